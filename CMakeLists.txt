@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(h5crunch VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CRUNCH_NATIVE "Tune host code for the processor of this machine" ON)
+option(CRUNCH_MPI "Run under mpirun and srun, where MPI is found" ON)
+option(BUILD_TESTING "Build the tests" ON)
+set(CRUNCH_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/options.cmake)
+
+add_subdirectory(lib/crunch/core)
+add_subdirectory(lib/crunch/team)
+add_subdirectory(lib/crunch/fft)
+add_subdirectory(lib/crunch/blas)
+add_subdirectory(apps/bench)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,31 @@
+find_package(Kokkos REQUIRED)
+find_package(KokkosKernels REQUIRED HINTS ${Kokkos_ROOT} $ENV{Kokkos_ROOT})
+find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET libdeflate)
+if(CRUNCH_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(BUILD_TESTING)
+  find_package(doctest REQUIRED)
+endif()
+
+add_library(crunch_kokkos INTERFACE)
+add_library(crunch_kokkoskernels INTERFACE)
+target_link_libraries(crunch_kokkos INTERFACE Kokkos::kokkos)
+target_link_libraries(crunch_kokkoskernels INTERFACE crunch_kokkos)
+
+if(TARGET Kokkos::kokkoskernels)
+  target_link_libraries(crunch_kokkoskernels INTERFACE Kokkos::kokkoskernels)
+else()
+  # Debian's packages, cut from Trilinos, name an include folder that doesn't exist.
+  set_target_properties(Kokkos::kokkos PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")
+  target_link_libraries(crunch_kokkoskernels INTERFACE ${KokkosKernels_LIBRARIES})
+endif()
+
+# fmt 9 leaves constexpr off under nvcc, and then fails to compile as C++20.
+target_compile_definitions(crunch_kokkos INTERFACE FMT_USE_CONSTEXPR=1)

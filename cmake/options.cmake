@@ -1,0 +1,16 @@
+# What every target of the project is compiled with.
+add_library(crunch_options INTERFACE)
+target_compile_features(crunch_options INTERFACE cxx_std_20)
+target_include_directories(crunch_options INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
+
+# Where the compiler may fuse a multiply and an add, the same input no longer gives the same bits.
+target_compile_options(crunch_options INTERFACE -Wall -Wextra -ffp-contract=off)
+
+if(CRUNCH_NATIVE)
+  target_compile_options(crunch_options INTERFACE -march=native)
+endif()
+
+if(CRUNCH_SANITIZE)
+  target_compile_options(crunch_options INTERFACE -fsanitize=${CRUNCH_SANITIZE} -fno-sanitize-recover=all -g1)
+  target_link_options(crunch_options INTERFACE -fsanitize=${CRUNCH_SANITIZE})
+endif()

@@ -1,0 +1,3 @@
+add_subdirectory(team)
+add_subdirectory(fft)
+add_subdirectory(blas)
