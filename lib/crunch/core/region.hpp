@@ -1,0 +1,67 @@
+#pragma once
+
+#include <vector>
+
+#include "crunch/core/shape.hpp"
+
+namespace crunch {
+
+/// A rectangular part of an array.
+struct Region {
+  Shape start;
+  Shape count;
+
+  [[nodiscard]] Index size() const { return element_count(count); }
+
+  /// The place in the array of `inner`, whose coordinates count from this region's start.
+  [[nodiscard]] Region part(const Region& inner) const;
+
+  bool operator==(const Region&) const = default;
+};
+
+[[nodiscard]] Region whole(const Shape& shape);
+
+/// Every `step`-th element of an array, `count` times along each axis.
+struct Selection {
+  Shape start;
+  Shape count;
+  Shape step;
+
+  /// The elements that `region` names, where the selection is seen as an array of its own.
+  [[nodiscard]] Selection part(const Region& region) const;
+};
+
+[[nodiscard]] Selection select(const Region& region);
+
+/// A region cut into tiles, which are numbered in row-major order. Those at its far edges are smaller.
+class Tiling {
+ public:
+  Tiling(Region region, Shape tile);
+
+  [[nodiscard]] Index size() const { return element_count(grid_); }
+  [[nodiscard]] Region operator[](Index number) const;
+
+  /// A few regions, in order, that cover exactly the tiles from `number` on.
+  [[nodiscard]] std::vector<Region> from(Index number) const;
+
+ private:
+  Region region_;
+  Shape tile_;
+  Shape grid_;
+};
+
+/// The largest tile of at most `elements` that is one unbroken run of a row-major array.
+[[nodiscard]] Shape run_tile(const Shape& shape, Index elements);
+
+/// The coordinates of the element with a flat, row-major `index`.
+[[nodiscard]] Shape unravel(Index index, const Shape& shape);
+
+[[nodiscard]] Index offset_of(const Shape& coordinates, const Shape& strides);
+
+/// Steps to the next element in row-major order. After the last, it returns false.
+bool advance(Shape& coordinates, const Shape& shape);
+
+/// The product of `factors`, or 2^60 if it is larger: a file can declare any shape.
+[[nodiscard]] Index saturated_product(const Shape& factors);
+
+}  // namespace crunch

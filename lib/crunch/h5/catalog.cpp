@@ -1,0 +1,123 @@
+#include "crunch/h5/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "crunch/h5/address.hpp"
+#include "crunch/h5/conventions.hpp"
+#include "crunch/h5/dependencies.hpp"
+#include "crunch/h5/library.hpp"
+#include "crunch/h5/open.hpp"
+#include "crunch/h5/result_file.hpp"
+#include "crunch/sys/file.hpp"
+#include "crunch/sys/stop.hpp"
+
+namespace crunch::h5 {
+namespace {
+
+/// The same for all names of one object.
+std::string identity(Id object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  reading(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  const std::string place(reinterpret_cast<const char*>(&info.token), sizeof info.token);
+#else
+  H5O_info_t info{};
+  reading(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  const std::string place = std::to_string(info.addr);
+#endif
+  const auto file = sys::status_of(file_of(object)).value_or(sys::FileStatus{});
+  return fmt::format("{} {} {}", file.device, file.inode, place);
+}
+
+std::vector<std::string> link_names(Id group) {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  reading(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  return names;
+}
+
+void examine(Id dataset, Entry& entry) {
+  const Handle type(reading(H5Dget_type(dataset)));
+  entry.storage = storage_of(dataset);
+  entry.type = describe_type(type);
+  if (has_attribute(dataset, result_attribute)) entry.report = read_attributes(dataset);
+  require_values(dataset);
+  std::ignore = stored_type(type);
+  std::ignore = require_dependencies(dataset);
+}
+
+class Walk {
+ public:
+  explicit Walk(Id file) : file_(file) {}
+
+  void visit(const std::string& path) {
+    sys::throw_if_stopped();
+    Entry entry{.path = path};
+    try {
+      const Handle object = open_object(file_, path);
+      const std::string self = identity(object);
+      const int earlier_visits = visits_[self]++;
+      if (H5Iget_type(object) == H5I_GROUP) descend(object, path, self, earlier_visits);
+      if (H5Iget_type(object) != H5I_DATASET) return;
+      entry.is_alias = earlier_visits > 0;
+      examine(object, entry);
+    } catch (const NotNumeric& error) {
+      entry.problem = error.what();
+      entry.may_be_numeric = false;
+    } catch (const InputError& error) {
+      entry.problem = error.what();
+    }
+    entries.push_back(std::move(entry));
+  }
+
+  std::vector<Entry> entries;
+
+ private:
+  void descend(Id group, const std::string& path, const std::string& self, int earlier_visits) {
+    if (std::ranges::find(ancestors_, self) != ancestors_.end()) return;
+    // Groups that all link to each other have more paths than could ever be listed.
+    if (earlier_visits > 1000) throw InputError("is a group that too many paths lead to");
+    const auto names = link_names(group);
+    ancestors_.push_back(self);
+    for (const auto& name : names) visit((path == "/" ? path : path + "/") + name);
+    ancestors_.pop_back();
+  }
+
+  Id file_;
+  std::vector<std::string> ancestors_;
+  std::map<std::string, int> visits_;
+};
+
+}  // namespace
+
+std::vector<Entry> list_datasets(const std::string& file, const std::string& path) {
+  const Handle opened = open_file(file);
+  if (!has_link(opened, path)) throw InputError(fmt::format("{}:{} does not exist", file, path));
+  Walk walk(opened);
+  walk.visit(path);
+  return std::move(walk.entries);
+}
+
+std::string default_path(const std::string& file) {
+  if (has_link(open_file(file), std::string(default_dataset))) return std::string(default_dataset);
+  auto entries = list_datasets(file);
+  if (entries.size() == 1) return entries[0].path;
+  std::erase_if(entries, [](const Entry& entry) { return !entry.may_be_numeric || entry.is_alias; });
+  if (entries.size() == 1) return entries[0].path;
+  if (entries.empty()) throw InputError(fmt::format("{} has no numeric dataset", file));
+  constexpr std::size_t most_listed = 20;
+  std::string candidates = entries[0].path;
+  for (std::size_t i = 1; i < std::min(entries.size(), most_listed); ++i)
+    candidates += ", " + entries[i].path;
+  if (entries.size() > most_listed) candidates += fmt::format(" and {} more", entries.size() - most_listed);
+  throw InputError(fmt::format("{0} has several datasets; name one, as in {0}:{1}\nThe candidates are {2}",
+                               file, entries[0].path, candidates));
+}
+
+}  // namespace crunch::h5

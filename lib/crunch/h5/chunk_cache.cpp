@@ -1,0 +1,107 @@
+#include "crunch/h5/chunk_cache.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+
+#include "crunch/sys/file_array.hpp"
+#include "crunch/sys/strided_copy.hpp"
+
+namespace crunch::h5 {
+
+ChunkCache::ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budget)
+    : chunk_(std::move(chunk)),
+      element_bytes_(element_bytes),
+      spill_path_(budget.spill_path),
+      free_bytes_(budget.cache_bytes) {}
+
+void ChunkCache::copy(Index number, Index wanted, const Part& part, const Decode& decode) {
+  const Index taken = element_count(part.in_chunk.count);
+  if (taken == wanted) {
+    decode([&](const Bytes& decoded) { copy_from_memory(decoded, part); });
+    return;
+  }
+  const auto entry = claim(number, wanted, taken);
+  std::unique_lock filling(entry->filling);
+  if (entry->in_memory.empty() && !entry->spilled_at) {
+    decode([&](const Bytes& decoded) {
+      copy_from_memory(decoded, part);
+      keep(*entry, decoded);
+    });
+    return;
+  }
+  filling.unlock();
+  if (entry->spilled_at) {
+    copy_from_spill(*entry->spilled_at, part);
+  } else {
+    copy_from_memory(entry->in_memory, part);
+  }
+}
+
+std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Index number, Index wanted, Index taken) {
+  const std::scoped_lock lock(mutex_);
+  auto entry = entries_[number];
+  if (!entry) {
+    entry = entries_[number] = std::shared_ptr<Entry>(new Entry, [this](const Entry* ended) {
+      forget(*ended);
+      delete ended;
+    });
+    entry->unread = wanted;
+  }
+  entry->unread -= taken;
+  if (entry->unread <= 0) entries_.erase(number);
+  return entry;
+}
+
+void ChunkCache::keep(Entry& entry, const Bytes& decoded) {
+  const Index bytes = std::ssize(decoded);
+  std::unique_lock lock(mutex_);
+  if (bytes <= free_bytes_) {
+    free_bytes_ -= bytes;
+    lock.unlock();
+    entry.in_memory = decoded;
+    return;
+  }
+  if (spill_path_.empty()) return;
+  if (!spill_) {
+    static std::atomic<int> files_made{0};
+    spill_.emplace(spill_path_ + std::to_string(files_made++), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    unlink(spill_->path().c_str());
+  }
+  if (vacant_offsets_.empty()) vacant_offsets_.push_back(std::exchange(spill_end_, spill_end_ + bytes));
+  const Index offset = vacant_offsets_.back();
+  vacant_offsets_.pop_back();
+  lock.unlock();
+  spill_->write(offset, decoded.data(), bytes);
+  entry.spilled_at = offset;
+}
+
+void ChunkCache::forget(const Entry& entry) {
+  const std::scoped_lock lock(mutex_);
+  free_bytes_ += std::ssize(entry.in_memory);
+  if (entry.spilled_at) vacant_offsets_.push_back(*entry.spilled_at);
+}
+
+void ChunkCache::copy_from_memory(const Bytes& decoded, const Part& part) const {
+  Shape strides = sys::byte_strides(chunk_, element_bytes_);
+  const std::byte* first = decoded.data() + offset_of(part.in_chunk.start, strides);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= part.in_chunk.step[axis];
+  sys::strided_copy(first, strides, part.out, part.out_strides, part.in_chunk.count, element_bytes_);
+}
+
+void ChunkCache::copy_from_spill(Index offset, const Part& part) const {
+  const Shape& count = part.in_chunk.count;
+  const Tiling pieces(whole(count), run_tile(count, (256 << 10) / element_bytes_));
+  const sys::FileArray spilled(*spill_, offset, chunk_, element_bytes_);
+  Bytes buffer(pieces[0].size() * element_bytes_);
+  for (Index i = 0; i < pieces.size(); ++i) {
+    const Region piece = pieces[i];
+    spilled.read(part.in_chunk.part(piece), buffer.data());
+    sys::strided_copy(buffer.data(), sys::byte_strides(piece.count, element_bytes_),
+                      part.out + offset_of(piece.start, part.out_strides), part.out_strides, piece.count,
+                      element_bytes_);
+  }
+}
+
+}  // namespace crunch::h5

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "crunch/h5/chunk_codec.hpp"
+#include "crunch/h5/reader.hpp"
+#include "crunch/sys/file.hpp"
+
+namespace crunch::h5 {
+
+/// Keeps each decoded chunk that a read takes only a part of, until later reads have taken the rest.
+/// So a chunk is decoded once, however the slabs cut it. What memory can't hold goes to a nameless file.
+class ChunkCache {
+ public:
+  /// The elements that a read takes from one chunk, and where they go.
+  struct Part {
+    Selection in_chunk;
+    std::byte* out;
+    Shape out_strides;
+  };
+
+  /// Decodes a chunk, and shows the result to its argument.
+  using Decode = std::function<void(const std::function<void(const Bytes&)>&)>;
+
+  ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budget);
+
+  /// Copies `part` of the chunk `number`, of which all reads together take `wanted` elements.
+  void copy(Index number, Index wanted, const Part& part, const Decode& decode);
+
+ private:
+  struct Entry {
+    std::mutex filling;
+    Index unread = 0;
+    Bytes in_memory;
+    std::optional<Index> spilled_at;
+  };
+
+  [[nodiscard]] std::shared_ptr<Entry> claim(Index number, Index wanted, Index taken);
+  void keep(Entry& entry, const Bytes& decoded);
+  void forget(const Entry& entry);
+  void copy_from_memory(const Bytes& decoded, const Part& part) const;
+  void copy_from_spill(Index offset, const Part& part) const;
+
+  Shape chunk_;
+  Index element_bytes_;
+  std::string spill_path_;
+
+  std::mutex mutex_;
+  Index free_bytes_;
+  std::optional<sys::File> spill_;
+  Index spill_end_ = 0;
+  std::vector<Index> vacant_offsets_;
+  // Last, since an entry gives its room back when it ends.
+  std::map<Index, std::shared_ptr<Entry>> entries_;
+};
+
+}  // namespace crunch::h5

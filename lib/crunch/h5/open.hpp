@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "crunch/h5/handle.hpp"
+
+namespace crunch::h5 {
+
+/// Read-only. Its error names the file and says what that is instead.
+[[nodiscard]] Handle open_file(const std::string& path);
+
+/// Whether every link on the way to `path` exists. The last may still dangle.
+[[nodiscard]] bool has_link(Id file, const std::string& path);
+
+/// A group, a dataset or a named type. Its error is a predicate that says where the way breaks off.
+[[nodiscard]] Handle open_object(Id file, const std::string& path);
+
+}  // namespace crunch::h5

@@ -1,0 +1,161 @@
+#include "crunch/h5/result_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "crunch/h5/address.hpp"
+#include "crunch/h5/catalog.hpp"
+#include "crunch/h5/chunk_codec.hpp"
+#include "crunch/h5/library.hpp"
+#include "crunch/h5/open.hpp"
+#include "crunch/h5/stored_type.hpp"
+#include "crunch/sys/file_array.hpp"
+#include "crunch/sys/thread_pool.hpp"
+
+namespace crunch::h5 {
+namespace {
+
+/// What the library's default chunk cache holds.
+constexpr Index chunk_bytes = 1 << 20;
+
+/// In the names of a virtual dataset's sources, a percent sign starts a pattern.
+std::string escape(const std::string& name) {
+  std::string escaped;
+  for (const char letter : name) escaped.append(letter == '%' ? 2 : 1, letter);
+  return escaped;
+}
+
+void map_parts(const ResultArray& array, Id creation) {
+  const Handle target = make_space(array.shape);
+  for (const VirtualPart& part : array.parts) {
+    select_in(target, select(part.region));
+    writing(H5Pset_virtual(creation, target, escape(part.file).c_str(), escape(part.path).c_str(),
+                           make_space(part.region.count)));
+  }
+}
+
+/// Chunks of equal size along the axis that is cut, so that the last isn't mostly padding.
+Shape chunk_for(const ResultArray& array) {
+  Shape chunk = run_tile(array.shape, chunk_bytes / array.type.bytes());
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    chunk[axis] = ceil_div(array.shape[axis], ceil_div(array.shape[axis], chunk[axis]));
+  }
+  return chunk;
+}
+
+/// A link to another file would have the library write into that file.
+void require_own_groups(Id file, const std::string& name) {
+  for (const auto& step : steps_to(name)) {
+    if (step == name || !has_link(file, step)) return;
+    const Handle object = open_object(file, step);
+    if (H5Iget_type(object) != H5I_GROUP)
+      throw InputError(fmt::format("cannot be made: {} is not a group", step));
+    if (file_of(object) != file_of(file))
+      throw InputError(fmt::format("cannot be made: {} is in another file", step));
+  }
+}
+
+}  // namespace
+
+ResultFile::ResultFile(std::string path, Mode mode) : path_(std::move(path)) {
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // Slabs then begin and end on page borders, and no page is written twice.
+  H5Pset_alignment(access, 1 << 20, 4096);
+  try {
+    file_ = Handle(writing(mode == Mode::create ? H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                                                : H5Fopen(path_.c_str(), H5F_ACC_RDWR, access)));
+  } catch (...) {
+    rethrow_about(path_);
+  }
+}
+
+Handle ResultFile::create(const ResultArray& array, Id creation) const {
+  const Handle link(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(link, 1);
+  H5Pset_char_encoding(link, H5T_CSET_UTF8);
+  return Handle(writing(H5Dcreate2(file_, array.path.c_str(), result_type(array.type),
+                                   make_space(array.shape), link, creation, H5P_DEFAULT)));
+}
+
+Index ResultFile::add(const ResultArray& array) try {
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  if (array.parts.empty()) {
+    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+  }
+  map_parts(array, creation);
+  const Handle dataset = create(array, creation);
+  return array.stored_bytes() > 0 ? static_cast<Index>(H5Dget_offset(dataset)) : 0;
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
+                                sys::ThreadPool& pool) try {
+  const Shape chunk = chunk_for(array);
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
+  writing(H5Pset_shuffle(creation));
+  writing(H5Pset_deflate(creation, level));
+  const Handle dataset = create(array, creation);
+  const Tiling chunks(whole(array.shape), chunk);
+  pool.for_each(chunks.size(), [&](Index i) {
+    // A chunk is one run of the array, so one at the edge is the start of a whole one.
+    Bytes bytes(element_count(chunk) * array.type.bytes());
+    Bytes spare;
+    elements.read(select(chunks[i]), bytes.data());
+    encode_chunk(array.type.bytes(), level, bytes, spare);
+    const auto lock = lock_library();
+    writing(
+        H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, extents(chunks[i].start).data(), bytes.size(), bytes.data()));
+  });
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::annotate(const std::string& path, const Attributes& attributes) try {
+  write_attributes(Handle(writing(H5Oopen(file_, path.c_str(), H5P_DEFAULT))), attributes);
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::remove(const std::string& path) try {
+  writing(H5Ldelete(file_, path.c_str(), H5P_DEFAULT));
+} catch (...) {
+  rethrow_about(path_);
+}
+
+// A full disk may show only here.
+void ResultFile::close() try { writing(H5Fclose(file_.release())); } catch (...) {
+  rethrow_about(path_);
+}
+
+std::vector<std::string> datasets_in_the_way(const std::string& file, const std::string& name,
+                                             const std::vector<ResultArray>& arrays) {
+  const Handle opened = open_file(file);
+  std::vector<std::string> paths;
+  try {
+    require_own_groups(opened, name);
+    for (const ResultArray& array : arrays) {
+      if (!has_link(opened, array.path)) continue;
+      if (H5Iget_type(Handle(H5Oopen(opened, array.path.c_str(), H5P_DEFAULT))) == H5I_GROUP) {
+        throw InputError("would replace a group; choose another name");
+      }
+      paths.push_back(array.path);
+    }
+  } catch (...) {
+    rethrow_about(file + ":" + name);
+  }
+  const std::string group = name.substr(0, std::max<std::size_t>(name.rfind('/'), 1));
+  if (!has_link(opened, group)) return paths;
+  for (const Entry& entry : list_datasets(file, group)) {
+    if (entry.path.starts_with(name) && find<std::string>(entry.report, result_attribute) == name &&
+        std::ranges::find(paths, entry.path) == paths.end()) {
+      paths.push_back(entry.path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace crunch::h5

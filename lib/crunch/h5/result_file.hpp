@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "crunch/core/region.hpp"
+#include "crunch/core/type.hpp"
+#include "crunch/h5/attributes.hpp"
+
+namespace crunch::sys {
+class FileArray;
+class ThreadPool;
+}  // namespace crunch::sys
+
+namespace crunch::h5 {
+
+/// Every dataset of a result has this attribute, which holds the result's path. It ties NAME_real and
+/// NAME_imag to NAME.
+inline constexpr const char* result_attribute = "h5crunch_result";
+
+/// A dataset in another file that is a region of a virtual one.
+struct VirtualPart {
+  std::string file;
+  std::string path;
+  Region region;
+};
+
+/// One dataset of a result.
+struct ResultArray {
+  std::string path;
+  Shape shape;
+  Type type;
+  /// If there are any, the dataset is virtual.
+  std::vector<VirtualPart> parts{};
+  /// What it has beyond the report, which all datasets of a result share.
+  Attributes attributes{};
+
+  [[nodiscard]] Index stored_bytes() const {
+    return parts.empty() ? saturated_product({saturated_product(shape), type.bytes()}) : 0;
+  }
+};
+
+/// An HDF5 file that is open for writing. Nothing in it can be relied on until `close` has returned.
+class ResultFile {
+ public:
+  enum class Mode { create, extend };
+
+  ResultFile(std::string path, Mode mode);
+
+  /// Makes a dataset and its groups, and returns where in the file the caller must write its elements.
+  /// That changes no metadata, so a file that was closed before survives a kill meanwhile.
+  Index add(const ResultArray& array);
+
+  void add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
+                      sys::ThreadPool& pool);
+  void annotate(const std::string& path, const Attributes& attributes);
+  void remove(const std::string& path);
+  void close();
+
+ private:
+  [[nodiscard]] Handle create(const ResultArray& array, Id creation) const;
+
+  std::string path_;
+  Handle file_;
+};
+
+/// The datasets of `file` that a result called `name`, made of `arrays`, would replace. Throws InputError
+/// if something other than a dataset is in its way.
+[[nodiscard]] std::vector<std::string> datasets_in_the_way(const std::string& file, const std::string& name,
+                                                           const std::vector<ResultArray>& arrays);
+
+}  // namespace crunch::h5

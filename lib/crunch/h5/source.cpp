@@ -1,0 +1,133 @@
+#include "crunch/h5/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "crunch/h5/catalog.hpp"
+#include "crunch/h5/chunk_reader.hpp"
+#include "crunch/h5/library.hpp"
+#include "crunch/h5/open.hpp"
+#include "crunch/sys/thread_pool.hpp"
+
+namespace crunch::h5 {
+
+void require_within_limit(const Shape& shape, const std::string& subject) {
+  Shape filled = shape;
+  std::erase(filled, 0);
+  if (saturated_product(filled) <= Index{1} << 48) return;
+  throw InputError(
+      fmt::format("{} has the shape {}, past the limit of 2^48 elements", subject, to_string(shape)));
+}
+
+Source::Source(Address address, const SourceOptions& options) : address_(std::move(address)) {
+  const Handle file = open_file(address_.file);
+  if (address_.path.empty()) address_.path = default_path(address_.file);
+  // Brackets are part of the name if a dataset has that name.
+  if (has_link(file, address_.path + address_.slice)) address_.path += std::exchange(address_.slice, "");
+  try {
+    open(file, options);
+  } catch (...) {
+    rethrow_about(address_.file + ":" + address_.path);
+  }
+}
+
+void Source::open(Id file, const SourceOptions& options) {
+  dataset_.id = open_object(file, address_.path);
+  if (H5Iget_type(dataset_.id) != H5I_DATASET) {
+    throw InputError(H5Iget_type(dataset_.id) == H5I_GROUP
+                         ? "is a group, not a dataset; h5crunch info lists what it holds"
+                         : "is a named type, not a dataset");
+  }
+  require_values(dataset_.id);
+  dataset_.type = stored_type(Handle(reading(H5Dget_type(dataset_.id))), options.field);
+  dataset_.storage = storage_of(dataset_.id);
+  require_within_limit(dataset_.storage.shape, "is too large: it");
+  dependencies_ = require_dependencies(dataset_.id);
+  dependencies_.files.push_back(address_.file);
+  unpacking_ = unpacking_of(dataset_.id, dataset_.type, options.unpack);
+
+  slice_ = parse_slice(address_.slice, dataset_.storage.shape);
+  for (const int axis : slice_.axes) shape_.push_back(slice_.selection.count[axis]);
+  // A slice that picks one part of marked pairs asks for real numbers.
+  const bool keeps_pairs =
+      !shape_.empty() && slice_.selection.count.back() == 2 && !unpacking_.element.is_complex;
+  if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_.id))) take_pairs();
+  reader_ = make_reader(dataset_, slice_.selection, {});
+}
+
+void Source::take_pairs() {
+  if (unpacking_.element.is_complex) throw InputError("is complex already; leave out --pairs");
+  if (shape_.empty() || shape_.back() != 2) {
+    throw InputError(
+        fmt::format("has the shape {}, but --pairs needs a last axis of length 2", to_string(shape_)));
+  }
+  has_pairs_ = true;
+  shape_.pop_back();
+  slice_.axes.pop_back();
+}
+
+Element Source::element() const {
+  Element element = unpacking_.element;
+  element.is_complex = element.is_complex || has_pairs_;
+  return element;
+}
+
+std::string Source::identity() const {
+  const Selection& selection = slice_.selection;
+  return fmt::format("{}:{} {} {} {} {} {}", std::filesystem::weakly_canonical(address_.file).string(),
+                     address_.path, to_string(dataset_.storage.shape), to_string(selection.start),
+                     to_string(selection.count), to_string(selection.step), to_string(shape_));
+}
+
+Shape Source::grain() const {
+  const Shape& chunk = dataset_.storage.chunk;
+  Shape grain;
+  for (const int axis : slice_.axes) {
+    grain.push_back(chunk.empty() ? 1 : ceil_div(chunk[axis], slice_.selection.step[axis]));
+  }
+  return grain;
+}
+
+Index Source::decode_bytes() const { return h5::decode_bytes(dataset_); }
+
+Selection Source::stored_selection(const Region& region) const {
+  Region stored = whole(slice_.selection.count);
+  for (std::size_t i = 0; i < slice_.axes.size(); ++i) {
+    stored.start[slice_.axes[i]] = region.start[i];
+    stored.count[slice_.axes[i]] = region.count[i];
+  }
+  return slice_.selection.part(stored);
+}
+
+void Source::expect(const Region& region, const ReadBudget& budget) {
+  reader_ = make_reader(dataset_, stored_selection(region), budget);
+}
+
+void Source::read(const Region& region, std::byte* out, sys::ThreadPool& pool) const try {
+  if (region.size() > 0) reader_->read(stored_selection(region), out, pool);
+} catch (...) {
+  rethrow_about(name() + ":");
+}
+
+std::vector<c128> Source::values(const Region& region) const {
+  sys::ThreadPool this_thread(1);
+  std::vector<std::byte> stored(region.size() * element().bytes());
+  read(region, stored.data(), this_thread);
+  std::vector<c128> values(region.size());
+  with_number(element(), [&]<class S>(S) {
+    const Unpacker<S> unpack(unpacking_);
+    const auto* in = reinterpret_cast<const S*>(stored.data());
+    for (c128& value : values) {
+      double parts[3]{};
+      unpack(in, parts);
+      if (has_pairs_) unpack(in + 1, parts + 1);
+      value = {parts[0], parts[1]};
+      in += element().parts();
+    }
+  });
+  return values;
+}
+
+}  // namespace crunch::h5

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "crunch/h5/address.hpp"
+#include "crunch/h5/conventions.hpp"
+#include "crunch/h5/dependencies.hpp"
+#include "crunch/h5/reader.hpp"
+
+namespace crunch::h5 {
+
+/// Throws InputError, with `subject` in front, for a shape of more than 2^48 elements.
+void require_within_limit(const Shape& shape, const std::string& subject);
+
+struct SourceOptions {
+  /// A member of a compound type, or empty.
+  std::string field{};
+  /// The last axis holds a real and an imaginary part.
+  bool pairs = false;
+  UnpackOptions unpack{};
+};
+
+/// The array of numbers that an address names. Every error says which, and why it can't be read.
+class Source {
+ public:
+  explicit Source(Address address, const SourceOptions& options = {});
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  /// With the path that a bare file name stood for.
+  [[nodiscard]] const Address& address() const { return address_; }
+  [[nodiscard]] std::string name() const { return address_.text(); }
+
+  /// After the slice, and without an axis of pairs.
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] Element element() const;
+
+  /// It counts an axis of pairs as two real elements.
+  [[nodiscard]] const Unpacking& unpacking() const { return unpacking_; }
+  [[nodiscard]] bool is_from_matlab() const { return h5::is_from_matlab(dataset_.id); }
+  [[nodiscard]] const std::vector<std::string>& files() const { return dependencies_.files; }
+
+  /// The same for all spellings of one address.
+  [[nodiscard]] std::string identity() const;
+
+  /// The extents of a chunk along the axes of `shape()`; ones if there are no chunks.
+  [[nodiscard]] Shape grain() const;
+
+  /// The least `ReadBudget::decode_bytes` that holds. Zero if there are no chunks.
+  [[nodiscard]] Index decode_bytes() const;
+
+  /// Says that the reads to come will take each element of `region` once, and what they may use.
+  void expect(const Region& region, const ReadBudget& budget);
+
+  /// Fills `out` densely with `element()`s. Several threads may call it at once.
+  void read(const Region& region, std::byte* out, sys::ThreadPool& pool) const;
+
+  /// The values of a small region, unpacked on the host.
+  [[nodiscard]] std::vector<c128> values(const Region& region) const;
+
+ private:
+  void open(Id file, const SourceOptions& options);
+  void take_pairs();
+  [[nodiscard]] Selection stored_selection(const Region& region) const;
+
+  Address address_;
+  Dataset dataset_;
+  Dependencies dependencies_;
+  Unpacking unpacking_;
+  Slice slice_;
+  Shape shape_;
+  bool has_pairs_ = false;
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace crunch::h5

@@ -1,0 +1,68 @@
+#include "crunch/h5/storage.hpp"
+
+#include <array>
+#include <map>
+
+#include "crunch/core/error.hpp"
+#include "crunch/h5/library.hpp"
+
+namespace crunch::h5 {
+namespace {
+
+Filter filter_at(Id creation, unsigned position) {
+  // Files often hold no name for a filter, or a whole sentence.
+  static const std::map<int, std::string> known{{1, "gzip"},      {307, "bzip2"},       {32000, "lzf"},
+                                                {32001, "blosc"}, {32004, "lz4"},       {32008, "bitshuffle"},
+                                                {32013, "zfp"},   {32015, "zstandard"}, {32026, "blosc2"}};
+  Filter filter;
+  std::size_t parameters = 1;
+  std::array<char, 64> name{};
+  filter.id = reading(H5Pget_filter2(creation, position, nullptr, &parameters, &filter.first_parameter,
+                                     name.size(), name.data(), nullptr));
+  filter.name = known.contains(filter.id) ? known.at(filter.id) : name.data();
+  if (filter.name.empty()) filter.name = "unnamed";
+  return filter;
+}
+
+void read_chunking(Id creation, Storage& storage) {
+  Extents chunk(storage.shape.size());
+  const int rank = reading(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+  storage.chunk.assign(chunk.begin(), chunk.end());
+  if (rank != std::ssize(chunk) || saturated_product(storage.chunk) == 0) {
+    throw InputError("is corrupt: its chunks don't fit its shape");
+  }
+  unsigned options = 0;
+  reading(H5Pget_chunk_opts(creation, &options));
+  storage.filters_edge_chunks = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
+  for (int i = 0; i < reading(H5Pget_nfilters(creation)); ++i)
+    storage.filters.push_back(filter_at(creation, i));
+}
+
+}  // namespace
+
+Storage storage_of(Id dataset) {
+  Storage storage;
+  storage.shape = shape_of_space(Handle(reading(H5Dget_space(dataset))));
+  const Handle creation(reading(H5Dget_create_plist(dataset)));
+  switch (reading(H5Pget_layout(creation))) {
+    case H5D_COMPACT:
+      storage.placement = Placement::compact;
+      break;
+    case H5D_CHUNKED:
+      storage.placement = Placement::chunked;
+      read_chunking(creation, storage);
+      break;
+    case H5D_VIRTUAL:
+      storage.placement = Placement::is_virtual;
+      break;
+    default:
+      if (reading(H5Pget_external_count(creation)) > 0) storage.placement = Placement::external;
+  }
+  return storage;
+}
+
+std::string name_of(Placement placement) {
+  return std::array{"compact", "contiguous", "external", "chunked", "virtual"}[static_cast<int>(placement)];
+}
+
+}  // namespace crunch::h5

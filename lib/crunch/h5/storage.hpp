@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "crunch/core/shape.hpp"
+#include "crunch/h5/handle.hpp"
+
+namespace crunch::h5 {
+
+enum class Placement { compact, contiguous, external, chunked, is_virtual };
+
+struct Filter {
+  int id = 0;
+  std::string name;
+  unsigned first_parameter = 0;
+};
+
+/// Where a dataset's elements are kept, and in what form.
+struct Storage {
+  Shape shape;
+  Placement placement = Placement::contiguous;
+  Shape chunk;
+  /// In the order in which they were applied.
+  std::vector<Filter> filters;
+  bool filters_edge_chunks = true;
+};
+
+[[nodiscard]] Storage storage_of(Id dataset);
+
+[[nodiscard]] std::string name_of(Placement placement);
+
+}  // namespace crunch::h5

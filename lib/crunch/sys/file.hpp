@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "crunch/core/scalar.hpp"
+
+namespace crunch::sys {
+
+/// What tells one file, and one version of it, from another.
+struct FileStatus {
+  Index device = 0;
+  Index inode = 0;
+  Index bytes = 0;
+  /// What it takes on the disk: less than `bytes` if it has holes.
+  Index allocated_bytes = 0;
+  Index modified_nanoseconds = 0;
+  bool is_regular = false;
+  unsigned permissions = 0;
+
+  [[nodiscard]] bool is_same_file(const FileStatus& other) const {
+    return device == other.device && inode == other.inode;
+  }
+};
+
+/// Follows links. Nothing if there is no such file.
+[[nodiscard]] std::optional<FileStatus> status_of(const std::string& path);
+
+/// An open file. Any number of threads may read and write it. Failures are SystemErrors that name it.
+class File {
+ public:
+  /// `flags` are those of `open`. A path that is missing or forbidden is an InputError.
+  File(std::string path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] FileStatus status() const;
+
+  /// A file that ends too early is an InputError.
+  void read(Index offset, void* data, Index bytes) const;
+  void write(Index offset, const void* data, Index bytes) const;
+  void copy_from(const File& source, Index source_offset, Index offset, Index bytes) const;
+  void resize(Index bytes) const;
+  void set_permissions(unsigned permissions) const;
+
+  /// Sends a range on its way to the disk, which the system would otherwise put off until `sync`.
+  void start_write_back(Index offset, Index bytes) const;
+  void await_write_back(Index offset, Index bytes) const;
+  void sync() const;
+
+  /// False if another process holds the lock. It ends with this object, or with the process.
+  [[nodiscard]] bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail(const char* action) const;
+  void write_back(Index offset, Index bytes, unsigned flags) const;
+
+  std::string path_;
+  int descriptor_;
+};
+
+}  // namespace crunch::sys

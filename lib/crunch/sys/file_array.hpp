@@ -1,0 +1,39 @@
+#pragma once
+
+#include "crunch/core/region.hpp"
+#include "crunch/sys/file.hpp"
+
+namespace crunch::sys {
+
+struct ByteRange {
+  Index offset = 0;
+  Index bytes = 0;
+};
+
+/// A row-major array that lies in one piece in a file. The buffers that it reads into and writes from
+/// are dense.
+class FileArray {
+ public:
+  FileArray(const File& file, Index offset, const Shape& shape, Index element_bytes);
+
+  void read(const Selection& selection, std::byte* out) const;
+
+  /// Touches no byte outside `region`, so processes can write different regions at once.
+  void write(const Region& region, const std::byte* in) const;
+
+  /// The bytes that are worth writing back once `region` is written. None if its runs are short, since
+  /// later regions then write to the same pages.
+  [[nodiscard]] std::optional<ByteRange> settled(const Region& region) const;
+
+ private:
+  /// From the first byte of `region` to its last.
+  [[nodiscard]] ByteRange span(const Region& region) const;
+  [[nodiscard]] Shape transfer_tile(const Shape& count, const Shape& strides, Index largest_gap) const;
+
+  const File* file_;
+  Index offset_;
+  Shape strides_;
+  Index element_bytes_;
+};
+
+}  // namespace crunch::sys
