@@ -1,0 +1,9 @@
+add_executable(h5crunch
+  command_line.cpp diff.cpp gemv.cpp generate.cpp gram.cpp info.cpp job_options.cpp json.cpp main.cpp merge.cpp
+  report.cpp transform.cpp)
+target_link_libraries(h5crunch PRIVATE crunch_ops CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# These two hold the slowest headers, and run once.
+set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS h5crunch)

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "crunch/stream/world.hpp"
+#include "crunch/sys/failure.hpp"
+#include "crunch/sys/stopwatch.hpp"
+
+namespace crunch::app {
+
+struct Option {
+  /// "A" for a positional argument, otherwise "--axes" or "-o,--output". The last is its name in Arguments.
+  std::string names;
+  /// What --help calls its value. Empty for a flag, and "..." for a positional list.
+  std::string value;
+  std::string help;
+  bool is_required = false;
+};
+
+using Options = std::vector<Option>;
+
+inline Options operator+(Options first, const Options& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
+/// What the user gave one subcommand.
+struct Arguments {
+  std::string command{};
+  /// The whole command line, quoted for a shell.
+  std::string line{};
+  sys::Stopwatch clock{};
+  std::map<std::string, std::vector<std::string>> values{};
+
+  [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
+  [[nodiscard]] const std::string& text(const std::string& name) const { return values.at(name).front(); }
+
+  [[nodiscard]] std::optional<std::string> optional(const std::string& name) const {
+    return has(name) ? std::optional(text(name)) : std::nullopt;
+  }
+
+  /// The option's value as `parse` reads it, if it was given.
+  template <class Parse>
+  [[nodiscard]] auto parsed(const std::string& name, const Parse& parse) const
+      -> std::optional<decltype(parse(""))> {
+    try {
+      return has(name) ? std::optional(parse(text(name))) : std::nullopt;
+    } catch (const InputError& error) {
+      throw InputError(name + ": " + error.what());
+    }
+  }
+
+  /// One of some named values. The first is the default.
+  template <class T>
+  [[nodiscard]] T choice(const std::string& name,
+                         const std::vector<std::pair<std::string, T>>& choices) const {
+    std::string names;
+    for (const auto& [word, value] : choices) {
+      if (!has(name) || text(name) == word) return value;
+      names += (names.empty() ? "" : ", ") + word;
+    }
+    throw InputError(name + ": '" + text(name) + "' is not one of " + names);
+  }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  Options options;
+  std::function<sys::ExitCode(const Arguments&, const stream::World&)> run;
+  /// Whether the ranks of an MPI job share its work.
+  bool is_shared = false;
+};
+
+/// Throws InputError for a wrong command line. Returns nothing once it has answered --help or --version.
+[[nodiscard]] std::optional<Arguments> parse_command_line(const std::vector<Command>& commands, int argc,
+                                                          char** argv);
+
+[[nodiscard]] std::vector<Command> transform_commands();
+[[nodiscard]] Command gemv_command();
+[[nodiscard]] Command gram_command();
+[[nodiscard]] Command info_command();
+[[nodiscard]] Command generate_command();
+[[nodiscard]] Command merge_command();
+[[nodiscard]] Command diff_command();
+
+}  // namespace crunch::app

@@ -1,0 +1,39 @@
+#include "crunch/ops/gram.hpp"
+
+#include "crunch/core/parse.hpp"
+#include "job_options.hpp"
+
+namespace crunch::app {
+namespace {
+
+std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
+  using enum ops::GramRequest::Part;
+  return ops::make_gram({.a = arguments.text("A"),
+                         .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{-2, -1}),
+                         .of_rows = arguments.choice<bool>("--of", {{"columns", false}, {"rows", true}}),
+                         .conjugate = !arguments.has("--no-conjugate"),
+                         .triangle = arguments.choice<ops::GramRequest::Part>(
+                             "--triangle", {{"full", full}, {"lower", lower}, {"upper", upper}}),
+                         .scaling = scaling_of(arguments, "--c"),
+                         .column_major = arguments.has("--column-major")},
+                        inputs);
+}
+
+}  // namespace
+
+Command gram_command() {
+  const Options options{{"A", "", "The address of the matrices"},
+                        {"--axes", "ROW,COLUMN", "The two axes that form a matrix (default: -2,-1)"},
+                        {"--of", "columns|rows", "A^H A, or A A^H (default: columns)"},
+                        {"--no-conjugate", "", "Transpose complex input without conjugating it"},
+                        {"--triangle", "full|lower|upper",
+                         "What to compute; the other triangle is C's, or zero (default: full)"}};
+  return operation_command({"gram",
+                            "Gram matrices: alpha A^H A + beta C",
+                            "h5crunch gram run.h5:/samples --alpha 1e-3 --precision double -o covariance.h5",
+                            options + matrix_options({"--c", "ADDRESS", "Matrices to add"}),
+                            {}},
+                           make);
+}
+
+}  // namespace crunch::app

@@ -1,0 +1,133 @@
+#include "job_options.hpp"
+
+#include <fmt/core.h>
+
+#include "crunch/core/parse.hpp"
+#include "crunch/sys/thread_pool.hpp"
+#include "report.hpp"
+
+namespace crunch::app {
+namespace {
+
+auto integer_between(int least, int most) {
+  return [=](std::string_view text) {
+    const Index value = parse_integer(text);
+    if (value < least || value > most)
+      throw InputError(fmt::format("{} is not between {} and {}", value, least, most));
+    return static_cast<int>(value);
+  };
+}
+
+stream::Share parse_share(std::string_view text) {
+  const auto fields = split(text, '/');
+  const stream::Share share{parse_integer(fields.front()), parse_integer(fields.back())};
+  if (fields.size() != 2 || share.index < 0 || share.index >= share.count || share.count > 1 << 30) {
+    throw InputError(fmt::format("'{}' is not I/N, with I from 0 to N - 1", text));
+  }
+  return share;
+}
+
+Options job_options() {
+  return {{"--precision", "single|double", "Work in this precision, whatever the inputs hold"},
+          {"--imag", "ADDRESS", "The imaginary part of the first input"},
+          {"--pairs", "", "The first input's last axis holds (real, imaginary)"},
+          {"--field", "NAME", "Take this member of the first input's compound type"},
+          {"--gaps", "nan|zero", "What values equal to _FillValue or to the HDF5 fill value become"},
+          {"--raw", "", "Don't apply scale_factor, add_offset and _FillValue"},
+          {"--split", "", "Write a complex result as NAME_real and NAME_imag"},
+          {"--memory", "SIZE", "Most working memory, on the host and on the device each: 512M, 8G"},
+          {"--verify", "", "Recompute a sample with independent code; on a mismatch, publish nothing"},
+          {"--shard", "I/N", "Compute share I (from 0) of the batch, for merge"},
+          {"--resume", "", "Go on from OUTPUT.partial if it is this job's"},
+          {"--no-mpi", "", "Under mpirun or srun, let each process run a job of its own"}};
+}
+
+stream::InputOptions inputs_of(const Arguments& arguments) {
+  stream::InputOptions options{.imag = arguments.optional("--imag").value_or("")};
+  options.source.field = arguments.optional("--field").value_or("");
+  options.source.pairs = arguments.has("--pairs");
+  options.source.unpack.raw = arguments.has("--raw");
+  if (arguments.has("--gaps")) {
+    options.source.unpack.gaps =
+        arguments.choice<h5::Gaps>("--gaps", {{"nan", h5::Gaps::nan}, {"zero", h5::Gaps::zero}});
+  }
+  if (arguments.has("--precision")) {
+    options.is_double = arguments.choice<bool>("--precision", {{"single", false}, {"double", true}});
+  }
+  if (arguments.has("--pairs") && arguments.has("--imag"))
+    throw InputError("--pairs and --imag exclude each other");
+  return options;
+}
+
+stream::JobOptions job_of(const Arguments& arguments) {
+  return {.operation = arguments.command,
+          .inputs = inputs_of(arguments),
+          .output = output_of(arguments),
+          .split = arguments.has("--split"),
+          .memory = arguments.parsed("--memory", parse_size),
+          .threads = threads_of(arguments),
+          .shard = arguments.parsed("--shard", parse_share),
+          .resume = arguments.has("--resume"),
+          .verify = arguments.has("--verify"),
+          .shows_progress = !arguments.has("--quiet")};
+}
+
+}  // namespace
+
+Option threads_option() {
+  return {"--threads", "N", "Most host threads (default: the cores, and two that wait for the disk)"};
+}
+
+int threads_of(const Arguments& arguments) {
+  return arguments.parsed("--threads", integer_between(1, 4096)).value_or(sys::available_cores() + 2);
+}
+
+Options output_options() {
+  return {{"-o,--output", "FILE[:/NAME]", "Where the result goes (default name: /result)", true},
+          {"--force", "", "Replace an existing file, or with --append an existing dataset"},
+          {"--append", "", "Keep the file and add the dataset"},
+          {"--compress", "LEVEL", "Shuffle and gzip the result, from 1 to 9; 0 for none"},
+          threads_option(),
+          {"--json", "", "Print the report on stdout as one JSON object"},
+          {"--quiet", "", "No progress bar and no summary line"}};
+}
+
+stream::OutputOptions output_of(const Arguments& arguments) {
+  return {.address = stream::parse_output(arguments.text("--output")),
+          .force = arguments.has("--force"),
+          .append = arguments.has("--append"),
+          .compress = arguments.parsed("--compress", integer_between(0, 9)).value_or(0),
+          .command = arguments.line,
+          .clock = arguments.clock};
+}
+
+Options matrix_options(const Option& addend) {
+  return {{"--alpha", "SCALAR", "Scales the product, as in 2 or 1-2j (default: 1)"},
+          addend,
+          {"--beta", "SCALAR", fmt::format("Scales {} (default: 1)", addend.names)},
+          {"--column-major", "", "Every matrix is stored transposed, as by MATLAB, Julia and Fortran"}};
+}
+
+ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend) {
+  ops::Scaling scaling{.addend = arguments.optional(addend)};
+  scaling.alpha = arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0});
+  scaling.beta = arguments.parsed("--beta", parse_scalar).value_or(c128{scaling.addend ? 1.0 : 0.0, 0});
+  if (!scaling.addend && scaling.beta != c128{0, 0})
+    throw InputError("a --beta that is not zero needs " + addend);
+  return scaling;
+}
+
+Command operation_command(Command command, const MakeOperation& make) {
+  command.options = command.options + output_options() + job_options();
+  command.is_shared = true;
+  command.run = [make](const Arguments& arguments, const stream::World& world) {
+    stream::JobOptions options;
+    world.together([&] { options = job_of(arguments); });
+    const stream::Report report =
+        stream::run_job(options, [&](stream::Inputs& inputs) { return make(arguments, inputs); }, world);
+    return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;
+  };
+  return command;
+}
+
+}  // namespace crunch::app

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "crunch/check/diff.hpp"
+#include "crunch/h5/catalog.hpp"
+#include "crunch/stream/report.hpp"
+
+// All that --json prints: one object on one line of stdout. Scripts rely on its names.
+namespace crunch::app {
+
+void print_json(const stream::Report& report);
+void print_json(const std::string& file, const std::vector<h5::Entry>& entries);
+void print_json(const check::Diff& diff, bool is_equal);
+
+}  // namespace crunch::app

@@ -1,0 +1,52 @@
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "command.hpp"
+#include "crunch/h5/handle.hpp"
+#include "crunch/stream/device.hpp"
+#include "crunch/sys/stop.hpp"
+
+namespace crunch::app {
+namespace {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands = transform_commands();
+  commands.insert(commands.end(), {gemv_command(), gram_command(), info_command(), generate_command(),
+                                   merge_command(), diff_command()});
+  return commands;
+}
+
+sys::ExitCode run(int argc, char** argv) {
+  const sys::Stopwatch clock;
+  std::optional<stream::World> world;
+  try {
+    const std::vector<Command> commands = all_commands();
+    const auto command = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);
+    const bool opts_out = std::find(argv, argv + argc, std::string_view("--no-mpi")) != argv + argc;
+    // The ranks meet before they parse, so that a wrong option is reported once.
+    world.emplace(command != commands.end() && command->is_shared && !opts_out);
+    std::optional<Arguments> arguments;
+    world->together([&] { arguments = parse_command_line(commands, argc, argv); });
+    if (arguments) arguments->clock = clock;
+    const sys::ExitCode code = arguments ? command->run(*arguments, *world) : sys::ExitCode::done;
+    if (!std::cout.flush() || std::fflush(stdout) != 0) throw SystemError("cannot write to stdout");
+    return code;
+  } catch (...) {
+    const sys::Failure failure = sys::current_failure();
+    if (!world || world->is_leader()) std::fprintf(stderr, "error: %s\n", failure.what());
+    return failure.code();
+  }
+}
+
+}  // namespace
+}  // namespace crunch::app
+
+int main(int argc, char** argv) {
+  crunch::sys::stop_on_signals();
+  crunch::h5::start_library();
+  const auto code = crunch::app::run(argc, argv);
+  crunch::stream::Device::finish_profiling();
+  // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
+  std::_Exit(static_cast<int>(code));
+}

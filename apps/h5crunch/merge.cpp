@@ -1,0 +1,24 @@
+#include "crunch/ops/merge.hpp"
+
+#include "job_options.hpp"
+#include "report.hpp"
+
+namespace crunch::app {
+namespace {
+
+sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
+  const ops::MergeRequest request{.parts = arguments.values.at("PART"),
+                                  .is_virtual = arguments.has("--virtual")};
+  return show_report(ops::merge(request, output_of(arguments), threads_of(arguments)), arguments);
+}
+
+}  // namespace
+
+Command merge_command() {
+  const Options options{{"PART", "...", "The outputs of all runs with --shard, in any order"},
+                        {"--virtual", "", "Refer to the shards instead of copying them"}};
+  return {"merge", "Join the shards of a job", "h5crunch merge part-*.h5 -o spectrum.h5",
+          options + output_options(), run};
+}
+
+}  // namespace crunch::app

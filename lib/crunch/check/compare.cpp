@@ -1,0 +1,195 @@
+#include "crunch/check/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "crunch/sys/thread_pool.hpp"
+
+namespace crunch::check {
+namespace {
+
+/// It holds every 64-bit integer, and the square of every double.
+using Exact = long double;
+static_assert(std::numeric_limits<Exact>::digits >= 64);
+
+constexpr Exact infinity = std::numeric_limits<Exact>::infinity();
+constexpr Index slab_elements = 1 << 19;
+constexpr Index task_elements = 1 << 14;
+constexpr Index batch_elements = 256;
+
+/// Some stored elements of one side.
+struct Side {
+  Element element;
+  const std::byte* data;
+
+  [[nodiscard]] const std::byte* at(Index i) const { return data + i * element.bytes(); }
+  [[nodiscard]] bool fits_double() const { return element.number == Number::floating || element.width < 8; }
+
+  template <class R>
+  void load(Index first, Index count, Complex<R>* out) const {
+    with_number(element, [&]<class S>(S) {
+      const auto* in = reinterpret_cast<const S*>(at(first));
+      for (Index i = 0; i < count; ++i, in += element.parts()) {
+        out[i] = {static_cast<R>(value_of(in[0])), element.is_complex ? static_cast<R>(value_of(in[1])) : 0};
+      }
+    });
+  }
+};
+
+/// What was found in some consecutive elements.
+struct Findings {
+  Index differing = 0;
+  Exact squared_error = 0;
+  Exact squared_norm = 0;
+  /// How far off the worst is, by the measure in use, and its flat index.
+  Exact worst = -1;
+  Index worst_at = 0;
+
+  void note(Exact error, Index at) {
+    if (error <= worst) return;
+    worst = error;
+    worst_at = at;
+  }
+
+  Findings& operator+=(const Findings& later) {
+    differing += later.differing;
+    squared_error += later.squared_error;
+    squared_norm += later.squared_norm;
+    note(later.worst, later.worst_at);
+    return *this;
+  }
+};
+
+template <class R>
+bool is_finite(const Complex<R>& value) {
+  return std::isfinite(value.re) && std::isfinite(value.im);
+}
+
+template <class R>
+bool is_same(const Complex<R>& a, const Complex<R>& e) {
+  const auto same = [](R x, R y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+  return same(a.re, e.re) && same(a.im, e.im);
+}
+
+Exact square(Exact re, Exact im) { return re * re + im * im; }
+
+template <class R>
+void judge(const Complex<R>& a, const Complex<R>& e, Index at, const Tolerance& tolerance,
+           Findings& findings) {
+  if (tolerance.norm && is_finite(e)) findings.squared_norm += square(e.re, e.im);
+  if (is_same(a, e)) return;
+  const bool are_finite = is_finite(a) && is_finite(e);
+  // This bound on the distance clears most elements without a square root.
+  if (!tolerance.norm && are_finite &&
+      std::abs(a.re - e.re) + std::abs(a.im - e.im) <
+          tolerance.absolute + tolerance.relative * std::max(std::abs(e.re), std::abs(e.im))) {
+    return;
+  }
+  const Exact error = are_finite ? square(Exact{a.re} - e.re, Exact{a.im} - e.im) : infinity;
+  if (tolerance.norm) {
+    findings.squared_error += error;
+  } else if (are_finite &&
+             std::sqrt(error) <= tolerance.absolute + tolerance.relative * std::sqrt(square(e.re, e.im))) {
+    return;
+  } else {
+    ++findings.differing;
+  }
+  findings.note(error, at);
+}
+
+template <class R>
+Findings scan_as(const Side& actual, const Side& expected, Index first, Index count,
+                 const Tolerance& tolerance) {
+  Findings findings;
+  std::array<Complex<R>, batch_elements> a;
+  std::array<Complex<R>, batch_elements> e;
+  for (Index at = first; at < first + count; at += batch_elements) {
+    const Index size = std::min(batch_elements, first + count - at);
+    if (!tolerance.norm && actual.element == expected.element &&
+        std::memcmp(actual.at(at), expected.at(at), size * actual.element.bytes()) == 0) {
+      continue;
+    }
+    actual.load(at, size, a.data());
+    expected.load(at, size, e.data());
+    for (Index i = 0; i < size; ++i) judge(a[i], e[i], at + i, tolerance, findings);
+  }
+  return findings;
+}
+
+/// The verdict on a row, from the findings in all its elements.
+Findings judge_row(const Findings& row, double tolerance) {
+  if (row.squared_error <= square(tolerance, 0) * row.squared_norm) return {};
+  return {.differing = 1, .worst = row.squared_error / row.squared_norm, .worst_at = row.worst_at};
+}
+
+/// With `whole_rows`, the slab is rows of that length, and each is judged.
+Findings scan(const Side& actual, const Side& expected, Index count, std::optional<Index> whole_rows,
+              const Tolerance& tolerance, sys::ThreadPool& pool) {
+  const auto scan_run = actual.fits_double() && expected.fits_double() ? scan_as<double> : scan_as<Exact>;
+  const Index run = whole_rows.value_or(task_elements);
+  const Index per_task = round_up(task_elements, run);
+  std::vector<Findings> tasks(ceil_div(count, per_task));
+  pool.for_each(std::ssize(tasks), [&](Index task) {
+    for (Index first = task * per_task; first < std::min(count, (task + 1) * per_task); first += run) {
+      const Findings found = scan_run(actual, expected, first, std::min(run, count - first), tolerance);
+      tasks[task] += whole_rows ? judge_row(found, tolerance.norm.value_or(0)) : found;
+    }
+  });
+  Findings all;
+  for (const Findings& task : tasks) all += task;
+  return all;
+}
+
+std::string value_text(const h5::Source& source, const Shape& place, sys::ThreadPool& pool) {
+  alignas(8) std::array<std::byte, 16> stored{};
+  source.read({place, Shape(place.size(), 1)}, stored.data(), pool);
+  return with_number(source.element(), [&]<class S>(S) {
+    const auto* parts = reinterpret_cast<const S*>(stored.data());
+    std::string real = fmt::format("{}", +value_of(parts[0]));
+    if (!source.element().is_complex) return real;
+    const std::string imag = fmt::format("{}", +value_of(parts[1]));
+    return fmt::format("{}{}{}j", real, imag.starts_with('-') ? "" : "+", imag);
+  });
+}
+
+}  // namespace
+
+Comparison compare(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
+                   sys::ThreadPool& pool) {
+  const Shape& shape = actual.shape();
+  const Index row_length = shape.empty() ? 1 : shape.back();
+  const auto whole_rows =
+      tolerance.norm && row_length <= slab_elements ? std::optional(row_length) : std::nullopt;
+  const Tiling slabs(whole(shape), run_tile(shape, slab_elements));
+  std::vector<std::byte> a(element_count(run_tile(shape, slab_elements)) * actual.element().bytes());
+  std::vector<std::byte> e(element_count(run_tile(shape, slab_elements)) * expected.element().bytes());
+  Findings all;
+  Findings long_row;
+  Index done = 0;
+  for (Index i = 0; i < slabs.size(); ++i) {
+    actual.read(slabs[i], a.data(), pool);
+    expected.read(slabs[i], e.data(), pool);
+    Findings found = scan({actual.element(), a.data()}, {expected.element(), e.data()}, slabs[i].size(),
+                          whole_rows, tolerance, pool);
+    found.worst_at += done;
+    done += slabs[i].size();
+    (tolerance.norm && !whole_rows ? long_row : all) += found;
+    if (tolerance.norm && done % row_length == 0)
+      all += judge_row(std::exchange(long_row, {}), *tolerance.norm);
+  }
+
+  Comparison comparison{.compared = tolerance.norm && done > 0 ? done / row_length : done,
+                        .differing = all.differing};
+  if (all.differing > 0) {
+    comparison.worst_place = unravel(all.worst_at, shape);
+    comparison.worst_actual = value_text(actual, comparison.worst_place, pool);
+    comparison.worst_expected = value_text(expected, comparison.worst_place, pool);
+    comparison.worst_error = static_cast<double>(std::sqrt(all.worst));
+  }
+  return comparison;
+}
+
+}  // namespace crunch::check

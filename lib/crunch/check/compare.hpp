@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "crunch/h5/source.hpp"
+
+namespace crunch::check {
+
+/// With none of them set, values must be equal.
+struct Tolerance {
+  /// For each element: |a - e| <= absolute + relative * |e|.
+  double relative = 0;
+  double absolute = 0;
+  /// Instead, for each row along the last axis: ||a - e|| <= norm * ||e||.
+  std::optional<double> norm{};
+};
+
+struct Comparison {
+  /// The elements, or with a norm tolerance the rows, that were compared and that differ.
+  Index compared = 0;
+  Index differing = 0;
+  /// Of those that differ, the element that is farthest off, and its two values as text.
+  Shape worst_place{};
+  std::string worst_actual{};
+  std::string worst_expected{};
+  /// Its distance, or with a norm tolerance its row's relative error.
+  double worst_error = 0;
+};
+
+/// Compares the stored values of two sources of one shape, in bounded memory. NaN and infinity equal only
+/// themselves, and 64-bit integers are compared exactly.
+[[nodiscard]] Comparison compare(const h5::Source& actual, const h5::Source& expected,
+                                 const Tolerance& tolerance, sys::ThreadPool& pool);
+
+}  // namespace crunch::check

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "crunch/ops/operands.hpp"
+
+namespace crunch::ops {
+
+enum class MatrixOp { none, transpose, conjugate_transpose };
+
+struct GemvRequest {
+  std::string a;
+  std::string x;
+  MatrixOp op = MatrixOp::none;
+  Scaling scaling{};
+  bool column_major = false;
+};
+
+[[nodiscard]] std::unique_ptr<stream::Operation> make_gemv(const GemvRequest& request,
+                                                           stream::Inputs& inputs);
+
+}  // namespace crunch::ops

@@ -1,0 +1,197 @@
+#include "crunch/ops/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "crunch/h5/catalog.hpp"
+#include "crunch/h5/source.hpp"
+#include "crunch/sys/failure.hpp"
+#include "crunch/sys/thread_pool.hpp"
+
+namespace crunch::ops {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The datasets that one run with --shard wrote.
+struct Shard {
+  std::string file;
+  std::vector<h5::Entry> datasets;
+
+  template <class T>
+  [[nodiscard]] T fact(const char* name, std::size_t dataset = 0) const {
+    const auto value = h5::find<T>(datasets[dataset].report, name);
+    if (!value) throw InputError(fmt::format("{} is damaged: it has no attribute {}", file, name));
+    return *value;
+  }
+
+  [[nodiscard]] Index index() const { return fact<Shape>("shard").front(); }
+  [[nodiscard]] Index count() const { return fact<Shape>("shard").back(); }
+
+  [[nodiscard]] std::string suffix(std::size_t dataset) const {
+    const std::string& path = datasets[dataset].path;
+    return path.substr(std::min(path.size(), fact<std::string>(h5::result_attribute).size()));
+  }
+
+  [[nodiscard]] Region place(std::size_t dataset) const {
+    return {fact<Shape>("shard_start", dataset), datasets[dataset].storage.value_or(h5::Storage{}).shape};
+  }
+};
+
+Shard open_shard(const std::string& text) {
+  const h5::Address address = h5::parse_address(text);
+  if (!address.slice.empty()) throw InputError(fmt::format("the shard {} cannot be a slice", text));
+  Shard shard{address.file, h5::list_datasets(address.file)};
+  std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
+    return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
+           (!address.path.empty() &&
+            h5::find<std::string>(entry.report, h5::result_attribute) != address.path);
+  });
+  if (shard.datasets.empty())
+    throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
+  const auto name = shard.fact<std::string>(h5::result_attribute);
+  for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
+    if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
+    throw InputError(fmt::format("{0} holds several shards; name one, as in {0}:{1}", text, name));
+  }
+  if (shard.fact<Index>("h5crunch_format") > stream::result_format) {
+    throw InputError(fmt::format("{} is from a newer version of h5crunch; merge it with that", text));
+  }
+  return shard;
+}
+
+/// All shards of one job, in order.
+std::vector<Shard> open_shards(const std::vector<std::string>& parts) {
+  std::vector<Shard> shards;
+  for (const std::string& part : parts) {
+    const Shard& shard = shards.emplace_back(open_shard(part));
+    const Shard& first = shards.front();
+    if (shard.fact<std::string>("job") != first.fact<std::string>("job") || shard.count() != first.count() ||
+        shard.datasets.size() != first.datasets.size()) {
+      throw InputError(
+          fmt::format("{} is from another job than {}: their options, inputs or numbers of shards differ",
+                      shard.file, first.file));
+    }
+  }
+  std::ranges::stable_sort(shards, {}, &Shard::index);
+  const Index count = shards.front().count();
+  for (Index i = 0; i < std::max(count, std::ssize(shards)); ++i) {
+    if (i < std::ssize(shards) && shards[i].index() == i) continue;
+    if (i > 0 && i < std::ssize(shards) && shards[i].index() == i - 1) {
+      throw InputError(fmt::format("shard {}/{} is repeated: in {} and in {}", i - 1, count,
+                                   shards[i - 1].file, shards[i].file));
+    }
+    throw InputError(fmt::format("shard {0}/{1} is missing; run it with --shard {0}/{1}", i, count));
+  }
+  return shards;
+}
+
+bool lies_within(const Region& region, const Shape& shape) {
+  if (region.start.size() != shape.size() || region.count.size() != shape.size()) return false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (region.start[axis] < 0 || region.count[axis] > shape[axis] - region.start[axis]) return false;
+  }
+  return true;
+}
+
+/// One dataset of the whole result, with the shards that hold some of it as its parts.
+h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t dataset, const std::string& name) {
+  h5::ResultArray array{
+      name + shards[0].suffix(dataset), shards[0].fact<Shape>("shard_whole_shape", dataset), {}};
+  Index covered = 0;
+  for (const Shard& shard : shards) {
+    const h5::Source source({shard.file, shard.datasets[dataset].path, ""});
+    if (&shard == shards.data()) array.type = source.element().working_type();
+    const Region place = shard.place(dataset);
+    if (source.element() != element_of(array.type) ||
+        (place.size() > 0 && !lies_within(place, array.shape))) {
+      throw InputError(fmt::format("{} was changed after it was written", source.name()));
+    }
+    if (place.size() > 0) array.parts.push_back({shard.file, shard.datasets[dataset].path, place});
+    covered += place.size();
+  }
+  if (covered != element_count(array.shape)) throw InputError("the shards don't add up to the whole result");
+  return array;
+}
+
+h5::Attributes merged_facts(const std::vector<Shard>& shards) {
+  h5::Attributes facts{{"shards", std::ssize(shards)},
+                       {"inputs", shards[0].fact<std::vector<std::string>>("inputs")}};
+  for (const char* name : {"operation", "job", "backend", "device", "plan"})
+    facts[name] = shards[0].fact<std::string>(name);
+  facts["shard_command"] = shards[0].fact<std::string>("command");
+  for (const Shard& shard : shards) {
+    for (const char* name : {"bytes_in", "bytes_out", "non_finite", "gaps"}) {
+      facts[name] = h5::find<Index>(facts, name).value_or(0) + shard.fact<Index>(name);
+    }
+    facts["seconds_compute"] =
+        h5::find<double>(facts, "seconds_compute").value_or(0) + shard.fact<double>("seconds_compute");
+  }
+  const auto maker = [](const Shard& shard) {
+    return shard.fact<std::string>("device") + shard.fact<std::string>("h5crunch_version");
+  };
+  if (std::ranges::count(shards, maker(shards[0]), maker) < std::ssize(shards)) {
+    sys::warn(
+        "the shards come from different devices or versions, so the last bits may differ from a single "
+        "run's");
+  }
+  return facts;
+}
+
+void copy_part(const h5::VirtualPart& part, std::size_t array, const stream::Output& output,
+               sys::ThreadPool& pool) {
+  const h5::Source source({part.file, part.path, ""});
+  const Tiling tiles(whole(source.shape()), run_tile(source.shape(), (8 << 20) / source.element().bytes()));
+  std::vector<std::byte> buffer(tiles[0].size() * source.element().bytes());
+  for (Index i = 0; i < tiles.size(); ++i) {
+    source.read(tiles[i], buffer.data(), pool);
+    output.write(array, part.region.part(tiles[i]), buffer.data());
+  }
+}
+
+/// The library looks for a relative source in the folder of the virtual dataset's file.
+std::vector<h5::ResultArray> with_relative_parts(std::vector<h5::ResultArray> arrays,
+                                                 const std::string& output) {
+  const fs::path folder = fs::weakly_canonical(fs::absolute(output)).parent_path();
+  for (h5::ResultArray& array : arrays) {
+    for (h5::VirtualPart& part : array.parts) part.file = fs::relative(part.file, folder);
+  }
+  return arrays;
+}
+
+}  // namespace
+
+stream::Report merge(const MergeRequest& request, const stream::OutputOptions& options, int threads) {
+  if (request.is_virtual && options.compress > 0)
+    throw InputError("--virtual copies nothing, so there is nothing to --compress");
+  const std::vector<Shard> shards = open_shards(request.parts);
+  std::vector<h5::ResultArray> arrays;
+  for (std::size_t i = 0; i < shards[0].datasets.size(); ++i)
+    arrays.push_back(whole_array(shards, i, options.address.path));
+  std::vector<std::string> files;
+  files.reserve(shards.size());
+  for (const Shard& shard : shards) {
+    files.push_back(shard.file);
+    std::error_code missing;
+    if (request.is_virtual && fs::equivalent(shard.file, options.address.file, missing)) {
+      throw InputError(
+          fmt::format("the output {} is one of the shards; choose another", options.address.file));
+    }
+  }
+
+  auto stored = with_relative_parts(arrays, options.address.file);
+  for (h5::ResultArray& array : stored) array.parts.resize(request.is_virtual ? array.parts.size() : 0);
+  stream::Output output(options, stored, files);
+  output.create();
+  sys::ThreadPool pool(threads);
+  for (std::size_t i = 0; !request.is_virtual && i < arrays.size(); ++i) {
+    for (const h5::VirtualPart& part : arrays[i].parts) copy_part(part, i, output, pool);
+  }
+  const bool is_split = shards[0].suffix(0) == "_imag";
+  return {options.address.text(), arrays[0].shape, is_split ? arrays[0].type.complex() : arrays[0].type,
+          output.publish(merged_facts(shards), pool)};
+}
+
+}  // namespace crunch::ops

@@ -1,0 +1,122 @@
+#include "crunch/ops/operands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace crunch::ops {
+namespace {
+
+std::vector<int> batch_axes(const Items& items) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < std::ssize(items.shape); ++axis) {
+    if (std::ranges::find(items.axes, axis) == items.axes.end()) axes.push_back(axis);
+  }
+  return axes;
+}
+
+}  // namespace
+
+std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input) {
+  const auto rank = std::ssize(input.shape());
+  std::vector<int> resolved;
+  for (const Index axis : axes) {
+    if (axis < -rank || axis >= rank) {
+      throw InputError(
+          fmt::format("{} has no axis {}; its shape is {}", input.name(), axis, to_string(input.shape())));
+    }
+    resolved.push_back(static_cast<int>(axis < 0 ? axis + rank : axis));
+    if (std::ranges::count(resolved, resolved.back()) > 1) {
+      throw InputError(fmt::format("axis {} of {} is repeated in --axes", resolved.back(), input.name()));
+    }
+  }
+  return resolved;
+}
+
+Shape Items::batch() const {
+  Shape extents;
+  for (const int axis : batch_axes(*this)) extents.push_back(shape[axis]);
+  return extents;
+}
+
+stream::Operand Items::in_grid(const Shape& job_batch, Type type) const {
+  stream::Operand operand{shape, std::vector<int>(shape.size(), stream::uncut), type};
+  const auto own = batch_axes(*this);
+  auto along = static_cast<int>(job_batch.size() - own.size());
+  for (const int axis : own) {
+    if (shape[axis] == job_batch[along]) operand.axes[axis] = along;
+    ++along;
+  }
+  return operand;
+}
+
+void Items::arrange(const Shape& part, const Region& slab, Shape& extents, Shape& strides) const {
+  const Shape stored = dense_strides(part);
+  const auto own = batch_axes(*this);
+  extents.assign(slab.count.begin(), slab.count.end() - 1);
+  strides.assign(extents.size() - own.size(), 0);
+  for (const int axis : own) strides.push_back(shape[axis] == 1 ? 0 : stored[axis]);
+  for (const int axis : axes) {
+    extents.push_back(part[axis]);
+    strides.push_back(stored[axis]);
+  }
+}
+
+Items matrices_of(const stream::Input& input, const Shape& axes, bool column_major, stream::Inputs& inputs) {
+  if (input.shape().size() < 2) {
+    throw InputError(fmt::format("{} has the shape {}, but a matrix needs two axes", input.name(),
+                                 to_string(input.shape())));
+  }
+  if (!column_major && input.sources[0]->is_from_matlab()) {
+    inputs.warn(
+        fmt::format("{} is from MATLAB, which stores matrices transposed; --column-major reads them as "
+                    "MATLAB shows them",
+                    input.name()));
+  }
+  Items items{input.shape(), resolve_axes(axes, input), input.name()};
+  if (column_major) std::ranges::reverse(items.axes);
+  return items;
+}
+
+Items vectors_of(const stream::Input& input) {
+  return {input.shape(), resolve_axes({-1}, input), input.name()};
+}
+
+Items result_items(Shape batch, const Shape& item, bool column_major) {
+  Items items{std::move(batch), {}};
+  for (const Index extent : item) {
+    items.axes.push_back(static_cast<int>(items.shape.size()));
+    items.shape.push_back(extent);
+  }
+  if (column_major) std::ranges::reverse(items.axes);
+  return items;
+}
+
+Shape broadcast_batches(const std::vector<Items>& operands) {
+  Shape batch;
+  std::string shapes;
+  for (const Items& operand : operands) {
+    shapes += fmt::format("{}{} has the shape {}", shapes.empty() ? "" : ", and ", operand.name,
+                          to_string(operand.shape));
+    const Shape own = operand.batch();
+    if (own.size() > batch.size()) batch.insert(batch.begin(), own.size() - batch.size(), 1);
+    std::transform(own.rbegin(), own.rend(), batch.rbegin(), batch.rbegin(), [&](Index mine, Index others) {
+      if (mine != others && mine != 1 && others != 1)
+        throw InputError("the batch axes don't broadcast: " + shapes);
+      return mine == 1 ? others : mine;
+    });
+  }
+  return batch;
+}
+
+std::string Scaling::text() const { return fmt::format("{} {} {} {}", alpha.re, alpha.im, beta.re, beta.im); }
+
+check::Epilogue Scaling::epilogue(const check::Sample& item, const std::vector<Items>& operands,
+                                  const Items& out, Type type) const {
+  check::Epilogue result{alpha, beta, std::nullopt, check::as_matrix(item.results[0], out.axes),
+                         type.is_double};
+  if (adds()) result.addend = check::as_matrix(item.inputs.back(), operands.back().axes);
+  return result;
+}
+
+}  // namespace crunch::ops

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "crunch/check/products.hpp"
+#include "crunch/stream/inputs.hpp"
+#include "crunch/stream/operation.hpp"
+
+// What operations share in naming axes, broadcasting, and handing matrices to kernels.
+namespace crunch::ops {
+
+/// NumPy's axis numbers, which may be negative, as distinct axes of `input`.
+[[nodiscard]] std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input);
+
+/// An operand whose items are the `axes` of `shape`, in that order. Its other axes are batch.
+struct Items {
+  Shape shape;
+  std::vector<int> axes;
+  std::string name{};
+
+  [[nodiscard]] Index extent(int item_axis) const { return shape[axes[item_axis]]; }
+  [[nodiscard]] Shape batch() const;
+
+  /// With its batch axes broadcast against those of the job.
+  [[nodiscard]] stream::Operand in_grid(const Shape& job_batch, Type type) const;
+
+  /// `array`, which is this operand's part of `slab`, with the slab's batch axes first and the item's last.
+  template <class T>
+  [[nodiscard]] Strided<T> view(const stream::Array& array, const Region& slab) const {
+    Strided<T> result{static_cast<T*>(array.data), {}, {}};
+    arrange(array.shape, slab, result.shape, result.strides);
+    return result;
+  }
+
+ private:
+  void arrange(const Shape& part, const Region& slab, Shape& extents, Shape& strides) const;
+};
+
+/// The matrices along `axes`, which are transposed if `column_major`. Warns of a MATLAB matrix without that.
+[[nodiscard]] Items matrices_of(const stream::Input& input, const Shape& axes, bool column_major,
+                                stream::Inputs& inputs);
+[[nodiscard]] Items vectors_of(const stream::Input& input);
+
+/// Items of the shape `item`, after the axes of `batch`.
+[[nodiscard]] Items result_items(Shape batch, const Shape& item, bool column_major = false);
+
+/// NumPy's broadcast of the operands' batch shapes.
+[[nodiscard]] Shape broadcast_batches(const std::vector<Items>& operands);
+
+/// The scalars of `alpha * product + beta * addend`, and the addend's address if there is one.
+struct Scaling {
+  c128 alpha{1, 0};
+  c128 beta{0, 0};
+  std::optional<std::string> addend{};
+
+  [[nodiscard]] bool is_complex() const { return alpha.im != 0 || beta.im != 0; }
+
+  /// With a beta of zero, the addend's values count as zero, NaN too.
+  [[nodiscard]] bool adds() const { return addend && beta != c128{0, 0}; }
+  [[nodiscard]] std::string text() const;
+
+  /// For --verify. The addend is the last of `operands`.
+  [[nodiscard]] check::Epilogue epilogue(const check::Sample& item, const std::vector<Items>& operands,
+                                         const Items& out, Type type) const;
+};
+
+}  // namespace crunch::ops

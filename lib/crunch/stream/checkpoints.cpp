@@ -1,0 +1,30 @@
+#include "crunch/stream/checkpoints.hpp"
+
+namespace crunch::stream {
+
+Checkpoints::Checkpoints(const sys::File& partial, int rank, const Region& share)
+    : partial_(partial), journal_(partial, rank), latest_(journal_.read().value_or(Progress{{share}})) {}
+
+void Checkpoints::write_back(sys::ByteRange range) {
+  constexpr Index most_bytes_behind = 256 << 20;
+  partial_.start_write_back(range.offset, range.bytes);
+  on_their_way_.push_back(range);
+  bytes_on_their_way_ += range.bytes;
+  while (bytes_on_their_way_ > most_bytes_behind && on_their_way_.size() > 1) {
+    partial_.await_write_back(on_their_way_.front().offset, on_their_way_.front().bytes);
+    bytes_on_their_way_ -= on_their_way_.front().bytes;
+    on_their_way_.pop_front();
+  }
+}
+
+void Checkpoints::reach(Progress progress) {
+  latest_ = std::move(progress);
+  if (since_record_.seconds() >= checkpoint_seconds) record();
+}
+
+void Checkpoints::record() {
+  journal_.write(latest_);
+  since_record_ = {};
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "crunch/core/unpacking.hpp"
+
+namespace crunch::stream {
+
+struct Queue;
+
+/// A buffer on both sides of the bus. On a CPU, the two are one.
+struct Mirrored {
+  std::byte* host = nullptr;
+  std::byte* device = nullptr;
+};
+
+/// The Kokkos back end, behind a header that needs no Kokkos. There is one in a process. Its buffers last
+/// until the process ends, which frees them much faster than the driver does one by one.
+class Device {
+ public:
+  /// Starts Kokkos. Throws SystemError if the build is for a GPU and there is none.
+  Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] static bool is_gpu();
+  [[nodiscard]] static std::string backend();
+  [[nodiscard]] static std::string name();
+  [[nodiscard]] static Index free_bytes();
+
+  /// Lets a Kokkos profiling tool write its results. Call it last.
+  static void finish_profiling();
+
+  [[nodiscard]] static std::byte* allocate(Index bytes);
+  [[nodiscard]] static Mirrored allocate_mirrored(Index bytes);
+
+  /// Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
+  void upload(Mirrored buffer, Index bytes) const;
+  void download(Mirrored buffer, Index bytes) const;
+
+  /// The queue of all kernels, for the thread that made the Device.
+  [[nodiscard]] const Queue& queue() const;
+  void wait_for_kernels() const;
+
+  /// Small copies that take their turn among the kernels. Both wait for the copy.
+  void copy_in(std::byte* device, const std::byte* host, Index bytes) const;
+  void copy_out(std::byte* host, const std::byte* device, Index bytes) const;
+
+ private:
+  struct Queues;
+  std::unique_ptr<Queues> queues_;
+};
+
+/// Converts `count` stored elements to reals of `type`'s precision, each `stride` reals after the one
+/// before. Returns the number of gaps among them.
+Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
+            std::byte* out, Index stride);
+
+void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
+
+/// Writes all the real parts of `count` complex elements, then all their imaginary parts.
+void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
+
+[[nodiscard]] Index count_non_finite(const Queue& queue, Type type, const std::byte* data, Index count);
+
+}  // namespace crunch::stream

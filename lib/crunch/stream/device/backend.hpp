@@ -1,0 +1,66 @@
+#pragma once
+
+#include <fstream>
+#include <limits>
+#include <string>
+
+#include "crunch/core/error.hpp"
+#include "crunch/core/scalar.hpp"
+#include "crunch/team/space.hpp"
+
+// What the stream needs that differs between back ends, and between Kokkos 3.4 and later versions.
+namespace crunch::stream::backend {
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+
+inline void check(cudaError_t status, const std::string& what) {
+  if (status != cudaSuccess) throw SystemError(what + ": " + cudaGetErrorString(status));
+}
+
+/// Kokkos would abort.
+inline void require_device() {
+  int count = 0;
+  check(cudaGetDeviceCount(&count),
+        "this build of h5crunch needs a GPU, and a CPU build doesn't; no GPU was found");
+}
+
+inline ExecutionSpace new_instance() {
+  cudaStream_t stream{};
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "the GPU failed");
+  return ExecutionSpace(stream);
+}
+
+inline std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }
+
+inline Index free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "the GPU failed");
+  return static_cast<Index>(free);
+}
+
+#else
+
+static_assert(!on_gpu, "the stream knows CUDA and the host back ends");
+
+using PinnedSpace = Kokkos::HostSpace;
+
+inline void require_device() {}
+
+inline ExecutionSpace new_instance() { return {}; }
+
+inline std::string device_name() {
+  std::ifstream cpus("/proc/cpuinfo");
+  for (std::string line; std::getline(cpus, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "CPU";
+}
+
+inline Index free_bytes() { return std::numeric_limits<Index>::max(); }
+
+#endif
+
+}  // namespace crunch::stream::backend

@@ -1,0 +1,110 @@
+#include "crunch/stream/pipeline.hpp"
+
+#include "crunch/sys/stop.hpp"
+#include "crunch/sys/stopwatch.hpp"
+
+namespace crunch::stream {
+namespace {
+
+class Pipeline {
+ public:
+  Pipeline(const std::vector<Stage>& stages, Index slabs, int depth, sys::ThreadPool& pool)
+      : stages_(stages), slabs_(slabs), pool_(pool), states_(stages.size()), seconds_(stages.size()) {
+    for (int slot = 0; slot < depth; ++slot) slots_.push_back({.slab = slot});
+  }
+
+  std::vector<double> run() {
+    std::unique_lock lock(mutex_);
+    post_ready();
+    while (running_ > 0 || (!error_ && states_.back().next_slab < slabs_)) {
+      std::size_t stage = 0;
+      while (stage < stages_.size() && !(is_callers(stage) && is_ready(stage))) ++stage;
+      if (stage == stages_.size()) {
+        changed_.wait(lock);
+        continue;
+      }
+      const Index slab = start(stage);
+      lock.unlock();
+      execute(stage, slab);
+      lock.lock();
+    }
+    if (error_) std::rethrow_exception(error_);
+    return seconds_;
+  }
+
+ private:
+  struct StageState {
+    Index next_slab = 0;
+    int running = 0;
+    sys::Stopwatch busy;
+  };
+
+  struct Slot {
+    Index slab = 0;
+    std::size_t next_stage = 0;
+  };
+
+  [[nodiscard]] bool is_callers(std::size_t stage) const {
+    return stages_[stage].runs == Stage::Runs::on_caller || pool_.threads() == 1;
+  }
+
+  [[nodiscard]] bool is_ready(std::size_t stage) const {
+    const StageState& state = states_[stage];
+    const Slot& slot = slots_[state.next_slab % slots_.size()];
+    return !error_ && state.next_slab < slabs_ && slot.slab == state.next_slab && slot.next_stage == stage &&
+           (state.running == 0 || stages_[stage].runs == Stage::Runs::side_by_side);
+  }
+
+  Index start(std::size_t stage) {
+    StageState& state = states_[stage];
+    if (state.running++ == 0) state.busy = {};
+    ++running_;
+    return state.next_slab++;
+  }
+
+  void post_ready() {
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      while (!is_callers(stage) && is_ready(stage)) {
+        pool_.post([this, stage, slab = start(stage)] { execute(stage, slab); });
+      }
+    }
+  }
+
+  void execute(std::size_t stage, Index slab) {
+    const auto slot = static_cast<int>(slab % std::ssize(slots_));
+    std::exception_ptr error;
+    try {
+      sys::throw_if_stopped();
+      stages_[stage].run(slab, slot);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!error_) error_.swap(error);
+    if (--states_[stage].running == 0) seconds_[stage] += states_[stage].busy.seconds();
+    --running_;
+    if (++slots_[slot].next_stage == stages_.size()) slots_[slot] = {.slab = slab + std::ssize(slots_)};
+    post_ready();
+    changed_.notify_one();
+  }
+
+  const std::vector<Stage>& stages_;
+  Index slabs_;
+  sys::ThreadPool& pool_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<StageState> states_;
+  std::vector<Slot> slots_;
+  std::vector<double> seconds_;
+  int running_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+std::vector<double> run_pipeline(const std::vector<Stage>& stages, Index slabs, int depth,
+                                 sys::ThreadPool& pool) {
+  return Pipeline(stages, slabs, depth, pool).run();
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,115 @@
+#include "crunch/stream/slab_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "crunch/core/error.hpp"
+#include "crunch/core/parse.hpp"
+
+namespace crunch::stream {
+namespace {
+
+/// With less than this for each system call, the calls take longer than the bytes.
+constexpr Index efficient_run_bytes = 32 << 10;
+
+/// Slabs don't grow past this of their own accord, since pinning memory is slow.
+constexpr Index large_slab_bytes = 512 << 20;
+
+Index runs_of(const Operand& operand, const Shape& tile) {
+  Shape count = operand.part(whole(tile)).count;
+  while (!count.empty() && count.back() == operand.shape[count.size() - 1]) count.pop_back();
+  if (!count.empty()) count.pop_back();
+  return element_count(count);
+}
+
+class Planner {
+ public:
+  Planner(const Layout& layout, const Shape& extents, const SlabLimits& limits)
+      : limits_(limits), extents_(extents), smallest_(extents.size(), 1) {
+    smallest_.back() = std::min(layout.reduction.block, extents.back());
+    least_ = limits.footprint(whole(smallest_));
+    // First the axes along which the main input repeats, so that it is read once. Then its own, from the
+    // innermost, so that its runs are long.
+    const Operand& main = layout.inputs[main_input(layout)];
+    for (int axis = layout.reduced_axis(); axis >= 0; --axis) {
+      if (!main.runs_along(axis)) order_.push_back(axis);
+    }
+    std::copy_if(main.axes.rbegin(), main.axes.rend(), std::back_inserter(order_),
+                 [](int axis) { return axis != uncut; });
+  }
+
+  [[nodiscard]] SlabPlan plan() const {
+    if (least_.total(1) > limits_.memory) {
+      throw InputError(fmt::format("one item does not fit in {} of memory; it needs --memory {}",
+                                   size_text(limits_.memory), size_text(least_.total(1))));
+    }
+    // Overlap is given up only for slabs that are worth it.
+    for (int depth = least_.per_slab > large_slab_bytes ? std::min(limits_.depth, 2) : limits_.depth;;
+         depth /= 2) {
+      if (least_.total(depth) > limits_.memory) continue;
+      Index bytes = limits_.target_bytes;
+      Shape tile = grow(depth, bytes);
+      while (!is_efficient(tile) && bytes < large_slab_bytes) tile = grow(depth, bytes *= 2);
+      if (depth == 1 || is_efficient(tile) || tile == grow(1, bytes)) {
+        return {tile, static_cast<int>(std::min<Index>(depth, Tiling(whole(extents_), tile).size()))};
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool fits(const Shape& tile, int depth, Index bytes) const {
+    const Footprint footprint = limits_.footprint(whole(tile));
+    return footprint.per_slab - least_.per_slab < bytes && footprint.total(depth) <= limits_.memory;
+  }
+
+  [[nodiscard]] bool is_efficient(const Shape& tile) const {
+    Index runs = 0;
+    for (const Operand& operand : limits_.contiguous) runs += runs_of(operand, tile) - 1;
+    return runs <= limits_.footprint(whole(tile)).per_slab / efficient_run_bytes;
+  }
+
+  /// The largest tile that adds less than `bytes` to the smallest, in whole chunks if these are not too
+  /// large.
+  [[nodiscard]] Shape grow(int depth, Index bytes) const {
+    Shape unit = smallest_;
+    for (const int axis : order_)
+      unit[axis] = std::min(round_up(limits_.grain[axis], unit[axis]), extents_[axis]);
+    if (!fits(unit, depth, 4 * bytes)) unit = smallest_;
+    Shape tile = unit;
+    for (const int axis : order_) {
+      const auto with_units = [&](Index units) {
+        tile[axis] = std::min(units * unit[axis], extents_[axis]);
+        return fits(tile, depth, bytes);
+      };
+      // Doubling, then bisecting, never asks for the footprint of a tile so large that it overflows.
+      const Index all = ceil_div(extents_[axis], unit[axis]);
+      Index units = 1;
+      while (units < all && with_units(2 * units)) units *= 2;
+      for (Index step = units / 2; step > 0 && units < all; step /= 2)
+        units += with_units(units + step) ? step : 0;
+      tile[axis] = std::min(units * unit[axis], extents_[axis]);
+      if (units < all) break;
+    }
+    return tile;
+  }
+
+  const SlabLimits& limits_;
+  Shape extents_;
+  Shape smallest_;
+  Footprint least_;
+  std::vector<int> order_;
+};
+
+}  // namespace
+
+std::size_t main_input(const Layout& layout) {
+  const auto size = [](const Operand& operand) { return element_count(operand.shape); };
+  return std::ranges::max_element(layout.inputs, {}, size) - layout.inputs.begin();
+}
+
+SlabPlan plan_slabs(const Layout& layout, const Shape& extents, const SlabLimits& limits) {
+  return Planner(layout, extents, limits).plan();
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "crunch/stream/layout.hpp"
+
+namespace crunch::stream {
+
+/// The memory that slabs of some shape take.
+struct Footprint {
+  /// For each slab in flight.
+  Index per_slab = 0;
+  /// Once: work space, tables, and the buffers that only the kernels touch.
+  Index shared = 0;
+
+  Footprint& operator+=(const Footprint& other) {
+    per_slab += other.per_slab;
+    shared += other.shared;
+    return *this;
+  }
+  [[nodiscard]] Index total(int depth) const { return depth * per_slab + shared; }
+};
+
+struct SlabLimits {
+  Index memory = 0;
+  /// A slab of this size is large enough to hide its overheads.
+  Index target_bytes = 0;
+  /// The most slabs that can usefully be in flight.
+  int depth = 1;
+  /// The extents of the main input's chunks along the axes of the grid.
+  Shape grain;
+  /// The operands that lie in one piece in a file, where each run of a slab costs a system call.
+  std::vector<Operand> contiguous;
+  std::function<Footprint(const Region&)> footprint;
+};
+
+struct SlabPlan {
+  Shape tile;
+  /// The number of slabs in flight.
+  int depth = 1;
+};
+
+/// The input that has the most elements. Slabs follow its order and its chunks.
+[[nodiscard]] std::size_t main_input(const Layout& layout);
+
+/// Chooses the slabs for a region of the grid with these `extents`, none of them zero. Throws InputError,
+/// with the memory that is needed, if one item doesn't fit.
+[[nodiscard]] SlabPlan plan_slabs(const Layout& layout, const Shape& extents, const SlabLimits& limits);
+
+}  // namespace crunch::stream

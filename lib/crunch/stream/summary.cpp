@@ -1,0 +1,87 @@
+#include "crunch/stream/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "crunch/sys/failure.hpp"
+
+namespace crunch::stream {
+namespace {
+
+constexpr std::array<std::pair<const char*, double StageSeconds::*>, 5> stages{
+    {{"read", &StageSeconds::read},
+     {"upload", &StageSeconds::upload},
+     {"compute", &StageSeconds::compute},
+     {"download", &StageSeconds::download},
+     {"write", &StageSeconds::write}}};
+
+std::string what_becomes_of_gaps(const Input& input) {
+  std::string text;
+  for (const h5::Source* source : input.sources) {
+    for (const int m : {0, 1}) {
+      const GapMark& mark = source->unpacking().marks[m];
+      const char* replaced =
+          mark.replacement == 0 ? "became zero" : "became NaN; --gaps zero makes them zero";
+      const std::string part =
+          fmt::format("; those equal to its {} {}", m == 0 ? "_FillValue" : "HDF5 fill value",
+                      mark.replaced ? replaced : "were used as they are; see --gaps nan|zero");
+      if (mark.present && text.find(part) == std::string::npos) text += part;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+RankSummary combine(const std::vector<RankSummary>& ranks) {
+  RankSummary all;
+  for (const RankSummary& rank : ranks) {
+    all.startup_seconds = std::max(all.startup_seconds, rank.startup_seconds);
+    all.verify_seconds = std::max(all.verify_seconds, rank.verify_seconds);
+    for (const auto& [name, seconds] : stages) {
+      all.outcome.seconds.*seconds = std::max(all.outcome.seconds.*seconds, rank.outcome.seconds.*seconds);
+    }
+    all.outcome.tally += rank.outcome.tally;
+    all.outcome.bytes_reused += rank.outcome.bytes_reused;
+    all.verdict += rank.verdict;
+  }
+  return all;
+}
+
+h5::Attributes facts_of(const RankSummary& summary, bool was_verified) {
+  const Outcome& outcome = summary.outcome;
+  h5::Attributes facts{{"seconds_startup", summary.startup_seconds},
+                       {"pace", "startup"},
+                       {"bytes_reused", outcome.bytes_reused},
+                       {"non_finite", outcome.tally.non_finite},
+                       {"gaps", std::reduce(outcome.tally.gaps.begin(), outcome.tally.gaps.end())}};
+  double longest = summary.startup_seconds;
+  for (const auto& [name, seconds] : stages) {
+    facts[std::string("seconds_") + name] = outcome.seconds.*seconds;
+    if (outcome.seconds.*seconds > longest) facts["pace"] = name;
+    longest = std::max(longest, outcome.seconds.*seconds);
+  }
+  if (was_verified) {
+    facts.insert({{"seconds_verify", summary.verify_seconds},
+                  {"verify_error", summary.verdict.error},
+                  {"verify_tolerance", summary.verdict.tolerance},
+                  {"verify_items", summary.verdict.items},
+                  {"verify_values", summary.verdict.values}});
+    if (summary.verdict.items > 0 && summary.verdict.values == 0)
+      sys::warn("--verify found no finite value to check");
+  }
+  return facts;
+}
+
+void warn_of_gaps(const Inputs& inputs, const Tally& tally) {
+  for (std::size_t i = 0; i < inputs.streamed().size(); ++i) {
+    const Input& input = inputs.streamed()[i];
+    if (tally.gaps[i] == 0) continue;
+    sys::warn(fmt::format("{} has {} gap{}{}", input.name(), tally.gaps[i], tally.gaps[i] == 1 ? "" : "s",
+                          what_becomes_of_gaps(input)));
+  }
+}
+
+}  // namespace crunch::stream
