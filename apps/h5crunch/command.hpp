@@ -13,7 +13,7 @@
 namespace crunch::app {
 
 struct Option {
-  /// "A" for a positional argument, otherwise "--axes" or "-o,--output". The last is its name in Arguments.
+  /// "A" for a positional argument, otherwise "--axes" or "--output,-o". The first is its name in Arguments.
   std::string names;
   /// What --help calls its value. Empty for a flag, and "..." for a positional list.
   std::string value;

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "command.hpp"
+#include "crunch/core/parse.hpp"
 
 namespace crunch::app {
 namespace {
@@ -10,7 +11,7 @@ constexpr const char* about_addresses =
     "An address is FILE, FILE:/dataset or 'FILE:/dataset[10:20,::2]'. A bare FILE means its /result, or "
     "else\n"
     "its only numeric dataset.\n\n"
-    "Exit codes: 0 done, 1 a difference, 2 a wrong command or input, 3 a system failure, 75 stopped.";
+    "Exit codes: 0 done, 1 a difference, 2 a wrong command or input, 3 a system failure, 75 stopped.\n";
 
 std::string quote(const std::string& word) {
   const auto is_plain = [](unsigned char letter) {
@@ -30,12 +31,12 @@ void declare(CLI::App& parser, const Option& option) {
   }
   CLI::Option* declared = parser.add_option(option.names)->description(option.help)->type_name(option.value);
   declared->required(option.is_required || is_positional);
-  if (option.value == "...") declared->type_name("")->expected(-1)->allow_extra_args();
+  if (option.value == "...") declared->type_name("")->expected(-1)->allow_extra_args()->take_all();
 }
 
 void collect(const CLI::App& parser, const Options& options, Arguments& arguments) {
   for (const Option& option : options) {
-    const std::string name = option.names.substr(option.names.rfind(',') + 1);
+    const std::string name(split(option.names, ',')[0]);
     const auto& values = parser.get_option(name)->results();
     if (values.empty()) continue;
     // An unset shell variable must not pass for an option that was left out.

@@ -83,7 +83,7 @@ int threads_of(const Arguments& arguments) {
 }
 
 Options output_options() {
-  return {{"-o,--output", "FILE[:/NAME]", "Where the result goes (default name: /result)", true},
+  return {{"--output,-o", "FILE[:/NAME]", "Where the result goes (default name: /result)", true},
           {"--force", "", "Replace an existing file, or with --append an existing dataset"},
           {"--append", "", "Keep the file and add the dataset"},
           {"--compress", "LEVEL", "Shuffle and gzip the result, from 1 to 9; 0 for none"},

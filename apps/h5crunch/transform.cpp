@@ -9,7 +9,7 @@ namespace {
 Options options_of(Transform transform) {
   Options options{
       {"INPUT", "", "The address of the data"},
-      {"--axis,--axes", "A,B,...", "The axes to transform (default: the last, or as many as --length lists)"},
+      {"--axes,--axis", "A,B,...", "The axes to transform (default: the last, or as many as --length lists)"},
       {"--length", "N,M,...",
        transform == Transform::irfft ? "The lengths of the result"
                                      : "Crop, or pad with zeros, to these lengths"},

@@ -1,0 +1,215 @@
+#!/usr/bin/python3
+"""Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
+
+Inputs come from the page cache, and every side syncs its output. Each time is the best of the repeats.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+SCRIPTS = Path(__file__).resolve().parent
+CHUNK_BYTES = 1 << 20
+LENGTH = 4096
+JOBS = ["fft", "gram", "gemv", "fft-int16", "fft-gzip", "fft-spanning"]
+MORE_JOBS = ["diff", "memory", "small", "ranks"]
+
+
+def noise(shape: tuple[int, ...], dtype: Any) -> Any:
+    """Twelve-bit samples, as from a digitiser, so that gzip has something to do."""
+    dtype = np.dtype(dtype)
+    part = np.dtype(np.int16 if dtype.names else np.float32)
+    samples = np.random.default_rng(0).normal(0, 500, int(np.prod(shape)) * dtype.itemsize // part.itemsize)
+    return samples.round().astype(part).view(dtype).reshape(shape)
+
+
+def write_contiguous(path: Path, name: str, shape: tuple[int, ...], dtype: Any) -> None:
+    rows = max(1, min(shape[0], (16 << 20) // (int(np.prod(shape[1:])) * np.dtype(dtype).itemsize)))
+    block = noise((rows, *shape[1:]), dtype)
+    with h5py.File(path, "a") as file:
+        dataset = file.create_dataset(name, shape, dtype)
+        for first in range(0, shape[0], rows):
+            dataset[first : first + rows] = block[: shape[0] - first]
+
+
+def write_gzip(path: Path, shape: tuple[int, int], chunk: tuple[int, int]) -> None:
+    stored = zlib.compress(noise(chunk, np.complex64).view(np.uint8).reshape(-1, 8).T.tobytes(), 4)
+    with h5py.File(path, "w") as file:
+        dataset = file.create_dataset("x", shape, np.complex64, chunks=chunk, shuffle=True, compression=4)
+        for row in range(0, shape[0], chunk[0]):
+            for column in range(0, shape[1], chunk[1]):
+                dataset.id.write_direct_chunk((row, column), stored)
+
+
+def write_input(job: str, path: Path, size: int) -> list[str]:
+    """Returns the arguments of the job, for h5crunch and for the peer."""
+    rows = size // (8 * LENGTH)
+    if job == "gram":
+        write_contiguous(path, "x", (size // (4 * 2048 * 32), 2048, 32), np.float32)
+        return ["gram", f"{path}:/x"]
+    if job == "gemv":
+        write_contiguous(path, "a", (size // (4 * 64 * 64), 64, 64), np.float32)
+        write_contiguous(path, "x", (size // (4 * 64 * 64), 64), np.float32)
+        return ["gemv", f"{path}:/a", f"{path}:/x"]
+    if job == "fft-int16":
+        write_contiguous(path, "x", (rows, LENGTH), [("r", "i2"), ("i", "i2")])
+    elif job == "fft-gzip":
+        write_gzip(path, (rows, LENGTH), (CHUNK_BYTES // (8 * LENGTH), LENGTH))
+    elif job == "fft-spanning":
+        write_gzip(path, (rows, LENGTH), (rows, max(1, CHUNK_BYTES // (8 * rows))))
+    else:
+        write_contiguous(path, "x", (rows, LENGTH), np.complex64)
+    return ["fft", f"{path}:/x"]
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        self.program = str(arguments.program)
+        self.size = int(arguments.size * 2**30)
+        self.repeats = arguments.repeats
+        self.options = arguments.options.split()
+        self.has_peer = not arguments.no_peer
+        self.input, self.ours, self.theirs = folder / "in.h5", folder / "ours.h5", folder / "theirs.h5"
+
+    def time(
+        self, command: list[str], output: Path | None = None, codes: tuple[int, ...] = (0,)
+    ) -> tuple[float, str]:
+        """The best time, and what that run printed."""
+        runs = []
+        for _ in range(self.repeats):
+            if output:
+                output.unlink(missing_ok=True)
+            os.sync()
+            start = time.perf_counter()
+            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+            runs.append((time.perf_counter() - start, done.stdout))
+            if done.returncode not in codes:
+                sys.exit(f"{' '.join(command)} exited with {done.returncode}")
+        return min(runs)
+
+    def command(self, *words: str) -> list[str]:
+        return [self.program, *words, *self.options, "-o", str(self.ours), "--json", "--quiet"]
+
+    def versus_peer(self, job: str) -> None:
+        words = write_input(job, self.input, self.size)
+        seconds, printed = self.time(self.command(*words), self.ours)
+        report = json.loads(printed)
+        line = f"{job:<13} h5crunch {seconds:6.2f} s"
+        if self.has_peer and job != "fft-spanning":
+            peer = [sys.executable, str(SCRIPTS / "peer.py"), *words, "-o", str(self.theirs)]
+            theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
+            line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"
+            compare = [
+                self.program,
+                "diff",
+                str(self.ours),
+                str(self.theirs),
+                "--norm-tol",
+                "1e-5",
+                "--quiet",
+            ]
+            subprocess.run(compare, check=True)
+        if job == "fft":
+            copy = ["dd", f"if={self.input}", f"of={self.theirs}", "bs=16M", "conv=fsync", "status=none"]
+            line += f"   dd {self.time(copy, self.theirs)[0]:6.2f} s"
+        stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
+        print(f"{line}\n{'':<13} {stages}; slabs: {report['slabs']}", flush=True)
+
+    def diff(self) -> None:
+        """Two results that differ in their last bits, as after a change of compiler."""
+        words = write_input("fft", self.input, self.size)
+        subprocess.run([self.program, *words, "-o", str(self.ours), "--quiet"], check=True)
+        subprocess.run([sys.executable, str(SCRIPTS / "peer.py"), *words, "-o", str(self.theirs)], check=True)
+        files = [str(self.ours), str(self.theirs)]
+        ours, _ = self.time([self.program, "diff", *files, "--atol", "1", *self.options])
+        exclude = ["--exclude-attribute", "/result"]
+        theirs, _ = self.time(["h5diff", "-d", "1", *exclude, *files, "/result"], codes=(0, 1))
+        print(
+            f"diff          h5crunch {ours:6.2f} s   h5diff {theirs:6.2f} s ({theirs / ours:.1f} times as long)"
+        )
+
+    def memory(self) -> None:
+        """Peak resident memory, where the input is twenty times --memory."""
+        for job in JOBS:
+            self.clear()
+            command = self.command(*write_input(job, self.input, self.size), "--memory", str(self.size // 20))
+            # A child's peak starts at its parent's size, so GNU time stands between this script and the program.
+            done = subprocess.run(
+                ["time", "-f", "%M %e", *command], capture_output=True, text=True, check=True
+            )
+            peak, seconds = done.stderr.split()[-2:]
+            print(
+                f"memory        {job}: {int(peak) >> 10} MiB with --memory {self.size // 20 >> 20}M, {seconds} s"
+            )
+
+    def small(self) -> None:
+        seconds, _ = self.time(self.command(*write_input("fft", self.input, 1 << 20)), self.ours)
+        print(f"small         fft of 1 MiB: {seconds:.3f} s")
+
+    def ranks(self) -> None:
+        """A job that its arithmetic limits, on 1, 2, 4 and 8 ranks as far as there are cores."""
+        write_contiguous(self.input, "x", (self.size // (8 * 4096 * 512), 4096, 512), np.complex64)
+        command = self.command("gram", f"{self.input}:/x", "--precision", "double", "--threads", "1")
+        alone, _ = self.time(command, self.ours)
+        print(f"ranks         1: {alone:.2f} s")
+        for count in [n for n in (2, 4, 8) if n <= len(os.sched_getaffinity(0))]:
+            launcher = [
+                "mpirun",
+                "--allow-run-as-root",
+                "--oversubscribe",
+                "--bind-to",
+                "none",
+                "-n",
+                str(count),
+            ]
+            seconds, _ = self.time(launcher + command, self.ours)
+            print(
+                f"ranks         {count}: {seconds:.2f} s, efficiency {alone / count / seconds:.0%}",
+                flush=True,
+            )
+
+    def clear(self) -> None:
+        for path in (self.input, self.ours, self.theirs):
+            path.unlink(missing_ok=True)
+
+    def run(self, job: str) -> None:
+        self.clear()
+        if job in JOBS:
+            self.versus_peer(job)
+        else:
+            measure: Callable[[], None] = getattr(self, job)
+            measure()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=float, default=1, help="GiB of data in its working type (default: 1)")
+    parser.add_argument("--folder", default=".", help="where the files go; it needs three times the size")
+    parser.add_argument("--program", type=Path, default=SCRIPTS.parent / "build" / "h5crunch")
+    parser.add_argument("--jobs", default=",".join(JOBS), help=f"of {', '.join(JOBS + MORE_JOBS)}")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--options", default="", help="for h5crunch, as in --options='--threads 1'")
+    parser.add_argument("--no-peer", action="store_true", help="leave out the script")
+    arguments = parser.parse_args()
+    jobs = arguments.jobs.split(",")
+    if unknown := set(jobs) - {*JOBS, *MORE_JOBS}:
+        parser.error(f"there is no job {unknown.pop()}")
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        bench = Bench(arguments, Path(folder))
+        for job in jobs:
+            bench.run(job)
+
+
+if __name__ == "__main__":
+    main()

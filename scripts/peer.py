@@ -1,0 +1,54 @@
+#!/usr/bin/python3
+"""The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on one CPU thread."""
+
+import argparse
+import os
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import h5py
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("operation", choices=["fft", "gemv", "gram"])
+    parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
+    parser.add_argument("-o", "--output", required=True)
+    parser.add_argument("--gpu", action="store_true")
+    arguments = parser.parse_args()
+
+    if arguments.gpu:
+        import cupy as xp
+    else:
+        import numpy as xp  # type: ignore[no-redef]
+
+    def read(address: str) -> Any:
+        path, name = address.split(":", 1)
+        with h5py.File(path, "r") as file:
+            stored = file[name][()]
+        if stored.dtype.names is None:
+            return xp.asarray(stored)
+        # Complex integers cross the bus as they are stored.
+        return xp.asarray(stored.view(stored.dtype[0])).astype(xp.float32).view(xp.complex64)
+
+    a = read(arguments.inputs[0])
+    if arguments.operation == "gemv":
+        result = (a @ read(arguments.inputs[1])[..., None])[..., 0]
+    elif arguments.operation == "gram":
+        result = (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
+    elif arguments.gpu:
+        result = xp.fft.fft(a)
+    else:
+        import scipy.fft
+
+        result = scipy.fft.fft(a, overwrite_x=True)
+
+    with h5py.File(arguments.output, "w") as file:
+        file["result"] = xp.asnumpy(result) if arguments.gpu else result
+    with open(arguments.output, "rb") as written:
+        os.fsync(written.fileno())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+import errno
+import json
+import os
+import shutil
+import signal
+
+import pytest
+from program import PROGRAM, assert_same_bits, compute, fault_variables, load, noise, run, save
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("mpirun") or b"MPI_Init_thread" not in PROGRAM.read_bytes(),
+    reason="this build has no MPI",
+)
+
+
+def mpirun(ranks, command, code=0, fault=None):
+    """A fault strikes the last rank."""
+    variables = fault_variables(fault) | {"FAULT_RANK": ranks - 1} if fault else {}
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(ranks), "env"]
+    return run(command, code, launcher=launcher + [f"{name}={value}" for name, value in variables.items()])
+
+
+@pytest.fixture
+def expected():
+    save("in.h5", noise((99, 32, 32)))
+    result = compute("fft in.h5")
+    os.remove("out.h5")
+    return result
+
+
+@pytest.mark.gpu
+def test_ranks_make_one_output_with_the_bits_of_a_single_run(expected):
+    result = mpirun(4, "fft in.h5 --verify --json -o out.h5")
+    facts = json.loads(result.stdout)
+    assert (facts["ranks"], facts["bytes_out"], facts["verify"]["items"]) == (4, expected.nbytes, 64)
+    assert result.stderr.count("set the pace") == 1
+    assert_same_bits(load(), expected)
+    assert sorted(os.listdir()) == ["in.h5", "out.h5"]
+
+
+def test_there_may_be_more_ranks_than_items():
+    save("in.h5", noise((300, 5)))
+    expected = compute("gram in.h5")
+    mpirun(3, "gram in.h5 --compress 1 -o ranks.h5")
+    assert_same_bits(load("ranks.h5"), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "fault", "code", "word"),
+    [
+        ("--unknown", None, 2, "--unknown"),
+        ("--axes 7", None, 2, "no axis 7"),
+        ("--memory 100K", f"write 2 error {errno.ENOSPC}", 3, "rank 2"),
+        ("--verify", "write 1 corrupt 3", 1, "--verify failed"),
+    ],
+)
+@pytest.mark.usefixtures("expected")
+def test_a_failure_on_any_rank_gives_one_message_and_no_output(options, fault, code, word):
+    message = mpirun(3, f"fft in.h5 {options} -o out.h5", code, fault).stderr
+    assert message.count("error:") == 1
+    assert word in message
+    assert os.listdir() == ["in.h5"]
+
+
+def test_a_stopped_job_goes_on_with_all_its_ranks(expected):
+    command = "fft in.h5 --memory 100K --threads 1 --resume --json -o out.h5"
+    mpirun(2, command, 75, f"write 4 signal {signal.SIGUSR1:d}")
+    facts = json.loads(mpirun(2, command).stdout)
+    assert 0 < facts["bytes_reused"] < facts["bytes_out"]
+    assert_same_bits(load(), expected)
+
+
+@pytest.mark.usefixtures("expected")
+def test_ranks_with_commands_of_their_own_must_say_so():
+    def each_its_own(options, code):
+        script = f'exec "$0" fft in.h5 --shard $OMPI_COMM_WORLD_RANK/2 -o $OMPI_COMM_WORLD_RANK.h5 {options}'
+        return run(
+            "",
+            code,
+            launcher=["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", "sh", "-c", script],
+        )
+
+    assert "--no-mpi" in each_its_own("", 2).stderr
+    each_its_own("--no-mpi", 0)
+    run("merge 0.h5 1.h5 -o out.h5")

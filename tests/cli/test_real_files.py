@@ -1,0 +1,112 @@
+"""Files from other people's instruments and programs, in the folder that H5CRUNCH_REAL_DATA names."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import assert_close, compute, load, refused, report, run, wide
+
+FOLDER = Path(os.environ.get("H5CRUNCH_REAL_DATA", "missing")).resolve()
+pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="H5CRUNCH_REAL_DATA names no folder")
+gpu = pytest.mark.gpu
+
+
+def values(address):
+    file, name = address.split(":")
+    x = load(FOLDER / file, name)
+    return wide(x[x.dtype.names[0]]) + 1j * x[x.dtype.names[1]] if x.dtype.names else wide(x)
+
+
+@pytest.mark.parametrize(
+    ("address", "axis"),
+    [
+        pytest.param("hera-visibilities.uvh5:/Data/visdata", 1, marks=gpu),
+        pytest.param("neutron-chopper.nxs:/entry/data/data", 1, marks=gpu),
+        ("radio-iq.h5:/rf_data", 0),
+        ("microphones.h5:/MicrophoneData/microphoneDataPa", 0),
+        ("matlab-gzip.mat:/var1", 0),
+        ("matlab-complex.mat:/imaginary", 0),
+        ("matlab-small.mat:/a2x2x2", 2),
+        *[(f"h5py-complex.h5:/{order}c{size}", 0) for order in ["", "<", ">"] for size in [8, 16]],
+        *[
+            (f"filters.h5:/{name}", 1)
+            for name in [
+                "all",
+                "alloc_time_early",
+                "chunked",
+                "compact",
+                "contiguous",
+                "deflate",
+                "fletcher32",
+                "nbit",
+                "scaleoffset",
+                "shuffle",
+                "szip",
+            ]
+        ],
+    ],
+)
+def test_a_transform_agrees_with_numpy(address, axis):
+    result = compute(f"fft '{FOLDER / address}' --axes {axis} --verify")
+    assert_close(result, np.fft.fft(values(address), axis=axis), axis)
+
+
+@gpu
+def test_stray_values_overflow_a_gram_matrix_in_single_precision_alone():
+    address = "ata-visibilities.uvh5:/Data/visdata"
+    assert "--precision double" in run(f"gram {FOLDER / address} -o single.h5").stderr
+    a = values(address)
+    assert_close(
+        compute(f"gram {FOLDER / address} --precision double --verify"), a.conj().swapaxes(1, 2) @ a, (1, 2)
+    )
+
+
+@gpu
+def test_a_matlab_matrix_serves_a_batch_of_vectors():
+    a, x = "matlab-gzip.mat:/var1", "matlab-gzip.mat:/var2"
+    assert_close(compute(f"gemv {FOLDER / a} {FOLDER / x} --verify"), values(x) @ values(a).T)
+    assert_close(compute(f"gemv {FOLDER / a} {FOLDER / x} --column-major"), values(x) @ values(a))
+
+
+def test_split_complex_data_is_joined():
+    real, imag = "microphones.h5:/CsmBuild/frfReal", "microphones.h5:/CsmBuild/frfImaginary"
+    exact = np.fft.fft(values(real) + 1j * values(imag), axis=0)
+    assert_close(compute(f"fft {FOLDER / real} --imag {FOLDER / imag} --axes 0"), exact, 0)
+
+
+def test_the_gap_in_a_radio_recording_is_counted_and_can_be_zeroed():
+    address = "radio-iq.h5:/rf_data"
+    assert "1 gap" in run(f"fft {FOLDER / address} --axes 0 --gaps zero -o out.h5").stderr
+    x = values(address)
+    x[0] = 0
+    assert_close(load(), np.fft.fft(x, axis=0), 0)
+
+
+def test_a_blosc_dataset_is_read_through_its_plugin():
+    if not report(f"info {FOLDER}/blosc.h5")["datasets"][0]["readable"]:
+        pytest.skip("the Blosc plugin is not installed")
+    assert_close(compute(f"fft {FOLDER}/blosc.h5"), np.fft.fft(values("blosc.h5:/dset")))
+
+
+@pytest.mark.parametrize(
+    ("address", "word"),
+    [
+        ("filters.h5:/myfilter", "HDF5_PLUGIN_PATH"),
+        ("filters.h5:/external", "ext1.bin"),
+        ("native-complex.h5:/DatasetFloatComplex", "HDF5 2.0"),
+        ("matlab-small.mat:/empty", "empty"),
+        ("matlab-small.mat:/string", "text"),
+        ("mri-ismrmrd.h5:/dataset/data", "--field"),
+    ],
+)
+def test_what_cannot_be_read_is_explained(address, word):
+    refused(f"fft {FOLDER / address} -o out.h5", address, word)
+    assert word in run(f"info {FOLDER / address}").stdout
+
+
+def test_info_lists_every_file():
+    files = [path for path in FOLDER.iterdir() if path.suffix in {".h5", ".uvh5", ".nxs", ".mat"}]
+    assert files
+    for path in files:
+        assert report(f"info {path}")["datasets"]

@@ -1,0 +1,78 @@
+import os
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from program import assert_same_bits, compute, load, noise, refused, report, run, save
+
+
+def run_shards(command, count, folder="."):
+    parts = [f"{folder}/part%{i}.h5" for i in range(count)]
+    reports = [report(f"{command} --shard {i}/{count} --verify -o {part}") for i, part in enumerate(parts)]
+    return parts, reports
+
+
+@pytest.mark.parametrize(
+    ("shape", "command", "count"),
+    [
+        ((10, 16), "fft", 3),
+        ((2, 16), "fft", 4),
+        ((16,), "fft", 2),
+        ((0, 16), "fft", 2),
+        ((2, 9, 16), "fft", 3),
+        ((16, 7), "fft --axes 0", 2),
+        ((50, 4), "gram", 2),
+    ],
+)
+@pytest.mark.parametrize("how", ["", "--virtual", "--compress 1"])
+def test_merged_shards_have_the_bits_of_a_single_run(shape, command, count, how):
+    save("in.h5", noise(shape))
+    expected = compute(f"{command} in.h5")
+    parts, reports = run_shards(f"{command} in.h5", count)
+    assert sum(facts["bytes_in"] for facts in reports) == 8 * np.prod(shape)
+    assert_same_bits(compute(f"merge {' '.join(reversed(parts))} {how}"), expected)
+    run(f"{command} in.h5 --resume -o out.h5")
+
+
+def test_a_shard_reads_only_its_share():
+    save("in.h5", noise((8, 64)), chunks=(1, 64), compression="gzip")
+    with h5py.File("in.h5", "a") as file:
+        for row in [0, 1, 2, 3, 6, 7]:
+            file["x"].id.write_direct_chunk((row, 0), b"not gzip")
+    run("fft in.h5 --shard 2/4 -o out.h5")
+    assert load().shape == (2, 64)
+    refused("fft in.h5 --shard 1/4 -o other.h5", "corrupt")
+
+
+def test_a_virtual_result_opens_after_its_folder_is_moved():
+    save("in.h5", noise((10, 16)))
+    expected = compute("fft in.h5")
+    os.makedirs("set/parts")
+    parts, _ = run_shards("fft in.h5", 2, "set/parts")
+    run(f"merge {' '.join(parts)} --virtual -o set/all.h5")
+    os.rename("set", "moved")
+    assert_same_bits(load("moved/all.h5"), expected)
+    run("diff moved/all.h5 out.h5")
+
+
+def test_a_missing_repeated_or_foreign_shard_is_refused():
+    save("in.h5", noise((10, 16)))
+    (a, b, c), _ = run_shards("fft in.h5", 3)
+    run("ifft in.h5 --shard 1/3 -o foreign.h5")
+    run("fft in.h5 --shard 1/2 -o half.h5")
+    shutil.copy(b, "copy.h5")
+    refused(f"merge {a} {c} -o out.h5", "1/3 is missing")
+    refused(f"merge {a} {b} -o out.h5", "2/3 is missing")
+    refused(f"merge {a} {b} {c} copy.h5 -o out.h5", "1/3 is repeated")
+    refused(f"merge {a} foreign.h5 {c} -o out.h5", "foreign.h5", "another job")
+    refused(f"merge {a} half.h5 {c} -o out.h5", "half.h5", "another job")
+    refused(f"merge {a} in.h5 -o out.h5", "in.h5 is not a shard")
+    refused(f"merge {a} {b} {c} -o {a} --force", "is the input")
+    refused(f"merge {a} {b} {c} -o out.h5 --virtual --compress 1", "--compress")
+
+
+def test_merge_repeats_the_warning_about_values_that_are_not_finite():
+    save("in.h5", np.full((4, 8), np.nan))
+    parts, _ = run_shards("fft in.h5", 2)
+    assert "32 NaN" in run(f"merge {' '.join(parts)} -o out.h5").stderr

@@ -1,0 +1,196 @@
+import os
+import zlib
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from program import assert_close, assert_same_bits, compute, declare, noise, refused, report, run, save, wide
+
+LAYOUTS = [
+    {},
+    {"chunks": True},
+    {"chunks": True, "compression": "gzip"},
+    {"chunks": True, "compression": "gzip", "shuffle": True},
+    {"chunks": True, "shuffle": True},
+    {"chunks": True, "compression": "gzip", "fletcher32": True},
+]
+
+
+def random_slice(shape, rng):
+    fields = []
+    for n in shape[:-1]:
+        start, step = rng.integers(-n, n // 2 + 1), rng.integers(1, 9)
+        fields.append(rng.choice([":", f"{start}:", f"::{step}", f"{start}:{n + 3}:{step}", f"{start}"]))
+    return "[" + ",".join([*fields, rng.choice(["...", "1:", "::3"])]) + "]"
+
+
+@pytest.mark.parametrize("seed", range(72))
+def test_any_slice_of_any_layout_gives_the_bits_of_a_plain_copy(seed):
+    rng = np.random.default_rng(seed)
+    shape = tuple(rng.integers(4, 40, rng.integers(1, 4)))
+    layout = dict(LAYOUTS[seed % len(LAYOUTS)])
+    if "chunks" in layout:
+        layout["chunks"] = tuple(rng.integers(1, n + 1) for n in shape)
+    h5py.File(
+        "in.h5", "w", userblock_size=512 * (seed % 5 == 0), libver=["earliest", "latest"][seed % 7 % 2]
+    ).close()
+    x = save(
+        "in.h5",
+        (noise(shape, "f8", seed) * 99).astype(rng.choice(["f4", "f8", "c8", "c16", "i2", ">f4"])),
+        **layout,
+    )
+    text = random_slice(shape, rng)
+    part = save("plain.h5", eval("x" + text, {"x": x}))
+    options = f"--axes {rng.integers(part.ndim)}"
+    result = compute(f"fft in.h5:/x{text} {options} --memory 48K --threads {rng.integers(1, 5)}")
+    assert_same_bits(result, compute(f"fft plain.h5 {options}"))
+
+
+def test_chunks_that_span_the_batch_are_read_once_even_if_memory_cannot_hold_them():
+    x = save(
+        "in.h5",
+        np.tile(noise((6000, 1)), 1024) + np.arange(1024, dtype="f4"),
+        chunks=(6000, 16),
+        compression=1,
+    )
+    save("plain.h5", x)
+    # A read of a chunk beyond the first of each would fail. Those from the spill file are smaller than counts.
+    result = compute("fft in.h5 --memory 400K", fault="read 70 error 5")
+    assert_same_bits(result, compute("fft plain.h5"))
+    assert sorted(os.listdir()) == ["in.h5", "out.h5", "plain.h5"]
+
+
+def test_a_chunk_may_have_skipped_its_filters():
+    x = noise((2, 64), "f4")
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset("x", x.shape, "f4", chunks=(1, 64), shuffle=True, compression="gzip")
+        dataset.id.write_direct_chunk((0, 0), x[0].tobytes(), filter_mask=0b11)
+        dataset.id.write_direct_chunk((1, 0), zlib.compress(x[1].tobytes()), filter_mask=0b01)
+    assert_close(compute("fft in.h5"), np.fft.fft(wide(x)))
+
+
+@pytest.mark.parametrize("chunks", [None, (2, 8)])
+def test_what_was_never_written_reads_as_zero(chunks):
+    with h5py.File("in.h5", "w", userblock_size=512) as file:
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+        if chunks:
+            creation.set_chunk(chunks)
+        h5py.h5d.create(file.id, b"x", h5py.h5t.NATIVE_FLOAT, h5py.h5s.create_simple((600, 8)), creation)
+        if chunks:
+            file["x"][:300] = 1
+    result = compute("fft in.h5 --memory 8K")
+    assert np.array_equal(result[:, 0], [8 * bool(chunks)] * 300 + [0] * 300)
+
+
+def test_a_filter_plugin_is_used_or_named():
+    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), compression="lzf")
+    save("in.h5", x, "neighbour")
+    nowhere = {"HDF5_PLUGIN_PATH": "none"}
+    refused("fft in.h5:/x -o out.h5", "lzf", "32000", "HDF5_PLUGIN_PATH", env=nowhere)
+    expected = compute("fft in.h5:/neighbour", env=nowhere)
+    if not report("info in.h5:/x")["datasets"][0]["readable"]:
+        pytest.skip("the LZF plugin is not installed")
+    assert_same_bits(compute("fft in.h5:/x"), expected)
+
+
+def test_links_lead_to_other_files_and_may_dangle():
+    Path("far").mkdir()
+    save("far/data.h5", np.zeros(999), "padding")
+    x = save("far/data.h5", noise((4, 16)))
+    with h5py.File("far/in.h5", "w") as file:
+        file["outer"] = h5py.ExternalLink("data.h5", "/x")
+        file["soft"] = h5py.SoftLink("/outer")
+        file["lost"] = h5py.SoftLink("/nothing")
+        file["gone"] = h5py.ExternalLink("missing.h5", "/x")
+        file["group/cycle"] = file["/"]
+    assert_close(compute("fft far/in.h5:/group/cycle/soft"), np.fft.fft(wide(x)))
+    refused("fft far/in.h5:/lost -o new.h5", "dangling", "/nothing")
+    refused("fft far/in.h5:/gone -o new.h5", "dangling", "missing.h5")
+    refused("fft far/in.h5:/soft -o far/data.h5 --force", "is the input")
+    listed = {entry["path"]: entry["readable"] for entry in report("info far/in.h5")["datasets"]}
+    assert listed == {"/gone": False, "/lost": False, "/outer": True, "/soft": True}
+
+
+@pytest.fixture
+def virtual():
+    Path("set").mkdir()
+    x = noise((6, 16))
+    layout = h5py.VirtualLayout(x.shape, x.dtype)
+    for i in range(2):
+        save(f"set/part{i}.h5", x[3 * i : 3 * i + 3], compression="gzip")
+        layout[3 * i : 3 * i + 3] = h5py.VirtualSource(f"part{i}.h5", "x", (3, 16))
+    with h5py.File("set/all.h5", "w") as file:
+        file.create_virtual_dataset("x", layout)
+    return x
+
+
+def test_a_virtual_dataset_is_read_while_a_source_is_open_elsewhere(virtual):
+    with h5py.File("set/part1.h5", "a"):
+        assert_close(compute("fft set/all.h5"), np.fft.fft(wide(virtual)))
+    refused("fft set/all.h5 -o set/part0.h5 --force", "is the input")
+
+
+@pytest.mark.parametrize("damage", ["no file", "no dataset", "shorter", "truncated", "renamed members"])
+@pytest.mark.usefixtures("virtual")
+def test_a_virtual_dataset_with_a_bad_source_is_refused(damage):
+    source = Path("set/part1.h5")
+    whole = source.read_bytes()
+    source.unlink()
+    if damage == "truncated":
+        source.write_bytes(whole[:-100])
+    elif damage == "renamed members":
+        save(source, np.ones((3, 16), [("real", "f4"), ("imag", "f4")]))
+    elif damage != "no file":
+        save(source, noise((2, 16)), "y" if damage == "no dataset" else "x")
+    refused("fft set/all.h5:/x -o out.h5", "virtual", "part1.h5")
+
+
+def test_external_storage_is_read_unless_it_is_short_or_missing():
+    x = save("in.h5", noise((4, 16), "f4"), external=[("raw.bin", 0, h5py.h5f.UNLIMITED)])
+    assert_close(compute("fft in.h5"), np.fft.fft(wide(x)))
+    os.truncate("raw.bin", 200)
+    refused("fft in.h5 -o new.h5", "raw.bin", "truncated")
+    os.remove("raw.bin")
+    refused("fft in.h5 -o new.h5", "raw.bin", "missing")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS[:3])
+def test_a_truncated_file_is_refused(layout):
+    save("in.h5", noise((64, 64)), **layout)
+    os.truncate("in.h5", os.path.getsize("in.h5") - 1000)
+    refused("fft in.h5:/x -o out.h5", "in.h5", "truncated")
+
+
+@pytest.mark.parametrize("layout", [{"compression": "gzip"}, {"fletcher32": True}])
+def test_a_corrupt_chunk_gives_no_result(layout):
+    save("in.h5", noise((64, 64)), chunks=(8, 64), **layout)
+    with h5py.File("in.h5") as file:
+        offset = file["x"].id.get_chunk_info(6).byte_offset
+    with open("in.h5", "r+b") as file:
+        file.seek(offset + 500)
+        file.write(b"damage")
+    refused("fft in.h5 --memory 32K -o out.h5", "in.h5:/x", "corrupt")
+
+
+@pytest.mark.parametrize(
+    ("shape", "command", "words", "code"),
+    [
+        ((2**30, 2**30), "gram", ["2^48"], 2),
+        ((2**62, 2**62, 4), "fft", ["2^48"], 2),
+        ((2, 2**27 + 1), "fft", ["2^27"], 2),
+        ((2**20, 2**27), "fft --memory 1G", ["--memory"], 2),
+        ((2**40, 2), "fft --length 4096", ["2^48"], 2),
+        ((2**36, 1024), "fft", ["disk space"], 3),
+    ],
+)
+def test_a_tiny_file_with_a_huge_shape_is_refused_at_once(shape, command, words, code):
+    declare("in.h5", shape, chunks=(1,) * (len(shape) - 1) + (2,))
+    refused(f"{command} in.h5:/x -o out.h5", *words, code=code)
+
+
+def test_the_memory_that_a_refusal_asks_for_is_enough():
+    save("in.h5", noise((3, 20011)))
+    needed = refused("fft in.h5 --memory 64K -o out.h5", "in.h5:/x").split("--memory ")[1].strip()
+    run(f"fft in.h5 --memory {needed} -o out.h5")

@@ -1,0 +1,43 @@
+"""That --verify passes on right results is part of the tests of each operation."""
+
+import numpy as np
+import pytest
+from program import noise, refused, report, save
+
+COMMANDS = [
+    "fft in.h5:/x",
+    "irfft in.h5:/x",
+    "gemv in.h5:/a in.h5:/x",
+    "gram in.h5:/a",
+    "gram in.h5:/a --split",
+]
+
+
+@pytest.fixture(autouse=True)
+def _inputs(_in_an_empty_folder):
+    save("in.h5", noise((200, 9, 9)), "a")
+    save("in.h5", noise((200, 9)))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_measured_error_is_in_the_report(command):
+    verdict = report(f"{command} --verify -o out.h5")["verify"]
+    assert 0 < verdict["error"] < 1e-6 < verdict["tolerance"]
+    assert verdict["items"] == 16
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(("byte", "item"), [(3, "(0,)"), (-5, "(199,)")])
+def test_one_wrong_value_in_the_first_or_the_last_item_fails_the_run(command, byte, item):
+    refused(
+        f"{command} --verify --resume -o out.h5",
+        "--verify failed",
+        item,
+        code=1,
+        fault=f"write 1 corrupt {byte}",
+    )
+
+
+def test_an_overflow_fails_the_run():
+    save("large.h5", np.full((2, 8), 3e38, "f4"))
+    refused("fft large.h5 --verify -o out.h5", "--verify failed", code=1)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cmath>
+#include <string_view>
+
+#include "crunch/core/error.hpp"
+#include "crunch/core/parse.hpp"
+#include "crunch/h5/address.hpp"
+
+// What must hold for any text at all. The fuzzer and the seeded tests both check it.
+namespace crunch::test {
+
+template <class Property>
+bool refused_or(const Property& holds) {
+  try {
+    return holds();
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
+inline bool slice_stays_inside(std::string_view text, const Shape& shape) {
+  const Selection selection = h5::parse_slice(text, shape).selection;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index last = selection.start[axis] + (selection.count[axis] - 1) * selection.step[axis];
+    if (selection.start[axis] < 0 || selection.count[axis] < 0 || selection.step[axis] < 1 ||
+        last >= shape[axis])
+      return false;
+  }
+  return true;
+}
+
+inline bool parsers_behave(std::string_view text) {
+  const auto size = [&] {
+    const Index bytes = parse_size(text);
+    return bytes > 0 && parse_size(size_text(bytes)) >= bytes;
+  };
+  const auto scalar = [&] {
+    const c128 value = parse_scalar(text);
+    return std::isfinite(value.re) && std::isfinite(value.im);
+  };
+  const auto integers = [&] { return parse_integers(text).size() == split(text, ',').size(); };
+  const auto address = [&] {
+    const h5::Address parsed = h5::parse_address(text);
+    return text.starts_with(parsed.file) && text.ends_with(parsed.slice) &&
+           parsed.path.find("//") == std::string::npos &&
+           slice_stays_inside(parsed.slice, {5, 0, 1, Index{1} << 47});
+  };
+  const auto slice = [&] {
+    return slice_stays_inside("[" + std::string(text) + "]", {7, Index{1} << 40, 3});
+  };
+  return refused_or(size) && refused_or(scalar) && refused_or(integers) && refused_or(address) &&
+         refused_or(slice);
+}
+
+}  // namespace crunch::test

@@ -1,0 +1,74 @@
+#include <doctest/doctest.h>
+
+#include "crunch/core/error.hpp"
+#include "crunch/stream/share.hpp"
+#include "crunch/stream/slab_plan.hpp"
+
+using namespace crunch;
+using namespace crunch::stream;
+
+namespace {
+
+constexpr Index mebi = 1 << 20;
+constexpr Type single{};
+
+SlabPlan plan(const Layout& layout, Index memory, const Shape& grain) {
+  const auto footprint = [&](const Region& slab) {
+    return Footprint{4 * (layout.inputs[0].part(slab).size() + layout.results[0].part(slab).size())};
+  };
+  return plan_slabs(layout, layout.grid().count, {memory, 16 * mebi, 4, grain, layout.results, footprint});
+}
+
+/// Like a transform along the axis that is `uncut`.
+Layout lines(const Shape& shape, const std::vector<int>& axes) {
+  const Operand operand{shape, axes, single};
+  return {.batch = {shape[axes[0] == uncut ? 1 : 0]}, .inputs = {operand}, .results = {operand}};
+}
+
+}  // namespace
+
+TEST_CASE("slabs stay modest however much memory there is, and within it however little") {
+  const Layout rows = lines({Index{1} << 36, 1024}, {0, uncut});
+  CHECK((plan(rows, Index{1} << 40, {1, 1}).tile == Shape{2048, 1}));
+  for (Index memory = 8192; memory < 100 * mebi; memory = memory * 3 / 2) {
+    const SlabPlan slabs = plan(rows, memory, {1, 1});
+    CHECK(slabs.depth * slabs.tile[0] * 8192 <= memory);
+  }
+  CHECK_THROWS_WITH_AS((void)plan(rows, 8191, {1, 1}),
+                       "one item does not fit in 8191 of memory; it needs --memory 8192", InputError);
+}
+
+TEST_CASE("slabs end on the borders of chunks") {
+  CHECK(plan(lines({mebi, 1024}, {0, uncut}), 1024 * mebi, {300, 1}).tile[0] == 1800);
+}
+
+TEST_CASE("slabs across the rows grow until their runs are long, at the cost of overlap if need be") {
+  const Layout columns = lines({4096, mebi}, {uncut, 0});
+  CHECK(plan(columns, 4096 * mebi, {1, 1}).tile[0] == 4096);
+  const SlabPlan tight = plan(columns, 64 * mebi, {1, 1});
+  CHECK(tight.depth == 1);
+  CHECK(tight.tile[0] == 2048);
+}
+
+TEST_CASE("a reduced axis is cut at multiples of its block") {
+  const Layout tall{.batch = {3},
+                    .reduction = {10 * mebi + 1, 2048},
+                    .inputs = {{{3, 10 * mebi + 1, 7}, {0, 1, uncut}, single}},
+                    .results = {{{3, 7, 7}, {0, uncut, uncut}, single}}};
+  const Shape tile = plan(tall, 5 * mebi, {1, 1000}).tile;
+  CHECK(tile[0] == 1);
+  CHECK(tile[1] % 2048 == 0);
+}
+
+TEST_CASE("shares follow one another along the axis that spreads the work") {
+  const Region grid = whole({2, 1000, 50});
+  Index next = 0;
+  for (Index i = 0; i < 7; ++i) {
+    const Region share = share_of(grid, {1, 1, 1}, {i, 7});
+    CHECK((share == Region{{0, next, 0}, {2, i < 6 ? 143 : 142, 50}}));
+    next += share.count[1];
+  }
+  CHECK((share_of(whole({64, 64, 1}), {64, 1, 1}, {0, 4}).count == Shape{64, 16, 1}));
+  CHECK(share_of(whole({1, 9}), {1, 1}, {0, 3}).size() == 9);
+  CHECK(share_of(whole({1, 9}), {1, 1}, {2, 3}).size() == 0);
+}
