@@ -1,0 +1,119 @@
+#pragma once
+
+// SIMD packs for the CPU kernels. GPU compilers reject vector types, so only host builds include this.
+
+#include <cstring>
+#include <utility>
+
+#include "crunch/core/scalar.hpp"
+#include "crunch/team/pack_bytes.hpp"
+
+#if defined(__AVX512F__) || defined(__FMA__)
+#include <immintrin.h>
+#endif
+
+namespace crunch {
+
+/// One vector register of reals. It stands in for a scalar in the butterflies and micro-kernels.
+template <std::floating_point R>
+struct Pack {
+  static constexpr int width = pack_bytes / sizeof(R);
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type.
+  typedef R Vector __attribute__((vector_size(pack_bytes)));
+
+  Vector values;
+
+  Pack() = default;
+  CRUNCH_INLINE explicit Pack(R value) : values(value - Vector{}) {}
+
+  CRUNCH_INLINE static Pack of(Vector values) {
+    Pack pack;
+    pack.values = values;
+    return pack;
+  }
+
+  CRUNCH_INLINE static Pack load(const R* from) {
+    Pack pack;
+    std::memcpy(&pack.values, from, pack_bytes);
+    return pack;
+  }
+  /// The first `count` elements, and zeros. It touches no memory beyond them.
+  CRUNCH_INLINE static Pack load(const R* from, int count) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(R) == 4) return of(_mm512_maskz_loadu_ps((1U << count) - 1, from));
+    if constexpr (sizeof(R) == 8) return of(_mm512_maskz_loadu_pd((1U << count) - 1, from));
+#else
+    if (count == width) return load(from);
+    Pack pack(R{});
+    for (int i = 0; i < count; ++i) pack.values[i] = from[i];
+    return pack;
+#endif
+  }
+  CRUNCH_INLINE void store(R* to) const { std::memcpy(to, &values, pack_bytes); }
+
+  CRUNCH_INLINE friend Pack operator+(Pack a, Pack b) { return of(a.values + b.values); }
+  CRUNCH_INLINE friend Pack operator-(Pack a, Pack b) { return of(a.values - b.values); }
+  CRUNCH_INLINE friend Pack operator*(Pack a, Pack b) { return of(a.values * b.values); }
+  CRUNCH_INLINE friend Pack operator-(Pack a) { return of(-a.values); }
+
+  CRUNCH_INLINE friend Pack mul_add(Pack a, Pack b, Pack c) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(R) == 4) return of(_mm512_fmadd_ps(a.values, b.values, c.values));
+    if constexpr (sizeof(R) == 8) return of(_mm512_fmadd_pd(a.values, b.values, c.values));
+#elif defined(__FMA__)
+    if constexpr (sizeof(R) == 4) return of(_mm256_fmadd_ps(a.values, b.values, c.values));
+    if constexpr (sizeof(R) == 8) return of(_mm256_fmadd_pd(a.values, b.values, c.values));
+#else
+    for (int i = 0; i < width; ++i) c.values[i] = crunch::mul_add(a.values[i], b.values[i], c.values[i]);
+    return c;
+#endif
+  }
+};
+
+namespace detail {
+
+template <class R, int... I>
+CRUNCH_INLINE Complex<Pack<R>> unzip(Pack<R> low, Pack<R> high, std::integer_sequence<int, I...> /*unused*/) {
+  return {Pack<R>::of(__builtin_shufflevector(low.values, high.values, (2 * I)...)),
+          Pack<R>::of(__builtin_shufflevector(low.values, high.values, (2 * I + 1)...))};
+}
+
+template <int Half, class R, int... I>
+CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts, std::integer_sequence<int, I...> /*unused*/) {
+  constexpr int width = Pack<R>::width;
+  return Pack<R>::of(
+      __builtin_shufflevector(parts.re.values, parts.im.values, (Half * width / 2 + I / 2 + I % 2 * width)...));
+}
+
+}  // namespace detail
+
+/// Takes two packs of interleaved pairs apart, into their even and their odd elements.
+template <class R>
+CRUNCH_INLINE Complex<Pack<R>> unzip(Pack<R> low, Pack<R> high) {
+  return detail::unzip(low, high, std::make_integer_sequence<int, Pack<R>::width>{});
+}
+
+/// The low (0) or high (1) pack that `unzip` took apart.
+template <int Half, class R>
+CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts) {
+  return detail::zip<Half>(parts, std::make_integer_sequence<int, Pack<R>::width>{});
+}
+
+/// Transposes a square of packs in registers: each round of unzipping rotates one bit of the index.
+template <class R>
+CRUNCH_INLINE void transpose(Pack<R> (&rows)[Pack<R>::width]) {
+  constexpr int width = Pack<R>::width;
+  CRUNCH_UNROLL
+  for (int round = 1; round < width; round *= 2) {
+    Complex<Pack<R>> parts[width / 2];
+    CRUNCH_UNROLL
+    for (int i = 0; i < width / 2; ++i) parts[i] = unzip(rows[2 * i], rows[2 * i + 1]);
+    CRUNCH_UNROLL
+    for (int i = 0; i < width / 2; ++i) {
+      rows[i] = parts[i].re;
+      rows[i + width / 2] = parts[i].im;
+    }
+  }
+}
+
+}  // namespace crunch

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+namespace crunch {
+
+/// One build has one back end.
+using ExecutionSpace = Kokkos::DefaultExecutionSpace;
+using MemorySpace = ExecutionSpace::memory_space;
+using Team = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
+
+inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Kokkos::HostSpace, MemorySpace>::accessible;
+
+}  // namespace crunch
