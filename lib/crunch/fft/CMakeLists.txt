@@ -1,0 +1,27 @@
+if(Kokkos_ENABLE_CUDA)
+  set(fixed_lengths 8 16 32 64 128 256 512 1024 2048 4096 8192 192 320 384 640)
+  set(bluestein_lengths 96 128 192 256 384 512 768 1024 1280 1536 2048 2560 3072 3584 4096 6144 8192)
+else()
+  # A CPU runs these kernels only in the tests, so a few lengths of each kind are enough.
+  set(fixed_lengths 8 64 320 4096)
+  set(bluestein_lengths 192 1280)
+endif()
+set(CRUNCH_FFT_LENGTHS "" CACHE STRING
+    "More lengths with a compile-time GPU plan: composite, up to 8192, with prime factors up to 31")
+list(APPEND fixed_lengths ${CRUNCH_FFT_LENGTHS})
+list(REMOVE_DUPLICATES fixed_lengths)
+list(JOIN fixed_lengths ", " fixed_lengths)
+list(JOIN bluestein_lengths ", " bluestein_lengths)
+configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @ONLY)
+
+set(lane_kernels detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp)
+add_library(crunch_fft STATIC ${lane_kernels}
+  chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
+  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/remap.cpp detail/steps.cpp)
+target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(crunch_fft PUBLIC crunch_team)
+
+if(NOT Kokkos_ENABLE_CUDA)
+  target_sources(crunch_fft PRIVATE detail/vectorised.cpp)
+  set_source_files_properties(${lane_kernels} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
+endif()

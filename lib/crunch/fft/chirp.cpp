@@ -1,0 +1,60 @@
+#include "crunch/fft/chirp.hpp"
+
+#include "crunch/fft/tables.hpp"
+#include "crunch/team/elementwise.hpp"
+
+namespace crunch {
+namespace {
+
+template <class R>
+struct FillChirp {
+  Index n;
+  Index h;
+  Roots::Lookup chirp_root;
+  Roots::Lookup shift_root;
+  Complex<R>* chirp;
+  Complex<R>* shift;
+  Complex<R>* filters;
+
+  // j * j passes 2^31 from n = 46341. The chirp has period 2n, so reduce before going to floating point.
+  [[nodiscard]] CRUNCH_INLINE c128 chirp_at(Index j) const {
+    return j < n ? chirp_root(j * j % (2 * n)) : c128{};
+  }
+
+  CRUNCH_INLINE void operator()(const Offsets<1>& at) const {
+    const Index j = at[0];
+    const double scale = 0.5 / static_cast<double>(h);
+    const c128 low = conj(chirp_at(j)) * scale;
+    const c128 high = conj(chirp_at(h - j)) * scale;
+    chirp[j] = scalar_cast<Complex<R>>(chirp_at(j));
+    shift[j] = scalar_cast<Complex<R>>(shift_root(j));
+    filters[j] = scalar_cast<Complex<R>>(low + high);
+    filters[h + j] = scalar_cast<Complex<R>>((low - high) * shift_root(j));
+  }
+};
+
+}  // namespace
+
+template <class R>
+Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length, const LineTransform<R>& padded)
+    : length_(length),
+      chirp_(allocate<Complex<R>>(space, "crunch::fft::chirp", padded_length)),
+      shift_(allocate<Complex<R>>(space, "crunch::fft::shift", padded_length)),
+      filters_(allocate<Complex<R>>(space, "crunch::fft::filters", 2 * padded_length)) {
+  const Roots chirp_roots(space, 2 * length);
+  const Roots shift_roots(space, 2 * padded_length);
+  launch_elementwise("crunch::fft::fill_chirp", space, BatchAxes<1>({padded_length}, {Shape{1}}),
+                     FillChirp<R>{length, padded_length, chirp_roots.lookup(), shift_roots.lookup(),
+                                  chirp_.data(), shift_.data(), filters_.data()});
+  const auto work = allocate<Complex<R>>(space, "crunch::fft::filter_work", padded_length);
+  for (const Index offset : {Index{0}, padded_length}) {
+    const Planes<R> filter = planes(dense(filters_.data() + offset, {padded_length}));
+    padded.run(space, {filter.as_const(), filter}, work.data());
+  }
+  space.fence();
+}
+
+template class Chirp<float>;
+template class Chirp<double>;
+
+}  // namespace crunch

@@ -1,0 +1,166 @@
+#pragma once
+
+// How kernels reach the Lines of a launch. An access turns the offsets of a line into the functors that
+// `team_fft` wants: `source(at)(i)` and `sink(at)(k, value)`.
+
+#include <limits>
+
+#include "crunch/core/error.hpp"
+#include "crunch/fft/fixed_plan.hpp"
+#include "crunch/fft/lines.hpp"
+#include "crunch/team/batch.hpp"
+
+namespace crunch::detail {
+
+/// The offsets of a line, in reals, in the input and in the output, and its column in the twist.
+using LineOffsets = Offsets<3>;
+
+template <class R>
+[[nodiscard]] bool is_interleaved(const Planes<R>& array) {
+  const auto even = [](Index stride) { return stride % 2 == 0; };
+  return array.im == array.re + 1 && reinterpret_cast<std::uintptr_t>(array.re) % (2 * sizeof(R)) == 0 &&
+         std::all_of(array.strides.begin(), array.strides.end(), even);
+}
+
+/// Whether both arrays hold whole lines of aligned complex values, less than 2 GiB apart.
+template <class R>
+[[nodiscard]] bool is_interleaved(const Lines<R>& lines) {
+  const Index stride = std::max(std::abs(lines.in.strides.back()), std::abs(lines.out.strides.back()));
+  const bool near = stride * Index{sizeof(R)} <= std::numeric_limits<int>::max();
+  if (!near && lines.twist.fine != nullptr) throw InputError("the points of a long transform lie too far apart");
+  return near && is_interleaved(lines.in) && is_interleaved(lines.out) && lines.in.shape == lines.out.shape;
+}
+
+template <class R>
+[[nodiscard]] bool is_contiguous(const Lines<R>& lines) {
+  return is_interleaved(lines.in) && is_interleaved(lines.out) && lines.in.strides.back() == 2 &&
+         lines.out.strides.back() == 2;
+}
+
+/// Across, if in either array neighbouring lines are closer than the points of a line.
+template <class R>
+[[nodiscard]] Walk best_walk(const Lines<R>& lines) {
+  for (std::size_t axis = 0; axis + 1 < lines.in.shape.size(); ++axis) {
+    const auto closer = [&](const Shape& strides) { return std::abs(strides[axis]) < std::abs(strides.back()); };
+    if (lines.in.shape[axis] > 1 && (closer(lines.in.strides) || closer(lines.out.strides))) return Walk::across;
+  }
+  return Walk::along;
+}
+
+/// The lines, numbered in the order of the output.
+template <class R>
+[[nodiscard]] std::vector<Batch<3>> batches_of(const Lines<R>& lines) {
+  const Shape shape = batch_shape(lines.in.shape, 1);
+  const Shape columns = coordinate_strides(shape.size(), lines.twist.fine ? std::ssize(shape) - 1 : -1);
+  return BatchAxes<3>(shape, {lines.in.strides, lines.out.strides, columns}).follow(lines.out.strides).batches();
+}
+
+/// Complex values side by side, so every point is at a constant offset from the line's start.
+template <class R>
+struct Contiguous {
+  explicit Contiguous(const Lines<R>& lines) : in(lines.in.re), out(lines.out.re) {}
+
+  [[nodiscard]] CRUNCH_INLINE const Complex<R>* input(const LineOffsets& at) const {
+    return reinterpret_cast<const Complex<R>*>(in + at[0]);
+  }
+  [[nodiscard]] CRUNCH_INLINE Complex<R>* output(const LineOffsets& at) const {
+    return reinterpret_cast<Complex<R>*>(out + at[1]);
+  }
+
+  [[nodiscard]] CRUNCH_INLINE auto source(const LineOffsets& at) const {
+    return [line = input(at)](int i) CRUNCH_INLINED { return line[i]; };
+  }
+  [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
+    return [line = output(at)](int k, const Complex<R>& bin) CRUNCH_INLINED { line[k] = bin; };
+  }
+
+  const R* in;
+  R* out;
+};
+
+/// Complex values at a stride. That is an int, and in bytes, so an address is one multiply-add.
+template <class R>
+struct Interleaved : Contiguous<R> {
+  explicit Interleaved(const Lines<R>& lines)
+      : Contiguous<R>(lines),
+        in_step(static_cast<int>(lines.in.strides.back() * Index{sizeof(R)})),
+        out_step(static_cast<int>(lines.out.strides.back() * Index{sizeof(R)})) {}
+
+  [[nodiscard]] CRUNCH_INLINE auto source(const LineOffsets& at) const {
+    return [this, line = reinterpret_cast<const char*>(this->input(at))](int i)
+               CRUNCH_INLINED { return *reinterpret_cast<const Complex<R>*>(line + Index{i} * in_step); };
+  }
+  [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
+    return [this, line = reinterpret_cast<char*>(this->output(at))](int k, const Complex<R>& bin)
+               CRUNCH_INLINED { *reinterpret_cast<Complex<R>*>(line + Index{k} * out_step) = bin; };
+  }
+
+  int in_step;
+  int out_step;
+};
+
+/// Interleaved, for the first half of a four-step transform.
+template <class R>
+struct Twisted : Interleaved<R> {
+  explicit Twisted(const Lines<R>& lines)
+      : Interleaved<R>(lines), twist(lines.twist), sign(lines.direction.sign) {}
+
+  [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
+    return [this, output = Interleaved<R>::sink(at), column = static_cast<unsigned>(at[2])](
+               int k, const Complex<R>& bin) CRUNCH_INLINED {
+      const Complex<R> factor = twist(k, column);
+      output(k, bin * Complex<R>{factor.re, factor.im * sign});
+    };
+  }
+
+  Twist<R> twist;
+  R sign;
+};
+
+/// Everything else that Lines can describe: split and real storage, and half spectra.
+template <class R>
+struct Planar {
+  Planar(const Lines<R>& lines, Index length)
+      : in_re(lines.in.re),
+        in_im(lines.in.im),
+        out_re(lines.out.re),
+        out_im(lines.out.im),
+        in_stride(lines.in.strides.back()),
+        out_stride(lines.out.strides.back()),
+        length(static_cast<int>(length)),
+        stored(static_cast<int>(lines.in.shape.back())),
+        kept(static_cast<int>(lines.out.shape.back())) {}
+
+  [[nodiscard]] CRUNCH_INLINE auto source(const LineOffsets& at) const {
+    return [this, start = at[0]](int i) CRUNCH_INLINED {
+      const bool mirrored = i >= stored;
+      const Index place = start + (mirrored ? length - i : i) * in_stride;
+      const bool real = in_im == nullptr || (i == 0 && stored < length);
+      const R im = real ? R{} : in_im[place];
+      return Complex<R>{in_re[place], mirrored ? -im : im};
+    };
+  }
+  [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
+    return [this, start = at[1]](int k, const Complex<R>& bin) CRUNCH_INLINED {
+      if (k < kept) out_re[start + k * out_stride] = bin.re;
+      if (k < kept && out_im != nullptr) out_im[start + k * out_stride] = bin.im;
+    };
+  }
+  /// What the sink last stored.
+  [[nodiscard]] CRUNCH_INLINE Complex<R> stored_bin(const LineOffsets& at, int k) const {
+    if (k >= kept) return {};
+    return {out_re[at[1] + k * out_stride], out_im != nullptr ? out_im[at[1] + k * out_stride] : R{}};
+  }
+
+  const R* in_re;
+  const R* in_im;
+  R* out_re;
+  R* out_im;
+  Index in_stride;
+  Index out_stride;
+  int length;
+  int stored;
+  int kept;
+};
+
+}  // namespace crunch::detail

@@ -1,0 +1,123 @@
+// The CPU's kernel: a team of one lane transforms as many lines as a SIMD pack is wide, each in its own
+// element of the pack. A short last pack repeats a line, so every line meets the same instructions.
+
+#include <optional>
+
+#include "crunch/fft/chirp.hpp"
+#include "crunch/fft/detail/kernels.hpp"
+#include "crunch/fft/detail/line_packs.hpp"
+#include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/team_mixed.hpp"
+
+namespace crunch::detail {
+namespace {
+
+template <class R>
+using Points = Complex<Pack<R>>*;
+
+template <class R>
+struct PackPlan {
+  static constexpr int lines = Pack<R>::width;
+  static constexpr int lanes = 1;
+
+  MixedPlan<R> mixed;
+  /// Of `mixed`, which is longer than the lines if there is a chirp.
+  int length;
+  std::optional<ChirpTables<R>> chirp;
+  Slot<Complex<Pack<R>>> points;
+  Slot<Complex<Pack<R>>> waiting;
+  int scratch_bytes;
+};
+
+/// The one instance of the passes; it is far too large to inline.
+template <class R>
+[[gnu::noinline]] void transform(const Lanes& lanes, const MixedPlan<R>& plan, Points<R> points, Scratch scratch) {
+  const auto load = [&](int /*line*/) { return [points](int i) { return points[i]; }; };
+  const auto store = [&](int /*line*/) { return [points](int k, const Complex<Pack<R>>& bin) { points[k] = bin; }; };
+  team_fft(lanes, plan, 1, load, store, scratch);
+}
+
+template <class R>
+void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>& tables, Scratch scratch) {
+  const Points<R> even = scratch[plan.points];
+  const Points<R> odd = scratch[plan.waiting];
+  for (int i = 0; i < plan.length; ++i) {
+    even[i] = i < tables.length ? even[i] * tables.chirp[i] : Complex<Pack<R>>{};
+    odd[i] = even[i] * tables.shift[i];
+  }
+  const Complex<R>* filter = tables.filters;
+  for (const Points<R> points : {even, odd}) {
+    transform(lanes, plan.mixed, points, scratch);
+    for (int k = 0; k < plan.length; ++k) points[k] = conj(points[k] * *filter++);
+    transform(lanes, plan.mixed, points, scratch);
+  }
+  for (int k = 0; k < tables.length; ++k) even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
+}
+
+template <class R>
+struct PackWork {
+  static constexpr const char* label = "crunch::fft::vectorised";
+
+  LinePacks<R> packs;
+
+  [[nodiscard]] int scratch_bytes(const PackPlan<R>& plan) const { return plan.scratch_bytes; }
+
+  template <class Locate>
+  void operator()(const Lanes& lanes, const PackPlan<R>& plan, int count, const Locate& locate,
+                  Scratch scratch) const {
+    typename LinePacks<R>::Places places;
+    for (int line = 0; line < plan.lines; ++line) places[line] = locate(std::min(line, count - 1));
+    packs.gather(places, scratch[plan.points]);
+    if (plan.chirp) {
+      bluestein(lanes, plan, *plan.chirp, scratch);
+    } else {
+      transform(lanes, plan.mixed, scratch[plan.points], scratch);
+    }
+    packs.scatter(places, scratch[plan.points]);
+  }
+};
+
+template <class R>
+class VectorisedTransform final : public LineTransform<R> {
+ public:
+  VectorisedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
+      : machine_(machine), length_(plan.length), tables_(space, passes_of(plan).radices) {
+    const FftPlan& passes = passes_of(plan);
+    plan_.mixed = tables_.plan(mixed_shape({passes.radices, sizeof(Complex<Pack<R>>)}, machine));
+    plan_.length = static_cast<int>(passes.length);
+    ScratchLayout layout;
+    layout.add<std::byte>(plan_.mixed.scratch_bytes);
+    plan_.points = layout.add<Complex<Pack<R>>>(passes.length);
+    if (plan.method == FftMethod::bluestein) {
+      chirp_.emplace(space, plan.length, passes.length, VectorisedTransform(space, passes, machine));
+      plan_.chirp = chirp_->tables();
+      plan_.waiting = layout.add<Complex<Pack<R>>>(passes.length);
+    }
+    plan_.scratch_bytes = layout.bytes();
+  }
+
+  void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
+    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_, PackWork<R>{{lines, length_}});
+  }
+
+ private:
+  static const FftPlan& passes_of(const FftPlan& plan) { return plan.parts.empty() ? plan : plan.parts[0]; }
+
+  Machine machine_;
+  Index length_;
+  MixedTables<R> tables_;
+  std::optional<Chirp<R>> chirp_;
+  PackPlan<R> plan_{};
+};
+
+}  // namespace
+
+template <class R>
+LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine) {
+  return std::make_unique<VectorisedTransform<R>>(space, plan, machine);
+}
+
+template LineTransformPointer<float> make_vectorised(const ExecutionSpace&, const FftPlan&, const Machine&);
+template LineTransformPointer<double> make_vectorised(const ExecutionSpace&, const FftPlan&, const Machine&);
+
+}  // namespace crunch::detail

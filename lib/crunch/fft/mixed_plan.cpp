@@ -1,0 +1,128 @@
+#include "crunch/fft/mixed_plan.hpp"
+
+namespace crunch {
+namespace {
+
+int length_of(const Radices& radices) { return radices.product(0, radices.count); }
+int span_of(const Radices& radices, int pass) { return radices.product(pass + 1, radices.count); }
+int row_pitch(const Radices& radices) { return span_of(radices, 0) | 1; }
+
+int line_bytes(const MixedRequest& request) {
+  return request.radices[0] * row_pitch(request.radices) * request.point_bytes;
+}
+
+int root_count(int radix) {
+  return radix > max_butterfly ? radix / 2 * lanes_per_butterfly(radix) * prime_pairs : 0;
+}
+
+/// Points finished in unit time on one multiprocessor, by a model in which a pass takes as long as its
+/// busiest lane, and as many teams run side by side as scratch and registers allow.
+double throughput(const MixedRequest& request, int lines, int lanes) {
+  constexpr int processor_scratch = 200 * 1024;
+  constexpr int team_overhead_bytes = 2048;
+  constexpr int trip_latency = 6;
+  const int length = length_of(request.radices);
+  int time = 2 * trip_latency;
+  for (const int radix : request.radices) {
+    const int trips = ceil_div(lines * (length / radix) * lanes_per_butterfly(radix), lanes);
+    time += trips * (trip_latency + (radix > max_butterfly ? radix / 2 : radix));
+  }
+  const int team_bytes = lines * (line_bytes(request) + request.extra_line_bytes) + team_overhead_bytes;
+  const int teams =
+      std::min(processor_scratch / team_bytes, 65536 / (lanes * mixed_registers(request.point_bytes)));
+  return static_cast<double>(teams * lines) / time;
+}
+
+void choose_team(const MixedRequest& request, const Machine& machine, MixedShape& shape) {
+  const int capacity = mixed_capacity(request, machine);
+  // Lines side by side should cover whole sectors of memory, and two of them if they can.
+  int step = request.walk == Walk::across ? 64 / request.point_bytes : 1;
+  while (step > capacity) step /= 2;
+  double best = 0;
+  for (int lines = step; lines <= capacity; lines += step) {
+    for (int lanes = 2 * warp_lanes; lanes <= mixed_max_lanes(request.point_bytes); lanes += warp_lanes) {
+      // Of two that are about level, the smaller team waits less at its barriers.
+      if (const double rate = throughput(request, lines, lanes); rate > 1.02 * best) {
+        best = rate;
+        shape.lines = lines;
+        shape.lanes = lanes;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Radices mixed_radices(int length, int largest) {
+  if (length <= max_butterfly) return Radices{}.then(length).then(1);
+  Radices radices = factorise(length, largest);
+  const auto primes = std::count_if(radices.begin(), radices.end(), [](int r) { return r > max_butterfly; });
+  if (primes > 2 || radices.count > MixedShape::max_passes) return {};
+  if (radices.count == 1) return Radices{}.then(1).then(length);
+  if (primes == 2) {
+    std::rotate(radices.values.begin(), radices.values.begin() + radices.count - 2,
+                radices.values.begin() + radices.count - 1);
+  }
+  return radices;
+}
+
+int mixed_capacity(const MixedRequest& request, const Machine& machine) {
+  constexpr int alignment_slack = 128;
+  return static_cast<int>((machine.scratch_bytes - alignment_slack) /
+                          (line_bytes(request) + request.extra_line_bytes));
+}
+
+MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
+  const Radices& radices = request.radices;
+  MixedShape shape{.walk = request.walk, .pass_count = radices.count, .pitch = row_pitch(radices)};
+  if (!machine.vectorised) choose_team(request, machine, shape);
+  shape.scratch_bytes = shape.lines * line_bytes(request);
+  shape.by_lines = Divisor(shape.lines);
+  shape.by_first_radix = Divisor(radices[0]);
+  shape.by_rows = Divisor(shape.lines * radices[0]);
+  shape.line_step = shape.pitch * (request.walk == Walk::along ? radices[0] : 1);
+  shape.leg_step = shape.pitch * (request.walk == Walk::along ? 1 : shape.lines);
+
+  // The roots come first in the table, where they stay aligned for wide loads.
+  int roots = 0;
+  int twiddles = root_count(radices[0]) + root_count(radices[radices.count - 1]);
+  for (int pass = 0; pass < radices.count; ++pass) {
+    const int radix = radices[pass];
+    const int butterflies = length_of(radices) / radix;
+    shape.passes[pass] = {
+        radix, Divisor(span_of(radices, pass)), Divisor(butterflies), Divisor(shape.lines * butterflies),
+        twiddles, roots};
+    roots += root_count(radix);
+    twiddles += (radix - 1) * span_of(radices, pass);
+  }
+  shape.last = shape.passes[radices.count - 1];
+  return shape;
+}
+
+template <class R>
+MixedTables<R>::MixedTables(const ExecutionSpace& space, const Radices& radices) {
+  std::vector<Complex<R>> table;
+  for (const int radix : radices) {
+    const int bins = lanes_per_butterfly(radix) * prime_pairs;
+    for (int i = 0; i < root_count(radix); ++i) {
+      table.push_back(unit_root(Index{i / bins + 1} * (i % bins), radix).rounded<R>());
+    }
+  }
+  for (int pass = 0; pass + 1 < radices.count; ++pass) {
+    append_twiddles(table, radices[pass], span_of(radices, pass));
+  }
+  table_ = upload(space, "crunch::fft::twiddles", table);
+
+  std::vector<int> places(radices.product(1, radices.count - 1));
+  for (int index = 0; index < std::ssize(places); ++index) {
+    for (int pass = 1, digits = index; pass + 1 < radices.count; digits /= radices[pass++]) {
+      places[index] += digits % radices[pass] * span_of(radices, pass);
+    }
+  }
+  places_ = upload(space, "crunch::fft::places", places);
+}
+
+template class MixedTables<float>;
+template class MixedTables<double>;
+
+}  // namespace crunch

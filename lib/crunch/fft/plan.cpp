@@ -1,0 +1,149 @@
+#include "crunch/fft/plan.hpp"
+
+#include <bit>
+#include <limits>
+#include <map>
+
+#include "crunch/fft/lengths.hpp"
+#include "crunch/fft/mixed_plan.hpp"
+
+namespace crunch {
+namespace {
+
+/// A plan with its time for each point, in units of a copy of the line.
+struct Priced {
+  FftPlan plan{};
+  double cost = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool possible() const { return cost < std::numeric_limits<double>::infinity(); }
+};
+
+const Priced& cheaper(const Priced& a, const Priced& b) { return b.cost < a.cost ? b : a; }
+
+/// The least of 4, 5, 6 or 7 times a power of two that holds `length`.
+Index padded_length(Index length) {
+  return round_up(length, std::max<Index>(1, static_cast<Index>(std::bit_floor(std::uint64_t(length))) / 4));
+}
+
+class Planner {
+ public:
+  Planner(int point_bytes, const Machine& machine) : point_bytes_(point_bytes), machine_(machine) {}
+
+  FftPlan plan(Index length) {
+    const Priced best = cheaper(one_kernel(length), four_step(length));
+    if (best.possible()) return best.plan;
+    return {FftMethod::long_bluestein, length, {}, {plan(padded_length(length))}};
+  }
+
+ private:
+  static constexpr int max_column_length = 2048;
+  static constexpr int max_direct_prime = 127;
+
+  [[nodiscard]] int longest_in_team() const {
+    return machine_.vectorised ? 8192 : max_fixed_length(point_bytes_ / 2);
+  }
+
+  [[nodiscard]] static Priced fixed(int length, int real_bytes) {
+    return {{FftMethod::fixed, length, fixed_shape(length, real_bytes, Walk::along).radices}, 1};
+  }
+
+  [[nodiscard]] Priced direct(Index length) const {
+    if (length > longest_in_team()) return {};
+    const int n = static_cast<int>(length);
+    if (!machine_.vectorised && std::count(fixed_lengths.begin(), fixed_lengths.end(), n) > 0) {
+      return fixed(n, point_bytes_ / 2);
+    }
+    const Radices radices = mixed_radices(n);
+    if (radices.count == 0 || mixed_capacity({radices, point_bytes_}, machine_) == 0) return {};
+    if (*std::max_element(radices.begin(), radices.end()) > max_direct_prime) return {};
+    double cost = 1 + 0.06 * radices.count;
+    for (const int radix : radices) cost += radix > max_butterfly ? radix / 70.0 : 0;
+    return {{FftMethod::mixed, length, radices}, cost};
+  }
+
+  [[nodiscard]] Priced bluestein(Index length) const {
+    if (length > longest_in_team()) return {};
+    Priced padded;
+    if (machine_.vectorised) {
+      padded = direct(padded_length(length));
+    } else if (const auto* h = std::lower_bound(bluestein_lengths.begin(), bluestein_lengths.end(), length);
+               h != bluestein_lengths.end() && *h <= longest_in_team()) {
+      padded = fixed(*h, point_bytes_ / 2);
+    }
+    if (!padded.possible()) return {};
+    const double waste = static_cast<double>(padded.plan.length) / static_cast<double>(length);
+    return {{FftMethod::bluestein, length, {}, {padded.plan}}, (0.6 + 0.6 * padded.plan.radices.count) * waste};
+  }
+
+  [[nodiscard]] Priced one_kernel(Index length) const { return cheaper(direct(length), bluestein(length)); }
+
+  /// A pass of a four-step transform: the longer its lines, the fewer lie side by side in a team, and the
+  /// shorter its runs of memory.
+  [[nodiscard]] Priced strided(Priced pass) const {
+    const double share = static_cast<double>(pass.plan.length) / max_column_length;
+    pass.cost += 0.1 + 0.4 * share * share * (pass.plan.method == FftMethod::fixed ? 1 : 3);
+    return pass;
+  }
+
+  Priced four_step(Index length) {
+    if (const auto known = four_steps_.find(length); known != four_steps_.end()) return known->second;
+    Priced best;
+    for (Index columns = 2; columns <= std::min<Index>(max_column_length, length / 2); ++columns) {
+      if (length % columns != 0) continue;
+      const Priced first = strided(direct(columns));
+      const Priced rest = cheaper(strided(one_kernel(length / columns)), four_step(length / columns));
+      best = cheaper(best, {{FftMethod::four_step, length, {}, {first.plan, rest.plan}}, first.cost + rest.cost});
+    }
+    return four_steps_[length] = best;
+  }
+
+  int point_bytes_;
+  Machine machine_;
+  std::map<Index, Priced> four_steps_;
+};
+
+}  // namespace
+
+FftPlan plan_fft(Index length, int point_bytes, const Machine& machine) {
+  return Planner(point_bytes, machine).plan(length);
+}
+
+Index FftPlan::work_points() const {
+  if (method == FftMethod::four_step) return length;
+  return method == FftMethod::long_bluestein ? parts[0].length + parts[0].work_points() : 0;
+}
+
+Index FftPlan::table_points() const {
+  Index points = 0;
+  for (const FftPlan& part : parts) points += part.table_points();
+  switch (method) {
+    case FftMethod::fixed:
+    case FftMethod::mixed:
+      return 2 * length + Index{radices.sum()} * radices.sum();
+    case FftMethod::four_step:
+      return points + length / 8 + 9 * parts[0].length;
+    default:
+      return points + 5 * parts[0].length;
+  }
+}
+
+std::string FftPlan::describe() const {
+  std::string factors;
+  for (const int radix : radices) {
+    if (radix > 1 || (length == 1 && factors.empty())) {
+      factors += (factors.empty() ? "" : "x") + std::to_string(radix);
+    }
+  }
+  switch (method) {
+    case FftMethod::fixed:
+      return "workgroup " + factors;
+    case FftMethod::mixed:
+      return "mixed " + factors;
+    case FftMethod::four_step:
+      return "four-step (" + parts[0].describe() + ", " + parts[1].describe() + ")";
+    default:
+      return "Bluestein (" + parts[0].describe() + ")";
+  }
+}
+
+}  // namespace crunch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "crunch/fft/radices.hpp"
+#include "crunch/team/machine.hpp"
+
+namespace crunch {
+
+enum class FftMethod {
+  /// One kernel, with a compile-time plan.
+  fixed,
+  /// One kernel, with run-time radices.
+  mixed,
+  /// One kernel: two convolutions of the length of `parts[0]`.
+  bluestein,
+  /// `parts[0]` down the columns of the line seen as a matrix, then `parts[1]` along its rows.
+  four_step,
+  /// Two convolutions by `parts[0]`, through global memory.
+  long_bluestein,
+};
+
+/// How to transform complex lines of one length. It fixes the order of arithmetic, and depends on neither
+/// the batch nor the strides.
+struct FftPlan {
+  FftMethod method = FftMethod::mixed;
+  Index length = 1;
+  Radices radices{};
+  std::vector<FftPlan> parts{};
+
+  /// The points of work space for each line.
+  [[nodiscard]] Index work_points() const;
+  /// A bound on the points in the tables, while they are built.
+  [[nodiscard]] Index table_points() const;
+  [[nodiscard]] std::string describe() const;
+};
+
+/// `point_bytes` is the size of a complex value.
+[[nodiscard]] FftPlan plan_fft(Index length, int point_bytes, const Machine& machine);
+
+}  // namespace crunch

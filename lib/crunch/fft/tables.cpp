@@ -1,0 +1,63 @@
+#include "crunch/fft/tables.hpp"
+
+#include <bit>
+
+#include "crunch/team/elementwise.hpp"
+
+namespace crunch {
+namespace {
+
+template <class R>
+struct FillRoots {
+  Roots::Lookup root;
+  Index n;
+  Complex<R>* table;
+
+  CRUNCH_INLINE void operator()(const Offsets<3>& at) const {
+    table[at[0]] = scalar_cast<Complex<R>>(root(at[1] * at[2] % n));
+  }
+};
+
+/// The powers are the products of the last two offsets of `axes`.
+template <class R>
+Buffer<Complex<R>> fill_roots(const ExecutionSpace& space, Index n, Index count, const BatchAxes<3>& axes) {
+  const Roots roots(space, n);
+  auto table = allocate<Complex<R>>(space, "crunch::fft::roots", count);
+  launch_elementwise("crunch::fft::fill_roots", space, axes, FillRoots<R>{roots.lookup(), n, table.data()});
+  space.fence();
+  return table;
+}
+
+}  // namespace
+
+Roots::Roots(const ExecutionSpace& space, Index n)
+    : fine_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))) / 2) {
+  std::vector<c128> coarse;
+  std::vector<c128> fine;
+  const Index step = Index{1} << fine_bits_;
+  for (Index k = 0; k < n; k += step) coarse.push_back(unit_root(k, n).rounded<double>());
+  for (Index k = 0; k < step; ++k) {
+    const ExactRoot root = unit_root(k, n);
+    fine.push_back(ExactRoot{root.re - 1, root.im}.rounded<double>());
+  }
+  coarse_ = upload(space, "crunch::fft::coarse_roots", coarse);
+  fine_ = upload(space, "crunch::fft::fine_roots", fine);
+}
+
+template <class R>
+Buffer<Complex<R>> root_products(const ExecutionSpace& space, Index n, Index rows, Index columns, Index step) {
+  return fill_roots<R>(space, n, rows * columns,
+                       {{rows, columns}, {Shape{columns, 1}, Shape{step, 0}, Shape{0, 1}}});
+}
+
+template <class R>
+Buffer<Complex<R>> root_table(const ExecutionSpace& space, Index n, Index count) {
+  return fill_roots<R>(space, n, count, BatchAxes<3>({count}, {Shape{1}, Shape{1}, Shape{0}}).from({0, 0, 1}));
+}
+
+template Buffer<c64> root_products<float>(const ExecutionSpace&, Index, Index, Index, Index);
+template Buffer<c128> root_products<double>(const ExecutionSpace&, Index, Index, Index, Index);
+template Buffer<c64> root_table<float>(const ExecutionSpace&, Index, Index);
+template Buffer<c128> root_table<double>(const ExecutionSpace&, Index, Index);
+
+}  // namespace crunch

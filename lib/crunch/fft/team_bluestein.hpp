@@ -1,0 +1,74 @@
+#pragma once
+
+#include "crunch/fft/chirp.hpp"
+#include "crunch/fft/team_fixed.hpp"
+
+namespace crunch {
+
+/// What `team_fft` needs for lines of any length up to `H`.
+template <class R, int H>
+struct BluesteinPlan {
+  using Forward = FixedPlan<R, H>;
+  /// Its first pass takes the points just where the last pass of `Forward` leaves them.
+  using Backward = FixedPlan<R, H, Walk::along, true>;
+
+  static constexpr int lines = Forward::lines;
+  static constexpr int lanes = Forward::lanes;
+  static constexpr int scratch_bytes = std::max(Forward::scratch_bytes, Backward::scratch_bytes);
+
+  Forward forward;
+  Backward backward;
+  ChirpTables<R> tables;
+};
+
+/// As for a FixedPlan. From the load to the store, the points never leave the team.
+template <class R, int H, class Load, class Store>
+CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H>& plan, int count, const Load& load,
+                            const Store& store, Scratch scratch) {
+  using Forward = detail::FixedPasses<R, typename BluesteinPlan<R, H>::Forward>;
+  using Backward = detail::FixedPasses<R, typename BluesteinPlan<R, H>::Backward>;
+  const ChirpTables<R>& tables = plan.tables;
+  typename Forward::Points points{};
+  typename Forward::Points waiting{};
+
+  lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+    const auto input = load(std::min(Forward::line(lane), count - 1));
+    Forward::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
+      // Past the end the chirp is zero. A point of the same line is loaded there, to spare a branch.
+      points[lane][slot] = input(std::min(i, tables.length - 1)) * read_only(tables.chirp + i);
+      waiting[lane][slot] = points[lane][slot] * read_only(tables.shift + i);
+    });
+  });
+
+  CRUNCH_ROLLED
+  for (int half = 0; half < 2; ++half) {
+    const Lanes fresh = lanes.opaque();
+    Forward::run(fresh, plan.forward, points, scratch);
+    fresh.each([&](const Worker& lane) CRUNCH_INLINED {
+      const Complex<R>* const filter = tables.filters + half * H;
+      Forward::template for_each_point<Forward::last>(lane, [&](int k, int slot) CRUNCH_INLINED {
+        points[lane][slot] = conj(points[lane][slot] * read_only(filter + k));
+      });
+    });
+    Backward::run(fresh, plan.backward, points, scratch);
+    fresh.each([&](const Worker& lane) CRUNCH_INLINED {
+      Forward::template for_each_point<0>(lane, [&](int /*i*/, int slot) CRUNCH_INLINED {
+        const Complex<R> finished = points[lane][slot];
+        points[lane][slot] = waiting[lane][slot];
+        waiting[lane][slot] = finished;
+      });
+    });
+  }
+
+  lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
+    if (Forward::line(lane) >= count) return;
+    const auto output = store(Forward::line(lane));
+    Forward::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
+      const Complex<R> sum = mul_add(waiting[lane][slot], read_only(tables.shift + k), points[lane][slot]);
+      const Complex<R> bin = conj(sum) * read_only(tables.chirp + k);
+      if (k < tables.length) output(k, bin);
+    });
+  });
+}
+
+}  // namespace crunch

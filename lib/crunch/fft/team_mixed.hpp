@@ -1,0 +1,176 @@
+#pragma once
+
+#include "crunch/core/packet.hpp"
+#include "crunch/fft/butterfly.hpp"
+#include "crunch/fft/mixed_plan.hpp"
+#include "crunch/team/lanes.hpp"
+#include "crunch/team/scratch.hpp"
+
+namespace crunch {
+namespace detail {
+
+/// One lane's `share` of a butterfly of prime size: bins k and prime - k, for `prime_pairs` values of k.
+template <class R, class Input, class Output>
+CRUNCH_INLINE void prime_butterfly(int prime, int share, const Complex<R>* roots, const Input& input,
+                                   const Output& output) {
+  using Value = decltype(input(0));
+  using Roots = Packet<Complex<R>>;
+  Value even[prime_pairs];
+  Value odd[prime_pairs];
+  const Value first = input(0);
+  CRUNCH_UNROLL
+  for (int i = 0; i < prime_pairs; ++i) {
+    even[i] = first;
+    odd[i] = {};
+  }
+  const int row_pitch = lanes_per_butterfly(prime) * prime_pairs;
+  roots += share * prime_pairs;
+  for (int j = 1; j <= prime / 2; ++j, roots += row_pitch) {
+    const Value low = input(j);
+    const Value high = input(prime - j);
+    CRUNCH_UNROLL
+    for (int i = 0; i < prime_pairs; ++i) {
+      const Roots packet = read_only(reinterpret_cast<const Roots*>(roots) + i / Roots::size);
+      even[i] = scale_add(low + high, packet.values[i % Roots::size].re, even[i]);
+      odd[i] = scale_add(low - high, packet.values[i % Roots::size].im, odd[i]);
+    }
+  }
+  CRUNCH_UNROLL
+  for (int i = 0; i < prime_pairs; ++i) {
+    const int k = share * prime_pairs + i;
+    if (k <= prime / 2) output(k, even[i] + times_i(odd[i]));
+    if (k <= prime / 2 && k > 0) output(prime - k, even[i] - times_i(odd[i]));
+  }
+}
+
+/// The passes of a MixedPlan, for one lane. `Value` is a complex scalar or pack.
+template <class R, class Value>
+struct MixedPasses {
+  const MixedPlan<R>& plan;
+  int count;
+  Value* rows;
+
+  /// Calls `body(line, butterfly)` for item `index` of an outer pass, in the order of global memory.
+  template <class Body>
+  CRUNCH_INLINE void locate(const MixedPass& pass, int index, const Body& body) const {
+    const bool along = plan.walk == Walk::along;
+    const Division split = (along ? pass.butterflies : plan.by_lines).divide(index);
+    const int line = along ? split.quotient : split.remainder;
+    if (line < count) body(line, along ? split.remainder : split.quotient);
+  }
+
+  /// Calls `whole(Constant<radix>, line, butterfly)`, or for a prime `shared(share, line, butterfly)`.
+  template <class Whole, class Shared>
+  CRUNCH_INLINE void outer_pass(const Worker& lane, const MixedPass& pass, const Whole& whole,
+                                const Shared& shared) const {
+    const int butterflies = pass.team_butterflies.value();
+    if (pass.radix > max_butterfly) {
+      for_each_index(lane, butterflies * lanes_per_butterfly(pass.radix), [&](int index) CRUNCH_INLINED {
+        const Division split = pass.team_butterflies.divide(index);
+        locate(pass, split.remainder, [&](int line, int b) CRUNCH_INLINED { shared(split.quotient, line, b); });
+      });
+      return;
+    }
+    with_constant<1, max_butterfly + 1>(pass.radix, [&](auto radix) CRUNCH_INLINED {
+      for_each_index(lane, butterflies, [&](int index) CRUNCH_INLINED {
+        locate(pass, index, [&](int line, int b) CRUNCH_INLINED { whole(radix, line, b); });
+      });
+    });
+  }
+
+  template <class Load>
+  CRUNCH_INLINE void first(const Worker& lane, const Load& load) const {
+    const MixedPass& pass = plan.passes[0];
+    const Complex<R>* const twiddles = plan.table + pass.twiddles;
+    const auto whole = [&]<int Radix>(Constant<Radix>, int line, int b) CRUNCH_INLINED {
+      const int span = opaque(pass.span.value());
+      const int leg_step = opaque(plan.leg_step);
+      const auto input = load(line);
+      Value legs[Radix];
+      CRUNCH_UNROLL
+      for (int leg = 0; leg < Radix; ++leg) legs[leg] = input(b + leg * span);
+      butterfly<R, Radix>(legs);
+      twiddle<Radix>(legs, twiddles + b, span);
+      CRUNCH_UNROLL
+      for (int leg = 0; leg < Radix; ++leg) rows[line * plan.line_step + b + leg * leg_step] = legs[leg];
+    };
+    const auto shared = [&](int share, int line, int b) CRUNCH_INLINED {
+      const int span = opaque(pass.span.value());
+      const auto input = load(line);
+      prime_butterfly(
+          pass.radix, share, plan.table + pass.roots,
+          [&](int leg) CRUNCH_INLINED -> Value { return input(b + leg * span); },
+          [&](int leg, Value value) CRUNCH_INLINED {
+            if (leg > 0) value = value * read_only(twiddles + (leg - 1) * span + b);
+            rows[line * plan.line_step + b + leg * plan.leg_step] = value;
+          });
+    };
+    outer_pass(lane, pass, whole, shared);
+  }
+
+  CRUNCH_INLINE void middle(const Worker& lane, const MixedPass& pass) const {
+    with_constant<2, max_butterfly + 1>(pass.radix, [&]<int Radix>(Constant<Radix>) CRUNCH_INLINED {
+      for_each_index(lane, pass.team_butterflies.value(), [&](int index) CRUNCH_INLINED {
+        const int span = opaque(pass.span.value());
+        const Division row = plan.by_rows.divide(index);
+        const Division block = pass.span.divide(row.quotient);
+        Value* const place = rows + row.remainder * plan.pitch + block.quotient * Radix * span + block.remainder;
+        Value legs[Radix];
+        CRUNCH_UNROLL
+        for (int leg = 0; leg < Radix; ++leg) legs[leg] = place[leg * span];
+        butterfly<R, Radix>(legs);
+        twiddle<Radix>(legs, plan.table + pass.twiddles + block.remainder, span);
+        CRUNCH_UNROLL
+        for (int leg = 0; leg < Radix; ++leg) place[leg * span] = legs[leg];
+      });
+    });
+  }
+
+  template <class Store>
+  CRUNCH_INLINE void last(const Worker& lane, const Store& store) const {
+    const MixedPass& pass = plan.last;
+    const auto place_of = [&](int line, int b) CRUNCH_INLINED {
+      const Division digits = plan.by_first_radix.divide(b);
+      return rows + line * plan.line_step + digits.remainder * plan.leg_step +
+             read_only(plan.places + digits.quotient);
+    };
+    const auto whole = [&]<int Radix>(Constant<Radix>, int line, int b) CRUNCH_INLINED {
+      const Value* const place = place_of(line, b);
+      Value legs[Radix];
+      CRUNCH_UNROLL
+      for (int leg = 0; leg < Radix; ++leg) legs[leg] = place[leg];
+      butterfly<R, Radix>(legs);
+      const int butterflies = opaque(pass.butterflies.value());
+      const auto output = store(line);
+      CRUNCH_UNROLL
+      for (int leg = 0; leg < Radix; ++leg) output(b + leg * butterflies, legs[leg]);
+    };
+    const auto shared = [&](int share, int line, int b) CRUNCH_INLINED {
+      const Value* const place = place_of(line, b);
+      const int butterflies = opaque(pass.butterflies.value());
+      const auto output = store(line);
+      prime_butterfly(
+          pass.radix, share, plan.table + pass.roots, [&](int leg) CRUNCH_INLINED { return place[leg]; },
+          [&](int leg, const Value& value) CRUNCH_INLINED { output(b + leg * butterflies, value); });
+    };
+    outer_pass(lane, pass, whole, shared);
+  }
+};
+
+}  // namespace detail
+
+/// As for a FixedPlan, but scratch is in use until the last store. `load` may give packs of points.
+template <class R, class Load, class Store>
+CRUNCH_INLINE void team_fft(const Lanes& lanes, const MixedPlan<R>& plan, int count, const Load& load,
+                            const Store& store, Scratch scratch) {
+  using Value = decltype(load(0)(0));
+  const detail::MixedPasses<R, Value> passes{plan, count, scratch[Slot<Value>{}]};
+  lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.first(lane, load); });
+  CRUNCH_ROLLED
+  for (int pass = 1; pass + 1 < plan.pass_count; ++pass) {
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.middle(lane, plan.passes[pass]); });
+  }
+  lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.last(lane, store); });
+}
+
+}  // namespace crunch

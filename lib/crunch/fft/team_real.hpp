@@ -1,0 +1,80 @@
+#pragma once
+
+// A real line of 2h points is read as h complex ones, even samples in the real parts. Its spectrum is
+// tangled with its own mirror image in their transform. Each line is transformed alone: packing two lines
+// into one transform would let a NaN or a huge value in one spoil the other.
+
+#include "crunch/core/divisor.hpp"
+#include "crunch/fft/butterfly.hpp"
+#include "crunch/team/lanes.hpp"
+
+namespace crunch {
+
+template <class R>
+struct MirrorPair {
+  Complex<R> low;
+  Complex<R> high;
+};
+
+/// Twice the bins k and h - k of the real transform, from those of the half-length one. `root` is
+/// exp(-i pi k / h).
+template <class R>
+CRUNCH_INLINE MirrorPair<R> untangle(const MirrorPair<R>& bins, const Complex<R>& root) {
+  const Complex<R> even = bins.low + conj(bins.high);
+  const Complex<R> odd = detail::times_i(conj(bins.high) - bins.low) * root;
+  return {even + odd, conj(even - odd)};
+}
+
+/// Bin k of the half-length spectrum, from the bins k and h - k of a real line.
+template <class R>
+CRUNCH_INLINE Complex<R> tangle(int k, MirrorPair<R> bins, const Complex<R>& root) {
+  // A real line has no imaginary part at zero frequency or at Nyquist.
+  bins.low.im = k == 0 ? R{} : bins.low.im;
+  bins.high.im = k == 0 ? R{} : bins.high.im;
+  return bins.low + conj(bins.high) + detail::times_i(bins.low - conj(bins.high)) * conj(root);
+}
+
+template <class R>
+struct RealPlan {
+  RealPlan(int half, const Complex<R>* roots) : half(half), pairs(half / 2 + 1), roots(roots) {}
+
+  int half;
+  Divisor pairs;
+  /// exp(-i pi k / half), for k below half.
+  const Complex<R>* roots;
+};
+
+/// Finishes the real transforms of `count` lines, whose half-length spectra lie at `tangled(t)`. It calls
+/// `store(t)(k, 2 * bin)` once for each k from 0 to half. That may overwrite the spectra.
+template <class R, class Tangled, class Store>
+CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count, const Tangled& tangled,
+                                 const Store& store) {
+  // A lane loads several pairs before it stores any, to have them in flight together.
+  constexpr int depth = 3;
+  const Tiling<int> rounds{.end = count * plan.pairs.value(), .size = depth * lanes.count()};
+  lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+    for_each_tile<Mapping::sequential>(lane, rounds, [&](const Tile<int>& round) CRUNCH_INLINED {
+      MirrorPair<R> pairs[depth] = {};
+      const auto for_each_pair = [&](const auto& body) CRUNCH_INLINED {
+        CRUNCH_UNROLL
+        for (int i = 0; i < depth; ++i) {
+          const int index = round.begin + i * lane.count + lane.rank;
+          const Division place = plan.pairs.divide(index);
+          if (index < round.end) body(place.quotient, place.remainder, pairs[i]);
+        }
+      };
+      for_each_pair([&](int line, int k, MirrorPair<R>& pair) CRUNCH_INLINED {
+        const Complex<R>* const spectrum = tangled(line);
+        pair = {spectrum[k], spectrum[k == 0 ? 0 : plan.half - k]};
+      });
+      for_each_pair([&](int line, int k, const MirrorPair<R>& pair) CRUNCH_INLINED {
+        const MirrorPair<R> bins = untangle(pair, read_only(plan.roots + k));
+        const auto output = store(line);
+        output(k, bins.low);
+        if (2 * k != plan.half) output(plan.half - k, bins.high);
+      });
+    });
+  });
+}
+
+}  // namespace crunch

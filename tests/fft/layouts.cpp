@@ -1,0 +1,137 @@
+#include <doctest/doctest.h>
+
+#include "transformed.hpp"
+
+namespace crunch::test {
+namespace {
+
+/// Where the reals of an `[outer, inner, points]` array lie in one buffer.
+struct Storage {
+  Shape strides;
+  Index re;
+  /// Negative for real values.
+  Index im;
+  Index size;
+
+  /// The axes in any order, with or without gaps, interleaved or split.
+  static Storage draw(Random& random, const Shape& shape, bool complex, bool split) {
+    Storage storage{Shape(3), 0, -1, complex && !split ? 2 : 1};
+    const Index innermost = random.between(0, 2);
+    for (Index turn = 0; turn < 3; ++turn) {
+      const Index axis = (innermost + turn) % 3;
+      storage.strides[axis] = storage.size * (random.between(0, 3) == 0 ? 2 : 1);
+      storage.size = storage.strides[axis] * (shape[axis] + random.between(0, 1));
+    }
+    if (complex) storage.im = split ? std::exchange(storage.size, 2 * storage.size) : 1;
+    return storage;
+  }
+
+  template <class R>
+  [[nodiscard]] Planes<R> planes_in(R* data, const Shape& shape) const {
+    return {data + re, im < 0 ? nullptr : data + im, shape, strides};
+  }
+
+  /// The dense `values` in this storage, and NaN in the gaps.
+  template <class T>
+  [[nodiscard]] std::vector<Real<T>> holding(const std::vector<T>& values, const Shape& shape) const {
+    std::vector<Real<T>> reals = poison<Real<T>>(size);
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      const Index at = i / shape[2] / shape[1] * strides[0] + i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2];
+      const auto value = scalar_cast<Complex<Real<T>>>(values[i]);
+      reals[at + re] = value.re;
+      if (im >= 0) reals[at + im] = value.im;
+    }
+    return reals;
+  }
+};
+
+template <class In, class Out>
+void check_layout(Random& random, Transform transform, Index length, const Machine& machine) {
+  const ExecutionSpace space;
+  const FftOptions options{transform, {2}, {length}};
+  const Index lines = std::clamp<Index>(6000 / length, 2, 19);
+  const Shape shape{random.between(1, 2), random.between(1, lines), transform == Transform::irfft ? length / 2 + 1 : length};
+  const Shape result = fft_result_shape(shape, options);
+  const auto values = random.values<In>(element_count(shape));
+  const bool in_place = std::is_same_v<In, Out> && random.coin();
+  const Storage from = Storage::draw(random, shape, is_complex<In>, random.between(0, 2) == 0);
+  const Storage to = in_place ? from : Storage::draw(random, result, is_complex<Out>, random.between(0, 2) == 0);
+
+  const auto in = on_device(from.holding(values, shape));
+  const auto out = in_place ? in : on_device(poison<Real<In>>(to.size));
+  Fft<Real<In>> fft(shape, options, machine);
+  fft.reserve(space, shape);
+  fft(space, from.planes_in(in.data(), shape).as_const(), to.planes_in(out.data(), result));
+
+  INFO("shape ", to_string(shape), ", strides ", to_string(from.strides), " and ", to_string(to.strides), ", ", fft.describe());
+  CHECK(same_bits(on_host(out), to.holding(transformed<Out>(values, shape, options, machine), result)));
+  if (!in_place) CHECK(same_bits(on_host(in), from.holding(values, shape)));
+}
+
+template <class R>
+void check_layouts(std::uint64_t seed) {
+  Random random(seed);
+  for (const Machine& machine : machines()) {
+    for (const Index length : telling_lengths) {
+      check_layout<Complex<R>, Complex<R>>(random, random.coin() ? Transform::fft : Transform::ifft, length, machine);
+      check_layout<R, Complex<R>>(random, Transform::rfft, length, machine);
+      check_layout<Complex<R>, R>(random, Transform::irfft, length, machine);
+    }
+  }
+}
+
+template <class In>
+void check_company(Transform transform, Index length, const Machine& machine) {
+  constexpr Index lines = 37;
+  auto values = Random(length).values<In>(lines * length);
+  for (In& value : values) value = value * 1e-6F;
+  std::fill_n(values.begin() + 20 * length, length, poison<In>(1)[0]);
+  std::fill_n(values.begin() + 22 * length, length, scalar_cast<In>(1e30));
+  const auto batch = transformed<c64>(values, {lines, length}, {transform, {1}}, machine);
+  for (const Index line : {21, 36}) {
+    const std::vector<In> item(values.begin() + line * length, values.begin() + (line + 1) * length);
+    const auto alone = transformed<c64>(item, {length}, {transform, {0}}, machine);
+    CHECK_MESSAGE(same_bits(alone.data(), batch.data() + line * std::ssize(alone), std::ssize(alone)), "length ", length);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("any strides and storage, in place or not, give the bits of the dense transform") {
+  check_layouts<float>(6);
+  check_layouts<double>(7);
+}
+
+TEST_CASE("more layouts give the bits of the dense transform" * doctest::test_suite("sweep")) {
+  check_layouts<float>(8);
+  check_layouts<double>(9);
+}
+
+TEST_CASE("a line has the same bits alone and between a line of NaN and one of 1e30") {
+  for (const Machine& machine : machines()) {
+    for (const Index length : {6, 64, 105, 368, 509, 1018, 12000}) {
+      check_company<c64>(Transform::fft, length, machine);
+      check_company<f32>(Transform::rfft, length, machine);
+    }
+  }
+}
+
+TEST_CASE("every item of a batch beyond 65536 is transformed" * doctest::test_suite("sweep")) {
+  constexpr Index lines = 70001;
+  const auto bins = transformed<c64>(std::vector<c64>(8 * lines, {1, 0}), {lines, 8}, {.axes = {1}}, this_machine());
+  CHECK(std::count(bins.begin(), bins.end(), c64{8, 0}) == lines);
+  CHECK(std::count(bins.begin(), bins.end(), c64{}) == 7 * lines);
+}
+
+TEST_CASE("a centred, padded and tapered transform keeps the magnitudes of its formula") {
+  // One point at the centre of the input lands on the origin, so the spectrum is flat, at its weight.
+  std::vector<c64> values(35);
+  values[2 * 7 + 3] = {3, 4};
+  const FftOptions options{.axes = {0, 1}, .lengths = {8, 5}, .centered = true, .keep = Keep::abs,
+                           .windows = {{9, 9, 2, 9, 9}, {9, 9, 9, 3, 9, 9, 9}}};
+  for (const Machine& machine : machines()) {
+    for (const float magnitude : transformed<f32>(values, {5, 7}, options, machine)) CHECK(magnitude == doctest::Approx(30));
+  }
+}
+
+}  // namespace crunch::test
