@@ -1,0 +1,144 @@
+#pragma once
+
+// gemv on a CPU. Complex values stay interleaved: a pack holds half as many of them.
+
+#include "crunch/blas/gemv_plan.hpp"
+#include "crunch/core/constant.hpp"
+#include "crunch/team/pack.hpp"
+#include "crunch/team/staging.hpp"
+
+namespace crunch::detail {
+
+template <class T>
+class PackGemv {
+ public:
+  using Matrix = StridedView<const T, 2>;
+  using Vector = StridedView<const T, 1>;
+
+  PackGemv(const GemvPlan& plan, const GemvSize& size) : size_(size), sign_(plan.conjugate ? -1 : 1) {}
+
+  /// Dot products, several rows at a time.
+  template <class Store>
+  CRUNCH_INLINE void along_rows(const Matrix& a, const Vector& x, const Store& store) const {
+    constexpr int rows_at_once = sums_at_once / parts;
+    for (int row = 0; row < size_.rows; row += rows_at_once) {
+      P sums[sums_at_once] = {};
+      for (int column = 0; column < size_.columns; column += per_pack) {
+        const int count = std::min(per_pack, size_.columns - column);
+        const auto factors = dot_factors(load(x.from({column}), x.layout.strides[0], count));
+        CRUNCH_UNROLL
+        for (int i = 0; i < sums_at_once; ++i) {
+          const P run = load(a.from({std::min(row + i / parts, size_.rows - 1), column}), a.layout.strides[1], count);
+          sums[i] = mul_add(run, factors[i % parts], sums[i]);
+        }
+      }
+      T results[rows_at_once];
+      totals(sums, reinterpret_cast<R*>(results));
+      for (int i = 0; i < std::min(rows_at_once, size_.rows - row); ++i) store(row + i, results[i]);
+    }
+  }
+
+  /// Scaled columns, added up in several packs of rows at a time.
+  template <class Store>
+  CRUNCH_INLINE void down_columns(const Matrix& a, const Vector& x, const Store& store) const {
+    for (int row = 0; row < size_.rows; row += sums_at_once * per_pack) {
+      const int rows = std::min(sums_at_once * per_pack, size_.rows - row);
+      with_constant<1, sums_at_once + 1>(ceil_div(rows, per_pack), [&]<int Packs>(Constant<Packs>) CRUNCH_INLINED {
+        P sums[parts][Packs] = {};
+        for (int column = 0; column < size_.columns; ++column) {
+          const R* const factor = reinterpret_cast<const R*>(x.data + x.layout({column}));
+          CRUNCH_UNROLL
+          for (int i = 0; i < Packs; ++i) {
+            const int count = i + 1 < Packs ? per_pack : rows - i * per_pack;
+            const P run = load(a.from({row + i * per_pack, column}), a.layout.strides[0], count);
+            CRUNCH_UNROLL
+            for (int part = 0; part < parts; ++part) sums[part][i] = mul_add(run, P(factor[part]), sums[part][i]);
+          }
+        }
+        T values[parts][Packs * per_pack];
+        std::memcpy(values, sums, sizeof values);
+        for (int i = 0; i < rows; ++i) store(row + i, combine(values[0][i], values[parts - 1][i]));
+      });
+    }
+  }
+
+ private:
+  using R = Real<T>;
+  using P = Pack<R>;
+  static constexpr int parts = is_complex<T> ? 2 : 1;
+  static constexpr int per_pack = P::width / parts;
+  static constexpr int sums_at_once = 4;
+
+  template <class View>
+  CRUNCH_INLINE static P load(const View& start, Index stride, int count) {
+    const T* const first = start.data + start.layout.offset;
+    if (stride == 1) [[likely]] {
+      return P::load(reinterpret_cast<const R*>(first), count * parts);
+    }
+    return gather(first, stride, count);
+  }
+
+  [[gnu::noinline]] static P gather(const T* first, Index stride, int count) {
+    T values[per_pack] = {};
+    for (int i = 0; i < count; ++i) values[i] = first[i * stride];
+    return P::load(reinterpret_cast<const R*>(values));
+  }
+
+  /// A complex dot product is two real ones, with these.
+  [[nodiscard]] CRUNCH_INLINE std::array<P, parts> dot_factors(P x) const {
+    if constexpr (parts == 1) {
+      return {x};
+    } else {
+      const Complex<P> split = unzip(x, x);
+      return {zip<0>(Complex<P>{split.re, split.im * P(-sign_)}), zip<0>(Complex<P>{split.im, split.re * P(sign_)})};
+    }
+  }
+
+  /// The sum of each pack's elements, by a fixed tree.
+  CRUNCH_INLINE static void totals(const P (&sums)[sums_at_once], R* results) {
+    const auto fold = [](P a, P b) CRUNCH_INLINED {
+      const Complex<P> halves = unzip(a, b);
+      return halves.re + halves.im;
+    };
+    const P pairs[] = {fold(sums[0], sums[1]), fold(sums[2], sums[3])};
+    if constexpr (P::width == 2) {
+      std::memcpy(results, pairs, sizeof pairs);
+    } else {
+      P all = fold(pairs[0], pairs[1]);
+      CRUNCH_UNROLL
+      for (int left = P::width; left > sums_at_once; left /= 2) all = fold(all, all);
+      std::memcpy(results, &all, sums_at_once * sizeof(R));
+    }
+  }
+
+  /// From the sums of a column times the real part of x, and times its imaginary part.
+  [[nodiscard]] CRUNCH_INLINE T combine(const T& by_re, const T& by_im) const {
+    if constexpr (parts == 1) {
+      return by_re;
+    } else {
+      return {by_re.re - sign_ * by_im.im, by_im.re + sign_ * by_re.im};
+    }
+  }
+
+  GemvSize size_;
+  R sign_;
+};
+
+/// As `team_gemv`, for the vectorised path.
+template <class T, class Store>
+void gemv_packs(const GemvPlan& plan, const GemvSize& size, const StridedView<const T, 3>& a,
+                const StridedView<const T, 2>& x, const Store& store) {
+  const PackGemv<T> gemv(plan, size);
+  for (int item = 0; item < size.items; ++item) {
+    const StridedView<const T, 2> matrix{a.data, {a.layout({item, 0, 0}), {a.layout.strides[1], a.layout.strides[2]}}};
+    const StridedView<const T, 1> vector{x.data, {x.layout({item, 0}), {x.layout.strides[1]}}};
+    const auto store_row = [&](int row, const T& sum) CRUNCH_INLINED { store(item, row, sum); };
+    if (plan.by_rows) {
+      gemv.along_rows(matrix, vector, store_row);
+    } else {
+      gemv.down_columns(matrix, vector, store_row);
+    }
+  }
+}
+
+}  // namespace crunch::detail

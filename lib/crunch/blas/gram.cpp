@@ -1,0 +1,204 @@
+#include "crunch/blas/gram.hpp"
+
+#include "crunch/blas/scaling.hpp"
+#include "crunch/blas/team_gram.hpp"
+#include "crunch/team/elementwise.hpp"
+
+#ifndef KOKKOS_ENABLE_CUDA
+#include "crunch/blas/detail/pack_micro.hpp"
+#endif
+
+namespace crunch {
+namespace {
+
+/// Writes an element of the lower triangle, and its mirror image.
+template <class T>
+struct Finish {
+  Scaling<T> scaling;
+  Triangle triangle;
+  bool hermitian;
+  T* out;
+  std::array<Index, 2> c_strides;
+  std::array<Index, 2> out_strides;
+
+  CRUNCH_INLINE void operator()(Index c_offset, Index out_offset, int i, int j, T sum) const {
+    if (triangle == Triangle::upper) {
+      sum = mirror(sum);
+      const int row = j;
+      j = i;
+      i = row;
+    }
+    const Layout<Index, 2> c{c_offset, c_strides};
+    const Layout<Index, 2> place{out_offset, out_strides};
+    if constexpr (is_complex<T>) sum.im = hermitian && i == j ? 0 : sum.im;
+    T value = scaling(sum, c({i, j}));
+    if constexpr (is_complex<T>) value.im = hermitian && i == j ? 0 : value.im;
+    out[place({i, j})] = value;
+    if (i == j) return;
+    if (triangle == Triangle::full) {
+      out[place({j, i})] = mirror(value);
+    } else {
+      out[place({j, i})] = scaling.addend != nullptr ? scaling.addend[c({j, i})] : T{};
+    }
+  }
+
+  [[nodiscard]] CRUNCH_INLINE T mirror(const T& value) const { return hermitian ? conj(value) : value; }
+};
+
+/// The offsets of a launch. `part` is a pair of tiles, or an element, of the lower triangle.
+enum Operand { matrix, addend, result, sums, part, first_row, operand_count };
+using At = Offsets<operand_count>;
+
+template <class T>
+struct Operands {
+  const T* a;
+  std::array<Index, 2> a_strides;
+  Index rows;
+  int columns;
+  Conjugate conjugate;
+  Finish<T> finish;
+  /// Lower triangles, packed by rows. Null if a matrix is one block.
+  Wide<T>* sums;
+
+  [[nodiscard]] CRUNCH_INLINE StridedView<const T, 2> view(const At& at) const { return {a + at[matrix], {0, a_strides}}; }
+};
+
+template <class T, class Micro>
+struct GramKernel {
+  static constexpr int max_lanes = max_team_lanes;
+  static constexpr int registers = Micro::registers;
+
+  GramPlan plan;
+  Operands<T> operands;
+  Batch<operand_count> teams;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    const At at = teams(lanes.team().rank);
+    const GramPart own{static_cast<int>(std::min(Index{gram_block_rows}, operands.rows - at[first_row])),
+                       operands.columns, triangle_place(static_cast<int>(at[part])), operands.conjugate};
+    const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
+      if (operands.sums != nullptr) {
+        operands.sums[at[sums] + i * (i + 1) / 2 + j] = sum;
+      } else {
+        operands.finish(at[addend], at[result], i, j, scalar_cast<T>(sum));
+      }
+    };
+    team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
+  }
+};
+
+/// One element of a tiny matrix, straight from the cache.
+template <class T>
+struct TinyElement {
+  Operands<T> operands;
+
+  CRUNCH_INLINE void operator()(const At& at) const {
+    const auto [i, j] = triangle_place(static_cast<int>(at[part]));
+    const StridedView<const T, 2> a = operands.view(at);
+    const bool conjugated = operands.conjugate != Conjugate::none;
+    T sum{};
+    for (int k = 0; k < operands.rows; ++k) {
+      sum = mul_add(conjugated ? conj(a.get({k, i})) : a.get({k, i}), a.get({k, j}), sum);
+    }
+    operands.finish(at[addend], at[result], i, j, operands.conjugate == Conjugate::second ? conj(sum) : sum);
+  }
+};
+
+template <class T>
+struct FinishSums {
+  Finish<T> finish;
+  const Wide<T>* totals;
+
+  CRUNCH_INLINE void operator()(const At& at) const {
+    const auto [i, j] = triangle_place(static_cast<int>(at[part]));
+    finish(at[addend], at[result], i, j, scalar_cast<T>(totals[at[sums] + at[part]]));
+  }
+};
+
+Index triangle_size(Index side) { return side * (side + 1) / 2; }
+
+std::array<Index, 2> matrix_strides(const Shape& strides) { return {strides.end()[-2], strides.back()}; }
+
+/// Every item, then its `blocks` of rows, then the `parts` of its triangle.
+template <class T>
+BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_strides, const Strided<T>& out,
+                                   Index blocks, Index parts) {
+  Shape shape = batch_shape(out.shape, 2);
+  const Index elements = triangle_size(out.shape.back());
+  Shape sum_strides = dense_strides(shape);
+  for (Index& stride : sum_strides) stride *= elements;
+  const Shape none(shape.size(), 0);
+  std::array<Shape, operand_count> strides{a.strides, c_strides, out.strides, sum_strides, none, none};
+  const At block_step{gram_block_rows * a.strides.end()[-2], 0, 0, element_count(shape) * elements, 0, gram_block_rows};
+  for (int k = 0; k < operand_count; ++k) {
+    strides[k].resize(shape.size());
+    strides[k].insert(strides[k].end(), {block_step[k], k == part ? 1 : 0});
+  }
+  shape.insert(shape.end(), {blocks, parts});
+  return {shape, strides};
+}
+
+template <class T>
+void launch_gram(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
+                 const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
+  const auto launch = [&]<class Micro>(Micro) {
+    for (const Batch<operand_count>& teams : axes.batches()) {
+      launch_teams("crunch::gram", space, {teams.count, plan.lanes, plan.scratch_bytes, machine.lane_order},
+                   GramKernel<T, Micro>{plan, operands, teams});
+    }
+  };
+#ifndef KOKKOS_ENABLE_CUDA
+  if (plan.micro == MicroKernel::packs) return launch(detail::PackMicro<Real<T>>{});
+#endif
+  with_micro_kernel<T>(plan, launch);
+}
+
+}  // namespace
+
+template <class T>
+Gram<T>::Gram(const GramOptions& options, const Machine& machine)
+    : options_(options),
+      machine_(machine),
+      plan_(plan_gram({options.rows, options.columns, sizeof(Real<T>), is_complex<T>}, machine)),
+      tree_(ceil_div(options.rows, gram_block_rows), triangle_size(options.columns) * (is_complex<T> ? 2 : 1)) {}
+
+template <class T>
+bool Gram<T>::tiny() const {
+  const Index products = options_.rows * triangle_size(options_.columns);
+  return options_.rows <= 64 && products <= (machine_.vectorised ? 256 : 8192);
+}
+
+template <class T>
+void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
+                         const Strided<const T>& c, const Strided<T>& out) const {
+  if (element_count(out.shape) == 0) return;
+  const Index items = element_count(batch_shape(out.shape, 2));
+  const Index rows = a.shape.end()[-2];
+  const Index blocks = std::max<Index>(1, ceil_div(rows, gram_block_rows));
+  const Index elements = triangle_size(options_.columns);
+  const Shape c_strides = c.data != nullptr ? c.strides : Shape(out.shape.size(), 0);
+  const Finish<T> finish{{options_.alpha, options_.beta, c.data}, options_.triangle,
+                         options_.conjugate != Conjugate::none, out.data, matrix_strides(c_strides),
+                         matrix_strides(out.strides)};
+  auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, blocks)) : nullptr;
+  const Operands<T> operands{a.data, matrix_strides(a.strides), rows, static_cast<int>(options_.columns),
+                             options_.conjugate, finish, inbox};
+
+  if (tiny()) {
+    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, elements), TinyElement<T>{operands});
+    return;
+  }
+  launch_gram(space, machine_, plan_, operands, work_axes(a, c_strides, out, blocks, triangle_size(plan_.tiles)));
+  if (inbox == nullptr) return;
+  if (const double* const totals = tree_.add(space, items, first_row / gram_block_rows, blocks)) {
+    launch_elementwise("crunch::gram::finish", space, work_axes(a, c_strides, out, 1, elements),
+                       FinishSums<T>{finish, reinterpret_cast<const Wide<T>*>(totals)});
+  }
+}
+
+template class Gram<f32>;
+template class Gram<f64>;
+template class Gram<c64>;
+template class Gram<c128>;
+
+}  // namespace crunch
