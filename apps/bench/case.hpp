@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "crunch/core/type.hpp"
+#include "crunch/fft/options.hpp"
+
+namespace crunch::bench {
+
+/// One operation on one first input, with the options of the command line.
+struct Case {
+  std::string operation;
+  Type type{};
+  Shape shape{};
+  FftOptions fft{};
+  /// gemv: 'n', 't' or 'c', and how many vectors share each matrix.
+  char op = 'n';
+  Index vectors = 1;
+  std::string policy = "automatic";
+  /// gram.
+  bool of_rows = false;
+  bool conjugate = true;
+};
+
+struct PeerResult {
+  std::string name;
+  double seconds = 0;
+  /// The 2-norm of the difference between the two results, over that of the peer's.
+  double error = 0;
+};
+
+struct Result {
+  std::string plan;
+  double plan_seconds = 0;
+  double seconds = 0;
+  double copy_seconds = 0;
+  /// Missing if the peer has no such operation.
+  std::optional<PeerResult> peer{};
+  std::optional<double> kokkoskernels_seconds{};
+};
+
+/// Holds Kokkos, and with it the device.
+class Device {
+ public:
+  Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] static bool is_gpu();
+};
+
+[[nodiscard]] Result run_transform(const Case& job);
+[[nodiscard]] Result run_gemv(const Case& job);
+[[nodiscard]] Result run_gram(const Case& job);
+
+}  // namespace crunch::bench

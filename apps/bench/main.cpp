@@ -1,0 +1,145 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "crunch/core/error.hpp"
+#include "crunch/core/parse.hpp"
+#include "report.hpp"
+#include "suites.hpp"
+
+namespace crunch::bench {
+namespace {
+
+const std::map<std::string, Transform> transforms{
+    {"fft", Transform::fft}, {"ifft", Transform::ifft}, {"rfft", Transform::rfft}, {"irfft", Transform::irfft}};
+
+struct Arguments {
+  Case job;
+  std::vector<std::string> shapes;
+  std::vector<std::string> suites;
+  std::vector<std::string> types;
+  std::string axes = "-1";
+  std::string lengths;
+  std::string of = "columns";
+  std::string bytes = Device::is_gpu() ? "1G" : "32M";
+  SuiteOptions suite;
+  bool json = false;
+};
+
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, Enum& value, const std::map<std::string, Enum>& choices) {
+  app.add_option(name, value)->transform(CLI::CheckedTransformer(choices))->group("Transforms");
+}
+
+void describe(CLI::App& app, Arguments& arguments) {
+  Case& job = arguments.job;
+  auto* operation = app.add_option("operation", job.operation)
+                        ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram"}));
+  auto* shape = app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
+  shape->allow_extra_args(false)->needs(operation);
+  operation->needs(shape);
+  app.add_option("--type", arguments.types, "May repeat")->allow_extra_args(false)->check(CLI::IsMember({"f32", "f64", "c64", "c128"}));
+  app.add_flag("--json", arguments.json, "Print one JSON object for each case");
+
+  app.add_option("--suite", arguments.suites, "Named sets of cases")->check(CLI::IsMember(suite_names()))->excludes(operation);
+  app.add_option("--seed", arguments.suite.seed, "Of the random suites")->capture_default_str();
+  app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")->capture_default_str();
+  app.add_option("--bytes", arguments.bytes, "Size of a suite's first inputs")->capture_default_str();
+
+  app.add_option("--axes,--axis", arguments.axes)->group("Transforms");
+  app.add_option("--length", arguments.lengths)->group("Transforms");
+  add_choice(app, "--norm", job.fft.norm, {{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}});
+  add_choice(app, "--keep", job.fft.keep, {{"abs", Keep::abs}, {"power", Keep::power}});
+  app.add_flag("--centered", job.fft.centered)->group("Transforms");
+  app.add_flag("--shift", job.fft.shift)->group("Transforms");
+
+  app.add_option("--op", job.op)->check(CLI::IsMember({"n", "t", "c"}))->group("gemv");
+  app.add_option("--vectors", job.vectors, "Vectors that share each matrix")->check(CLI::PositiveNumber)->group("gemv");
+  app.add_option("--policy", job.policy)->check(CLI::IsMember({"automatic", "generic", "tile16", "tile32"}))->group("gemv");
+  app.add_option("--of", arguments.of)->check(CLI::IsMember({"columns", "rows"}))->group("gram");
+  app.add_flag("!--no-conjugate", job.conjugate)->group("gram");
+}
+
+void set_axes(const Arguments& arguments, Case& job) {
+  const Index rank = std::ssize(job.shape);
+  for (const Index axis : parse_integers(arguments.axes)) {
+    const auto index = static_cast<int>(axis < 0 ? axis + rank : axis);
+    if (index < 0 || index >= rank || std::count(job.fft.axes.begin(), job.fft.axes.end(), index) > 0) {
+      throw InputError("--axes " + arguments.axes + " doesn't fit the shape " + to_string(job.shape));
+    }
+    job.fft.axes.push_back(index);
+  }
+  if (!arguments.lengths.empty()) job.fft.lengths = parse_integers(arguments.lengths);
+  if (!job.fft.lengths.empty() && job.fft.lengths.size() != job.fft.axes.size()) {
+    throw InputError("--length needs one number for each of --axes");
+  }
+}
+
+std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> types) {
+  const bool transform = transforms.contains(arguments.job.operation);
+  if (types.empty()) types.push_back({.is_complex = transform && arguments.job.operation != "rfft"});
+  std::vector<Case> cases;
+  for (const Type type : types) {
+    for (const std::string& shape : arguments.shapes) {
+      Case& job = cases.emplace_back(arguments.job);
+      job.type = type;
+      job.shape = parse_integers(shape);
+      job.of_rows = arguments.of == "rows";
+      if (*std::min_element(job.shape.begin(), job.shape.end()) < 1 || (!transform && job.shape.size() < 2)) {
+        throw InputError("there is nothing to time for the shape " + to_string(job.shape));
+      }
+      if (job.operation == "rfft" && type.is_complex) throw InputError("rfft takes f32 or f64");
+      if (transform) set_axes(arguments, job);
+    }
+  }
+  return cases;
+}
+
+/// Returns whether every result agrees with the peer's.
+bool run(std::vector<Case> cases, const std::string& title, Report& report) {
+  bool agreed = true;
+  for (Case& job : cases) {
+    const auto transform = transforms.find(job.operation);
+    if (transform != transforms.end()) job.fft.transform = transform->second;
+    const Result result =
+        transform != transforms.end() ? run_transform(job) : (job.operation == "gemv" ? run_gemv(job) : run_gram(job));
+    report.add(job, result);
+    // The peer rounds too, and sums a long column in single precision.
+    agreed = agreed && (!result.peer || result.peer->error < (job.type.is_double ? 1e-11 : 1e-3));
+  }
+  report.summarise(title);
+  return agreed;
+}
+
+int run(Arguments arguments) {
+  for (const Type type : all_types) {
+    if (std::count(arguments.types.begin(), arguments.types.end(), type.name()) > 0) arguments.suite.types.push_back(type);
+  }
+  if (arguments.suites.empty() && arguments.shapes.empty()) throw InputError("name an operation or a --suite; see --help");
+  arguments.suite.bytes = parse_size(arguments.bytes);
+  const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
+  const Device device;
+  Report report(arguments.json);
+  bool agreed = run(listed, arguments.job.operation, report);
+  for (const std::string& suite : arguments.suites) agreed = run(suite_cases(suite, arguments.suite), suite, report) && agreed;
+  if (!agreed) std::cerr << "error: a result differs from the peer's\n";
+  return agreed ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace crunch::bench
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times h5crunch's kernels on resident data, beside the vendor's library and a plain copy.");
+  app.footer("Example:\n  h5crunch-bench fft --type c64 --shape 32768,4096");
+  crunch::bench::Arguments arguments;
+  crunch::bench::describe(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return crunch::bench::run(arguments);
+} catch (const std::exception& error) {
+  std::cerr << "error: " << error.what() << '\n';
+  return dynamic_cast<const crunch::InputError*>(&error) != nullptr ? 2 : 3;
+}

@@ -1,0 +1,113 @@
+#include "measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace crunch::bench {
+namespace {
+
+using Range = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+
+template <class R>
+struct Randomise {
+  R* values;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    auto bits = static_cast<std::uint64_t>(i + 1);
+    for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31)) * 0x9E3779B97F4A7C15U;
+    values[i] = static_cast<R>(static_cast<double>(bits >> 11) * 0x1p-52 - 1);
+  }
+};
+
+/// Sums the squares of `weight * a - scale * b`.
+template <class R>
+struct Squares {
+  const R* a;
+  const R* b;
+  double weight;
+  double scale;
+
+  KOKKOS_FUNCTION void operator()(Index i, double& sum) const {
+    const double difference = weight * a[i] - scale * b[i];
+    sum += difference * difference;
+  }
+};
+
+template <class R>
+double distance_of(const Array& a, const Array& b, double scale) {
+  const auto squares = [&](double weight) {
+    double sum = 0;
+    Kokkos::parallel_reduce("bench::distance", Range(0, a.bytes() / Index{sizeof(R)}),
+                            Squares<R>{a.as<R>().data, b.as<R>().data, weight, scale}, sum);
+    return sum;
+  };
+  return std::sqrt(squares(1) / squares(0));
+}
+
+template <class R>
+void randomise_as(const Array& array) {
+  Kokkos::parallel_for("bench::randomise", Range(0, array.bytes() / Index{sizeof(R)}), Randomise<R>{array.as<R>().data});
+}
+
+}  // namespace
+
+Device::Device() { Kokkos::initialize(); }
+Device::~Device() { Kokkos::finalize(); }
+bool Device::is_gpu() { return on_gpu; }
+
+Array::Array(Type type, const Shape& shape)
+    : type_(type), shape_(shape), storage_(allocate<char>(ExecutionSpace(), "bench::array", bytes())) {
+  Kokkos::deep_copy(storage_, static_cast<char>(-1));
+}
+
+void Array::randomise() const { type_.is_double ? randomise_as<double>(*this) : randomise_as<float>(*this); }
+
+double Array::distance(const Array& other, double scale) const {
+  return type_.is_double ? distance_of<double>(*this, other, scale) : distance_of<float>(*this, other, scale);
+}
+
+double seconds_once(const std::function<void()>& run) {
+  ExecutionSpace().fence();
+  const auto start = std::chrono::steady_clock::now();
+  run();
+  ExecutionSpace().fence();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double seconds_of(const std::function<void()>& run) {
+  constexpr double sample_seconds = 3e-3;
+  run();
+  const double estimate = seconds_once(run);
+  if (estimate > (on_gpu ? 0.02 : 0.5)) return estimate;
+  const int calls = std::clamp(static_cast<int>(sample_seconds / estimate), 1, 100);
+  std::array<double, 5> samples{};
+  for (double& sample : samples) {
+    sample = seconds_once([&] {
+      for (int call = 0; call < calls; ++call) run();
+    });
+  }
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2] / calls;
+}
+
+double copy_seconds(Index bytes) {
+  const Shape shape{ceil_div(bytes, 2 * Type{}.bytes())};
+  const Array from({}, shape);
+  const Array to({}, shape);
+  from.randomise();
+  using Floats = Kokkos::View<float*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  return seconds_of([&] {
+    Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]), Floats(from.as<float>().data, shape[0]));
+  });
+}
+
+PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs, double scale) {
+  calls.front().run();
+  PeerResult best{.name = "", .seconds = HUGE_VAL, .error = ours.distance(theirs, scale)};
+  for (const PeerCall& call : calls) {
+    if (const double seconds = seconds_of(call.run); seconds < best.seconds) best = {call.name, seconds, best.error};
+  }
+  return best;
+}
+
+}  // namespace crunch::bench

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "case.hpp"
+#include "crunch/core/strided.hpp"
+#include "crunch/team/buffer.hpp"
+#include "peers.hpp"
+
+namespace crunch::bench {
+
+/// An array on the device, of a type chosen at run time. It starts as NaN.
+class Array {
+ public:
+  Array(Type type, const Shape& shape);
+
+  /// Uniform between -1 and 1. Zeros would hide wrong indices, and run cooler than data does.
+  void randomise() const;
+
+  [[nodiscard]] void* data() const { return storage_.data(); }
+  [[nodiscard]] Index bytes() const { return element_count(shape_) * type_.bytes(); }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  template <class T>
+  [[nodiscard]] Strided<T> as() const {
+    return dense(static_cast<T*>(data()), shape_);
+  }
+
+  template <class R>
+  [[nodiscard]] Planes<R> as_planes() const {
+    return type_.is_complex ? planes(as<Complex<R>>()) : planes(as<R>());
+  }
+
+  /// `‖this - scale * other‖ / ‖scale * other‖`.
+  [[nodiscard]] double distance(const Array& other, double scale = 1) const;
+
+ private:
+  Type type_;
+  Shape shape_;
+  Buffer<char> storage_;
+};
+
+/// The wall time of one call, with the device idle before and after.
+[[nodiscard]] double seconds_once(const std::function<void()>& run);
+
+/// The median time of a call, after a warm-up, over several samples of calls queued back to back.
+[[nodiscard]] double seconds_of(const std::function<void()>& run);
+
+/// The time of a device copy that reads and writes `bytes` in all.
+[[nodiscard]] double copy_seconds(Index bytes);
+
+/// Checks `ours` against what the first call leaves in `theirs`, and keeps the time of the fastest.
+[[nodiscard]] PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs,
+                                   double scale = 1);
+
+}  // namespace crunch::bench

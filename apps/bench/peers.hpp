@@ -1,0 +1,69 @@
+#pragma once
+
+// The vendor's libraries: cuFFT and cuBLAS on a GPU, FFTW and a loop over OpenBLAS on a CPU.
+
+#include <functional>
+#include <string>
+
+#include "crunch/core/type.hpp"
+#include "crunch/fft/options.hpp"
+
+namespace crunch::bench {
+
+/// One way for the peer to do a job. `run` queues it on the default execution space instance.
+struct PeerCall {
+  std::string name;
+  std::function<void()> run;
+};
+
+/// An unscaled transform over the middle axes of a dense `[outer, lengths..., inner]` array.
+struct PeerTransform {
+  Transform transform;
+  bool is_double;
+  Index outer;
+  Shape lengths;
+  Index inner;
+  void* in;
+  void* out;
+
+  /// The elements of one item of the input or the output.
+  [[nodiscard]] Shape item(bool input) const {
+    Shape shape = lengths;
+    if (transform == (input ? Transform::irfft : Transform::rfft)) shape.back() = shape.back() / 2 + 1;
+    return shape;
+  }
+};
+
+/// A column-major operand of a batch. `op` is 'n', 't' or 'c'.
+struct PeerMatrix {
+  void* data;
+  Index pitch;
+  Index distance;
+  char op = 'n';
+};
+
+/// `c = op(a) op(b)`, which is m by n, summed over k.
+struct PeerProduct {
+  Type type;
+  Index batch;
+  Index m;
+  Index n;
+  Index k;
+  PeerMatrix a;
+  PeerMatrix b;
+  PeerMatrix c;
+};
+
+/// Planning may overwrite both arrays.
+[[nodiscard]] PeerCall peer_transform(const PeerTransform& job);
+[[nodiscard]] PeerCall peer_gemm(const PeerProduct& job);
+/// For n = 1.
+[[nodiscard]] PeerCall peer_gemv(const PeerProduct& job);
+/// One triangle, for b = a, one call for each item.
+[[nodiscard]] PeerCall peer_syrk(const PeerProduct& job);
+
+/// KokkosKernels' batched team routines, for real types, on row-major `[batch, rows, columns]`.
+[[nodiscard]] PeerCall kokkoskernels_gemv(Type type, const Shape& shape, bool transposed, void* a, void* x, void* y);
+[[nodiscard]] PeerCall kokkoskernels_gram(Type type, const Shape& shape, void* a, void* c);
+
+}  // namespace crunch::bench

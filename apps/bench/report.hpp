@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "case.hpp"
+
+namespace crunch::bench {
+
+/// Prints a line for each case, as a table or as JSON, and under a table the geometric means.
+class Report {
+ public:
+  explicit Report(bool json) : json_(json) {}
+
+  void add(const Case& job, const Result& result);
+  void summarise(const std::string& title);
+
+ private:
+  struct Speeds {
+    std::vector<double> of_peer;
+    std::vector<double> of_copy;
+  };
+
+  bool json_;
+  std::map<std::string, Speeds> by_precision_;
+};
+
+}  // namespace crunch::bench

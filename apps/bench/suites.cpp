@@ -1,0 +1,183 @@
+#include "suites.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <random>
+
+#include "crunch/fft/radices.hpp"
+
+namespace crunch::bench {
+namespace {
+
+constexpr Type real_single{false, false};
+constexpr Type real_double{true, false};
+constexpr Type complex_single{false, true};
+constexpr Type complex_double{true, true};
+
+/// Collects the cases of one suite in one type.
+class Builder {
+ public:
+  Builder(const SuiteOptions& options, Type type, std::vector<Case>& cases)
+      : options_(options), type_(type), random_(options.seed), cases_(cases) {}
+
+  /// Draws from [least, most] until `accept` agrees.
+  Index uniform(Index least, Index most, const std::function<bool(int)>& accept = [](int) { return true; }) {
+    while (true) {
+      const Index value = least + static_cast<Index>(random_() % (most - least + 1));
+      if (accept(static_cast<int>(value))) return value;
+    }
+  }
+
+  Index log_uniform(double least, double most) {
+    const double share = static_cast<double>(random_() >> 11) * 0x1p-53;
+    return std::llround(least * std::pow(most / least, share));
+  }
+
+  void repeat(const std::function<void(int)>& draw) const {
+    for (int i = 0; i < options_.draws; ++i) draw(i);
+  }
+
+  /// A transform over all axes of `item`.
+  void transform(const Shape& item, const std::string& operation = "fft") {
+    Case& job = add(operation, item, operation == "rfft" ? type_.real() : type_);
+    for (int axis = 1; axis <= std::ssize(item); ++axis) job.fft.axes.push_back(axis);
+  }
+
+  /// A transform of `length` along the middle axis of `outer` arrays.
+  void strided(Index outer, Index length) {
+    const Index inner = round_up(ceil_div(options_.bytes, outer * length * type_.bytes()), 16);
+    cases_.push_back({.operation = "fft", .type = type_, .shape = {outer, length, inner}, .fft = {.axes = {1}}});
+  }
+
+  void gemv(Index rows, Index columns, int turn) {
+    add("gemv", {rows, columns}, type_).op = "ntc"[turn % (type_.is_complex ? 3 : 2)];
+  }
+
+  void shared_gemv(Index side) {
+    cases_.push_back({.operation = "gemv", .type = type_, .shape = {1, side, side},
+                      .vectors = options_.bytes / (8 * side * type_.bytes())});
+  }
+
+  void gram(Index rows, Index columns) { add("gram", {rows, columns}, type_); }
+
+  void single(const std::string& operation, Index rows, Index columns, char op = 'n') {
+    cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
+  }
+
+ private:
+  Case& add(const std::string& operation, Shape item, Type type) {
+    item.insert(item.begin(), ceil_div(options_.bytes, element_count(item) * type.bytes()));
+    return cases_.emplace_back(Case{.operation = operation, .type = type, .shape = item});
+  }
+
+  const SuiteOptions& options_;
+  Type type_;
+  std::mt19937_64 random_;
+  std::vector<Case>& cases_;
+};
+
+bool is_prime(int n) { return smallest_factor(n) == n; }
+bool is_smooth(int n) { return n == 1 || (smallest_factor(n) <= 13 && is_smooth(n / smallest_factor(n))); }
+
+void powers_of_two(Index least, Index most, const std::function<void(Index)>& add) {
+  for (Index n = least; n <= most; n *= 2) add(n);
+}
+
+struct Suite {
+  std::string name;
+  std::vector<Type> types;
+  std::function<void(Builder&)> build;
+};
+
+std::vector<Suite> transform_suites() {
+  const std::vector<Type> both{complex_single, complex_double};
+  return {
+      {"fft-powers", both, [](Builder& b) { powers_of_two(8, 4096, [&](Index n) { b.transform({n}); }); }},
+      {"fft-smooth", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096, is_smooth)}); }); }},
+      {"fft-primes", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(67, 4093, is_prime)}); }); }},
+      {"fft-random", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096)}); }); }},
+      {"fft-strided", both,
+       [](Builder& b) {
+         powers_of_two(16, 2048, [&](Index n) { b.strided(1, n), b.strided(8, n); });
+         for (int i = 0; i < 8; ++i) b.strided(i % 2 == 0 ? 1 : 8, b.uniform(16, 2048, is_smooth));
+       }},
+      {"fft-multi", both,
+       [](Builder& b) {
+         for (const Shape& item : {Shape{64, 64}, {256, 256}, {320, 320}, {640, 368}, {64, 64, 64}}) b.transform(item);
+       }},
+      {"fft-real", both,
+       [](Builder& b) {
+         const auto add = [&](Index n) { b.transform({n}, "rfft"), b.transform({n / 2 + 1}, "irfft"); };
+         powers_of_two(64, 8192, add);
+         for (int i = 0; i < 4; ++i) add(2 * b.uniform(32, 4096, is_smooth));
+       }},
+      {"fft-long", both, [](Builder& b) { powers_of_two(1 << 13, 1 << 22, [&](Index n) { b.transform({n}); }); }},
+      {"fft-cpu", both,
+       [](Builder& b) {
+         powers_of_two(16, 4096, [&](Index n) { b.transform({n}); });
+         for (int i = 0; i < 9; ++i) b.transform({b.uniform(16, 4096, is_smooth)});
+       }},
+  };
+}
+
+std::vector<Suite> product_suites() {
+  const std::vector<Type> all{all_types.begin(), all_types.end()};
+  const auto gemv = [](double least, double most) {
+    return [=](Builder& b) {
+      b.repeat([&](int turn) {
+        const Index rows = b.log_uniform(least, most);
+        b.gemv(rows, b.log_uniform(least, most), turn);
+      });
+    };
+  };
+  const auto gram = [](double least, double most) {
+    return [=](Builder& b) { b.repeat([&](int) { b.gram(2048, b.log_uniform(least, most)); }); };
+  };
+  return {
+      {"gemv-square", {real_single},
+       [](Builder& b) { powers_of_two(8, 64, [&](Index n) { b.gemv(n, n, 0), b.gemv(n, n, 1); }); }},
+      {"gemv-small", all, gemv(3, 64)},
+      {"gemv-large", all, gemv(128, 2048)},
+      {"gemv-extreme", {real_single},
+       [](Builder& b) {
+         for (const Shape& shape : {Shape{1 << 24, 7}, {7, 1 << 24}, {12000, 12000}}) {
+           for (const char op : {'n', 't'}) b.single("gemv", shape[0], shape[1], op);
+         }
+       }},
+      {"gemv-shared", {real_single}, [](Builder& b) { powers_of_two(8, 1024, [&](Index n) { b.shared_gemv(n); }); }},
+      {"gram-powers", all, [](Builder& b) { powers_of_two(8, 128, [&](Index n) { b.gram(2048, n); }); }},
+      {"gram-small", {real_single, complex_single}, gram(4, 32)},
+      {"gram-medium", {real_single, complex_single}, gram(33, 128)},
+      {"gram-double", {real_double, complex_double}, gram(4, 128)},
+      {"gram-tall", {real_single}, [](Builder& b) { b.single("gram", 1 << 24, 8), b.single("gram", 1 << 24, 16); }},
+      {"gram-cpu", all, gram(4, 64)},
+  };
+}
+
+std::vector<Suite> suites() {
+  std::vector<Suite> all = transform_suites();
+  for (const Suite& suite : product_suites()) all.push_back(suite);
+  return all;
+}
+
+}  // namespace
+
+std::vector<std::string> suite_names() {
+  std::vector<std::string> names;
+  for (const Suite& suite : suites()) names.push_back(suite.name);
+  return names;
+}
+
+std::vector<Case> suite_cases(const std::string& name, const SuiteOptions& options) {
+  std::vector<Case> cases;
+  for (const Suite& suite : suites()) {
+    if (suite.name != name) continue;
+    for (const Type type : options.types.empty() ? suite.types : options.types) {
+      Builder builder(options, suite.types.front().is_complex ? type.complex() : type, cases);
+      suite.build(builder);
+    }
+  }
+  return cases;
+}
+
+}  // namespace crunch::bench

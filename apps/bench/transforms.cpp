@@ -1,0 +1,66 @@
+#include "crunch/fft/fft.hpp"
+#include "measure.hpp"
+
+namespace crunch::bench {
+namespace {
+
+/// The peers take plain transforms over neighbouring axes.
+bool has_peer(const Case& job) {
+  const FftOptions& options = job.fft;
+  const bool real_input = options.transform == Transform::rfft;
+  const auto gap = std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
+  return gap == options.axes.end() && options.axes.size() <= 3 && options.lengths.empty() && !options.centered &&
+         !options.shift && options.keep == Keep::all && job.type.is_complex != real_input;
+}
+
+double scale_of(const FftOptions& options, const Shape& lengths) {
+  const bool inverse = options.transform == Transform::ifft || options.transform == Transform::irfft;
+  const auto points = static_cast<double>(element_count(lengths));
+  if (options.norm == Norm::ortho) return 1 / std::sqrt(points);
+  return inverse == (options.norm == Norm::backward) ? 1 / points : 1;
+}
+
+/// The input of irfft is the spectrum of real data: the peers don't ignore what such a spectrum can't hold.
+template <class R>
+void fill_input(const Case& job, const Array& in, const Array& out) {
+  if (job.fft.transform != Transform::irfft || !has_peer(job)) return in.randomise();
+  out.randomise();
+  Fft<R> forward(out.shape(), {.transform = Transform::rfft, .axes = job.fft.axes});
+  forward.reserve(ExecutionSpace(), out.shape());
+  forward(ExecutionSpace(), out.as_planes<R>().as_const(), in.as_planes<R>());
+  ExecutionSpace().fence();
+}
+
+template <class R>
+Result run(const Case& job) {
+  const ExecutionSpace space;
+  const FftOptions& options = job.fft;
+  const Type out_type{job.type.is_double, options.transform != Transform::irfft && options.keep == Keep::all};
+  const Array in(job.type, job.shape);
+  const Array ours(out_type, fft_result_shape(job.shape, options));
+  const Array theirs(out_type, ours.shape());
+  const Shape lengths = fft_lengths(job.shape, options);
+
+  std::vector<PeerCall> calls;
+  if (has_peer(job)) {
+    const Index outer = element_count({job.shape.begin(), job.shape.begin() + options.axes.front()});
+    const Index inner = element_count({job.shape.begin() + options.axes.back() + 1, job.shape.end()});
+    calls.push_back(peer_transform({options.transform, job.type.is_double, outer, lengths, inner, in.data(), theirs.data()}));
+  }
+  fill_input<R>(job, in, theirs);
+
+  std::optional<Fft<R>> fft;
+  Result result;
+  result.plan_seconds = seconds_once([&] { fft.emplace(job.shape, options).reserve(space, job.shape); });
+  result.plan = fft->describe();
+  result.seconds = seconds_of([&] { (*fft)(space, in.as_planes<R>().as_const(), ours.as_planes<R>()); });
+  result.copy_seconds = copy_seconds(in.bytes() + ours.bytes());
+  if (!calls.empty()) result.peer = best_peer(calls, ours, theirs, scale_of(options, lengths));
+  return result;
+}
+
+}  // namespace
+
+Result run_transform(const Case& job) { return job.type.is_double ? run<double>(job) : run<float>(job); }
+
+}  // namespace crunch::bench
