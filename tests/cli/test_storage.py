@@ -55,7 +55,7 @@ def test_chunks_that_span_the_batch_are_read_once_even_if_memory_cannot_hold_the
         compression=1,
     )
     save("plain.h5", x)
-    # A read of a chunk beyond the first of each would fail. Those from the spill file are smaller than counts.
+    # The fault allows one read of each of the 64 chunks. Reads from the spill file are too small to count.
     result = compute("fft in.h5 --memory 400K", fault="read 70 error 5")
     assert_same_bits(result, compute("fft plain.h5"))
     assert sorted(os.listdir()) == ["in.h5", "out.h5", "plain.h5"]

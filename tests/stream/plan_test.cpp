@@ -44,10 +44,10 @@ TEST_CASE("slabs end on the borders of chunks") {
 
 TEST_CASE("slabs across the rows grow until their runs are long, at the cost of overlap if need be") {
   const Layout columns = lines({4096, mebi}, {uncut, 0});
-  CHECK(plan(columns, 4096 * mebi, {1, 1}).tile[0] == 4096);
-  const SlabPlan tight = plan(columns, 64 * mebi, {1, 1});
+  CHECK(plan(columns, 4096 * mebi, {1, 1}).tile[0] == 2048);
+  const SlabPlan tight = plan(columns, 32 * mebi, {1, 1});
   CHECK(tight.depth == 1);
-  CHECK(tight.tile[0] == 2048);
+  CHECK(tight.tile[0] == 1024);
 }
 
 TEST_CASE("a reduced axis is cut at multiples of its block") {

@@ -1,5 +1,6 @@
 #include "crunch/h5/dependencies.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -172,6 +173,8 @@ void collect(Id dataset, int depth, Dependencies& found) {
   const Storage storage = storage_of(dataset);
   found.files.push_back(file_of(dataset));
   for (const Filter& filter : storage.filters) {
+    // Debian's plugin for LZF needs this library, but doesn't say so.
+    if (filter.name == "lzf") dlopen("liblzf.so.1", RTLD_NOW | RTLD_GLOBAL);
     if (H5Zfilter_avail(filter.id) > 0) continue;
     throw InputError(
         fmt::format("needs the missing filter {} ({}); install its plugin and name that folder in "

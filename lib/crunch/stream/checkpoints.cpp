@@ -1,5 +1,7 @@
 #include "crunch/stream/checkpoints.hpp"
 
+#include <algorithm>
+
 namespace crunch::stream {
 
 Checkpoints::Checkpoints(const sys::File& partial, int rank, const Region& share)
@@ -19,11 +21,13 @@ void Checkpoints::write_back(sys::ByteRange range) {
 
 void Checkpoints::reach(Progress progress) {
   latest_ = std::move(progress);
-  if (since_record_.seconds() >= checkpoint_seconds) record();
+  if (since_record_.seconds() >= interval_) record();
 }
 
 void Checkpoints::record() {
+  const sys::Stopwatch syncing;
   journal_.write(latest_);
+  interval_ = std::clamp(10 * syncing.seconds(), least_checkpoint_seconds, most_checkpoint_seconds);
   since_record_ = {};
 }
 

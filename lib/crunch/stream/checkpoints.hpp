@@ -8,8 +8,9 @@
 
 namespace crunch::stream {
 
-/// About this much work is lost to a kill.
-inline constexpr double checkpoint_seconds = 1;
+/// The work that a kill may lose: the first, or up to the second where a sync is slow.
+inline constexpr double least_checkpoint_seconds = 1;
+inline constexpr double most_checkpoint_seconds = 5;
 
 /// Gets what one rank has written onto the disk as it goes, and records now and then how far that is.
 class Checkpoints {
@@ -33,6 +34,7 @@ class Checkpoints {
   Journal journal_;
   Progress latest_;
   sys::Stopwatch since_record_;
+  double interval_ = least_checkpoint_seconds;
   std::deque<sys::ByteRange> on_their_way_;
   Index bytes_on_their_way_ = 0;
 };

@@ -37,7 +37,7 @@ class Device {
   [[nodiscard]] static std::byte* allocate(Index bytes);
   [[nodiscard]] static Mirrored allocate_mirrored(Index bytes);
 
-  /// Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
+  /// For a GPU. Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
   void upload(Mirrored buffer, Index bytes) const;
   void download(Mirrored buffer, Index bytes) const;
 

@@ -109,6 +109,7 @@ Outcome Flow::run(const sys::File& partial, const World& world) {
     offsets = offsets.subspan(drain.datasets());
   }
   const std::vector<Region> remaining = take_up(checkpoints.latest());
+  tally_ = checkpoints.latest().tally;
   double to_do = 0;
   for (const Region& region : remaining) {
     to_do += static_cast<double>(result_bytes(region)) * static_cast<double>(region.count.back()) /
@@ -127,18 +128,13 @@ Outcome Flow::run(const sys::File& partial, const World& world) {
   const sys::Stopwatch syncing;
   checkpoints.record();
   outcome.seconds.write += syncing.seconds();
-  outcome.tally = checkpoints.latest().tally;
+  outcome.tally = tally_;
   return outcome;
 }
 
 StageSeconds Flow::stream(const Slabs& slabs, Checkpoints& checkpoints, const World& world) {
   std::vector<Note> notes(plan_.depth);
-  Tally tally = checkpoints.latest().tally;
   ProgressBar bar(options_.shows_progress, input_bytes(options_.shard));
-  const auto finished_drains = [&](Index n) {
-    return std::span(drains_).first(layout_.finishes(slabs[n]) ? drains_.size() : 0);
-  };
-
   const auto read = [&](Index n, int slot) {
     for (Feed& feed : feeds_) feed.read(slabs[n], slot, pool_);
   };
@@ -150,33 +146,42 @@ StageSeconds Flow::stream(const Slabs& slabs, Checkpoints& checkpoints, const Wo
     notes[slot] = compute(slabs[n], slot, checkpoints.header().carry_bytes);
   };
   const auto download = [&](Index n, int slot) {
-    for (const Drain& drain : finished_drains(n)) drain.download(device_, slabs[n], slot);
+    for (const Drain& drain : finished_by(slabs[n])) drain.download(device_, slabs[n], slot);
   };
   const auto write = [&](Index n, int slot) {
-    for (const Drain& drain : finished_drains(n)) drain.write(slabs[n], slot);
+    for (const Drain& drain : finished_by(slabs[n])) drain.write(slabs[n], slot);
   };
-  const auto commit = [&](Index n, int slot) {
-    for (const Drain& drain : finished_drains(n)) {
-      for (const sys::ByteRange range : drain.settled(slabs[n])) checkpoints.write_back(range);
-    }
-    tally += notes[slot].tally;
-    if (layout_.finishes(slabs[n]) || !notes[slot].carry.empty()) {
-      checkpoints.reach({slabs.from(n + 1), tally, std::move(notes[slot].carry)});
-    }
+  const auto settle = [&](Index n, int slot) {
+    commit(slabs, n, std::move(notes[slot]), checkpoints);
     bar.show(static_cast<double>(n + 1) / static_cast<double>(slabs.size()));
   };
 
   using enum Stage::Runs;
-  const auto busy = run_pipeline({{side_by_side, read},
-                                  {in_order, upload},
-                                  {on_caller, launch},
-                                  {in_order, download},
-                                  {in_order, write},
-                                  {in_order, commit}},
-                                 slabs.size(), std::max(plan_.depth, 1), pool_);
+  StageSeconds busy;
+  double settling = 0;
+  std::vector<Stage> stages{{side_by_side, read, &busy.read}};
+  if (Device::is_gpu()) stages.push_back({in_order, upload, &busy.upload});
+  stages.push_back({on_caller, launch, &busy.compute});
+  if (Device::is_gpu()) stages.push_back({in_order, download, &busy.download});
+  stages.insert(stages.end(), {{in_order, write, &busy.write}, {in_order, settle, &settling}});
+  run_pipeline(stages, slabs.size(), std::max(plan_.depth, 1), pool_);
   // Writing and waiting for the disk overlap, unless there is only one slab in flight.
-  return {busy[0], busy[1], busy[2], busy[3],
-          plan_.depth > 1 ? std::max(busy[4], busy[5]) : busy[4] + busy[5]};
+  busy.write = plan_.depth > 1 ? std::max(busy.write, settling) : busy.write + settling;
+  return busy;
+}
+
+std::span<const Drain> Flow::finished_by(const Region& slab) const {
+  return layout_.finishes(slab) ? drains_ : std::span<const Drain>{};
+}
+
+void Flow::commit(const Slabs& slabs, Index number, Note note, Checkpoints& checkpoints) {
+  const Region slab = slabs[number];
+  for (const Drain& drain : finished_by(slab)) {
+    for (const sys::ByteRange range : drain.settled(slab)) checkpoints.write_back(range);
+  }
+  tally_ += note.tally;
+  if (layout_.finishes(slab) || !note.carry.empty())
+    checkpoints.reach({slabs.from(number + 1), tally_, std::move(note.carry)});
 }
 
 Flow::Note Flow::compute(const Region& region, int slot, Index carry_room) {
@@ -190,7 +195,7 @@ Flow::Note Flow::compute(const Region& region, int slot, Index carry_room) {
   kernel_->run(device_.queue(), slab);
   if (layout_.finishes(region)) {
     for (const Drain& drain : drains_) note.tally.non_finite += drain.finish(device_, region, slot);
-  } else if (since_carry_.seconds() >= checkpoint_seconds / 4) {
+  } else if (since_carry_.seconds() >= least_checkpoint_seconds / 4) {
     const auto carry = kernel_->carry(items_in(region));
     note.carry.resize(std::ssize(carry) <= carry_room ? carry.size() : 0);
     device_.copy_out(note.carry.data(), carry.data(), std::ssize(note.carry));

@@ -69,6 +69,8 @@ class Flow {
   [[nodiscard]] std::vector<Region> take_up(const Progress& progress) const;
   [[nodiscard]] StageSeconds stream(const Slabs& slabs, Checkpoints& checkpoints, const World& world);
   [[nodiscard]] Note compute(const Region& region, int slot, Index carry_room);
+  [[nodiscard]] std::span<const Drain> finished_by(const Region& slab) const;
+  void commit(const Slabs& slabs, Index number, Note note, Checkpoints& checkpoints);
 
   const Layout& layout_;
   const Inputs& inputs_;
@@ -80,6 +82,8 @@ class Flow {
   std::vector<Drain> drains_;
   SlabPlan plan_;
   sys::Stopwatch since_carry_;
+  /// Of the slabs that are committed.
+  Tally tally_;
 };
 
 }  // namespace crunch::stream

@@ -9,11 +9,11 @@ namespace {
 class Pipeline {
  public:
   Pipeline(const std::vector<Stage>& stages, Index slabs, int depth, sys::ThreadPool& pool)
-      : stages_(stages), slabs_(slabs), pool_(pool), states_(stages.size()), seconds_(stages.size()) {
+      : stages_(stages), slabs_(slabs), pool_(pool), states_(stages.size()) {
     for (int slot = 0; slot < depth; ++slot) slots_.push_back({.slab = slot});
   }
 
-  std::vector<double> run() {
+  void run() {
     std::unique_lock lock(mutex_);
     post_ready();
     while (running_ > 0 || (!error_ && states_.back().next_slab < slabs_)) {
@@ -29,13 +29,14 @@ class Pipeline {
       lock.lock();
     }
     if (error_) std::rethrow_exception(error_);
-    return seconds_;
   }
 
  private:
   struct StageState {
     Index next_slab = 0;
+    /// Slabs that it has taken on, and those of them that have found a thread.
     int running = 0;
+    int executing = 0;
     sys::Stopwatch busy;
   };
 
@@ -57,7 +58,7 @@ class Pipeline {
 
   Index start(std::size_t stage) {
     StageState& state = states_[stage];
-    if (state.running++ == 0) state.busy = {};
+    ++state.running;
     ++running_;
     return state.next_slab++;
   }
@@ -72,6 +73,10 @@ class Pipeline {
 
   void execute(std::size_t stage, Index slab) {
     const auto slot = static_cast<int>(slab % std::ssize(slots_));
+    StageState& state = states_[stage];
+    std::unique_lock lock(mutex_);
+    if (state.executing++ == 0) state.busy = {};
+    lock.unlock();
     std::exception_ptr error;
     try {
       sys::throw_if_stopped();
@@ -79,9 +84,11 @@ class Pipeline {
     } catch (...) {
       error = std::current_exception();
     }
-    const std::scoped_lock lock(mutex_);
+    lock.lock();
     if (!error_) error_.swap(error);
-    if (--states_[stage].running == 0) seconds_[stage] += states_[stage].busy.seconds();
+    if (--state.executing == 0 && stages_[stage].seconds != nullptr)
+      *stages_[stage].seconds += state.busy.seconds();
+    --state.running;
     --running_;
     if (++slots_[slot].next_stage == stages_.size()) slots_[slot] = {.slab = slab + std::ssize(slots_)};
     post_ready();
@@ -95,16 +102,14 @@ class Pipeline {
   std::condition_variable changed_;
   std::vector<StageState> states_;
   std::vector<Slot> slots_;
-  std::vector<double> seconds_;
   int running_ = 0;
   std::exception_ptr error_;
 };
 
 }  // namespace
 
-std::vector<double> run_pipeline(const std::vector<Stage>& stages, Index slabs, int depth,
-                                 sys::ThreadPool& pool) {
-  return Pipeline(stages, slabs, depth, pool).run();
+void run_pipeline(const std::vector<Stage>& stages, Index slabs, int depth, sys::ThreadPool& pool) {
+  Pipeline(stages, slabs, depth, pool).run();
 }
 
 }  // namespace crunch::stream

@@ -19,12 +19,13 @@ struct Stage {
 
   Runs runs;
   std::function<void(Index slab, int slot)> run;
+  /// Gains the time for which the stage is busy with any slab.
+  double* seconds = nullptr;
 };
 
 /// Takes each slab through all `stages`, with up to `depth` slabs in flight. A slab has the slot
-/// `slab % depth` to itself from its first stage to its last. Returns the seconds for which each stage was
-/// busy. After an exception or a stop signal it starts nothing, waits for what is running, and throws.
-std::vector<double> run_pipeline(const std::vector<Stage>& stages, Index slabs, int depth,
-                                 sys::ThreadPool& pool);
+/// `slab % depth` to itself from its first stage to its last. After an exception or a stop signal it starts
+/// nothing, waits for what is running, and throws.
+void run_pipeline(const std::vector<Stage>& stages, Index slabs, int depth, sys::ThreadPool& pool);
 
 }  // namespace crunch::stream

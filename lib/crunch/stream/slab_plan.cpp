@@ -11,7 +11,7 @@ namespace crunch::stream {
 namespace {
 
 /// With less than this for each system call, the calls take longer than the bytes.
-constexpr Index efficient_run_bytes = 32 << 10;
+constexpr Index efficient_run_bytes = 16 << 10;
 
 /// Slabs don't grow past this of their own accord, since pinning memory is slow.
 constexpr Index large_slab_bytes = 512 << 20;

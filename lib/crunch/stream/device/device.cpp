@@ -46,11 +46,11 @@ Mirrored Device::allocate_mirrored(Index bytes) {
 }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
-  if (buffer.device != buffer.host) upload_bytes(queues_->uploads, buffer.device, buffer.host, bytes);
+  upload_bytes(queues_->uploads, buffer.device, buffer.host, bytes);
 }
 
 void Device::download(Mirrored buffer, Index bytes) const {
-  if (buffer.device != buffer.host) download_bytes(queues_->downloads, buffer.host, buffer.device, bytes);
+  download_bytes(queues_->downloads, buffer.host, buffer.device, bytes);
 }
 
 const Queue& Device::queue() const { return queues_->kernels; }
