@@ -136,7 +136,7 @@ class Bench:
         exclude = ["--exclude-attribute", "/result"]
         theirs, _ = self.time(["h5diff", "-d", "1", *exclude, *files, "/result"], codes=(0, 1))
         print(
-            f"diff          h5crunch {ours:6.2f} s   h5diff {theirs:6.2f} s ({theirs / ours:.1f} times as long)"
+            f"diff          h5crunch {ours:.2f} s   h5diff {theirs:.2f} s ({theirs / ours:.0f} times as long)"
         )
 
     def memory(self) -> None:
@@ -144,14 +144,12 @@ class Bench:
         for job in JOBS:
             self.clear()
             command = self.command(*write_input(job, self.input, self.size), "--memory", str(self.size // 20))
-            # A child's peak starts at its parent's size, so GNU time stands between this script and the program.
+            # A child's peak starts at its parent's size, so GNU time stands between us and the program.
             done = subprocess.run(
                 ["time", "-f", "%M %e", *command], capture_output=True, text=True, check=True
             )
             peak, seconds = done.stderr.split()[-2:]
-            print(
-                f"memory        {job}: {int(peak) >> 10} MiB with --memory {self.size // 20 >> 20}M, {seconds} s"
-            )
+            print(f"memory        {job}: {int(peak) >> 10} MiB of {self.size // 20 >> 20} MiB, {seconds} s")
 
     def small(self) -> None:
         seconds, _ = self.time(self.command(*write_input("fft", self.input, 1 << 20)), self.ours)

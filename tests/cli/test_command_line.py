@@ -118,6 +118,7 @@ def test_the_report_is_in_the_json_the_attributes_and_info():
 def test_the_summary_names_the_slowest_stage():
     save("in.h5", noise((32, 64)))
     assert "read set the pace" in run("fft in.h5 -o out.h5", fault="read 1 delay 1500").stderr
+    assert report("fft in.h5 --compress 1 -o small.h5", fault="read 4 delay 1500")["pace"] == "compress"
     quiet = run("fft in.h5 -o quiet.h5 --quiet")
     assert quiet.stdout + quiet.stderr == ""
 

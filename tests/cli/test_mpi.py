@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from program import PROGRAM, assert_same_bits, compute, fault_variables, load, noise, run, save
+from program import PROGRAM, assert_same_bits, compute, fault_variables, load, noise, refused, run, save
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("mpirun") or b"MPI_Init_thread" not in PROGRAM.read_bytes(),
@@ -83,3 +83,8 @@ def test_ranks_with_commands_of_their_own_must_say_so():
     assert "--no-mpi" in each_its_own("", 2).stderr
     each_its_own("--no-mpi", 0)
     run("merge 0.h5 1.h5 -o out.h5")
+
+
+@pytest.mark.usefixtures("expected")
+def test_srun_without_a_process_manager_is_explained():
+    refused("fft in.h5 -o out.h5", "--mpi=pmix", env={"SLURM_STEP_NUM_TASKS": "2"})

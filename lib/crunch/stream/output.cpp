@@ -28,6 +28,16 @@ std::string resolve(const std::string& output) {
 
 std::string folder_of(const std::string& path) { return fs::absolute(path).parent_path(); }
 
+/// The stage that took longest.
+std::string pace_of(const h5::Attributes& facts) {
+  std::pair<double, std::string> longest;
+  for (const auto& [name, value] : facts) {
+    if (name.starts_with("seconds_"))
+      longest = std::max(longest, {std::get<double>(value), name.substr(name.find('_') + 1)});
+  }
+  return longest.second;
+}
+
 }  // namespace
 
 h5::Address parse_output(const std::string& text) {
@@ -164,6 +174,7 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
   facts["h5crunch_format"] = result_format;
   facts[h5::result_attribute] = options_.address.path;
   facts["command"] = options_.command;
+  if (facts.contains("seconds_startup")) facts["pace"] = pace_of(facts);
   facts["seconds_total"] = options_.clock.seconds();
 
   if (&file == partial_.get()) Journal::remove_from(file);
@@ -189,7 +200,10 @@ h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
   } else {
     try {
       const sys::File copy(copy_path_, O_RDWR | O_CREAT | O_EXCL);
+      const sys::Stopwatch rewriting;
       rewrite_into(copy, pool);
+      copy.sync();
+      facts[options_.compress > 0 ? "seconds_compress" : "seconds_append"] = rewriting.seconds();
       seal(copy, facts);
     } catch (...) {
       unlink(copy_path_.c_str());

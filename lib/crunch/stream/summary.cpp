@@ -53,16 +53,10 @@ RankSummary combine(const std::vector<RankSummary>& ranks) {
 h5::Attributes facts_of(const RankSummary& summary, bool was_verified) {
   const Outcome& outcome = summary.outcome;
   h5::Attributes facts{{"seconds_startup", summary.startup_seconds},
-                       {"pace", "startup"},
                        {"bytes_reused", outcome.bytes_reused},
                        {"non_finite", outcome.tally.non_finite},
                        {"gaps", std::reduce(outcome.tally.gaps.begin(), outcome.tally.gaps.end())}};
-  double longest = summary.startup_seconds;
-  for (const auto& [name, seconds] : stages) {
-    facts[std::string("seconds_") + name] = outcome.seconds.*seconds;
-    if (outcome.seconds.*seconds > longest) facts["pace"] = name;
-    longest = std::max(longest, outcome.seconds.*seconds);
-  }
+  for (const auto& [name, seconds] : stages) facts[std::string("seconds_") + name] = outcome.seconds.*seconds;
   if (was_verified) {
     facts.insert({{"seconds_verify", summary.verify_seconds},
                   {"verify_error", summary.verdict.error},

@@ -38,13 +38,15 @@ struct GivenUp {};
 
 World::World(bool may_join) {
   if (!may_join || launched_ranks() < 2) return;
-  int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  // Where srun offers no process manager, MPI would abort, or take each rank for a job of one.
+  if (std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  }
   if (size_ == 1) {
-    MPI_Finalize();
-    throw InputError(fmt::format("{} ranks were started, but MPI sees one; try srun --mpi=pmix{}",
+    throw InputError(fmt::format("{} ranks were started, but MPI cannot join them; use srun --mpi=pmix{}",
                                  launched_ranks(), hint));
   }
   MPI_Comm node{};
