@@ -40,8 +40,9 @@ void print_table(const std::vector<h5::Entry>& entries) {
       fmt::print("{}\n", entry.path);
     }
     if (!entry.problem.empty()) fmt::print("    cannot be read: it {}\n", entry.problem);
-    for (const auto& [name, value] : entry.report)
+    for (const auto& [name, value] : entry.report) {
       fmt::print("    {:<18}{}\n", name, std::visit(ValueText{}, value));
+    }
   }
 }
 

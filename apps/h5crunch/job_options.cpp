@@ -12,8 +12,9 @@ namespace {
 auto integer_between(int least, int most) {
   return [=](std::string_view text) {
     const Index value = parse_integer(text);
-    if (value < least || value > most)
+    if (value < least || value > most) {
       throw InputError(fmt::format("{} is not between {} and {}", value, least, most));
+    }
     return static_cast<int>(value);
   };
 }
@@ -54,8 +55,9 @@ stream::InputOptions inputs_of(const Arguments& arguments) {
   if (arguments.has("--precision")) {
     options.is_double = arguments.choice<bool>("--precision", {{"single", false}, {"double", true}});
   }
-  if (arguments.has("--pairs") && arguments.has("--imag"))
+  if (arguments.has("--pairs") && arguments.has("--imag")) {
     throw InputError("--pairs and --imag exclude each other");
+  }
   return options;
 }
 
@@ -112,8 +114,9 @@ ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend) {
   ops::Scaling scaling{.addend = arguments.optional(addend)};
   scaling.alpha = arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0});
   scaling.beta = arguments.parsed("--beta", parse_scalar).value_or(c128{scaling.addend ? 1.0 : 0.0, 0});
-  if (!scaling.addend && scaling.beta != c128{0, 0})
+  if (!scaling.addend && scaling.beta != c128{0, 0}) {
     throw InputError("a --beta that is not zero needs " + addend);
+  }
   return scaling;
 }
 

@@ -22,10 +22,12 @@ std::string summary(const stream::Report& report) {
         ", {:.0f} MB/s on {}; {} set the pace ({:.3f} s)", count("bytes_in") / number("seconds_total") / 1e6,
         h5::find<std::string>(report.facts, "backend").value_or(""), *pace, number("seconds_" + *pace));
   }
-  if (count("bytes_reused") > 0)
+  if (count("bytes_reused") > 0) {
     line += fmt::format("; {:.0f}% reused", 100 * count("bytes_reused") / count("bytes_out"));
-  if (report.facts.contains("verify_error"))
+  }
+  if (report.facts.contains("verify_error")) {
     line += fmt::format("; verified to {:.1e}", number("verify_error"));
+  }
   return line;
 }
 

@@ -19,16 +19,19 @@ Options options_of(Transform transform) {
   if (transform == Transform::fft || transform == Transform::ifft) {
     options.push_back({"--centered", "", "The origin is in the middle, of both the input and the result"});
   }
-  if (transform == Transform::fft)
+  if (transform == Transform::fft) {
     options.push_back({"--shift", "", "Move the result's zero frequency to the middle"});
-  if (transform != Transform::irfft)
+  }
+  if (transform != Transform::irfft) {
     options.push_back({"--keep", "abs|power", "Write the magnitude, or its square"});
+  }
   return options;
 }
 
 ops::TransformRequest request_of(Transform transform, const Arguments& arguments) {
-  if (arguments.has("--centered") && arguments.has("--shift"))
+  if (arguments.has("--centered") && arguments.has("--shift")) {
     throw InputError("--centered shifts already; leave out --shift");
+  }
   return {.input = arguments.text("INPUT"),
           .options = {.transform = transform,
                       .lengths = arguments.parsed("--length", parse_integers).value_or(Shape{}),

@@ -175,6 +175,22 @@ def test_a_corrupt_chunk_gives_no_result(layout):
 
 
 @pytest.mark.parametrize(
+    ("chunks", "field", "size"),
+    [(None, 37, 8), (None, 37 * 64 * 8, 8), ((5, 64), 37, 8), ((5, 64), 5 * 64 * 8, 4)],
+)
+@pytest.mark.parametrize("change", [8, 2**24])
+def test_a_corrupt_shape_or_size_gives_no_result(chunks, field, size, change):
+    save("in.h5", noise((37, 64)), chunks=chunks)
+    path = Path("in.h5")
+    path.write_bytes(
+        path.read_bytes().replace(
+            field.to_bytes(size, "little"), (field + change).to_bytes(size, "little"), 1
+        )
+    )
+    refused("fft in.h5:/x -o out.h5", "in.h5:/x", "corrupt")
+
+
+@pytest.mark.parametrize(
     ("shape", "command", "words", "code"),
     [
         ((2**30, 2**30), "gram", ["2^48"], 2),

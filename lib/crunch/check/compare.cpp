@@ -177,8 +177,9 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
     found.worst_at += done;
     done += slabs[i].size();
     (tolerance.norm && !whole_rows ? long_row : all) += found;
-    if (tolerance.norm && done % row_length == 0)
+    if (tolerance.norm && done % row_length == 0) {
       all += judge_row(std::exchange(long_row, {}), *tolerance.norm);
+    }
   }
 
   Comparison comparison{.compared = tolerance.norm && done > 0 ? done / row_length : done,

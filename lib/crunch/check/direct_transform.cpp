@@ -124,8 +124,9 @@ Deviation check_transform(const ItemArray& in, const ItemArray& out, const Trans
   long double energy = 0;
   for (Index t = 0; t < tiles.size(); ++t) {
     const Values values = in.values(tiles[t]);
-    for (std::size_t b = 0; b < bins.size(); ++b)
+    for (std::size_t b = 0; b < bins.size(); ++b) {
       exact[b] = exact[b] + direct.part(tiles[t], values, bins[b]) * sum.scale;
+    }
     energy += direct.energy(tiles[t], values) * sum.scale * sum.scale;
   }
 

@@ -42,8 +42,9 @@ Values outer_columns(const ItemArray& matrix, Index first, Index rows, Index wid
   const Values right = matrix.values({{first, columns - width}, {rows, width}});
   Values both;
   for (Index row = 0; row < rows; ++row) {
-    for (const Values* side : {&left, &right})
+    for (const Values* side : {&left, &right}) {
       both.insert(both.end(), &(*side)[row * width], &(*side)[row * width] + width);
+    }
   }
   return both;
 }
@@ -98,8 +99,9 @@ Deviation check_gemv(const ItemArray& a, bool conjugate, const ItemArray& x, con
     }
     const Values y = addend_in(epilogue, rows);
     const Values out = epilogue.out.values(rows);
-    for (Index i = 0; i < rows.size(); ++i)
+    for (Index i = 0; i < rows.size(); ++i) {
       deviation.add(out[i], epilogue.alpha * product[i] + epilogue.beta * y[i]);
+    }
     y_norm += Deviation::square(epilogue.beta) * squared_norm(y);
   }
   return with_scale(deviation, epilogue, a_norm * x_norm, y_norm);

@@ -20,8 +20,9 @@ std::vector<std::string> read_texts(Id attribute, Id type, Index count) {
     const std::size_t width = H5Tget_size(type);
     std::vector<char> letters(count * width);
     reading(H5Aread(attribute, type, letters.data()));
-    for (Index i = 0; i < count; ++i)
+    for (Index i = 0; i < count; ++i) {
       texts.emplace_back(&letters[i * width], strnlen(&letters[i * width], width));
+    }
   }
   return texts;
 }

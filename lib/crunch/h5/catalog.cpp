@@ -113,8 +113,9 @@ std::string default_path(const std::string& file) {
   if (entries.empty()) throw InputError(fmt::format("{} has no numeric dataset", file));
   constexpr std::size_t most_listed = 20;
   std::string candidates = entries[0].path;
-  for (std::size_t i = 1; i < std::min(entries.size(), most_listed); ++i)
+  for (std::size_t i = 1; i < std::min(entries.size(), most_listed); ++i) {
     candidates += ", " + entries[i].path;
+  }
   if (entries.size() > most_listed) candidates += fmt::format(" and {} more", entries.size() - most_listed);
   throw InputError(fmt::format("{0} has several datasets; name one, as in {0}:{1}\nThe candidates are {2}",
                                file, entries[0].path, candidates));

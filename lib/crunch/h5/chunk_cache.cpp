@@ -1,9 +1,13 @@
 #include "crunch/h5/chunk_cache.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <cstdlib>
+#include <cstring>
 
 #include "crunch/sys/file_array.hpp"
 #include "crunch/sys/strided_copy.hpp"
@@ -19,14 +23,14 @@ ChunkCache::ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budge
 void ChunkCache::copy(Index number, Index wanted, const Part& part, const Decode& decode) {
   const Index taken = element_count(part.in_chunk.count);
   if (taken == wanted) {
-    decode([&](const Bytes& decoded) { copy_from_memory(decoded, part); });
+    decode([&](const Bytes& decoded) { copy_from_memory(decoded.data(), part); });
     return;
   }
   const auto entry = claim(number, wanted, taken);
   std::unique_lock filling(entry->filling);
-  if (entry->in_memory.empty() && !entry->spilled_at) {
+  if (entry->in_memory == nullptr && !entry->spilled_at) {
     decode([&](const Bytes& decoded) {
-      copy_from_memory(decoded, part);
+      copy_from_memory(decoded.data(), part);
       keep(*entry, decoded);
     });
     return;
@@ -57,10 +61,12 @@ std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Index number, Index wanted,
 void ChunkCache::keep(Entry& entry, const Bytes& decoded) {
   const Index bytes = std::ssize(decoded);
   std::unique_lock lock(mutex_);
-  if (bytes <= free_bytes_) {
-    free_bytes_ -= bytes;
+  if (vacant_memory_.empty() && bytes <= free_bytes_) add_block(bytes);
+  if (!vacant_memory_.empty()) {
+    entry.in_memory = vacant_memory_.back();
+    vacant_memory_.pop_back();
     lock.unlock();
-    entry.in_memory = decoded;
+    std::memcpy(entry.in_memory, decoded.data(), bytes);
     return;
   }
   if (spill_path_.empty()) return;
@@ -77,15 +83,29 @@ void ChunkCache::keep(Entry& entry, const Bytes& decoded) {
   entry.spilled_at = offset;
 }
 
+/// The cache can grow to gigabytes before the first slab is whole. In small pages, taking that memory and
+/// giving it back would last longer than inflating into it.
+void ChunkCache::add_block(Index chunk_bytes) {
+  constexpr Index huge_page = 2 << 20;
+  const Index chunks = std::max<Index>(1, std::min(free_bytes_, 16 * huge_page) / chunk_bytes);
+  const Index bytes = round_up(chunks * chunk_bytes, huge_page);
+  auto* block = static_cast<std::byte*>(std::aligned_alloc(huge_page, bytes));
+  if (block == nullptr) throw std::bad_alloc();
+  blocks_.emplace_back(block, std::free);
+  madvise(block, bytes, MADV_HUGEPAGE);
+  free_bytes_ -= bytes;
+  for (Index i = chunks - 1; i >= 0; --i) vacant_memory_.push_back(block + i * chunk_bytes);
+}
+
 void ChunkCache::forget(const Entry& entry) {
   const std::scoped_lock lock(mutex_);
-  free_bytes_ += std::ssize(entry.in_memory);
+  if (entry.in_memory != nullptr) vacant_memory_.push_back(entry.in_memory);
   if (entry.spilled_at) vacant_offsets_.push_back(*entry.spilled_at);
 }
 
-void ChunkCache::copy_from_memory(const Bytes& decoded, const Part& part) const {
+void ChunkCache::copy_from_memory(const std::byte* decoded, const Part& part) const {
   Shape strides = sys::byte_strides(chunk_, element_bytes_);
-  const std::byte* first = decoded.data() + offset_of(part.in_chunk.start, strides);
+  const std::byte* first = decoded + offset_of(part.in_chunk.start, strides);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= part.in_chunk.step[axis];
   sys::strided_copy(first, strides, part.out, part.out_strides, part.in_chunk.count, element_bytes_);
 }

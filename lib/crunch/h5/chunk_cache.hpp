@@ -35,14 +35,15 @@ class ChunkCache {
   struct Entry {
     std::mutex filling;
     Index unread = 0;
-    Bytes in_memory;
+    std::byte* in_memory = nullptr;
     std::optional<Index> spilled_at;
   };
 
   [[nodiscard]] std::shared_ptr<Entry> claim(Index number, Index wanted, Index taken);
   void keep(Entry& entry, const Bytes& decoded);
+  void add_block(Index chunk_bytes);
   void forget(const Entry& entry);
-  void copy_from_memory(const Bytes& decoded, const Part& part) const;
+  void copy_from_memory(const std::byte* decoded, const Part& part) const;
   void copy_from_spill(Index offset, const Part& part) const;
 
   Shape chunk_;
@@ -51,6 +52,8 @@ class ChunkCache {
 
   std::mutex mutex_;
   Index free_bytes_;
+  std::vector<std::unique_ptr<std::byte, void (*)(void*)>> blocks_;
+  std::vector<std::byte*> vacant_memory_;
   std::optional<sys::File> spill_;
   Index spill_end_ = 0;
   std::vector<Index> vacant_offsets_;

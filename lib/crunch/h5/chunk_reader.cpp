@@ -143,8 +143,9 @@ class ChunkReader final : public Reader {
     auto lock = lock_library();
     if (H5Dget_chunk_storage_size(dataset_.id, place.data(), &bytes) < 0 || bytes == 0) return std::nullopt;
     lock.unlock();
-    if (bytes > 2 * static_cast<hsize_t>(unit_bytes_) + 4096)
+    if (bytes > 2 * static_cast<hsize_t>(unit_bytes_) + 4096) {
       throw InputError("is corrupt: a chunk is too large");
+    }
     stored.resize(bytes);
     std::uint32_t skipped = 0;
     lock.lock();

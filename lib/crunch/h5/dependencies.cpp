@@ -110,8 +110,9 @@ std::optional<Index> growing_blocks(Id target, const Shape& shape) {
 
 bool covers(Id source, Id wanted, Id target) {
   const Shape shape = shape_of_space(Handle(reading(H5Dget_space(source))));
-  if (H5Sget_select_type(wanted) == H5S_SEL_ALL)
+  if (H5Sget_select_type(wanted) == H5S_SEL_ALL) {
     return saturated_product(shape) == H5Sget_select_npoints(target);
+  }
   if (H5Sget_simple_extent_ndims(wanted) != std::ssize(shape)) return false;
   Extents first(shape.size());
   Extents last(shape.size());

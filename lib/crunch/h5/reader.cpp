@@ -66,13 +66,9 @@ std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Selection& wan
   const Storage& storage = dataset.storage;
   if (storage.placement == Placement::chunked) return make_chunk_reader(dataset, wanted, budget);
   // In a file with a user block, unallocated data has an offset that looks valid. Its size tells.
-  const auto allocated = static_cast<Index>(H5Dget_storage_size(dataset.id));
-  if (storage.placement == Placement::contiguous && allocated > 0) {
-    const auto element_bytes = static_cast<Index>(H5Tget_size(Handle(H5Dget_type(dataset.id))));
-    if (allocated < element_count(storage.shape) * element_bytes) {
-      throw InputError("is corrupt: it has less data than its shape needs");
-    }
-    if (dataset.type.is_native) return std::make_unique<ContiguousReader>(dataset);
+  if (storage.placement == Placement::contiguous && dataset.type.is_native &&
+      H5Dget_storage_size(dataset.id) > 0) {
+    return std::make_unique<ContiguousReader>(dataset);
   }
   return std::make_unique<LibraryReader>(dataset);
 }

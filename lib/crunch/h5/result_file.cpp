@@ -49,10 +49,12 @@ void require_own_groups(Id file, const std::string& name) {
   for (const auto& step : steps_to(name)) {
     if (step == name || !has_link(file, step)) return;
     const Handle object = open_object(file, step);
-    if (H5Iget_type(object) != H5I_GROUP)
+    if (H5Iget_type(object) != H5I_GROUP) {
       throw InputError(fmt::format("cannot be made: {} is not a group", step));
-    if (file_of(object) != file_of(file))
+    }
+    if (file_of(object) != file_of(file)) {
       throw InputError(fmt::format("cannot be made: {} is in another file", step));
+    }
   }
 }
 

@@ -44,6 +44,7 @@ void Source::open(Id file, const SourceOptions& options) {
   dataset_.type = stored_type(Handle(reading(H5Dget_type(dataset_.id))), options.field);
   dataset_.storage = storage_of(dataset_.id);
   require_within_limit(dataset_.storage.shape, "is too large: it");
+  require_consistent(dataset_.id, dataset_.storage);
   dependencies_ = require_dependencies(dataset_.id);
   dependencies_.files.push_back(address_.file);
   unpacking_ = unpacking_of(dataset_.id, dataset_.type, options.unpack);

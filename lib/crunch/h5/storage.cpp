@@ -1,5 +1,6 @@
 #include "crunch/h5/storage.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -34,8 +35,9 @@ void read_chunking(Id creation, Storage& storage) {
   unsigned options = 0;
   reading(H5Pget_chunk_opts(creation, &options));
   storage.filters_edge_chunks = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
-  for (int i = 0; i < reading(H5Pget_nfilters(creation)); ++i)
+  for (int i = 0; i < reading(H5Pget_nfilters(creation)); ++i) {
     storage.filters.push_back(filter_at(creation, i));
+  }
 }
 
 }  // namespace
@@ -59,6 +61,25 @@ Storage storage_of(Id dataset) {
       if (reading(H5Pget_external_count(creation)) > 0) storage.placement = Placement::external;
   }
   return storage;
+}
+
+void require_consistent(Id dataset, const Storage& storage) {
+  const Handle space(reading(H5Dget_space(dataset)));
+  Extents largest(storage.shape.size());
+  reading(H5Sget_simple_extent_dims(space, nullptr, largest.data()));
+  if (!std::ranges::equal(extents(storage.shape), largest, std::less_equal{})) {
+    throw InputError("is corrupt: its shape is larger than its own maximum");
+  }
+  const bool is_contiguous = storage.placement == Placement::contiguous;
+  if (!is_contiguous && (storage.placement != Placement::chunked || !storage.filters.empty())) return;
+  hsize_t pieces = 1;
+  if (!is_contiguous) reading(H5Dget_num_chunks(dataset, space, &pieces));
+  const hsize_t piece_bytes = saturated_product(is_contiguous ? storage.shape : storage.chunk) *
+                              H5Tget_size(Handle(H5Dget_type(dataset)));
+  const hsize_t stored = H5Dget_storage_size(dataset);
+  if (stored != pieces * piece_bytes && !(is_contiguous && stored == 0)) {
+    throw InputError("is corrupt: the size of its data does not fit its shape");
+  }
 }
 
 std::string name_of(Placement placement) {

@@ -28,6 +28,10 @@ struct Storage {
 
 [[nodiscard]] Storage storage_of(Id dataset);
 
+/// Throws InputError if the sizes that the file gives for a dataset contradict each other. The library
+/// doesn't compare them, and would read past the data or past the buffer.
+void require_consistent(Id dataset, const Storage& storage);
+
 [[nodiscard]] std::string name_of(Placement placement);
 
 }  // namespace crunch::h5

@@ -124,12 +124,14 @@ StoredType field_type(Id type, const std::string& field) {
     throw InputError(fmt::format("holds {}, which has no fields for --field", describe_type(type)));
   }
   const int member = H5Tget_member_index(type, field.c_str());
-  if (member < 0)
+  if (member < 0) {
     throw InputError(fmt::format("has no field '{}'; its fields are {}", field, member_list(type)));
+  }
   const Handle member_type(reading(H5Tget_member_type(type, member)));
   const auto inner = numeric_type(member_type);
-  if (!inner)
+  if (!inner) {
     throw NotNumeric(fmt::format("has {} in field '{}', not numbers", describe_type(member_type), field));
+  }
   Handle record(reading(H5Tcreate(H5T_COMPOUND, inner->element.bytes())));
   reading(H5Tinsert(record, field.c_str(), 0, inner->memory));
   return {inner->element, std::move(record)};
@@ -138,8 +140,9 @@ StoredType field_type(Id type, const std::string& field) {
 std::string describe_number(Id type, const Element& element) {
   const char* order = H5Tget_order(type) == H5T_ORDER_BE && element.width > 1 ? "big-endian " : "";
   const bool is_floating = element.number == Number::floating;
-  if (is_floating && element.width >= 4 && element.is_complex)
+  if (is_floating && element.width >= 4 && element.is_complex) {
     return fmt::format("{}c{}", order, 16 * element.width);
+  }
   const char* integer = element.number == Number::signed_integer ? "i" : "u";
   const Index bytes = element.is_complex ? element.width : static_cast<Index>(H5Tget_size(type));
   return fmt::format("{}{}{}{}", order, element.is_complex ? "complex " : "", is_floating ? "f" : integer,

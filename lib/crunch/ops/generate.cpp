@@ -59,8 +59,9 @@ class Signal {
 
 stream::Report generate(const GenerateRequest& request, const stream::OutputOptions& options, int threads) {
   const Shape& shape = request.shape;
-  if (shape.size() > 32 || std::ranges::min(shape) < 0)
+  if (shape.size() > 32 || std::ranges::min(shape) < 0) {
     throw InputError("--shape takes up to 32 lengths, none negative");
+  }
   h5::require_within_limit(shape, "the result");
   const h5::ResultArray array{options.address.path, shape, request.type};
   stream::Output output(options, {array}, {});

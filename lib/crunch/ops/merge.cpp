@@ -49,8 +49,9 @@ Shard open_shard(const std::string& text) {
            (!address.path.empty() &&
             h5::find<std::string>(entry.report, h5::result_attribute) != address.path);
   });
-  if (shard.datasets.empty())
+  if (shard.datasets.empty()) {
     throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
+  }
   const auto name = shard.fact<std::string>(h5::result_attribute);
   for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
     if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
@@ -119,8 +120,9 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
 h5::Attributes merged_facts(const std::vector<Shard>& shards) {
   h5::Attributes facts{{"shards", std::ssize(shards)},
                        {"inputs", shards[0].fact<std::vector<std::string>>("inputs")}};
-  for (const char* name : {"operation", "job", "backend", "device", "plan"})
+  for (const char* name : {"operation", "job", "backend", "device", "plan"}) {
     facts[name] = shards[0].fact<std::string>(name);
+  }
   facts["shard_command"] = shards[0].fact<std::string>("command");
   for (const Shard& shard : shards) {
     for (const char* name : {"bytes_in", "bytes_out", "non_finite", "gaps"}) {
@@ -164,12 +166,14 @@ std::vector<h5::ResultArray> with_relative_parts(std::vector<h5::ResultArray> ar
 }  // namespace
 
 stream::Report merge(const MergeRequest& request, const stream::OutputOptions& options, int threads) {
-  if (request.is_virtual && options.compress > 0)
+  if (request.is_virtual && options.compress > 0) {
     throw InputError("--virtual copies nothing, so there is nothing to --compress");
+  }
   const std::vector<Shard> shards = open_shards(request.parts);
   std::vector<h5::ResultArray> arrays;
-  for (std::size_t i = 0; i < shards[0].datasets.size(); ++i)
+  for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
     arrays.push_back(whole_array(shards, i, options.address.path));
+  }
   std::vector<std::string> files;
   files.reserve(shards.size());
   for (const Shard& shard : shards) {

@@ -101,8 +101,9 @@ Shape broadcast_batches(const std::vector<Items>& operands) {
     const Shape own = operand.batch();
     if (own.size() > batch.size()) batch.insert(batch.begin(), own.size() - batch.size(), 1);
     std::transform(own.rbegin(), own.rend(), batch.rbegin(), batch.rbegin(), [&](Index mine, Index others) {
-      if (mine != others && mine != 1 && others != 1)
+      if (mine != others && mine != 1 && others != 1) {
         throw InputError("the batch axes don't broadcast: " + shapes);
+      }
       return mine == 1 ? others : mine;
     });
   }

@@ -26,8 +26,9 @@ std::vector<int> choose_axes(const TransformRequest& request, const stream::Inpu
                        std::to_string(longest - shape.begin()));
     }
   }
-  if (!lengths.empty() && lengths.size() != axes.size())
+  if (!lengths.empty() && lengths.size() != axes.size()) {
     throw InputError("--length must list as many values as --axes");
+  }
   return resolve_axes(axes, input);
 }
 

@@ -55,8 +55,9 @@ Array Feed::widen(const Device& device, const Region& slab, int slot) {
   widened_part_ = part;
   gaps_ = 0;
   const Type type = operand_.type;
-  if (type.is_complex && !input_.is_complex())
+  if (type.is_complex && !input_.is_complex()) {
     set_to_zero(device.queue(), widened_, part.size() * type.bytes());
+  }
   for (Index i = 0; i < std::ssize(buffers); ++i) {
     const h5::Source& source = *input_.sources[i];
     const Index parts = source.element().parts();

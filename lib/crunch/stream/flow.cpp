@@ -20,8 +20,9 @@ Flow::Flow(const Operation& operation, const Inputs& inputs, const Device& devic
       options_(std::move(options)),
       kernel_(operation.plan()),
       plan_{Shape(options_.share.count.size(), 1), 0} {
-  for (std::size_t i = 0; i < layout_.inputs.size(); ++i)
+  for (std::size_t i = 0; i < layout_.inputs.size(); ++i) {
     feeds_.emplace_back(inputs.streamed()[i], layout_.inputs[i]);
+  }
   for (const Operand& result : layout_.results) drains_.emplace_back(result, options_.shard, options_.split);
   if (result_bytes(options_.share) == 0) options_.share.count[0] = 0;
   if (options_.share.size() == 0) return;
@@ -37,8 +38,9 @@ Flow::Flow(const Operation& operation, const Inputs& inputs, const Device& devic
   h5::ReadBudget budget = read_budget(inputs, spare, pool.threads());
   budget.spill_path = options_.spill_path;
   for (std::size_t i = 0; i < layout_.inputs.size(); ++i) {
-    for (h5::Source* source : inputs.streamed()[i].sources)
+    for (h5::Source* source : inputs.streamed()[i].sources) {
       source->expect(layout_.inputs[i].part(options_.share), budget);
+    }
   }
 }
 
@@ -180,8 +182,9 @@ void Flow::commit(const Slabs& slabs, Index number, Note note, Checkpoints& chec
     for (const sys::ByteRange range : drain.settled(slab)) checkpoints.write_back(range);
   }
   tally_ += note.tally;
-  if (layout_.finishes(slab) || !note.carry.empty())
+  if (layout_.finishes(slab) || !note.carry.empty()) {
     checkpoints.reach({slabs.from(number + 1), tally_, std::move(note.carry)});
+  }
 }
 
 Flow::Note Flow::compute(const Region& region, int slot, Index carry_room) {

@@ -49,8 +49,9 @@ Type Inputs::working_type() const {
   Type type;
   for (const Input& input : streamed_) {
     type.is_complex |= input.is_complex();
-    for (const h5::Source* source : input.sources)
+    for (const h5::Source* source : input.sources) {
       type.is_double |= source->element().working_type().is_double;
+    }
   }
   type.is_double = options_.is_double.value_or(type.is_double);
   return type;
@@ -64,8 +65,9 @@ std::vector<std::string> Inputs::names() const {
 
 std::vector<std::string> Inputs::files() const {
   std::vector<std::string> files;
-  for (const h5::Source& source : sources_)
+  for (const h5::Source& source : sources_) {
     files.insert(files.end(), source.files().begin(), source.files().end());
+  }
   return files;
 }
 

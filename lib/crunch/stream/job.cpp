@@ -32,8 +32,9 @@ std::vector<h5::ResultArray> result_arrays(const Layout& layout, const Region& s
     h5::Attributes place;
     if (options.shard) place = {{"shard_start", part.start}, {"shard_whole_shape", result.shape}};
     if (options.split && result.type.is_complex) {
-      for (const char* suffix : {"_real", "_imag"})
+      for (const char* suffix : {"_real", "_imag"}) {
         arrays.push_back({path + suffix, part.count, result.type.real(), {}, place});
+      }
     } else {
       arrays.push_back({path, part.count, result.type, {}, place});
     }
@@ -66,8 +67,9 @@ class Job {
     const bool can_go_on =
         code == sys::ExitCode::stopped || (options_.resume && code != sys::ExitCode::mismatch);
     if (output_ && can_go_on && Journal::header_of(output_->partial())) output_->keep_partial();
-    if (code == sys::ExitCode::stopped)
+    if (code == sys::ExitCode::stopped) {
       throw sys::Failure(code, fmt::format("{}; --resume goes on", failure.what()));
+    }
     throw;
   }
 
@@ -110,8 +112,9 @@ class Job {
       report_.facts = *finished;
       report_.facts["bytes_reused"] = report_.facts["bytes_out"];
       report_.was_finished = true;
-      if (options_.verify && !finished->contains("verify_error"))
+      if (options_.verify && !finished->contains("verify_error")) {
         sys::warn("the result was finished without --verify, and stays unchecked");
+      }
     } else {
       output_ = std::make_unique<Output>(options_.output, arrays_, inputs_.files());
     }

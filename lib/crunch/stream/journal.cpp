@@ -99,8 +99,9 @@ void Journal::remove_from(const sys::File& file) {
 
 Journal::Journal(const sys::File& file, int rank) : file_(file) {
   const auto header = header_of(file);
-  if (!header)
+  if (!header) {
     throw SystemError(file.path() + " is not the file that rank 0 made; all ranks must share its folder");
+  }
   header_ = *header;
   offset_ = file.status().bytes - journal_bytes(header_) + 2 * record_bytes(header_) * rank;
 }

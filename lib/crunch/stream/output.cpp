@@ -32,8 +32,9 @@ std::string folder_of(const std::string& path) { return fs::absolute(path).paren
 std::string pace_of(const h5::Attributes& facts) {
   std::pair<double, std::string> longest;
   for (const auto& [name, value] : facts) {
-    if (name.starts_with("seconds_"))
+    if (name.starts_with("seconds_")) {
       longest = std::max(longest, {std::get<double>(value), name.substr(name.find('_') + 1)});
+    }
   }
   return longest.second;
 }
@@ -43,8 +44,9 @@ std::string pace_of(const h5::Attributes& facts) {
 h5::Address parse_output(const std::string& text) {
   h5::Address address = h5::parse_address(text);
   if (!address.slice.empty()) throw InputError(fmt::format("the output {} cannot be a slice", text));
-  if (address.path == "/")
+  if (address.path == "/") {
     throw InputError(fmt::format("the output {} names no dataset after its slash", text));
+  }
   if (address.path.empty()) address.path = h5::default_dataset;
   return address;
 }

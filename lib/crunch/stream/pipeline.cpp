@@ -86,8 +86,9 @@ class Pipeline {
     }
     lock.lock();
     if (!error_) error_.swap(error);
-    if (--state.executing == 0 && stages_[stage].seconds != nullptr)
+    if (--state.executing == 0 && stages_[stage].seconds != nullptr) {
       *stages_[stage].seconds += state.busy.seconds();
+    }
     --state.running;
     --running_;
     if (++slots_[slot].next_stage == stages_.size()) slots_[slot] = {.slab = slab + std::ssize(slots_)};

@@ -73,8 +73,9 @@ class Planner {
   /// large.
   [[nodiscard]] Shape grow(int depth, Index bytes) const {
     Shape unit = smallest_;
-    for (const int axis : order_)
+    for (const int axis : order_) {
       unit[axis] = std::min(round_up(limits_.grain[axis], unit[axis]), extents_[axis]);
+    }
     if (!fits(unit, depth, 4 * bytes)) unit = smallest_;
     Shape tile = unit;
     for (const int axis : order_) {
@@ -86,8 +87,9 @@ class Planner {
       const Index all = ceil_div(extents_[axis], unit[axis]);
       Index units = 1;
       while (units < all && with_units(2 * units)) units *= 2;
-      for (Index step = units / 2; step > 0 && units < all; step /= 2)
+      for (Index step = units / 2; step > 0 && units < all; step /= 2) {
         units += with_units(units + step) ? step : 0;
+      }
       tile[axis] = std::min(units * unit[axis], extents_[axis]);
       if (units < all) break;
     }

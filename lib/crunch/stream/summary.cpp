@@ -63,8 +63,9 @@ h5::Attributes facts_of(const RankSummary& summary, bool was_verified) {
                   {"verify_tolerance", summary.verdict.tolerance},
                   {"verify_items", summary.verdict.items},
                   {"verify_values", summary.verdict.values}});
-    if (summary.verdict.items > 0 && summary.verdict.values == 0)
+    if (summary.verdict.items > 0 && summary.verdict.values == 0) {
       sys::warn("--verify found no finite value to check");
+    }
   }
   return facts;
 }

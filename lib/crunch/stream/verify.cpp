@@ -67,8 +67,9 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
   for (const Index number : sampled_items(layout, share)) {
     const Region item = item_at(share, number);
     Region in_shard = item;
-    for (std::size_t axis = 0; axis < item.start.size(); ++axis)
+    for (std::size_t axis = 0; axis < item.start.size(); ++axis) {
       in_shard.start[axis] -= written.shard.start[axis];
+    }
     check::Sample sample;
     for (std::size_t i = 0; i < layout.inputs.size(); ++i) {
       sample.inputs.push_back(item_array(inputs.streamed()[i], layout.inputs[i].part(item)));

@@ -74,8 +74,9 @@ void World::together(const std::function<void()>& step) const {
   } catch (...) {
     failure = sys::current_failure();
     alarms.resize(size_);
-    for (int rank = 0; rank < size_; ++rank)
+    for (int rank = 0; rank < size_; ++rank) {
       MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &alarms[rank]);
+    }
   }
   const auto codes = gather(failure ? failure->code() : sys::ExitCode::done);
   std::optional<int> first;

@@ -80,8 +80,9 @@ ByteRange FileArray::span(const Region& region) const {
 std::optional<ByteRange> FileArray::settled(const Region& region) const {
   constexpr Index long_run = 64 << 10;
   if (region.size() == 0 ||
-      element_count(transfer_tile(region.count, strides_, 0)) * element_bytes_ < long_run)
+      element_count(transfer_tile(region.count, strides_, 0)) * element_bytes_ < long_run) {
     return {};
+  }
   return span(region);
 }
 

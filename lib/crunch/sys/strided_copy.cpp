@@ -11,8 +11,9 @@ namespace {
 template <Index Bytes>
 void copy_runs(const std::byte* from, Index from_stride, std::byte* to, Index to_stride, Index runs,
                Index bytes) {
-  for (Index i = 0; i < runs; ++i)
+  for (Index i = 0; i < runs; ++i) {
     std::memcpy(to + i * to_stride, from + i * from_stride, Bytes ? Bytes : bytes);
+  }
 }
 
 auto run_copier(Index bytes) {

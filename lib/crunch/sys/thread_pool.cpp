@@ -56,8 +56,9 @@ void ThreadPool::for_each(Index count, std::function<void(Index)> body) {
 }
 
 void ThreadPool::add_workers(Index wanted) {
-  for (; idle_ < wanted && std::ssize(workers_) + 1 < threads_; ++idle_)
+  for (; idle_ < wanted && std::ssize(workers_) + 1 < threads_; ++idle_) {
     workers_.emplace_back([this] { work(); });
+  }
 }
 
 void ThreadPool::run_one(const std::shared_ptr<Loop>& loop, std::unique_lock<std::mutex>& lock) {
