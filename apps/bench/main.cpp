@@ -9,8 +9,10 @@
 namespace crunch::bench {
 namespace {
 
-const std::map<std::string, Transform> transforms{
-    {"fft", Transform::fft}, {"ifft", Transform::ifft}, {"rfft", Transform::rfft}, {"irfft", Transform::irfft}};
+const std::map<std::string, Transform> transforms{{"fft", Transform::fft},
+                                                  {"ifft", Transform::ifft},
+                                                  {"rfft", Transform::rfft},
+                                                  {"irfft", Transform::irfft}};
 
 struct Arguments {
   Case job;
@@ -26,7 +28,8 @@ struct Arguments {
 };
 
 template <class Enum>
-void add_choice(CLI::App& app, const std::string& name, Enum& value, const std::map<std::string, Enum>& choices) {
+void add_choice(CLI::App& app, const std::string& name, Enum& value,
+                const std::map<std::string, Enum>& choices) {
   app.add_option(name, value)->transform(CLI::CheckedTransformer(choices))->group("Transforms");
 }
 
@@ -34,27 +37,38 @@ void describe(CLI::App& app, Arguments& arguments) {
   Case& job = arguments.job;
   auto* operation = app.add_option("operation", job.operation)
                         ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram"}));
-  auto* shape = app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
+  auto* shape =
+      app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
   shape->allow_extra_args(false)->needs(operation);
   operation->needs(shape);
-  app.add_option("--type", arguments.types, "May repeat")->allow_extra_args(false)->check(CLI::IsMember({"f32", "f64", "c64", "c128"}));
+  app.add_option("--type", arguments.types, "May repeat")
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"f32", "f64", "c64", "c128"}));
   app.add_flag("--json", arguments.json, "Print one JSON object for each case");
 
-  app.add_option("--suite", arguments.suites, "Named sets of cases")->check(CLI::IsMember(suite_names()))->excludes(operation);
+  app.add_option("--suite", arguments.suites, "Named sets of cases")
+      ->check(CLI::IsMember(suite_names()))
+      ->excludes(operation);
   app.add_option("--seed", arguments.suite.seed, "Of the random suites")->capture_default_str();
-  app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")->capture_default_str();
+  app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")
+      ->capture_default_str();
   app.add_option("--bytes", arguments.bytes, "Size of a suite's first inputs")->capture_default_str();
 
   app.add_option("--axes,--axis", arguments.axes)->group("Transforms");
   app.add_option("--length", arguments.lengths)->group("Transforms");
-  add_choice(app, "--norm", job.fft.norm, {{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}});
+  add_choice(app, "--norm", job.fft.norm,
+             {{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}});
   add_choice(app, "--keep", job.fft.keep, {{"abs", Keep::abs}, {"power", Keep::power}});
   app.add_flag("--centered", job.fft.centered)->group("Transforms");
   app.add_flag("--shift", job.fft.shift)->group("Transforms");
 
   app.add_option("--op", job.op)->check(CLI::IsMember({"n", "t", "c"}))->group("gemv");
-  app.add_option("--vectors", job.vectors, "Vectors that share each matrix")->check(CLI::PositiveNumber)->group("gemv");
-  app.add_option("--policy", job.policy)->check(CLI::IsMember({"automatic", "generic", "tile16", "tile32"}))->group("gemv");
+  app.add_option("--vectors", job.vectors, "Vectors that share each matrix")
+      ->check(CLI::PositiveNumber)
+      ->group("gemv");
+  app.add_option("--policy", job.policy)
+      ->check(CLI::IsMember({"automatic", "generic", "tile16", "tile32"}))
+      ->group("gemv");
   app.add_option("--of", arguments.of)->check(CLI::IsMember({"columns", "rows"}))->group("gram");
   app.add_flag("!--no-conjugate", job.conjugate)->group("gram");
 }
@@ -100,8 +114,9 @@ bool run(std::vector<Case> cases, const std::string& title, Report& report) {
   for (Case& job : cases) {
     const auto transform = transforms.find(job.operation);
     if (transform != transforms.end()) job.fft.transform = transform->second;
-    const Result result =
-        transform != transforms.end() ? run_transform(job) : (job.operation == "gemv" ? run_gemv(job) : run_gram(job));
+    const Result result = transform != transforms.end()
+                              ? run_transform(job)
+                              : (job.operation == "gemv" ? run_gemv(job) : run_gram(job));
     report.add(job, result);
     // The peer rounds too, and sums a long column in single precision.
     agreed = agreed && (!result.peer || result.peer->error < (job.type.is_double ? 1e-11 : 1e-3));
@@ -112,15 +127,18 @@ bool run(std::vector<Case> cases, const std::string& title, Report& report) {
 
 int run(Arguments arguments) {
   for (const Type type : all_types) {
-    if (std::count(arguments.types.begin(), arguments.types.end(), type.name()) > 0) arguments.suite.types.push_back(type);
+    if (std::count(arguments.types.begin(), arguments.types.end(), type.name()) > 0)
+      arguments.suite.types.push_back(type);
   }
-  if (arguments.suites.empty() && arguments.shapes.empty()) throw InputError("name an operation or a --suite; see --help");
+  if (arguments.suites.empty() && arguments.shapes.empty())
+    throw InputError("name an operation or a --suite; see --help");
   arguments.suite.bytes = parse_size(arguments.bytes);
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
   const Device device;
   Report report(arguments.json);
   bool agreed = run(listed, arguments.job.operation, report);
-  for (const std::string& suite : arguments.suites) agreed = run(suite_cases(suite, arguments.suite), suite, report) && agreed;
+  for (const std::string& suite : arguments.suites)
+    agreed = run(suite_cases(suite, arguments.suite), suite, report) && agreed;
   if (!agreed) std::cerr << "error: a result differs from the peer's\n";
   return agreed ? 0 : 1;
 }

@@ -46,7 +46,8 @@ double distance_of(const Array& a, const Array& b, double scale) {
 
 template <class R>
 void randomise_as(const Array& array) {
-  Kokkos::parallel_for("bench::randomise", Range(0, array.bytes() / Index{sizeof(R)}), Randomise<R>{array.as<R>().data});
+  Kokkos::parallel_for("bench::randomise", Range(0, array.bytes() / Index{sizeof(R)}),
+                       Randomise<R>{array.as<R>().data});
 }
 
 }  // namespace
@@ -97,15 +98,18 @@ double copy_seconds(Index bytes) {
   from.randomise();
   using Floats = Kokkos::View<float*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   return seconds_of([&] {
-    Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]), Floats(from.as<float>().data, shape[0]));
+    Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]),
+                      Floats(from.as<float>().data, shape[0]));
   });
 }
 
-PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs, double scale) {
+PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs,
+                     double scale) {
   calls.front().run();
   PeerResult best{.name = "", .seconds = HUGE_VAL, .error = ours.distance(theirs, scale)};
   for (const PeerCall& call : calls) {
-    if (const double seconds = seconds_of(call.run); seconds < best.seconds) best = {call.name, seconds, best.error};
+    if (const double seconds = seconds_of(call.run); seconds < best.seconds)
+      best = {call.name, seconds, best.error};
   }
   return best;
 }

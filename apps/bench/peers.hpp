@@ -63,7 +63,8 @@ struct PeerProduct {
 [[nodiscard]] PeerCall peer_syrk(const PeerProduct& job);
 
 /// KokkosKernels' batched team routines, for real types, on row-major `[batch, rows, columns]`.
-[[nodiscard]] PeerCall kokkoskernels_gemv(Type type, const Shape& shape, bool transposed, void* a, void* x, void* y);
+[[nodiscard]] PeerCall kokkoskernels_gemv(Type type, const Shape& shape, bool transposed, void* a, void* x,
+                                          void* y);
 [[nodiscard]] PeerCall kokkoskernels_gram(Type type, const Shape& shape, void* a, void* c);
 
 }  // namespace crunch::bench

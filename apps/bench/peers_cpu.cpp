@@ -8,7 +8,9 @@
 namespace crunch::bench {
 namespace {
 
-CBLAS_TRANSPOSE operation(char op) { return op == 'n' ? CblasNoTrans : (op == 't' ? CblasTrans : CblasConjTrans); }
+CBLAS_TRANSPOSE operation(char op) {
+  return op == 'n' ? CblasNoTrans : (op == 't' ? CblasTrans : CblasConjTrans);
+}
 
 /// The one of four routines that works on `T`.
 template <class T, class... Routines>
@@ -31,7 +33,9 @@ PeerCall looped(const char* name, const PeerProduct& job, const Call& call) {
                 }
               };
               for (Index i = 0; i < job.batch; ++i) {
-                const auto item = [i](const PeerMatrix& m) { return static_cast<T*>(m.data) + i * m.distance; };
+                const auto item = [i](const PeerMatrix& m) {
+                  return static_cast<T*>(m.data) + i * m.distance;
+                };
                 call(pass(one), pass(zero), item(job.a), item(job.b), item(job.c));
               }
             });
@@ -61,7 +65,8 @@ PeerCall plan_fftw(const PeerTransform& job, Complexes complex, Forward forward,
   } else if (job.transform == Transform::irfft) {
     made = inverse(rank, axes.data(), 2, batch, in, *out, FFTW_MEASURE);
   } else {
-    made = complex(rank, axes.data(), 2, batch, in, out, job.transform == Transform::fft ? -1 : 1, FFTW_MEASURE);
+    made =
+        complex(rank, axes.data(), 2, batch, in, out, job.transform == Transform::fft ? -1 : 1, FFTW_MEASURE);
   }
   return {"FFTW", [execute, plan = std::shared_ptr<Plan>(made, destroy)] { execute(plan.get()); }};
 }
@@ -80,8 +85,8 @@ PeerCall peer_transform(const PeerTransform& job) {
 PeerCall peer_gemm(const PeerProduct& job) {
   return looped("OpenBLAS gemm", job, [job]<class T>(auto one, auto zero, T* a, T* b, T* c) {
     routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-        CblasColMajor, operation(job.a.op), operation(job.b.op), narrow(job.m), narrow(job.n), narrow(job.k), one, a,
-        narrow(job.a.pitch), b, narrow(job.b.pitch), zero, c, narrow(job.c.pitch));
+        CblasColMajor, operation(job.a.op), operation(job.b.op), narrow(job.m), narrow(job.n), narrow(job.k),
+        one, a, narrow(job.a.pitch), b, narrow(job.b.pitch), zero, c, narrow(job.c.pitch));
   });
 }
 
@@ -89,16 +94,16 @@ PeerCall peer_gemv(const PeerProduct& job) {
   return looped("OpenBLAS gemv", job, [job]<class T>(auto one, auto zero, T* a, T* x, T* y) {
     const bool plain = job.a.op == 'n';
     routine_for<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
-        CblasColMajor, operation(job.a.op), narrow(plain ? job.m : job.k), narrow(plain ? job.k : job.m), one, a,
-        narrow(job.a.pitch), x, 1, zero, y, 1);
+        CblasColMajor, operation(job.a.op), narrow(plain ? job.m : job.k), narrow(plain ? job.k : job.m), one,
+        a, narrow(job.a.pitch), x, 1, zero, y, 1);
   });
 }
 
 PeerCall peer_syrk(const PeerProduct& job) {
   return looped("OpenBLAS syrk", job, [job]<class T>(auto one, auto zero, T* a, T* /*b*/, T* c) {
     routine_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk)(
-        CblasColMajor, CblasLower, job.a.op == 'n' ? CblasNoTrans : CblasTrans, narrow(job.n), narrow(job.k), one, a,
-        narrow(job.a.pitch), zero, c, narrow(job.c.pitch));
+        CblasColMajor, CblasLower, job.a.op == 'n' ? CblasNoTrans : CblasTrans, narrow(job.n), narrow(job.k),
+        one, a, narrow(job.a.pitch), zero, c, narrow(job.c.pitch));
   });
 }
 

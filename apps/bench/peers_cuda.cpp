@@ -26,7 +26,9 @@ cublasHandle_t blas() {
   return handle;
 }
 
-cublasOperation_t operation(char op) { return op == 'n' ? CUBLAS_OP_N : (op == 't' ? CUBLAS_OP_T : CUBLAS_OP_C); }
+cublasOperation_t operation(char op) {
+  return op == 'n' ? CUBLAS_OP_N : (op == 't' ? CUBLAS_OP_T : CUBLAS_OP_C);
+}
 
 template <class T>
 struct Routines;
@@ -101,7 +103,8 @@ PeerCall peer_transform(const PeerTransform& job) {
   check(cufftMakePlanMany64(*plan, static_cast<int>(job.lengths.size()), sizes(job.lengths).data(),
                             sizes(job.item(true)).data(), job.inner, over_outer ? in_item : 1,
                             sizes(job.item(false)).data(), job.inner, over_outer ? out_item : 1,
-                            job.is_double ? double_type : single_type, over_outer ? job.outer : job.inner, &work_bytes),
+                            job.is_double ? double_type : single_type, over_outer ? job.outer : job.inner,
+                            &work_bytes),
         "cufftMakePlanMany64");
   check(cufftSetStream(*plan, ExecutionSpace().cuda_stream()), "cufftSetStream");
 
@@ -110,7 +113,8 @@ PeerCall peer_transform(const PeerTransform& job) {
   return {"cuFFT", [=] {
             for (Index i = 0; i < std::min(job.outer, job.inner); ++i) {
               check(cufftXtExec(*plan, static_cast<char*>(job.in) + i * in_step,
-                                static_cast<char*>(job.out) + i * out_step, forward ? CUFFT_FORWARD : CUFFT_INVERSE),
+                                static_cast<char*>(job.out) + i * out_step,
+                                forward ? CUFFT_FORWARD : CUFFT_INVERSE),
                     "cufftXtExec");
             }
           }};
@@ -118,8 +122,9 @@ PeerCall peer_transform(const PeerTransform& job) {
 
 PeerCall peer_gemm(const PeerProduct& job) {
   return typed("cuBLAS gemm", job, [job](auto routines, auto* one, auto* zero, auto* a, auto* b, auto* c) {
-    return routines.gemm(blas(), operation(job.a.op), operation(job.b.op), job.m, job.n, job.k, one, a, job.a.pitch,
-                         job.a.distance, b, job.b.pitch, job.b.distance, zero, c, job.c.pitch, job.c.distance, job.batch);
+    return routines.gemm(blas(), operation(job.a.op), operation(job.b.op), job.m, job.n, job.k, one, a,
+                         job.a.pitch, job.a.distance, b, job.b.pitch, job.b.distance, zero, c, job.c.pitch,
+                         job.c.distance, job.batch);
   });
 }
 
@@ -128,22 +133,25 @@ PeerCall peer_gemv(const PeerProduct& job) {
     const Index rows = job.a.op == 'n' ? job.m : job.k;
     const Index columns = job.a.op == 'n' ? job.k : job.m;
     if (job.batch == 1) {
-      return routines.one_gemv(blas(), operation(job.a.op), rows, columns, one, a, job.a.pitch, x, 1, zero, y, 1);
+      return routines.one_gemv(blas(), operation(job.a.op), rows, columns, one, a, job.a.pitch, x, 1, zero, y,
+                               1);
     }
-    return routines.gemv(blas(), operation(job.a.op), rows, columns, one, a, job.a.pitch, job.a.distance, x, 1,
-                         job.b.distance, zero, y, 1, job.c.distance, job.batch);
+    return routines.gemv(blas(), operation(job.a.op), rows, columns, one, a, job.a.pitch, job.a.distance, x,
+                         1, job.b.distance, zero, y, 1, job.c.distance, job.batch);
   });
 }
 
 PeerCall peer_syrk(const PeerProduct& job) {
-  return typed("cuBLAS syrk", job, [job](auto routines, auto* one, auto* zero, auto* a, auto* /*b*/, auto* c) {
-    cublasStatus_t status = CUBLAS_STATUS_SUCCESS;
-    for (Index i = 0; i < job.batch && status == CUBLAS_STATUS_SUCCESS; ++i) {
-      status = routines.syrk(blas(), CUBLAS_FILL_MODE_LOWER, job.a.op == 'n' ? CUBLAS_OP_N : CUBLAS_OP_T, job.n, job.k,
-                             one, a + i * job.a.distance, job.a.pitch, zero, c + i * job.c.distance, job.c.pitch);
-    }
-    return status;
-  });
+  return typed(
+      "cuBLAS syrk", job, [job](auto routines, auto* one, auto* zero, auto* a, auto* /*b*/, auto* c) {
+        cublasStatus_t status = CUBLAS_STATUS_SUCCESS;
+        for (Index i = 0; i < job.batch && status == CUBLAS_STATUS_SUCCESS; ++i) {
+          status = routines.syrk(blas(), CUBLAS_FILL_MODE_LOWER, job.a.op == 'n' ? CUBLAS_OP_N : CUBLAS_OP_T,
+                                 job.n, job.k, one, a + i * job.a.distance, job.a.pitch, zero,
+                                 c + i * job.c.distance, job.c.pitch);
+        }
+        return status;
+      });
 }
 
 }  // namespace crunch::bench

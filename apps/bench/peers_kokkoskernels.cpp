@@ -29,8 +29,8 @@ struct TeamGemv {
     const Kokkos::pair item{team.league_rank(), team.league_rank() + 1};
 #endif
     KokkosBatched::TeamGemv<Team, Op, Algo::Gemv::Unblocked>::invoke(
-        team, R{1}, Kokkos::subview(a, item, Kokkos::ALL, Kokkos::ALL), Kokkos::subview(x, item, Kokkos::ALL), R{0},
-        Kokkos::subview(y, item, Kokkos::ALL));
+        team, R{1}, Kokkos::subview(a, item, Kokkos::ALL, Kokkos::ALL), Kokkos::subview(x, item, Kokkos::ALL),
+        R{0}, Kokkos::subview(y, item, Kokkos::ALL));
   }
 };
 
@@ -64,7 +64,8 @@ template <class Functor>
 PeerCall launcher(Index batch, Index outputs, const Functor& functor) {
   const int threads = on_gpu ? static_cast<int>(std::clamp<Index>(round_up(outputs, 32), 32, 256)) : 1;
   return {"KokkosKernels", [=] {
-            Kokkos::parallel_for("bench::kokkoskernels", Kokkos::TeamPolicy<>(static_cast<int>(batch), threads), functor);
+            Kokkos::parallel_for("bench::kokkoskernels",
+                                 Kokkos::TeamPolicy<>(static_cast<int>(batch), threads), functor);
           }};
 }
 
@@ -90,7 +91,8 @@ PeerCall gemv(const Shape& shape, bool transposed, void* a, void* x, void* y) {
 template <class R>
 PeerCall gram(const Shape& shape, void* a, void* c) {
   return launcher(shape[0], shape[2] * shape[2] / 4,
-                  TeamGram<R>{matrices<R>(a, shape[0], shape[1], shape[2]), matrices<R>(c, shape[0], shape[2], shape[2])});
+                  TeamGram<R>{matrices<R>(a, shape[0], shape[1], shape[2]),
+                              matrices<R>(c, shape[0], shape[2], shape[2])});
 }
 
 }  // namespace

@@ -13,7 +13,9 @@ Shape as_batch(const Shape& shape) {
 }
 
 /// A team to each matrix is no contest for a few large ones.
-bool suits_kokkoskernels(Type type, const Shape& shape) { return !type.is_complex && (!on_gpu || shape[0] >= 256); }
+bool suits_kokkoskernels(Type type, const Shape& shape) {
+  return !type.is_complex && (!on_gpu || shape[0] >= 256);
+}
 
 /// To a column-major library, the stored matrix is its own transpose. So the vectors go on the left, as rows.
 std::vector<PeerCall> gemv_peers(const Case& job, const Array& a, const Array& x, const Array& y) {
@@ -23,10 +25,12 @@ std::vector<PeerCall> gemv_peers(const Case& job, const Array& a, const Array& x
   const auto matrix = [&](char op) { return PeerMatrix{a.data(), a.shape()[2], inputs * outputs, op}; };
   const PeerMatrix vectors{x.data(), inputs, job.vectors * inputs};
   const PeerMatrix results{y.data(), outputs, job.vectors * outputs};
-  const PeerProduct on_the_right{job.type, batch, outputs, job.vectors, inputs, matrix(job.op == 'n' ? 't' : 'n'), vectors, results};
+  const PeerProduct on_the_right{
+      job.type, batch, outputs, job.vectors, inputs, matrix(job.op == 'n' ? 't' : 'n'), vectors, results};
   if (job.vectors > 1 && job.op == 'c') return {};
   if (job.vectors > 1) return {peer_gemm(on_the_right)};
-  const PeerProduct on_the_left{job.type, batch, 1, outputs, inputs, {x.data(), 1, inputs}, matrix(job.op), {y.data(), 1, outputs}};
+  const PeerProduct on_the_left{
+      job.type, batch, 1, outputs, inputs, {x.data(), 1, inputs}, matrix(job.op), {y.data(), 1, outputs}};
   // Only the first can conjugate without transposing. The second is timed without that, to its advantage.
   return {peer_gemm(on_the_left), peer_gemv(on_the_right)};
 }
@@ -51,15 +55,19 @@ Result gemv(const Case& job) {
   a.randomise();
   x.randomise();
 
-  Gemv<T> plan({.rows = rows, .columns = columns, .by_rows = job.op == 'n', .conjugate = job.op == 'c',
+  Gemv<T> plan({.rows = rows,
+                .columns = columns,
+                .by_rows = job.op == 'n',
+                .conjugate = job.op == 'c',
                 .policy = policies.at(job.policy)});
   Result result{plan.describe(), seconds_once([&] { plan.reserve(space, batch * job.vectors); })};
   result.seconds = seconds_of([&] { plan(space, matrices, x.as<const T>(), {}, ours.as<T>()); });
   result.copy_seconds = copy_seconds(a.bytes() + x.bytes() + ours.bytes());
-  if (const auto calls = gemv_peers(job, a, x, theirs); !calls.empty()) result.peer = best_peer(calls, ours, theirs);
+  if (const auto calls = gemv_peers(job, a, x, theirs); !calls.empty())
+    result.peer = best_peer(calls, ours, theirs);
   if (job.vectors == 1 && suits_kokkoskernels(job.type, a.shape())) {
-    result.kokkoskernels_seconds =
-        seconds_of(kokkoskernels_gemv(job.type, a.shape(), job.op != 'n', a.data(), x.data(), theirs.data()).run);
+    result.kokkoskernels_seconds = seconds_of(
+        kokkoskernels_gemv(job.type, a.shape(), job.op != 'n', a.data(), x.data(), theirs.data()).run);
   }
   return result;
 }
@@ -68,8 +76,14 @@ std::vector<PeerCall> gram_peers(const Case& job, const Array& a, const Array& c
   const Index side = c.shape().back();
   const char flipped = job.conjugate && job.type.is_complex ? 'c' : 't';
   const auto matrix = [&](char op) { return PeerMatrix{a.data(), a.shape()[2], side * depth, op}; };
-  const PeerProduct product{job.type, a.shape()[0], side, side, depth, matrix(job.of_rows ? flipped : 'n'),
-                            matrix(job.of_rows ? 'n' : flipped), {c.data(), side, side * side}};
+  const PeerProduct product{job.type,
+                            a.shape()[0],
+                            side,
+                            side,
+                            depth,
+                            matrix(job.of_rows ? flipped : 'n'),
+                            matrix(job.of_rows ? 'n' : flipped),
+                            {c.data(), side, side * side}};
   // cuBLAS has no batched SYRK. It is timed where a loop can pay, though it writes only one triangle.
   if (on_gpu && product.batch > 16) return {peer_gemm(product)};
   return {peer_gemm(product), peer_syrk(product)};
@@ -93,7 +107,8 @@ Result gram(const Case& job) {
   result.copy_seconds = copy_seconds(a.bytes() + ours.bytes());
   result.peer = best_peer(gram_peers(job, a, theirs, rows), ours, theirs);
   if (!job.of_rows && suits_kokkoskernels(job.type, a.shape())) {
-    result.kokkoskernels_seconds = seconds_of(kokkoskernels_gram(job.type, a.shape(), a.data(), theirs.data()).run);
+    result.kokkoskernels_seconds =
+        seconds_of(kokkoskernels_gram(job.type, a.shape(), a.data(), theirs.data()).run);
   }
   return result;
 }

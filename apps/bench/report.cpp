@@ -15,13 +15,14 @@ double geometric_mean(const std::vector<double>& values) {
 }
 
 void print_json(const Case& job, const Result& result) {
-  nlohmann::ordered_json line{{"operation", job.operation}, {"type", job.type.name()},
-                              {"shape", job.shape},         {"seconds", result.seconds},
-                              {"peer", nullptr},            {"peer_seconds", nullptr},
-                              {"copy_seconds", result.copy_seconds}, {"error", nullptr},
-                              {"plan", result.plan},        {"plan_seconds", result.plan_seconds}};
+  nlohmann::ordered_json line{
+      {"operation", job.operation},          {"type", job.type.name()}, {"shape", job.shape},
+      {"seconds", result.seconds},           {"peer", nullptr},         {"peer_seconds", nullptr},
+      {"copy_seconds", result.copy_seconds}, {"error", nullptr},        {"plan", result.plan},
+      {"plan_seconds", result.plan_seconds}};
   if (result.peer) {
-    line.update({{"peer", result.peer->name}, {"peer_seconds", result.peer->seconds}, {"error", result.peer->error}});
+    line.update(
+        {{"peer", result.peer->name}, {"peer_seconds", result.peer->seconds}, {"error", result.peer->error}});
   }
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (job.operation == "gemv") line.update({{"op", std::string(1, job.op)}, {"vectors", job.vectors}});
@@ -34,9 +35,11 @@ void print_row(const Case& job, const Result& result) {
   fmt::print("{:6} {:4} {:22} {:8.3f} ms  {:.2f} of copy", operation, job.type.name(), to_string(job.shape),
              1e3 * result.seconds, result.copy_seconds / result.seconds);
   if (result.peer) {
-    fmt::print("  {:5.2f} x {}  error {:.0e}", result.peer->seconds / result.seconds, result.peer->name, result.peer->error);
+    fmt::print("  {:5.2f} x {}  error {:.0e}", result.peer->seconds / result.seconds, result.peer->name,
+               result.peer->error);
   }
-  if (result.kokkoskernels_seconds) fmt::print("  {:.1f} x KokkosKernels", *result.kokkoskernels_seconds / result.seconds);
+  if (result.kokkoskernels_seconds)
+    fmt::print("  {:.1f} x KokkosKernels", *result.kokkoskernels_seconds / result.seconds);
   fmt::print("  {}\n", result.plan);
 }
 
@@ -48,7 +51,8 @@ void Report::add(const Case& job, const Result& result) {
   } else {
     print_row(job, result);
     // rfft and irfft count together.
-    Speeds& speeds = by_precision_[std::string((job.fft.axes.empty() ? job.type : job.type.complex()).name())];
+    Speeds& speeds =
+        by_precision_[std::string((job.fft.axes.empty() ? job.type : job.type.complex()).name())];
     speeds.of_copy.push_back(result.copy_seconds / result.seconds);
     if (result.peer) speeds.of_peer.push_back(result.peer->seconds / result.seconds);
   }

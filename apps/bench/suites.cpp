@@ -46,7 +46,8 @@ class Builder {
   /// A transform of `length` along the middle axis of `outer` arrays.
   void strided(Index outer, Index length) {
     const Index inner = round_up(ceil_div(options_.bytes, outer * length * type_.bytes()), 16);
-    cases_.push_back({.operation = "fft", .type = type_, .shape = {outer, length, inner}, .fft = {.axes = {1}}});
+    cases_.push_back(
+        {.operation = "fft", .type = type_, .shape = {outer, length, inner}, .fft = {.axes = {1}}});
   }
 
   void gemv(Index rows, Index columns, int turn) {
@@ -54,7 +55,9 @@ class Builder {
   }
 
   void shared_gemv(Index side) {
-    cases_.push_back({.operation = "gemv", .type = type_, .shape = {1, side, side},
+    cases_.push_back({.operation = "gemv",
+                      .type = type_,
+                      .shape = {1, side, side},
                       .vectors = options_.bytes / (8 * side * type_.bytes())});
   }
 
@@ -93,8 +96,10 @@ std::vector<Suite> transform_suites() {
   const std::vector<Type> both{complex_single, complex_double};
   return {
       {"fft-powers", both, [](Builder& b) { powers_of_two(8, 4096, [&](Index n) { b.transform({n}); }); }},
-      {"fft-smooth", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096, is_smooth)}); }); }},
-      {"fft-primes", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(67, 4093, is_prime)}); }); }},
+      {"fft-smooth", both,
+       [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096, is_smooth)}); }); }},
+      {"fft-primes", both,
+       [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(67, 4093, is_prime)}); }); }},
       {"fft-random", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096)}); }); }},
       {"fft-strided", both,
        [](Builder& b) {
@@ -103,7 +108,8 @@ std::vector<Suite> transform_suites() {
        }},
       {"fft-multi", both,
        [](Builder& b) {
-         for (const Shape& item : {Shape{64, 64}, {256, 256}, {320, 320}, {640, 368}, {64, 64, 64}}) b.transform(item);
+         for (const Shape& item : {Shape{64, 64}, {256, 256}, {320, 320}, {640, 368}, {64, 64, 64}})
+           b.transform(item);
        }},
       {"fft-real", both,
        [](Builder& b) {
@@ -111,7 +117,8 @@ std::vector<Suite> transform_suites() {
          powers_of_two(64, 8192, add);
          for (int i = 0; i < 4; ++i) add(2 * b.uniform(32, 4096, is_smooth));
        }},
-      {"fft-long", both, [](Builder& b) { powers_of_two(1 << 13, 1 << 22, [&](Index n) { b.transform({n}); }); }},
+      {"fft-long", both,
+       [](Builder& b) { powers_of_two(1 << 13, 1 << 22, [&](Index n) { b.transform({n}); }); }},
       {"fft-cpu", both,
        [](Builder& b) {
          powers_of_two(16, 4096, [&](Index n) { b.transform({n}); });
@@ -134,22 +141,28 @@ std::vector<Suite> product_suites() {
     return [=](Builder& b) { b.repeat([&](int) { b.gram(2048, b.log_uniform(least, most)); }); };
   };
   return {
-      {"gemv-square", {real_single},
+      {"gemv-square",
+       {real_single},
        [](Builder& b) { powers_of_two(8, 64, [&](Index n) { b.gemv(n, n, 0), b.gemv(n, n, 1); }); }},
       {"gemv-small", all, gemv(3, 64)},
       {"gemv-large", all, gemv(128, 2048)},
-      {"gemv-extreme", {real_single},
+      {"gemv-extreme",
+       {real_single},
        [](Builder& b) {
          for (const Shape& shape : {Shape{1 << 24, 7}, {7, 1 << 24}, {12000, 12000}}) {
            for (const char op : {'n', 't'}) b.single("gemv", shape[0], shape[1], op);
          }
        }},
-      {"gemv-shared", {real_single}, [](Builder& b) { powers_of_two(8, 1024, [&](Index n) { b.shared_gemv(n); }); }},
+      {"gemv-shared",
+       {real_single},
+       [](Builder& b) { powers_of_two(8, 1024, [&](Index n) { b.shared_gemv(n); }); }},
       {"gram-powers", all, [](Builder& b) { powers_of_two(8, 128, [&](Index n) { b.gram(2048, n); }); }},
       {"gram-small", {real_single, complex_single}, gram(4, 32)},
       {"gram-medium", {real_single, complex_single}, gram(33, 128)},
       {"gram-double", {real_double, complex_double}, gram(4, 128)},
-      {"gram-tall", {real_single}, [](Builder& b) { b.single("gram", 1 << 24, 8), b.single("gram", 1 << 24, 16); }},
+      {"gram-tall",
+       {real_single},
+       [](Builder& b) { b.single("gram", 1 << 24, 8), b.single("gram", 1 << 24, 16); }},
       {"gram-cpu", all, gram(4, 64)},
   };
 }

@@ -8,9 +8,11 @@ namespace {
 bool has_peer(const Case& job) {
   const FftOptions& options = job.fft;
   const bool real_input = options.transform == Transform::rfft;
-  const auto gap = std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
-  return gap == options.axes.end() && options.axes.size() <= 3 && options.lengths.empty() && !options.centered &&
-         !options.shift && options.keep == Keep::all && job.type.is_complex != real_input;
+  const auto gap =
+      std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
+  return gap == options.axes.end() && options.axes.size() <= 3 && options.lengths.empty() &&
+         !options.centered && !options.shift && options.keep == Keep::all &&
+         job.type.is_complex != real_input;
 }
 
 double scale_of(const FftOptions& options, const Shape& lengths) {
@@ -45,7 +47,8 @@ Result run(const Case& job) {
   if (has_peer(job)) {
     const Index outer = element_count({job.shape.begin(), job.shape.begin() + options.axes.front()});
     const Index inner = element_count({job.shape.begin() + options.axes.back() + 1, job.shape.end()});
-    calls.push_back(peer_transform({options.transform, job.type.is_double, outer, lengths, inner, in.data(), theirs.data()}));
+    calls.push_back(peer_transform(
+        {options.transform, job.type.is_double, outer, lengths, inner, in.data(), theirs.data()}));
   }
   fill_input<R>(job, in, theirs);
 

@@ -37,7 +37,8 @@ struct Problem {
 
   [[nodiscard]] bool is_right(const Matrices<T>& out, Index item) const {
     const HostMatrix matrix = options.conjugate ? conjugated(a.item(item)) : a.item(item);
-    const HostMatrix addend = options.beta == c128{} ? HostMatrix{0, 0, std::vector<c128>(options.rows)} : y.item(item);
+    const HostMatrix addend =
+        options.beta == c128{} ? HostMatrix{0, 0, std::vector<c128>(options.rows)} : y.item(item);
     const HostMatrix actual = out.item(item);
     HostMatrix error = product("N", matrix, x.item(item));
     for (Index i = 0; i < options.rows; ++i) {
@@ -57,15 +58,22 @@ template <class T>
 void check_shape(Random& random, Index items, Index rows, Index columns) {
   auto storage = Matrices<T>::Storage::draw(random);
   storage.shared = random.between(0, 2) == 0;
-  const GemvOptions options{rows, columns, storage.by_rows != (random.between(0, 7) == 0), random.coin(),
-                            random.coin() ? c128{1, 0} : draw_scalar<T>(random), random.coin() ? c128{} : draw_scalar<T>(random),
-                            random.coin() ? GemvPolicy::automatic : static_cast<GemvPolicy>(random.between(1, 3))};
+  const GemvOptions options{
+      rows,
+      columns,
+      storage.by_rows != (random.between(0, 7) == 0),
+      random.coin(),
+      random.coin() ? c128{1, 0} : draw_scalar<T>(random),
+      random.coin() ? c128{} : draw_scalar<T>(random),
+      random.coin() ? GemvPolicy::automatic : static_cast<GemvPolicy>(random.between(1, 3))};
   const Problem<T> problem(random, items, options, storage);
   for (const Machine& machine : machines()) {
-    INFO(items, " of ", rows, "x", columns, storage.shared ? " shared, " : ", ", Gemv<T>(options, machine).describe());
+    INFO(items, " of ", rows, "x", columns, storage.shared ? " shared, " : ", ",
+         Gemv<T>(options, machine).describe());
     const Matrices<T> out = problem.solve(machine, 0, items);
     CHECK(out.written_exactly());
-    for (const Index item : {Index{0}, random.between(0, items - 1), items - 1}) CHECK(problem.is_right(out, item));
+    for (const Index item : {Index{0}, random.between(0, items - 1), items - 1})
+      CHECK(problem.is_right(out, item));
     CHECK(same_bits(problem.solve(machine, items - 1, 1).item(0).values, out.item(items - 1).values));
   }
 }
@@ -76,13 +84,15 @@ void check_random_shapes(std::uint64_t seed, int trials) {
   for (int trial = 0; trial < trials; ++trial) {
     const Index rows = random.log_between(1, 400);
     const Index columns = random.log_between(1, 700);
-    check_shape<T>(random, random.between(1, std::clamp<Index>(40000 / (rows * columns), 3, 1000)), rows, columns);
+    check_shape<T>(random, random.between(1, std::clamp<Index>(40000 / (rows * columns), 3, 1000)), rows,
+                   columns);
   }
 }
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("gemv is right under every policy, and an item has the same bits alone", T, f32, f64, c64, c128) {
+TEST_CASE_TEMPLATE("gemv is right under every policy, and an item has the same bits alone", T, f32, f64, c64,
+                   c128) {
   check_random_shapes<T>(sizeof(T) + is_complex<T>, 30);
 }
 

@@ -14,9 +14,11 @@ struct Problem {
   Problem(Random& random, Index items, const GramOptions& options)
       : options(options),
         a({items, options.rows, options.columns}, Storage::draw(random), &random),
-        c({items, options.columns, options.columns}, Storage::draw(random), options.beta == c128{} ? nullptr : &random) {}
+        c({items, options.columns, options.columns}, Storage::draw(random),
+          options.beta == c128{} ? nullptr : &random) {}
 
-  [[nodiscard]] Matrices<T> solve(const Machine& machine, Index first, Index items, Index rows_per_step) const {
+  [[nodiscard]] Matrices<T> solve(const Machine& machine, Index first, Index items,
+                                  Index rows_per_step) const {
     Matrices<T> out({items, options.columns, options.columns}, {.gap = 1}, nullptr);
     Gram<T> gram(options, machine);
     gram.reserve(ExecutionSpace(), items, rows_per_step);
@@ -43,13 +45,16 @@ struct Problem {
 
   void check(const Matrices<T>& out, Index item) const {
     const Index n = options.columns;
-    const HostMatrix matrix = options.conjugate == Conjugate::second ? conjugated(a.item(item)) : a.item(item);
+    const HostMatrix matrix =
+        options.conjugate == Conjugate::second ? conjugated(a.item(item)) : a.item(item);
     const HostMatrix sums = product(options.conjugate == Conjugate::none ? "T" : "C", matrix, matrix);
-    const HostMatrix addend = options.beta == c128{} ? HostMatrix{n, n, std::vector<c128>(n * n)} : c.item(item);
+    const HostMatrix addend =
+        options.beta == c128{} ? HostMatrix{n, n, std::vector<c128>(n * n)} : c.item(item);
     HostMatrix error = out.item(item);
     bool real_diagonal = true;
     for (Index i = 0; i < n; ++i) real_diagonal = real_diagonal && error(i, i).im == 0;
-    for (Index e = 0; e < n * n; ++e) error.values[e] = error.values[e] - expected(sums, addend, e % n, e / n);
+    for (Index e = 0; e < n * n; ++e)
+      error.values[e] = error.values[e] - expected(sums, addend, e % n, e / n);
     // The reference adds long columns in plain double, and has a rounding error of its own.
     const double slack = sizeof(Real<T>) == 8 ? 1 + std::sqrt(static_cast<double>(options.rows)) / 20 : 1;
     CHECK(error.norm() <= slack * tolerance<T> * (matrix.norm() * matrix.norm() + addend.norm()));
@@ -65,9 +70,15 @@ struct Problem {
 template <class T>
 void check_shape(Random& random, Index items, Index rows, Index columns) {
   const auto conjugate = static_cast<Conjugate>(random.between(0, 2));
-  const auto scalar = [&] { return conjugate == Conjugate::none ? draw_scalar<T>(random) : draw_scalar<Real<T>>(random); };
-  const GramOptions options{rows, columns, conjugate, static_cast<Triangle>(random.between(0, 2)),
-                            random.coin() ? c128{1, 0} : scalar(), random.coin() ? c128{} : scalar()};
+  const auto scalar = [&] {
+    return conjugate == Conjugate::none ? draw_scalar<T>(random) : draw_scalar<Real<T>>(random);
+  };
+  const GramOptions options{rows,
+                            columns,
+                            conjugate,
+                            static_cast<Triangle>(random.between(0, 2)),
+                            random.coin() ? c128{1, 0} : scalar(),
+                            random.coin() ? c128{} : scalar()};
   const Problem<T> problem(random, items, options);
   for (const Machine& machine : machines()) {
     INFO(items, " of ", rows, "x", columns, ", ", Gram<T>(options, machine).describe());
@@ -81,20 +92,24 @@ void check_shape(Random& random, Index items, Index rows, Index columns) {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("gram writes every wanted element and no other, at the edges of its tiles", T, f32, f64, c64, c128) {
+TEST_CASE_TEMPLATE("gram writes every wanted element and no other, at the edges of its tiles", T, f32, f64,
+                   c64, c128) {
   Random random(13 + sizeof(T));
-  for (const Index n : {1, 4, 7, 16, 31, 32, 33, 65, 127, 129, 290}) check_shape<T>(random, 2, random.between(70, 150), n);
+  for (const Index n : {1, 4, 7, 16, 31, 32, 33, 65, 127, 129, 290})
+    check_shape<T>(random, 2, random.between(70, 150), n);
   check_shape<T>(random, 300, 16, 4);
   check_shape<T>(random, 3, 0, 5);
   check_shape<T>(random, 3, 5000, 6);
 }
 
 TEST_SUITE("sweep") {
-  TEST_CASE_TEMPLATE("gram is right on random shapes, and has the same bits alone and in steps", T, f32, f64, c64, c128) {
+  TEST_CASE_TEMPLATE("gram is right on random shapes, and has the same bits alone and in steps", T, f32, f64,
+                     c64, c128) {
     Random random(200 + sizeof(T) + is_complex<T>);
     for (int trial = 0; trial < 100; ++trial) {
       const Index columns = random.log_between(1, 300);
-      const Index rows = random.log_between(1, std::min(20000.0, 2e6 / static_cast<double>(columns * columns)));
+      const Index rows =
+          random.log_between(1, std::min(20000.0, 2e6 / static_cast<double>(columns * columns)));
       check_shape<T>(random, random.between(1, 3), rows, columns);
     }
     check_shape<T>(random, 2, 70 * gram_block_rows + 1, 3);

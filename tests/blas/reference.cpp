@@ -6,11 +6,13 @@ namespace crunch::test {
 namespace {
 
 using Value = Kokkos::complex<double>;
-using HostView = Kokkos::View<Value**, Kokkos::LayoutLeft, Kokkos::Device<Kokkos::DefaultHostExecutionSpace, Kokkos::HostSpace>>;
+using HostView = Kokkos::View<Value**, Kokkos::LayoutLeft,
+                              Kokkos::Device<Kokkos::DefaultHostExecutionSpace, Kokkos::HostSpace>>;
 
 HostView view_of(const HostMatrix& matrix) {
   HostView view("test::matrix", matrix.rows, matrix.columns);
-  for (std::size_t i = 0; i < matrix.values.size(); ++i) view.data()[i] = Value(matrix.values[i].re, matrix.values[i].im);
+  for (std::size_t i = 0; i < matrix.values.size(); ++i)
+    view.data()[i] = Value(matrix.values[i].re, matrix.values[i].im);
   return view;
 }
 
@@ -26,7 +28,8 @@ HostMatrix product(const char* op, const HostMatrix& a, const HostMatrix& b) {
   HostMatrix result{*op == 'N' ? a.rows : a.columns, b.columns, {}};
   const HostView c("test::product", result.rows, result.columns);
   if (!a.values.empty()) KokkosBlas::gemm(op, "N", Value(1), view_of(a), view_of(b), Value(0), c);
-  for (std::size_t i = 0; i < c.size(); ++i) result.values.push_back({c.data()[i].real(), c.data()[i].imag()});
+  for (std::size_t i = 0; i < c.size(); ++i)
+    result.values.push_back({c.data()[i].real(), c.data()[i].imag()});
   return result;
 }
 

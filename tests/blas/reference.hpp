@@ -30,7 +30,8 @@ class Matrices {
     bool shared = false;
 
     static Storage draw(Random& random) {
-      return {random.coin(), random.between(0, 5) == 0 ? 2 : 1, random.between(0, 3) == 0 ? random.between(1, 4) : 0};
+      return {random.coin(), random.between(0, 5) == 0 ? 2 : 1,
+              random.between(0, 3) == 0 ? random.between(1, 4) : 0};
     }
   };
 
@@ -38,7 +39,8 @@ class Matrices {
   Matrices(const Shape& shape, const Storage& storage, Random* random) : shape_(shape) {
     const Index pitch = shape[storage.by_rows ? 2 : 1] * storage.step + storage.gap;
     const Index size = shape[storage.by_rows ? 1 : 2] * pitch + storage.gap;
-    strides_ = {storage.shared ? 0 : size, storage.by_rows ? pitch : storage.step, storage.by_rows ? storage.step : pitch};
+    strides_ = {storage.shared ? 0 : size, storage.by_rows ? pitch : storage.step,
+                storage.by_rows ? storage.step : pitch};
     host_ = poison<T>((storage.shared ? 1 : shape[0]) * size);
     if (random != nullptr) {
       const auto values = random->values<T>(element_count(shape));
@@ -59,7 +61,8 @@ class Matrices {
   [[nodiscard]] HostMatrix item(Index index) const {
     HostMatrix matrix{shape_[1], shape_[2], {}};
     for (Index j = 0; j < shape_[2]; ++j) {
-      for (Index i = 0; i < shape_[1]; ++i) matrix.values.push_back(scalar_cast<c128>(host_[offset(index, i, j)]));
+      for (Index i = 0; i < shape_[1]; ++i)
+        matrix.values.push_back(scalar_cast<c128>(host_[offset(index, i, j)]));
     }
     return matrix;
   }
@@ -71,7 +74,9 @@ class Matrices {
   }
 
  private:
-  [[nodiscard]] Index offset(Index item, Index i, Index j) const { return item * strides_[0] + i * strides_[1] + j * strides_[2]; }
+  [[nodiscard]] Index offset(Index item, Index i, Index j) const {
+    return item * strides_[0] + i * strides_[1] + j * strides_[2];
+  }
 
   Shape shape_;
   Shape strides_;

@@ -55,12 +55,15 @@ struct OwnGram {
 
 TEST_CASE("team_gemv takes any accessor") {
   for (const GemvPolicy policy : {GemvPolicy::generic, GemvPolicy::tile16, GemvPolicy::tile32}) {
-    const GemvPlan plan = plan_gemv({.rows = 9, .columns = 45, .element_bytes = 8, .policy = policy}, Machine{});
+    const GemvPlan plan =
+        plan_gemv({.rows = 9, .columns = 45, .element_bytes = 8, .policy = policy}, Machine{});
     std::vector<double> expected(Index{plan.team.items} * plan.team.rows);
     const auto out = on_device(expected);
-    launch_teams("test::gemv", ExecutionSpace(), {1, plan.lanes, plan.scratch_bytes}, OwnGemv{plan, out.data()});
+    launch_teams("test::gemv", ExecutionSpace(), {1, plan.lanes, plan.scratch_bytes},
+                 OwnGemv{plan, out.data()});
     for (int i = 0; i < std::ssize(expected); ++i) {
-      for (int j = 0; j < 45; ++j) expected[i] += Formula<3>{}.get({i / 9, i % 9, j}) * Formula<2>{}.get({i / 9, j});
+      for (int j = 0; j < 45; ++j)
+        expected[i] += Formula<3>{}.get({i / 9, i % 9, j}) * Formula<2>{}.get({i / 9, j});
     }
     CHECK(on_host(out) == expected);
   }
@@ -73,10 +76,12 @@ TEST_CASE("team_gram takes any accessor, and its portable and matrix micro-kerne
     std::vector<double> expected(Index{n} * n);
     const auto out = on_device(expected);
     with_micro_kernel<double>(plan, [&]<class Micro>(Micro) {
-      launch_teams("test::gram", ExecutionSpace(), {1, plan.lanes, plan.scratch_bytes}, OwnGram<Micro>{plan, {101, n}, out.data()});
+      launch_teams("test::gram", ExecutionSpace(), {1, plan.lanes, plan.scratch_bytes},
+                   OwnGram<Micro>{plan, {101, n}, out.data()});
     });
     for (int e = 0; e < n * n; ++e) {
-      for (int k = 0; k < 101 && e % n <= e / n; ++k) expected[e] += Formula<2>{}.get({k, e / n}) * Formula<2>{}.get({k, e % n});
+      for (int k = 0; k < 101 && e % n <= e / n; ++k)
+        expected[e] += Formula<2>{}.get({k, e / n}) * Formula<2>{}.get({k, e % n});
     }
     CHECK(on_host(out) == expected);
   }

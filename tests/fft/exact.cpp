@@ -12,7 +12,8 @@ namespace {
 using Value = std::complex<long double>;
 
 Value turn(std::size_t k, std::size_t n) {
-  return std::polar(1.0L, -2 * std::numbers::pi_v<long double> * static_cast<long double>(k % n) / static_cast<long double>(n));
+  return std::polar(1.0L, -2 * std::numbers::pi_v<long double> * static_cast<long double>(k % n) /
+                              static_cast<long double>(n));
 }
 
 Value times(const Value& a, const Value& b) {
@@ -54,7 +55,8 @@ Exact exact_fft(const Exact& line) {
   filter = radix_two(filter);
   for (std::size_t k = 0; k < m; ++k) signal[k] = times(signal[k], filter[k]);
   signal = radix_two(signal);
-  for (std::size_t k = 0; k < n; ++k) chirp[k] = times(chirp[k], signal[(m - k) % m]) / static_cast<long double>(m);
+  for (std::size_t k = 0; k < n; ++k)
+    chirp[k] = times(chirp[k], signal[(m - k) % m]) / static_cast<long double>(m);
   return chirp;
 }
 

@@ -36,7 +36,8 @@ struct Storage {
   [[nodiscard]] std::vector<Real<T>> holding(const std::vector<T>& values, const Shape& shape) const {
     std::vector<Real<T>> reals = poison<Real<T>>(size);
     for (Index i = 0; i < std::ssize(values); ++i) {
-      const Index at = i / shape[2] / shape[1] * strides[0] + i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2];
+      const Index at = i / shape[2] / shape[1] * strides[0] + i / shape[2] % shape[1] * strides[1] +
+                       i % shape[2] * strides[2];
       const auto value = scalar_cast<Complex<Real<T>>>(values[i]);
       reals[at + re] = value.re;
       if (im >= 0) reals[at + im] = value.im;
@@ -50,12 +51,14 @@ void check_layout(Random& random, Transform transform, Index length, const Machi
   const ExecutionSpace space;
   const FftOptions options{transform, {2}, {length}};
   const Index lines = std::clamp<Index>(6000 / length, 2, 19);
-  const Shape shape{random.between(1, 2), random.between(1, lines), transform == Transform::irfft ? length / 2 + 1 : length};
+  const Shape shape{random.between(1, 2), random.between(1, lines),
+                    transform == Transform::irfft ? length / 2 + 1 : length};
   const Shape result = fft_result_shape(shape, options);
   const auto values = random.values<In>(element_count(shape));
   const bool in_place = std::is_same_v<In, Out> && random.coin();
   const Storage from = Storage::draw(random, shape, is_complex<In>, random.between(0, 2) == 0);
-  const Storage to = in_place ? from : Storage::draw(random, result, is_complex<Out>, random.between(0, 2) == 0);
+  const Storage to =
+      in_place ? from : Storage::draw(random, result, is_complex<Out>, random.between(0, 2) == 0);
 
   const auto in = on_device(from.holding(values, shape));
   const auto out = in_place ? in : on_device(poison<Real<In>>(to.size));
@@ -63,7 +66,8 @@ void check_layout(Random& random, Transform transform, Index length, const Machi
   fft.reserve(space, shape);
   fft(space, from.planes_in(in.data(), shape).as_const(), to.planes_in(out.data(), result));
 
-  INFO("shape ", to_string(shape), ", strides ", to_string(from.strides), " and ", to_string(to.strides), ", ", fft.describe());
+  INFO("shape ", to_string(shape), ", strides ", to_string(from.strides), " and ", to_string(to.strides),
+       ", ", fft.describe());
   CHECK(same_bits(on_host(out), to.holding(transformed<Out>(values, shape, options, machine), result)));
   if (!in_place) CHECK(same_bits(on_host(in), from.holding(values, shape)));
 }
@@ -73,7 +77,8 @@ void check_layouts(std::uint64_t seed) {
   Random random(seed);
   for (const Machine& machine : machines()) {
     for (const Index length : telling_lengths) {
-      check_layout<Complex<R>, Complex<R>>(random, random.coin() ? Transform::fft : Transform::ifft, length, machine);
+      check_layout<Complex<R>, Complex<R>>(random, random.coin() ? Transform::fft : Transform::ifft, length,
+                                           machine);
       check_layout<R, Complex<R>>(random, Transform::rfft, length, machine);
       check_layout<Complex<R>, R>(random, Transform::irfft, length, machine);
     }
@@ -91,7 +96,8 @@ void check_company(Transform transform, Index length, const Machine& machine) {
   for (const Index line : {21, 36}) {
     const std::vector<In> item(values.begin() + line * length, values.begin() + (line + 1) * length);
     const auto alone = transformed<c64>(item, {length}, {transform, {0}}, machine);
-    CHECK_MESSAGE(same_bits(alone.data(), batch.data() + line * std::ssize(alone), std::ssize(alone)), "length ", length);
+    CHECK_MESSAGE(same_bits(alone.data(), batch.data() + line * std::ssize(alone), std::ssize(alone)),
+                  "length ", length);
   }
 }
 
@@ -116,9 +122,21 @@ TEST_CASE("a line has the same bits alone and between a line of NaN and one of 1
   }
 }
 
+TEST_CASE_TEMPLATE("small planes in one kernel have the bits of one axis after the other", T, c64, c128) {
+  for (const Machine& machine : machines()) {
+    for (const Shape& shape : {Shape{5, 16, 16}, {3, 32, 64}, {3, 64, 16}, {3, 32, 32}, {2, 64, 64}}) {
+      const auto values = Random(14).values<T>(element_count(shape));
+      const auto rows = transformed<T>(values, shape, {Transform::ifft, {2}}, machine);
+      CHECK(same_bits(transformed<T>(values, shape, {Transform::ifft, {1, 2}}, machine),
+                      transformed<T>(rows, shape, {Transform::ifft, {1}}, machine)));
+    }
+  }
+}
+
 TEST_CASE("every item of a batch beyond 65536 is transformed" * doctest::test_suite("sweep")) {
   constexpr Index lines = 70001;
-  const auto bins = transformed<c64>(std::vector<c64>(8 * lines, {1, 0}), {lines, 8}, {.axes = {1}}, this_machine());
+  const auto bins =
+      transformed<c64>(std::vector<c64>(8 * lines, {1, 0}), {lines, 8}, {.axes = {1}}, this_machine());
   CHECK(std::count(bins.begin(), bins.end(), c64{8, 0}) == lines);
   CHECK(std::count(bins.begin(), bins.end(), c64{}) == 7 * lines);
 }
@@ -127,10 +145,14 @@ TEST_CASE("a centred, padded and tapered transform keeps the magnitudes of its f
   // One point at the centre of the input lands on the origin, so the spectrum is flat, at its weight.
   std::vector<c64> values(35);
   values[2 * 7 + 3] = {3, 4};
-  const FftOptions options{.axes = {0, 1}, .lengths = {8, 5}, .centered = true, .keep = Keep::abs,
+  const FftOptions options{.axes = {0, 1},
+                           .lengths = {8, 5},
+                           .centered = true,
+                           .keep = Keep::abs,
                            .windows = {{9, 9, 2, 9, 9}, {9, 9, 9, 3, 9, 9, 9}}};
   for (const Machine& machine : machines()) {
-    for (const float magnitude : transformed<f32>(values, {5, 7}, options, machine)) CHECK(magnitude == doctest::Approx(30));
+    for (const float magnitude : transformed<f32>(values, {5, 7}, options, machine))
+      CHECK(magnitude == doctest::Approx(30));
   }
 }
 

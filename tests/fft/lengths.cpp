@@ -20,7 +20,9 @@ Exact line_of(const std::vector<T>& values, Index line, Index length) {
 class LengthCheck {
  public:
   LengthCheck(Index length, Index lines)
-      : n_(length), lines_(lines), values_(Random(length).values<c64>(lines * length)),
+      : n_(length),
+        lines_(lines),
+        values_(Random(length).values<c64>(lines * length)),
         spectrum_(exact_fft(line_of(values_, lines - 1, length))) {}
 
   void run(const std::vector<Machine>& machines) const {
@@ -56,13 +58,15 @@ class LengthCheck {
 
     CHECK(error(transformed<C>(input<C>(), shape, {Transform::fft, {1}}, machine), spectrum_) < tolerance);
     CHECK(error(transformed<C>(input<C>(), shape, {Transform::ifft, {1}}, machine), inverse) < tolerance);
-    CHECK(error(transformed<C>(input<R>(), shape, {Transform::rfft, {1}}, machine), of_real_part) < tolerance);
+    CHECK(error(transformed<C>(input<R>(), shape, {Transform::rfft, {1}}, machine), of_real_part) <
+          tolerance);
 
     // The imaginary parts that a real line can't have must be ignored.
     std::vector<C> bins;
     for (Index i = 0; i < lines_ * half; ++i) {
       const auto value = of_real_part[i % half];
-      bins.push_back({static_cast<R>(value.real()), 2 * (i % half) % n_ == 0 ? R{1e9} : static_cast<R>(value.imag())});
+      bins.push_back(
+          {static_cast<R>(value.real()), 2 * (i % half) % n_ == 0 ? R{1e9} : static_cast<R>(value.imag())});
     }
     const auto signal = transformed<R>(bins, {lines_, half}, {Transform::irfft, {1}, {n_}}, machine);
     CHECK(error(signal, line_of(input<R>(), lines_ - 1, n_)) < tolerance);
@@ -88,7 +92,8 @@ TEST_CASE("each kernel is right to working precision") {
 }
 
 TEST_CASE("every length to 1024 is right to working precision" * doctest::test_suite("sweep")) {
-  for (Index length = 1; length <= 1024; ++length) LengthCheck(length, 1 + length % 3).run(sweep_machines(length / 2));
+  for (Index length = 1; length <= 1024; ++length)
+    LengthCheck(length, 1 + length % 3).run(sweep_machines(length / 2));
 }
 
 TEST_CASE("a sample of longer lengths is right to working precision" * doctest::test_suite("sweep")) {
@@ -98,7 +103,8 @@ TEST_CASE("a sample of longer lengths is right to working precision" * doctest::
   for (const Index length : {51187, 1 << 16, 177147}) LengthCheck(length, 1).run(sweep_machines(length));
 }
 
-TEST_CASE("a transform of three passes is right at the bins of a known signal" * doctest::test_suite("sweep")) {
+TEST_CASE("a transform of three passes is right at the bins of a known signal" *
+          doctest::test_suite("sweep")) {
   // Two impulses, whose spectrum is known without a reference transform.
   constexpr Index length = Index{3} << 22;
   constexpr Index place = 7654321;

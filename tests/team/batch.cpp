@@ -30,7 +30,8 @@ TEST_CASE("a Divisor agrees with division up to the largest int") {
   Random random(1);
   for (int trial = 0; trial < 100000; ++trial) {
     const auto divisor = static_cast<int>(random.log_between(1, 1 << 30));
-    const int number = trial % 2 == 0 ? INT32_MAX - trial / 2 : static_cast<int>(random.log_between(1, 1 << 30)) - 1;
+    const int number =
+        trial % 2 == 0 ? INT32_MAX - trial / 2 : static_cast<int>(random.log_between(1, 1 << 30)) - 1;
     const Division division = Divisor(divisor).divide(number);
     REQUIRE((division.quotient == number / divisor && division.remainder == number % divisor));
   }
@@ -63,7 +64,8 @@ TEST_CASE("an elementwise launch visits every item") {
   const Shape shape{3, 70, 5, 41};
   const Shape strides{7, 0, -2, 1000};
   const auto offsets = on_device(std::vector<Index>(element_count(shape), -1));
-  launch_elementwise("test::record", ExecutionSpace(), BatchAxes<2>(shape, {dense_strides(shape), strides}).follow(strides),
+  launch_elementwise("test::record", ExecutionSpace(),
+                     BatchAxes<2>(shape, {dense_strides(shape), strides}).follow(strides),
                      Record{offsets.data()});
   CHECK(on_host(offsets) == offsets_by_hand(shape, strides));
 }

@@ -56,9 +56,11 @@ TEST_CASE("lanes keep private values across phases, and see each other's scratch
     ScratchLayout layout;
     const auto out = on_device(std::vector<int>(std::size_t{teams} * count));
     const AddNeighbour kernel{layout.add<char>(3), layout.add<c128>(count), out.data()};
-    launch_teams("test::neighbours", ExecutionSpace(), {teams, count, layout.bytes(), machine.lane_order}, kernel);
+    launch_teams("test::neighbours", ExecutionSpace(), {teams, count, layout.bytes(), machine.lane_order},
+                 kernel);
     const std::vector<int> sums = on_host(out);
-    for (int i = 0; i < teams * count; ++i) REQUIRE(sums[i] == 2000 * (i / count) + i % count + (i + 1) % count);
+    for (int i = 0; i < teams * count; ++i)
+      REQUIRE(sums[i] == 2000 * (i / count) + i % count + (i + 1) % count);
   }
 }
 

@@ -23,10 +23,14 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : engine_(seed) {}
 
-  Index between(Index least, Index most) { return least + static_cast<Index>(engine_() % (most - least + 1)); }
+  Index between(Index least, Index most) {
+    return least + static_cast<Index>(engine_() % (most - least + 1));
+  }
   bool coin() { return engine_() % 2 == 0; }
   double unit() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
-  Index log_between(double least, double most) { return std::llround(least * std::pow(most / least, unit())); }
+  Index log_between(double least, double most) {
+    return std::llround(least * std::pow(most / least, unit()));
+  }
 
   template <class T>
   std::vector<T> values(Index count) {

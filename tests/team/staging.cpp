@@ -24,7 +24,7 @@ struct ThroughScratch {
   }
 };
 
-struct Prefetch {
+struct PrefetchAndBack {
   static constexpr int max_lanes = 64;
   static constexpr int registers = 128;
 
@@ -37,10 +37,10 @@ struct Prefetch {
     const ScratchMatrix<float> tile{scratch[Slot<float>{}], {0, {pitch, 1}}};
     lanes.phase([&](const Worker& lane) {
       prefetch(lane, size, from, tile);
-      commit_copies();
       await_copies();
     });
-    stage(lanes, Extents<2>{size[0], {Divisor(size[1])}}, tile, StridedView<float, 2>{out, {0, {size[1], 1}}});
+    stage(lanes, Extents<2>{size[0], {Divisor(size[1])}}, tile,
+          StridedView<float, 2>{out, {0, {size[1], 1}}});
   }
 };
 
@@ -60,10 +60,14 @@ TEST_CASE("the staging copy moves a box between strided views, and nothing else"
     const auto in = on_device(values);
     const auto re = on_device(std::vector<float>(4000));
     const auto im = on_device(std::vector<float>(4000));
-    const ThroughScratch kernel{{n0, {Divisor(n1), Divisor(n2)}}, {in.data(), source}, {0, {1, n0, n0 * n1}},
+    const ThroughScratch kernel{{n0, {Divisor(n1), Divisor(n2)}},
+                                {in.data(), source},
+                                {0, {1, n0, n0 * n1}},
                                 {re.data(), im.data(), target}};
-    launch_teams("test::stage", ExecutionSpace(),
-                 {1, draw(random, 1, 64), n0 * n1 * n2 * 8, trial % 2 == 0 ? LaneOrder::forward : LaneOrder::reverse}, kernel);
+    launch_teams(
+        "test::stage", ExecutionSpace(),
+        {1, draw(random, 1, 64), n0 * n1 * n2 * 8, trial % 2 == 0 ? LaneOrder::forward : LaneOrder::reverse},
+        kernel);
 
     std::vector<float> expected_re(4000);
     std::vector<float> expected_im(4000);
@@ -84,14 +88,16 @@ TEST_CASE("prefetch copies rows and columns, aligned or not, longer than the tea
   for (int trial = 0; trial < 60; ++trial) {
     const int unit = trial % 2 == 0 ? 4 : 1;
     const Point<2> size{draw(random, 1, 40), unit * draw(random, 1, 100 / unit)};
-    const Layout<Index, 2> source{unit * random.between(0, 3), trial % 3 == 0 ? std::array<Index, 2>{1, 41}
-                                                                              : std::array<Index, 2>{size[1] + unit, 1}};
+    const Layout<Index, 2> source{unit * random.between(0, 3), trial % 3 == 0
+                                                                   ? std::array<Index, 2>{1, 41}
+                                                                   : std::array<Index, 2>{size[1] + unit, 1}};
     const int pitch = size[1] + unit;
     const auto out = on_device(poison<float>(Index{size[0]} * size[1]));
     launch_teams("test::prefetch", ExecutionSpace(), {1, draw(random, 1, 64), size[0] * pitch * 4},
-                 Prefetch{size, {in.data(), source}, pitch, out.data()});
+                 PrefetchAndBack{size, {in.data(), source}, pitch, out.data()});
     const std::vector<float> copied = on_host(out);
-    for (int i = 0; i < size[0] * size[1]; ++i) REQUIRE(copied[i] == values[source({i / size[1], i % size[1]})]);
+    for (int i = 0; i < size[0] * size[1]; ++i)
+      REQUIRE(copied[i] == values[source({i / size[1], i % size[1]})]);
   }
 }
 

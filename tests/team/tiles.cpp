@@ -30,7 +30,8 @@ void check_cover(int spare_workers) {
   for (int end = 0; end <= 40; ++end) {
     for (int size = 1; size <= 9; ++size) {
       const Tiling<int> tiles{.end = end, .size = size};
-      CHECK(visit<How>(tiles, workers_for<How>(tiles, 3) + spare_workers).of_index == std::vector<int>(end, 1));
+      CHECK(visit<How>(tiles, workers_for<How>(tiles, 3) + spare_workers).of_index ==
+            std::vector<int>(end, 1));
     }
   }
 }
@@ -48,7 +49,8 @@ TEST_CASE("the unchecked mapping takes whole tiles and refuses others") {
   const Tiling<int> whole{.end = 12, .size = 4};
   CHECK(workers_for<Mapping::direct_unchecked>(whole) == 3);
   CHECK(visit<Mapping::direct_unchecked>(whole, 3).of_index == std::vector<int>(12, 1));
-  CHECK_THROWS_AS((void)workers_for<Mapping::direct_unchecked>(Tiling<int>{.end = 13, .size = 4}), std::invalid_argument);
+  CHECK_THROWS_AS((void)workers_for<Mapping::direct_unchecked>(Tiling<int>{.end = 13, .size = 4}),
+                  std::invalid_argument);
 }
 
 TEST_CASE("synchronised workers make equal trips, and plain strided ones leave early") {
@@ -65,10 +67,11 @@ TEST_CASE("nested executors pass the active flag inwards") {
   for (int team = 0; team < 3; ++team) {
     for_each_tile<Mapping::strided_synchronised>(Worker{team, 3}, outer, [&](const Tile<Index>& tile) {
       for (int lane = 0; lane < 6; ++lane) {
-        for_each_tile<Mapping::direct>(Worker{lane, 6}.within(tile), tile.split(3), [&](const Tile<Index>& inner) {
-          inactive += inner.active ? 0 : 1;
-          for (Index i = inner.begin; i < inner.end; ++i) ++visits.at(i);
-        });
+        for_each_tile<Mapping::direct>(Worker{lane, 6}.within(tile), tile.split(3),
+                                       [&](const Tile<Index>& inner) {
+                                         inactive += inner.active ? 0 : 1;
+                                         for (Index i = inner.begin; i < inner.end; ++i) ++visits.at(i);
+                                       });
       }
     });
   }

@@ -30,7 +30,9 @@ struct FinishSums {
   Finish<T> finish;
   const Wide<T>* totals;
 
-  CRUNCH_INLINE void operator()(const Offsets<3>& at) const { finish(scalar_cast<T>(totals[at[2]]), at[0], at[1]); }
+  CRUNCH_INLINE void operator()(const Offsets<3>& at) const {
+    finish(scalar_cast<T>(totals[at[2]]), at[0], at[1]);
+  }
 };
 
 /// A team takes a run of items, some of their rows, and one block of columns.
@@ -57,13 +59,16 @@ struct GemvKernel {
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const auto at = teams(lanes.team().rank);
-    const GemvSize size{static_cast<int>(std::min<Index>(plan.team.items, items - at[operand_count])),
-                        static_cast<int>(std::min<Index>(plan.team.rows, rows - at[operand_count + 1])),
-                        static_cast<int>(std::min<Index>(plan.team.columns, columns - at[operand_count + 2]))};
-    const StridedView<const T, 3> matrices{a + at[matrix], {0, {item_step[matrix], row_step[matrix], column_step[matrix]}}};
+    const GemvSize size{
+        static_cast<int>(std::min<Index>(plan.team.items, items - at[operand_count])),
+        static_cast<int>(std::min<Index>(plan.team.rows, rows - at[operand_count + 1])),
+        static_cast<int>(std::min<Index>(plan.team.columns, columns - at[operand_count + 2]))};
+    const StridedView<const T, 3> matrices{a + at[matrix],
+                                           {0, {item_step[matrix], row_step[matrix], column_step[matrix]}}};
     const StridedView<const T, 2> vectors{x + at[vector], {0, {item_step[vector], column_step[vector]}}};
     const auto store = [&](int item, int row, const T& sum) CRUNCH_INLINED {
-      const auto offset = [&](Operand of) CRUNCH_INLINED { return at[of] + item * item_step[of] + row * row_step[of]; };
+      const auto offset = [&](Operand of)
+                              CRUNCH_INLINED { return at[of] + item * item_step[of] + row * row_step[of]; };
       if (inbox != nullptr) {
         inbox[offset(sums)] = scalar_cast<Wide<T>>(sum);
       } else {
@@ -79,7 +84,9 @@ struct GemvKernel {
 
 /// The axis along which a team takes its items: one that shares the matrix, or else the longest.
 std::size_t item_axis(const Shape& batch, const Shape& matrix_strides) {
-  const auto merit = [&](std::size_t axis) { return std::pair{matrix_strides[axis] == 0 && batch[axis] >= 4, batch[axis]}; };
+  const auto merit = [&](std::size_t axis) {
+    return std::pair{matrix_strides[axis] == 0 && batch[axis] >= 4, batch[axis]};
+  };
   std::size_t best = 0;
   for (std::size_t axis = 1; axis < batch.size(); ++axis) {
     if (merit(axis) >= merit(best)) best = axis;
@@ -119,8 +126,9 @@ void launch_gemv(const ExecutionSpace& space, const Machine& machine, GemvKernel
 
 template <class T>
 GemvPlan plan_for(const GemvOptions& options, bool shared, const Machine& machine) {
-  return plan_gemv({options.rows, options.columns, sizeof(T), options.by_rows, shared, options.conjugate, options.policy},
-                   machine);
+  return plan_gemv(
+      {options.rows, options.columns, sizeof(T), options.by_rows, shared, options.conjugate, options.policy},
+      machine);
 }
 
 }  // namespace
@@ -141,11 +149,13 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   const Shape y_strides = y.data != nullptr ? y.strides : Shape(out.shape.size(), 0);
   const Shape sum_strides = dense_strides(out.shape);
   const Finish<T> finish{{options_.alpha, options_.beta, y.data}, out.data};
-  auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, tree_.blocks())) : nullptr;
+  auto* const inbox =
+      tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, tree_.blocks())) : nullptr;
   const At row_step{a.strides.end()[-2], 0, y_strides.back(), out.strides.back(), 1};
   const At column_step{a.strides.back(), x.strides.back(), 0, 0, 0};
 
-  const BatchAxes<operand_count> axes(batch_extents, {a.strides, x.strides, y_strides, out.strides, sum_strides});
+  const BatchAxes<operand_count> axes(batch_extents,
+                                      {a.strides, x.strides, y_strides, out.strides, sum_strides});
   for (const Batch<operand_count>& batch : axes.batches()) {
     Shape extents;
     Shape matrix_strides;
@@ -155,8 +165,9 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
     }
     const std::size_t axis = item_axis(extents, matrix_strides);
     const auto launch = [&]<bool Shared>(std::bool_constant<Shared>) {
-      const GemvKernel<T, Shared> kernel{Shared ? shared_ : own_, a.data, x.data, finish, inbox, 0, options_.rows,
-                                         options_.columns, {}, row_step, column_step, {}};
+      const GemvKernel<T, Shared> kernel{
+          Shared ? shared_ : own_, a.data,           x.data, finish,   inbox,       0,
+          options_.rows,           options_.columns, {},     row_step, column_step, {}};
       launch_gemv(space, machine_, kernel, batch, axis, items * options_.rows);
     };
     if (matrix_strides[axis] == 0 && extents[axis] > 1) {
@@ -167,7 +178,8 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   }
   if (inbox == nullptr) return;
   const auto* const totals = reinterpret_cast<const Wide<T>*>(tree_.add(space, items, 0, tree_.blocks()));
-  launch_elementwise("crunch::gemv::finish", space, BatchAxes<3>(out.shape, {y_strides, out.strides, sum_strides}),
+  launch_elementwise("crunch::gemv::finish", space,
+                     BatchAxes<3>(out.shape, {y_strides, out.strides, sum_strides}),
                      FinishSums<T>{finish, totals});
 }
 

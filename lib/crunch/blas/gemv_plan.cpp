@@ -28,7 +28,8 @@ void plan_direct(const GemvRequest& request, GemvPlan& plan) {
   const bool thin = side_by_side * bytes < 128;
   plan.team.columns = even_part(request.columns, request.by_rows || thin ? max_block_terms : 512);
   const int per_depth = plan.team.columns / gemv_depth(bytes);
-  const int width = power_of_two_within(per_depth, 1, request.by_rows ? warp_lanes : gemv_max_lanes / side_by_side);
+  const int width =
+      power_of_two_within(per_depth, 1, request.by_rows ? warp_lanes : gemv_max_lanes / side_by_side);
 
   // Rows and vectors of a shared matrix are reused most if the team's square is really square.
   const int outputs = gemv_max_lanes / width;
@@ -49,7 +50,8 @@ void plan_tiled(const GemvRequest& request, int tile_columns, GemvPlan& plan) {
   plan.path = GemvPath::tiled;
   plan.team.columns = even_part(request.columns, max_block_terms);
   plan.tile_columns = std::min(tile_columns, plan.team.columns);
-  plan.team.rows = even_part(request.rows, std::max(1, (tile_bytes + 1024) / ((plan.tile_columns | 1) * bytes)));
+  plan.team.rows =
+      even_part(request.rows, std::max(1, (tile_bytes + 1024) / ((plan.tile_columns | 1) * bytes)));
   const int rows = plan.team.rows;
 
   // Neighbouring lanes own neighbouring outputs, within an item and across items: keep those in
@@ -59,7 +61,8 @@ void plan_tiled(const GemvRequest& request, int tile_columns, GemvPlan& plan) {
   const int elements = rows * plan.tile_columns;
   const int padded = elements + ((rows - elements) % banks + banks) % banks;
   const int item_pitch = request.by_rows ? rows * pitch : (padded <= 2 * elements ? padded : elements);
-  plan.tile_strides = {request.shared ? 0 : item_pitch, request.by_rows ? pitch : 1, request.by_rows ? 1 : rows};
+  plan.tile_strides = {request.shared ? 0 : item_pitch, request.by_rows ? pitch : 1,
+                       request.by_rows ? 1 : rows};
   plan.vector_pitch = pitch;
 
   const bool in_steps = plan.tile_columns < plan.team.columns;
@@ -80,7 +83,8 @@ void plan_vectorised(const GemvRequest& request, GemvPlan& plan) {
   plan.path = GemvPath::vectorised;
   plan.team.columns = even_part(request.columns, request.by_rows ? max_block_terms : 256);
   const int row_bytes = plan.team.columns * request.element_bytes;
-  plan.team.rows = static_cast<int>(std::clamp<Index>(request.rows, 1, round_up(cached_bytes / row_bytes, 64)));
+  plan.team.rows =
+      static_cast<int>(std::clamp<Index>(request.rows, 1, round_up(cached_bytes / row_bytes, 64)));
   plan.team.items = std::max(request.shared ? 32 : 1, cached_bytes / (plan.team.rows * row_bytes));
 }
 
@@ -91,7 +95,9 @@ GemvPlan plan_gemv(const GemvRequest& request, const Machine& machine) {
   const Index row_bytes = request.columns * request.element_bytes;
   const Index column_bytes = request.rows * request.element_bytes;
   // Read directly, such matrices would leave most of each cache line to a later instruction.
-  const bool short_runs = request.by_rows ? row_bytes <= 256 : column_bytes <= 256 && column_bytes * request.columns <= tile_bytes;
+  const bool short_runs = request.by_rows
+                              ? row_bytes <= 256
+                              : column_bytes <= 256 && column_bytes * request.columns <= tile_bytes;
   if (request.policy == GemvPolicy::tile16 || request.policy == GemvPolicy::tile32) {
     plan_tiled(request, request.policy == GemvPolicy::tile16 ? 16 : 32, plan);
   } else if (request.policy == GemvPolicy::automatic && machine.vectorised) {
@@ -106,7 +112,8 @@ GemvPlan plan_gemv(const GemvRequest& request, const Machine& machine) {
 
 std::string GemvPlan::describe() const {
   if (path == GemvPath::vectorised) return by_rows ? "vectorised along rows" : "vectorised down columns";
-  if (path == GemvPath::tiled) return "tiles of " + std::to_string(team.rows) + "x" + std::to_string(tile_columns);
+  if (path == GemvPath::tiled)
+    return "tiles of " + std::to_string(team.rows) + "x" + std::to_string(tile_columns);
   return width.value() == 1 ? "a lane to an output" : std::to_string(width.value()) + " lanes to a row";
 }
 

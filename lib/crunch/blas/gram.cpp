@@ -5,7 +5,7 @@
 #include "crunch/team/elementwise.hpp"
 
 #ifndef KOKKOS_ENABLE_CUDA
-#include "crunch/blas/detail/pack_micro.hpp"
+#include "crunch/blas/detail/gram_packs.hpp"
 #endif
 
 namespace crunch {
@@ -60,7 +60,9 @@ struct Operands {
   /// Lower triangles, packed by rows. Null if a matrix is one block.
   Wide<T>* sums;
 
-  [[nodiscard]] CRUNCH_INLINE StridedView<const T, 2> view(const At& at) const { return {a + at[matrix], {0, a_strides}}; }
+  [[nodiscard]] CRUNCH_INLINE StridedView<const T, 2> view(const At& at) const {
+    return {a + at[matrix], {0, a_strides}};
+  }
 };
 
 template <class T, class Micro>
@@ -83,7 +85,11 @@ struct GramKernel {
         operands.finish(at[addend], at[result], i, j, scalar_cast<T>(sum));
       }
     };
-    team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
+    if constexpr (requires { Micro::cells; }) {
+      team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
+    } else {
+      Micro::run(plan, own, operands.view(at), store, scratch);
+    }
   }
 };
 
@@ -129,7 +135,8 @@ BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_str
   for (Index& stride : sum_strides) stride *= elements;
   const Shape none(shape.size(), 0);
   std::array<Shape, operand_count> strides{a.strides, c_strides, out.strides, sum_strides, none, none};
-  const At block_step{gram_block_rows * a.strides.end()[-2], 0, 0, element_count(shape) * elements, 0, gram_block_rows};
+  const At block_step{gram_block_rows * a.strides.end()[-2], 0, 0,
+                      element_count(shape) * elements,       0, gram_block_rows};
   for (int k = 0; k < operand_count; ++k) {
     strides[k].resize(shape.size());
     strides[k].insert(strides[k].end(), {block_step[k], k == part ? 1 : 0});
@@ -148,7 +155,7 @@ void launch_gram(const ExecutionSpace& space, const Machine& machine, const Gram
     }
   };
 #ifndef KOKKOS_ENABLE_CUDA
-  if (plan.micro == MicroKernel::packs) return launch(detail::PackMicro<Real<T>>{});
+  if (plan.micro == MicroKernel::packs) return launch(detail::Packs{});
 #endif
   with_micro_kernel<T>(plan, launch);
 }
@@ -160,7 +167,8 @@ Gram<T>::Gram(const GramOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
       plan_(plan_gram({options.rows, options.columns, sizeof(Real<T>), is_complex<T>}, machine)),
-      tree_(ceil_div(options.rows, gram_block_rows), triangle_size(options.columns) * (is_complex<T> ? 2 : 1)) {}
+      tree_(ceil_div(options.rows, gram_block_rows),
+            triangle_size(options.columns) * (is_complex<T> ? 2 : 1)) {}
 
 template <class T>
 bool Gram<T>::tiny() const {
@@ -177,18 +185,24 @@ void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   const Index blocks = std::max<Index>(1, ceil_div(rows, gram_block_rows));
   const Index elements = triangle_size(options_.columns);
   const Shape c_strides = c.data != nullptr ? c.strides : Shape(out.shape.size(), 0);
-  const Finish<T> finish{{options_.alpha, options_.beta, c.data}, options_.triangle,
-                         options_.conjugate != Conjugate::none, out.data, matrix_strides(c_strides),
+  const Finish<T> finish{{options_.alpha, options_.beta, c.data},
+                         options_.triangle,
+                         options_.conjugate != Conjugate::none,
+                         out.data,
+                         matrix_strides(c_strides),
                          matrix_strides(out.strides)};
   auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, blocks)) : nullptr;
-  const Operands<T> operands{a.data, matrix_strides(a.strides), rows, static_cast<int>(options_.columns),
-                             options_.conjugate, finish, inbox};
+  const Operands<T> operands{
+      a.data, matrix_strides(a.strides), rows, static_cast<int>(options_.columns), options_.conjugate, finish,
+      inbox};
 
   if (tiny()) {
-    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, elements), TinyElement<T>{operands});
+    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, elements),
+                       TinyElement<T>{operands});
     return;
   }
-  launch_gram(space, machine_, plan_, operands, work_axes(a, c_strides, out, blocks, triangle_size(plan_.tiles)));
+  launch_gram(space, machine_, plan_, operands,
+              work_axes(a, c_strides, out, blocks, triangle_size(plan_.tiles)));
   if (inbox == nullptr) return;
   if (const double* const totals = tree_.add(space, items, first_row / gram_block_rows, blocks)) {
     launch_elementwise("crunch::gram::finish", space, work_axes(a, c_strides, out, 1, elements),

@@ -25,17 +25,15 @@ enum class MicroKernel {
 };
 
 /// How the blocks of a pair of tiles are dealt to the lanes. `splits` workers share a block, and take
-/// turns along k.
+/// turns along k. Neighbours have the same turn, so they read the same row.
 struct GramDeal {
   Divisor blocks{};
   Divisor splits{};
-  /// Workers are numbered by split first, and else by block first.
-  bool by_split = false;
 };
 
 struct GramPlan {
   /// Chunks of k on their way through scratch at once.
-  static constexpr int stages = 3;
+  static constexpr int stages = 2;
 
   MicroKernel micro = MicroKernel::narrow;
   int lanes = 1;

@@ -48,7 +48,8 @@ struct LaneMicro {
   CRUNCH_INLINE static void add(const BlockWork<R>& work, const BlockPlace& block, int /*lane*/, Sums& sums) {
     const int pitch = work.pitch / cell_side;
     const Packet<R>* left = reinterpret_cast<const Packet<R>*>(work.left) + work.split * pitch + block.row;
-    const Packet<R>* right = reinterpret_cast<const Packet<R>*>(work.right) + work.split * pitch + block.column;
+    const Packet<R>* right =
+        reinterpret_cast<const Packet<R>*>(work.right) + work.split * pitch + block.column;
 #if CRUNCH_ON_DEVICE
 #pragma unroll 2
 #endif
@@ -65,7 +66,8 @@ struct LaneMicro {
         CRUNCH_UNROLL
         for (int e = 0; e < cell_side * cell_side; ++e) {
           R& sum = sums[cell][e / cell_side][e % cell_side];
-          sum = mul_add(a[cell / Packets].values[e / cell_side], b[cell % Packets].values[e % cell_side], sum);
+          sum =
+              mul_add(a[cell / Packets].values[e / cell_side], b[cell % Packets].values[e % cell_side], sum);
         }
       }
       left += work.splits * pitch;
@@ -85,10 +87,12 @@ struct MatrixMicro {
   using Sums = double[cells][cell_side][cell_side];
 
   CRUNCH_INLINE static Point<2> cell_place(const BlockPlace& block, int lane, int cell) {
-    return {16 * block.row + 8 * (cell / 4) + lane / 4, 16 * block.column + 8 * (cell / 2 % 2) + 2 * (lane % 4) + cell % 2};
+    return {16 * block.row + 8 * (cell / 4) + lane / 4,
+            16 * block.column + 8 * (cell / 2 % 2) + 2 * (lane % 4) + cell % 2};
   }
 
-  CRUNCH_INLINE static void add(const BlockWork<double>& work, const BlockPlace& block, int lane, Sums& sums) {
+  CRUNCH_INLINE static void add(const BlockWork<double>& work, const BlockPlace& block, int lane,
+                                Sums& sums) {
     const bool two_rows = 32 * block.row + 16 < block.widths[0];
     const bool two_columns = 32 * block.column + 16 < block.widths[1];
     const bool wanted[] = {true, two_columns && !block.diagonal, two_rows, two_rows && two_columns};
@@ -109,8 +113,8 @@ struct MatrixMicro {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
         multiply(a[square / 2], b[square % 2], sums[2 * square], sums[2 * square + 1]);
 #else
-        multiply(left + 16 * (square / 2) + 2 * (lane / 4), right + 16 * (square % 2) + 4 * (lane % 4), work.pitch,
-                 std::min(4, work.rows - k), sums + 2 * square);
+        multiply(left + 16 * (square / 2) + 2 * (lane / 4), right + 16 * (square % 2) + 4 * (lane % 4),
+                 work.pitch, std::min(4, work.rows - k), sums + 2 * square);
 #endif
       }
     }
@@ -120,11 +124,13 @@ struct MatrixMicro {
   using Cell = double[cell_side][cell_side];
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  CRUNCH_INLINE static void multiply(const Packet<double>& a, const Packet<double>& b, Cell& first, Cell& second) {
+  CRUNCH_INLINE static void multiply(const Packet<double>& a, const Packet<double>& b, Cell& first,
+                                     Cell& second) {
     CRUNCH_UNROLL
     for (int j = 0; j < 2; ++j) {
 #if __CUDA_ARCH__ >= 900
-      asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, "
+          "%3};"
           : "+d"(first[0][j]), "+d"(second[0][j]), "+d"(first[1][j]), "+d"(second[1][j])
           : "d"(a.values[0]), "d"(a.values[1]), "d"(b.values[j]));
 #else

@@ -26,7 +26,8 @@ struct AddChildren {
 #if CRUNCH_ON_DEVICE
 #pragma unroll 8
 #endif
-    for (Index child = begin; child < end; ++child) sum += read_only(children + (child - first) * pitch + at[1]);
+    for (Index child = begin; child < end; ++child)
+      sum += read_only(children + (child - first) * pitch + at[1]);
     if (nodes != nullptr) {
       nodes[(at[0] - first / fan_in) * pitch + at[1]] = sum;
     } else {

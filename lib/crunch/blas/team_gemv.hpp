@@ -8,8 +8,8 @@ namespace crunch {
 /// Calls `store(item, row, (A x)[row])` once for each row of each item, up to the size `plan.team`.
 ///
 /// `a.get({item, row, column})` and `x.get({item, column})` give the operands; a StridedView is fastest, and
-/// a transpose is a view with two strides swapped. `Shared` must be `plan.shared`. All `plan.lanes` lanes must
-/// call it, with `plan.scratch_bytes` of scratch. The plan is one for a GPU, or for a forced policy.
+/// a transpose is a view with two strides swapped. `Shared` must be `plan.shared`. All `plan.lanes` lanes
+/// must call it, with `plan.scratch_bytes` of scratch. The plan is one for a GPU, or for a forced policy.
 template <bool Shared = false, class A, class X, class Store>
 CRUNCH_INLINE void team_gemv(const Lanes& lanes, const GemvPlan& plan, const GemvSize& size, const A& a,
                              const X& x, const Store& store, Scratch scratch) {

@@ -23,15 +23,31 @@ struct GramPart {
   int columns = 0;
   Point<2> tiles{};
   Conjugate conjugate = Conjugate::first;
+
+  [[nodiscard]] CRUNCH_INLINE int first_column(const GramPlan& plan, int which) const {
+    return tiles[which] * plan.tile_columns;
+  }
+  [[nodiscard]] CRUNCH_INLINE int columns_of(const GramPlan& plan, int which) const {
+    return std::min(plan.tile_columns, columns - first_column(plan, which));
+  }
 };
 
 namespace detail {
+
+/// An element from the sums over the products of its factors' real and imaginary parts.
+CRUNCH_INLINE double combine_parts(const double (&sums)[1][1], Conjugate /*conjugate*/) { return sums[0][0]; }
+
+CRUNCH_INLINE c128 combine_parts(const double (&sums)[2][2], Conjugate conjugate) {
+  if (conjugate == Conjugate::none) return {sums[0][0] - sums[1][1], sums[0][1] + sums[1][0]};
+  return {sums[0][0] + sums[1][1],
+          conjugate == Conjugate::first ? sums[0][1] - sums[1][0] : sums[1][0] - sums[0][1]};
+}
 
 template <class T, class Micro>
 class GramTeam {
  public:
   using R = Real<T>;
-  using Sums = Private<typename Micro::Sums, Micro::cell_side <= 4 ? max_team_lanes : 256>;
+  using Sums = Private<typename Micro::Sums>;
 
   CRUNCH_INLINE GramTeam(const Lanes& lanes, const GramPlan& plan, const GramPart& part, Scratch scratch)
       : lanes_(lanes),
@@ -41,27 +57,30 @@ class GramTeam {
         deal_(same_tile_ ? plan.diagonal : plan.off_diagonal),
         reals_(scratch[Slot<R>{}]) {}
 
-  /// Streams the rows through scratch. While one chunk is multiplied, the next two are on their way.
+  /// Streams the rows through scratch. While one chunk is multiplied, the next is on its way.
   template <class A>
   CRUNCH_INLINE void accumulate(const A& a, Sums& sums) const {
     Private<BlockPlace> blocks;
+    Private<Prefetch> copies;
     lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
       blocks[lane] = block_place(seat(lane).block);
+      copies[lane] = Prefetch(lane, {plan_.chunk_rows, columns_of(1)}, part_.columns, a, tile(0, 0));
       CRUNCH_UNROLL
-      for (int e = 0; e < Micro::cells * cell_size; ++e) sums[lane][e / cell_size][e / side % side][e % side] = 0;
+      for (int e = 0; e < Micro::cells * cell_size; ++e)
+        sums[lane][e / cell_size][e / side % side][e % side] = 0;
     });
-    constexpr int ahead = GramPlan::stages - 1;
     const int chunks = ceil_div(part_.rows, plan_.chunk_rows);
     CRUNCH_ROLLED
-    for (int chunk = -ahead; chunk < chunks; ++chunk) {
-      if (chunk >= 0) lanes_.phase([](const Worker& /*lane*/) { await_copies<ahead - 1>(); });
-      fetch(a, chunk + ahead);
+    for (int chunk = -1; chunk < chunks; ++chunk) {
+      if (chunk >= 0) lanes_.phase([](const Worker& /*lane*/) { await_copies(); });
+      fetch(a, chunk + 1, copies);
       if (chunk < 0) continue;
       lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
         const int split = seat(lane).split;
         if (split >= deal_.splits.value()) return;
-        const BlockWork<R> work{stage(chunk), stage(chunk) + (same_tile_ ? 0 : plan_.second_tile), plan_.pitch,
-                                rows_of(chunk), split, deal_.splits.value()};
+        const BlockWork<R> work{stage(chunk), stage(chunk) + (same_tile_ ? 0 : plan_.second_tile),
+                                plan_.pitch,  rows_of(chunk),
+                                split,        deal_.splits.value()};
         Micro::add(work, blocks[lane], lane.rank % Micro::lanes, sums[lane]);
       });
     }
@@ -100,20 +119,20 @@ class GramTeam {
   };
 
   [[nodiscard]] CRUNCH_INLINE Seat seat(const Worker& lane) const {
-    const Division place = (deal_.by_split ? deal_.splits : deal_.blocks).divide(lane.rank / Micro::lanes);
-    if (!deal_.by_split) return {place.remainder, place.quotient};
-    return {place.quotient, place.quotient < deal_.blocks.value() ? place.remainder : deal_.splits.value()};
+    const Division place = deal_.blocks.divide(lane.rank / Micro::lanes);
+    return {place.remainder, place.quotient};
   }
 
-  [[nodiscard]] CRUNCH_INLINE int first_column(int tile) const { return part_.tiles[tile] * plan_.tile_columns; }
-  [[nodiscard]] CRUNCH_INLINE int columns_of(int tile) const {
-    return std::min(plan_.tile_columns, part_.columns - first_column(tile));
-  }
+  [[nodiscard]] CRUNCH_INLINE int first_column(int which) const { return part_.first_column(plan_, which); }
+  [[nodiscard]] CRUNCH_INLINE int columns_of(int which) const { return part_.columns_of(plan_, which); }
   [[nodiscard]] CRUNCH_INLINE int rows_of(int chunk) const {
     return std::min(plan_.chunk_rows, part_.rows - chunk * plan_.chunk_rows);
   }
   [[nodiscard]] CRUNCH_INLINE R* stage(int chunk) const {
     return reals_ + static_cast<unsigned>(chunk) % GramPlan::stages * plan_.chunk_rows * plan_.pitch;
+  }
+  [[nodiscard]] CRUNCH_INLINE ScratchMatrix<T> tile(int chunk, int which) const {
+    return {reinterpret_cast<T*>(stage(chunk) + which * plan_.second_tile), {0, {plan_.pitch / parts, 1}}};
   }
   [[nodiscard]] CRUNCH_INLINE R* share(int element, int rank) const {
     return reals_ + element * (plan_.lanes + 1) + rank;
@@ -121,62 +140,50 @@ class GramTeam {
 
   [[nodiscard]] CRUNCH_INLINE BlockPlace block_place(int block) const {
     const Point<2> at = same_tile_ ? triangle_place(block) : Point<2>{block / plan_.side, block % plan_.side};
-    return {at[0], at[1], plan_.side, {parts * columns_of(0), parts * columns_of(1)}, same_tile_ && at[0] == at[1]};
+    return {at[0],
+            at[1],
+            plan_.side,
+            {parts * columns_of(0), parts * columns_of(1)},
+            same_tile_ && at[0] == at[1]};
   }
 
   /// Columns past the edge of the matrix keep whatever scratch held. Their sums are never stored.
   template <class A>
-  CRUNCH_INLINE void fetch(const A& a, int chunk) const {
-    const int tiles = rows_of(chunk) <= 0 ? 0 : (same_tile_ ? 1 : 2);
-    CRUNCH_ROLLED
-    for (int tile = 0; tile < tiles; ++tile) {
-      const int first = tile == 0 ? first_column(0) : first_column(1);
-      const Point<2> size{rows_of(chunk), std::min(plan_.tile_columns, part_.columns - first)};
-      const ScratchMatrix<T> to{reinterpret_cast<T*>(stage(chunk) + tile * plan_.second_tile), {0, {plan_.pitch / parts, 1}}};
-      const auto from = a.from({chunk * plan_.chunk_rows, first});
-      if constexpr (requires { Micro::fetch(size, from, to); }) {
-        lanes_.each([&](const Worker& lane) { if (lane.rank == 0) Micro::fetch(size, from, to); });
-      } else {
-        lanes_.each([&](const Worker& lane) CRUNCH_INLINED { prefetch(lane, size, from, to); });
-      }
+  CRUNCH_INLINE void fetch(const A& a, int chunk, Private<Prefetch>& copies) const {
+    CRUNCH_UNROLL
+    for (int which = 0; which < 2; ++which) {
+      if (which == 1 && same_tile_) break;
+      const Point<2> size{rows_of(chunk), columns_of(which)};
+      const auto from = a.from({chunk * plan_.chunk_rows, first_column(which)});
+      lanes_.each([&](const Worker& lane)
+                      CRUNCH_INLINED { copies[lane].start(size, from, tile(chunk, which)); });
     }
-    commit_copies();
   }
 
   /// Adds up one element of the result from the `cell` of the lanes that are `owner` in their split.
   template <class Store>
   CRUNCH_INLINE void emit(int cell, int owner, int element, const Store& store) const {
-    const int block = owner / Micro::lanes;
-    const BlockPlace place = block_place(block);
+    const BlockPlace place = block_place(owner / Micro::lanes);
     const Point<2> corner = Micro::cell_place(place, owner % Micro::lanes, cell);
     const Point<2> within{element / (side / parts), element % (side / parts)};
     const int i = corner[0] * (side / parts) + within[0];
     const int j = corner[1] * (side / parts) + within[1];
     if (i >= columns_of(0) || j >= columns_of(1) || (place.diagonal && i < j)) return;
 
-    const int first = deal_.by_split ? block * deal_.splits.value() : owner;
-    const int step = deal_.by_split ? 1 : deal_.blocks.value() * Micro::lanes;
+    const int owners = deal_.blocks.value() * Micro::lanes;
     double totals[parts][parts] = {};
     for (int split = 0; split < deal_.splits.value(); ++split) {
       CRUNCH_UNROLL
       for (int p = 0; p < parts * parts; ++p) {
         const int real = (parts * within[0] + p / parts) * side + parts * within[1] + p % parts;
-        totals[p / parts][p % parts] += *share(real, first + split * step);
+        totals[p / parts][p % parts] += *share(real, owner + split * owners);
       }
     }
     // A block's columns need not be neighbours, so it may hold the mirror image of a wanted element.
     const bool mirrored = same_tile_ && i < j;
-    store(first_column(0) + (mirrored ? j : i), first_column(1) + (mirrored ? i : j), combine(totals, mirrored));
-  }
-
-  [[nodiscard]] CRUNCH_INLINE Wide<T> combine(const double (&sums)[parts][parts], bool mirrored) const {
-    if constexpr (is_complex<T>) {
-      if (part_.conjugate == Conjugate::none) return {sums[0][0] - sums[1][1], sums[0][1] + sums[1][0]};
-      const bool first = (part_.conjugate == Conjugate::first) != mirrored;
-      return {sums[0][0] + sums[1][1], first ? sums[0][1] - sums[1][0] : sums[1][0] - sums[0][1]};
-    } else {
-      return sums[0][0];
-    }
+    const Wide<T> sum = combine_parts(totals, part_.conjugate);
+    store(first_column(0) + (mirrored ? j : i), first_column(1) + (mirrored ? i : j),
+          mirrored && part_.conjugate != Conjugate::none ? conj(sum) : sum);
   }
 
   const Lanes& lanes_;
@@ -210,7 +217,7 @@ void with_micro_kernel(const GramPlan& plan, const Body& body) {
   if (plan.micro == MicroKernel::wide) {
     body(LaneMicro<Real<T>, 2>{});
   } else {
-    body(std::conditional_t<sizeof(Real<T>) == 8, MatrixMicro, LaneMicro<float, 1>>{});
+    body(std::conditional_t < sizeof(Real<T>) == 8, MatrixMicro, LaneMicro < float, 1 >> {});
   }
 }
 

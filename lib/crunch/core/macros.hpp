@@ -28,5 +28,5 @@
 #else
 #define CRUNCH_ON_DEVICE 0
 #define CRUNCH_UNROLL _Pragma("GCC unroll 64")
-#define CRUNCH_ROLLED _Pragma("GCC unroll 1")
+#define CRUNCH_ROLLED
 #endif

@@ -1,10 +1,10 @@
 if(Kokkos_ENABLE_CUDA)
-  set(fixed_lengths 8 16 32 64 128 256 512 1024 2048 4096 8192 192 320 384 640)
-  set(bluestein_lengths 96 128 192 256 384 512 768 1024 1280 1536 2048 2560 3072 3584 4096 6144 8192)
+  set(fixed_lengths 8 16 32 64 128 256 512 1024 2048 4096 8192 320 640)
+  set(bluestein_lengths 128 256 512 1024 1280 1536 2048 2560 3072 4096 6144 8192)
 else()
   # A CPU runs these kernels only in the tests, so a few lengths of each kind are enough.
-  set(fixed_lengths 8 64 320 4096)
-  set(bluestein_lengths 192 1280)
+  set(fixed_lengths 8 32 64 320 4096)
+  set(bluestein_lengths 256 1280)
 endif()
 set(CRUNCH_FFT_LENGTHS "" CACHE STRING
     "More lengths with a compile-time GPU plan: composite, up to 8192, with prime factors up to 31")
@@ -14,7 +14,7 @@ list(JOIN fixed_lengths ", " fixed_lengths)
 list(JOIN bluestein_lengths ", " bluestein_lengths)
 configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @ONLY)
 
-set(lane_kernels detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp)
+set(lane_kernels detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
 add_library(crunch_fft STATIC ${lane_kernels}
   chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
   detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/remap.cpp detail/steps.cpp)

@@ -36,7 +36,8 @@ struct FillChirp {
 }  // namespace
 
 template <class R>
-Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length, const LineTransform<R>& padded)
+Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length,
+                const LineTransform<R>& padded)
     : length_(length),
       chirp_(allocate<Complex<R>>(space, "crunch::fft::chirp", padded_length)),
       shift_(allocate<Complex<R>>(space, "crunch::fft::shift", padded_length)),

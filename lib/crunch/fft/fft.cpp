@@ -1,6 +1,7 @@
 #include "crunch/fft/fft.hpp"
 
 #include "crunch/fft/detail/axis.hpp"
+#include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/steps.hpp"
 
 namespace crunch {
@@ -11,7 +12,7 @@ template <class R>
 class Fft<R>::Steps {
  public:
   Steps(const Shape& shape, const FftOptions& options, const Machine& machine)
-      : axes_(options.axes), steps_(detail::plan_steps(shape, options)) {
+      : machine_(machine), axes_(options.axes), steps_(detail::plan_steps(shape, options)) {
     for (const FftStep& step : steps_) {
       if (const auto* remap = std::get_if<detail::RemapStep>(&step.action)) {
         passes_.emplace_back(detail::Remap<R>(remap->maps, remap->keep));
@@ -24,12 +25,20 @@ class Fft<R>::Steps {
 
   [[nodiscard]] Index points(const Shape& slab) const {
     Index points = work_layout(slab).total();
-    for (const Pass& pass : passes_) points += std::visit([](const auto& p) { return p.table_points(); }, pass);
+    for (const Pass& pass : passes_)
+      points += std::visit([](const auto& p) { return p.table_points(); }, pass);
     return points;
   }
 
   void reserve(const ExecutionSpace& space, const Shape& slab) {
     for (Pass& pass : passes_) std::visit([&](auto& p) { p.build_tables(space); }, pass);
+    for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
+      if (is_complex_pass(steps_[i], 1) && is_complex_pass(steps_[i + 1], 2)) {
+        plane_step_ = i;
+        plane_ = detail::make_plane_transform<R>(space, steps_[i].shape.end()[-2], steps_[i].shape.back(),
+                                                 machine_);
+      }
+    }
     work_ = {};
     work_ = allocate<Complex<R>>(space, "crunch::fft::work", work_layout(slab).total());
     reserved_ = true;
@@ -43,8 +52,12 @@ class Fft<R>::Steps {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const FftStep& step = steps_[i];
       const Planes<R> target = step.target == FftStep::Target::result ? out : buffer(step, layout, in.shape);
-      std::visit([&](const auto& p) { p.run(space, in, target, work_.data() + layout.first + layout.second); },
-                 passes_[i]);
+      if (plane_ && i == plane_step_ && plane_->run(space, {in, target, direction(i)}, direction(i + 1))) {
+        ++i;
+      } else {
+        Complex<R>* const work = work_.data() + layout.first + layout.second;
+        std::visit([&](const auto& pass) { pass.run(space, in, target, work); }, passes_[i]);
+      }
       in = target.as_const();
     }
   }
@@ -71,6 +84,16 @@ class Fft<R>::Steps {
     [[nodiscard]] Index total() const { return first + second + lines; }
   };
 
+  /// Whether `step` is a complex transform along the axis that is `from_end` from the end.
+  static bool is_complex_pass(const FftStep& step, int from_end) {
+    const auto* const pass = std::get_if<detail::AxisStep>(&step.action);
+    return pass != nullptr && step.in_place && pass->axis == std::ssize(step.shape) - from_end;
+  }
+
+  [[nodiscard]] Direction<R> direction(std::size_t step) const {
+    return std::get<detail::AxisTransform<R>>(passes_[step]).direction();
+  }
+
   /// What `step` makes of a slab.
   [[nodiscard]] Shape shape_after(const FftStep& step, Shape slab) const {
     for (const int axis : axes_) slab[axis] = step.shape[axis];
@@ -81,7 +104,8 @@ class Fft<R>::Steps {
     WorkLayout layout;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const FftStep& step = steps_[i];
-      layout.lines = std::max(layout.lines, std::visit([&](const auto& p) { return p.work_points(slab); }, passes_[i]));
+      layout.lines =
+          std::max(layout.lines, std::visit([&](const auto& p) { return p.work_points(slab); }, passes_[i]));
       slab = shape_after(step, slab);
       if (step.target == FftStep::Target::result) continue;
       Index& points = step.target == FftStep::Target::first_buffer ? layout.first : layout.second;
@@ -96,9 +120,13 @@ class Fft<R>::Steps {
     return step.complex ? planes(dense(data, shape)) : planes(dense(reinterpret_cast<R*>(data), shape));
   }
 
+  Machine machine_;
   std::vector<int> axes_;
   std::vector<FftStep> steps_;
   std::vector<Pass> passes_;
+  /// It can stand in for the pass `plane_step_` and the next.
+  std::unique_ptr<const detail::PlaneTransform<R>> plane_;
+  std::size_t plane_step_ = 0;
   Buffer<Complex<R>> work_;
   bool reserved_ = false;
 };

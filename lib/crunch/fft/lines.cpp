@@ -17,7 +17,9 @@ LineTransformPointer<R> make_line_transform(const ExecutionSpace& space, const F
   return detail::make_bluestein<R>(space, plan, machine);
 }
 
-template LineTransformPointer<float> make_line_transform(const ExecutionSpace&, const FftPlan&, const Machine&);
-template LineTransformPointer<double> make_line_transform(const ExecutionSpace&, const FftPlan&, const Machine&);
+template LineTransformPointer<float> make_line_transform(const ExecutionSpace&, const FftPlan&,
+                                                         const Machine&);
+template LineTransformPointer<double> make_line_transform(const ExecutionSpace&, const FftPlan&,
+                                                          const Machine&);
 
 }  // namespace crunch

@@ -69,7 +69,8 @@ class LineTransform {
   virtual void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const = 0;
 
   /// Runs rfft, or for an inverse direction irfft, of twice the plan's length in one kernel. Both arrays are
-  /// contiguous along the lines, and the real one is given as pairs. Returns false if there is no such kernel.
+  /// contiguous along the lines, and the real one is given as pairs. Returns false if there is no such
+  /// kernel.
   virtual bool run_real(const ExecutionSpace& /*space*/, const Lines<R>& /*lines*/,
                         const Complex<R>* /*roots*/) const {
     return false;

@@ -89,9 +89,12 @@ MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
   for (int pass = 0; pass < radices.count; ++pass) {
     const int radix = radices[pass];
     const int butterflies = length_of(radices) / radix;
-    shape.passes[pass] = {
-        radix, Divisor(span_of(radices, pass)), Divisor(butterflies), Divisor(shape.lines * butterflies),
-        twiddles, roots};
+    shape.passes[pass] = {radix,
+                          Divisor(span_of(radices, pass)),
+                          Divisor(butterflies),
+                          Divisor(shape.lines * butterflies),
+                          twiddles,
+                          roots};
     roots += root_count(radix);
     twiddles += (radix - 1) * span_of(radices, pass);
   }

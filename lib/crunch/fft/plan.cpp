@@ -56,7 +56,8 @@ class Planner {
     const Radices radices = mixed_radices(n);
     if (radices.count == 0 || mixed_capacity({radices, point_bytes_}, machine_) == 0) return {};
     if (*std::max_element(radices.begin(), radices.end()) > max_direct_prime) return {};
-    double cost = 1 + 0.06 * radices.count;
+    // A direct prime in the first pass reads global memory several times.
+    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? 0.4 : 0);
     for (const int radix : radices) cost += radix > max_butterfly ? radix / 70.0 : 0;
     return {{FftMethod::mixed, length, radices}, cost};
   }
@@ -72,7 +73,8 @@ class Planner {
     }
     if (!padded.possible()) return {};
     const double waste = static_cast<double>(padded.plan.length) / static_cast<double>(length);
-    return {{FftMethod::bluestein, length, {}, {padded.plan}}, (0.6 + 0.6 * padded.plan.radices.count) * waste};
+    return {{FftMethod::bluestein, length, {}, {padded.plan}},
+            (0.4 + 0.55 * padded.plan.radices.count) * waste};
   }
 
   [[nodiscard]] Priced one_kernel(Index length) const { return cheaper(direct(length), bluestein(length)); }
@@ -92,7 +94,8 @@ class Planner {
       if (length % columns != 0) continue;
       const Priced first = strided(direct(columns));
       const Priced rest = cheaper(strided(one_kernel(length / columns)), four_step(length / columns));
-      best = cheaper(best, {{FftMethod::four_step, length, {}, {first.plan, rest.plan}}, first.cost + rest.cost});
+      best = cheaper(best,
+                     {{FftMethod::four_step, length, {}, {first.plan, rest.plan}}, first.cost + rest.cost});
     }
     return four_steps_[length] = best;
   }

@@ -45,14 +45,16 @@ Roots::Roots(const ExecutionSpace& space, Index n)
 }
 
 template <class R>
-Buffer<Complex<R>> root_products(const ExecutionSpace& space, Index n, Index rows, Index columns, Index step) {
+Buffer<Complex<R>> root_products(const ExecutionSpace& space, Index n, Index rows, Index columns,
+                                 Index step) {
   return fill_roots<R>(space, n, rows * columns,
                        {{rows, columns}, {Shape{columns, 1}, Shape{step, 0}, Shape{0, 1}}});
 }
 
 template <class R>
 Buffer<Complex<R>> root_table(const ExecutionSpace& space, Index n, Index count) {
-  return fill_roots<R>(space, n, count, BatchAxes<3>({count}, {Shape{1}, Shape{1}, Shape{0}}).from({0, 0, 1}));
+  return fill_roots<R>(space, n, count,
+                       BatchAxes<3>({count}, {Shape{1}, Shape{1}, Shape{0}}).from({0, 0, 1}));
 }
 
 template Buffer<c64> root_products<float>(const ExecutionSpace&, Index, Index, Index, Index);

@@ -65,7 +65,8 @@ struct FixedPasses {
     for (int slot = 0; slot < held; ++slot) part(points[slot]) = {};
   }
 
-  /// Hands `part` of each output of `Pass` to the lane that takes it into the next pass.
+  /// Hands `part` of each output of `Pass` to the lane that takes it into the next pass. The caller
+  /// closes the phase of reading.
   template <int Pass, class Word, class Part>
   CRUNCH_INLINE static void exchange(const Lanes& lanes, Points& points, Word* words, const Part& part) {
     using From = Sizes<Pass>;
@@ -82,7 +83,7 @@ struct FixedPasses {
         }
       });
     });
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       clear(points[lane], part);
       for_each_butterfly<Pass + 1>(lane, [&](unsigned butterfly, int slot) CRUNCH_INLINED {
         const Word* const row = own(lane, butterfly / From::span % From::radix * From::leg_pitch +
@@ -107,9 +108,12 @@ struct FixedPasses {
         butterfly<R, Size::radix>(legs);
       });
     });
+    // Only now, so that the butterflies overlap the reads of the exchange before them.
+    if constexpr (Pass > 0) lanes.barrier();
     if constexpr (Pass < last) {
       if constexpr (in_turn) {
         exchange<Pass>(lanes, points, scratch[Slot<R>{}], [](Complex<R>& v) -> R& { return v.re; });
+        lanes.barrier();
         exchange<Pass>(lanes, points, scratch[Slot<R>{}], [](Complex<R>& v) -> R& { return v.im; });
       } else {
         exchange<Pass>(lanes, points, scratch[Slot<Complex<R>>{}], [](Complex<R>& v) -> auto& { return v; });
@@ -133,8 +137,8 @@ CRUNCH_INLINE void team_fft(const Lanes& lanes, const FixedPlan<R, N, W>& plan, 
   typename Passes::Points points{};
   lanes.each([&](const Worker& lane) CRUNCH_INLINED {
     const auto input = load(std::min(Passes::line(lane), count - 1));
-    Passes::template for_each_point<0>(lane,
-                                       [&](int i, int slot) CRUNCH_INLINED { points[lane][slot] = input(i); });
+    Passes::template for_each_point<0>(
+        lane, [&](int i, int slot) CRUNCH_INLINED { points[lane][slot] = input(i); });
   });
   Passes::run(lanes, plan, points, scratch);
   lanes.each([&](const Worker& lane) CRUNCH_INLINED {

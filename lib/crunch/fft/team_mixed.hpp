@@ -67,7 +67,8 @@ struct MixedPasses {
     if (pass.radix > max_butterfly) {
       for_each_index(lane, butterflies * lanes_per_butterfly(pass.radix), [&](int index) CRUNCH_INLINED {
         const Division split = pass.team_butterflies.divide(index);
-        locate(pass, split.remainder, [&](int line, int b) CRUNCH_INLINED { shared(split.quotient, line, b); });
+        locate(pass, split.remainder,
+               [&](int line, int b) CRUNCH_INLINED { shared(split.quotient, line, b); });
       });
       return;
     }
@@ -114,7 +115,8 @@ struct MixedPasses {
         const int span = opaque(pass.span.value());
         const Division row = plan.by_rows.divide(index);
         const Division block = pass.span.divide(row.quotient);
-        Value* const place = rows + row.remainder * plan.pitch + block.quotient * Radix * span + block.remainder;
+        Value* const place =
+            rows + row.remainder * plan.pitch + block.quotient * Radix * span + block.remainder;
         Value legs[Radix];
         CRUNCH_UNROLL
         for (int leg = 0; leg < Radix; ++leg) legs[leg] = place[leg * span];

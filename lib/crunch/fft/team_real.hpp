@@ -47,8 +47,8 @@ struct RealPlan {
 /// Finishes the real transforms of `count` lines, whose half-length spectra lie at `tangled(t)`. It calls
 /// `store(t)(k, 2 * bin)` once for each k from 0 to half. That may overwrite the spectra.
 template <class R, class Tangled, class Store>
-CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count, const Tangled& tangled,
-                                 const Store& store) {
+CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count,
+                                 const Tangled& tangled, const Store& store) {
   // A lane loads several pairs before it stores any, to have them in flight together.
   constexpr int depth = 3;
   const Tiling<int> rounds{.end = count * plan.pairs.value(), .size = depth * lanes.count()};

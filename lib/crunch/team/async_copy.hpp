@@ -27,18 +27,10 @@ CRUNCH_INLINE void copy_async(T* scratch, const T* global) {
 #endif
 }
 
-/// Closes a group of this lane's copies.
-CRUNCH_INLINE void commit_copies() {
-#if CRUNCH_ASYNC_COPY
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all but the latest `Pending` groups of this lane. Other lanes see them after a barrier.
-template <int Pending = 0>
+/// Waits for this lane's copies. Other lanes see them after a barrier.
 CRUNCH_INLINE void await_copies() {
 #if CRUNCH_ASYNC_COPY
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+  asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 

@@ -31,7 +31,8 @@ struct TeamFunctor {
 /// Queues `kernel(lanes, scratch)` for each team. The kernel states the most lanes that it is launched
 /// with, `max_lanes`, and the `registers` that each may use.
 template <class Kernel>
-void launch_teams(const char* label, const ExecutionSpace& space, const Launch& launch, const Kernel& kernel) {
+void launch_teams(const char* label, const ExecutionSpace& space, const Launch& launch,
+                  const Kernel& kernel) {
   constexpr int register_file = 65536;
   constexpr int resident_teams = std::clamp(register_file / (Kernel::max_lanes * Kernel::registers), 1, 16);
   using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<Kernel::max_lanes, resident_teams>>;
@@ -39,9 +40,9 @@ void launch_teams(const char* label, const ExecutionSpace& space, const Launch& 
   if (launch.teams == 0) return;
   // A light-weight functor travels as a kernel argument; through constant memory each launch would
   // wait for the one before.
-  auto policy = Kokkos::Experimental::require(
-      Policy(space, static_cast<int>(launch.teams), on_gpu ? launch.lanes : 1),
-      Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+  auto policy =
+      Kokkos::Experimental::require(Policy(space, static_cast<int>(launch.teams), on_gpu ? launch.lanes : 1),
+                                    Kokkos::Experimental::WorkItemProperty::HintLightWeight);
   policy.set_scratch_size(Scratch::level, Kokkos::PerTeam(launch.scratch_bytes + Scratch::slack));
   Kokkos::parallel_for(label, policy, detail::TeamFunctor<Kernel>{kernel, launch.lanes, launch.lane_order});
 }

@@ -37,8 +37,11 @@ struct Pack {
     std::memcpy(&pack.values, from, pack_bytes);
     return pack;
   }
-  /// The first `count` elements, and zeros. It touches no memory beyond them.
+  /// The first `count` elements, and zeros. It reads no memory beyond them.
   CRUNCH_INLINE static Pack load(const R* from, int count) {
+    // Masked loads don't set the processor's own prefetcher going.
+    constexpr int bytes_ahead = 4096;
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + bytes_ahead));
 #if defined(__AVX512F__)
     if constexpr (sizeof(R) == 4) return of(_mm512_maskz_loadu_ps((1U << count) - 1, from));
     if constexpr (sizeof(R) == 8) return of(_mm512_maskz_loadu_pd((1U << count) - 1, from));
@@ -81,8 +84,8 @@ CRUNCH_INLINE Complex<Pack<R>> unzip(Pack<R> low, Pack<R> high, std::integer_seq
 template <int Half, class R, int... I>
 CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts, std::integer_sequence<int, I...> /*unused*/) {
   constexpr int width = Pack<R>::width;
-  return Pack<R>::of(
-      __builtin_shufflevector(parts.re.values, parts.im.values, (Half * width / 2 + I / 2 + I % 2 * width)...));
+  return Pack<R>::of(__builtin_shufflevector(parts.re.values, parts.im.values,
+                                             (Half * width / 2 + I / 2 + I % 2 * width)...));
 }
 
 }  // namespace detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The staging copy's asynchronous sibling, for a matrix on its way into scratch.
+// The staging copy's asynchronous sibling, for matrices on their way into scratch.
 
 #include "crunch/core/packet.hpp"
 #include "crunch/team/async_copy.hpp"
@@ -11,71 +11,89 @@ namespace crunch {
 template <class T>
 using ScratchMatrix = StridedView<T, 2, int>;
 
-namespace detail {
+/// One lane's share in copying matrices of one layout into scratch. The lanes form a grid whose rows follow
+/// global memory, and step it over the matrix, so an element costs two additions and no division.
+///
+/// A source is anything with `get({row, column})`. A StridedView is copied asynchronously, and in packets
+/// if everything is aligned for them. The copies have arrived after `await_copies` and a
+/// barrier.
+class Prefetch {
+ public:
+  Prefetch() = default;
 
-template <class T>
-CRUNCH_INLINE void copy_run(T* to, int to_step, const T* from, Index from_step, int count) {
-#if CRUNCH_ON_DEVICE
-#pragma unroll 4
-#endif
-  for (; count > 0; --count, to += to_step, from += from_step) copy_async(to, from);
-}
-
-/// A lane keeps its column and steps down the rows, or steps along one row if that is longer than the team.
-/// Either way an element costs two additions and no division.
-template <class T>
-CRUNCH_INLINE void copy_rows(const Worker& lane, Point<2> size, const StridedView<const T, 2>& from,
-                             const ScratchMatrix<T>& to) {
-  const auto run = [&](const Point<2>& at, int axis, int step) CRUNCH_INLINED {
-    copy_run(to.data + to.layout(at), step * to.layout.strides[axis], from.data + from.layout(at),
-             step * from.layout.strides[axis], ceil_div(unsigned(size[axis] - at[axis]), unsigned(step)));
-  };
-  if (size[1] > lane.count) {
-    for (int row = 0; row < size[0]; ++row) run({row, lane.rank}, 1, lane.count);
-  } else {
-    const int rows_at_once = unsigned(lane.count) / unsigned(size[1]);
-    const int row = unsigned(lane.rank) / unsigned(size[1]);
-    if (row < std::min(rows_at_once, size[0])) run({row, lane.rank - row * size[1]}, 0, rows_at_once);
+  /// For parts of `from`, up to `most` in size. Their widths and corners are multiples of `unit` columns.
+  template <class From, class T>
+  CRUNCH_INLINE Prefetch(const Worker& lane, Point<2> most, int unit, const From& from,
+                         const ScratchMatrix<T>& to) {
+    bool down = false;
+    if constexpr (std::is_same_v<From, StridedView<const T, 2>>) {
+      down = most[0] > 1 && std::abs(from.layout.strides[0]) < std::abs(from.layout.strides[1]);
+      packets_ = Packet<T>::size > 1 && unit % Packet<T>::size == 0 && is_aligned(from) && is_aligned(to);
+      if (packets_) most[1] /= Packet<T>::size;
+    }
+    const unsigned near = std::clamp(down ? most[0] : most[1], 1, lane.count);
+    const int far = lane.count / near;
+    const int far_place = lane.rank / near;
+    const int near_place = far_place < far ? lane.rank - far_place * near : idle;
+    first_ = down ? Point<2>{near_place, far_place} : Point<2>{far_place, near_place};
+    step_ = down ? Point<2>{int(near), far} : Point<2>{far, int(near)};
   }
-}
 
-/// The same rows as packets. `aligned` tells whether that is possible.
-template <class Unit, class T, class I>
-CRUNCH_INLINE StridedView<Unit, 2, I> in_packets(const StridedView<T, 2, I>& view, bool& aligned) {
-  T* const start = view.data + view.layout.offset;
-  aligned = aligned && view.layout.strides[1] == 1 && view.layout.strides[0] % Unit::size == 0 &&
-            reinterpret_cast<std::uintptr_t>(start) % sizeof(Unit) == 0;
-  return {reinterpret_cast<Unit*>(start), {0, {view.layout.strides[0] / Unit::size, 1}}};
-}
+  template <class From, class T>
+  CRUNCH_INLINE void start(const Point<2>& size, const From& from, const ScratchMatrix<T>& to) const {
+    for (int column = first_[1]; column < size[1]; column += step_[1]) {
+      for (int row = first_[0]; row < size[0]; row += step_[0])
+        to.set({row, column}, from.get({row, column}));
+    }
+  }
 
-}  // namespace detail
+  template <class T>
+  CRUNCH_INLINE void start(const Point<2>& size, const StridedView<const T, 2>& from,
+                           const ScratchMatrix<T>& to) const {
+    if (Packet<T>::size > 1 && packets_) {
+      copy<Packet<T>>(size, from, to);
+    } else {
+      copy<T>(size, from, to);
+    }
+  }
 
-/// Starts this lane's share of copying a matrix of `size` into scratch. It has arrived after
-/// `commit_copies`, `await_copies` and a barrier. `from` is anything with `get({row, column})`.
+ private:
+  static constexpr int idle = 1 << 30;
+
+  template <class T, class I>
+  CRUNCH_INLINE static bool is_aligned(const StridedView<T, 2, I>& view) {
+    return view.layout.strides[1] == 1 && view.layout.strides[0] % Packet<T>::size == 0 &&
+           reinterpret_cast<std::uintptr_t>(view.data + view.layout.offset) % sizeof(Packet<T>) == 0;
+  }
+
+  template <class Unit, class T>
+  CRUNCH_INLINE void copy(const Point<2>& size, const StridedView<const T, 2>& from,
+                          const ScratchMatrix<T>& to) const {
+    constexpr int width = sizeof(Unit) / sizeof(T);
+    if (first_[0] >= size[0]) return;
+    CRUNCH_ROLLED
+    for (int column = first_[1]; column < size[1] / width; column += step_[1]) {
+      const T* source = from.data + from.layout({first_[0], column * width});
+      T* target = to.data + to.layout({first_[0], column * width});
+      CRUNCH_ROLLED
+      for (int row = first_[0]; row < size[0]; row += step_[0]) {
+        copy_async(reinterpret_cast<Unit*>(target), reinterpret_cast<const Unit*>(source));
+        source += step_[0] * from.layout.strides[0];
+        target += step_[0] * to.layout.strides[0];
+      }
+    }
+  }
+
+  Point<2> first_{};
+  Point<2> step_{};
+  bool packets_ = false;
+};
+
+/// Starts copying one matrix.
 template <class From, class T>
-CRUNCH_INLINE void prefetch(const Worker& lane, Point<2> size, const From& from, const ScratchMatrix<T>& to) {
-  for_each_index(lane, size[0] * size[1], [&](int index) CRUNCH_INLINED {
-    const Point<2> at{index / size[1], index % size[1]};
-    to.set(at, from.get(at));
-  });
-}
-
-/// Strided memory is read in its own order, and in packets where everything is aligned for them.
-template <class T>
-CRUNCH_INLINE void prefetch(const Worker& lane, Point<2> size, StridedView<const T, 2> from, ScratchMatrix<T> to) {
-  if (size[0] == 0 || size[1] == 0) return;
-  if (size[0] > 1 && std::abs(from.layout.strides[0]) < std::abs(from.layout.strides[1])) {
-    size = {size[1], size[0]};
-    from = from.transposed();
-    to = to.transposed();
-  }
-  if constexpr (sizeof(T) < 16) {
-    bool aligned = size[1] % Packet<T>::size == 0;
-    const auto from_packets = detail::in_packets<const Packet<T>>(from, aligned);
-    const auto to_packets = detail::in_packets<Packet<T>>(to, aligned);
-    if (aligned) return detail::copy_rows(lane, {size[0], size[1] / Packet<T>::size}, from_packets, to_packets);
-  }
-  detail::copy_rows(lane, size, from, to);
+CRUNCH_INLINE void prefetch(const Worker& lane, const Point<2>& size, const From& from,
+                            const ScratchMatrix<T>& to) {
+  Prefetch(lane, size, size[1], from, to).start(size, from, to);
 }
 
 }  // namespace crunch

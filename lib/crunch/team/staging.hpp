@@ -67,12 +67,6 @@ struct StridedView {
   [[nodiscard]] CRUNCH_INLINE StridedView from(const Point<Rank>& corner) const {
     return {data, {layout(corner), layout.strides}};
   }
-
-  [[nodiscard]] CRUNCH_INLINE StridedView transposed() const
-    requires(Rank == 2)
-  {
-    return {data, {layout.offset, {layout.strides[1], layout.strides[0]}}};
-  }
 };
 
 /// Complex elements in two planes.

@@ -28,13 +28,17 @@ class PackGemv {
         const auto factors = dot_factors(load(x.from({column}), x.layout.strides[0], count));
         CRUNCH_UNROLL
         for (int i = 0; i < sums_at_once; ++i) {
-          const P run = load(a.from({std::min(row + i / parts, size_.rows - 1), column}), a.layout.strides[1], count);
+          const P run =
+              load(a.from({std::min(row + i / parts, size_.rows - 1), column}), a.layout.strides[1], count);
           sums[i] = mul_add(run, factors[i % parts], sums[i]);
         }
       }
       T results[rows_at_once];
       totals(sums, reinterpret_cast<R*>(results));
-      for (int i = 0; i < std::min(rows_at_once, size_.rows - row); ++i) store(row + i, results[i]);
+      CRUNCH_UNROLL
+      for (int i = 0; i < rows_at_once; ++i) {
+        if (row + i < size_.rows) store(row + i, results[i]);
+      }
     }
   }
 
@@ -43,22 +47,24 @@ class PackGemv {
   CRUNCH_INLINE void down_columns(const Matrix& a, const Vector& x, const Store& store) const {
     for (int row = 0; row < size_.rows; row += sums_at_once * per_pack) {
       const int rows = std::min(sums_at_once * per_pack, size_.rows - row);
-      with_constant<1, sums_at_once + 1>(ceil_div(rows, per_pack), [&]<int Packs>(Constant<Packs>) CRUNCH_INLINED {
-        P sums[parts][Packs] = {};
-        for (int column = 0; column < size_.columns; ++column) {
-          const R* const factor = reinterpret_cast<const R*>(x.data + x.layout({column}));
-          CRUNCH_UNROLL
-          for (int i = 0; i < Packs; ++i) {
-            const int count = i + 1 < Packs ? per_pack : rows - i * per_pack;
-            const P run = load(a.from({row + i * per_pack, column}), a.layout.strides[0], count);
-            CRUNCH_UNROLL
-            for (int part = 0; part < parts; ++part) sums[part][i] = mul_add(run, P(factor[part]), sums[part][i]);
-          }
-        }
-        T values[parts][Packs * per_pack];
-        std::memcpy(values, sums, sizeof values);
-        for (int i = 0; i < rows; ++i) store(row + i, combine(values[0][i], values[parts - 1][i]));
-      });
+      with_constant<1, sums_at_once + 1>(
+          ceil_div(rows, per_pack), [&]<int Packs>(Constant<Packs>) CRUNCH_INLINED {
+            P sums[parts][Packs] = {};
+            for (int column = 0; column < size_.columns; ++column) {
+              const R* const factor = reinterpret_cast<const R*>(x.data + x.layout({column}));
+              CRUNCH_UNROLL
+              for (int i = 0; i < Packs; ++i) {
+                const int count = i + 1 < Packs ? per_pack : rows - i * per_pack;
+                const P run = load(a.from({row + i * per_pack, column}), a.layout.strides[0], count);
+                CRUNCH_UNROLL
+                for (int part = 0; part < parts; ++part)
+                  sums[part][i] = mul_add(run, P(factor[part]), sums[part][i]);
+              }
+            }
+            T values[parts][Packs * per_pack];
+            std::memcpy(values, sums, sizeof values);
+            for (int i = 0; i < rows; ++i) store(row + i, combine(values[0][i], values[parts - 1][i]));
+          });
     }
   }
 
@@ -90,11 +96,12 @@ class PackGemv {
       return {x};
     } else {
       const Complex<P> split = unzip(x, x);
-      return {zip<0>(Complex<P>{split.re, split.im * P(-sign_)}), zip<0>(Complex<P>{split.im, split.re * P(sign_)})};
+      return {zip<0>(Complex<P>{split.re, split.im * P(-sign_)}),
+              zip<0>(Complex<P>{split.im, split.re * P(sign_)})};
     }
   }
 
-  /// The sum of each pack's elements, by a fixed tree.
+  /// The sum of each pack's elements, in a fixed order.
   CRUNCH_INLINE static void totals(const P (&sums)[sums_at_once], R* results) {
     const auto fold = [](P a, P b) CRUNCH_INLINED {
       const Complex<P> halves = unzip(a, b);
@@ -104,10 +111,14 @@ class PackGemv {
     if constexpr (P::width == 2) {
       std::memcpy(results, pairs, sizeof pairs);
     } else {
-      P all = fold(pairs[0], pairs[1]);
+      R shares[sums_at_once][P::width / sums_at_once];
+      fold(pairs[0], pairs[1]).store(&shares[0][0]);
       CRUNCH_UNROLL
-      for (int left = P::width; left > sums_at_once; left /= 2) all = fold(all, all);
-      std::memcpy(results, &all, sums_at_once * sizeof(R));
+      for (int i = 0; i < sums_at_once; ++i) {
+        results[i] = shares[i][0];
+        CRUNCH_UNROLL
+        for (int j = 1; j < P::width / sums_at_once; ++j) results[i] += shares[i][j];
+      }
     }
   }
 
@@ -130,7 +141,8 @@ void gemv_packs(const GemvPlan& plan, const GemvSize& size, const StridedView<co
                 const StridedView<const T, 2>& x, const Store& store) {
   const PackGemv<T> gemv(plan, size);
   for (int item = 0; item < size.items; ++item) {
-    const StridedView<const T, 2> matrix{a.data, {a.layout({item, 0, 0}), {a.layout.strides[1], a.layout.strides[2]}}};
+    const StridedView<const T, 2> matrix{
+        a.data, {a.layout({item, 0, 0}), {a.layout.strides[1], a.layout.strides[2]}}};
     const StridedView<const T, 1> vector{x.data, {x.layout({item, 0}), {x.layout.strides[1]}}};
     const auto store_row = [&](int row, const T& sum) CRUNCH_INLINED { store(item, row, sum); };
     if (plan.by_rows) {

@@ -49,7 +49,8 @@ struct GemvSquare {
 
  private:
   template <int Depth, class A, class X, class Exists>
-  CRUNCH_INLINE void add_columns(const A& a, const X& x, bool conjugate, int first, int step, const Exists& exists) {
+  CRUNCH_INLINE void add_columns(const A& a, const X& x, bool conjugate, int first, int step,
+                                 const Exists& exists) {
     T left[Depth][Block];
     T right[Depth][Block];
     CRUNCH_UNROLL

@@ -34,7 +34,8 @@ CRUNCH_INLINE void prefetch_matrices(const Worker& lane, const GemvSize& size, c
                                      const StridedView<T, 3, int>& tile) {
   const auto [item_step, row_step, column_step] = tile.layout.strides;
   for (int item = 0; item < size.items; ++item) {
-    const auto matrix = [&](const Point<2>& at) CRUNCH_INLINED { return a.get({item, at[0], first + at[1]}); };
+    const auto matrix = [&](const Point<2>& at)
+                            CRUNCH_INLINED { return a.get({item, at[0], first + at[1]}); };
     prefetch(lane, {size.rows, size.columns}, computed(matrix),
              ScratchMatrix<T>{tile.data, {item * item_step, {row_step, column_step}}});
   }
@@ -42,8 +43,9 @@ CRUNCH_INLINE void prefetch_matrices(const Worker& lane, const GemvSize& size, c
 
 /// Strided matrices that follow each other without a gap go in one copy, however small each is.
 template <class T>
-CRUNCH_INLINE void prefetch_matrices(const Worker& lane, const GemvSize& size, const StridedView<const T, 3>& a,
-                                     int first, const StridedView<T, 3, int>& tile) {
+CRUNCH_INLINE void prefetch_matrices(const Worker& lane, const GemvSize& size,
+                                     const StridedView<const T, 3>& a, int first,
+                                     const StridedView<T, 3, int>& tile) {
   const std::array<Index, 3>& from = a.layout.strides;
   const std::array<int, 3>& to = tile.layout.strides;
   StridedView<const T, 2> source{a.data, {a.layout({0, 0, first}), {from[1], from[2]}}};
@@ -82,7 +84,6 @@ CRUNCH_INLINE void gemv_tiled(const Lanes& lanes, const GemvPlan& plan, const Ge
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       prefetch_matrices(lane, {Block > 1 ? 1 : size.items, size.rows, columns}, a, step.begin, matrices);
       prefetch(lane, {size.items, columns}, from_column(x, step.begin), vectors);
-      commit_copies();
       await_copies();
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
@@ -90,7 +91,8 @@ CRUNCH_INLINE void gemv_tiled(const Lanes& lanes, const GemvPlan& plan, const Ge
         GemvSquare<T, Block> square(plan, size, slot);
         if (!square.active()) return;
         if (step.begin > 0) {
-          square.for_each([&](int item, int row, T& sum, int) CRUNCH_INLINED { sum = sums.get({item, row}); });
+          square.for_each([&](int item, int row, T& sum, int)
+                              CRUNCH_INLINED { sum = sums.get({item, row}); });
         }
         square.template add<Block == 1 ? 4 : 1>(matrices, vectors, plan.conjugate, 0, columns, 1);
         square.for_each([&](int item, int row, const T& sum, int) CRUNCH_INLINED {

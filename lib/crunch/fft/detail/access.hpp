@@ -27,7 +27,8 @@ template <class R>
 [[nodiscard]] bool is_interleaved(const Lines<R>& lines) {
   const Index stride = std::max(std::abs(lines.in.strides.back()), std::abs(lines.out.strides.back()));
   const bool near = stride * Index{sizeof(R)} <= std::numeric_limits<int>::max();
-  if (!near && lines.twist.fine != nullptr) throw InputError("the points of a long transform lie too far apart");
+  if (!near && lines.twist.fine != nullptr)
+    throw InputError("the points of a long transform lie too far apart");
   return near && is_interleaved(lines.in) && is_interleaved(lines.out) && lines.in.shape == lines.out.shape;
 }
 
@@ -41,8 +42,11 @@ template <class R>
 template <class R>
 [[nodiscard]] Walk best_walk(const Lines<R>& lines) {
   for (std::size_t axis = 0; axis + 1 < lines.in.shape.size(); ++axis) {
-    const auto closer = [&](const Shape& strides) { return std::abs(strides[axis]) < std::abs(strides.back()); };
-    if (lines.in.shape[axis] > 1 && (closer(lines.in.strides) || closer(lines.out.strides))) return Walk::across;
+    const auto closer = [&](const Shape& strides) {
+      return std::abs(strides[axis]) < std::abs(strides.back());
+    };
+    if (lines.in.shape[axis] > 1 && (closer(lines.in.strides) || closer(lines.out.strides)))
+      return Walk::across;
   }
   return Walk::along;
 }
@@ -52,7 +56,9 @@ template <class R>
 [[nodiscard]] std::vector<Batch<3>> batches_of(const Lines<R>& lines) {
   const Shape shape = batch_shape(lines.in.shape, 1);
   const Shape columns = coordinate_strides(shape.size(), lines.twist.fine ? std::ssize(shape) - 1 : -1);
-  return BatchAxes<3>(shape, {lines.in.strides, lines.out.strides, columns}).follow(lines.out.strides).batches();
+  return BatchAxes<3>(shape, {lines.in.strides, lines.out.strides, columns})
+      .follow(lines.out.strides)
+      .batches();
 }
 
 /// Complex values side by side, so every point is at a constant offset from the line's start.

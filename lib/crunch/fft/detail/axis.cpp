@@ -33,7 +33,8 @@ struct UntanglePair {
     const int k = point.index;
     const auto input = access.source(point.line);
     const auto output = access.sink(point.line);
-    const MirrorPair<R> twice = untangle<R>({input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
+    const MirrorPair<R> twice =
+        untangle<R>({input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
     output(k, twice.low * (scale / 2));
     if (2 * k != real.half) output(real.half - k, twice.high * (scale / 2));
   }
@@ -54,7 +55,8 @@ struct TanglePoint {
 }  // namespace
 
 template <class R>
-AxisTransform<R>::AxisTransform(Transform transform, int axis, Index length, double scale, const Machine& machine)
+AxisTransform<R>::AxisTransform(Transform transform, int axis, Index length, double scale,
+                                const Machine& machine)
     : transform_(transform),
       axis_(axis),
       length_(length),
@@ -80,8 +82,7 @@ void AxisTransform<R>::build_tables(const ExecutionSpace& space) {
 template <class R>
 void AxisTransform<R>::run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
                            Complex<R>* work) const {
-  const bool inverse = transform_ == Transform::ifft || transform_ == Transform::irfft;
-  const Lines<R> lines{with_axis_last(in, axis_), with_axis_last(out, axis_), {inverse ? R{-1} : R{1}, scale_}};
+  const Lines<R> lines{with_axis_last(in, axis_), with_axis_last(out, axis_), direction()};
   if (halved()) {
     run_halved(space, lines, work);
   } else {
@@ -110,7 +111,8 @@ void AxisTransform<R>::run_halved(const ExecutionSpace& space, Lines<R> lines, C
     launch_elementwise("crunch::fft::untangle", space, points_of(spectrum, half / 2 + 1),
                        UntanglePair<R>{{spectrum, half + 1}, real, scale_});
   } else {
-    launch_elementwise("crunch::fft::tangle", space, points_of(lines, half), TanglePoint<R>{{lines, half + 1}, real});
+    launch_elementwise("crunch::fft::tangle", space, points_of(lines, half),
+                       TanglePoint<R>{{lines, half + 1}, real});
     lines_->run(space, {tangled.as_const(), tangled, lines.direction}, work);
   }
 }

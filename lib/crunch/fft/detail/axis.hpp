@@ -15,8 +15,13 @@ class AxisTransform {
   [[nodiscard]] Index work_points(const Shape& input) const;
   [[nodiscard]] std::string describe() const { return (halved() ? "half-length " : "") + plan_.describe(); }
 
+  [[nodiscard]] Direction<R> direction() const {
+    return {transform_ == Transform::ifft || transform_ == Transform::irfft ? R{-1} : R{1}, scale_};
+  }
+
   void build_tables(const ExecutionSpace& space);
-  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out, Complex<R>* work) const;
+  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
+           Complex<R>* work) const;
 
  private:
   [[nodiscard]] bool real() const { return transform_ == Transform::rfft || transform_ == Transform::irfft; }

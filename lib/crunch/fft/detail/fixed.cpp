@@ -25,7 +25,8 @@ class FixedTransform final : public LineTransform<R> {
   }
 
   bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
-    launch_real<Limits<Along>, !Along::shape.in_turn>(space, machine_, lines, Along{twiddles_.data()}, {N, roots});
+    launch_real<Limits<Along>, !Along::shape.in_turn>(space, machine_, lines, Along{twiddles_.data()},
+                                                      {N, roots});
     return true;
   }
 
@@ -35,7 +36,9 @@ class FixedTransform final : public LineTransform<R> {
 
   /// A lane gets twice the registers that its points fill, and at least enough for its addresses.
   template <class Plan>
-  using Limits = Bounds<Plan::lanes, std::max<int>(Plan::shape.held * sizeof(R), Plan::shape.held < 8 ? 24 + 4 * sizeof(R) : 16 + 8 * sizeof(R))>;
+  using Limits =
+      Bounds<Plan::lanes, std::max<int>(Plan::shape.held * sizeof(R),
+                                        Plan::shape.held < 8 ? 24 + 4 * sizeof(R) : 16 + 8 * sizeof(R))>;
 
   template <class Plan, class Access>
   void launch(const ExecutionSpace& space, const Lines<R>& lines, const Access& access) const {

@@ -49,17 +49,20 @@ class FourStepTransform final : public LineTransform<R> {
     const Planes<R> middle = work != nullptr ? dense_like(work, shape, lines.in.strides) : writable(lines.in);
     const bool whole_input = is_interleaved(lines.in) && lines.in.shape == shape;
     const bool whole_output = lines.out.shape == shape;
-    const Planes<R> out = whole_output ? lines.out : dense_like(work + element_count(shape), shape, lines.in.strides);
+    const Planes<R> out =
+        whole_output ? lines.out : dense_like(work + element_count(shape), shape, lines.in.strides);
 
     if (!whole_input) copy(space, {lines.in, middle});
     down_->run(space,
-               {columns_of(whole_input ? lines.in : middle.as_const(), rows_), columns_of(middle, rows_),
-                {.sign = lines.direction.sign}, {fine_.data(), coarse_.data(), static_cast<int>(rows_)}},
+               {columns_of(whole_input ? lines.in : middle.as_const(), rows_),
+                columns_of(middle, rows_),
+                {.sign = lines.direction.sign},
+                {fine_.data(), coarse_.data(), static_cast<int>(rows_)}},
                nullptr);
     // Bin k of row r is bin r + rows * k of the line.
-    along_->run(space,
-                {transposed(columns_of(middle.as_const(), rows_)), columns_of(out, columns_), lines.direction},
-                nullptr);
+    along_->run(
+        space, {transposed(columns_of(middle.as_const(), rows_)), columns_of(out, columns_), lines.direction},
+        nullptr);
     if (!whole_output) copy(space, {out.as_const(), lines.out});
   }
 
@@ -86,7 +89,8 @@ class FourStepTransform final : public LineTransform<R> {
 }  // namespace
 
 template <class R>
-LineTransformPointer<R> make_four_step(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine) {
+LineTransformPointer<R> make_four_step(const ExecutionSpace& space, const FftPlan& plan,
+                                       const Machine& machine) {
   return std::make_unique<FourStepTransform<R>>(space, plan, machine);
 }
 

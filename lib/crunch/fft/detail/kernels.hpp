@@ -25,14 +25,16 @@ struct LinesKernel : Limits {
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     for_each_tile<Mapping::direct>(lanes.team(), tiles(), [&](const Tile<int>& tile) CRUNCH_INLINED {
-      work(lanes, plan, tile.size(), [&](int line) CRUNCH_INLINED { return batch(tile.begin + line); }, scratch);
+      work(
+          lanes, plan, tile.size(), [&](int line) CRUNCH_INLINED { return batch(tile.begin + line); },
+          scratch);
     });
   }
 };
 
 template <class Limits, class R, class Plan, class Work>
-void launch_lines(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines, const Plan& plan,
-                  const Work& work) {
+void launch_lines(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
+                  const Plan& plan, const Work& work) {
   for (const Batch<3>& batch : batches_of(lines)) {
     const LinesKernel<Limits, Plan, Work> kernel{{}, plan, work, batch};
     const Launch launch{workers_for<Mapping::direct>(kernel.tiles()), plan.lanes, work.scratch_bytes(plan),

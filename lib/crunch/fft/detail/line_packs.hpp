@@ -29,7 +29,8 @@ class LinePacks {
         for (int l = 0; l < width; ++l) rows[l] = Pack<R>::load(access_.in_re + places[l][0] + 2 * first);
         transpose(rows);
         CRUNCH_UNROLL
-        for (int i = 0; i < block; ++i) points[first + i] = direction.enter(Point{rows[2 * i], rows[2 * i + 1]});
+        for (int i = 0; i < block; ++i)
+          points[first + i] = direction.enter(Point{rows[2 * i], rows[2 * i + 1]});
       });
     } else if (in_interleaved_ && side_by_side(places, 0)) {
       for (int i = 0; i < access_.length; ++i) {

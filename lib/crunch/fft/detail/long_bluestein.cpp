@@ -27,7 +27,8 @@ struct ChirpStep {
     const Complex<R> chirp = read_only(tables.chirp + i);
     const Complex<R> shift = read_only(tables.shift + i);
     if (kind == Kind::end) {
-      access.sink(point.line)(i, access.stored_bin(point.line, i) + direction.leave(conj(own * shift) * chirp));
+      access.sink(point.line)(i,
+                              access.stored_bin(point.line, i) + direction.leave(conj(own * shift) * chirp));
       return;
     }
     const Complex<R> input = direction.enter(access.source(point.line)(i)) * chirp;
@@ -91,7 +92,9 @@ LineTransformPointer<R> make_long_bluestein(const ExecutionSpace& space, const F
   return std::make_unique<LongBluesteinTransform<R>>(space, plan, machine);
 }
 
-template LineTransformPointer<float> make_long_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
-template LineTransformPointer<double> make_long_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
+template LineTransformPointer<float> make_long_bluestein(const ExecutionSpace&, const FftPlan&,
+                                                         const Machine&);
+template LineTransformPointer<double> make_long_bluestein(const ExecutionSpace&, const FftPlan&,
+                                                          const Machine&);
 
 }  // namespace crunch::detail

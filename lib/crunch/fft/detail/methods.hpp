@@ -11,13 +11,17 @@ LineTransformPointer<R> make_fixed(const ExecutionSpace& space, const FftPlan& p
 template <class R>
 LineTransformPointer<R> make_mixed(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
 template <class R>
-LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
+LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPlan& plan,
+                                       const Machine& machine);
 template <class R>
-LineTransformPointer<R> make_four_step(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
+LineTransformPointer<R> make_four_step(const ExecutionSpace& space, const FftPlan& plan,
+                                       const Machine& machine);
 template <class R>
-LineTransformPointer<R> make_long_bluestein(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
+LineTransformPointer<R> make_long_bluestein(const ExecutionSpace& space, const FftPlan& plan,
+                                            const Machine& machine);
 /// The mixed and Bluestein methods on a CPU.
 template <class R>
-LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
+LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan,
+                                        const Machine& machine);
 
 }  // namespace crunch::detail

@@ -33,12 +33,14 @@ struct StagedWork {
     const Extents<2> box{count, {length}};
     const StridedView<const Complex<R>, 2> in{access.input(locate(0)), {0, {in_distance, 1}}};
     const StridedView<Complex<R>, 2> out{access.output(locate(0)), {0, {out_distance, 1}}};
-    const StridedView<Complex<R>, 2, int> staged{scratch[Slot<Complex<R>>{plan.scratch_bytes}], {0, {pitch(), 1}}};
+    const StridedView<Complex<R>, 2, int> staged{scratch[Slot<Complex<R>>{plan.scratch_bytes}],
+                                                 {0, {pitch(), 1}}};
     const auto load = [&](int line) CRUNCH_INLINED {
       return [&, line](int i) CRUNCH_INLINED { return direction.enter(staged.get({line, i})); };
     };
     const auto store = [&](int line) CRUNCH_INLINED {
-      return [&, line](int k, const Complex<R>& bin) CRUNCH_INLINED { staged.set({line, k}, direction.leave(bin)); };
+      return [&, line](int k, const Complex<R>& bin)
+                 CRUNCH_INLINED { staged.set({line, k}, direction.leave(bin)); };
     };
     stage(lanes, box, in, staged);
     team_fft(lanes, plan, count, load, store, scratch);

@@ -84,11 +84,13 @@ void Remap<R>::run(const ExecutionSpace& space, const Planes<const R>& in, const
   strides[1] = out.strides;
   for (std::size_t i = 0; i < maps_.size(); ++i) {
     const AxisMap& map = maps_[i];
-    body.axes[i] = {map.length, map.rotation, map.offset, in.shape[map.axis], in.strides[map.axis], windows_[i].data()};
+    body.axes[i] = {map.length,         map.rotation,         map.offset,
+                    in.shape[map.axis], in.strides[map.axis], windows_[i].data()};
     strides[0][map.axis] = 0;
     strides[2 + i][map.axis] = 1;
   }
-  launch_elementwise("crunch::fft::remap", space, BatchAxes<2 + max_axes>(out.shape, strides).follow(out.strides), body);
+  launch_elementwise("crunch::fft::remap", space,
+                     BatchAxes<2 + max_axes>(out.shape, strides).follow(out.strides), body);
 }
 
 template class Remap<float>;

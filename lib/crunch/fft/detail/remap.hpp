@@ -30,7 +30,8 @@ class Remap {
   [[nodiscard]] Index work_points(const Shape& /*input*/) const { return 0; }
 
   void build_tables(const ExecutionSpace& space);
-  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out, Complex<R>* work) const;
+  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
+           Complex<R>* work) const;
 
  private:
   std::vector<AxisMap> maps_;

@@ -64,7 +64,8 @@ class StepList {
     shape_[axis] = transform == Transform::rfft ? lengths_[i] / 2 + 1 : lengths_[i];
     complex_ = transform != Transform::irfft;
     const bool in_place = transform == Transform::fft || transform == Transform::ifft;
-    steps_.push_back({AxisStep{transform, axis, lengths_[i], scale(lengths_[i])}, shape_, complex_, in_place});
+    steps_.push_back(
+        {AxisStep{transform, axis, lengths_[i], scale(lengths_[i])}, shape_, complex_, in_place});
   }
 
   /// The last axis goes first, except that irfft can only end with its real axis.

@@ -31,9 +31,12 @@ struct PackPlan {
 
 /// The one instance of the passes; it is far too large to inline.
 template <class R>
-[[gnu::noinline]] void transform(const Lanes& lanes, const MixedPlan<R>& plan, Points<R> points, Scratch scratch) {
+[[gnu::noinline]] void transform(const Lanes& lanes, const MixedPlan<R>& plan, Points<R> points,
+                                 Scratch scratch) {
   const auto load = [&](int /*line*/) { return [points](int i) { return points[i]; }; };
-  const auto store = [&](int /*line*/) { return [points](int k, const Complex<Pack<R>>& bin) { points[k] = bin; }; };
+  const auto store = [&](int /*line*/) {
+    return [points](int k, const Complex<Pack<R>>& bin) { points[k] = bin; };
+  };
   team_fft(lanes, plan, 1, load, store, scratch);
 }
 
@@ -51,7 +54,8 @@ void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>
     for (int k = 0; k < plan.length; ++k) points[k] = conj(points[k] * *filter++);
     transform(lanes, plan.mixed, points, scratch);
   }
-  for (int k = 0; k < tables.length; ++k) even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
+  for (int k = 0; k < tables.length; ++k)
+    even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
 }
 
 template <class R>
@@ -113,7 +117,8 @@ class VectorisedTransform final : public LineTransform<R> {
 }  // namespace
 
 template <class R>
-LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine) {
+LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan,
+                                        const Machine& machine) {
   return std::make_unique<VectorisedTransform<R>>(space, plan, machine);
 }
 

@@ -1,0 +1,112 @@
+#pragma once
+
+// A Gram matrix on a CPU. Rows are read where they lie, a chunk at a time so that they stay in the cache.
+
+#include "crunch/blas/team_gram.hpp"
+#include "crunch/team/pack.hpp"
+
+namespace crunch::detail {
+
+template <class T>
+class PackGram {
+ public:
+  PackGram(const GramPlan& plan, const GramPart& part, Scratch scratch)
+      : plan_(plan),
+        part_(part),
+        same_tile_(part.tiles[0] == part.tiles[1]),
+        sums_(scratch[Slot<R>{}]),
+        staged_(sums_ + plan.pitch * plan.pitch) {}
+
+  void accumulate(const StridedView<const T, 2>& a) const {
+    std::fill_n(sums_, parts * columns_of(0) * plan_.pitch, R{});
+    for (int first = 0; first < part_.rows; first += plan_.chunk_rows) {
+      const int rows = std::min(plan_.chunk_rows, part_.rows - first);
+      const Chunk left = chunk_of(a.from({first, first_column(0)}), rows, 0);
+      const Chunk right = same_tile_ ? left : chunk_of(a.from({first, first_column(1)}), rows, 1);
+      for (int i = 0; i < left.reals; i += width) {
+        with_constant<1, width + 1>(std::min(width, left.reals - i), [&]<int Height>(Constant<Height>) {
+          for (int j = 0; j < (same_tile_ ? i + 1 : right.reals); j += width)
+            add_block<Height>(left, right, rows, i, j);
+        });
+      }
+    }
+  }
+
+  template <class Store>
+  void finish(const Store& store) const {
+    for (int i = 0; i < columns_of(0); ++i) {
+      for (int j = 0; j < (same_tile_ ? i + 1 : columns_of(1)); ++j) {
+        double sums[parts][parts];
+        for (int p = 0; p < parts * parts; ++p) {
+          sums[p / parts][p % parts] = sums_[(parts * i + p / parts) * plan_.pitch + parts * j + p % parts];
+        }
+        store(first_column(0) + i, first_column(1) + j, combine_parts(sums, part_.conjugate));
+      }
+    }
+  }
+
+ private:
+  using R = Real<T>;
+  static constexpr int parts = is_complex<T> ? 2 : 1;
+  static constexpr int width = Pack<R>::width;
+
+  struct Chunk {
+    const R* data;
+    Index pitch;
+    int reals;
+  };
+
+  [[nodiscard]] int first_column(int which) const { return part_.first_column(plan_, which); }
+  [[nodiscard]] int columns_of(int which) const { return part_.columns_of(plan_, which); }
+
+  /// Rows that aren't contiguous are first copied to scratch.
+  [[nodiscard]] Chunk chunk_of(const StridedView<const T, 2>& a, int rows, int which) const {
+    const int reals = parts * columns_of(which);
+    if (a.layout.strides[1] == 1) {
+      return {reinterpret_cast<const R*>(a.data + a.layout.offset), parts * a.layout.strides[0], reals};
+    }
+    R* const copy = staged_ + which * plan_.chunk_rows * plan_.pitch;
+    prefetch(Worker{}, {rows, columns_of(which)}, a,
+             ScratchMatrix<T>{reinterpret_cast<T*>(copy), {0, {plan_.pitch / parts, 1}}});
+    return {copy, plan_.pitch, reals};
+  }
+
+  /// Each chunk is summed from zero, which keeps the rounding error of a long block down.
+  template <int Height>
+  void add_block(const Chunk& left, const Chunk& right, int rows, int i, int j) const {
+    Pack<R> block[Height] = {};
+    const int count = std::min(width, right.reals - j);
+    for (int k = 0; k < rows; ++k) {
+      const Pack<R> columns = Pack<R>::load(right.data + k * right.pitch + j, count);
+      CRUNCH_UNROLL
+      for (int h = 0; h < Height; ++h)
+        block[h] = mul_add(Pack<R>(left.data[k * left.pitch + i + h]), columns, block[h]);
+    }
+    CRUNCH_UNROLL
+    for (int h = 0; h < Height; ++h) {
+      R* const row = sums_ + (i + h) * plan_.pitch + j;
+      (Pack<R>::load(row) + block[h]).store(row);
+    }
+  }
+
+  const GramPlan& plan_;
+  GramPart part_;
+  bool same_tile_;
+  R* sums_;
+  R* staged_;
+};
+
+/// Stands where a micro-kernel would, and does all of `team_gram` for a vectorised plan.
+struct Packs {
+  static constexpr int registers = 1;
+
+  template <class T, class Store>
+  static void run(const GramPlan& plan, const GramPart& part, const StridedView<const T, 2>& a,
+                  const Store& store, Scratch scratch) {
+    const PackGram<T> gram(plan, part, scratch);
+    gram.accumulate(a);
+    gram.finish(store);
+  }
+};
+
+}  // namespace crunch::detail

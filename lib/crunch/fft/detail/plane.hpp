@@ -1,0 +1,29 @@
+#pragma once
+
+#include "crunch/fft/lines.hpp"
+
+namespace crunch::detail {
+
+/// The transforms along the last two axes in one kernel, for small planes. It gives the bits of the two
+/// separate passes, but its rows are still in the cache when it comes back for the columns.
+template <class R>
+class PlaneTransform {
+ public:
+  PlaneTransform() = default;
+  PlaneTransform(const PlaneTransform&) = delete;
+  PlaneTransform& operator=(const PlaneTransform&) = delete;
+  virtual ~PlaneTransform() = default;
+
+  /// `rows` is the pass along the last axis. Returns false, and does nothing, unless both its arrays are
+  /// interleaved and without gaps.
+  [[nodiscard]] virtual bool run(const ExecutionSpace& space, const Lines<R>& rows,
+                                 Direction<R> columns) const = 0;
+};
+
+/// Null if there is no kernel for these lengths.
+template <class R>
+[[nodiscard]] std::unique_ptr<const PlaneTransform<R>> make_plane_transform(const ExecutionSpace& space,
+                                                                            Index height, Index width,
+                                                                            const Machine& machine);
+
+}  // namespace crunch::detail
