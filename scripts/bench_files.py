@@ -2,6 +2,7 @@
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
 Inputs come from the page cache, and every side syncs its output. Each time is the best of the repeats.
+The job "diff" needs h5diff, "memory" GNU time, and "ranks" mpirun.
 """
 
 import argparse

@@ -41,8 +41,9 @@ struct Fault {
 
 std::deque<Fault> planned_faults() {
   std::deque<Fault> faults;
-  if (!variable("FAULT_RANK").empty() && variable("FAULT_RANK") != variable("OMPI_COMM_WORLD_RANK"))
+  if (!variable("FAULT_RANK").empty() && variable("FAULT_RANK") != variable("OMPI_COMM_WORLD_RANK")) {
     return faults;
+  }
   std::istringstream list(variable("FAULT"));
   for (std::string text; std::getline(list, text, ';');) {
     Fault& fault = faults.emplace_back();

@@ -24,8 +24,9 @@ inline bool slice_stays_inside(std::string_view text, const Shape& shape) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Index last = selection.start[axis] + (selection.count[axis] - 1) * selection.step[axis];
     if (selection.start[axis] < 0 || selection.count[axis] < 0 || selection.step[axis] < 1 ||
-        last >= shape[axis])
+        last >= shape[axis]) {
       return false;
+}
   }
   return true;
 }

@@ -25,8 +25,9 @@ TEST_CASE("a range selects what Python's does") {
     for (Index stop = -7; stop <= 7; ++stop) {
       for (Index step = 1; step <= 6; ++step) {
         Shape expected;
-        for (Index i = std::max<Index>(wrap(start), 0); i < std::min(wrap(stop), extent); i += step)
+        for (Index i = std::max<Index>(wrap(start), 0); i < std::min(wrap(stop), extent); i += step) {
           expected.push_back(i);
+        }
         const Selection got =
             h5::parse_slice(fmt::format("[{}:{}:{}]", start, stop, step), {extent}).selection;
         Shape selected;

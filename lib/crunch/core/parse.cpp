@@ -86,8 +86,9 @@ Index parse_size(std::string_view text) {
     bytes = std::ldexp(bytes, 10 * (static_cast<int>(power) + 1));
     unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);
   }
-  if ((!unit.empty() && unit != "B") || bytes < 1 || bytes > 0x1p60)
+  if ((!unit.empty() && unit != "B") || bytes < 1 || bytes > 0x1p60) {
     refuse(text, "a size such as 512M or 8G");
+  }
   return static_cast<Index>(bytes);
 }
 

@@ -14,15 +14,17 @@ Region Region::part(const Region& inner) const { return {select(*this).part(inne
 
 Selection Selection::part(const Region& region) const {
   Selection result{start, region.count, step};
-  for (std::size_t axis = 0; axis < start.size(); ++axis)
+  for (std::size_t axis = 0; axis < start.size(); ++axis) {
     result.start[axis] += region.start[axis] * step[axis];
+  }
   return result;
 }
 
 Tiling::Tiling(Region region, Shape tile)
     : region_(std::move(region)), tile_(std::move(tile)), grid_(tile_.size()) {
-  for (std::size_t axis = 0; axis < tile_.size(); ++axis)
+  for (std::size_t axis = 0; axis < tile_.size(); ++axis) {
     grid_[axis] = ceil_div(region_.count[axis], tile_[axis]);
+  }
 }
 
 Region Tiling::operator[](Index number) const {
@@ -87,8 +89,9 @@ bool advance(Shape& coordinates, const Shape& shape) {
 Index saturated_product(const Shape& factors) {
   constexpr Index most = Index{1} << 60;
   Index product = 1;
-  for (const Index factor : factors)
+  for (const Index factor : factors) {
     product = factor != 0 && product > most / factor ? most : product * factor;
+  }
   return product;
 }
 

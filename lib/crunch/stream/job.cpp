@@ -74,6 +74,11 @@ class Job {
   }
 
  private:
+  [[nodiscard]] std::string partial() const { return partial_path(options_.output.address.file); }
+  [[nodiscard]] std::string spill_path() const {
+    return fmt::format("{}-chunks-{}-", partial(), world_.rank());
+  }
+
   void on_leader(const std::function<void()>& step) const {
     world_.together([&] {
       if (world_.is_leader()) step();
@@ -146,8 +151,7 @@ class Job {
                     .memory = options_.memory.value_or(default_memory(world_.ranks_on_this_node())),
                     .split = options_.split,
                     .shows_progress = options_.shows_progress && world_.is_leader(),
-                    .spill_path = fmt::format("{}-chunks-{}-", partial_path(options_.output.address.file),
-                                              world_.rank())});
+                    .spill_path = spill_path()});
     if (output_) output_->require_room();
     flow_->allocate();
   }
@@ -175,14 +179,12 @@ class Job {
 
   void compute() {
     mine_.startup_seconds = options_.output.clock.seconds();
-    const sys::File partial(partial_path(options_.output.address.file), O_RDWR);
-    mine_.outcome = flow_->run(partial, world_);
+    mine_.outcome = flow_->run(sys::File(partial(), O_RDWR), world_);
   }
 
   void check_sample() {
     const sys::Stopwatch clock;
-    mine_.verdict =
-        verify(*operation_, inputs_, {partial_path(options_.output.address.file), arrays_, shard_}, share_);
+    mine_.verdict = verify(*operation_, inputs_, {partial(), arrays_, shard_, spill_path()}, share_);
     mine_.verify_seconds = clock.seconds();
   }
 

@@ -5,18 +5,19 @@
 #include <algorithm>
 #include <set>
 
-#include "crunch/stream/slab_plan.hpp"
+#include "crunch/stream/budget.hpp"
 #include "crunch/sys/failure.hpp"
 
 namespace crunch::stream {
 namespace {
 
-std::set<Index> sampled_items(const Layout& layout, const Region& share) {
+std::set<Index> sampled_items(const Layout& layout, const Region& share, const Shape& grain) {
   constexpr Index most_items = 16;
   constexpr Index most_elements = 1 << 22;
   const Index items = share.size() > 0 ? items_in(share) : 0;
   if (items == 0) return {};
-  Shape one(share.count.size(), 1);
+  // An item costs as much as the chunks that it lies in.
+  Shape one = grain;
   one.back() = share.count.back();
   const Index elements = std::max<Index>(layout.inputs[main_input(layout)].part(whole(one)).size(), 1);
   const Index count = std::clamp<Index>(most_elements / elements, 2, most_items);
@@ -36,8 +37,8 @@ Region item_at(const Region& share, Index number) {
 }
 
 /// The `part` of `input`, as an array of its own.
-check::ItemArray item_array(const Input& input, const Region& part) {
-  for (h5::Source* source : input.sources) source->expect(part, {});
+check::ItemArray item_array(const Input& input, const Region& part, const Written& written) {
+  for (h5::Source* source : input.sources) source->expect(part, {.spill_path = written.spill_path});
   return {part.count, [=](const Region& region) { return input.values(part.part(region)); }};
 }
 
@@ -64,7 +65,7 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
     }
   }
   Verdict verdict;
-  for (const Index number : sampled_items(layout, share)) {
+  for (const Index number : sampled_items(layout, share, grid_grain(layout, inputs))) {
     const Region item = item_at(share, number);
     Region in_shard = item;
     for (std::size_t axis = 0; axis < item.start.size(); ++axis) {
@@ -72,10 +73,10 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
     }
     check::Sample sample;
     for (std::size_t i = 0; i < layout.inputs.size(); ++i) {
-      sample.inputs.push_back(item_array(inputs.streamed()[i], layout.inputs[i].part(item)));
+      sample.inputs.push_back(item_array(inputs.streamed()[i], layout.inputs[i].part(item), written));
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
-      sample.results.push_back(item_array(results[i], layout.results[i].part(in_shard)));
+      sample.results.push_back(item_array(results[i], layout.results[i].part(in_shard), written));
     }
     const check::Deviation deviation = operation.verify(sample);
     if (deviation.error() > deviation.tolerance) {

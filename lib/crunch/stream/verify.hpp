@@ -21,6 +21,8 @@ struct Written {
   std::string file;
   const std::vector<h5::ResultArray>& arrays;
   Region shard;
+  /// Beside it, for the chunks of an item that memory can't hold.
+  std::string spill_path;
 };
 
 /// Checks the first and the last item of `share`, and some between them. It reads the results back from the
