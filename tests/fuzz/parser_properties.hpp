@@ -26,7 +26,7 @@ inline bool slice_stays_inside(std::string_view text, const Shape& shape) {
     if (selection.start[axis] < 0 || selection.count[axis] < 0 || selection.step[axis] < 1 ||
         last >= shape[axis]) {
       return false;
-}
+    }
   }
   return true;
 }
