@@ -17,8 +17,8 @@ else()
 endif()
 
 # Only these sources see Kokkos, and with it the GPU's compiler.
-add_library(crunch_bench_cases STATIC measure.cpp peers_kokkoskernels.cpp products.cpp transforms.cpp ${peer_source})
-target_link_libraries(crunch_bench_cases PRIVATE crunch_blas crunch_fft crunch_kokkoskernels ${peer_libraries})
+add_library(crunch_bench_cases STATIC measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp transforms.cpp ${peer_source})
+target_link_libraries(crunch_bench_cases PRIVATE crunch_ragged crunch_kokkoskernels ${peer_libraries})
 
 add_executable(h5crunch-bench main.cpp report.cpp suites.cpp)
 target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

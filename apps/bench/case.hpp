@@ -21,6 +21,8 @@ struct Case {
   /// gram.
   bool of_rows = false;
   bool conjugate = true;
+  /// The rows of each item of a ragged batch, whose `shape` then holds their sum.
+  Shape lengths{};
 };
 
 struct PeerResult {
@@ -54,5 +56,6 @@ class Device {
 [[nodiscard]] Result run_transform(const Case& job);
 [[nodiscard]] Result run_gemv(const Case& job);
 [[nodiscard]] Result run_gram(const Case& job);
+[[nodiscard]] Result run_ragged(const Case& job);
 
 }  // namespace crunch::bench

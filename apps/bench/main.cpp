@@ -108,15 +108,19 @@ std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> typ
   return cases;
 }
 
+Result measure(Case job) {
+  if (!job.lengths.empty()) return run_ragged(job);
+  if (job.operation == "gemv") return run_gemv(job);
+  if (job.operation == "gram") return run_gram(job);
+  job.fft.transform = transforms.at(job.operation);
+  return run_transform(job);
+}
+
 /// Returns whether every result agrees with the peer's.
-bool run(std::vector<Case> cases, const std::string& title, Report& report) {
+bool run(const std::vector<Case>& cases, const std::string& title, Report& report) {
   bool agreed = true;
-  for (Case& job : cases) {
-    const auto transform = transforms.find(job.operation);
-    if (transform != transforms.end()) job.fft.transform = transform->second;
-    const Result result = transform != transforms.end()
-                              ? run_transform(job)
-                              : (job.operation == "gemv" ? run_gemv(job) : run_gram(job));
+  for (const Case& job : cases) {
+    const Result result = measure(job);
     report.add(job, result);
     // The peer rounds too, and sums a long column in single precision.
     agreed = agreed && (!result.peer || result.peer->error < (job.type.is_double ? 1e-11 : 1e-3));

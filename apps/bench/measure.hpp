@@ -14,6 +14,7 @@ class Array {
 
   /// Uniform between -1 and 1. Zeros would hide wrong indices, and run cooler than data does.
   void randomise() const;
+  void clear() const { Kokkos::deep_copy(storage_, char{0}); }
 
   [[nodiscard]] void* data() const { return storage_.data(); }
   [[nodiscard]] Index bytes() const { return element_count(shape_) * type_.bytes(); }

@@ -67,6 +67,19 @@ class Builder {
     cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
   }
 
+  /// Items of `row` elements a row, until there are `share` times the suite's bytes.
+  void ragged(const std::string& operation, const Shape& row, double share,
+              const std::function<Index()>& draw_rows) {
+    Case job{.operation = operation, .type = type_, .shape = row};
+    Index rows = 0;
+    while (static_cast<double>(rows * element_count(row) * type_.bytes()) <
+           share * static_cast<double>(options_.bytes)) {
+      rows += job.lengths.emplace_back(draw_rows());
+    }
+    job.shape.insert(job.shape.begin(), rows);
+    cases_.push_back(job);
+  }
+
  private:
   Case& add(const std::string& operation, Shape item, Type type) {
     item.insert(item.begin(), ceil_div(options_.bytes, element_count(item) * type.bytes()));
@@ -119,6 +132,10 @@ std::vector<Suite> transform_suites() {
        }},
       {"fft-long", both,
        [](Builder& b) { powers_of_two(1 << 13, 1 << 22, [&](Index n) { b.transform({n}); }); }},
+      // At the default size on a GPU, half a million signals.
+      {"fft-ragged",
+       {complex_single},
+       [](Builder& b) { b.ragged("fft", {}, 1.94, [&] { return b.uniform(16, 1024); }); }},
       {"fft-cpu", both,
        [](Builder& b) {
          powers_of_two(16, 4096, [&](Index n) { b.transform({n}); });
@@ -163,6 +180,9 @@ std::vector<Suite> product_suites() {
       {"gram-tall",
        {real_single},
        [](Builder& b) { b.single("gram", 1 << 24, 8), b.single("gram", 1 << 24, 16); }},
+      {"gram-ragged",
+       {real_single},
+       [](Builder& b) { b.ragged("gram", {16}, 1, [&] { return b.log_uniform(1, 4096); }); }},
       {"gram-cpu", all, gram(4, 64)},
   };
 }

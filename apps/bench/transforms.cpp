@@ -15,13 +15,6 @@ bool has_peer(const Case& job) {
          job.type.is_complex != real_input;
 }
 
-double scale_of(const FftOptions& options, const Shape& lengths) {
-  const bool inverse = options.transform == Transform::ifft || options.transform == Transform::irfft;
-  const auto points = static_cast<double>(element_count(lengths));
-  if (options.norm == Norm::ortho) return 1 / std::sqrt(points);
-  return inverse == (options.norm == Norm::backward) ? 1 / points : 1;
-}
-
 /// The input of irfft is the spectrum of real data: the peers don't ignore what such a spectrum can't hold.
 template <class R>
 void fill_input(const Case& job, const Array& in, const Array& out) {
@@ -58,7 +51,8 @@ Result run(const Case& job) {
   result.plan = fft->describe();
   result.seconds = seconds_of([&] { (*fft)(space, in.as_planes<R>().as_const(), ours.as_planes<R>()); });
   result.copy_seconds = copy_seconds(in.bytes() + ours.bytes());
-  if (!calls.empty()) result.peer = best_peer(calls, ours, theirs, scale_of(options, lengths));
+  if (!calls.empty())
+    result.peer = best_peer(calls, ours, theirs, fft_scale(options, element_count(lengths)));
   return result;
 }
 

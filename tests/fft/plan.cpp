@@ -17,7 +17,7 @@ void check_plan(const FftPlan& plan) {
   } else if (plan.parts.empty()) {
     REQUIRE(plan.radices.product(0, plan.radices.count) == plan.length);
   } else {
-    REQUIRE(plan.parts[0].length >= plan.length);
+    REQUIRE(plan.parts[0].length > plan.length);
   }
   for (const FftPlan& part : plan.parts) check_plan(part);
 }
@@ -50,6 +50,14 @@ TEST_CASE("every length up to the limit has a plan, with work space in proportio
       const FftPlan plan = plan_fft(length, trial % 2 == 0 ? 8 : 16, machine);
       check_plan(plan);
       CHECK(2 * plan.work_points() <= 5 * length);
+    }
+  }
+}
+
+TEST_CASE("no length of one kernel is padded to itself") {
+  for (const Machine& machine : {this_machine(), Machine{.scratch_bytes = 16000}}) {
+    for (Index length = 256; length <= 8192; length += 256) {
+      for (const int point_bytes : {8, 16}) check_plan(plan_fft(length, point_bytes, machine));
     }
   }
 }

@@ -32,6 +32,7 @@ struct PrefetchAndBack {
   StridedView<const float, 2> from;
   int pitch;
   float* out;
+  Extents<2> box{size[0], {Divisor(size[1])}};
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const ScratchMatrix<float> tile{scratch[Slot<float>{}], {0, {pitch, 1}}};
@@ -39,8 +40,7 @@ struct PrefetchAndBack {
       prefetch(lane, size, from, tile);
       await_copies();
     });
-    stage(lanes, Extents<2>{size[0], {Divisor(size[1])}}, tile,
-          StridedView<float, 2>{out, {0, {size[1], 1}}});
+    stage(lanes, box, tile, StridedView<float, 2>{out, {0, {size[1], 1}}});
   }
 };
 

@@ -1,6 +1,6 @@
 #include "crunch/blas/gram.hpp"
 
-#include "crunch/blas/scaling.hpp"
+#include "crunch/blas/detail/gram_finish.hpp"
 #include "crunch/blas/team_gram.hpp"
 #include "crunch/team/elementwise.hpp"
 
@@ -10,40 +10,6 @@
 
 namespace crunch {
 namespace {
-
-/// Writes an element of the lower triangle, and its mirror image.
-template <class T>
-struct Finish {
-  Scaling<T> scaling;
-  Triangle triangle;
-  bool hermitian;
-  T* out;
-  std::array<Index, 2> c_strides;
-  std::array<Index, 2> out_strides;
-
-  CRUNCH_INLINE void operator()(Index c_offset, Index out_offset, int i, int j, T sum) const {
-    if (triangle == Triangle::upper) {
-      sum = mirror(sum);
-      const int row = j;
-      j = i;
-      i = row;
-    }
-    const Layout<Index, 2> c{c_offset, c_strides};
-    const Layout<Index, 2> place{out_offset, out_strides};
-    if constexpr (is_complex<T>) sum.im = hermitian && i == j ? 0 : sum.im;
-    T value = scaling(sum, c({i, j}));
-    if constexpr (is_complex<T>) value.im = hermitian && i == j ? 0 : value.im;
-    out[place({i, j})] = value;
-    if (i == j) return;
-    if (triangle == Triangle::full) {
-      out[place({j, i})] = mirror(value);
-    } else {
-      out[place({j, i})] = scaling.addend != nullptr ? scaling.addend[c({j, i})] : T{};
-    }
-  }
-
-  [[nodiscard]] CRUNCH_INLINE T mirror(const T& value) const { return hermitian ? conj(value) : value; }
-};
 
 /// The offsets of a launch. `part` is a pair of tiles, or an element, of the lower triangle.
 enum Operand { matrix, addend, result, sums, part, first_row, operand_count };
@@ -56,7 +22,7 @@ struct Operands {
   Index rows;
   int columns;
   Conjugate conjugate;
-  Finish<T> finish;
+  detail::GramFinish<T> finish;
   /// Lower triangles, packed by rows. Null if a matrix is one block.
   Wide<T>* sums;
 
@@ -112,7 +78,7 @@ struct TinyElement {
 
 template <class T>
 struct FinishSums {
-  Finish<T> finish;
+  detail::GramFinish<T> finish;
   const Wide<T>* totals;
 
   CRUNCH_INLINE void operator()(const At& at) const {
@@ -120,8 +86,6 @@ struct FinishSums {
     finish(at[addend], at[result], i, j, scalar_cast<T>(totals[at[sums] + at[part]]));
   }
 };
-
-Index triangle_size(Index side) { return side * (side + 1) / 2; }
 
 std::array<Index, 2> matrix_strides(const Shape& strides) { return {strides.end()[-2], strides.back()}; }
 
@@ -185,12 +149,12 @@ void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   const Index blocks = std::max<Index>(1, ceil_div(rows, gram_block_rows));
   const Index elements = triangle_size(options_.columns);
   const Shape c_strides = c.data != nullptr ? c.strides : Shape(out.shape.size(), 0);
-  const Finish<T> finish{{options_.alpha, options_.beta, c.data},
-                         options_.triangle,
-                         options_.conjugate != Conjugate::none,
-                         out.data,
-                         matrix_strides(c_strides),
-                         matrix_strides(out.strides)};
+  const detail::GramFinish<T> finish{{options_.alpha, options_.beta, c.data},
+                                     options_.triangle,
+                                     options_.conjugate != Conjugate::none,
+                                     out.data,
+                                     matrix_strides(c_strides),
+                                     matrix_strides(out.strides)};
   auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, blocks)) : nullptr;
   const Operands<T> operands{
       a.data, matrix_strides(a.strides), rows, static_cast<int>(options_.columns), options_.conjugate, finish,

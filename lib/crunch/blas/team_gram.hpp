@@ -8,6 +8,8 @@
 
 namespace crunch {
 
+CRUNCH_INLINE Index triangle_size(Index side) { return side * (side + 1) / 2; }
+
 /// Place `index` of a lower triangle that is numbered row by row.
 CRUNCH_INLINE Point<2> triangle_place(int index) {
   int row = static_cast<int>((std::sqrt(8.0F * static_cast<float>(index) + 1) - 1) / 2);

@@ -20,8 +20,8 @@ add_library(crunch_fft STATIC ${lane_kernels}
   detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/remap.cpp detail/steps.cpp)
 target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_fft PUBLIC crunch_team)
+crunch_compact_on_cpu(${lane_kernels})
 
 if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE detail/vectorised.cpp)
-  set_source_files_properties(${lane_kernels} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
 endif()

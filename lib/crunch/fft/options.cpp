@@ -29,4 +29,10 @@ Shape fft_result_shape(const Shape& input, const FftOptions& options) {
   return result;
 }
 
+double fft_scale(const FftOptions& options, Index points) {
+  const bool inverse = options.transform == Transform::ifft || options.transform == Transform::irfft;
+  if (options.norm == Norm::ortho) return 1 / std::sqrt(static_cast<double>(points));
+  return inverse == (options.norm == Norm::backward) ? 1 / static_cast<double>(points) : 1;
+}
+
 }  // namespace crunch

@@ -34,4 +34,7 @@ struct FftOptions {
 [[nodiscard]] Shape fft_lengths(const Shape& input, const FftOptions& options);
 [[nodiscard]] Shape fft_result_shape(const Shape& input, const FftOptions& options);
 
+/// What `options.norm` multiplies a transform of `points` by.
+[[nodiscard]] double fft_scale(const FftOptions& options, Index points);
+
 }  // namespace crunch

@@ -62,8 +62,12 @@ class Planner {
     return {{FftMethod::mixed, length, radices}, cost};
   }
 
+  /// Never for a length with small factors alone: its own filters come from a transform of such a length.
   [[nodiscard]] Priced bluestein(Index length) const {
-    if (length > longest_in_team()) return {};
+    if (length > longest_in_team() || length == 1) return {};
+    if (const Radices radices = factorise(static_cast<int>(length));
+        radices[radices.count - 1] <= max_butterfly)
+      return {};
     Priced padded;
     if (machine_.vectorised) {
       padded = direct(padded_length(length));

@@ -16,9 +16,33 @@ struct BluesteinPlan {
   static constexpr int lanes = Forward::lanes;
   static constexpr int scratch_bytes = std::max(Forward::scratch_bytes, Backward::scratch_bytes);
 
+  /// A lane holds two sets of points. Where lanes sit out some passes, it pays to fit more teams instead.
+  static constexpr int registers =
+      sizeof(R) == 8 ? (Forward::shape.held > 8 ? 168 : 128) : (H % 3 == 0 || H % 5 == 0 ? 80 : 128);
+
   Forward forward;
   Backward backward;
   ChirpTables<R> tables;
+};
+
+/// Owns the tables of a BluesteinPlan.
+template <class R, int H>
+class BluesteinTables {
+ public:
+  BluesteinTables(const ExecutionSpace& space, Index length, const Machine& machine)
+      : forward_(BluesteinPlan<R, H>::Forward::make_twiddles(space)),
+        backward_(BluesteinPlan<R, H>::Backward::make_twiddles(space)),
+        chirp_(space, length, H,
+               *make_line_transform<R>(space, plan_fft(H, 2 * sizeof(R), machine), machine)) {}
+
+  [[nodiscard]] BluesteinPlan<R, H> plan() const {
+    return {{forward_.data()}, {backward_.data()}, chirp_.tables()};
+  }
+
+ private:
+  Buffer<Complex<R>> forward_;
+  Buffer<Complex<R>> backward_;
+  Chirp<R> chirp_;
 };
 
 /// As for a FixedPlan. From the load to the store, the points never leave the team.

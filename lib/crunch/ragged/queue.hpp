@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "crunch/core/scalar.hpp"
+#include "crunch/team/machine.hpp"
 #include "crunch/team/space.hpp"
 
 namespace crunch {
@@ -32,7 +33,7 @@ class RaggedQueue {
   /// A slab whose block lists are on the device.
   class Packed;
 
-  explicit RaggedQueue(std::unique_ptr<RaggedKernel> kernel);
+  RaggedQueue(std::unique_ptr<RaggedKernel> kernel, const Machine& machine);
   RaggedQueue(RaggedQueue&&) noexcept;
   RaggedQueue& operator=(RaggedQueue&&) noexcept;
   ~RaggedQueue();
@@ -47,8 +48,8 @@ class RaggedQueue {
   /// The pool must hold any one slab. With room for several, items wait for those of later slabs.
   void reserve(const ExecutionSpace& space, Index pool_bytes, Index longest);
 
-  /// Copies the slab into the pool and launches the classes that are full. If the pool has no room, all
-  /// earlier slabs are finished first. The values are free once `space` has been fenced; the other arrays
+  /// Copies the slab into the pool and launches the classes that are full. While the pool has no room, it
+  /// finishes the oldest slab. The values are free once `space` has been fenced; the other arrays
   /// stay in use until `finish`. Returns the slab's ticket.
   Index submit(const ExecutionSpace& space, const RaggedSlab& slab);
 

@@ -1,6 +1,13 @@
 add_library(crunch_team STATIC buffer.cpp machine.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
 
+# For sources of GPU kernels that a CPU runs only in the tests: they build several times faster this way.
+function(crunch_compact_on_cpu)
+  if(NOT Kokkos_ENABLE_CUDA)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
+  endif()
+endfunction()
+
 if(Kokkos_ENABLE_CUDA)
   # Kernels use std::array and std::min. Multiply-adds are spelled out, so that no two kernels can round
   # the same formula differently.

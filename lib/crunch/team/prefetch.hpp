@@ -14,9 +14,9 @@ using ScratchMatrix = StridedView<T, 2, int>;
 /// One lane's share in copying matrices of one layout into scratch. The lanes form a grid whose rows follow
 /// global memory, and step it over the matrix, so an element costs two additions and no division.
 ///
-/// A source is anything with `get({row, column})`. A StridedView is copied asynchronously, and in packets
-/// if everything is aligned for them. The copies have arrived after `await_copies` and a
-/// barrier.
+/// A source is anything with `get({row, column})`. One that gives a global `address` too is copied
+/// asynchronously. So is a StridedView, and in packets if everything is aligned for them. The copies have
+/// arrived after `await_copies` and a barrier.
 class Prefetch {
  public:
   Prefetch() = default;
@@ -42,8 +42,13 @@ class Prefetch {
   template <class From, class T>
   CRUNCH_INLINE void start(const Point<2>& size, const From& from, const ScratchMatrix<T>& to) const {
     for (int column = first_[1]; column < size[1]; column += step_[1]) {
-      for (int row = first_[0]; row < size[0]; row += step_[0])
-        to.set({row, column}, from.get({row, column}));
+      for (int row = first_[0]; row < size[0]; row += step_[0]) {
+        if constexpr (requires { from.address({}); }) {
+          copy_async(to.data + to.layout({row, column}), from.address({row, column}));
+        } else {
+          to.set({row, column}, from.get({row, column}));
+        }
+      }
     }
   }
 

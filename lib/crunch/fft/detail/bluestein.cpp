@@ -10,14 +10,10 @@ template <class R, int H>
 class BluesteinTransform final : public LineTransform<R> {
  public:
   BluesteinTransform(const ExecutionSpace& space, Index length, const Machine& machine)
-      : machine_(machine),
-        forward_(Plan::Forward::make_twiddles(space)),
-        backward_(Plan::Backward::make_twiddles(space)),
-        chirp_(space, length, H,
-               *make_line_transform<R>(space, plan_fft(H, 2 * sizeof(R), machine), machine)) {}
+      : machine_(machine), tables_(space, length, machine) {}
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    const Plan plan{{forward_.data()}, {backward_.data()}, chirp_.tables()};
+    const Plan plan = tables_.plan();
     if (is_interleaved(lines)) {
       launch_lines<Limits>(space, machine_, lines, plan, complex_work(Interleaved<R>(lines), lines));
     } else {
@@ -28,15 +24,10 @@ class BluesteinTransform final : public LineTransform<R> {
 
  private:
   using Plan = BluesteinPlan<R, H>;
-  /// A lane holds two sets of points. Where lanes sit out some passes, it pays to fit more teams instead.
-  static constexpr int registers =
-      sizeof(R) == 8 ? (Plan::Forward::shape.held > 8 ? 168 : 128) : (H % 3 == 0 || H % 5 == 0 ? 80 : 128);
-  using Limits = Bounds<Plan::lanes, registers>;
+  using Limits = Bounds<Plan::lanes, Plan::registers>;
 
   Machine machine_;
-  Buffer<Complex<R>> forward_;
-  Buffer<Complex<R>> backward_;
-  Chirp<R> chirp_;
+  BluesteinTables<R, H> tables_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "crunch/fft/detail/steps.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace crunch::detail {
 namespace {
@@ -53,19 +52,13 @@ class StepList {
     add_remaps(maps, Keep::all);
   }
 
-  [[nodiscard]] double scale(Index length) const {
-    const bool inverse = options_.transform == Transform::ifft || options_.transform == Transform::irfft;
-    if (options_.norm == Norm::ortho) return 1 / std::sqrt(static_cast<double>(length));
-    return inverse == (options_.norm == Norm::backward) ? 1 / static_cast<double>(length) : 1;
-  }
-
   void add_axis(Transform transform, std::size_t i) {
     const int axis = options_.axes[i];
     shape_[axis] = transform == Transform::rfft ? lengths_[i] / 2 + 1 : lengths_[i];
     complex_ = transform != Transform::irfft;
     const bool in_place = transform == Transform::fft || transform == Transform::ifft;
-    steps_.push_back(
-        {AxisStep{transform, axis, lengths_[i], scale(lengths_[i])}, shape_, complex_, in_place});
+    steps_.push_back({AxisStep{transform, axis, lengths_[i], fft_scale(options_, lengths_[i])}, shape_,
+                      complex_, in_place});
   }
 
   /// The last axis goes first, except that irfft can only end with its real axis.
