@@ -24,7 +24,7 @@ SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
 JOBS = ["fft", "gram", "gemv", "fft-int16", "fft-gzip", "fft-spanning"]
-MORE_JOBS = ["diff", "memory", "small", "ranks"]
+MORE_JOBS = ["ragged", "diff", "memory", "small", "ranks"]
 
 
 def noise(shape: tuple[int, ...], dtype: Any) -> Any:
@@ -102,13 +102,13 @@ class Bench:
     def command(self, *words: str) -> list[str]:
         return [self.program, *words, *self.options, "-o", str(self.ours), "--json", "--quiet"]
 
-    def versus_peer(self, job: str) -> None:
-        words = write_input(job, self.input, self.size)
+    def race(self, job: str, words: list[str]) -> None:
         seconds, printed = self.time(self.command(*words), self.ours)
         report = json.loads(printed)
         line = f"{job:<13} h5crunch {seconds:6.2f} s"
         if self.has_peer and job != "fft-spanning":
-            peer = [sys.executable, str(SCRIPTS / "peer.py"), *words, "-o", str(self.theirs)]
+            peer_words = ["ragged", *words[1:]] if job == "ragged" else words
+            peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
             line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"
             compare = [
@@ -126,6 +126,17 @@ class Bench:
             line += f"   dd {self.time(copy, self.theirs)[0]:6.2f} s"
         stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
         print(f"{line}\n{'':<13} {stages}; slabs: {report['slabs']}", flush=True)
+
+    def ragged(self) -> None:
+        """Variable-length signals of 16 to 1024 points, in an eighth of the size."""
+        lengths = np.random.default_rng(0).integers(16, 1025, self.size // 8 // (8 * 520))
+        samples = noise((1024,), np.complex64)
+        signals = np.empty(len(lengths), h5py.vlen_dtype(np.complex64))
+        for i, length in enumerate(lengths):
+            signals[i] = samples[:length]
+        with h5py.File(self.input, "w") as file:
+            file.create_dataset("x", signals.shape, signals.dtype).write_direct(signals)
+        self.race("ragged", ["fft", f"{self.input}:/x"])
 
     def diff(self) -> None:
         """Two results that differ in their last bits, as after a change of compiler."""
@@ -185,7 +196,7 @@ class Bench:
     def run(self, job: str) -> None:
         self.clear()
         if job in JOBS:
-            self.versus_peer(job)
+            self.race(job, write_input(job, self.input, self.size))
         else:
             measure: Callable[[], None] = getattr(self, job)
             measure()

@@ -10,14 +10,38 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import h5py
 
 
+def transform_each(address: str, output: str) -> None:
+    """Variable-length signals. Reading and writing them all at once is the fastest that h5py offers."""
+    import numpy as np
+    import scipy.fft
+
+    path, name = address.split(":", 1)
+    with h5py.File(path, "r") as file:
+        signals = file[name][()]
+    spectra = np.empty(len(signals), h5py.vlen_dtype(np.complex64))
+    for i, signal in enumerate(signals):
+        spectra[i] = scipy.fft.fft(signal, overwrite_x=True)
+    with h5py.File(output, "w") as file:
+        file.create_dataset("result", spectra.shape, spectra.dtype).write_direct(spectra)
+
+
+def sync(path: str) -> None:
+    with open(path, "rb") as written:
+        os.fsync(written.fileno())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operation", choices=["fft", "gemv", "gram"])
+    parser.add_argument("operation", choices=["fft", "gemv", "gram", "ragged"])
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
 
+    if arguments.operation == "ragged":
+        transform_each(arguments.inputs[0], arguments.output)
+        sync(arguments.output)
+        return
     if arguments.gpu:
         import cupy as xp
     else:
@@ -46,8 +70,7 @@ def main() -> None:
 
     with h5py.File(arguments.output, "w") as file:
         file["result"] = xp.asnumpy(result) if arguments.gpu else result
-    with open(arguments.output, "rb") as written:
-        os.fsync(written.fileno())
+    sync(arguments.output)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ stream::Share parse_share(std::string_view text) {
 Options job_options() {
   return {{"--precision", "single|double", "Work in this precision, whatever the inputs hold"},
           {"--imag", "ADDRESS", "The imaginary part of the first input"},
+          {"--offsets", "ADDRESS", "Row numbers that cut the first input into ragged items"},
           {"--pairs", "", "The first input's last axis holds (real, imaginary)"},
           {"--field", "NAME", "Take this member of the first input's compound type"},
           {"--gaps", "nan|zero", "What values equal to _FillValue or to the HDF5 fill value become"},
@@ -45,6 +46,7 @@ Options job_options() {
 
 stream::InputOptions inputs_of(const Arguments& arguments) {
   stream::InputOptions options{.imag = arguments.optional("--imag").value_or("")};
+  options.offsets = arguments.optional("--offsets").value_or("");
   options.source.field = arguments.optional("--field").value_or("");
   options.source.pairs = arguments.has("--pairs");
   options.source.unpack.raw = arguments.has("--raw");

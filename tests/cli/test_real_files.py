@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from program import assert_close, compute, load, refused, report, run, wide
@@ -110,3 +111,12 @@ def test_info_lists_every_file():
     assert files
     for path in files:
         assert report(f"info {path}")["datasets"]
+
+
+@gpu
+def test_mri_readouts_are_ragged_pairs_in_a_field():
+    run(f"ifft {FOLDER}/mri-ismrmrd.h5:/dataset/data --field data --pairs --centered --verify -o out.h5")
+    with h5py.File(FOLDER / "mri-ismrmrd.h5") as file:
+        readouts = file["dataset/data"]["data"]
+    for result, readout in zip(load(), readouts, strict=True):
+        assert_close(result, np.fft.fftshift(np.fft.ifft(np.fft.ifftshift(wide(readout.view("c8"))))))

@@ -157,7 +157,6 @@ def test_a_matlab_matrix_draws_a_warning_without_column_major():
         (np.array([b"a", b"b"]), {}, "text"),
         (np.array(["a"], h5py.string_dtype()), {}, "text"),
         (np.zeros(3, [("x", "f4"), ("y", "f4")]), {}, "not complex"),
-        (np.array([np.ones(2), np.ones(3)], h5py.vlen_dtype("f8")), {}, "variable-length"),
         (h5py.Empty("f4"), {}, "no values"),
         (np.zeros(2, "u8"), {"MATLAB_empty": 1}, "empty MATLAB"),
         (np.zeros(2, "u2"), {"MATLAB_class": np.bytes_("char")}, "text"),

@@ -161,8 +161,13 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
                    sys::ThreadPool& pool) {
   const Shape& shape = actual.shape();
   const Index row_length = shape.empty() ? 1 : shape.back();
+  const ItemOffsets& items = actual.item_offsets();
   const auto whole_rows =
-      tolerance.norm && row_length <= slab_elements ? std::optional(row_length) : std::nullopt;
+      tolerance.norm && !items && row_length <= slab_elements ? std::optional(row_length) : std::nullopt;
+  const bool follows_rows = tolerance.norm && !whole_rows;
+  const auto row_end = [&](Index at) {
+    return items ? *std::ranges::upper_bound(*items, at) : round_up(at + 1, row_length);
+  };
   const Tiling slabs(whole(shape), run_tile(shape, slab_elements));
   std::vector<std::byte> a(element_count(run_tile(shape, slab_elements)) * actual.element().bytes());
   std::vector<std::byte> e(element_count(run_tile(shape, slab_elements)) * expected.element().bytes());
@@ -172,22 +177,32 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
   for (Index i = 0; i < slabs.size(); ++i) {
     actual.read(slabs[i], a.data(), pool);
     expected.read(slabs[i], e.data(), pool);
-    Findings found = scan({actual.element(), a.data()}, {expected.element(), e.data()}, slabs[i].size(),
-                          whole_rows, tolerance, pool);
-    found.worst_at += done;
-    done += slabs[i].size();
-    (tolerance.norm && !whole_rows ? long_row : all) += found;
-    if (tolerance.norm && done % row_length == 0) {
-      all += judge_row(std::exchange(long_row, {}), *tolerance.norm);
+    // Rows that are long or ragged are summed piece by piece.
+    for (Index at = 0; at < slabs[i].size();) {
+      const Index left = slabs[i].size() - at;
+      const Index count = follows_rows ? std::min(left, row_end(done) - done) : left;
+      Findings found = scan({actual.element(), a.data() + at * actual.element().bytes()},
+                            {expected.element(), e.data() + at * expected.element().bytes()}, count,
+                            whole_rows, tolerance, pool);
+      found.worst_at += done;
+      (follows_rows ? long_row : all) += found;
+      if (follows_rows && done + count == row_end(done))
+        all += judge_row(std::exchange(long_row, {}), *tolerance.norm);
+      at += count;
+      done += count;
     }
   }
 
-  Comparison comparison{.compared = tolerance.norm && done > 0 ? done / row_length : done,
-                        .differing = all.differing};
+  Comparison comparison{.compared = done, .differing = all.differing};
+  if (tolerance.norm && done > 0) comparison.compared = items ? std::ssize(*items) - 1 : done / row_length;
   if (all.differing > 0) {
     comparison.worst_place = unravel(all.worst_at, shape);
     comparison.worst_actual = value_text(actual, comparison.worst_place, pool);
     comparison.worst_expected = value_text(expected, comparison.worst_place, pool);
+    if (items) {
+      const auto item = std::ranges::upper_bound(*items, all.worst_at) - 1;
+      comparison.worst_place = {item - items->begin(), all.worst_at - *item};
+    }
     comparison.worst_error = static_cast<double>(std::sqrt(all.worst));
   }
   return comparison;

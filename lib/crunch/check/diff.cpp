@@ -13,11 +13,25 @@
 namespace crunch::check {
 namespace {
 
+/// How two variable-length datasets differ in their form, or nothing.
+std::string compare_items(const ItemOffsets& actual, const ItemOffsets& expected) {
+  if (!actual || !expected)
+    return actual == expected ? "" : "one side is variable-length, and the other is not";
+  if (actual->size() != expected->size())
+    return fmt::format("there are {} items, but {} are expected", actual->size() - 1, expected->size() - 1);
+  const auto [a, e] = std::ranges::mismatch(*actual, *expected);
+  if (a == actual->end()) return "";
+  return fmt::format("item {} has length {}, but {} is expected", a - actual->begin() - 1, *a - a[-1],
+                     *e - e[-1]);
+}
+
 DatasetDiff diff_datasets(const h5::Address& actual_address, const h5::Address& expected_address,
                           const Tolerance& tolerance, sys::ThreadPool& pool) {
   const h5::SourceOptions as_stored{.unpack = {.raw = true}};
   h5::Source actual(actual_address, as_stored);
   h5::Source expected(expected_address, as_stored);
+  if (auto mismatch = compare_items(actual.item_offsets(), expected.item_offsets()); !mismatch.empty())
+    return {actual.name(), mismatch};
   if (actual.shape() != expected.shape()) {
     return {actual.name(), fmt::format("the shape is {}, but {} is expected", to_string(actual.shape()),
                                        to_string(expected.shape()))};

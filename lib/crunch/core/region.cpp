@@ -12,6 +12,12 @@ Selection select(const Region& region) { return {region.start, region.count, Sha
 
 Region Region::part(const Region& inner) const { return {select(*this).part(inner).start, inner.count}; }
 
+Region Region::within(const Region& outer) const {
+  Region result = *this;
+  for (std::size_t axis = 0; axis < start.size(); ++axis) result.start[axis] -= outer.start[axis];
+  return result;
+}
+
 Selection Selection::part(const Region& region) const {
   Selection result{start, region.count, step};
   for (std::size_t axis = 0; axis < start.size(); ++axis) {

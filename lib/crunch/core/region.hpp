@@ -16,6 +16,9 @@ struct Region {
   /// The place in the array of `inner`, whose coordinates count from this region's start.
   [[nodiscard]] Region part(const Region& inner) const;
 
+  /// This region, in coordinates that count from the start of `outer`.
+  [[nodiscard]] Region within(const Region& outer) const;
+
   bool operator==(const Region&) const = default;
 };
 

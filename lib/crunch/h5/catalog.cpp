@@ -9,6 +9,7 @@
 #include "crunch/h5/conventions.hpp"
 #include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
+#include "crunch/h5/lists.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/sys/file.hpp"
@@ -48,7 +49,7 @@ void examine(Id dataset, Entry& entry) {
   entry.type = describe_type(type);
   if (has_attribute(dataset, result_attribute)) entry.report = read_attributes(dataset);
   require_values(dataset);
-  std::ignore = stored_type(type);
+  if (!list_element(type)) std::ignore = stored_type(type);
   std::ignore = require_dependencies(dataset);
 }
 

@@ -8,9 +8,11 @@
 #include "crunch/h5/catalog.hpp"
 #include "crunch/h5/chunk_codec.hpp"
 #include "crunch/h5/library.hpp"
+#include "crunch/h5/lists.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/stored_type.hpp"
 #include "crunch/sys/file_array.hpp"
+#include "crunch/sys/stop.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::h5 {
@@ -72,12 +74,12 @@ ResultFile::ResultFile(std::string path, Mode mode) : path_(std::move(path)) {
   }
 }
 
-Handle ResultFile::create(const ResultArray& array, Id creation) const {
+Handle ResultFile::create(const std::string& path, Id type, const Shape& shape, Id creation) const {
   const Handle link(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(link, 1);
   H5Pset_char_encoding(link, H5T_CSET_UTF8);
-  return Handle(writing(H5Dcreate2(file_, array.path.c_str(), result_type(array.type),
-                                   make_space(array.shape), link, creation, H5P_DEFAULT)));
+  return Handle(
+      writing(H5Dcreate2(file_, path.c_str(), type, make_space(shape), link, creation, H5P_DEFAULT)));
 }
 
 Index ResultFile::add(const ResultArray& array) try {
@@ -87,7 +89,7 @@ Index ResultFile::add(const ResultArray& array) try {
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
   map_parts(array, creation);
-  const Handle dataset = create(array, creation);
+  const Handle dataset = create(array.path, result_type(array.type), array.shape, creation);
   return array.stored_bytes() > 0 ? static_cast<Index>(H5Dget_offset(dataset)) : 0;
 } catch (...) {
   rethrow_about(path_);
@@ -100,7 +102,7 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
   writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
   writing(H5Pset_shuffle(creation));
   writing(H5Pset_deflate(creation, level));
-  const Handle dataset = create(array, creation);
+  const Handle dataset = create(array.path, result_type(array.type), array.shape, creation);
   const Tiling chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
@@ -112,6 +114,38 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
     writing(
         H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, extents(chunks[i].start).data(), bytes.size(), bytes.data()));
   });
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& elements) try {
+  const Shape& offsets = *array.offsets;
+  const Index items = std::ssize(offsets) - 1;
+  const Handle type(writing(H5Tvlen_create(result_type(array.type))));
+  const Handle dataset = create(array.path, type, {items}, H5P_DEFAULT);
+  const Handle file_space = make_space({items});
+  Bytes values;
+  for (Index first = 0, end = 0; first < items; first = end) {
+    sys::throw_if_stopped();
+    end = batch_end(offsets, first, array.type.bytes());
+    values.resize((offsets[end] - offsets[first]) * array.type.bytes());
+    elements.read(select({{offsets[first]}, {offsets[end] - offsets[first]}}), values.data());
+    std::vector<hvl_t> lists;
+    for (Index i = first; i < end; ++i) {
+      lists.push_back({static_cast<std::size_t>(offsets[i + 1] - offsets[i]),
+                       values.data() + (offsets[i] - offsets[first]) * array.type.bytes()});
+    }
+    select_in(file_space, select({{first}, {end - first}}));
+    writing(H5Dwrite(dataset, type, make_space({end - first}), file_space, H5P_DEFAULT, lists.data()));
+  }
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::add_offsets(const std::string& path, const Shape& offsets) try {
+  Handle dataset = create(path, H5T_NATIVE_INT64, {std::ssize(offsets)}, H5P_DEFAULT);
+  writing(H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, offsets.data()));
+  writing(H5Dclose(dataset.release()));
 } catch (...) {
   rethrow_about(path_);
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/offsets.hpp"
 #include "crunch/core/region.hpp"
 #include "crunch/core/type.hpp"
 #include "crunch/h5/attributes.hpp"
@@ -17,6 +18,8 @@ namespace crunch::h5 {
 /// Every dataset of a result has this attribute, which holds the result's path. It ties NAME_real and
 /// NAME_imag to NAME.
 inline constexpr const char* result_attribute = "h5crunch_result";
+
+inline constexpr const char* offsets_suffix = "_offsets";
 
 /// A dataset in another file that is a region of a virtual one.
 struct VirtualPart {
@@ -34,6 +37,10 @@ struct ResultArray {
   std::vector<VirtualPart> parts{};
   /// What it has beyond the report, which all datasets of a result share.
   Attributes attributes{};
+  /// For a ragged result, whose elements are a flat array until it is published. It then becomes
+  /// variable-length, or gets the dataset NAME_offsets.
+  ItemOffsets offsets{};
+  bool is_variable_length = false;
 
   [[nodiscard]] Index stored_bytes() const {
     return parts.empty() ? saturated_product({saturated_product(shape), type.bytes()}) : 0;
@@ -53,12 +60,14 @@ class ResultFile {
 
   void add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
                       sys::ThreadPool& pool);
+  void add_lists(const ResultArray& array, const sys::FileArray& elements);
+  void add_offsets(const std::string& path, const Shape& offsets);
   void annotate(const std::string& path, const Attributes& attributes);
   void remove(const std::string& path);
   void close();
 
  private:
-  [[nodiscard]] Handle create(const ResultArray& array, Id creation) const;
+  [[nodiscard]] Handle create(const std::string& path, Id type, const Shape& shape, Id creation) const;
 
   std::string path_;
   Handle file_;

@@ -8,6 +8,7 @@
 #include "crunch/h5/catalog.hpp"
 #include "crunch/h5/chunk_reader.hpp"
 #include "crunch/h5/library.hpp"
+#include "crunch/h5/lists.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
@@ -41,7 +42,10 @@ void Source::open(Id file, const SourceOptions& options) {
                          : "is a named type, not a dataset");
   }
   require_values(dataset_.id);
-  dataset_.type = stored_type(Handle(reading(H5Dget_type(dataset_.id))), options.field);
+  const Handle file_type(reading(H5Dget_type(dataset_.id)));
+  auto listed = list_element(file_type, options.field);
+  const bool holds_lists = listed.has_value();
+  dataset_.type = holds_lists ? std::move(*listed) : stored_type(file_type, options.field);
   dataset_.storage = storage_of(dataset_.id);
   require_within_limit(dataset_.storage.shape, "is too large: it");
   require_consistent(dataset_.id, dataset_.storage);
@@ -49,13 +53,24 @@ void Source::open(Id file, const SourceOptions& options) {
   dependencies_.files.push_back(address_.file);
   unpacking_ = unpacking_of(dataset_.id, dataset_.type, options.unpack);
 
-  slice_ = parse_slice(address_.slice, dataset_.storage.shape);
+  if (holds_lists) open_lists(options);
+  slice_ = parse_slice(holds_lists ? "" : address_.slice, dataset_.storage.shape);
   for (const int axis : slice_.axes) shape_.push_back(slice_.selection.count[axis]);
   // A slice that picks one part of marked pairs asks for real numbers.
   const bool keeps_pairs =
       !shape_.empty() && slice_.selection.count.back() == 2 && !unpacking_.element.is_complex;
   if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_.id))) take_pairs();
-  reader_ = make_reader(dataset_, slice_.selection, {});
+  if (!holds_lists) reader_ = make_reader(dataset_, slice_.selection, {});
+}
+
+/// The slice picks items. From here on, the dataset passes for the flat array of their elements.
+void Source::open_lists(const SourceOptions& options) {
+  const Selection items = parse_slice(address_.slice, dataset_.storage.shape).selection;
+  auto lists = std::make_unique<ListReader>(dataset_, options.field, items, options.pairs ? 2 : 1);
+  item_offsets_ = lists->offsets();
+  reader_ = std::move(lists);
+  dataset_.storage = {};
+  dataset_.storage.shape = options.pairs ? Shape{item_offsets_->back(), 2} : Shape{item_offsets_->back()};
 }
 
 void Source::take_pairs() {
@@ -79,7 +94,8 @@ std::string Source::identity() const {
   const Selection& selection = slice_.selection;
   return fmt::format("{}:{} {} {} {} {} {}", std::filesystem::weakly_canonical(address_.file).string(),
                      address_.path, to_string(dataset_.storage.shape), to_string(selection.start),
-                     to_string(selection.count), to_string(selection.step), to_string(shape_));
+                     to_string(selection.count), to_string(selection.step),
+                     item_offsets_ ? address_.slice : to_string(shape_));
 }
 
 Shape Source::grain() const {
@@ -103,7 +119,7 @@ Selection Source::stored_selection(const Region& region) const {
 }
 
 void Source::expect(const Region& region, const ReadBudget& budget) {
-  reader_ = make_reader(dataset_, stored_selection(region), budget);
+  if (!item_offsets_) reader_ = make_reader(dataset_, stored_selection(region), budget);
 }
 
 void Source::read(const Region& region, std::byte* out, sys::ThreadPool& pool) const try {

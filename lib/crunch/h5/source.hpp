@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/offsets.hpp"
 #include "crunch/h5/address.hpp"
 #include "crunch/h5/conventions.hpp"
 #include "crunch/h5/dependencies.hpp"
@@ -37,6 +38,9 @@ class Source {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Element element() const;
 
+  /// For a variable-length dataset, which is read as the flat array of all its items; otherwise null.
+  [[nodiscard]] const ItemOffsets& item_offsets() const { return item_offsets_; }
+
   /// It counts an axis of pairs as two real elements.
   [[nodiscard]] const Unpacking& unpacking() const { return unpacking_; }
   [[nodiscard]] bool is_from_matlab() const { return h5::is_from_matlab(dataset_.id); }
@@ -62,6 +66,7 @@ class Source {
 
  private:
   void open(Id file, const SourceOptions& options);
+  void open_lists(const SourceOptions& options);
   void take_pairs();
   [[nodiscard]] Selection stored_selection(const Region& region) const;
 
@@ -71,6 +76,7 @@ class Source {
   Unpacking unpacking_;
   Slice slice_;
   Shape shape_;
+  ItemOffsets item_offsets_;
   bool has_pairs_ = false;
   std::unique_ptr<Reader> reader_;
 };

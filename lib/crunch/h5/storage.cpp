@@ -70,6 +70,8 @@ void require_consistent(Id dataset, const Storage& storage) {
   if (!std::ranges::equal(extents(storage.shape), largest, std::less_equal{})) {
     throw InputError("is corrupt: its shape is larger than its own maximum");
   }
+  // The size of a variable-length element is that in memory, not in the file.
+  if (H5Tdetect_class(Handle(H5Dget_type(dataset)), H5T_VLEN) > 0) return;
   const bool is_contiguous = storage.placement == Placement::contiguous;
   if (!is_contiguous && (storage.placement != Placement::chunked || !storage.filters.empty())) return;
   hsize_t pieces = 1;

@@ -179,7 +179,7 @@ std::string describe_type(Id file_type) {
     case H5T_COMPOUND:
       return "compound records";
     case H5T_VLEN:
-      return "variable-length lists";
+      return "variable-length " + describe_type(Handle(reading(H5Tget_super(file_type))));
     case H5T_ARRAY:
       return "array elements";
     case H5T_REFERENCE:

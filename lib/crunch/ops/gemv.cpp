@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "crunch/blas/gemv.hpp"
+#include "crunch/ops/ragged.hpp"
 #include "crunch/stream/device/queue.hpp"
 
 namespace crunch::ops {
@@ -12,7 +13,11 @@ class GemvOperation final : public stream::Operation {
  public:
   GemvOperation(const GemvRequest& request, stream::Inputs& inputs)
       : scaling_(request.scaling), conjugate_(request.op == MatrixOp::conjugate_transpose) {
-    Items a = matrices_of(inputs.open(request.a), {-2, -1}, request.column_major, inputs);
+    const stream::Input input = inputs.open(request.a);
+    if (input.offsets && (request.op != MatrixOp::none || request.column_major)) {
+      throw InputError("--offsets cuts the rows of [rows, n]; leave out --op and --column-major");
+    }
+    Items a = matrices_of(input, {-2, -1}, request.column_major, inputs);
     if (request.op != MatrixOp::none) std::ranges::reverse(a.axes);
     operands_ = {a, vectors_of(inputs.open(request.x))};
     require_length(operands_.back(), a.extent(1));
@@ -21,10 +26,7 @@ class GemvOperation final : public stream::Operation {
       require_length(operands_.back(), a.extent(0));
     }
     type_ = scaling_.is_complex() ? inputs.working_type().complex() : inputs.working_type();
-    layout_.batch = broadcast_batches(operands_);
-    out_ = result_items(layout_.batch, {a.extent(0)});
-    for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
-    layout_.results = {out_.in_grid(layout_.batch, type_)};
+    input.offsets ? lay_out_ragged(input.offsets) : lay_out();
   }
 
   [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
@@ -35,7 +37,9 @@ class GemvOperation final : public stream::Operation {
 
   [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
     return with_type(type_, [&](auto zero) -> std::unique_ptr<stream::Kernel> {
-      return std::make_unique<Kernel<decltype(zero)>>(*this);
+      if (!layout_.inputs[0].offsets) return std::make_unique<Kernel<decltype(zero)>>(*this);
+      const Index pitch = element_count(operands_[1].batch()) == 1 ? 0 : operands_[1].extent(0);
+      return ragged_kernel(ragged_gemv<decltype(zero)>(options()), layout_, {pitch, scaling_.adds()});
     });
   }
 
@@ -73,6 +77,30 @@ class GemvOperation final : public stream::Operation {
     const GemvOperation& operation_;
     Gemv<T> gemv_;
   };
+
+  void lay_out() {
+    layout_.batch = broadcast_batches(operands_);
+    out_ = result_items(layout_.batch, {operands_[0].extent(0)});
+    for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
+    layout_.results = {out_.in_grid(layout_.batch, type_)};
+  }
+
+  void lay_out_ragged(const ItemOffsets& offsets) {
+    layout_.batch = {std::ssize(*offsets) - 1};
+    const Items& x = operands_[1];
+    if (x.shape.size() > 2 || (x.batch() != layout_.batch && element_count(x.batch()) != 1)) {
+      throw InputError(x.name + " has the shape " + to_string(x.shape) + ", but there are " +
+                       std::to_string(layout_.batch[0]) + " items");
+    }
+    layout_.inputs = {ragged_operand(operands_[0].shape, offsets, type_), x.in_grid(layout_.batch, type_)};
+    if (scaling_.addend) {
+      if (operands_[2].shape.size() != 1)
+        throw InputError(operands_[2].name + " must be one value for each row of A");
+      layout_.inputs.push_back(ragged_operand(operands_[2].shape, offsets, type_));
+    }
+    layout_.results = {ragged_result(*offsets, [](Index rows) { return rows; }, type_)};
+    out_ = result_items({}, layout_.results[0].shape);
+  }
 
   void require_length(const Items& vectors, Index length) const {
     if (vectors.extent(0) == length) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "crunch/blas/gram.hpp"
+#include "crunch/ops/ragged.hpp"
 #include "crunch/stream/device/queue.hpp"
 
 namespace crunch::ops {
@@ -26,8 +27,13 @@ class GramOperation final : public stream::Operation {
  public:
   GramOperation(const GramRequest& request, stream::Inputs& inputs) : scaling_(request.scaling) {
     if (request.axes.size() != 2) throw InputError("--axes takes two axes for gram: ROW,COLUMN");
-    Items a = matrices_of(inputs.open(request.a), request.axes, request.column_major, inputs);
+    const stream::Input input = inputs.open(request.a);
+    Items a = matrices_of(input, request.axes, request.column_major, inputs);
     if (request.of_rows) std::ranges::reverse(a.axes);
+    if (input.offsets && (a.axes[0] != 0 || request.of_rows || request.column_major)) {
+      throw InputError(
+          "--offsets cuts the rows of [rows, n]; leave out --of rows, --axes and --column-major");
+    }
     const Index n = a.extent(1);
     const std::string so = a.name + " has the shape " + to_string(a.shape) + ", so ";
     if (n > max_gram_columns) {
@@ -50,11 +56,7 @@ class GramOperation final : public stream::Operation {
                 .alpha = scaling_.alpha,
                 .beta = scaling_.beta};
     type_ = scaling_.is_complex() ? inputs.working_type().complex() : inputs.working_type();
-    layout_ = {.batch = broadcast_batches(operands_), .reduction = {a.extent(0), gram_block_rows}};
-    out_ = result_items(layout_.batch, {n, n}, request.column_major);
-    for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
-    layout_.inputs[0].axes[a.axes[0]] = layout_.reduced_axis();
-    layout_.results = {out_.in_grid(layout_.batch, type_)};
+    lay_out(input.offsets, request.column_major);
   }
 
   [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
@@ -67,7 +69,8 @@ class GramOperation final : public stream::Operation {
 
   [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
     return with_type(type_, [&](auto zero) -> std::unique_ptr<stream::Kernel> {
-      return std::make_unique<Kernel<decltype(zero)>>(*this);
+      if (!layout_.inputs[0].offsets) return std::make_unique<Kernel<decltype(zero)>>(*this);
+      return ragged_kernel(ragged_gram<decltype(zero)>(options_), layout_, {.adds = scaling_.adds()});
     });
   }
 
@@ -110,6 +113,24 @@ class GramOperation final : public stream::Operation {
     const GramOperation& operation_;
     Gram<T> gram_;
   };
+
+  void lay_out(const ItemOffsets& offsets, bool column_major) {
+    const Items& a = operands_[0];
+    layout_.batch = offsets ? Shape{std::ssize(*offsets) - 1} : broadcast_batches(operands_);
+    out_ = result_items(layout_.batch, {a.extent(1), a.extent(1)}, column_major);
+    if (offsets && scaling_.addend && operands_[1].shape != out_.shape) {
+      throw InputError(operands_[1].name + " has the shape " + to_string(operands_[1].shape) +
+                       ", but ragged items need " + to_string(out_.shape));
+    }
+    for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
+    layout_.results = {out_.in_grid(layout_.batch, type_)};
+    if (offsets) {
+      layout_.inputs[0] = ragged_operand(a.shape, offsets, type_);
+    } else {
+      layout_.reduction = {a.extent(0), gram_block_rows};
+      layout_.inputs[0].axes[a.axes[0]] = layout_.reduced_axis();
+    }
+  }
 
   Scaling scaling_;
   GramOptions options_;

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 struct Shard {
   std::string file;
   std::vector<h5::Entry> datasets;
+  bool has_offsets_dataset = false;
 
   template <class T>
   [[nodiscard]] T fact(const char* name, std::size_t dataset = 0) const {
@@ -35,15 +36,24 @@ struct Shard {
     return path.substr(std::min(path.size(), fact<std::string>(h5::result_attribute).size()));
   }
 
-  [[nodiscard]] Region place(std::size_t dataset) const {
-    return {fact<Shape>("shard_start", dataset), datasets[dataset].storage.value_or(h5::Storage{}).shape};
+  /// Null unless the result is ragged.
+  [[nodiscard]] ItemOffsets offsets(const h5::Source& values) const {
+    if (values.item_offsets() || !has_offsets_dataset) return values.item_offsets();
+    const h5::Source source({file, fact<std::string>(h5::result_attribute) + h5::offsets_suffix, ""});
+    Shape offsets;
+    for (const c128 value : source.values(whole(source.shape())))
+      offsets.push_back(static_cast<Index>(value.re));
+    if (offsets.empty() || Shape{offsets.back()} != values.shape())
+      throw InputError(source.name() + " was changed after it was written");
+    return std::make_shared<const Shape>(std::move(offsets));
   }
 };
 
 Shard open_shard(const std::string& text) {
   const h5::Address address = h5::parse_address(text);
   if (!address.slice.empty()) throw InputError(fmt::format("the shard {} cannot be a slice", text));
-  Shard shard{address.file, h5::list_datasets(address.file)};
+  const std::vector<h5::Entry> entries = h5::list_datasets(address.file);
+  Shard shard{address.file, entries};
   std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
     return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
            (!address.path.empty() &&
@@ -57,6 +67,10 @@ Shard open_shard(const std::string& text) {
     if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
     throw InputError(fmt::format("{0} holds several shards; name one, as in {0}:{1}", text, name));
   }
+  shard.has_offsets_dataset = std::ranges::any_of(entries, [&](const h5::Entry& entry) {
+    return entry.path == name + h5::offsets_suffix &&
+           h5::find<std::string>(entry.report, h5::result_attribute) == name;
+  });
   if (shard.fact<Index>("h5crunch_format") > stream::result_format) {
     throw InputError(fmt::format("{} is from a newer version of h5crunch; merge it with that", text));
   }
@@ -102,17 +116,25 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
   h5::ResultArray array{
       name + shards[0].suffix(dataset), shards[0].fact<Shape>("shard_whole_shape", dataset), {}};
   Index covered = 0;
+  Shape offsets{0};
   for (const Shard& shard : shards) {
     const h5::Source source({shard.file, shard.datasets[dataset].path, ""});
     if (&shard == shards.data()) array.type = source.element().working_type();
-    const Region place = shard.place(dataset);
+    const Region place{shard.fact<Shape>("shard_start", dataset), source.shape()};
     if (source.element() != element_of(array.type) ||
         (place.size() > 0 && !lies_within(place, array.shape))) {
       throw InputError(fmt::format("{} was changed after it was written", source.name()));
     }
     if (place.size() > 0) array.parts.push_back({shard.file, shard.datasets[dataset].path, place});
+    if (const ItemOffsets own = shard.offsets(source)) {
+      std::transform(own->begin() + 1, own->end(), std::back_inserter(offsets),
+                     [&](Index row) { return covered + row; });
+    }
+    array.is_variable_length = source.item_offsets() != nullptr;
     covered += place.size();
   }
+  if (array.is_variable_length || shards[0].has_offsets_dataset)
+    array.offsets = std::make_shared<const Shape>(std::move(offsets));
   if (covered != element_count(array.shape)) throw InputError("the shards don't add up to the whole result");
   return array;
 }
@@ -174,6 +196,8 @@ stream::Report merge(const MergeRequest& request, const stream::OutputOptions& o
   for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
     arrays.push_back(whole_array(shards, i, options.address.path));
   }
+  if (request.is_virtual && arrays[0].is_variable_length)
+    throw InputError("variable-length shards can only be copied; leave out --virtual");
   std::vector<std::string> files;
   files.reserve(shards.size());
   for (const Shard& shard : shards) {

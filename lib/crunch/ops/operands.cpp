@@ -15,6 +15,14 @@ std::vector<int> batch_axes(const Items& items) {
   return axes;
 }
 
+void require_ragged_rows(const stream::Input& input) {
+  if (input.sources[0]->item_offsets())
+    throw InputError(input.name() + " is variable-length; ragged matrices are [rows, n] with --offsets");
+  if (input.shape().size() == 2) return;
+  throw InputError(fmt::format("{} has the shape {}, but ragged matrices are [rows, n]", input.name(),
+                               to_string(input.shape())));
+}
+
 }  // namespace
 
 std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input) {
@@ -63,6 +71,7 @@ void Items::arrange(const Shape& part, const Region& slab, Shape& extents, Shape
 }
 
 Items matrices_of(const stream::Input& input, const Shape& axes, bool column_major, stream::Inputs& inputs) {
+  if (input.offsets) require_ragged_rows(input);
   if (input.shape().size() < 2) {
     throw InputError(fmt::format("{} has the shape {}, but a matrix needs two axes", input.name(),
                                  to_string(input.shape())));
@@ -90,6 +99,17 @@ Items result_items(Shape batch, const Shape& item, bool column_major) {
   }
   if (column_major) std::ranges::reverse(items.axes);
   return items;
+}
+
+stream::Operand ragged_operand(const Shape& shape, ItemOffsets offsets, Type type) {
+  stream::Operand operand{shape, std::vector<int>(shape.size(), stream::uncut), type, "", std::move(offsets)};
+  operand.axes[0] = 0;
+  return operand;
+}
+
+stream::Operand ragged_result(const Shape& offsets, const std::function<Index(Index)>& size, Type type) {
+  const auto mapped = std::make_shared<const Shape>(mapped_offsets(offsets, size));
+  return ragged_operand({mapped->back()}, mapped, type);
 }
 
 Shape broadcast_batches(const std::vector<Items>& operands) {

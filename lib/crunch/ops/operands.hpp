@@ -46,6 +46,13 @@ struct Items {
 /// Items of the shape `item`, after the axes of `batch`.
 [[nodiscard]] Items result_items(Shape batch, const Shape& item, bool column_major = false);
 
+/// An operand whose first axis is cut into items by `offsets`.
+[[nodiscard]] stream::Operand ragged_operand(const Shape& shape, ItemOffsets offsets, Type type);
+
+/// A flat result in which an item of some number of rows has `size(rows)` elements.
+[[nodiscard]] stream::Operand ragged_result(const Shape& offsets, const std::function<Index(Index)>& size,
+                                            Type type);
+
 /// NumPy's broadcast of the operands' batch shapes.
 [[nodiscard]] Shape broadcast_batches(const std::vector<Items>& operands);
 

@@ -33,14 +33,21 @@ std::vector<double> read_window(const stream::Input& input, Index length) {
   return window;
 }
 
+const std::map<std::string, std::array<double, 3>> named{{"hann", {0.5, 0.5, 0}},
+                                                         {"hamming", {0.54, 0.46, 0}},
+                                                         {"blackman", {0.42, 0.5, 0.08}},
+                                                         {"boxcar", {1, 0, 0}}};
+
 }  // namespace
 
+std::function<std::vector<double>(Index)> named_window(const std::string& name) {
+  if (!named.contains(name))
+    throw InputError("--window: ragged items take hann, hamming, blackman or boxcar");
+  return [weights = named.at(name)](Index length) { return cosine_window(weights, length); };
+}
+
 std::vector<double> make_window(const std::string& name_or_address, Index length, stream::Inputs& inputs) {
-  static const std::map<std::string, std::array<double, 3>> named{{"hann", {0.5, 0.5, 0}},
-                                                                  {"hamming", {0.54, 0.46, 0}},
-                                                                  {"blackman", {0.42, 0.5, 0.08}},
-                                                                  {"boxcar", {1, 0, 0}}};
-  if (named.contains(name_or_address)) return cosine_window(named.at(name_or_address), length);
+  if (named.contains(name_or_address)) return named_window(name_or_address)(length);
   if (h5::parse_address(name_or_address).is_bare() && !sys::status_of(name_or_address)) {
     throw InputError(
         fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", name_or_address));

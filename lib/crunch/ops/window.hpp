@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,5 +12,8 @@ namespace crunch::ops {
 /// address.
 [[nodiscard]] std::vector<double> make_window(const std::string& name_or_address, Index length,
                                               stream::Inputs& inputs);
+
+/// A named window for any length. Throws InputError for another name.
+[[nodiscard]] std::function<std::vector<double>(Index)> named_window(const std::string& name);
 
 }  // namespace crunch::ops

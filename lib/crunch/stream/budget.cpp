@@ -38,7 +38,7 @@ Shape grid_grain(const Layout& layout, const Inputs& inputs) {
   const std::size_t main = main_input(layout);
   const Shape chunk = inputs.streamed()[main].sources[0]->grain();
   Shape grain(layout.grid().count.size(), 1);
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+  for (std::size_t axis = 0; !layout.inputs[main].offsets && axis < chunk.size(); ++axis) {
     if (const int along = layout.inputs[main].axes[axis]; along != uncut) grain[along] = chunk[axis];
   }
   return grain;
@@ -51,7 +51,9 @@ SlabLimits slab_limits(const Layout& layout, const Inputs& inputs, Index memory,
       std::max<Index>(0, chunks.sources * chunks.largest_decode_bytes - allowance.decode_bytes);
   // On a CPU a slab should stay in the cache from its read to its write. On a GPU it must be worth its
   // launches and copies. On both, those in flight should have a chunk for every thread.
-  const Index least_target = Device::is_gpu() ? 16 << 20 : 2 << 20;
+  Index least_target = Device::is_gpu() ? 16 << 20 : 2 << 20;
+  // A ragged slab must have several items of each size.
+  if (layout.inputs[0].offsets) least_target = 64 << 20;
   SlabLimits limits{
       .memory = std::min(memory, Device::free_bytes() / 10 * 9),
       .target_bytes = std::clamp<Index>(chunks.largest_decode_bytes / 2 * threads, least_target, 128 << 20),

@@ -38,11 +38,7 @@ void Drain::download(const Device& device, const Region& slab, int slot) const {
   device.download(slots_[slot], footprint(slab).per_slab);
 }
 
-Region Drain::place(const Region& slab) const {
-  Region part = operand_.part(slab);
-  for (std::size_t axis = 0; axis < part.start.size(); ++axis) part.start[axis] -= stored_.start[axis];
-  return part;
-}
+Region Drain::place(const Region& slab) const { return operand_.part(slab).within(stored_); }
 
 void Drain::write(const Region& slab, int slot) const {
   const Index bytes = footprint(slab).per_slab / datasets();

@@ -46,8 +46,10 @@ Flow::Flow(const Operation& operation, const Inputs& inputs, const Device& devic
 
 Footprint Flow::footprint(const Region& slab) const {
   Footprint sum{.shared = kernel_->bytes(slab)};
-  for (const Feed& feed : feeds_) sum += feed.footprint(slab);
-  for (const Drain& drain : drains_) sum += drain.footprint(slab);
+  for (std::size_t i = 0; i < feeds_.size(); ++i)
+    sum += feeds_[i].footprint(layout_.inputs[i].heaviest(slab));
+  for (std::size_t i = 0; i < drains_.size(); ++i)
+    sum += drains_[i].footprint(layout_.results[i].heaviest(slab));
   return sum;
 }
 
@@ -55,8 +57,10 @@ void Flow::allocate() {
   if (plan_.depth == 0) return;
   const Region largest = whole(plan_.tile);
   kernel_->reserve(device_.queue(), largest);
-  for (Feed& feed : feeds_) feed.allocate(largest, plan_.depth);
-  for (Drain& drain : drains_) drain.allocate(largest, plan_.depth);
+  for (std::size_t i = 0; i < feeds_.size(); ++i)
+    feeds_[i].allocate(layout_.inputs[i].heaviest(largest), plan_.depth);
+  for (std::size_t i = 0; i < drains_.size(); ++i)
+    drains_[i].allocate(layout_.results[i].heaviest(largest), plan_.depth);
   device_.wait_for_kernels();
 }
 

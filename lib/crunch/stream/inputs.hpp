@@ -14,6 +14,8 @@ struct InputOptions {
   h5::SourceOptions source{};
   /// The address of the first input's imaginary part, or empty.
   std::string imag{};
+  /// The address of the offsets that cut the first input into ragged items, or empty.
+  std::string offsets{};
   /// Overrides the precision of the widest operand.
   std::optional<bool> is_double{};
 };
@@ -22,6 +24,8 @@ struct InputOptions {
 struct Input {
   /// One, or a real and an imaginary part.
   std::vector<h5::Source*> sources;
+  /// If it is ragged: where along its first axis each item begins.
+  ItemOffsets offsets{};
 
   [[nodiscard]] std::string name() const { return sources[0]->name(); }
   [[nodiscard]] const Shape& shape() const { return sources[0]->shape(); }
@@ -56,6 +60,8 @@ class Inputs {
   [[nodiscard]] std::string identity() const;
 
  private:
+  h5::Source& open_dense(const std::string& address, const h5::SourceOptions& options);
+
   InputOptions options_;
   std::deque<h5::Source> sources_;
   std::vector<Input> streamed_;

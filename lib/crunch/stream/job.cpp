@@ -17,7 +17,7 @@ namespace crunch::stream {
 namespace {
 
 /// The datasets that hold the results of the region `shard` of the grid.
-std::vector<h5::ResultArray> result_arrays(const Layout& layout, const Region& shard,
+std::vector<h5::ResultArray> result_arrays(const Layout& layout, const Region& shard, const Inputs& inputs,
                                            const JobOptions& options) {
   if (options.split && !layout.results[0].type.is_complex) {
     throw InputError("--split is for a complex result, and this one is real");
@@ -29,14 +29,18 @@ std::vector<h5::ResultArray> result_arrays(const Layout& layout, const Region& s
     Region part = result.part(shard);
     // With a single item there is no batch axis to be empty.
     if (shard.size() == 0 && part.size() > 0) part.count.at(0) = 0;
-    h5::Attributes place;
-    if (options.shard) place = {{"shard_start", part.start}, {"shard_whole_shape", result.shape}};
+    h5::ResultArray array{path, part.count, result.type};
+    if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", result.shape}};
+    if (result.offsets) {
+      array.offsets =
+          std::make_shared<const Shape>(some_offsets(*result.offsets, shard.start[0], shard.count[0]));
+      array.is_variable_length = inputs.streamed()[0].sources[0]->item_offsets() != nullptr;
+    }
     if (options.split && result.type.is_complex) {
-      for (const char* suffix : {"_real", "_imag"}) {
-        arrays.push_back({path + suffix, part.count, result.type.real(), {}, place});
-      }
+      array.type = result.type.real();
+      for (const char* suffix : {"_real", "_imag"}) arrays.emplace_back(array).path += suffix;
     } else {
-      arrays.push_back({path, part.count, result.type, {}, place});
+      arrays.push_back(array);
     }
   }
   return arrays;
@@ -92,7 +96,7 @@ class Job {
     const Share shard = options_.shard.value_or(Share{});
     shard_ = share_of(layout.grid(), grain, shard);
     share_ = share_of(shard_, grain, {world_.rank(), world_.size()});
-    arrays_ = result_arrays(layout, shard_, options_);
+    arrays_ = result_arrays(layout, shard_, inputs_, options_);
     inputs_identity_ = inputs_.identity();
     report_ = {options_.output.address.text(), arrays_[0].shape, layout.results[0].type};
     const std::string job = fmt::format("{} {} {} {}\n{}", options_.operation, operation_->settings(),

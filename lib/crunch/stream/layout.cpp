@@ -11,7 +11,17 @@ Region Operand::part(const Region& slab) const {
     result.start[axis] = slab.start[axes[axis]];
     result.count[axis] = std::min(slab.count[axes[axis]], shape[axis]);
   }
+  if (offsets) {
+    result.start[0] = (*offsets)[slab.start[0]];
+    result.count[0] =
+        (*offsets)[std::min(slab.start[0] + slab.count[0], std::ssize(*offsets) - 1)] - result.start[0];
+  }
   return result;
+}
+
+Region Operand::heaviest(Region slab) const {
+  if (offsets) slab.start[0] = heaviest_items(*offsets, slab.count[0]);
+  return slab;
 }
 
 bool Operand::runs_along(int grid_axis) const { return std::ranges::find(axes, grid_axis) != axes.end(); }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/offsets.hpp"
 #include "crunch/core/region.hpp"
 #include "crunch/core/type.hpp"
 
@@ -20,9 +21,15 @@ struct Operand {
   Type type;
   /// For a result: what is added to the name of the output dataset.
   std::string suffix{};
+  /// If it is ragged, its first axis runs along the grid's first, by these rows for each item.
+  ItemOffsets offsets{};
 
   /// The part of it that a region of the grid needs, or yields.
   [[nodiscard]] Region part(const Region& slab) const;
+
+  /// Of the slabs that have the extents of `slab`, the one whose part is largest.
+  [[nodiscard]] Region heaviest(Region slab) const;
+
   [[nodiscard]] bool runs_along(int grid_axis) const;
 };
 

@@ -59,6 +59,9 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
       arrays_(std::move(arrays)),
       path_(resolve(options_.address.file)),
       copy_path_(path_ + ".partial-copy") {
+  if (arrays_[0].is_variable_length && options_.compress > 0) {
+    throw InputError("HDF5 cannot compress variable-length data; leave out --compress");
+  }
   refuse_inputs(input_files);
   refuse_existing();
   lock();
@@ -86,7 +89,9 @@ void Output::refuse_existing() {
   const std::string& file = options_.address.file;
   replaced_.clear();
   if (is_appending()) {
-    replaced_ = h5::datasets_in_the_way(file, options_.address.path, arrays_);
+    auto written = arrays_;
+    if (has_offsets_dataset()) written.push_back({options_.address.path + h5::offsets_suffix, {}, {}});
+    replaced_ = h5::datasets_in_the_way(file, options_.address.path, written);
     if (options_.force || replaced_.empty()) return;
     throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
   }
@@ -96,6 +101,12 @@ void Output::refuse_existing() {
 }
 
 bool Output::is_appending() const { return options_.append && sys::status_of(path_); }
+
+bool Output::needs_copy() const {
+  return options_.compress > 0 || is_appending() || arrays_[0].is_variable_length;
+}
+
+bool Output::has_offsets_dataset() const { return arrays_[0].offsets && !arrays_[0].is_variable_length; }
 
 void Output::lock() {
   if (!sys::status_of(folder_of(path_))) {
@@ -114,7 +125,7 @@ void Output::lock() {
 void Output::require_room() const {
   Index bytes = 0;
   for (const h5::ResultArray& array : arrays_) bytes += array.stored_bytes();
-  if (options_.compress > 0 || is_appending()) bytes *= 2;
+  if (needs_copy()) bytes *= 2;
   if (is_appending()) bytes += sys::status_of(path_).value_or(sys::FileStatus{}).bytes;
   const Index room =
       static_cast<Index>(fs::space(folder_of(path_)).available) + partial_->status().allocated_bytes;
@@ -159,7 +170,9 @@ void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
   for (const std::string& path : replaced_) file.remove(path);
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     const h5::ResultArray& array = arrays_[i];
-    if (options_.compress > 0 && array.stored_bytes() > 0 && !array.shape.empty()) {
+    if (array.is_variable_length) {
+      file.add_lists(array, elements(i));
+    } else if (options_.compress > 0 && array.stored_bytes() > 0 && !array.shape.empty()) {
       file.add_compressed(array, options_.compress, elements(i), pool);
     } else {
       copy.copy_from(*partial_, offsets_[i], file.add(array), array.stored_bytes());
@@ -185,6 +198,11 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
     result.annotate(array.path, facts);
     result.annotate(array.path, array.attributes);
   }
+  if (has_offsets_dataset()) {
+    result.add_offsets(options_.address.path + h5::offsets_suffix, *arrays_[0].offsets);
+    result.annotate(options_.address.path + h5::offsets_suffix,
+                    {{h5::result_attribute, options_.address.path}});
+  }
   result.close();
   if (const auto old = sys::status_of(path_)) file.set_permissions(old->permissions);
   file.sync();
@@ -196,7 +214,7 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
 h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
   // A program that knows nothing of our lock may have made the file meanwhile.
   refuse_existing();
-  if (options_.compress == 0 && !is_appending()) {
+  if (!needs_copy()) {
     seal(*partial_, facts);
     discards_partial_ = false;
   } else {
@@ -205,7 +223,7 @@ h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
       const sys::Stopwatch rewriting;
       rewrite_into(copy, pool);
       copy.sync();
-      facts[options_.compress > 0 ? "seconds_compress" : "seconds_append"] = rewriting.seconds();
+      facts[options_.compress > 0 ? "seconds_compress" : "seconds_copy"] = rewriting.seconds();
       seal(copy, facts);
     } catch (...) {
       unlink(copy_path_.c_str());

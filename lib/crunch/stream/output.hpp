@@ -69,6 +69,8 @@ class Output {
   void lock();
   [[nodiscard]] bool is_appending() const;
   [[nodiscard]] sys::FileArray elements(std::size_t array) const;
+  [[nodiscard]] bool needs_copy() const;
+  [[nodiscard]] bool has_offsets_dataset() const;
   void rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const;
   void seal(const sys::File& file, h5::Attributes& facts) const;
 

@@ -67,16 +67,14 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
   Verdict verdict;
   for (const Index number : sampled_items(layout, share, grid_grain(layout, inputs))) {
     const Region item = item_at(share, number);
-    Region in_shard = item;
-    for (std::size_t axis = 0; axis < item.start.size(); ++axis) {
-      in_shard.start[axis] -= written.shard.start[axis];
-    }
+
     check::Sample sample;
     for (std::size_t i = 0; i < layout.inputs.size(); ++i) {
       sample.inputs.push_back(item_array(inputs.streamed()[i], layout.inputs[i].part(item), written));
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
-      sample.results.push_back(item_array(results[i], layout.results[i].part(in_shard), written));
+      sample.results.push_back(item_array(
+          results[i], layout.results[i].part(item).within(layout.results[i].part(written.shard)), written));
     }
     const check::Deviation deviation = operation.verify(sample);
     if (deviation.error() > deviation.tolerance) {
