@@ -88,3 +88,11 @@ def test_ranks_with_commands_of_their_own_must_say_so():
 @pytest.mark.usefixtures("expected")
 def test_srun_without_a_process_manager_is_explained():
     refused("fft in.h5 -o out.h5", "--mpi=pmix", env={"SLURM_STEP_NUM_TASKS": "2"})
+
+
+def test_ranks_share_a_ragged_batch():
+    save("in.h5", noise(500))
+    save("in.h5", [3, 10, 10, 200, 201, 499], "offsets")
+    run("fft in.h5:/x --offsets in.h5:/offsets -o alone.h5")
+    mpirun(3, "fft in.h5:/x --offsets in.h5:/offsets --verify -o ranks.h5")
+    run("diff ranks.h5 alone.h5")

@@ -185,3 +185,22 @@ def test_diff_judges_lengths_and_each_item():
     assert "1 of 3 rows differ; the worst is at (2, 1)" in run("diff a.h5 b.h5 --norm-tol 1e-3", 1).stdout
     assert "item 1 has length 0" in run("diff a.h5 c.h5", 1).stdout
     assert "variable-length f64" in run("info a.h5").stdout
+
+
+@pytest.mark.parametrize("form", ["lists", "offsets"])
+def test_all_items_may_be_empty(form):
+    items, words = save_ragged(form, [0, 0])
+    run(f"fft {words} --verify -o out.h5")
+    assert_items(load_items(), items, np.fft.fft)
+    run(f"fft {words} --length 4 --window hann --centered --verify -o dense.h5")
+    assert np.array_equal(load("dense.h5"), np.zeros((2, 4)))
+
+
+def test_lists_may_be_chunked_integers_and_partly_unwritten():
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset("x", (9,), h5py.vlen_dtype("i2"), chunks=(2,), compression="gzip")
+        dataset[4] = [1, -2, 3]
+    run("fft in.h5 --verify -o out.h5")
+    assert_items(load_items(), [[]] * 4 + [[1, -2, 3]] + [[]] * 4, np.fft.fft)
+    run("fft in.h5:/x[:0] --verify -o none.h5")
+    assert load("none.h5").shape == (0,)
