@@ -128,7 +128,8 @@ void check_fft(const FftOptions& options, const Shape& lengths) {
 }  // namespace
 
 TEST_CASE_TEMPLATE("a ragged transform equals the dense one on each item", R, float, double) {
-  const Shape lengths{64, 0, 1, 251, 368, 64, 509, 7, 1021, 64, 2039, 251, 0, 9000, 368};
+  const Shape lengths{64,   0,   1, 251,  368, 64,   509,  7,    1021, 64,
+                      2039, 251, 0, 9000, 368, 3067, 4093, 2039, 1021};
   check_fft<Complex<R>, Complex<R>>({Transform::ifft, {0}}, lengths);
   check_fft<R, Complex<R>>({Transform::rfft, {0}}, {64, 0, 7, 64, 1, 1000});
   check_fft<Complex<R>, R>({.axes = {0}, .lengths = {50}, .centered = true, .keep = Keep::abs},

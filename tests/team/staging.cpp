@@ -32,7 +32,6 @@ struct PrefetchAndBack {
   StridedView<const float, 2> from;
   int pitch;
   float* out;
-  Extents<2> box{size[0], {Divisor(size[1])}};
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const ScratchMatrix<float> tile{scratch[Slot<float>{}], {0, {pitch, 1}}};
@@ -40,6 +39,7 @@ struct PrefetchAndBack {
       prefetch(lane, size, from, tile);
       await_copies();
     });
+    const Extents<2> box{size[0], {Divisor(size[1])}};
     stage(lanes, box, tile, StridedView<float, 2>{out, {0, {size[1], 1}}});
   }
 };
@@ -88,9 +88,8 @@ TEST_CASE("prefetch copies rows and columns, aligned or not, longer than the tea
   for (int trial = 0; trial < 60; ++trial) {
     const int unit = trial % 2 == 0 ? 4 : 1;
     const Point<2> size{draw(random, 1, 40), unit * draw(random, 1, 100 / unit)};
-    const Layout<Index, 2> source{unit * random.between(0, 3), trial % 3 == 0
-                                                                   ? std::array<Index, 2>{1, 41}
-                                                                   : std::array<Index, 2>{size[1] + unit, 1}};
+    Layout<Index, 2> source{unit * random.between(0, 3), {size[1] + unit, 1}};
+    if (trial % 3 == 0) source.strides = {1, 41};
     const int pitch = size[1] + unit;
     const auto out = on_device(poison<float>(Index{size[0]} * size[1]));
     launch_teams("test::prefetch", ExecutionSpace(), {1, draw(random, 1, 64), size[0] * pitch * 4},

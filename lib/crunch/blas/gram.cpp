@@ -1,12 +1,8 @@
 #include "crunch/blas/gram.hpp"
 
 #include "crunch/blas/detail/gram_finish.hpp"
-#include "crunch/blas/team_gram.hpp"
+#include "crunch/blas/native_gram.hpp"
 #include "crunch/team/elementwise.hpp"
-
-#ifndef KOKKOS_ENABLE_CUDA
-#include "crunch/blas/detail/gram_packs.hpp"
-#endif
 
 namespace crunch {
 namespace {
@@ -20,6 +16,7 @@ struct Operands {
   const T* a;
   std::array<Index, 2> a_strides;
   Index rows;
+  Index block_rows;
   int columns;
   Conjugate conjugate;
   detail::GramFinish<T> finish;
@@ -42,7 +39,7 @@ struct GramKernel {
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const At at = teams(lanes.team().rank);
-    const GramPart own{static_cast<int>(std::min(Index{gram_block_rows}, operands.rows - at[first_row])),
+    const GramPart own{static_cast<int>(std::min(operands.block_rows, operands.rows - at[first_row])),
                        operands.columns, triangle_place(static_cast<int>(at[part])), operands.conjugate};
     const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
       if (operands.sums != nullptr) {
@@ -51,11 +48,7 @@ struct GramKernel {
         operands.finish(at[addend], at[result], i, j, scalar_cast<T>(sum));
       }
     };
-    if constexpr (requires { Micro::cells; }) {
-      team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
-    } else {
-      Micro::run(plan, own, operands.view(at), store, scratch);
-    }
+    team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
   }
 };
 
@@ -92,15 +85,14 @@ std::array<Index, 2> matrix_strides(const Shape& strides) { return {strides.end(
 /// Every item, then its `blocks` of rows, then the `parts` of its triangle.
 template <class T>
 BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_strides, const Strided<T>& out,
-                                   Index blocks, Index parts) {
+                                   Index blocks, Index block_rows, Index parts) {
   Shape shape = batch_shape(out.shape, 2);
   const Index elements = triangle_size(out.shape.back());
   Shape sum_strides = dense_strides(shape);
   for (Index& stride : sum_strides) stride *= elements;
   const Shape none(shape.size(), 0);
   std::array<Shape, operand_count> strides{a.strides, c_strides, out.strides, sum_strides, none, none};
-  const At block_step{gram_block_rows * a.strides.end()[-2], 0, 0,
-                      element_count(shape) * elements,       0, gram_block_rows};
+  const At block_step{block_rows * a.strides.end()[-2], 0, 0, element_count(shape) * elements, 0, block_rows};
   for (int k = 0; k < operand_count; ++k) {
     strides[k].resize(shape.size());
     strides[k].insert(strides[k].end(), {block_step[k], k == part ? 1 : 0});
@@ -112,16 +104,12 @@ BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_str
 template <class T>
 void launch_gram(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
                  const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
-  const auto launch = [&]<class Micro>(Micro) {
+  with_native_micro_kernel<T>(plan, [&]<class Micro>(Micro) {
     for (const Batch<operand_count>& teams : axes.batches()) {
       launch_teams("crunch::gram", space, {teams.count, plan.lanes, plan.scratch_bytes, machine.lane_order},
                    GramKernel<T, Micro>{plan, operands, teams});
     }
-  };
-#ifndef KOKKOS_ENABLE_CUDA
-  if (plan.micro == MicroKernel::packs) return launch(detail::Packs{});
-#endif
-  with_micro_kernel<T>(plan, launch);
+  });
 }
 
 }  // namespace
@@ -130,14 +118,17 @@ template <class T>
 Gram<T>::Gram(const GramOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
-      plan_(plan_gram({options.rows, options.columns, sizeof(Real<T>), is_complex<T>}, machine)),
-      tree_(ceil_div(options.rows, gram_block_rows),
+      plan_(plan_gram(
+          {std::min(options.rows, options.block_rows), options.columns, sizeof(Real<T>), is_complex<T>},
+          machine)),
+      tree_(ceil_div(options.rows, options.block_rows),
             triangle_size(options.columns) * (is_complex<T> ? 2 : 1)) {}
 
 template <class T>
 bool Gram<T>::tiny() const {
   const Index products = options_.rows * triangle_size(options_.columns);
-  return options_.rows <= 64 && products <= (machine_.vectorised ? 256 : 8192);
+  return options_.rows <= std::min<Index>(64, options_.block_rows) &&
+         products <= (machine_.vectorised ? 256 : 8192);
 }
 
 template <class T>
@@ -146,7 +137,7 @@ void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   if (element_count(out.shape) == 0) return;
   const Index items = element_count(batch_shape(out.shape, 2));
   const Index rows = a.shape.end()[-2];
-  const Index blocks = std::max<Index>(1, ceil_div(rows, gram_block_rows));
+  const Index blocks = std::max<Index>(1, ceil_div(rows, options_.block_rows));
   const Index elements = triangle_size(options_.columns);
   const Shape c_strides = c.data != nullptr ? c.strides : Shape(out.shape.size(), 0);
   const detail::GramFinish<T> finish{{options_.alpha, options_.beta, c.data},
@@ -156,20 +147,25 @@ void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
                                      matrix_strides(c_strides),
                                      matrix_strides(out.strides)};
   auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, blocks)) : nullptr;
-  const Operands<T> operands{
-      a.data, matrix_strides(a.strides), rows, static_cast<int>(options_.columns), options_.conjugate, finish,
-      inbox};
+  const Operands<T> operands{a.data,
+                             matrix_strides(a.strides),
+                             rows,
+                             options_.block_rows,
+                             static_cast<int>(options_.columns),
+                             options_.conjugate,
+                             finish,
+                             inbox};
 
   if (tiny()) {
-    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, elements),
+    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, 0, elements),
                        TinyElement<T>{operands});
     return;
   }
   launch_gram(space, machine_, plan_, operands,
-              work_axes(a, c_strides, out, blocks, triangle_size(plan_.tiles)));
+              work_axes(a, c_strides, out, blocks, options_.block_rows, triangle_size(plan_.tiles)));
   if (inbox == nullptr) return;
-  if (const double* const totals = tree_.add(space, items, first_row / gram_block_rows, blocks)) {
-    launch_elementwise("crunch::gram::finish", space, work_axes(a, c_strides, out, 1, elements),
+  if (const double* const totals = tree_.add(space, items, first_row / options_.block_rows, blocks)) {
+    launch_elementwise("crunch::gram::finish", space, work_axes(a, c_strides, out, 1, 0, elements),
                        FinishSums<T>{finish, reinterpret_cast<const Wide<T>*>(totals)});
   }
 }

@@ -20,6 +20,8 @@ struct GramOptions {
   Triangle triangle = Triangle::full;
   c128 alpha{1, 0};
   c128 beta{0, 0};
+  /// The rows that are summed in working precision. Fewer allow shorter steps.
+  Index block_rows = gram_block_rows;
 };
 
 /// `out(i, j) = alpha sum_k a(k, i) a(k, j) + beta c(i, j)` for a batch, with one factor conjugated or none,
@@ -29,16 +31,16 @@ class Gram {
  public:
   explicit Gram(const GramOptions& options, const Machine& machine = this_machine());
 
-  /// What `reserve` allocates. Only matrices taller than `gram_block_rows` need any.
+  /// What `reserve` allocates. Only matrices taller than a block need any.
   [[nodiscard]] Index bytes(Index items, Index rows_per_step) const {
-    return tree_.bytes(items, ceil_div(rows_per_step, gram_block_rows));
+    return tree_.bytes(items, ceil_div(rows_per_step, options_.block_rows));
   }
   void reserve(const ExecutionSpace& space, Index items, Index rows_per_step) {
-    tree_.reserve(space, items, ceil_div(rows_per_step, gram_block_rows));
+    tree_.reserve(space, items, ceil_div(rows_per_step, options_.block_rows));
   }
 
   /// Queues the sums over `a`, which holds the rows from `first_row` on. Rows arrive in order, and each step
-  /// begins at a multiple of `gram_block_rows`. The step with the last row reads `c` and writes all of `out`.
+  /// begins at a multiple of `block_rows`. The step with the last row reads `c` and writes all of `out`.
   /// The arrays have the batch shape of `out`. `c` may be `out`, or have no data.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
                   const Strided<const T>& c, const Strided<T>& out) const;

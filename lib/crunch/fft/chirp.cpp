@@ -1,5 +1,6 @@
 #include "crunch/fft/chirp.hpp"
 
+#include "crunch/fft/host_tables.hpp"
 #include "crunch/fft/tables.hpp"
 #include "crunch/team/elementwise.hpp"
 
@@ -16,20 +17,15 @@ struct FillChirp {
   Complex<R>* shift;
   Complex<R>* filters;
 
-  // j * j passes 2^31 from n = 46341. The chirp has period 2n, so reduce before going to floating point.
   [[nodiscard]] CRUNCH_INLINE c128 chirp_at(Index j) const {
-    return j < n ? chirp_root(j * j % (2 * n)) : c128{};
+    return j < n ? chirp_root(chirp_power(j, n)) : c128{};
   }
 
   CRUNCH_INLINE void operator()(const Offsets<1>& at) const {
     const Index j = at[0];
-    const double scale = 0.5 / static_cast<double>(h);
-    const c128 low = conj(chirp_at(j)) * scale;
-    const c128 high = conj(chirp_at(h - j)) * scale;
     chirp[j] = scalar_cast<Complex<R>>(chirp_at(j));
     shift[j] = scalar_cast<Complex<R>>(shift_root(j));
-    filters[j] = scalar_cast<Complex<R>>(low + high);
-    filters[h + j] = scalar_cast<Complex<R>>((low - high) * shift_root(j));
+    set_filters(filters, j, h, chirp_at(j), chirp_at(h - j), shift_root(j));
   }
 };
 

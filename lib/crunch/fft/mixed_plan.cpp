@@ -1,5 +1,7 @@
 #include "crunch/fft/mixed_plan.hpp"
 
+#include "crunch/fft/host_tables.hpp"
+
 namespace crunch {
 namespace {
 
@@ -103,7 +105,7 @@ MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
 }
 
 template <class R>
-MixedTables<R>::MixedTables(const ExecutionSpace& space, const Radices& radices) {
+std::vector<Complex<R>> mixed_table(const Radices& radices) {
   std::vector<Complex<R>> table;
   for (const int radix : radices) {
     const int bins = lanes_per_butterfly(radix) * prime_pairs;
@@ -114,17 +116,26 @@ MixedTables<R>::MixedTables(const ExecutionSpace& space, const Radices& radices)
   for (int pass = 0; pass + 1 < radices.count; ++pass) {
     append_twiddles(table, radices[pass], span_of(radices, pass));
   }
-  table_ = upload(space, "crunch::fft::twiddles", table);
+  return table;
+}
 
+std::vector<int> mixed_places(const Radices& radices) {
   std::vector<int> places(radices.product(1, radices.count - 1));
   for (int index = 0; index < std::ssize(places); ++index) {
     for (int pass = 1, digits = index; pass + 1 < radices.count; digits /= radices[pass++]) {
       places[index] += digits % radices[pass] * span_of(radices, pass);
     }
   }
-  places_ = upload(space, "crunch::fft::places", places);
+  return places;
 }
 
+template <class R>
+MixedTables<R>::MixedTables(const ExecutionSpace& space, const Radices& radices)
+    : table_(upload(space, "crunch::fft::twiddles", mixed_table<R>(radices))),
+      places_(upload(space, "crunch::fft::places", mixed_places(radices))) {}
+
+template std::vector<c64> mixed_table<float>(const Radices&);
+template std::vector<c128> mixed_table<double>(const Radices&);
 template class MixedTables<float>;
 template class MixedTables<double>;
 

@@ -30,7 +30,8 @@ class Planner {
   Planner(int point_bytes, const Machine& machine) : point_bytes_(point_bytes), machine_(machine) {}
 
   FftPlan plan(Index length) {
-    const Priced best = cheaper(one_kernel(length), four_step(length));
+    Priced best = one_kernel(length);
+    if (best.cost > least_four_step_cost) best = cheaper(best, four_step(length));
     if (best.possible()) return best.plan;
     return {FftMethod::long_bluestein, length, {}, {plan(padded_length(length))}};
   }
@@ -38,6 +39,9 @@ class Planner {
  private:
   static constexpr int max_column_length = 2048;
   static constexpr int max_direct_prime = 127;
+  static constexpr double least_four_step_cost = 2.2;
+
+  [[nodiscard]] bool is_double() const { return point_bytes_ == sizeof(c128); }
 
   [[nodiscard]] int longest_in_team() const {
     return machine_.vectorised ? 8192 : max_fixed_length(point_bytes_ / 2);
@@ -57,8 +61,10 @@ class Planner {
     if (radices.count == 0 || mixed_capacity({radices, point_bytes_}, machine_) == 0) return {};
     if (*std::max_element(radices.begin(), radices.end()) > max_direct_prime) return {};
     // A direct prime in the first pass reads global memory several times.
-    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? 0.4 : 0);
-    for (const int radix : radices) cost += radix > max_butterfly ? radix / 70.0 : 0;
+    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? (is_double() ? 1.4 : 0.4) : 0);
+    for (const int radix : radices) {
+      if (radix > max_butterfly) cost += is_double() ? (radix - max_butterfly) / 30.0 : radix / 80.0;
+    }
     return {{FftMethod::mixed, length, radices}, cost};
   }
 
@@ -76,9 +82,14 @@ class Planner {
       padded = fixed(*h, point_bytes_ / 2);
     }
     if (!padded.possible()) return {};
-    const double waste = static_cast<double>(padded.plan.length) / static_cast<double>(length);
+    const Index h = padded.plan.length;
+    // Lanes sit out some passes unless h is a power of two, and the longest lines in double fill a
+    // multiprocessor's registers with one team.
+    const double cost = 0.4 + 0.55 * padded.plan.radices.count +
+                        (std::has_single_bit(std::uint64_t(h)) ? 0 : 0.5) +
+                        (is_double() && h > 2048 ? 0.6 : 0);
     return {{FftMethod::bluestein, length, {}, {padded.plan}},
-            (0.4 + 0.55 * padded.plan.radices.count) * waste};
+            cost * static_cast<double>(h) / static_cast<double>(length)};
   }
 
   [[nodiscard]] Priced one_kernel(Index length) const { return cheaper(direct(length), bluestein(length)); }

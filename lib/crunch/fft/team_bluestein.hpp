@@ -49,8 +49,8 @@ class BluesteinTables {
 template <class R, int H, class Load, class Store>
 CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H>& plan, int count, const Load& load,
                             const Store& store, Scratch scratch) {
-  using Forward = detail::FixedPasses<R, typename BluesteinPlan<R, H>::Forward>;
-  using Backward = detail::FixedPasses<R, typename BluesteinPlan<R, H>::Backward>;
+  using Forward = FixedPasses<R, typename BluesteinPlan<R, H>::Forward>;
+  using Backward = FixedPasses<R, typename BluesteinPlan<R, H>::Backward>;
   const ChirpTables<R>& tables = plan.tables;
   typename Forward::Points points{};
   typename Forward::Points waiting{};

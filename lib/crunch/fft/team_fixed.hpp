@@ -6,9 +6,9 @@
 #include "crunch/team/scratch.hpp"
 
 namespace crunch {
-namespace detail {
 
-/// The passes of a FixedPlan, over the points that the lanes hold.
+/// The passes of a FixedPlan, over the points that the lanes hold: `team_fft` taken apart, for callers that
+/// work on those registers before or after `run`.
 template <class R, class Plan>
 struct FixedPasses {
   static constexpr int count = Plan::shape.radices.count;
@@ -123,8 +123,6 @@ struct FixedPasses {
   }
 };
 
-}  // namespace detail
-
 /// Transforms `count` lines, from 1 to `plan.lines`. For line t, it reads point i as `load(t)(i)`, and
 /// calls `store(t)(k, value)` once for each bin. Every load is done before the first store, so the two may
 /// share memory. All `plan.lanes` lanes must call it, with `plan.scratch_bytes` of scratch.
@@ -133,7 +131,7 @@ struct FixedPasses {
 template <class R, int N, Walk W, class Load, class Store>
 CRUNCH_INLINE void team_fft(const Lanes& lanes, const FixedPlan<R, N, W>& plan, int count, const Load& load,
                             const Store& store, Scratch scratch) {
-  using Passes = detail::FixedPasses<R, FixedPlan<R, N, W>>;
+  using Passes = FixedPasses<R, FixedPlan<R, N, W>>;
   typename Passes::Points points{};
   lanes.each([&](const Worker& lane) CRUNCH_INLINED {
     const auto input = load(std::min(Passes::line(lane), count - 1));

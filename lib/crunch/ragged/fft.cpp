@@ -1,6 +1,7 @@
 #include "crunch/fft/fft.hpp"
 
 #include <map>
+#include <optional>
 
 #include "crunch/ragged/dense_copies.hpp"
 #include "crunch/ragged/pooled_fft.hpp"
@@ -29,21 +30,26 @@ class RaggedFft final : public RaggedKernel {
   [[nodiscard]] Index work_bytes(Index pool_bytes, Index longest) const override {
     // Two dense arrays, and the work space and tables of the hungriest plan.
     constexpr Index arrays = 16;
-    return arrays * dense_points(pool_bytes, longest) * point_bytes + pool_bytes;
+    return arrays * dense_points(pool_bytes, longest) * point_bytes + pool_bytes +
+           (is_pooled() ? PooledFfts<R>::shared_bytes + table_bytes(pool_bytes) : 0);
   }
 
   void reserve(const ExecutionSpace& space, Index pool_bytes, Index longest) override {
     in_ = allocate<Complex<R>>(space, "crunch::ragged::signals", dense_points(pool_bytes, longest));
     out_ = allocate<Complex<R>>(space, "crunch::ragged::spectra", dense_points(pool_bytes, longest));
     cache_room_ = pool_bytes;
+    if (is_pooled()) pooled_.emplace(space, table_bytes(pool_bytes), machine_);
   }
 
-  /// A plan is kept while there is room: lengths that came first are as likely to come again as any.
+  /// A dense plan is kept while there is room: lengths that came first are as likely to come again as any.
   void run(const ExecutionSpace& space, const ItemList& items) override {
     const Index length = items.size_class;
     if (result_size(length) == 0) return;
     if (const auto known = plans_.find(length); known != plans_.end()) return known->second(space, items);
-    const Plan plan = is_plain() ? plain_plan(space, items) : dense_plan(space, items);
+    const Direction<R> direction{options_.fft.transform == Transform::ifft ? R{-1} : R{1},
+                                 static_cast<R>(fft_scale(options_.fft, length))};
+    if (pooled_ && pooled_->run(space, items, direction)) return;
+    const Plan plan = dense_plan(space, items);
     plan.run(space, items);
     if (plan.bytes <= cache_room_) {
       cache_room_ -= plan.bytes;
@@ -60,8 +66,10 @@ class RaggedFft final : public RaggedKernel {
   /// What a plan costs on the host, whatever its length.
   static constexpr Index plan_bytes = 4096;
 
+  using Launcher = std::function<void(const ExecutionSpace&, const ItemList&)>;
+
   struct Plan {
-    PooledFft run;
+    Launcher run;
     Index bytes;
   };
 
@@ -73,19 +81,14 @@ class RaggedFft final : public RaggedKernel {
     return std::max(span_of(longest), std::min(pool_bytes / (32 * point_bytes), Index{1} << 18));
   }
 
-  [[nodiscard]] bool is_plain() const {
+  [[nodiscard]] bool is_pooled() const {
     const FftOptions& fft = options_.fft;
-    return options_.complex_input && fft.lengths.empty() && !fft.centered && !fft.shift &&
-           fft.keep == Keep::all && !options_.window;
+    return !machine_.vectorised && options_.complex_input && fft.lengths.empty() && !fft.centered &&
+           !fft.shift && fft.keep == Keep::all && !options_.window;
   }
 
-  [[nodiscard]] Plan plain_plan(const ExecutionSpace& space, const ItemList& items) const {
-    const FftPlan plan = plan_fft(items.size_class, point_bytes, machine_);
-    const Direction<R> direction{options_.fft.transform == Transform::ifft ? R{-1} : R{1},
-                                 static_cast<R>(fft_scale(options_.fft, plan.length))};
-    PooledFft pooled = make_pooled_fft(space, plan, direction, machine_);
-    if (!pooled) return dense_plan(space, items);
-    return {std::move(pooled), plan_bytes + 2 * plan.table_points() * point_bytes};
+  static Index table_bytes(Index pool_bytes) {
+    return std::clamp(pool_bytes / 2, Index{PooledFfts<R>::min_table_bytes}, Index{128} << 20);
   }
 
   /// It takes as many lines at once as its first launch has, or a SIMD pack's worth, if those fit.
@@ -121,7 +124,8 @@ class RaggedFft final : public RaggedKernel {
   Machine machine_;
   Buffer<Complex<R>> in_;
   Buffer<Complex<R>> out_;
-  std::map<Index, PooledFft> plans_;
+  std::optional<PooledFfts<R>> pooled_;
+  std::map<Index, Launcher> plans_;
   Index cache_room_ = 0;
 };
 

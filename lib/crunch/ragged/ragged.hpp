@@ -21,7 +21,8 @@ struct RaggedFftOptions {
 
 /// A row is one point. Each item is transformed at its own length, or all at the one in the options.
 template <class R>
-[[nodiscard]] RaggedQueue ragged_fft(const RaggedFftOptions& options, const Machine& machine = this_machine());
+[[nodiscard]] RaggedQueue ragged_fft(const RaggedFftOptions& options,
+                                     const Machine& machine = this_machine());
 
 /// A row has `options.columns` elements, and `options.rows` is ignored. An item gives a square matrix.
 template <class T>

@@ -96,17 +96,4 @@ class PackGram {
   R* staged_;
 };
 
-/// Stands where a micro-kernel would, and does all of `team_gram` for a vectorised plan.
-struct Packs {
-  static constexpr int registers = 1;
-
-  template <class T, class Store>
-  static void run(const GramPlan& plan, const GramPart& part, const StridedView<const T, 2>& a,
-                  const Store& store, Scratch scratch) {
-    const PackGram<T> gram(plan, part, scratch);
-    gram.accumulate(a);
-    gram.finish(store);
-  }
-};
-
 }  // namespace crunch::detail

@@ -58,9 +58,9 @@ class MixedTransform final : public LineTransform<R> {
         along_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::along}, machine))),
         across_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::across}, machine))) {
     const int shortest_run = length_ / std::max(plan.radices[0], plan.radices[plan.radices.count - 1]);
-    if (shortest_run * point_bytes < sector_bytes) {
-      staged_ = tables_.plan(
-          mixed_shape({plan.radices, point_bytes, Walk::across, (length_ | 1) * point_bytes}, machine));
+    const MixedRequest staged{plan.radices, point_bytes, Walk::across, (length_ | 1) * point_bytes};
+    if (shortest_run * point_bytes < sector_bytes && mixed_capacity(staged, machine) > 0) {
+      staged_ = tables_.plan(mixed_shape(staged, machine));
     }
   }
 
