@@ -82,8 +82,13 @@ struct Command {
                                                           char** argv);
 
 [[nodiscard]] std::vector<Command> transform_commands();
+[[nodiscard]] std::vector<Command> spectra_commands();
 [[nodiscard]] Command gemv_command();
 [[nodiscard]] Command gram_command();
+[[nodiscard]] Command matmul_command();
+[[nodiscard]] Command cholesky_command();
+[[nodiscard]] Command solve_command();
+[[nodiscard]] Command qr_command();
 [[nodiscard]] Command info_command();
 [[nodiscard]] Command generate_command();
 [[nodiscard]] Command merge_command();

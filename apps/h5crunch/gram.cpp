@@ -1,7 +1,7 @@
 #include "crunch/ops/gram.hpp"
 
 #include "crunch/core/parse.hpp"
-#include "job_options.hpp"
+#include "matrix_options.hpp"
 
 namespace crunch::app {
 namespace {
@@ -27,11 +27,13 @@ Command gram_command() {
                         {"--of", "columns|rows", "A^H A, or A A^H (default: columns)"},
                         {"--no-conjugate", "", "Transpose complex input without conjugating it"},
                         {"--triangle", "full|lower|upper",
-                         "What to compute; the other triangle is C's, or zero (default: full)"}};
+                         "What to compute; the other triangle is C's, or zero (default: full)"},
+                        column_major_option(),
+                        offsets_option()};
   return operation_command({"gram",
                             "Gram matrices: alpha A^H A + beta C",
                             "h5crunch gram run.h5:/samples --alpha 1e-3 --precision double -o covariance.h5",
-                            options + matrix_options({"--c", "ADDRESS", "Matrices to add"}),
+                            options + scaling_options({"--c", "ADDRESS", "Matrices to add"}),
                             {}},
                            make);
 }

@@ -9,16 +9,6 @@
 namespace crunch::app {
 namespace {
 
-auto integer_between(int least, int most) {
-  return [=](std::string_view text) {
-    const Index value = parse_integer(text);
-    if (value < least || value > most) {
-      throw InputError(fmt::format("{} is not between {} and {}", value, least, most));
-    }
-    return static_cast<int>(value);
-  };
-}
-
 stream::Share parse_share(std::string_view text) {
   const auto fields = split(text, '/');
   const stream::Share share{parse_integer(fields.front()), parse_integer(fields.back())};
@@ -31,7 +21,6 @@ stream::Share parse_share(std::string_view text) {
 Options job_options() {
   return {{"--precision", "single|double", "Work in this precision, whatever the inputs hold"},
           {"--imag", "ADDRESS", "The imaginary part of the first input"},
-          {"--offsets", "ADDRESS", "Row numbers that cut the first input into ragged items"},
           {"--pairs", "", "The first input's last axis holds (real, imaginary)"},
           {"--field", "NAME", "Take this member of the first input's compound type"},
           {"--gaps", "nan|zero", "What values equal to _FillValue or to the HDF5 fill value become"},
@@ -78,12 +67,23 @@ stream::JobOptions job_of(const Arguments& arguments) {
 
 }  // namespace
 
+std::function<Index(std::string_view)> integer_between(Index least, Index most) {
+  return [=](std::string_view text) {
+    const Index value = parse_integer(text);
+    if (value < least || value > most) {
+      throw InputError(fmt::format("{} is not between {} and {}", value, least, most));
+    }
+    return value;
+  };
+}
+
 Option threads_option() {
   return {"--threads", "N", "Most host threads (default: the cores, and two that wait for the disk)"};
 }
 
 int threads_of(const Arguments& arguments) {
-  return arguments.parsed("--threads", integer_between(1, 4096)).value_or(sys::available_cores() + 2);
+  return static_cast<int>(
+      arguments.parsed("--threads", integer_between(1, 4096)).value_or(sys::available_cores() + 2));
 }
 
 Options output_options() {
@@ -100,26 +100,13 @@ stream::OutputOptions output_of(const Arguments& arguments) {
   return {.address = stream::parse_output(arguments.text("--output")),
           .force = arguments.has("--force"),
           .append = arguments.has("--append"),
-          .compress = arguments.parsed("--compress", integer_between(0, 9)).value_or(0),
+          .compress = static_cast<int>(arguments.parsed("--compress", integer_between(0, 9)).value_or(0)),
           .command = arguments.line,
           .clock = arguments.clock};
 }
 
-Options matrix_options(const Option& addend) {
-  return {{"--alpha", "SCALAR", "Scales the product, as in 2 or 1-2j (default: 1)"},
-          addend,
-          {"--beta", "SCALAR", fmt::format("Scales {} (default: 1)", addend.names)},
-          {"--column-major", "", "Every matrix is stored transposed, as by MATLAB, Julia and Fortran"}};
-}
-
-ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend) {
-  ops::Scaling scaling{.addend = arguments.optional(addend)};
-  scaling.alpha = arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0});
-  scaling.beta = arguments.parsed("--beta", parse_scalar).value_or(c128{scaling.addend ? 1.0 : 0.0, 0});
-  if (!scaling.addend && scaling.beta != c128{0, 0}) {
-    throw InputError("a --beta that is not zero needs " + addend);
-  }
-  return scaling;
+Option offsets_option() {
+  return {"--offsets", "ADDRESS", "Row numbers that cut the first input into ragged items"};
 }
 
 Command operation_command(Command command, const MakeOperation& make) {

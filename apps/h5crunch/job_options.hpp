@@ -1,11 +1,13 @@
 #pragma once
 
 #include "command.hpp"
-#include "crunch/ops/operands.hpp"
 #include "crunch/stream/job.hpp"
 
 // The options that several subcommands have.
 namespace crunch::app {
+
+/// A parser for `Arguments::parsed`.
+[[nodiscard]] std::function<Index(std::string_view)> integer_between(Index least, Index most);
 
 [[nodiscard]] Option threads_option();
 [[nodiscard]] int threads_of(const Arguments& arguments);
@@ -14,9 +16,8 @@ namespace crunch::app {
 [[nodiscard]] Options output_options();
 [[nodiscard]] stream::OutputOptions output_of(const Arguments& arguments);
 
-/// --alpha, --beta and --column-major, and the option `addend` that names what beta scales.
-[[nodiscard]] Options matrix_options(const Option& addend);
-[[nodiscard]] ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend);
+/// Of the operations that take ragged batches.
+[[nodiscard]] Option offsets_option();
 
 using MakeOperation = std::function<std::unique_ptr<stream::Operation>(const Arguments&, stream::Inputs&)>;
 

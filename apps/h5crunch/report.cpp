@@ -2,15 +2,36 @@
 
 #include <fmt/core.h>
 
+#include "crunch/h5/result_file.hpp"
 #include "json.hpp"
 
 namespace crunch::app {
 namespace {
 
+Index count_of(const stream::Report& report, const char* name) {
+  return h5::find<Index>(report.facts, name).value_or(0);
+}
+
+std::string counted(Index count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void warn_of_values(const stream::Report& report) {
+  const bool is_single = !report.type.is_double;
+  if (const Index count = count_of(report, "non_finite"); count > 0) {
+    const bool may_overflow = is_single && count_of(report, "failed") == 0;
+    sys::warn(fmt::format("{} has {}{}", report.output, counted(count, "NaN or infinite value"),
+                          may_overflow ? "; if single precision overflowed, use --precision double" : ""));
+  }
+  if (const Index count = count_of(report, "ill_conditioned"); count > 0) {
+    sys::warn(fmt::format(
+        "{} has {} whose pivots span more than the precision can hold, so that no digit may be right{}",
+        report.output, counted(count, "ill-conditioned item"), is_single ? "; use --precision double" : ""));
+  }
+}
+
 std::string summary(const stream::Report& report) {
-  const auto count = [&](const char* name) {
-    return static_cast<double>(h5::find<Index>(report.facts, name).value_or(0));
-  };
+  const auto count = [&](const char* name) { return static_cast<double>(count_of(report, name)); };
   const auto number = [&](const std::string& name) {
     return h5::find<double>(report.facts, name).value_or(0);
   };
@@ -34,14 +55,17 @@ std::string summary(const stream::Report& report) {
 }  // namespace
 
 sys::ExitCode show_report(const stream::Report& report, const Arguments& arguments) {
-  if (const Index count = h5::find<Index>(report.facts, "non_finite").value_or(0); count > 0) {
-    sys::warn(
-        fmt::format("{} has {} NaN or infinite value{}{}", report.output, count, count == 1 ? "" : "s",
-                    report.type.is_double ? "" : "; if single precision overflowed, use --precision double"));
-  }
+  warn_of_values(report);
   if (!arguments.has("--quiet")) fmt::print(stderr, "{}: {}\n", arguments.command, summary(report));
   if (arguments.has("--json")) print_json(report);
-  return sys::ExitCode::done;
+  const Index failed = count_of(report, "failed");
+  if (failed == 0) return sys::ExitCode::done;
+  fmt::print(stderr,
+             "error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
+             "Such a matrix is not finite, singular, or not positive where it must be{3}\n",
+             report.output, counted(failed, "item"), h5::failed_suffix,
+             report.type.is_double ? "" : "; --precision double may help");
+  return sys::ExitCode::mismatch;
 }
 
 }  // namespace crunch::app

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("H5CRUNCH", ROOT / "build" / "h5crunch")).resolve()
@@ -94,16 +95,29 @@ def wide(values):
     return np.asarray(values, np.complex128 if np.iscomplexobj(values) else np.float64)
 
 
+def norm(values, axes=(-2, -1)):
+    return np.sqrt((np.abs(wide(values)) ** 2).sum(axes))
+
+
+def transposed(values):
+    return np.swapaxes(values, -1, -2)
+
+
+def broadcastable(batch, rng):
+    """A batch shape that broadcasts to `batch`."""
+    return tuple(1 if rng.random() < 0.3 else n for n in batch[rng.integers(len(batch) + 1) // 2 :])
+
+
+def seeds(count, on_gpu):
+    return [pytest.param(seed, marks=[pytest.mark.gpu] * (seed < on_gpu)) for seed in range(count)]
+
+
 def assert_close(actual, exact, axes=-1, scale=None):
     """Each item along `axes` is within rounding of `exact`, relative to `scale` or else to its own norm."""
     assert actual.shape == exact.shape
     assert np.iscomplexobj(actual) == np.iscomplexobj(exact)
     tolerance = 1e-6 if actual.real.dtype == np.float32 else 2e-15
-
-    def norms(values):
-        return np.sqrt((np.abs(wide(values)) ** 2).sum(axes))
-
-    assert np.all(norms(actual - exact) <= tolerance * (norms(exact) if scale is None else scale))
+    assert np.all(norm(actual - exact, axes) <= tolerance * (norm(exact, axes) if scale is None else scale))
 
 
 def assert_same_bits(actual, expected):

@@ -20,7 +20,25 @@ from program import (
     wide,
 )
 
-COMMANDS = ["fft", "ifft", "rfft", "irfft", "gemv", "gram", "info", "generate", "merge", "diff"]
+COMMANDS = [
+    "fft",
+    "ifft",
+    "rfft",
+    "irfft",
+    "psd",
+    "spectrogram",
+    "csd",
+    "gemv",
+    "gram",
+    "matmul",
+    "cholesky",
+    "solve",
+    "qr",
+    "info",
+    "generate",
+    "merge",
+    "diff",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

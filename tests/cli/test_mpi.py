@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 
+import numpy as np
 import pytest
 from program import PROGRAM, assert_same_bits, compute, fault_variables, load, noise, refused, run, save
 
@@ -88,6 +89,22 @@ def test_ranks_with_commands_of_their_own_must_say_so():
 @pytest.mark.usefixtures("expected")
 def test_srun_without_a_process_manager_is_explained():
     refused("fft in.h5 -o out.h5", "--mpi=pmix", env={"SLURM_STEP_NUM_TASKS": "2"})
+
+
+def test_ranks_list_their_failed_items_together():
+    a = np.tile(np.eye(3), (9, 1, 1))
+    a[[4, 8]] = 0
+    save("in.h5", a)
+    assert mpirun(3, "cholesky in.h5 --verify -o out.h5", 1).stderr.count("2 items") == 1
+    assert load(name="result_failed").tolist() == [4, 8]
+    assert np.isnan(load()).all((1, 2)).nonzero()[0].tolist() == [4, 8]
+
+
+def test_ranks_share_the_segments_of_one_recording():
+    save("in.h5", noise(5000))
+    run("spectrogram in.h5 -o alone.h5")
+    mpirun(3, "spectrogram in.h5 --verify -o ranks.h5")
+    run("diff ranks.h5 alone.h5")
 
 
 def test_ranks_share_a_ragged_batch():

@@ -1,28 +1,26 @@
 import numpy as np
 import pytest
-from program import TYPES, assert_close, compute, declare, load, noise, refused, run, save, wide
+from program import (
+    TYPES,
+    assert_close,
+    broadcastable,
+    compute,
+    declare,
+    load,
+    noise,
+    norm,
+    refused,
+    run,
+    save,
+    seeds,
+    transposed,
+    wide,
+)
 
 gpu = pytest.mark.gpu
 
 
-def norm(values, axes):
-    return np.sqrt((np.abs(wide(values)) ** 2).sum(axes))
-
-
-def transposed(values):
-    return np.swapaxes(values, -1, -2)
-
-
-def broadcastable(batch, rng):
-    """A batch shape that broadcasts to `batch`."""
-    return tuple(1 if rng.random() < 0.3 else n for n in batch[rng.integers(len(batch) + 1) // 2 :])
-
-
-def seeds(count):
-    return [pytest.param(seed, marks=[gpu] * (seed < 12)) for seed in range(count)]
-
-
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(60, on_gpu=12))
 def test_gemv_agrees_with_numpy(seed):
     rng = np.random.default_rng(seed)
     dtype, op, column_major = TYPES[seed % 4], "ntc"[seed % 3], rng.random() < 0.3
@@ -56,7 +54,7 @@ def gram_by_numpy(a, of, conjugate, triangle, alpha, beta, c):
     return np.tril(full) + np.triu(c, 1) if triangle == "lower" else np.triu(full) + np.tril(c, -1)
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(60, on_gpu=12))
 def test_gram_agrees_with_numpy(seed):
     rng = np.random.default_rng(seed)
     dtype, triangle = TYPES[seed % 4], ["full", "lower", "upper"][seed % 3]

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from program import assert_close, compute, load, refused, report, run, wide
+from spectra import assert_agrees, by_scipy
 
 FOLDER = Path(os.environ.get("H5CRUNCH_REAL_DATA", "missing")).resolve()
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="H5CRUNCH_REAL_DATA names no folder")
@@ -82,6 +83,22 @@ def test_the_gap_in_a_radio_recording_is_counted_and_can_be_zeroed():
     x = values(address)
     x[0] = 0
     assert_close(load(), np.fft.fft(x, axis=0), 0)
+
+
+@gpu
+def test_the_cross_spectra_of_a_microphone_array_agree_with_scipy():
+    address = "microphones.h5:/MicrophoneData/microphoneDataPa"
+    result = compute(f"csd {FOLDER / address} --axis 0 --segment 128 --sample-rate 48000")
+    assert_agrees(result, by_scipy("csd", values(address), 0, 1, nperseg=128, fs=48000)[0])
+
+
+@gpu
+def test_the_power_of_a_radio_recording_agrees_with_scipy():
+    address = "radio-iq.h5:/rf_data"
+    x = values(address)
+    x[0] = 0
+    result = compute(f"psd {FOLDER / address} --axis 0 --segment 1000 --gaps zero")
+    assert_agrees(result, by_scipy("psd", x, 0, nperseg=1000)[0])
 
 
 def test_a_blosc_dataset_is_read_through_its_plugin():

@@ -11,8 +11,8 @@ namespace {
 std::vector<Region> tiles_of(const std::vector<Region>& regions, const Shape& tile) {
   std::vector<Region> tiles;
   for (const Region& region : regions) {
-    const Tiling tiling(region, tile);
-    for (Index i = 0; i < tiling.size(); ++i) tiles.push_back(tiling[i]);
+    const Partition partition(region, tile);
+    for (Index i = 0; i < partition.size(); ++i) tiles.push_back(partition[i]);
   }
   return tiles;
 }
@@ -33,7 +33,7 @@ TEST_CASE("the regions that are left hold exactly the tiles that are left, in or
     std::vector<Region> left = tiles_of({region}, tile);
     Index covered = 0;
     for (Index done = 0; !left.empty(); ++done) {
-      REQUIRE((tiles_of(Tiling(region, tile).from(done), tile) == left));
+      REQUIRE((tiles_of(Partition(region, tile).from(done), tile) == left));
       covered += left.front().size();
       left.erase(left.begin());
     }

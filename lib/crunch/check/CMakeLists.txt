@@ -2,5 +2,6 @@
 add_library(crunch_reference STATIC reference_product.cpp)
 target_link_libraries(crunch_reference PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
 
-add_library(crunch_check STATIC compare.cpp diff.cpp direct_transform.cpp products.cpp)
+add_library(crunch_check STATIC
+  compare.cpp diff.cpp direct_spectra.cpp direct_transform.cpp fourier_sums.cpp matrices.cpp products.cpp)
 target_link_libraries(crunch_check PUBLIC crunch_h5 PRIVATE crunch_reference)

@@ -168,7 +168,7 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
   const auto row_end = [&](Index at) {
     return items ? *std::ranges::upper_bound(*items, at) : round_up(at + 1, row_length);
   };
-  const Tiling slabs(whole(shape), run_tile(shape, slab_elements));
+  const Partition slabs(whole(shape), run_tile(shape, slab_elements));
   std::vector<std::byte> a(element_count(run_tile(shape, slab_elements)) * actual.element().bytes());
   std::vector<std::byte> e(element_count(run_tile(shape, slab_elements)) * expected.element().bytes());
   Findings all;

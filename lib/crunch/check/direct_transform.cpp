@@ -1,54 +1,15 @@
 #include "crunch/check/direct_transform.hpp"
 
 #include <algorithm>
-#include <numbers>
-#include <set>
+
+#include "crunch/check/fourier_sums.hpp"
 
 namespace crunch::check {
 namespace {
 
-using Values = std::vector<c128>;
-
-/// The n-th roots of unity, each as the product of two from short tables.
-class Roots {
- public:
-  Roots(Index n, bool is_inverse) {
-    const auto root = [&](Index power) {
-      const long double angle = (is_inverse ? 2 : -2) * std::numbers::pi_v<long double> * power / n;
-      return c128{static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))};
-    };
-    for (Index power = 0; power < std::min(n, stride); ++power) fine_.push_back(root(power));
-    for (Index power = 0; power < n; power += stride) coarse_.push_back(root(power));
-  }
-
-  c128 operator()(Index power) const { return coarse_[power / stride] * fine_[power % stride]; }
-
- private:
-  static constexpr Index stride = 4096;
-  Values fine_;
-  Values coarse_;
-};
-
 double gain(const AxisSum& sum, Index j) {
   const bool stands_for_two = sum.is_halved && j != 0 && 2 * j != sum.length;
   return (stands_for_two ? 2 : 1) * (sum.window.empty() ? 1 : sum.window[j]);
-}
-
-/// Replaces each row of `values`, as long as `weights`, by its weighted sum.
-Values contract(const Values& values, const Values& weights) {
-  Values sums(values.size() / weights.size());
-  auto value = values.begin();
-  for (c128& sum : sums) {
-    long double re = 0;
-    long double im = 0;
-    for (const c128 weight : weights) {
-      const c128 term = *value++ * weight;
-      re += term.re;
-      im += term.im;
-    }
-    sum = {static_cast<double>(re), static_cast<double>(im)};
-  }
-  return sums;
 }
 
 class DirectSum {
@@ -93,22 +54,6 @@ class DirectSum {
   std::vector<Roots> roots_;
 };
 
-std::vector<Shape> sampled_bins(const Shape& shape, Index terms) {
-  constexpr Index affordable_terms = 1 << 20;
-  const Index size = element_count(shape);
-  const Index count = std::min(size, std::max<Index>(8, affordable_terms / std::max<Index>(terms, 1)));
-  std::set<Index> flat{0, size - 1};
-  for (Index i = 1; i < count - 1; ++i) {
-    // Even steps would keep to the bins that have the simplest twiddle factors.
-    const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
-    flat.insert(count == size ? i : static_cast<Index>(place * static_cast<double>(size)));
-  }
-  std::vector<Shape> bins;
-  bins.reserve(flat.size());
-  for (const Index index : flat) bins.push_back(unravel(index, shape));
-  return bins;
-}
-
 }  // namespace
 
 Deviation check_transform(const ItemArray& in, const ItemArray& out, const TransformSum& sum) {
@@ -119,7 +64,7 @@ Deviation check_transform(const ItemArray& in, const ItemArray& out, const Trans
   }
   const auto bins = sampled_bins(out.shape, used.size());
   const DirectSum direct(sum);
-  const Tiling tiles(used, run_tile(used.count, 1 << 16));
+  const Partition tiles(used, run_tile(used.count, 1 << 16));
   Values exact(bins.size());
   long double energy = 0;
   for (Index t = 0; t < tiles.size(); ++t) {

@@ -10,125 +10,103 @@ namespace {
 /// Sums are taken in blocks, which bounds both the memory and the reference's own rounding error.
 constexpr Index block_terms = 1024;
 
-using Values = std::vector<c128>;
-
 long double squared_norm(const Values& values) {
   long double sum = 0;
   for (const c128 value : values) sum += Deviation::square(value);
   return sum;
 }
 
-Values conjugated(Values values, bool conjugate) {
-  for (c128& value : values) value = conjugate ? conj(value) : value;
-  return values;
-}
+Values all_of(const ItemArray& matrix) { return matrix.values(whole(matrix.shape)); }
 
-/// `product` is the squared product of the factors' norms, and `addend` the squared norm of what is added.
-Deviation with_scale(Deviation deviation, const Epilogue& epilogue, long double product, long double addend) {
-  deviation.tolerance = epilogue.is_double ? 1e-12 : 5e-5;
-  deviation.scale = Deviation::square(epilogue.alpha) * product + addend;
-  return deviation;
-}
+/// Some rows of a product, and the squared norms of what they were made from.
+struct Rows {
+  Values product;
+  long double a_norm = 0;
+  long double b_norm = 0;
+};
 
-Values addend_in(const Epilogue& epilogue, const Region& region) {
-  return epilogue.addend ? epilogue.addend->values(region) : Values(region.size());
-}
-
-/// The first and last `width` columns, and rows `first` to `first + rows`, of a matrix. All, if it is narrow.
-Values outer_columns(const ItemArray& matrix, Index first, Index rows, Index width) {
-  const Index columns = matrix.shape[1];
-  if (columns <= 2 * width) return matrix.values({{first, 0}, {rows, columns}});
-  const Values left = matrix.values({{first, 0}, {rows, width}});
-  const Values right = matrix.values({{first, columns - width}, {rows, width}});
-  Values both;
-  for (Index row = 0; row < rows; ++row) {
-    for (const Values* side : {&left, &right}) {
-      both.insert(both.end(), &(*side)[row * width], &(*side)[row * width] + width);
-    }
+Rows multiply(const ItemArray& a, const ItemArray& b, const Region& place) {
+  const Index rows = place.count[0];
+  const Index columns = place.count[1];
+  Rows result{Values(place.size())};
+  for (Index first = 0; first < a.shape[1]; first += block_terms) {
+    const Index terms = std::min(block_terms, a.shape[1] - first);
+    const Values left = a.values({{place.start[0], first}, {rows, terms}});
+    const Values right = b.values({{first, 0}, {terms, columns}});
+    add_product(dense(left.data(), {rows, terms}), dense(right.data(), {terms, columns}),
+                dense(result.product.data(), place.count));
+    result.a_norm += squared_norm(left);
+    result.b_norm += squared_norm(right);
   }
-  return both;
+  return result;
 }
 
-Values corners(const ItemArray& square, Index width) {
-  const Index n = square.shape[0];
-  Values values = outer_columns(square, 0, n <= 2 * width ? n : width, width);
-  if (n > 2 * width) {
-    const Values bottom = outer_columns(square, n - width, width, width);
-    values.insert(values.end(), bottom.begin(), bottom.end());
+/// Calls `compare(place, product)` for blocks of rows, and returns the squared product of the factors' norms.
+template <class Compare>
+long double for_rows_of_product(const ItemArray& a, const ItemArray& b, const Compare& compare) {
+  long double a_norm = 0;
+  long double b_norm = 0;
+  const Partition blocks(whole({a.shape[0], b.shape[1]}), {256, std::max<Index>(b.shape[1], 1)});
+  for (Index block = 0; block < blocks.size(); ++block) {
+    const Rows rows = multiply(a, b, blocks[block]);
+    compare(blocks[block], rows.product);
+    a_norm += rows.a_norm;
+    b_norm = rows.b_norm;
   }
-  return values;
+  return a_norm * b_norm;
 }
+
+/// How many columns at each side of a product are worth their time.
+Index affordable_width(const ItemArray& a) {
+  return std::clamp<Index>((1 << 22) / std::max<Index>(element_count(a.shape), 1), 1, 16);
+}
+
+double tolerance_of(bool is_double) { return is_double ? 1e-12 : 5e-5; }
 
 }  // namespace
 
-ItemArray as_matrix(const ItemArray& item, const std::vector<int>& axes) {
-  const auto values = [=](const Region& region) {
-    Region stored = whole(item.shape);
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      stored.start[axes[i]] = region.start[i];
-      stored.count[axes[i]] = region.count[i];
+Deviation check_product(const ItemArray& a, const ItemArray& b, const Epilogue& epilogue) {
+  const Index width = affordable_width(a);
+  Deviation deviation{.tolerance = tolerance_of(epilogue.is_double)};
+  const auto compare = [&](const Region& place, const Values& product) {
+    const Values added =
+        epilogue.addend ? outer_columns(*epilogue.addend, width).values(place) : Values(place.size());
+    const Values out = outer_columns(epilogue.out, width).values(place);
+    for (Index i = 0; i < place.size(); ++i) {
+      deviation.add(out[i], epilogue.alpha * product[i] + epilogue.beta * added[i]);
     }
-    Values as_stored = item.values(stored);
-    if (axes.front() <= axes.back()) return as_stored;
-    Values transposed(as_stored.size());
-    for (Index i = 0; i < region.size(); ++i) {
-      transposed[i] = as_stored[i % region.count[1] * region.count[0] + i / region.count[1]];
-    }
-    return transposed;
+    deviation.scale += Deviation::square(epilogue.beta) * squared_norm(added);
   };
-  return {{item.shape[axes[0]], axes.size() == 2 ? item.shape[axes[1]] : 1}, values};
+  const long double norms = for_rows_of_product(a, outer_columns(b, width), compare);
+  deviation.scale += Deviation::square(epilogue.alpha) * norms;
+  return deviation;
 }
 
-Deviation check_gemv(const ItemArray& a, bool conjugate, const ItemArray& x, const Epilogue& epilogue) {
-  Deviation deviation;
-  long double a_norm = 0;
-  long double x_norm = 0;
-  long double y_norm = 0;
-  const Tiling row_blocks(whole({a.shape[0], 1}), {256, 1});
-  for (Index block = 0; block < row_blocks.size(); ++block) {
-    const Region rows = row_blocks[block];
-    Values product(rows.size());
-    for (Index first = 0; first < a.shape[1]; first += block_terms) {
-      const Index terms = std::min(block_terms, a.shape[1] - first);
-      const Values matrix = conjugated(a.values({{rows.start[0], first}, {rows.size(), terms}}), conjugate);
-      const Values vector = x.values({{first, 0}, {terms, 1}});
-      add_product(dense(matrix.data(), {rows.size(), terms}), dense(vector.data(), {terms}),
-                  dense(product.data(), {rows.size()}));
-      a_norm += squared_norm(matrix);
-      if (block == 0) x_norm += squared_norm(vector);
-    }
-    const Values y = addend_in(epilogue, rows);
-    const Values out = epilogue.out.values(rows);
-    for (Index i = 0; i < rows.size(); ++i) {
-      deviation.add(out[i], epilogue.alpha * product[i] + epilogue.beta * y[i]);
-    }
-    y_norm += Deviation::square(epilogue.beta) * squared_norm(y);
-  }
-  return with_scale(deviation, epilogue, a_norm * x_norm, y_norm);
+Deviation check_residual(const ItemArray& a, const ItemArray& b, const ItemArray& exact, bool is_double) {
+  const Index width = affordable_width(a);
+  Deviation deviation{.tolerance = tolerance_of(is_double)};
+  bool is_finite = true;
+  const auto compare = [&](const Region& place, const Values& product) {
+    const Values wanted = outer_columns(exact, width).values(place);
+    is_finite = is_finite && std::ranges::all_of(wanted, Deviation::is_finite);
+    for (Index i = 0; i < place.size(); ++i) deviation.add(product[i], wanted[i]);
+  };
+  deviation.scale = for_rows_of_product(a, outer_columns(b, width), compare);
+  // One NaN on the right-hand side of a system spreads over its solution.
+  return is_finite ? deviation : Deviation{.tolerance = deviation.tolerance};
 }
 
 Deviation check_gram(const ItemArray& a, const GramForm& form, const Epilogue& epilogue) {
   const Index width = a.shape[0] <= 8192 ? 16 : 2;
-  const Index n = std::min(a.shape[1], 2 * width);
-  Values product(n * n);
-  long double a_norm = 0;
-  for (Index first = 0; first < a.shape[0]; first += block_terms) {
-    const Index terms = std::min(block_terms, a.shape[0] - first);
-    const Values block = outer_columns(a, first, terms, width);
-    const Values left = conjugated(block, form.conjugates_first);
-    const Values right = conjugated(block, form.conjugates_second);
-    for (Index j = 0; j < n; ++j) {
-      add_product(dense(left.data(), {terms, n}).transposed(), {&right[j], {terms}, {n}},
-                  {&product[j], {n}, {n}});
-    }
-    a_norm += squared_norm(block);
-  }
-
-  const Values c = epilogue.addend ? corners(*epilogue.addend, width) : Values(n * n);
-  const Values out = corners(epilogue.out, width);
+  const ItemArray outer = remembering(outer_columns(a, width));
+  const Index n = outer.shape[1];
+  const Rows rows = multiply(conjugated(transposed(outer), form.conjugates_first),
+                             conjugated(outer, form.conjugates_second), whole({n, n}));
+  const Values c = epilogue.addend ? all_of(corners(*epilogue.addend, width)) : Values(n * n);
+  const Values out = all_of(corners(epilogue.out, width));
   const bool is_hermitian = form.conjugates_first || form.conjugates_second;
   const auto entry = [&](Index i, Index j) {
-    return epilogue.alpha * product[i * n + j] + epilogue.beta * c[i * n + j];
+    return epilogue.alpha * rows.product[i * n + j] + epilogue.beta * c[i * n + j];
   };
   const auto exact = [&](Index i, Index j) -> c128 {
     if (i == j) return {entry(i, j).re, is_hermitian ? 0 : entry(i, j).im};
@@ -136,10 +114,11 @@ Deviation check_gram(const ItemArray& a, const GramForm& form, const Epilogue& e
     if (i > j || !form.has_lower) return entry(i, j);
     return is_hermitian ? conj(entry(j, i)) : entry(j, i);
   };
-  Deviation deviation;
+  Deviation deviation{.tolerance = tolerance_of(epilogue.is_double),
+                      .scale = Deviation::square(epilogue.alpha) * rows.a_norm * rows.b_norm +
+                               std::max(Deviation::square(epilogue.beta), 1.0L) * squared_norm(c)};
   for (Index i = 0; i < n * n; ++i) deviation.add(out[i], exact(i / n, i % n));
-  return with_scale(deviation, epilogue, a_norm * a_norm,
-                    std::max(Deviation::square(epilogue.beta), 1.0L) * squared_norm(c));
+  return deviation;
 }
 
 }  // namespace crunch::check

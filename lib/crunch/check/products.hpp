@@ -2,25 +2,26 @@
 
 #include <optional>
 
-#include "crunch/check/sample.hpp"
+#include "crunch/check/matrices.hpp"
 
 // The exact values of matrix products. Their error is relative to the product of the operands' norms.
 namespace crunch::check {
 
-/// The `axes` of an item as a matrix: row and column, or one axis as a single column.
-[[nodiscard]] ItemArray as_matrix(const ItemArray& item, const std::vector<int>& axes);
-
 /// What is added to a product: `out = alpha * product + beta * addend`.
 struct Epilogue {
-  c128 alpha;
-  c128 beta;
-  std::optional<ItemArray> addend;
+  c128 alpha{1, 0};
+  c128 beta{0, 0};
+  std::optional<ItemArray> addend{};
   ItemArray out;
   bool is_double;
 };
 
-[[nodiscard]] Deviation check_gemv(const ItemArray& a, bool conjugate, const ItemArray& x,
-                                   const Epilogue& epilogue);
+/// Of a wide or a costly product, these two check the outer columns.
+[[nodiscard]] Deviation check_product(const ItemArray& a, const ItemArray& b, const Epilogue& epilogue);
+
+/// How far `a b` is from `exact`, where the factors hold what was computed.
+[[nodiscard]] Deviation check_residual(const ItemArray& a, const ItemArray& b, const ItemArray& exact,
+                                       bool is_double);
 
 /// The product's entry (i, j) is the sum over k of a(k, i) a(k, j), with one factor perhaps conjugated.
 struct GramForm {

@@ -4,7 +4,7 @@
 
 namespace crunch::check {
 
-/// `y += a x` on the host, by KokkosKernels. Kokkos must have been started.
-void add_product(const Strided<const c128>& a, const Strided<const c128>& x, const Strided<c128>& y);
+/// `c += a b` on the host, by KokkosKernels. Kokkos must have been started.
+void add_product(const Strided<const c128>& a, const Strided<const c128>& b, const Strided<c128>& c);
 
 }  // namespace crunch::check

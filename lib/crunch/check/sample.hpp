@@ -8,10 +8,12 @@
 
 namespace crunch::check {
 
+using Values = std::vector<c128>;
+
 /// One item of an operand, with batch axes of length 1. It may be larger than memory, so it is read in parts.
 struct ItemArray {
   Shape shape;
-  std::function<std::vector<c128>(const Region&)> values;
+  std::function<Values(const Region&)> values;
 };
 
 struct Sample {

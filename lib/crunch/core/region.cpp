@@ -26,14 +26,14 @@ Selection Selection::part(const Region& region) const {
   return result;
 }
 
-Tiling::Tiling(Region region, Shape tile)
+Partition::Partition(Region region, Shape tile)
     : region_(std::move(region)), tile_(std::move(tile)), grid_(tile_.size()) {
   for (std::size_t axis = 0; axis < tile_.size(); ++axis) {
     grid_[axis] = ceil_div(region_.count[axis], tile_[axis]);
   }
 }
 
-Region Tiling::operator[](Index number) const {
+Region Partition::operator[](Index number) const {
   Region result{unravel(number, grid_), tile_};
   for (std::size_t axis = 0; axis < tile_.size(); ++axis) {
     const Index skipped = result.start[axis] * tile_[axis];
@@ -43,7 +43,7 @@ Region Tiling::operator[](Index number) const {
   return result;
 }
 
-std::vector<Region> Tiling::from(Index number) const {
+std::vector<Region> Partition::from(Index number) const {
   if (number >= size()) return {};
   if (number == 0) return {region_};
   std::vector<Region> regions;

@@ -37,9 +37,9 @@ struct Selection {
 [[nodiscard]] Selection select(const Region& region);
 
 /// A region cut into tiles, which are numbered in row-major order. Those at its far edges are smaller.
-class Tiling {
+class Partition {
  public:
-  Tiling(Region region, Shape tile);
+  Partition(Region region, Shape tile);
 
   [[nodiscard]] Index size() const { return element_count(grid_); }
   [[nodiscard]] Region operator[](Index number) const;

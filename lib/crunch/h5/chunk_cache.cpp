@@ -20,13 +20,12 @@ ChunkCache::ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budge
       spill_path_(budget.spill_path),
       free_bytes_(budget.cache_bytes) {}
 
-void ChunkCache::copy(Index number, Index wanted, const Part& part, const Decode& decode) {
-  const Index taken = element_count(part.in_chunk.count);
-  if (taken == wanted) {
+void ChunkCache::copy(Index number, Demand demand, const Part& part, const Decode& decode) {
+  const auto entry = claim(number, demand);
+  if (!entry) {
     decode([&](const Bytes& decoded) { copy_from_memory(decoded.data(), part); });
     return;
   }
-  const auto entry = claim(number, wanted, taken);
   std::unique_lock filling(entry->filling);
   if (entry->in_memory == nullptr && !entry->spilled_at) {
     decode([&](const Bytes& decoded) {
@@ -43,17 +42,20 @@ void ChunkCache::copy(Index number, Index wanted, const Part& part, const Decode
   }
 }
 
-std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Index number, Index wanted, Index taken) {
+std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Index number, Demand demand) {
+  if (demand.of_this == demand.of_all) return nullptr;
   const std::scoped_lock lock(mutex_);
+  // The reads that count may all be over, and then none would end the entry.
+  if (demand.of_this == 0 && !entries_.contains(number)) return nullptr;
   auto entry = entries_[number];
   if (!entry) {
     entry = entries_[number] = std::shared_ptr<Entry>(new Entry, [this](const Entry* ended) {
       forget(*ended);
       delete ended;
     });
-    entry->unread = wanted;
+    entry->unread = demand.of_all;
   }
-  entry->unread -= taken;
+  entry->unread -= demand.of_this;
   if (entry->unread <= 0) entries_.erase(number);
   return entry;
 }
@@ -112,7 +114,7 @@ void ChunkCache::copy_from_memory(const std::byte* decoded, const Part& part) co
 
 void ChunkCache::copy_from_spill(Index offset, const Part& part) const {
   const Shape& count = part.in_chunk.count;
-  const Tiling pieces(whole(count), run_tile(count, (256 << 10) / element_bytes_));
+  const Partition pieces(whole(count), run_tile(count, (256 << 10) / element_bytes_));
   const sys::FileArray spilled(*spill_, offset, chunk_, element_bytes_);
   Bytes buffer(pieces[0].size() * element_bytes_);
   for (Index i = 0; i < pieces.size(); ++i) {

@@ -23,13 +23,19 @@ class ChunkCache {
     Shape out_strides;
   };
 
+  /// The elements of a chunk that all reads together take, and those that count for this one: an element that
+  /// several reads take counts for one of them.
+  struct Demand {
+    Index of_all;
+    Index of_this;
+  };
+
   /// Decodes a chunk, and shows the result to its argument.
   using Decode = std::function<void(const std::function<void(const Bytes&)>&)>;
 
   ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budget);
 
-  /// Copies `part` of the chunk `number`, of which all reads together take `wanted` elements.
-  void copy(Index number, Index wanted, const Part& part, const Decode& decode);
+  void copy(Index number, Demand demand, const Part& part, const Decode& decode);
 
  private:
   struct Entry {
@@ -39,7 +45,8 @@ class ChunkCache {
     std::optional<Index> spilled_at;
   };
 
-  [[nodiscard]] std::shared_ptr<Entry> claim(Index number, Index wanted, Index taken);
+  /// Null if the chunk is not worth keeping.
+  [[nodiscard]] std::shared_ptr<Entry> claim(Index number, Demand demand);
   void keep(Entry& entry, const Bytes& decoded);
   void add_block(Index chunk_bytes);
   void forget(const Entry& entry);

@@ -28,7 +28,7 @@ Shape unit_of(const Dataset& dataset) {
 }
 
 /// The elements of `selection` that lie in `region`, in the selection's own coordinates.
-Region overlap(const Selection& selection, const Region& region) {
+Region elements_in(const Selection& selection, const Region& region) {
   Region result = region;
   for (std::size_t axis = 0; axis < region.start.size(); ++axis) {
     const auto first_from = [&](Index place) {
@@ -77,7 +77,7 @@ class Workbenches {
 
 class ChunkReader final : public Reader {
  public:
-  ChunkReader(const Dataset& dataset, Selection wanted, const ReadBudget& budget)
+  ChunkReader(const Dataset& dataset, Wanted wanted, const ReadBudget& budget)
       : dataset_(dataset),
         wanted_(std::move(wanted)),
         unit_(unit_of(dataset)),
@@ -99,6 +99,7 @@ class ChunkReader final : public Reader {
     // Neighbouring chunks fill the same cache lines of `out`, so they go to one thread.
     const Index per_task =
         std::min(ceil_div(least_task_bytes, share_bytes), ceil_div(chunks, pool.threads()));
+    const Selection fresh = without_overlap(selection);
     pool.for_each(ceil_div(chunks, per_task), [&](Index task) {
       for (Index i = task * per_task; i < std::min(chunks, (task + 1) * per_task); ++i) {
         Shape origin = unravel(i, touched);
@@ -107,19 +108,31 @@ class ChunkReader final : public Reader {
               selection.start[axis] + origin[axis] * std::max(selection.step[axis], unit_[axis]);
           origin[axis] = inside - inside % unit_[axis];
         }
-        read_part(selection, {origin, unit_}, out);
+        read_part(selection, fresh, {origin, unit_}, out);
       }
     });
   }
 
  private:
-  void read_part(const Selection& selection, const Region& chunk, std::byte* out) {
-    const Region taken = overlap(selection, chunk);
+  [[nodiscard]] Selection without_overlap(const Selection& selection) const {
+    Region fresh = whole(selection.count);
+    for (std::size_t axis = 0; axis < wanted_.overlap.size(); ++axis) {
+      if (selection.start[axis] == wanted_.selection.start[axis]) continue;
+      fresh.start[axis] = wanted_.overlap[axis];
+      fresh.count[axis] -= wanted_.overlap[axis];
+    }
+    return selection.part(fresh);
+  }
+
+  void read_part(const Selection& selection, const Selection& fresh, const Region& chunk, std::byte* out) {
+    const Region taken = elements_in(selection, chunk);
     const Shape strides = sys::byte_strides(selection.count, element_bytes_);
     ChunkCache::Part part{selection.part(taken), out + offset_of(taken.start, strides), strides};
     for (std::size_t axis = 0; axis < unit_.size(); ++axis) part.in_chunk.start[axis] -= chunk.start[axis];
     const Index number = offset_of(chunk.start, dense_strides(dataset_.storage.shape));
-    cache_.copy(number, overlap(wanted_, chunk).size(), part, [&](const auto& use) {
+    const ChunkCache::Demand demand{elements_in(wanted_.selection, chunk).size(),
+                                    elements_in(fresh, chunk).size()};
+    cache_.copy(number, demand, part, [&](const auto& use) {
       const auto bench = benches_.borrow();
       decode(chunk, *bench);
       use(bench->chunk);
@@ -131,7 +144,7 @@ class ChunkReader final : public Reader {
       decode_chunk(dataset_.storage.filters, *skipped, unit_bytes_, bench.chunk, bench.spare);
     } else {
       bench.chunk.resize(unit_bytes_);
-      dataset_.read(select({chunk.start, overlap(select(whole(dataset_.storage.shape)), chunk).count}),
+      dataset_.read(select({chunk.start, elements_in(select(whole(dataset_.storage.shape)), chunk).count}),
                     bench.chunk.data(), unit_);
     }
   }
@@ -159,7 +172,7 @@ class ChunkReader final : public Reader {
   }
 
   const Dataset& dataset_;
-  Selection wanted_;
+  Wanted wanted_;
   Shape unit_;
   Index element_bytes_;
   Index unit_bytes_;
@@ -176,7 +189,7 @@ Index decode_bytes(const Dataset& dataset) {
       {saturated_product(unit_of(dataset)), dataset.type.element.bytes(), decodes_here(dataset) ? 2 : 3});
 }
 
-std::unique_ptr<Reader> make_chunk_reader(const Dataset& dataset, const Selection& wanted,
+std::unique_ptr<Reader> make_chunk_reader(const Dataset& dataset, const Wanted& wanted,
                                           const ReadBudget& budget) {
   return std::make_unique<ChunkReader>(dataset, wanted, budget);
 }

@@ -34,7 +34,7 @@ class ContiguousReader final : public Reader {
 
   void read(const Selection& selection, std::byte* out, sys::ThreadPool& pool) override {
     constexpr Index piece_bytes = 1 << 20;
-    const Tiling pieces(whole(selection.count), run_tile(selection.count, piece_bytes / element_bytes_));
+    const Partition pieces(whole(selection.count), run_tile(selection.count, piece_bytes / element_bytes_));
     const Shape strides = dense_strides(selection.count);
     pool.for_each(pieces.size(), [&](Index i) {
       const Region piece = pieces[i];
@@ -61,8 +61,7 @@ void Dataset::read(const Selection& selection, std::byte* out, const Shape& out_
   reading(H5Dread(id, type.memory, memory_space, file_space, H5P_DEFAULT, out));
 }
 
-std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Selection& wanted,
-                                    const ReadBudget& budget) {
+std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Wanted& wanted, const ReadBudget& budget) {
   const Storage& storage = dataset.storage;
   if (storage.placement == Placement::chunked) return make_chunk_reader(dataset, wanted, budget);
   // In a file with a user block, unallocated data has an offset that looks valid. Its size tells.

@@ -24,6 +24,13 @@ struct ReadBudget {
   std::string spill_path{};
 };
 
+/// What all the reads of one reader will take together.
+struct Wanted {
+  Selection selection;
+  /// Along each axis: the elements that a read has in common with the one that ends there. Empty for none.
+  Shape overlap{};
+};
+
 /// Reads parts of one dataset, for any number of threads at once.
 class Reader {
  public:
@@ -45,7 +52,7 @@ struct Dataset {
 };
 
 /// The fastest reader for `dataset`, which must outlive it. All reads will lie within `wanted`.
-[[nodiscard]] std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Selection& wanted,
+[[nodiscard]] std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Wanted& wanted,
                                                   const ReadBudget& budget);
 
 }  // namespace crunch::h5

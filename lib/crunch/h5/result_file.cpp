@@ -1,6 +1,7 @@
 #include "crunch/h5/result_file.hpp"
 
 #include <fmt/core.h>
+#include <hdf5_hl.h>
 
 #include <algorithm>
 
@@ -103,7 +104,7 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
   writing(H5Pset_shuffle(creation));
   writing(H5Pset_deflate(creation, level));
   const Handle dataset = create(array.path, result_type(array.type), array.shape, creation);
-  const Tiling chunks(whole(array.shape), chunk);
+  const Partition chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
     Bytes bytes(element_count(chunk) * array.type.bytes());
@@ -142,10 +143,21 @@ void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& eleme
   rethrow_about(path_);
 }
 
-void ResultFile::add_offsets(const std::string& path, const Shape& offsets) try {
-  Handle dataset = create(path, H5T_NATIVE_INT64, {std::ssize(offsets)}, H5P_DEFAULT);
-  writing(H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, offsets.data()));
+void ResultFile::add_integers(const std::string& path, const Shape& integers) try {
+  Handle dataset = create(path, H5T_NATIVE_INT64, {std::ssize(integers)}, H5P_DEFAULT);
+  writing(H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, integers.data()));
   writing(H5Dclose(dataset.release()));
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::attach_scale(const std::string& path, Index axis, const std::string& scale,
+                              const std::string& label) try {
+  const Handle dataset(writing(H5Oopen(file_, path.c_str(), H5P_DEFAULT)));
+  const Handle coordinates(writing(H5Oopen(file_, scale.c_str(), H5P_DEFAULT)));
+  if (writing(H5DSis_scale(coordinates)) == 0) writing(H5DSset_scale(coordinates, label.c_str()));
+  writing(H5DSattach_scale(dataset, coordinates, axis));
+  writing(H5DSset_label(dataset, axis, label.c_str()));
 } catch (...) {
   rethrow_about(path_);
 }

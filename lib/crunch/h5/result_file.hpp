@@ -19,7 +19,11 @@ namespace crunch::h5 {
 /// NAME_imag to NAME.
 inline constexpr const char* result_attribute = "h5crunch_result";
 
+/// A dimension scale has this attribute too, which holds the axis of the result that it belongs to.
+inline constexpr const char* scale_attribute = "h5crunch_axis";
+
 inline constexpr const char* offsets_suffix = "_offsets";
+inline constexpr const char* failed_suffix = "_failed";
 
 /// A dataset in another file that is a region of a virtual one.
 struct VirtualPart {
@@ -41,6 +45,10 @@ struct ResultArray {
   /// variable-length, or gets the dataset NAME_offsets.
   ItemOffsets offsets{};
   bool is_variable_length = false;
+  /// Whether the result may get the dataset NAME_failed.
+  bool may_fail = false;
+
+  [[nodiscard]] std::optional<Index> scaled_axis() const { return find<Index>(attributes, scale_attribute); }
 
   [[nodiscard]] Index stored_bytes() const {
     return parts.empty() ? saturated_product({saturated_product(shape), type.bytes()}) : 0;
@@ -61,7 +69,8 @@ class ResultFile {
   void add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
                       sys::ThreadPool& pool);
   void add_lists(const ResultArray& array, const sys::FileArray& elements);
-  void add_offsets(const std::string& path, const Shape& offsets);
+  void add_integers(const std::string& path, const Shape& integers);
+  void attach_scale(const std::string& path, Index axis, const std::string& scale, const std::string& label);
   void annotate(const std::string& path, const Attributes& attributes);
   void remove(const std::string& path);
   void close();

@@ -60,7 +60,7 @@ void Source::open(Id file, const SourceOptions& options) {
   const bool keeps_pairs =
       !shape_.empty() && slice_.selection.count.back() == 2 && !unpacking_.element.is_complex;
   if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_.id))) take_pairs();
-  if (!holds_lists) reader_ = make_reader(dataset_, slice_.selection, {});
+  if (!holds_lists) reader_ = make_reader(dataset_, {slice_.selection}, {});
 }
 
 /// The slice picks items. From here on, the dataset passes for the flat array of their elements.
@@ -118,8 +118,11 @@ Selection Source::stored_selection(const Region& region) const {
   return slice_.selection.part(stored);
 }
 
-void Source::expect(const Region& region, const ReadBudget& budget) {
-  if (!item_offsets_) reader_ = make_reader(dataset_, stored_selection(region), budget);
+void Source::expect(const Region& region, const ReadBudget& budget, const Shape& overlap) {
+  if (item_offsets_) return;
+  Wanted wanted{stored_selection(region), Shape(dataset_.storage.shape.size())};
+  for (std::size_t i = 0; i < overlap.size(); ++i) wanted.overlap[slice_.axes[i]] = overlap[i];
+  reader_ = make_reader(dataset_, wanted, budget);
 }
 
 void Source::read(const Region& region, std::byte* out, sys::ThreadPool& pool) const try {

@@ -55,8 +55,9 @@ class Source {
   /// The least `ReadBudget::decode_bytes` that holds. Zero if there are no chunks.
   [[nodiscard]] Index decode_bytes() const;
 
-  /// Says that the reads to come will take each element of `region` once, and what they may use.
-  void expect(const Region& region, const ReadBudget& budget);
+  /// Says that the reads to come will take each element of `region` once, but for the `overlap` of
+  /// neighbouring reads along each axis, and what they may use.
+  void expect(const Region& region, const ReadBudget& budget, const Shape& overlap = {});
 
   /// Fills `out` densely with `element()`s. Several threads may call it at once.
   void read(const Region& region, std::byte* out, sys::ThreadPool& pool) const;

@@ -36,17 +36,17 @@ class GemvOperation final : public stream::Operation {
   }
 
   [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    return with_type(type_, [&](auto zero) -> std::unique_ptr<stream::Kernel> {
-      if (!layout_.inputs[0].offsets) return std::make_unique<Kernel<decltype(zero)>>(*this);
+    if (!layout_.inputs[0].offsets) return kernel_for<Kernel>(type_, *this);
+    return with_type(type_, [&](auto zero) {
       const Index pitch = element_count(operands_[1].batch()) == 1 ? 0 : operands_[1].extent(0);
       return ragged_kernel(ragged_gemv<decltype(zero)>(options()), layout_, {pitch, scaling_.adds()});
     });
   }
 
   [[nodiscard]] check::Deviation verify(const check::Sample& item) const override {
-    return check::check_gemv(check::as_matrix(item.inputs[0], operands_[0].axes), conjugate_,
-                             check::as_matrix(item.inputs[1], operands_[1].axes),
-                             scaling_.epilogue(item, operands_, out_, type_));
+    return check::check_product(check::conjugated(operands_[0].matrix(item.inputs[0]), conjugate_),
+                                operands_[1].matrix(item.inputs[1]),
+                                scaling_.epilogue(item, operands_, out_, type_));
   }
 
  private:
@@ -79,18 +79,15 @@ class GemvOperation final : public stream::Operation {
   };
 
   void lay_out() {
-    layout_.batch = broadcast_batches(operands_);
-    out_ = result_items(layout_.batch, {operands_[0].extent(0)});
-    for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
-    layout_.results = {out_.in_grid(layout_.batch, type_)};
+    out_ = result_items(broadcast_batches(operands_), {operands_[0].extent(0)});
+    layout_ = item_layout(operands_, {out_}, type_);
   }
 
   void lay_out_ragged(const ItemOffsets& offsets) {
     layout_.batch = {std::ssize(*offsets) - 1};
     const Items& x = operands_[1];
     if (x.shape.size() > 2 || (x.batch() != layout_.batch && element_count(x.batch()) != 1)) {
-      throw InputError(x.name + " has the shape " + to_string(x.shape) + ", but there are " +
-                       std::to_string(layout_.batch[0]) + " items");
+      throw InputError(x.description() + ", but there are " + std::to_string(layout_.batch[0]) + " items");
     }
     layout_.inputs = {ragged_operand(operands_[0].shape, offsets, type_), x.in_grid(layout_.batch, type_)};
     if (scaling_.addend) {
@@ -104,9 +101,9 @@ class GemvOperation final : public stream::Operation {
 
   void require_length(const Items& vectors, Index length) const {
     if (vectors.extent(0) == length) return;
-    throw InputError(operands_[0].name + " has the shape " + to_string(operands_[0].shape) + ", so " +
-                     vectors.name + " must have a last axis of length " + std::to_string(length) +
-                     "; its shape is " + to_string(vectors.shape));
+    throw InputError(operands_[0].description() + ", so " + vectors.name +
+                     " must have a last axis of length " + std::to_string(length) + "; its shape is " +
+                     to_string(vectors.shape));
   }
 
   [[nodiscard]] GemvOptions options() const {

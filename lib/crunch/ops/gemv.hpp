@@ -4,8 +4,6 @@
 
 namespace crunch::ops {
 
-enum class MatrixOp { none, transpose, conjugate_transpose };
-
 struct GemvRequest {
   std::string a;
   std::string x;

@@ -69,7 +69,7 @@ stream::Report generate(const GenerateRequest& request, const stream::OutputOpti
 
   sys::ThreadPool pool(threads);
   const Signal signal(request);
-  const Tiling tiles(whole(shape), run_tile(shape, 1 << 17));
+  const Partition tiles(whole(shape), run_tile(shape, 1 << 17));
   pool.for_each(tiles.size(), [&](Index i) {
     with_type(request.type, [&]<class T>(T) {
       std::vector<T> values(tiles[i].size());

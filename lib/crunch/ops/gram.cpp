@@ -9,6 +9,8 @@
 namespace crunch::ops {
 namespace {
 
+static_assert(max_result_width <= max_gram_columns);
+
 Triangle triangle_of(GramRequest::Part part) {
   if (part == GramRequest::Part::full) return Triangle::full;
   return part == GramRequest::Part::lower ? Triangle::lower : Triangle::upper;
@@ -35,18 +37,14 @@ class GramOperation final : public stream::Operation {
           "--offsets cuts the rows of [rows, n]; leave out --of rows, --axes and --column-major");
     }
     const Index n = a.extent(1);
-    const std::string so = a.name + " has the shape " + to_string(a.shape) + ", so ";
-    if (n > max_gram_columns) {
-      throw InputError(so + "the result would be " + std::to_string(n) + " wide, past the limit of " +
-                       std::to_string(max_gram_columns) + "; see --of and --axes");
-    }
+    require_width(a, n, "see --of and --axes");
     operands_ = {a};
     if (scaling_.addend) {
       const Items& c = operands_.emplace_back(
           matrices_of(inputs.open(*scaling_.addend), {-2, -1}, request.column_major, inputs));
       if (c.extent(0) != n || c.extent(1) != n) {
-        throw InputError(so + c.name + " must end in " + to_string({n, n}) + "; its shape is " +
-                         to_string(c.shape));
+        throw InputError(a.description() + ", so " + c.name + " must end in " + to_string({n, n}) +
+                         "; its shape is " + to_string(c.shape));
       }
     }
     options_ = {.rows = a.extent(0),
@@ -68,8 +66,8 @@ class GramOperation final : public stream::Operation {
   }
 
   [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    return with_type(type_, [&](auto zero) -> std::unique_ptr<stream::Kernel> {
-      if (!layout_.inputs[0].offsets) return std::make_unique<Kernel<decltype(zero)>>(*this);
+    if (!layout_.inputs[0].offsets) return kernel_for<Kernel>(type_, *this);
+    return with_type(type_, [&](auto zero) {
       return ragged_kernel(ragged_gram<decltype(zero)>(options_), layout_, {.adds = scaling_.adds()});
     });
   }
@@ -79,7 +77,7 @@ class GramOperation final : public stream::Operation {
                                .conjugates_second = options_.conjugate == Conjugate::second,
                                .has_lower = options_.triangle != Triangle::upper,
                                .has_upper = options_.triangle != Triangle::lower};
-    return check::check_gram(check::as_matrix(item.inputs[0], operands_[0].axes), form,
+    return check::check_gram(operands_[0].matrix(item.inputs[0]), form,
                              scaling_.epilogue(item, operands_, out_, type_));
   }
 
@@ -119,8 +117,7 @@ class GramOperation final : public stream::Operation {
     layout_.batch = offsets ? Shape{std::ssize(*offsets) - 1} : broadcast_batches(operands_);
     out_ = result_items(layout_.batch, {a.extent(1), a.extent(1)}, column_major);
     if (offsets && scaling_.addend && operands_[1].shape != out_.shape) {
-      throw InputError(operands_[1].name + " has the shape " + to_string(operands_[1].shape) +
-                       ", but ragged items need " + to_string(out_.shape));
+      throw InputError(operands_[1].description() + ", but ragged items need " + to_string(out_.shape));
     }
     for (const Items& operand : operands_) layout_.inputs.push_back(operand.in_grid(layout_.batch, type_));
     layout_.results = {out_.in_grid(layout_.batch, type_)};

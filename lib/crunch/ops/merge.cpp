@@ -36,15 +36,21 @@ struct Shard {
     return path.substr(std::min(path.size(), fact<std::string>(h5::result_attribute).size()));
   }
 
+  /// The values of a companion of the result.
+  [[nodiscard]] Shape integers(const char* suffix) const {
+    const h5::Source source({file, fact<std::string>(h5::result_attribute) + suffix, ""});
+    Shape integers;
+    for (const c128 value : source.values(whole(source.shape())))
+      integers.push_back(static_cast<Index>(value.re));
+    return integers;
+  }
+
   /// Null unless the result is ragged.
   [[nodiscard]] ItemOffsets offsets(const h5::Source& values) const {
     if (values.item_offsets() || !has_offsets_dataset) return values.item_offsets();
-    const h5::Source source({file, fact<std::string>(h5::result_attribute) + h5::offsets_suffix, ""});
-    Shape offsets;
-    for (const c128 value : source.values(whole(source.shape())))
-      offsets.push_back(static_cast<Index>(value.re));
+    Shape offsets = integers(h5::offsets_suffix);
     if (offsets.empty() || Shape{offsets.back()} != values.shape())
-      throw InputError(source.name() + " was changed after it was written");
+      throw InputError(values.name() + " was changed after it was written");
     return std::make_shared<const Shape>(std::move(offsets));
   }
 };
@@ -62,6 +68,8 @@ Shard open_shard(const std::string& text) {
   if (shard.datasets.empty()) {
     throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
   }
+  std::ranges::stable_partition(
+      shard.datasets, [](const h5::Entry& entry) { return !entry.report.contains(h5::scale_attribute); });
   const auto name = shard.fact<std::string>(h5::result_attribute);
   for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
     if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
@@ -115,6 +123,9 @@ bool lies_within(const Region& region, const Shape& shape) {
 h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t dataset, const std::string& name) {
   h5::ResultArray array{
       name + shards[0].suffix(dataset), shards[0].fact<Shape>("shard_whole_shape", dataset), {}};
+  const h5::Attributes& report = shards[0].datasets[dataset].report;
+  if (report.contains(h5::scale_attribute)) array.attributes.insert(*report.find(h5::scale_attribute));
+  array.may_fail = report.contains("failed");
   Index covered = 0;
   Shape offsets{0};
   for (const Shard& shard : shards) {
@@ -125,6 +136,8 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
         (place.size() > 0 && !lies_within(place, array.shape))) {
       throw InputError(fmt::format("{} was changed after it was written", source.name()));
     }
+    // Every shard has the whole scale of an axis that the shards don't cut.
+    if (array.scaled_axis() && covered == element_count(array.shape)) break;
     if (place.size() > 0) array.parts.push_back({shard.file, shard.datasets[dataset].path, place});
     if (const ItemOffsets own = shard.offsets(source)) {
       std::transform(own->begin() + 1, own->end(), std::back_inserter(offsets),
@@ -147,7 +160,8 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
   }
   facts["shard_command"] = shards[0].fact<std::string>("command");
   for (const Shard& shard : shards) {
-    for (const char* name : {"bytes_in", "bytes_out", "non_finite", "gaps"}) {
+    for (const char* name : {"bytes_in", "bytes_out", "non_finite", "gaps", "failed", "ill_conditioned"}) {
+      if (!shards[0].datasets[0].report.contains(name)) continue;
       facts[name] = h5::find<Index>(facts, name).value_or(0) + shard.fact<Index>(name);
     }
     facts["seconds_compute"] =
@@ -164,10 +178,21 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
   return facts;
 }
 
+Shape failed_items(const std::vector<Shard>& shards) {
+  Shape items;
+  for (const Shard& shard : shards) {
+    if (h5::find<Index>(shard.datasets[0].report, "failed").value_or(0) == 0) continue;
+    std::ranges::copy(shard.integers(h5::failed_suffix), std::back_inserter(items));
+  }
+  std::ranges::sort(items);
+  return items;
+}
+
 void copy_part(const h5::VirtualPart& part, std::size_t array, const stream::Output& output,
                sys::ThreadPool& pool) {
   const h5::Source source({part.file, part.path, ""});
-  const Tiling tiles(whole(source.shape()), run_tile(source.shape(), (8 << 20) / source.element().bytes()));
+  const Partition tiles(whole(source.shape()),
+                        run_tile(source.shape(), (8 << 20) / source.element().bytes()));
   std::vector<std::byte> buffer(tiles[0].size() * source.element().bytes());
   for (Index i = 0; i < tiles.size(); ++i) {
     source.read(tiles[i], buffer.data(), pool);
@@ -212,6 +237,7 @@ stream::Report merge(const MergeRequest& request, const stream::OutputOptions& o
   auto stored = with_relative_parts(arrays, options.address.file);
   for (h5::ResultArray& array : stored) array.parts.resize(request.is_virtual ? array.parts.size() : 0);
   stream::Output output(options, stored, files);
+  output.list_failed(failed_items(shards));
   output.create();
   sys::ThreadPool pool(threads);
   for (std::size_t i = 0; !request.is_virtual && i < arrays.size(); ++i) {

@@ -25,6 +25,14 @@ void require_ragged_rows(const stream::Input& input) {
 
 }  // namespace
 
+stream::Input open_dense(const std::string& address, stream::Inputs& inputs) {
+  stream::Input input = inputs.open(address);
+  if (input.offsets) {
+    throw InputError(input.name() + " is ragged, which only fft, ifft, rfft, gemv and gram take");
+  }
+  return input;
+}
+
 std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input) {
   const auto rank = std::ssize(input.shape());
   std::vector<int> resolved;
@@ -46,6 +54,8 @@ Shape Items::batch() const {
   for (const int axis : batch_axes(*this)) extents.push_back(shape[axis]);
   return extents;
 }
+
+std::string Items::description() const { return fmt::format("{} has the shape {}", name, to_string(shape)); }
 
 stream::Operand Items::in_grid(const Shape& job_batch, Type type) const {
   stream::Operand operand{shape, std::vector<int>(shape.size(), stream::uncut), type};
@@ -91,6 +101,22 @@ Items vectors_of(const stream::Input& input) {
   return {input.shape(), resolve_axes({-1}, input), input.name()};
 }
 
+Items square_matrices(const std::string& address, bool column_major, stream::Inputs& inputs) {
+  Items a = matrices_of(open_dense(address, inputs), {-2, -1}, column_major, inputs);
+  if (a.extent(0) != a.extent(1)) throw InputError(a.description() + ", but its matrices must be square");
+  if (a.extent(0) > max_result_width) {
+    throw InputError(
+        fmt::format("{}, past the limit of {} rows and columns", a.description(), max_result_width));
+  }
+  return a;
+}
+
+void require_width(const Items& operand, Index width, const std::string& way_out) {
+  if (width <= max_result_width) return;
+  throw InputError(fmt::format("{}, so the result would be {} wide, past the limit of {}; {}",
+                               operand.description(), width, max_result_width, way_out));
+}
+
 Items result_items(Shape batch, const Shape& item, bool column_major) {
   Items items{std::move(batch), {}};
   for (const Index extent : item) {
@@ -116,8 +142,7 @@ Shape broadcast_batches(const std::vector<Items>& operands) {
   Shape batch;
   std::string shapes;
   for (const Items& operand : operands) {
-    shapes += fmt::format("{}{} has the shape {}", shapes.empty() ? "" : ", and ", operand.name,
-                          to_string(operand.shape));
+    shapes += (shapes.empty() ? "" : ", and ") + operand.description();
     const Shape own = operand.batch();
     if (own.size() > batch.size()) batch.insert(batch.begin(), own.size() - batch.size(), 1);
     std::transform(own.rbegin(), own.rend(), batch.rbegin(), batch.rbegin(), [&](Index mine, Index others) {
@@ -130,13 +155,21 @@ Shape broadcast_batches(const std::vector<Items>& operands) {
   return batch;
 }
 
+stream::Layout item_layout(const std::vector<Items>& operands, const std::vector<Items>& results, Type type) {
+  stream::Layout layout{.batch = broadcast_batches(operands)};
+  for (const Items& operand : operands) layout.inputs.push_back(operand.in_grid(layout.batch, type));
+  for (const Items& result : results) layout.results.push_back(result.in_grid(layout.batch, type));
+  return layout;
+}
+
+std::string exact_text(double number) { return fmt::format("{}", number); }
+
 std::string Scaling::text() const { return fmt::format("{} {} {} {}", alpha.re, alpha.im, beta.re, beta.im); }
 
 check::Epilogue Scaling::epilogue(const check::Sample& item, const std::vector<Items>& operands,
                                   const Items& out, Type type) const {
-  check::Epilogue result{alpha, beta, std::nullopt, check::as_matrix(item.results[0], out.axes),
-                         type.is_double};
-  if (adds()) result.addend = check::as_matrix(item.inputs.back(), operands.back().axes);
+  check::Epilogue result{alpha, beta, std::nullopt, out.matrix(item.results[0]), type.is_double};
+  if (adds()) result.addend = operands.back().matrix(item.inputs.back());
   return result;
 }
 

@@ -116,15 +116,16 @@ check::Deviation check_item(const check::ItemArray& in, const check::ItemArray& 
 class DenseTransform final : public stream::Operation {
  public:
   DenseTransform(const TransformRequest& request, const stream::Input& input, stream::Inputs& inputs)
-      : options_(request.options), window_(request.window.value_or("")) {
+      : options_(request.options) {
     options_.axes = choose_axes(request, input);
     const Items in{input.shape(), options_.axes};
     const Items out{result_shape(input.name(), input.shape(), options_), options_.axes};
-    for (const int axis : request.window ? options_.axes : std::vector<int>{}) {
-      options_.windows.push_back(make_window(window_, in.shape[axis], inputs));
+    if (request.window) {
+      const Window window(*request.window, inputs);
+      for (const int axis : options_.axes)
+        options_.windows.push_back(window.values(in.shape[axis], "the axis"));
+      window_ = window.settings();
     }
-    // A window's file is among the inputs, under a name that doesn't depend on its spelling.
-    if (inputs.names().size() > input.sources.size()) window_ = "dataset";
     const Type type = inputs.working_type();
     layout_ = {.batch = in.batch(),
                .inputs = {in.in_grid(in.batch(), type)},

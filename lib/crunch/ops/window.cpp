@@ -21,18 +21,6 @@ std::vector<double> cosine_window(const std::array<double, 3>& weights, Index le
   return window;
 }
 
-std::vector<double> read_window(const stream::Input& input, Index length) {
-  const Shape& shape = input.shape();
-  if (input.is_complex()) throw InputError(fmt::format("the window {} is complex", input.name()));
-  if (element_count(shape) != length || std::ranges::find(shape, length) == shape.end()) {
-    throw InputError(fmt::format("the window {} has the shape {}, but the axis has length {}", input.name(),
-                                 to_string(shape), length));
-  }
-  std::vector<double> window;
-  for (const c128 value : input.values(whole(shape))) window.push_back(value.re);
-  return window;
-}
-
 const std::map<std::string, std::array<double, 3>> named{{"hann", {0.5, 0.5, 0}},
                                                          {"hamming", {0.54, 0.46, 0}},
                                                          {"blackman", {0.42, 0.5, 0.08}},
@@ -46,13 +34,39 @@ std::function<std::vector<double>(Index)> named_window(const std::string& name) 
   return [weights = named.at(name)](Index length) { return cosine_window(weights, length); };
 }
 
-std::vector<double> make_window(const std::string& name_or_address, Index length, stream::Inputs& inputs) {
-  if (named.contains(name_or_address)) return named_window(name_or_address)(length);
-  if (h5::parse_address(name_or_address).is_bare() && !sys::status_of(name_or_address)) {
-    throw InputError(
-        fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", name_or_address));
+Window::Window(const std::string& name_or_address, stream::Inputs& inputs) : name_(name_or_address) {
+  if (named.contains(name_)) return;
+  if (h5::parse_address(name_).is_bare() && !sys::status_of(name_)) {
+    throw InputError(fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", name_));
   }
-  return read_window(inputs.open_table(name_or_address), length);
+  dataset_ = inputs.open_table(name_);
+  if (dataset_->is_complex()) throw InputError(fmt::format("the window {} is complex", dataset_->name()));
+  const Shape& shape = dataset_->shape();
+  if (length() == 0 || std::ranges::find(shape, length()) == shape.end()) {
+    throw InputError(fmt::format("the window {} has the shape {}, but must be one row of weights",
+                                 dataset_->name(), to_string(shape)));
+  }
+}
+
+std::optional<Index> Window::length() const {
+  return dataset_ ? std::optional(element_count(dataset_->shape())) : std::nullopt;
+}
+
+std::vector<double> Window::values(Index length, const std::string& tapered) const {
+  if (!dataset_) return named_window(name_)(length);
+  if (this->length() != length) {
+    throw InputError(fmt::format("the window {} has the shape {}, but {} has length {}", dataset_->name(),
+                                 to_string(dataset_->shape()), tapered, length));
+  }
+  std::vector<double> window;
+  for (const c128 value : dataset_->values(whole(dataset_->shape()))) {
+    if (!std::isfinite(value.re)) {
+      throw InputError(
+          fmt::format("weight {} of the window {} is not finite", window.size(), dataset_->name()));
+    }
+    window.push_back(value.re);
+  }
+  return window;
 }
 
 }  // namespace crunch::ops

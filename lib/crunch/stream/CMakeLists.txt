@@ -4,8 +4,8 @@ target_link_libraries(crunch_device PUBLIC crunch_core PRIVATE crunch_team)
 target_compile_options(crunch_device PRIVATE -ftree-vectorize)
 
 add_library(crunch_stream STATIC
-  budget.cpp checkpoints.cpp drain.cpp feed.cpp flow.cpp inputs.cpp job.cpp journal.cpp layout.cpp output.cpp
-  pipeline.cpp progress_bar.cpp share.cpp slab_plan.cpp summary.cpp verify.cpp world.cpp)
+  budget.cpp checkpoints.cpp drain.cpp feed.cpp flow.cpp inputs.cpp job.cpp journal.cpp layout.cpp outcomes.cpp
+  output.cpp pipeline.cpp progress_bar.cpp result_arrays.cpp share.cpp slab_plan.cpp summary.cpp verify.cpp world.cpp)
 target_link_libraries(crunch_stream PUBLIC crunch_h5 PRIVATE crunch_device)
 target_compile_definitions(crunch_stream PUBLIC CRUNCH_VERSION="${PROJECT_VERSION}")
 

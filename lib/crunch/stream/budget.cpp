@@ -38,8 +38,9 @@ Shape grid_grain(const Layout& layout, const Inputs& inputs) {
   const std::size_t main = main_input(layout);
   const Shape chunk = inputs.streamed()[main].sources[0]->grain();
   Shape grain(layout.grid().count.size(), 1);
-  for (std::size_t axis = 0; !layout.inputs[main].offsets && axis < chunk.size(); ++axis) {
-    if (const int along = layout.inputs[main].axes[axis]; along != uncut) grain[along] = chunk[axis];
+  const Operand& input = layout.inputs[main];
+  for (std::size_t axis = 0; !input.offsets && axis < chunk.size(); ++axis) {
+    if (input.axes[axis] != uncut) grain[input.axes[axis]] = ceil_div(chunk[axis], input.step(axis));
   }
   return grain;
 }

@@ -54,10 +54,16 @@ class Device {
   std::unique_ptr<Queues> queues_;
 };
 
+/// The first `count` of every `period` elements.
+struct Repeated {
+  Index count = 0;
+  Index period = 1;
+};
+
 /// Converts `count` stored elements to reals of `type`'s precision, each `stride` reals after the one
-/// before. Returns the number of gaps among them.
+/// before. Returns the number of gaps among those that are not `repeated`.
 Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
-            std::byte* out, Index stride);
+            std::byte* out, Index stride, Repeated repeated);
 
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
 

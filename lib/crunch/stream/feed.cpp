@@ -61,11 +61,19 @@ Array Feed::widen(const Device& device, const Region& slab, int slot) {
   for (Index i = 0; i < std::ssize(buffers); ++i) {
     const h5::Source& source = *input_.sources[i];
     const Index parts = source.element().parts();
-    const Index count = part.size() * parts / source.unpacking().element.parts();
-    gaps_ += stream::widen(device.queue(), source.unpacking(), buffers[i].device, count, type,
-                           widened_ + i * type.real().bytes(), type.parts() / parts);
+    const Index stored_per_element = parts / source.unpacking().element.parts();
+    gaps_ += stream::widen(device.queue(), source.unpacking(), buffers[i].device,
+                           part.size() * stored_per_element, type, widened_ + i * type.real().bytes(),
+                           type.parts() / parts, repeated(part, stored_per_element));
   }
   return {widened_, part.count};
+}
+
+Repeated Feed::repeated(const Region& part, Index stored_per_element) const {
+  if (!operand_.segments || part.start[operand_.segments->axis] == 0) return {};
+  const int axis = operand_.segments->axis;
+  const Index stride = dense_strides(part.count)[axis] * stored_per_element;
+  return {operand_.segments->overlap * stride, part.count[axis] * stride};
 }
 
 Index Feed::new_gaps(const Region& slab) const {

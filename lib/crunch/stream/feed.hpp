@@ -34,6 +34,9 @@ class Feed {
     bool is_fresh = false;
   };
 
+  /// The stored elements of `part` that the slab before it has too.
+  [[nodiscard]] Repeated repeated(const Region& part, Index stored_per_element) const;
+
   Input input_;
   Operand operand_;
   bool needs_widening_;

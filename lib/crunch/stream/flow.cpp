@@ -39,13 +39,13 @@ Flow::Flow(const Operation& operation, const Inputs& inputs, const Device& devic
   budget.spill_path = options_.spill_path;
   for (std::size_t i = 0; i < layout_.inputs.size(); ++i) {
     for (h5::Source* source : inputs.streamed()[i].sources) {
-      source->expect(layout_.inputs[i].part(options_.share), budget);
+      source->expect(layout_.inputs[i].part(options_.share), budget, layout_.inputs[i].overlap());
     }
   }
 }
 
 Footprint Flow::footprint(const Region& slab) const {
-  Footprint sum{.shared = kernel_->bytes(slab)};
+  Footprint sum{.shared = kernel_->bytes(slab) + (layout_.has_outcomes ? items_in(slab) : 0)};
   for (std::size_t i = 0; i < feeds_.size(); ++i)
     sum += feeds_[i].footprint(layout_.inputs[i].heaviest(slab));
   for (std::size_t i = 0; i < drains_.size(); ++i)
@@ -61,12 +61,13 @@ void Flow::allocate() {
     feeds_[i].allocate(layout_.inputs[i].heaviest(largest), plan_.depth);
   for (std::size_t i = 0; i < drains_.size(); ++i)
     drains_[i].allocate(layout_.results[i].heaviest(largest), plan_.depth);
+  if (layout_.has_outcomes) slab_outcomes_ = Device::allocate(items_in(largest));
   device_.wait_for_kernels();
 }
 
 std::string Flow::describe_slabs() const {
   if (plan_.depth == 0) return "none";
-  return fmt::format("{} of {}, {} in flight", Tiling(options_.share, plan_.tile).size(),
+  return fmt::format("{} of {}, {} in flight", Partition(options_.share, plan_.tile).size(),
                      size_text(footprint(whole(plan_.tile)).per_slab), plan_.depth);
 }
 
@@ -107,13 +108,14 @@ std::vector<Region> Flow::take_up(const Progress& progress) const {
   return remaining;
 }
 
-Outcome Flow::run(const sys::File& partial, const World& world) {
+Work Flow::run(const sys::File& partial, const World& world) {
   Checkpoints checkpoints(partial, world.rank(), options_.share);
   std::span<const Index> offsets = checkpoints.header().offsets;
   for (Drain& drain : drains_) {
     drain.attach(partial, offsets.first(drain.datasets()));
     offsets = offsets.subspan(drain.datasets());
   }
+  if (layout_.has_outcomes) outcomes_.emplace(partial, options_.shard);
   const std::vector<Region> remaining = take_up(checkpoints.latest());
   tally_ = checkpoints.latest().tally;
   double to_do = 0;
@@ -121,9 +123,9 @@ Outcome Flow::run(const sys::File& partial, const World& world) {
     to_do += static_cast<double>(result_bytes(region)) * static_cast<double>(region.count.back()) /
              static_cast<double>(layout_.grid().count.back());
   }
-  Outcome outcome{.bytes_reused = result_bytes(options_.share) - std::llround(to_do)};
+  Work work{.bytes_reused = result_bytes(options_.share) - std::llround(to_do)};
   try {
-    outcome.seconds = stream(Slabs(remaining, plan_.tile), checkpoints, world);
+    work.seconds = stream(Slabs(remaining, plan_.tile), checkpoints, world);
   } catch (const SystemError&) {
     // After a failed write, a sync that succeeds proves nothing.
     throw;
@@ -133,9 +135,9 @@ Outcome Flow::run(const sys::File& partial, const World& world) {
   }
   const sys::Stopwatch syncing;
   checkpoints.record();
-  outcome.seconds.write += syncing.seconds();
-  outcome.tally = tally_;
-  return outcome;
+  work.seconds.write += syncing.seconds();
+  work.tally = tally_;
+  return work;
 }
 
 StageSeconds Flow::stream(const Slabs& slabs, Checkpoints& checkpoints, const World& world) {
@@ -185,6 +187,7 @@ void Flow::commit(const Slabs& slabs, Index number, Note note, Checkpoints& chec
   for (const Drain& drain : finished_by(slab)) {
     for (const sys::ByteRange range : drain.settled(slab)) checkpoints.write_back(range);
   }
+  if (!note.outcomes.empty()) tally_ += outcomes_->record(slab, note.outcomes);
   tally_ += note.tally;
   if (layout_.finishes(slab) || !note.carry.empty()) {
     checkpoints.reach({slabs.from(number + 1), tally_, std::move(note.carry)});
@@ -199,9 +202,14 @@ Flow::Note Flow::compute(const Region& region, int slot, Index carry_room) {
     note.tally.gaps.at(i) = feeds_[i].new_gaps(region);
   }
   for (const Drain& drain : drains_) slab.results.push_back(drain.target(region, slot));
+  if (outcomes_) slab.outcomes = dense(reinterpret_cast<Outcome*>(slab_outcomes_), batch_of(region).count);
   kernel_->run(device_.queue(), slab);
   if (layout_.finishes(region)) {
     for (const Drain& drain : drains_) note.tally.non_finite += drain.finish(device_, region, slot);
+    if (outcomes_) {
+      note.outcomes.resize(items_in(region));
+      device_.copy_out(reinterpret_cast<std::byte*>(note.outcomes.data()), slab_outcomes_, items_in(region));
+    }
   } else if (since_carry_.seconds() >= least_checkpoint_seconds / 4) {
     const auto carry = kernel_->carry(items_in(region));
     note.carry.resize(std::ssize(carry) <= carry_room ? carry.size() : 0);

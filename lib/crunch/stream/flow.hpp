@@ -3,6 +3,7 @@
 #include "crunch/stream/checkpoints.hpp"
 #include "crunch/stream/drain.hpp"
 #include "crunch/stream/feed.hpp"
+#include "crunch/stream/outcomes.hpp"
 #include "crunch/stream/slabs.hpp"
 #include "crunch/stream/world.hpp"
 #include "crunch/sys/thread_pool.hpp"
@@ -19,7 +20,7 @@ struct StageSeconds {
 };
 
 /// What one rank did.
-struct Outcome {
+struct Work {
   StageSeconds seconds{};
   Tally tally{};
   /// The bytes of the result that an earlier run had computed.
@@ -56,13 +57,14 @@ class Flow {
   [[nodiscard]] Index carry_bytes() const;
 
   /// Does what the journal of `partial` leaves to do, and records its progress there.
-  Outcome run(const sys::File& partial, const World& world);
+  Work run(const sys::File& partial, const World& world);
 
  private:
   /// What the stage that computes a slab hands to the one that commits it.
   struct Note {
     Tally tally{};
     std::vector<std::byte> carry{};
+    std::vector<Outcome> outcomes{};
   };
 
   [[nodiscard]] Footprint footprint(const Region& slab) const;
@@ -81,6 +83,9 @@ class Flow {
   std::vector<Feed> feeds_;
   std::vector<Drain> drains_;
   SlabPlan plan_;
+  /// Of the slab that is being computed, on the device, and of all slabs.
+  std::byte* slab_outcomes_ = nullptr;
+  std::optional<Outcomes> outcomes_;
   sys::Stopwatch since_carry_;
   /// Of the slabs that are committed.
   Tally tally_;

@@ -35,7 +35,7 @@ ItemOffsets read_offsets(const h5::Source& source, const h5::Source& values) {
                     source.name(), to_string(shape)));
   }
   Shape offsets;
-  const Tiling tiles(whole(shape), {1 << 16});
+  const Partition tiles(whole(shape), {1 << 16});
   for (Index i = 0; i < tiles.size(); ++i) {
     for (const c128 value : source.values(tiles[i])) {
       const auto refuse = [&](const std::string& cause) {

@@ -9,42 +9,13 @@
 #include "crunch/stream/budget.hpp"
 #include "crunch/stream/digest.hpp"
 #include "crunch/stream/flow.hpp"
+#include "crunch/stream/result_arrays.hpp"
 #include "crunch/stream/summary.hpp"
 #include "crunch/stream/verify.hpp"
 #include "crunch/sys/failure.hpp"
 
 namespace crunch::stream {
 namespace {
-
-/// The datasets that hold the results of the region `shard` of the grid.
-std::vector<h5::ResultArray> result_arrays(const Layout& layout, const Region& shard, const Inputs& inputs,
-                                           const JobOptions& options) {
-  if (options.split && !layout.results[0].type.is_complex) {
-    throw InputError("--split is for a complex result, and this one is real");
-  }
-  std::vector<h5::ResultArray> arrays;
-  for (const Operand& result : layout.results) {
-    const std::string path = options.output.address.path + result.suffix;
-    h5::require_within_limit(result.shape, "the result");
-    Region part = result.part(shard);
-    // With a single item there is no batch axis to be empty.
-    if (shard.size() == 0 && part.size() > 0) part.count.at(0) = 0;
-    h5::ResultArray array{path, part.count, result.type};
-    if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", result.shape}};
-    if (result.offsets) {
-      array.offsets =
-          std::make_shared<const Shape>(some_offsets(*result.offsets, shard.start[0], shard.count[0]));
-      array.is_variable_length = inputs.streamed()[0].sources[0]->item_offsets() != nullptr;
-    }
-    if (options.split && result.type.is_complex) {
-      array.type = result.type.real();
-      for (const char* suffix : {"_real", "_imag"}) arrays.emplace_back(array).path += suffix;
-    } else {
-      arrays.push_back(array);
-    }
-  }
-  return arrays;
-}
 
 /// Each step runs on all ranks, and none begins before the one before it has succeeded on all.
 class Job {
@@ -135,9 +106,10 @@ class Job {
     for (const h5::ResultArray& array : arrays_) {
       const auto entries = h5::list_datasets(options_.output.address.file, array.path);
       if (entries.size() != 1 || !entries[0].problem.empty()) return std::nullopt;
-      facts = entries[0].report;
-      if (h5::find<std::string>(facts, "job") != h5::find<std::string>(report_.facts, "job") ||
-          h5::find<Shape>(facts, "shard") != h5::find<Shape>(report_.facts, "shard")) {
+      const h5::Attributes& own = entries[0].report;
+      if (facts.empty()) facts = own;
+      if (h5::find<std::string>(own, "job") != h5::find<std::string>(report_.facts, "job") ||
+          h5::find<Shape>(own, "shard") != h5::find<Shape>(report_.facts, "shard")) {
         return std::nullopt;
       }
     }
@@ -175,6 +147,7 @@ class Job {
                       found->key == key ? "another number of ranks" : "other options, inputs or hardware"));
     }
     Journal::Header header{.key = key, .ranks = world_.size(), .carry_bytes = carry_bytes};
+    if (operation_->layout().has_outcomes && shard_.size() > 0) header.outcomes = items_in(shard_);
     std::ranges::copy(output_->create(), header.offsets.begin());
     Journal::append_to(output_->partial(), header);
     // On a network file system, the other ranks see only what has been synced.
@@ -183,19 +156,20 @@ class Job {
 
   void compute() {
     mine_.startup_seconds = options_.output.clock.seconds();
-    mine_.outcome = flow_->run(sys::File(partial(), O_RDWR), world_);
+    mine_.work = flow_->run(sys::File(partial(), O_RDWR), world_);
   }
 
   void check_sample() {
     const sys::Stopwatch clock;
-    mine_.verdict = verify(*operation_, inputs_, {partial(), arrays_, shard_, spill_path()}, share_);
+    const sys::File file(partial(), O_RDONLY);
+    mine_.verdict = verify(*operation_, inputs_, {file, arrays_, shard_, spill_path()}, share_);
     mine_.verify_seconds = clock.seconds();
   }
 
   void publish(const std::vector<RankSummary>& ranks) {
     if (inputs_.identity() != inputs_identity_) sys::warn("an input changed while it was being read");
     const RankSummary all = combine(ranks);
-    warn_of_gaps(inputs_, all.outcome.tally);
+    warn_of_gaps(inputs_, all.work.tally);
     h5::Attributes facts = facts_of(all, options_.verify);
     facts.insert(report_.facts.begin(), report_.facts.end());
     facts.insert({{"backend", Device::backend()},
@@ -205,6 +179,13 @@ class Job {
                   {"ranks", Index{world_.size()}},
                   {"bytes_in", flow_->input_bytes(shard_)},
                   {"bytes_out", flow_->result_bytes(shard_)}});
+    const Layout& layout = operation_->layout();
+    const Tally& tally = all.work.tally;
+    if (layout.has_outcomes)
+      facts.insert({{"failed", tally.failed}, {"ill_conditioned", tally.ill_conditioned}});
+    if (tally.failed > 0)
+      output_->list_failed(Outcomes(output_->partial(), shard_).failed_items(layout.batch));
+    write_scales(layout, shard_, arrays_.size(), *output_);
     report_.facts = output_->publish(facts, pool_);
   }
 

@@ -36,7 +36,7 @@ Index record_bytes(const Journal::Header& header) {
 }
 
 Index journal_bytes(const Journal::Header& header) {
-  return 2 * header.ranks * record_bytes(header) + Index{sizeof(Footer)};
+  return 2 * header.ranks * record_bytes(header) + header.outcomes + Index{sizeof(Footer)};
 }
 
 std::string encode(const Progress& progress, Index number) {
@@ -74,6 +74,8 @@ Progress decode(const RecordHead& head, std::string_view rest) {
 
 Tally& Tally::operator+=(const Tally& other) {
   non_finite += other.non_finite;
+  failed += other.failed;
+  ill_conditioned += other.ill_conditioned;
   for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] += other.gaps[i];
   return *this;
 }
@@ -95,6 +97,10 @@ std::optional<Journal::Header> Journal::header_of(const sys::File& file) {
 
 void Journal::remove_from(const sys::File& file) {
   if (const auto header = header_of(file)) file.resize(file.status().bytes - journal_bytes(*header));
+}
+
+Index Journal::outcomes_offset(const sys::File& file) {
+  return file.status().bytes - Index{sizeof(Footer)} - header_of(file).value().outcomes;
 }
 
 Journal::Journal(const sys::File& file, int rank) : file_(file) {

@@ -13,6 +13,9 @@ namespace crunch::stream {
 /// What is counted as the slabs go by.
 struct Tally {
   Index non_finite = 0;
+  /// Items.
+  Index failed = 0;
+  Index ill_conditioned = 0;
   /// For each input.
   std::array<Index, 4> gaps{};
 
@@ -38,6 +41,8 @@ class Journal {
     Index ranks = 1;
     /// The most bytes of carry that a record holds.
     Index carry_bytes = 0;
+    /// The items whose outcomes it holds, in a byte each.
+    Index outcomes = 0;
     /// Where the elements of each dataset begin.
     std::array<Index, 8> offsets{};
   };
@@ -45,6 +50,9 @@ class Journal {
   static void append_to(const sys::File& file, const Header& header);
   [[nodiscard]] static std::optional<Header> header_of(const sys::File& file);
   static void remove_from(const sys::File& file);
+
+  /// Where the outcomes begin. They are zero until they are written.
+  [[nodiscard]] static Index outcomes_offset(const sys::File& file);
 
   /// One rank's view of the journal in `file`.
   Journal(const sys::File& file, int rank);

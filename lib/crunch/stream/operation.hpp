@@ -8,6 +8,7 @@
 
 #include "crunch/check/sample.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/solve/outcome.hpp"
 #include "crunch/stream/layout.hpp"
 
 namespace crunch::stream {
@@ -29,6 +30,8 @@ struct Slab {
   Region region;
   std::vector<Array> inputs{};
   std::vector<Array> results{};
+  /// In the device's memory, with the slab's batch shape. Only for a layout that has outcomes.
+  Strided<Outcome> outcomes{};
 };
 
 /// An operation's plan on the device. It is made from the whole job's shape, never from a slab's: that
@@ -38,8 +41,8 @@ class Kernel {
   virtual ~Kernel() = default;
 
   /// The device memory that it holds after `reserve(queue, largest)`.
-  [[nodiscard]] virtual Index bytes(const Region& largest) const = 0;
-  virtual void reserve(const Queue& queue, const Region& largest) = 0;
+  [[nodiscard]] virtual Index bytes(const Region& /*largest*/) const { return 0; }
+  virtual void reserve(const Queue& /*queue*/, const Region& /*largest*/) {}
 
   /// The slabs that cut a reduced axis come one after another. The first begins the sums, and the one
   /// that reaches the end writes the results.

@@ -91,6 +91,7 @@ void Output::refuse_existing() {
   if (is_appending()) {
     auto written = arrays_;
     if (has_offsets_dataset()) written.push_back({options_.address.path + h5::offsets_suffix, {}, {}});
+    if (arrays_[0].may_fail) written.push_back({options_.address.path + h5::failed_suffix, {}, {}});
     replaced_ = h5::datasets_in_the_way(file, options_.address.path, written);
     if (options_.force || replaced_.empty()) return;
     throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
@@ -181,6 +182,24 @@ void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
   file.close();
 }
 
+void Output::add_companions(h5::ResultFile& file) const {
+  const std::string& name = options_.address.path;
+  const auto add_list = [&](const char* suffix, const Shape& integers) {
+    file.add_integers(name + suffix, integers);
+    file.annotate(name + suffix, {{h5::result_attribute, name}});
+  };
+  if (has_offsets_dataset()) add_list(h5::offsets_suffix, *arrays_[0].offsets);
+  if (!failed_.empty()) add_list(h5::failed_suffix, failed_);
+  for (const h5::ResultArray& scale : arrays_) {
+    const auto axis = scale.scaled_axis();
+    for (const h5::ResultArray& array : arrays_) {
+      // The empty shard of a single item has lost the length of its first axis.
+      if (!axis || array.scaled_axis() || array.shape.at(*axis) != scale.shape.at(0)) continue;
+      file.attach_scale(array.path, *axis, scale.path, scale.path.substr(name.size() + 1));
+    }
+  }
+}
+
 /// Adds the report to `file`, and renames it to the output.
 void Output::seal(const sys::File& file, h5::Attributes& facts) const {
   file.sync();
@@ -198,11 +217,7 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
     result.annotate(array.path, facts);
     result.annotate(array.path, array.attributes);
   }
-  if (has_offsets_dataset()) {
-    result.add_offsets(options_.address.path + h5::offsets_suffix, *arrays_[0].offsets);
-    result.annotate(options_.address.path + h5::offsets_suffix,
-                    {{h5::result_attribute, options_.address.path}});
-  }
+  add_companions(result);
   result.close();
   if (const auto old = sys::status_of(path_)) file.set_permissions(old->permissions);
   file.sync();

@@ -60,6 +60,9 @@ class Output {
   /// For results that are made on the host. Several threads may call it at once.
   void write(std::size_t array, const Region& region, const std::byte* values) const;
 
+  /// Has the result published with the dataset NAME_failed, unless there are no `items`.
+  void list_failed(Shape items) { failed_ = std::move(items); }
+
   /// Makes the result appear, with `facts` and what every result has as its attributes. Returns those.
   h5::Attributes publish(h5::Attributes facts, sys::ThreadPool& pool);
 
@@ -72,6 +75,7 @@ class Output {
   [[nodiscard]] bool needs_copy() const;
   [[nodiscard]] bool has_offsets_dataset() const;
   void rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const;
+  void add_companions(h5::ResultFile& file) const;
   void seal(const sys::File& file, h5::Attributes& facts) const;
 
   OutputOptions options_;
@@ -82,6 +86,7 @@ class Output {
   std::vector<std::string> replaced_;
   std::unique_ptr<sys::File> partial_;
   Shape offsets_;
+  Shape failed_;
   bool discards_partial_ = false;
 };
 

@@ -52,7 +52,7 @@ class Planner {
       Shape tile = grow(depth, bytes);
       while (!is_efficient(tile) && bytes < large_slab_bytes) tile = grow(depth, bytes *= 2);
       if (depth == 1 || is_efficient(tile) || tile == grow(1, bytes)) {
-        return {tile, static_cast<int>(std::min<Index>(depth, Tiling(whole(extents_), tile).size()))};
+        return {tile, static_cast<int>(std::min<Index>(depth, Partition(whole(extents_), tile).size()))};
       }
     }
   }

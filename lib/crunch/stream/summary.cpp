@@ -41,22 +41,22 @@ RankSummary combine(const std::vector<RankSummary>& ranks) {
     all.startup_seconds = std::max(all.startup_seconds, rank.startup_seconds);
     all.verify_seconds = std::max(all.verify_seconds, rank.verify_seconds);
     for (const auto& [name, seconds] : stages) {
-      all.outcome.seconds.*seconds = std::max(all.outcome.seconds.*seconds, rank.outcome.seconds.*seconds);
+      all.work.seconds.*seconds = std::max(all.work.seconds.*seconds, rank.work.seconds.*seconds);
     }
-    all.outcome.tally += rank.outcome.tally;
-    all.outcome.bytes_reused += rank.outcome.bytes_reused;
+    all.work.tally += rank.work.tally;
+    all.work.bytes_reused += rank.work.bytes_reused;
     all.verdict += rank.verdict;
   }
   return all;
 }
 
 h5::Attributes facts_of(const RankSummary& summary, bool was_verified) {
-  const Outcome& outcome = summary.outcome;
+  const Work& work = summary.work;
   h5::Attributes facts{{"seconds_startup", summary.startup_seconds},
-                       {"bytes_reused", outcome.bytes_reused},
-                       {"non_finite", outcome.tally.non_finite},
-                       {"gaps", std::reduce(outcome.tally.gaps.begin(), outcome.tally.gaps.end())}};
-  for (const auto& [name, seconds] : stages) facts[std::string("seconds_") + name] = outcome.seconds.*seconds;
+                       {"bytes_reused", work.bytes_reused},
+                       {"non_finite", work.tally.non_finite},
+                       {"gaps", std::reduce(work.tally.gaps.begin(), work.tally.gaps.end())}};
+  for (const auto& [name, seconds] : stages) facts[std::string("seconds_") + name] = work.seconds.*seconds;
   if (was_verified) {
     facts.insert({{"seconds_verify", summary.verify_seconds},
                   {"verify_error", summary.verdict.error},

@@ -10,7 +10,7 @@ namespace crunch::stream {
 struct RankSummary {
   double startup_seconds = 0;
   double verify_seconds = 0;
-  Outcome outcome{};
+  Work work{};
   Verdict verdict{};
 };
 

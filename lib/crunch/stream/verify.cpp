@@ -28,7 +28,7 @@ std::set<Index> sampled_items(const Layout& layout, const Region& share, const S
 
 Region item_at(const Region& share, Index number) {
   Region item = share;
-  const Shape place = unravel(number, {share.count.begin(), share.count.end() - 1});
+  const Shape place = unravel(number, batch_of(share).count);
   for (std::size_t axis = 0; axis < place.size(); ++axis) {
     item.start[axis] += place[axis];
     item.count[axis] = 1;
@@ -61,13 +61,16 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
     Input& stored = results.emplace_back();
     for (Index parts = 0; parts < result.type.parts(); parts += datasets.back().element().parts()) {
       stored.sources.push_back(
-          &datasets.emplace_back(h5::Address{written.file, written.arrays[datasets.size()].path, ""}));
+          &datasets.emplace_back(h5::Address{written.file.path(), written.arrays[datasets.size()].path, ""}));
     }
   }
   Verdict verdict;
   for (const Index number : sampled_items(layout, share, grid_grain(layout, inputs))) {
     const Region item = item_at(share, number);
-
+    if (layout.has_outcomes && Outcomes(written.file, written.shard).has_failed(item)) {
+      verdict += {.items = 1};
+      continue;
+    }
     check::Sample sample;
     for (std::size_t i = 0; i < layout.inputs.size(); ++i) {
       sample.inputs.push_back(item_array(inputs.streamed()[i], layout.inputs[i].part(item), written));
@@ -82,8 +85,7 @@ Verdict verify(const Operation& operation, const Inputs& inputs, const Written& 
           sys::ExitCode::mismatch,
           fmt::format("--verify failed: item {} has a relative error of {:.2g}, and {:.2g} is allowed; "
                       "nothing was published",
-                      to_string({item.start.begin(), item.start.end() - 1}), deviation.error(),
-                      deviation.tolerance));
+                      to_string(batch_of(item).start), deviation.error(), deviation.tolerance));
     }
     verdict += {deviation.error(), deviation.tolerance, 1, deviation.values};
   }

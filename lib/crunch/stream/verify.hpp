@@ -3,6 +3,7 @@
 #include "crunch/h5/result_file.hpp"
 #include "crunch/stream/inputs.hpp"
 #include "crunch/stream/operation.hpp"
+#include "crunch/stream/outcomes.hpp"
 
 namespace crunch::stream {
 
@@ -18,7 +19,7 @@ struct Verdict {
 
 /// The results as they lie in a partial file, which holds the region `shard` of the grid.
 struct Written {
-  std::string file;
+  const sys::File& file;
   const std::vector<h5::ResultArray>& arrays;
   Region shard;
   /// Beside it, for the chunks of an item that memory can't hold.
@@ -26,7 +27,8 @@ struct Written {
 };
 
 /// Checks the first and the last item of `share`, and some between them. It reads the results back from the
-/// file, so that it covers the whole path of the data. Throws a Failure if one is wrong.
+/// file, so that it covers the whole path of the data. Throws a Failure if one is wrong. An item that is
+/// listed as failed has no values to check.
 [[nodiscard]] Verdict verify(const Operation& operation, const Inputs& inputs, const Written& written,
                              const Region& share);
 

@@ -45,7 +45,7 @@ void FileArray::read(const Selection& selection, std::byte* out) const {
   Shape strides = strides_;
   for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= selection.step[axis];
   const Index first = offset_ + offset_of(selection.start, strides_);
-  const Tiling tiles(whole(selection.count), transfer_tile(selection.count, strides, cheap_gap));
+  const Partition tiles(whole(selection.count), transfer_tile(selection.count, strides, cheap_gap));
   std::vector<std::byte> gathered;
   for (Index i = 0; i < tiles.size(); ++i) {
     const Region tile = tiles[i];
@@ -65,7 +65,7 @@ void FileArray::read(const Selection& selection, std::byte* out) const {
 }
 
 void FileArray::write(const Region& region, const std::byte* in) const {
-  const Tiling runs(region, transfer_tile(region.count, strides_, 0));
+  const Partition runs(region, transfer_tile(region.count, strides_, 0));
   for (Index i = 0; i < runs.size(); ++i) {
     const ByteRange run = span(runs[i]);
     file_->write(run.offset, in, run.bytes);

@@ -22,9 +22,10 @@ struct Unpack {
   const S* in;
   R* out;
   Index stride;
+  Repeated repeated;
 
   KOKKOS_FUNCTION void operator()(Index i, Index& gaps) const {
-    gaps += unpack(in + i * parts, out + i * parts * stride) ? 1 : 0;
+    if (unpack(in + i * parts, out + i * parts * stride) && i % repeated.period >= repeated.count) ++gaps;
   }
 };
 
@@ -55,14 +56,14 @@ struct CountNonFinite {
 
 template <class S, class R>
 Index widen_as(const ExecutionSpace& space, const Unpacking& unpacking, const S* in, Index count, R* out,
-               Index stride) {
+               Index stride, Repeated repeated) {
   const Index parts = unpacking.element.parts();
   Index gaps = 0;
   if (unpacking.is_plain()) {
     Kokkos::parallel_for("crunch::widen", Range(space, 0, count * parts), Widen<S, R>{in, out, stride});
   } else {
     Kokkos::parallel_reduce("crunch::unpack", Range(space, 0, count),
-                            Unpack<S, R>{Unpacker<S>(unpacking), parts, in, out, stride}, gaps);
+                            Unpack<S, R>{Unpacker<S>(unpacking), parts, in, out, stride, repeated}, gaps);
   }
   return gaps;
 }
@@ -70,12 +71,13 @@ Index widen_as(const ExecutionSpace& space, const Unpacking& unpacking, const S*
 }  // namespace
 
 Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
-            std::byte* out, Index stride) {
+            std::byte* out, Index stride, Repeated repeated) {
   return with_number(unpacking.element, [&](auto number) {
     const auto* stored = reinterpret_cast<const decltype(number)*>(in);
-    return type.is_double
-               ? widen_as(queue.space, unpacking, stored, count, reinterpret_cast<double*>(out), stride)
-               : widen_as(queue.space, unpacking, stored, count, reinterpret_cast<float*>(out), stride);
+    return type.is_double ? widen_as(queue.space, unpacking, stored, count, reinterpret_cast<double*>(out),
+                                     stride, repeated)
+                          : widen_as(queue.space, unpacking, stored, count, reinterpret_cast<float*>(out),
+                                     stride, repeated);
   });
 }
 

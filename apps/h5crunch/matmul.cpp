@@ -1,0 +1,33 @@
+#include "crunch/ops/matmul.hpp"
+
+#include "matrix_options.hpp"
+
+namespace crunch::app {
+namespace {
+
+std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
+  return ops::make_matmul({.a = arguments.text("A"),
+                           .b = arguments.text("B"),
+                           .op_a = op_of(arguments, "--op-a"),
+                           .op_b = op_of(arguments, "--op-b"),
+                           .column_major = arguments.has("--column-major")},
+                          inputs);
+}
+
+}  // namespace
+
+Command matmul_command() {
+  const Options options{{"A", "", "The address of the left matrices, along the last two axes"},
+                        {"B", "", "The address of the right matrices"},
+                        op_option("--op-a", "A"),
+                        op_option("--op-b", "B"),
+                        column_major_option()};
+  return operation_command({"matmul",
+                            "Matrix products: op(A) op(B)",
+                            "h5crunch matmul basis.h5:/q run.h5:/samples --op-a c -o coefficients.h5",
+                            options,
+                            {}},
+                           make);
+}
+
+}  // namespace crunch::app

@@ -1,0 +1,46 @@
+#include "matrix_options.hpp"
+
+#include "crunch/core/parse.hpp"
+
+namespace crunch::app {
+
+Option column_major_option() {
+  return {"--column-major", "", "Every matrix is stored transposed, as by MATLAB, Julia and Fortran"};
+}
+
+Options scaling_options(const Option& addend) {
+  return {{"--alpha", "SCALAR", "Scales the product, as in 2 or 1-2j (default: 1)"},
+          addend,
+          {"--beta", "SCALAR", "Scales " + addend.names + " (default: 1)"}};
+}
+
+ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend) {
+  ops::Scaling scaling{.addend = arguments.optional(addend)};
+  scaling.alpha = arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0});
+  scaling.beta = arguments.parsed("--beta", parse_scalar).value_or(c128{scaling.addend ? 1.0 : 0.0, 0});
+  if (!scaling.addend && scaling.beta != c128{0, 0}) {
+    throw InputError("a --beta that is not zero needs " + addend);
+  }
+  return scaling;
+}
+
+Option op_option(const std::string& name, const std::string& operand) {
+  return {name, "n|t|c", operand + " as it is, transposed, or conjugated and transposed (default: n)"};
+}
+
+ops::MatrixOp op_of(const Arguments& arguments, const std::string& name) {
+  using enum ops::MatrixOp;
+  return arguments.choice<ops::MatrixOp>(name, {{"n", none}, {"t", transpose}, {"c", conjugate_transpose}});
+}
+
+Option ridge_option() {
+  return {"--ridge", "R", "First add R times the mean of A's diagonal to that diagonal (default: 0)"};
+}
+
+double ridge_of(const Arguments& arguments) {
+  const double ridge = arguments.parsed("--ridge", parse_real).value_or(0);
+  if (ridge < 0) throw InputError("--ridge: " + arguments.text("--ridge") + " is negative");
+  return ridge;
+}
+
+}  // namespace crunch::app

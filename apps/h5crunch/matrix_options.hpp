@@ -1,0 +1,22 @@
+#pragma once
+
+#include "crunch/ops/operands.hpp"
+#include "job_options.hpp"
+
+// The options that several subcommands of linear algebra have.
+namespace crunch::app {
+
+[[nodiscard]] Option column_major_option();
+
+/// --alpha and --beta, and the option `addend` that names what beta scales.
+[[nodiscard]] Options scaling_options(const Option& addend);
+[[nodiscard]] ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend);
+
+/// The option `name`, which says whether `operand` is transposed.
+[[nodiscard]] Option op_option(const std::string& name, const std::string& operand);
+[[nodiscard]] ops::MatrixOp op_of(const Arguments& arguments, const std::string& name);
+
+[[nodiscard]] Option ridge_option();
+[[nodiscard]] double ridge_of(const Arguments& arguments);
+
+}  // namespace crunch::app

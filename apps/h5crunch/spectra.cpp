@@ -1,0 +1,78 @@
+#include "crunch/ops/spectra.hpp"
+
+#include "crunch/core/parse.hpp"
+#include "crunch/fft/options.hpp"
+#include "job_options.hpp"
+
+namespace crunch::app {
+namespace {
+
+Options spectra_options() {
+  return {{"INPUT", "", "The address of the recordings"},
+          {"--axis", "A", "The time axis (default: -1)"},
+          {"--segment", "N", "The samples in a segment (default: 256, or the length of a window dataset)"},
+          {"--overlap", "N", "The samples that successive segments share (default: half a segment)"},
+          {"--length", "N", "Pad each segment with zeros to this length"},
+          {"--window", "NAME|ADDRESS",
+           "Taper each segment: hann, hamming, blackman, boxcar or a dataset (default: hann)"},
+          {"--sample-rate", "RATE", "Samples in a unit of time (default: 1)"},
+          {"--detrend", "constant|none", "Take each segment's mean away, or don't (default: constant)"},
+          {"--scaling", "density|spectrum",
+           "Power for a unit of frequency, or that of a tone (default: density)"}};
+}
+
+double parse_rate(std::string_view text) {
+  const double rate = parse_real(text);
+  if (rate <= 0) throw InputError(std::string(text) + " is not positive");
+  return rate;
+}
+
+ops::SpectraRequest request_of(const Arguments& arguments) {
+  return {.input = arguments.text("INPUT"),
+          .axis = arguments.parsed("--axis", parse_integer).value_or(-1),
+          .channel_axis = arguments.parsed("--channel-axis", parse_integer),
+          .segment = arguments.parsed("--segment", integer_between(1, max_fft_length)),
+          .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
+          .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
+          .window = arguments.optional("--window").value_or("hann"),
+          .sample_rate = arguments.parsed("--sample-rate", parse_rate).value_or(1),
+          .detrend = arguments.choice<Detrend>("--detrend",
+                                               {{"constant", Detrend::constant}, {"none", Detrend::none}}),
+          .scale = arguments.choice<PowerScale>(
+              "--scaling", {{"density", PowerScale::density}, {"spectrum", PowerScale::spectrum}})};
+}
+
+Command spectra_command(const Command& command, decltype(&ops::make_psd) make) {
+  return operation_command(command, [=](const Arguments& arguments, stream::Inputs& inputs) {
+    return make(request_of(arguments), inputs);
+  });
+}
+
+}  // namespace
+
+std::vector<Command> spectra_commands() {
+  const Option channel_axis{"--channel-axis", "A",
+                            "The axis of channels (default: the last that isn't time)"};
+  return {
+      spectra_command(
+          {"psd",
+           "Power spectra, as scipy.signal.welch",
+           "h5crunch psd run.h5:/pressure --axis 0 --segment 4096 --sample-rate 48000 -o power.h5",
+           spectra_options(),
+           {}},
+          ops::make_psd),
+      spectra_command({"spectrogram",
+                       "The power spectrum of each segment",
+                       "h5crunch spectrogram radio.h5:/iq --segment 1024 --overlap 0 -o waterfall.h5",
+                       spectra_options(),
+                       {}},
+                      ops::make_spectrogram),
+      spectra_command({"csd",
+                       "Cross-spectral matrices, as scipy.signal.csd of all pairs of channels",
+                       "h5crunch csd array.h5:/pressure --axis 0 --segment 128 --sample-rate 48000 -o csm.h5",
+                       spectra_options() + Options{channel_axis},
+                       {}},
+                      ops::make_csd)};
+}
+
+}  // namespace crunch::app

@@ -1,0 +1,132 @@
+import json
+import os
+import signal
+
+import h5py
+import numpy as np
+import pytest
+from program import assert_same_bits, compute, load, noise, refused, report, run, save, transposed
+
+gpu = pytest.mark.gpu
+COMMANDS = {
+    "cholesky": "cholesky in.h5:/{}",
+    "general": "solve in.h5:/{} in.h5:/b",
+    "positive": "solve in.h5:/{} in.h5:/b --assume positive",
+    "qr": "qr in.h5:/{}",
+}
+FAILED = [0, 5, 6, 77, 119]
+
+
+def write_batch(n=8, dtype="c8"):
+    """/good is positive definite, and /a is that with the items FAILED spoiled."""
+    root = noise((2, 60, 2 * n, n), dtype)
+    a = save("in.h5", transposed(root).conj() @ root, "good").copy()
+    flat = a.reshape(-1, n, n)
+    flat[0, -1, 0] = np.nan
+    flat[5] = 0
+    flat[6, -1, -1] = np.inf
+    flat[77, 1] = flat[77, :, 1] = 0
+    flat[119, -1] = flat[119, :, -1] = 0
+    save("in.h5", a, "a")
+    save("in.h5", noise((n,), dtype), "b")
+
+
+def assert_fails(command, path="out.h5", **options):
+    done = run(f"{command} -o {path} --json", 1, **options)
+    assert f"{path}:/result has 5 items that could not be factored" in done.stderr
+    assert load(path, "result_failed").tolist() == FAILED
+    facts = json.loads(done.stdout)
+    assert facts["failed"] == len(FAILED)
+    return facts
+
+
+@pytest.mark.parametrize(
+    ("n", "dtype"), [pytest.param(3, "f4", marks=gpu), (8, "c16"), pytest.param(70, "c8", marks=gpu)]
+)
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_failed_item_is_nan_and_listed_and_its_neighbours_keep_their_bits(kind, n, dtype):
+    write_batch(n, dtype)
+    assert report(COMMANDS[kind].format("good") + " -o good.h5")["failed"] == 0
+    with h5py.File("good.h5") as file:
+        names = list(file)
+    assert "result_failed" not in names
+    assert_fails(COMMANDS[kind].format("a") + " --verify")
+    for name in names:
+        good, result = (load(path, name).reshape(120, -1) for path in ["good.h5", "out.h5"])
+        assert np.isnan(result[FAILED]).all()
+        assert_same_bits(np.delete(result, FAILED, 0), np.delete(good, FAILED, 0))
+
+
+def test_an_indefinite_matrix_fails_only_where_it_must_be_positive():
+    save("in.h5", [[1.0, 2], [2, 1]], "a")
+    save("in.h5", [3.0, 3], "b")
+    assert compute("solve in.h5:/a in.h5:/b").tolist() == [1, 1]
+    for kind in ["cholesky", "positive"]:
+        assert np.isnan(compute(COMMANDS[kind].format("a") + " --verify", code=1)).all()
+        assert load(name="result_failed").tolist() == [0]
+
+
+def test_a_singular_matrix_that_is_shared_fails_every_item_that_uses_it():
+    save("in.h5", np.array([np.eye(3), np.ones((3, 3))])[:, None], "a")
+    save("in.h5", noise((4, 3), "f8"), "b")
+    run("solve in.h5:/a in.h5:/b -o out.h5", 1)
+    assert load(name="result_failed").tolist() == [4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "c16"])
+def test_qr_beyond_its_range_is_right_or_listed(dtype):
+    u, v = (np.linalg.qr(noise((60, rows, 6), "c16" if dtype == "c16" else "f8"))[0] for rows in (50, 6))
+    a = (u * np.geomspace(1, np.geomspace(1, 1e-30, 60), 6).T[:, None] @ v).astype(dtype)
+    a[-1, :, 5] = a[-1, :, 4]
+    a[-2, :, 2] = 0
+    save("in.h5", a)
+    q, r = compute("qr in.h5", code=1), load(name="result_r")
+    done = np.delete(np.arange(60), load(name="result_failed"))
+    assert np.isnan(np.delete(q, done, 0)).all()
+    bound = 100 * np.finfo(dtype).eps
+    assert np.abs(transposed(q[done]).conj() @ q[done] - np.eye(6)).max() <= bound
+    assert np.abs(q[done] @ r[done] - a[done]).max() <= bound
+
+
+@pytest.mark.parametrize("kind", ["cholesky", "general", "positive"])
+def test_pivots_that_span_more_than_the_precision_draw_a_warning(kind):
+    save("in.h5", np.array([np.diag([1, small]) for small in [1e-3, 1e-10, 1, 1e-12]], "f4"), "a")
+    save("in.h5", np.ones(2, "f4"), "b")
+    job = COMMANDS[kind].format("a") + " --quiet"
+    for i in range(2):
+        assert "1 ill-conditioned item " in run(f"{job} --shard {i}/2 -o part{i}.h5").stderr
+    assert "2 ill-conditioned items" in run("merge part0.h5 part1.h5 -o merged.h5").stderr
+    assert np.isfinite(load("merged.h5")).all()
+    assert run(f"{job} --precision double -o out.h5").stderr == ""
+
+
+@pytest.mark.parametrize("how", ["", "--virtual", "--compress 1"])
+@pytest.mark.parametrize("command", ["cholesky in.h5:/a", "qr in.h5:/a --split"])
+def test_merge_lists_the_failed_items_of_all_shards(command, how):
+    write_batch()
+    assert_fails(f"{command} --memory 20K", "whole.h5")
+    codes = [run(f"{command} --shard {i}/4 -o part{i}.h5", None).returncode for i in range(4)]
+    assert codes == [1, 1, 0, 1]
+    assert load("part1.h5", "result_failed").tolist() == [77]
+    assert_fails(f"merge part3.h5 part2.h5 part1.h5 part0.h5 {how}")
+    run("diff out.h5 whole.h5")
+
+
+@gpu
+def test_a_resumed_run_lists_what_failed_before_the_stop():
+    write_batch(16)
+    job = "cholesky in.h5:/a --threads 1 --resume"
+    run(f"{job} --memory 50K -o out.h5", 75, fault=f"write 4 signal {signal.SIGTERM:d}")
+    facts = assert_fails(f"{job} --memory 80K --verify")
+    assert 0 < facts["bytes_reused"] < facts["bytes_out"]
+    assert assert_fails(job)["bytes_reused"] == facts["bytes_out"]
+    assert sorted(os.listdir()) == ["in.h5", "out.h5"]
+
+
+def test_the_list_belongs_to_its_result():
+    write_batch()
+    assert_fails("cholesky in.h5:/a")
+    run("cholesky in.h5:/good -o out.h5 --append --force")
+    assert [entry["path"] for entry in report("info out.h5")["datasets"]] == ["/result"]
+    save("out.h5", [1], "other_failed")
+    refused("cholesky in.h5:/a -o out.h5:/other --append", "/other_failed exists")

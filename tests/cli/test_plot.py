@@ -1,0 +1,85 @@
+"""Calls scripts/plot in this process, since starting matplotlib takes longer than drawing."""
+
+import runpy
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from program import ROOT, load, noise, run, save
+
+pytest.importorskip("matplotlib")
+PLOT = runpy.run_path(str(ROOT / "scripts" / "plot"))
+
+
+def draw(command, slice_text="", in_decibels=None):
+    run(f"{command} -o out.h5 --force")
+    with h5py.File("out.h5") as file:
+        return PLOT["draw"](PLOT["Result"](file, "/result", slice_text), in_decibels).axes
+
+
+def cells(plot):
+    mesh = plot.collections[0]
+    return mesh.get_array().reshape(np.subtract(mesh.get_coordinates().shape[:2], 1))
+
+
+def test_a_psd_is_lines_in_decibels_over_rising_frequencies():
+    save("in.h5", noise((2000, 20)))
+    (plot,) = draw("psd in.h5 --axis 0 --segment 64 --sample-rate 640", ":,3:")
+    assert (plot.get_xlabel(), plot.get_ylabel(), len(plot.lines)) == ("frequency", "power (dB)", 8)
+    x, y = plot.lines[1].get_data()
+    assert plot.lines[1].get_label() == "item 4"
+    np.testing.assert_allclose(x, np.arange(-320, 320, 10))
+    np.testing.assert_allclose(y, 10 * np.log10(np.fft.fftshift(load()[:, 4])), rtol=1e-6)
+
+
+def test_a_long_spectrogram_is_averaged_down_with_time_across():
+    save("in.h5", noise((2, 16 * 2400), "f4"))
+    plot, bar = draw("spectrogram in.h5 --segment 16 --overlap 0", "1", in_decibels=False)
+    assert (plot.get_xlabel(), plot.get_ylabel(), bar.get_ylabel()) == ("time", "frequency", "power")
+    assert plot.get_xlim() == (0, 16 * 2400)
+    np.testing.assert_allclose(cells(plot), load()[1].reshape(1200, 2, 9).mean(1).T, rtol=1e-6)
+
+
+@pytest.mark.parametrize("option", ["", "--split"])
+def test_cross_spectra_show_the_channels_that_share_a_tone(option):
+    save("in.h5", noise((3, 5000), "f4") + np.outer([9, 0, 9], np.sin(np.pi / 2 * np.arange(5000))))
+    powers, coherence, _ = draw(f"csd in.h5 --segment 32 {option}")
+    assert (len(powers.lines), coherence.get_title()) == (3, "at frequency 0.25")
+    assert cells(coherence).round().tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
+
+
+def test_a_matrix_is_an_image_with_its_first_row_on_top():
+    save("in.h5", noise((2, 9, 4), "f8"))
+    plot, bar = draw("gram in.h5")
+    assert (plot.yaxis_inverted(), plot.get_title(), bar.get_ylabel()) == (True, "item 0", "value")
+    np.testing.assert_array_equal(cells(plot), load()[0])
+
+
+def test_ragged_items_are_a_line_each():
+    save("in.h5", noise(30))
+    save("in.h5", [0, 10, 10, 30], "offsets")
+    lists = np.array([noise(n) for n in (10, 0, 20)], h5py.vlen_dtype("c8"))
+    save("in.h5", lists, "lists")
+    for words in ["in.h5:/x --offsets in.h5:/offsets", "in.h5:/lists"]:
+        assert [len(line.get_xdata()) for line in draw(f"fft {words}")[0].lines] == [10, 0, 20]
+
+
+@pytest.mark.parametrize(
+    ("address", "word"),
+    [
+        ("in.h5:/x[1,::2]", ""),
+        ("in.h5", "/result is not a dataset"),
+        ("in.h5:/x[4]", "(4, 30, 20)"),
+        ("in.h5:/x[:0]", "no line"),
+    ],
+)
+def test_the_script_writes_a_png_or_says_why_not(address, word, tmp_path):
+    save("in.h5", noise((4, 30, 20)))
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "plot", address, "-o", "out.png"], capture_output=True, text=True
+    )
+    assert done.returncode == (2 if word else 0), done.stderr
+    assert word in done.stderr
+    assert word or (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
