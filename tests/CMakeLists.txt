@@ -3,6 +3,8 @@ add_subdirectory(fft)
 add_subdirectory(blas)
 add_subdirectory(pool)
 add_subdirectory(ragged)
+add_subdirectory(spectral)
+add_subdirectory(solve)
 
 add_executable(crunch-stream-tests
   core/parse_test.cpp core/region_test.cpp h5/address_test.cpp stream/main.cpp stream/pipeline_test.cpp

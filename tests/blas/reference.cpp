@@ -38,4 +38,16 @@ HostMatrix conjugated(HostMatrix a) {
   return a;
 }
 
+HostMatrix adjoint(const HostMatrix& a) {
+  HostMatrix result{a.columns, a.rows, {}};
+  for (Index e = 0; e < std::ssize(a.values); ++e)
+    result.values.push_back(conj(a(e / a.columns, e % a.columns)));
+  return result;
+}
+
+double distance(HostMatrix a, const HostMatrix& b) {
+  for (std::size_t e = 0; e < a.values.size(); ++e) a.values[e] = a.values[e] - b.values.at(e);
+  return a.norm();
+}
+
 }  // namespace crunch::test

@@ -18,6 +18,10 @@ struct HostMatrix {
 /// `op(a) b`, by KokkosKernels. `op` is "N", "T" or "C".
 HostMatrix product(const char* op, const HostMatrix& a, const HostMatrix& b);
 HostMatrix conjugated(HostMatrix a);
+HostMatrix adjoint(const HostMatrix& a);
+
+/// The Frobenius norm of `a - b`.
+double distance(HostMatrix a, const HostMatrix& b);
 
 /// A batch of matrices on the host and on the device, stored by rows or by columns, with NaN in the gaps.
 template <class T>
@@ -54,6 +58,13 @@ class Matrices {
   [[nodiscard]] Strided<T> view() const { return {device_.data(), shape_, strides_}; }
   [[nodiscard]] Strided<T> items(Index first, Index count) const {
     return {device_.data() + first * strides_[0], {count, shape_[1], shape_[2]}, strides_};
+  }
+
+  void set(Index index, const HostMatrix& matrix) {
+    for (Index e = 0; e < std::ssize(matrix.values); ++e) {
+      host_[offset(index, e % matrix.rows, e / matrix.rows)] = scalar_cast<T>(matrix.values[e]);
+    }
+    device_ = on_device(host_);
   }
 
   void download() { host_ = on_host(device_); }

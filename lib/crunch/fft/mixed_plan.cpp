@@ -74,6 +74,13 @@ int mixed_capacity(const MixedRequest& request, const Machine& machine) {
                           (line_bytes(request) + request.extra_line_bytes));
 }
 
+bool has_mixed_plan(const MixedRequest& request, const Machine& machine) {
+  constexpr int max_direct_prime = 127;
+  const Radices& radices = request.radices;
+  return radices.count > 0 && *std::max_element(radices.begin(), radices.end()) <= max_direct_prime &&
+         mixed_capacity(request, machine) > 0;
+}
+
 MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
   const Radices& radices = request.radices;
   MixedShape shape{.walk = request.walk, .pass_count = radices.count, .pitch = row_pitch(radices)};

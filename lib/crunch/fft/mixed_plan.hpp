@@ -66,6 +66,9 @@ struct MixedRequest {
 /// The lines that fit the scratch of one team; zero if none does.
 [[nodiscard]] int mixed_capacity(const MixedRequest& request, const Machine& machine);
 
+/// Whether a line fits a team, and has passes with no prime that is too large to sum directly.
+[[nodiscard]] bool has_mixed_plan(const MixedRequest& request, const Machine& machine);
+
 /// Chooses the lines and lanes of a team. That leaves the order of arithmetic as it is.
 [[nodiscard]] MixedShape mixed_shape(const MixedRequest& request, const Machine& machine);
 

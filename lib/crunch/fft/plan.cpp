@@ -38,7 +38,6 @@ class Planner {
 
  private:
   static constexpr int max_column_length = 2048;
-  static constexpr int max_direct_prime = 127;
   static constexpr double least_four_step_cost = 2.2;
 
   [[nodiscard]] bool is_double() const { return point_bytes_ == sizeof(c128); }
@@ -58,8 +57,7 @@ class Planner {
       return fixed(n, point_bytes_ / 2);
     }
     const Radices radices = mixed_radices(n);
-    if (radices.count == 0 || mixed_capacity({radices, point_bytes_}, machine_) == 0) return {};
-    if (*std::max_element(radices.begin(), radices.end()) > max_direct_prime) return {};
+    if (!has_mixed_plan({radices, point_bytes_}, machine_)) return {};
     // A direct prime in the first pass reads global memory several times.
     double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? (is_double() ? 1.4 : 0.4) : 0);
     for (const int radix : radices) {

@@ -1,4 +1,4 @@
-add_library(crunch_team STATIC buffer.cpp machine.cpp)
+add_library(crunch_team STATIC buffer.cpp crews.cpp machine.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
 
 # For sources of GPU kernels that a CPU runs only in the tests: they build several times faster this way.

@@ -1,0 +1,104 @@
+#include "crunch/blas/matmul.hpp"
+
+#include "crunch/blas/team_matmul.hpp"
+#include "crunch/core/constant.hpp"
+#include "crunch/team/batch.hpp"
+
+namespace crunch {
+namespace {
+
+/// The offsets of a tile: in the three arrays, and of its corner in the product.
+enum Operand { left, right, result, first_row, first_column, operand_count };
+
+template <class T>
+struct Operands {
+  const T* a;
+  const T* b;
+  T* out;
+  MatrixWalk a_walk;
+  MatrixWalk b_walk;
+  std::array<Index, 2> out_strides;
+};
+
+template <class T, int Height, bool Long>
+struct MatmulKernel {
+  static constexpr int max_lanes = Crews::max_lanes;
+  static constexpr int registers = sizeof(T) == 16 ? 80 : (sizeof(T) == 8 || Height > 4 ? 64 : 40);
+
+  MatmulPlan plan;
+  Operands<T> operands;
+  Batch<operand_count> tiles;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    const CrewLanes crews(lanes, plan.crews, tiles.count);
+    const auto tile_of = [&](int crew) CRUNCH_INLINED {
+      const Offsets<operand_count> at = tiles(crews.item(crew));
+      const Index rows = std::min<Index>(plan.tile_rows(), plan.options.rows - at[first_row]);
+      const Index columns =
+          std::min<Index>(plan.tile_columns.value(), plan.options.columns - at[first_column]);
+      return MatmulTile<T>{
+          operands.a + at[left], operands.b + at[right], {static_cast<int>(rows), static_cast<int>(columns)}};
+    };
+    const auto store = [&](int crew) CRUNCH_INLINED {
+      const StridedView<T, 2> out{operands.out, {tiles(crews.item(crew))[result], operands.out_strides}};
+      return [out](int i, int j, const T& sum) CRUNCH_INLINED { out.set({i, j}, sum); };
+    };
+    team_matmul<Height, Long>(crews, plan, operands.a_walk, operands.b_walk, tile_of, store,
+                              scratch[Slot<T>{}]);
+  }
+};
+
+/// Every item, and then its tiles.
+template <class T>
+BatchAxes<operand_count> tile_axes(const MatmulPlan& plan, const Strided<const T>& a,
+                                   const Strided<const T>& b, const Strided<T>& out) {
+  const Shape none(out.shape.size(), 0);
+  Shape shape = out.shape;
+  std::array<Shape, operand_count> strides{a.strides, b.strides, out.strides, none, none};
+  const auto cut = [&](std::size_t axis, Index size, Operand unmoved, Operand corner) {
+    shape[axis] = ceil_div(shape[axis], size);
+    strides[unmoved][axis] = 0;
+    strides[corner][axis] = 1;
+    for (Shape& operand : strides) operand[axis] *= size;
+  };
+  cut(shape.size() - 2, plan.tile_rows(), right, first_row);
+  cut(shape.size() - 1, plan.tile_columns.value(), left, first_column);
+  return {shape, strides};
+}
+
+}  // namespace
+
+template <class T>
+Matmul<T>::Matmul(const MatmulOptions& options, const Machine& machine)
+    : machine_(machine), plan_(plan_matmul(options, sizeof(T), machine)) {}
+
+template <class T>
+void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
+                           const Strided<T>& out) const {
+  const Crews& crews = plan_.crews;
+  const Operands<T> operands{a.data,
+                             b.data,
+                             out.data,
+                             {a.strides, {plan_.tile_rows(), plan_.chunk}, crews.size.value()},
+                             {b.strides, {plan_.chunk, plan_.tile_columns.value()}, crews.size.value()},
+                             {out.strides.end()[-2], out.strides.back()}};
+  for (const Batch<operand_count>& tiles : tile_axes(plan_, a, b, out).batches()) {
+    const Launch launch = crews.launch(tiles.count, crews.count * crews.pitch * int{sizeof(T)}, machine_);
+    if (plan_.options.inner > max_block_terms) {
+      launch_teams("crunch::matmul", space, launch,
+                   MatmulKernel<T, MatmulPlan::long_height, true>{plan_, operands, tiles});
+      continue;
+    }
+    for_each_constant<1, MatmulPlan::max_height + 1>([&]<int Height>(Constant<Height>) {
+      if (Height != plan_.height) return;
+      launch_teams("crunch::matmul", space, launch, MatmulKernel<T, Height, false>{plan_, operands, tiles});
+    });
+  }
+}
+
+template class Matmul<f32>;
+template class Matmul<f64>;
+template class Matmul<c64>;
+template class Matmul<c128>;
+
+}  // namespace crunch

@@ -1,0 +1,113 @@
+#pragma once
+
+#include "crunch/blas/matmul_plan.hpp"
+#include "crunch/blas/sum_tree.hpp"
+#include "crunch/core/packet.hpp"
+
+namespace crunch {
+
+/// The tile of a product that one crew computes: its `size`, and where its rows of A and columns of B begin.
+template <class T>
+struct MatmulTile {
+  const T* a;
+  const T* b;
+  Point<2> size;
+};
+
+namespace detail {
+
+/// Adds `terms` products to a lane's sums. `a` is its first row in scratch, and `b` its column.
+template <int Height, class T>
+CRUNCH_INLINE void add_products(const MatmulPlan& plan, const T* a, const T* b, int terms,
+                                T (&sums)[Height]) {
+  constexpr int packet = Packet<T>::size;
+  const int row_step = plan.groups * plan.a_pitch;
+  const bool flip = plan.options.conjugate_a != plan.options.conjugate_b;
+  const auto factor = [&](int k) CRUNCH_INLINED {
+    const T value = b[k * plan.tile_columns.value()];
+    return flip ? conj(value) : value;
+  };
+  int k = 0;
+  for (; k + packet <= terms; k += packet) {
+    T column[packet];
+    CRUNCH_UNROLL
+    for (int i = 0; i < packet; ++i) column[i] = factor(k + i);
+    CRUNCH_UNROLL
+    for (int h = 0; h < Height; ++h) {
+      const Packet<T> row = *reinterpret_cast<const Packet<T>*>(a + h * row_step + k);
+      CRUNCH_UNROLL
+      for (int i = 0; i < packet; ++i) sums[h] = mul_add(row.values[i], column[i], sums[h]);
+    }
+  }
+  CRUNCH_ROLLED
+  for (; k < terms; ++k) {
+    CRUNCH_UNROLL
+    for (int h = 0; h < Height; ++h) sums[h] = mul_add(a[h * row_step + k], factor(k), sums[h]);
+  }
+}
+
+}  // namespace detail
+
+/// Calls `store(crew)(i, j, sum)` once for each element of `tile(crew)`. `Height` is the plan's, and `Long`
+/// whether it sums more than `max_block_terms`. All `plan.crews.lanes()` lanes must call it, with
+/// `plan.crews.pitch` elements of `scratch` for each crew.
+template <int Height, bool Long, class T, class TileOf, class Store>
+CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, const MatrixWalk& a_walk,
+                               const MatrixWalk& b_walk, const TileOf& tile_of, const Store& store,
+                               T* scratch) {
+  struct Sums {
+    T block[Height];
+    Wide<T> total[Long ? Height : 1];
+  };
+  Private<Sums, Crews::max_lanes> sums;
+  const auto own = [&](int crew, const Worker& lane)
+                       CRUNCH_INLINED -> Sums& { return sums[Worker{crew * lane.count + lane.rank}]; };
+  const auto a_of = [&](int crew) CRUNCH_INLINED { return scratch + crew * plan.crews.pitch; };
+  const auto b_of = [&](int crew) CRUNCH_INLINED { return a_of(crew) + plan.tile_rows() * plan.a_pitch; };
+
+  crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED { own(crew, lane) = {}; });
+  CRUNCH_ROLLED
+  for (Index first = 0; first < plan.options.inner; first += plan.chunk) {
+    const int terms = static_cast<int>(std::min<Index>(plan.chunk, plan.options.inner - first));
+    if (first > 0) crews.barrier();
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const MatmulTile<T> tile = tile_of(crew);
+      a_walk.fetch(lane, {tile.size[0], terms}, tile.a + first * a_walk.stride(1),
+                   [&](int i, int k) CRUNCH_INLINED -> T& { return a_of(crew)[i * plan.a_pitch + k]; });
+      b_walk.fetch(lane, {terms, tile.size[1]}, tile.b + first * b_walk.stride(0),
+                   [&](int k, int j)
+                       CRUNCH_INLINED -> T& { return b_of(crew)[k * plan.tile_columns.value() + j]; });
+      await_copies();
+    });
+    crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const Division place = plan.tile_columns.divide(lane.rank);
+      Sums& sum = own(crew, lane);
+      detail::add_products(plan, a_of(crew) + place.quotient * plan.a_pitch, b_of(crew) + place.remainder,
+                           terms, sum.block);
+      if constexpr (Long) {
+        CRUNCH_UNROLL
+        for (int h = 0; h < Height; ++h) {
+          sum.total[h] = sum.total[h] + scalar_cast<Wide<T>>(sum.block[h]);
+          sum.block[h] = {};
+        }
+      }
+    });
+  }
+
+  crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
+    const Division place = plan.tile_columns.divide(lane.rank);
+    const Point<2> size = tile_of(crew).size;
+    const auto output = store(crew);
+    CRUNCH_UNROLL
+    for (int h = 0; h < Height; ++h) {
+      const Sums& sum = own(crew, lane);
+      const T value = Long ? scalar_cast<T>(sum.total[Long ? h : 0]) : sum.block[h];
+      const int i = place.quotient + h * plan.groups;
+      // conj(A) B is the conjugate of A conj(B), which leaves the many reads of A as they are.
+      if (i < size[0] && place.remainder < size[1])
+        output(i, place.remainder, plan.options.conjugate_a ? conj(value) : value);
+    }
+  });
+}
+
+}  // namespace crunch

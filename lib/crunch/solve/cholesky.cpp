@@ -1,0 +1,118 @@
+#include "crunch/solve/cholesky.hpp"
+
+#include "crunch/solve/team_cholesky.hpp"
+#include "crunch/team/batch.hpp"
+
+namespace crunch {
+namespace {
+
+enum Operand { matrix, factor, outcome, number, operand_count };
+
+template <class T, bool InScratch>
+struct CholeskyKernel {
+  static constexpr int max_lanes = Crews::max_lanes;
+  static constexpr int registers = sizeof(T) == 16 ? 64 : 40;
+
+  FactorPlan plan;
+  double ridge;
+  const T* a;
+  T* l;
+  Outcome* outcomes;
+  T* work;
+  MatrixWalk a_walk;
+  MatrixWalk l_walk;
+  Batch<operand_count> batch;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    const int n = plan.n;
+    const CrewLanes crews(lanes, plan.crews, batch.count);
+    const auto matrix_of = [&](int crew) CRUNCH_INLINED {
+      if constexpr (InScratch) {
+        return Packed<T>{scratch[Slot<T>{}] + crew * plan.crews.pitch};
+      } else {
+        return ByColumns<T>{work + batch(crews.item(crew))[number] * n * n, n};
+      }
+    };
+    Outcome* const verdicts = scratch[verdict_slot()];
+
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      load_matrix<true>(lane, a_walk, {n, n}, a + batch(crews.item(crew))[matrix], matrix_of(crew));
+      await_copies();
+    });
+    team_add_ridge(crews, n, ridge, matrix_of);
+    team_cholesky(crews, n, matrix_of);
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank == 0)
+        verdicts[crew] = outcomes[batch(crews.item(crew))[outcome]] = judge_cholesky(n, matrix_of(crew));
+    });
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const auto own = matrix_of(crew);
+      for_each_index(lane, n, [&](int i) CRUNCH_INLINED {
+        own(i, i) = scalar_cast<T>(std::sqrt(real_part(own(i, i))));
+      });
+    });
+    crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const auto own = matrix_of(crew);
+      const bool failed = verdicts[crew] == Outcome::failed;
+      const T elsewhere = failed ? not_a_number<T>() : T{};
+      l_walk.store(lane, {n, n}, l + batch(crews.item(crew))[factor],
+                   [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : own(i, j); });
+    });
+  }
+
+  [[nodiscard]] CRUNCH_INLINE Slot<Outcome> verdict_slot() const { return {plan.matrix_bytes(sizeof(T))}; }
+};
+
+}  // namespace
+
+template <class T>
+Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
+    : ridge_(options.ridge),
+      machine_(machine),
+      plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine)) {}
+
+template <class T>
+Index Cholesky<T>::bytes(Index items) const {
+  return plan_.in_scratch ? 0 : items * plan_.n * plan_.n * Index{sizeof(T)};
+}
+
+template <class T>
+void Cholesky<T>::reserve(const ExecutionSpace& space, Index items) {
+  work_ = allocate<T>(space, "crunch::cholesky::work", bytes(items) / Index{sizeof(T)});
+}
+
+template <class T>
+void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
+                             const Strided<Outcome>& outcomes) const {
+  const Shape shape = batch_shape(l.shape, 2);
+  if (bytes(element_count(shape)) > static_cast<Index>(work_.size() * sizeof(T))) {
+    throw std::logic_error("reserve must come first, for at least as many items");
+  }
+  const Point<2> size{plan_.n, plan_.n};
+  const int lanes = plan_.crews.size.value();
+  const auto run = [&]<bool InScratch>(std::bool_constant<InScratch>, const Batch<operand_count>& batch) {
+    const CholeskyKernel<T, InScratch> kernel{plan_,
+                                              ridge_,
+                                              a.data,
+                                              l.data,
+                                              outcomes.data,
+                                              work_.data(),
+                                              {a.strides, size, lanes},
+                                              {l.strides, size, lanes},
+                                              batch};
+    launch_teams("crunch::cholesky", space,
+                 plan_.crews.launch(batch.count, kernel.verdict_slot().offset + plan_.crews.count, machine_),
+                 kernel);
+  };
+  const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});
+  for (const Batch<operand_count>& batch : axes.batches()) {
+    plan_.in_scratch ? run(std::true_type{}, batch) : run(std::false_type{}, batch);
+  }
+}
+
+template class Cholesky<f32>;
+template class Cholesky<f64>;
+template class Cholesky<c64>;
+template class Cholesky<c128>;
+
+}  // namespace crunch

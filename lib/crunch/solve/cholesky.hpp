@@ -1,0 +1,39 @@
+#pragma once
+
+#include "crunch/core/strided.hpp"
+#include "crunch/solve/factor_plan.hpp"
+#include "crunch/solve/outcome.hpp"
+#include "crunch/team/buffer.hpp"
+
+namespace crunch {
+
+struct CholeskyOptions {
+  Index n = 0;
+  /// This times the mean of the diagonal is first added to it.
+  double ridge = 0;
+};
+
+/// The lower `L` with `L Lᴴ = A`, from A's lower triangle, for a batch in f32, f64, c64 or c128.
+template <class T>
+class Cholesky {
+ public:
+  explicit Cholesky(const CholeskyOptions& options, const Machine& machine = this_machine());
+
+  /// What `reserve` allocates. Only matrices beyond scratch need any.
+  [[nodiscard]] Index bytes(Index items) const;
+  void reserve(const ExecutionSpace& space, Index items);
+
+  /// Queues the factorisations. `outcomes` has the batch shape. The upper triangle of `l` becomes zero.
+  void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
+                  const Strided<Outcome>& outcomes) const;
+
+  [[nodiscard]] std::string describe() const { return plan_.describe(); }
+
+ private:
+  double ridge_;
+  Machine machine_;
+  FactorPlan plan_;
+  Buffer<T> work_;
+};
+
+}  // namespace crunch

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "crunch/team/crews.hpp"
+
+namespace crunch {
+
+enum class Assume { general, positive };
+
+/// How crews factor matrices of order `n`: by LU with row pivoting, or if they are positive by Cholesky.
+struct FactorPlan {
+  int n = 0;
+  Assume assume = Assume::general;
+  /// The right-hand sides that a crew holds beside its matrix.
+  int columns = 0;
+  /// If not, a crew holds no right-hand sides, and works in global memory.
+  bool in_scratch = true;
+  Crews crews{};
+
+  /// Of scratch for the matrices of a team.
+  [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {
+    return round_up(crews.count * crews.pitch * element_bytes, Scratch::alignment);
+  }
+  [[nodiscard]] std::string describe() const;
+};
+
+[[nodiscard]] FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
+                                     const Machine& machine);
+
+}  // namespace crunch

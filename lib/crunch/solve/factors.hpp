@@ -1,0 +1,96 @@
+#pragma once
+
+// A matrix while a crew factors it. A lane works along one row, and its neighbours along the next ones.
+
+#include "crunch/solve/arithmetic.hpp"
+#include "crunch/solve/outcome.hpp"
+#include "crunch/team/crews.hpp"
+
+namespace crunch {
+
+/// For scratch. With an odd pitch, neighbouring rows fall into different banks.
+template <class T>
+struct ByRows {
+  static constexpr bool in_scratch = true;
+  T* data;
+  int pitch;
+
+  CRUNCH_INLINE T& operator()(int i, int j) const { return data[i * pitch + j]; }
+};
+
+/// A lower triangle in half the scratch. Triangular numbers spread evenly over the banks.
+template <class T>
+struct Packed {
+  static constexpr bool in_scratch = true;
+  T* data;
+
+  CRUNCH_INLINE T& operator()(int i, int j) const { return data[(i * (i + 1) >> 1) + j]; }
+};
+
+/// For global memory, where neighbouring lanes should touch neighbouring addresses.
+template <class T>
+struct ByColumns {
+  static constexpr bool in_scratch = false;
+  T* data;
+  int pitch;
+
+  CRUNCH_INLINE T& operator()(int i, int j) const { return data[i + j * pitch]; }
+};
+
+/// Copies the lane's share of the matrix at `corner`, or of its lower triangle, to `to`. Other lanes see it
+/// after `await_copies` and a barrier.
+template <bool LowerOnly, class T, class To>
+CRUNCH_INLINE void load_matrix(const Worker& lane, const MatrixWalk& walk, const Point<2>& size,
+                               const T* corner, const To& to) {
+  walk.for_each(lane, size, [&](int i, int j) CRUNCH_INLINED {
+    if (LowerOnly && j > i) return;
+    const T* const element = corner + walk.view(corner).layout({i, j});
+    if constexpr (To::in_scratch) {
+      copy_async(&to(i, j), element);
+    } else {
+      to(i, j) = *element;
+    }
+  });
+}
+
+/// Calls `body(i)` for the lane's rows in [begin, end). A row belongs to the same lane at every step.
+template <class Body>
+CRUNCH_INLINE void for_each_row(const Worker& lane, int begin, int end, const Body& body) {
+  CRUNCH_ROLLED
+  for (int i = lane.rank; i < end; i += lane.count) {
+    if (i >= begin) body(i);
+  }
+}
+
+/// Adds `ridge` times the mean of the diagonal of `matrix_of(crew)` to that diagonal.
+template <class MatrixOf>
+CRUNCH_INLINE void team_add_ridge(const CrewLanes& crews, int n, double ridge, const MatrixOf& matrix_of) {
+  if (ridge == 0) return;
+  crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+    if (lane.rank > 0) return;
+    const auto a = matrix_of(crew);
+    using T = std::remove_reference_t<decltype(a(0, 0))>;
+    Wide<T> shift{};
+    for (int i = 0; i < n; ++i) shift = shift + scalar_cast<Wide<T>>(a(i, i)) * (ridge / n);
+    for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + scalar_cast<T>(shift);
+  });
+}
+
+/// Judges a factorisation by `pivot(i)`, which must all be positive and finite.
+template <class Pivot>
+CRUNCH_INLINE Outcome judge_pivots(int n, const Pivot& pivot) {
+  using R = decltype(pivot(0));
+  R least = std::numeric_limits<R>::max();
+  R most = 0;
+  bool usable = true;
+  for (int i = 0; i < n; ++i) {
+    const R value = pivot(i);
+    usable = usable && value > 0 && is_finite(value);
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (!usable) return Outcome::failed;
+  return least < std::numeric_limits<R>::epsilon() * most ? Outcome::ill_conditioned : Outcome::done;
+}
+
+}  // namespace crunch

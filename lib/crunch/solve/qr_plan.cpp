@@ -1,0 +1,41 @@
+#include "crunch/solve/qr_plan.hpp"
+
+#include "crunch/blas/sum_tree.hpp"
+
+namespace crunch {
+
+QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Machine& machine) {
+  const Index n = options.columns;
+  const Index triangle = n * (n + 1) / 2;
+  const Index element_bytes = Index{real_bytes} * (complex ? 2 : 1);
+  QrPlan plan{.rows = options.rows,
+              .columns = static_cast<int>(n),
+              .gram = plan_gram({options.rows, n, real_bytes, complex}, machine),
+              .factor_elements = static_cast<int>(triangle + 2 * n)};
+  plan.lanes = Divisor(plan.gram.lanes);
+  // Q is as orthonormal as the last Gram matrix is exact, so no lane adds many terms in a row.
+  const Index workers = machine.vectorised ? max_block_terms : plan.gram.diagonal.splits.value();
+  plan.block_rows = static_cast<int>(std::min(256 * workers, max_block_terms));
+
+  const Index row_bytes = (n | 1) * element_bytes;
+  const Index factor_bytes = plan.factor_elements * element_bytes;
+  const Index room = machine.vectorised ? std::min(machine.scratch_bytes, factor_bytes + 32 * row_bytes)
+                                        : machine.scratch_bytes;
+  const Index fitting = std::max<Index>(0, room - factor_bytes) / row_bytes;
+  const Index step = fitting >= plan.gram.lanes ? plan.gram.lanes : warp_lanes;
+  plan.tile_rows = static_cast<int>(std::min(fitting / step * step, std::max<Index>(options.rows, 1)));
+
+  const bool in_scratch = plan.tile_rows > 0;
+  plan.scratch_bytes = std::max(plan.gram.scratch_bytes,
+                                in_scratch ? static_cast<int>(factor_bytes + plan.tile_rows * row_bytes) : 0);
+  // Each sum of the Gram matrix comes with its rounding error.
+  const Index sum_bytes = 2 * triangle * Index{sizeof(double)} * (complex ? 2 : 1);
+  plan.work_bytes = round_up(sum_bytes + (in_scratch ? 0 : factor_bytes), 16);
+  return plan;
+}
+
+std::string QrPlan::describe() const {
+  return std::string("Cholesky QR ") + (tile_rows > 0 ? "in scratch; " : "in memory; ") + gram.describe();
+}
+
+}  // namespace crunch

@@ -1,0 +1,144 @@
+#include "crunch/solve/solve.hpp"
+
+#include "crunch/solve/detail/solve_kernels.hpp"
+#include "crunch/team/elementwise.hpp"
+
+namespace crunch {
+namespace {
+
+using detail::SolveOperands;
+using detail::System;
+using SystemAxes = BatchAxes<System::operand_count>;
+
+/// The batch of a call.
+struct Systems {
+  Shape shape;
+  /// Of the distinct A: one along each axis where it is broadcast.
+  Shape matrices;
+  std::array<Shape, System::operand_count> strides;
+
+  Systems(const Shape& batch, const std::array<Shape, System::operand_count>& operand_strides)
+      : shape(batch), matrices(batch), strides(operand_strides) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (strides[System::a][axis] == 0) matrices[axis] = 1;
+    }
+    strides[System::stored] = dense_strides(matrices);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (matrices[axis] == 1) strides[System::stored][axis] = 0;
+    }
+  }
+
+  /// Every system, and then its columns.
+  [[nodiscard]] SystemAxes columns(Index count) const {
+    Shape with_columns = shape;
+    with_columns.push_back(count);
+    auto steps = strides;
+    for (int k = 0; k < System::operand_count; ++k) {
+      const Index step = k == System::b || k == System::x ? steps[k].back() : 0;
+      steps[k].resize(shape.size());
+      steps[k].push_back(step);
+    }
+    return {with_columns, steps};
+  }
+};
+
+template <class Kernel, class T>
+void launch_crews(const char* label, const ExecutionSpace& space, const Machine& machine,
+                  const FactorPlan& plan, const SolveOperands<T>& operands, const SystemAxes& axes) {
+  for (const auto& batch : axes.batches()) {
+    const Kernel kernel{{plan, operands, batch}};
+    launch_teams(label, space, plan.crews.launch(batch.count, kernel.scratch_bytes(), machine), kernel);
+  }
+}
+
+template <Assume How, class T>
+void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, const FactorPlan& plan,
+                        const SolveOperands<T>& operands, const Systems& systems, Index columns) {
+  const SystemAxes matrices(systems.matrices, systems.strides);
+  if (plan.in_scratch) {
+    launch_crews<detail::StoreFactors<T, How, true>>("crunch::solve::factor", space, machine, plan, operands,
+                                                     matrices);
+  } else {
+    launch_crews<detail::StoreFactors<T, How, false>>("crunch::solve::factor", space, machine, plan, operands,
+                                                      matrices);
+  }
+
+  using Columns = detail::SolveColumns<T, How>;
+  const int lanes = machine.vectorised ? 1 : Columns::max_lanes;
+  const int bytes = lanes * plan.n * int{sizeof(T)};
+  const bool in_scratch = bytes <= machine.scratch_bytes;
+  for (const auto& batch : systems.columns(columns).batches()) {
+    launch_teams("crunch::solve::columns", space,
+                 {ceil_div(batch.count, lanes), lanes, in_scratch ? bytes : 0, machine.lane_order},
+                 Columns{plan.n, in_scratch, operands, batch});
+  }
+  launch_elementwise("crunch::solve::judge", space, SystemAxes(systems.shape, systems.strides),
+                     detail::JudgeSolution<T>{plan.n, columns, operands});
+}
+
+}  // namespace
+
+template <class T>
+Solve<T>::Solve(const SolveOptions& options, const Machine& machine)
+    : options_(options),
+      machine_(machine),
+      fused_(plan_factor(options.n, options.assume, options.columns, sizeof(T), machine)),
+      alone_(plan_factor(options.n, options.assume, 1, sizeof(T), machine)) {}
+
+template <class T>
+Index Solve<T>::stored_factors(Index items, Index matrices) const {
+  return fused_.in_scratch && matrices >= items ? 0 : matrices;
+}
+
+template <class T>
+Index Solve<T>::bytes(Index items, Index matrices) const {
+  return stored_factors(items, matrices) * (options_.n * (options_.n + 1) * Index{sizeof(T)} + 1);
+}
+
+template <class T>
+void Solve<T>::reserve(const ExecutionSpace& space, Index items, Index matrices) {
+  const Index stored = stored_factors(items, matrices);
+  factors_ = allocate<T>(space, "crunch::solve::factors", stored * options_.n * (options_.n + 1));
+  factor_outcomes_ = allocate<Outcome>(space, "crunch::solve::outcomes", stored);
+}
+
+template <class T>
+void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
+                          const Strided<T>& x, const Strided<Outcome>& outcomes) const {
+  const Systems systems(batch_shape(x.shape, 2), {a.strides, b.strides, x.strides, outcomes.strides, {}});
+  if (element_count(systems.shape) == 0) return;
+  const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
+  if (stored > static_cast<Index>(factor_outcomes_.size())) {
+    throw std::logic_error("reserve must come first, for at least as many matrices");
+  }
+  const FactorPlan& plan = stored == 0 ? fused_ : alone_;
+  const int lanes = plan.crews.size.value();
+  const SolveOperands<T> operands{a.data,
+                                  b.data,
+                                  x.data,
+                                  outcomes.data,
+                                  {a.strides, {plan.n, plan.n}, lanes},
+                                  {b.strides, {plan.n, plan.columns}, lanes},
+                                  {x.strides, {plan.n, plan.columns}, lanes},
+                                  options_.ridge,
+                                  factors_.data(),
+                                  factor_outcomes_.data()};
+  const auto run = [&]<Assume How>(std::integral_constant<Assume, How>) {
+    if (stored > 0)
+      return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
+    launch_crews<detail::FusedSolve<T, How>>("crunch::solve", space, machine_, plan, operands,
+                                             SystemAxes(systems.shape, systems.strides));
+  };
+  if (options_.assume == Assume::general) {
+    run(std::integral_constant<Assume, Assume::general>{});
+  } else {
+    run(std::integral_constant<Assume, Assume::positive>{});
+  }
+}
+
+template class Solve<f32>;
+template class Solve<f64>;
+template class Solve<c64>;
+template class Solve<c128>;
+
+}  // namespace crunch

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstring>
+
+#include "crunch/core/packet.hpp"
+#include "crunch/solve/factors.hpp"
+
+namespace crunch {
+
+/// The lanes of a crew each bid a number, and after a barrier all can see the highest.
+class Bids {
+ public:
+  /// Of scratch for all `crews`.
+  [[nodiscard]] CRUNCH_INLINE static int bytes(const Crews& crews) {
+    return crews.count * packets(crews.size.value()) * int{sizeof(Four)};
+  }
+
+  CRUNCH_INLINE Bids(std::byte* scratch, int crew, const Worker& lane)
+      : bids_(reinterpret_cast<Four*>(scratch) + crew * packets(lane.count)), lane_(lane) {}
+
+  /// Must come before the first bid.
+  CRUNCH_INLINE void open() const {
+    if (lane_.rank == 0) bids_[packets(lane_.count) - 1] = {};
+  }
+
+  CRUNCH_INLINE void bid(std::uint32_t value) const {
+    reinterpret_cast<std::uint32_t*>(bids_)[lane_.rank] = value;
+  }
+
+  [[nodiscard]] CRUNCH_INLINE std::uint32_t highest() const {
+    std::uint32_t highest = 0;
+    for (int i = 0; i < packets(lane_.count); ++i) {
+      const Four four = bids_[i];
+      CRUNCH_UNROLL
+      for (int k = 0; k < Four::size; ++k) highest = std::max(highest, four.values[k]);
+    }
+    return highest;
+  }
+
+ private:
+  using Four = Packet<std::uint32_t>;
+
+  CRUNCH_INLINE static int packets(int lanes) { return (lanes + Four::size - 1) / Four::size; }
+
+  Four* bids_;
+  Worker lane_;
+};
+
+namespace detail {
+
+/// A pivot's bid: the leading bits of its magnitude, and then its row. NaN beats every number. The bits that
+/// the row takes let a pivot win that is at most 3% short of the largest.
+template <class T>
+CRUNCH_INLINE std::uint32_t pivot_bid(const T& value, int row, std::uint32_t row_mask) {
+  const Real<T> size = magnitude(value);
+  std::conditional_t<sizeof(size) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  memcpy(&bits, &size, sizeof(size));
+  return (static_cast<std::uint32_t>(bits >> (8 * sizeof(size) - 32)) | row_mask) - row;
+}
+
+/// Subtracts `factor` times row `j` from row `i`, in the columns after `j` up to `end`.
+template <class Matrix, class T>
+CRUNCH_INLINE void eliminate(const Matrix& a, int i, int j, int end, const T& factor) {
+  // The compiler can't know that the rows differ, and would load nothing ahead of a store.
+  constexpr int depth = 4;
+  int column = j + 1;
+  CRUNCH_ROLLED
+  for (; column + depth <= end; column += depth) {
+    T values[depth];
+    CRUNCH_UNROLL
+    for (int d = 0; d < depth; ++d) values[d] = mul_sub(factor, a(j, column + d), a(i, column + d));
+    CRUNCH_UNROLL
+    for (int d = 0; d < depth; ++d) a(i, column + d) = values[d];
+  }
+  CRUNCH_ROLLED
+  for (; column < end; ++column) a(i, column) = mul_sub(factor, a(j, column), a(i, column));
+}
+
+}  // namespace detail
+
+/// The columns of a matrix for `team_lu`. Those after the first `n` are right-hand sides up to `eliminated`,
+/// and after that are only exchanged with their rows.
+struct LuColumns {
+  int n;
+  int eliminated;
+  int all;
+};
+
+/// Overwrites `matrix_of(crew)` with L and U, exchanging rows to pivot. `bids_of(crew, lane)` gives open
+/// Bids. All lanes of the team must call it.
+///
+/// A matrix that is singular or not finite leaves a pivot that is zero or not finite.
+template <class MatrixOf, class BidsOf>
+CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
+                           const BidsOf& bids_of) {
+  const int n = columns.n;
+  std::uint32_t row_mask = 0;
+  while (static_cast<int>(row_mask) < n) row_mask = 2 * row_mask + 1;
+
+  CRUNCH_ROLLED
+  for (int j = -1; j + 1 < n; ++j) {
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const auto a = matrix_of(crew);
+      std::uint32_t best = 0;
+      for_each_row(lane, j + 1, n, [&](int i) CRUNCH_INLINED {
+        if (j >= 0) {
+          const auto factor = quotient(a(i, j), a(j, j));
+          a(i, j) = factor;
+          detail::eliminate(a, i, j, columns.eliminated, factor);
+        }
+        best = std::max(best, detail::pivot_bid(a(i, j + 1), i, row_mask));
+      });
+      bids_of(crew, lane).bid(best);
+    });
+    if (j + 2 == n) break;
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const auto a = matrix_of(crew);
+      const int pivot = static_cast<int>(~bids_of(crew, lane).highest() & row_mask);
+      for_each_index(lane, columns.all, [&](int column) CRUNCH_INLINED {
+        const auto value = a(pivot, column);
+        a(pivot, column) = a(j + 1, column);
+        a(j + 1, column) = value;
+      });
+    });
+  }
+}
+
+template <class Matrix>
+CRUNCH_INLINE Outcome judge_lu(int n, const Matrix& lu) {
+  return judge_pivots(n, [&](int i) CRUNCH_INLINED { return magnitude(lu(i, i)); });
+}
+
+}  // namespace crunch

@@ -1,0 +1,5 @@
+set(lane_kernels detail/in_registers.cpp detail/in_scratch.cpp)
+add_library(crunch_spectral STATIC ${lane_kernels}
+  csd.cpp options.cpp psd.cpp segment_transform.cpp spectrogram.cpp detail/in_memory.cpp)
+target_link_libraries(crunch_spectral PUBLIC crunch_fft crunch_blas)
+crunch_compact_on_cpu(${lane_kernels})

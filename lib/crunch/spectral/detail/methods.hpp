@@ -1,0 +1,82 @@
+#pragma once
+
+// The three ways to transform segments. The first two return null for segments that they can't take.
+
+#include "crunch/spectral/segment_transform.hpp"
+#include "crunch/team/buffer.hpp"
+
+namespace crunch::detail {
+
+template <class T>
+[[nodiscard]] SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
+                                                               const Machine& machine);
+
+template <class T>
+[[nodiscard]] SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options,
+                                                             const Machine& machine);
+
+template <class T>
+[[nodiscard]] SegmentTransformPointer<T> segments_in_memory(const SpectralOptions& options,
+                                                            Index chain_length, const Machine& machine);
+
+/// What the kernels know of the options.
+///
+/// They subtract a segment's first sample before they take its mean. With a large offset that difference is
+/// exact, and the mean is then rounded relative to the spread.
+template <class R>
+struct Segmenting {
+  Index step;
+  int segment;
+  int bins;
+  /// The bins in [1, doubled_end) stand for their mirror images too.
+  int doubled_end;
+  bool detrend;
+  /// Scaled, and padded with zeros to the length of the transform.
+  const R* window;
+
+  [[nodiscard]] CRUNCH_INLINE bool doubles(int k) const { return k > 0 && k < doubled_end; }
+
+  template <class T>
+  [[nodiscard]] CRUNCH_INLINE T pivot(const T* samples) const {
+    return detrend ? *samples : T{};
+  }
+  template <class T>
+  [[nodiscard]] CRUNCH_INLINE T mean(const T& sum) const {
+    return detrend ? sum * (Real<T>{1} / static_cast<Real<T>>(segment)) : T{};
+  }
+};
+
+/// Owns the window of a Segmenting.
+template <class T>
+class Taper {
+ public:
+  using R = Real<T>;
+
+  /// `gain` is what the transform multiplies bins by.
+  Taper(const SpectralOptions& options, double gain) : options_(options), gain_(gain) {}
+
+  [[nodiscard]] Index bytes() const { return options_.length * Index{sizeof(R)}; }
+
+  void reserve(const ExecutionSpace& space) {
+    const double scale = options_.amplitude_scale() / gain_;
+    std::vector<R> weights(options_.length);
+    for (Index i = 0; i < options_.segment(); ++i) weights[i] = static_cast<R>(options_.window[i] * scale);
+    window_ = upload(space, "crunch::spectral::window", weights);
+  }
+
+  [[nodiscard]] Segmenting<R> segmenting() const {
+    return {options_.step(),
+            static_cast<int>(options_.segment()),
+            static_cast<int>(options_.bins(is_complex<T>)),
+            is_complex<T> ? 0 : static_cast<int>((options_.length + 1) / 2),
+            options_.detrend == Detrend::constant,
+            window_.data()};
+  }
+
+ private:
+  SpectralOptions options_;
+  double gain_;
+  Buffer<R> window_;
+};
+
+}  // namespace crunch::detail

@@ -1,0 +1,37 @@
+#include "crunch/spectral/options.hpp"
+
+#include <algorithm>
+
+namespace crunch {
+namespace {
+
+/// Blocks of at most `most` segments that are all about as long, so that the last one idles no lanes.
+Index even_blocks(const SpectralOptions& options, Index most) {
+  const Index segments = std::max<Index>(1, options.segments());
+  return ceil_div(segments, ceil_div(segments, most));
+}
+
+}  // namespace
+
+double SpectralOptions::amplitude_scale() const {
+  long double sum = 0;
+  long double squares = 0;
+  for (const long double weight : window) {
+    sum += weight;
+    squares += weight * weight;
+  }
+  return static_cast<double>(1 / (scale == PowerScale::density ? std::sqrt(sample_rate * squares) : sum));
+}
+
+Index psd_block_segments(const SpectralOptions& options) {
+  return even_blocks(options, std::clamp<Index>((Index{1} << 22) / options.length, 1, 32));
+}
+
+Index csd_block_segments(const SpectralOptions& options, Index channels) {
+  // A block's sums take as much memory as the spectra of `channels` segments, so it should have many more.
+  const Index worthwhile = std::clamp<Index>(8 * channels, 256, 2048);
+  const Index fitting = (Index{1} << 27) / (options.length * std::max<Index>(1, channels));
+  return even_blocks(options, std::clamp<Index>(fitting, 1, worthwhile));
+}
+
+}  // namespace crunch

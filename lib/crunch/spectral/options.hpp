@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "crunch/core/scalar.hpp"
+
+namespace crunch {
+
+enum class Detrend { constant, none };
+enum class PowerScale { density, spectrum };
+
+/// The arguments of `scipy.signal.welch`. The caller sees to it that
+/// `0 <= overlap < window.size() <= min(samples, length)`.
+struct SpectralOptions {
+  /// Of a whole recording, even if it arrives in steps.
+  Index samples = 0;
+  /// One weight for each sample of a segment.
+  std::vector<double> window{};
+  Index overlap = 0;
+  /// What each segment is padded to.
+  Index length = 0;
+  double sample_rate = 1;
+  Detrend detrend = Detrend::constant;
+  PowerScale scale = PowerScale::density;
+
+  [[nodiscard]] Index segment() const { return std::ssize(window); }
+  [[nodiscard]] Index step() const { return segment() - overlap; }
+  [[nodiscard]] Index segments_in(Index count) const { return (count - overlap) / step(); }
+  [[nodiscard]] Index segments() const { return segments_in(samples); }
+
+  /// Real samples give one side of the spectrum.
+  [[nodiscard]] Index bins(bool complex) const { return complex ? length : length / 2 + 1; }
+
+  /// What a bin is multiplied by, so that its square is in the unit of `scale`.
+  [[nodiscard]] double amplitude_scale() const;
+};
+
+/// The segments that are summed in working precision. A step begins at a multiple of them.
+[[nodiscard]] Index psd_block_segments(const SpectralOptions& options);
+[[nodiscard]] Index csd_block_segments(const SpectralOptions& options, Index channels);
+
+}  // namespace crunch

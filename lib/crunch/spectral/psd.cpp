@@ -1,0 +1,73 @@
+#include "crunch/spectral/psd.hpp"
+
+#include "crunch/team/elementwise.hpp"
+
+namespace crunch {
+namespace {
+
+template <class R>
+struct Average {
+  const double* totals;
+  R* out;
+  double segments;
+
+  CRUNCH_INLINE void operator()(const Offsets<2>& at) const {
+    out[at[1]] = static_cast<R>(totals[at[0]] / segments);
+  }
+};
+
+}  // namespace
+
+template <class T>
+Psd<T>::Psd(const SpectralOptions& options, const Machine& machine)
+    : options_(options),
+      block_(psd_block_segments(options)),
+      transform_(plan_segments<T>(options, block_, machine)),
+      tree_(ceil_div(options.segments(), block_), options.bins(is_complex<T>)) {}
+
+template <class T>
+Index Psd<T>::bytes(Index items, Index segments_per_step) const {
+  const Index blocks = ceil_div(segments_per_step, block_);
+  return transform_->bytes(items * blocks) + tree_.bytes(items, blocks);
+}
+
+template <class T>
+void Psd<T>::reserve(const ExecutionSpace& space, Index items, Index segments_per_step) {
+  const Index blocks = ceil_div(segments_per_step, block_);
+  transform_->reserve(space, items * blocks);
+  tree_.reserve(space, items, blocks);
+}
+
+template <class T>
+void Psd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
+                        const Strided<Real<T>>& out) const {
+  using R = Real<T>;
+  const Index items = element_count(batch_shape(out.shape, 1));
+  const Chains<T> chains{x.data, x.strides.back(), static_cast<int>(block_),
+                         options_.segments_in(x.shape.back())};
+  if (items == 0 || chains.segments <= 0) return;
+  const auto segments = static_cast<double>(options_.segments());
+  if (tree_.blocks() == 1) {
+    transform_->run(space, chains, chain_axes(x, options_.step(), chains, out.strides),
+                    PowerSink<R>{nullptr, out.data, out.strides.back(), static_cast<R>(1 / segments)});
+    return;
+  }
+
+  const Index blocks = ceil_div(chains.segments, block_);
+  Shape inbox_strides = dense_strides(out.shape);
+  inbox_strides.back() = element_count(out.shape);
+  transform_->run(space, chains, chain_axes(x, options_.step(), chains, inbox_strides),
+                  PowerSink<R>{tree_.inbox(items, blocks), nullptr, 1, 1});
+  if (const double* const totals = tree_.add(space, items, first_segment / block_, blocks)) {
+    launch_elementwise("crunch::psd::average", space,
+                       BatchAxes<2>(out.shape, {dense_strides(out.shape), out.strides}),
+                       Average<R>{totals, out.data, segments});
+  }
+}
+
+template class Psd<f32>;
+template class Psd<f64>;
+template class Psd<c64>;
+template class Psd<c128>;
+
+}  // namespace crunch

@@ -1,0 +1,125 @@
+#pragma once
+
+#include "crunch/core/divisor.hpp"
+#include "crunch/core/shape.hpp"
+#include "crunch/team/async_copy.hpp"
+#include "crunch/team/launch.hpp"
+#include "crunch/team/staging.hpp"
+
+namespace crunch {
+
+/// Small items share a team. Each gets a crew of neighbouring lanes, and its own part of scratch.
+struct Crews {
+  static constexpr int max_lanes = 256;
+
+  Divisor size{};
+  int count = 1;
+  /// The elements of scratch for each crew.
+  int pitch = 0;
+
+  [[nodiscard]] int lanes() const { return count * size.value(); }
+
+  [[nodiscard]] Launch launch(int items, int scratch_bytes, const Machine& machine) const {
+    return {ceil_div(items, count), lanes(), scratch_bytes, machine.lane_order};
+  }
+};
+
+/// As many crews of `size` lanes and `elements` of scratch as fill a team well. A CPU gets one.
+[[nodiscard]] Crews plan_crews(int size, Index elements, int element_bytes, const Machine& machine);
+
+/// The lanes of a team, seen as crews. All crews run the same phases.
+class CrewLanes {
+ public:
+  /// For a launch with one crew to each of `items`.
+  CRUNCH_INLINE CrewLanes(const Lanes& lanes, const Crews& crews, int items)
+      : lanes_(lanes),
+        size_(crews.size),
+        first_(lanes.team().rank * crews.count),
+        busy_(std::min(crews.count, items - first_)) {}
+
+  /// The whole team as one crew.
+  CRUNCH_INLINE CrewLanes(const Lanes& lanes, const Divisor& all)
+      : lanes_(lanes), size_(all), first_(lanes.team().rank), busy_(1) {}
+
+  [[nodiscard]] CRUNCH_INLINE int item(int crew) const { return first_ + crew; }
+
+  /// Calls `body(crew, lane)` for each lane of each crew that has an item. The lane is ranked within its
+  /// crew.
+  template <class Body>
+  CRUNCH_INLINE void each(const Body& body) const {
+    lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
+      const Division seat = size_.divide(lane.rank);
+      if (seat.quotient < busy_) body(seat.quotient, Worker{seat.remainder, size_.value()});
+    });
+  }
+
+  template <class Body>
+  CRUNCH_INLINE void phase(const Body& body) const {
+    each(body);
+    barrier();
+  }
+
+  CRUNCH_INLINE void barrier() const { lanes_.barrier(); }
+
+ private:
+  const Lanes& lanes_;
+  Divisor size_;
+  int first_;
+  int busy_;
+};
+
+/// The strides of the matrices in a batch, and how a crew steps over one so that neighbouring lanes touch
+/// neighbouring memory.
+class MatrixWalk {
+ public:
+  MatrixWalk() = default;
+
+  /// For the last two of `strides`, and parts of up to `most` in size.
+  MatrixWalk(const Shape& strides, const Point<2>& most, int lanes);
+
+  [[nodiscard]] CRUNCH_INLINE Index stride(int axis) const { return strides_[axis]; }
+
+  template <class T>
+  [[nodiscard]] CRUNCH_INLINE StridedView<T, 2> view(T* corner) const {
+    return {corner, {0, strides_}};
+  }
+
+  /// Calls `body(row, column)` for the lane's places in a part of `size`.
+  template <class Body>
+  CRUNCH_INLINE void for_each(const Worker& lane, const Point<2>& size, const Body& body) const {
+    const Division seat = near_.divide(lane.rank);
+    if (seat.quotient >= far_) return;
+    CRUNCH_ROLLED
+    for (int near = seat.remainder; near < (down_ ? size[0] : size[1]); near += near_.value()) {
+      if (down_) {
+        for (int far = seat.quotient; far < size[1]; far += far_) body(near, far);
+      } else {
+        for (int far = seat.quotient; far < size[0]; far += far_) body(far, near);
+      }
+    }
+  }
+
+  /// Starts copying the part at `corner` to `to(row, column)` in scratch. See `await_copies`.
+  template <class T, class To>
+  CRUNCH_INLINE void fetch(const Worker& lane, const Point<2>& size, const T* corner, const To& to) const {
+    for_each(lane, size, [&](int row, int column) CRUNCH_INLINED {
+      copy_async(&to(row, column), corner + row * strides_[0] + column * strides_[1]);
+    });
+  }
+
+  /// Sets the part at `corner` to `value(row, column)`.
+  template <class T, class Value>
+  CRUNCH_INLINE void store(const Worker& lane, const Point<2>& size, T* corner, const Value& value) const {
+    for_each(lane, size, [&](int row, int column) CRUNCH_INLINED {
+      view(corner).set({row, column}, value(row, column));
+    });
+  }
+
+ private:
+  std::array<Index, 2> strides_{};
+  bool down_ = false;
+  Divisor near_{};
+  int far_ = 1;
+};
+
+}  // namespace crunch

@@ -1,0 +1,211 @@
+#include <doctest/doctest.h>
+
+#include "blas/reference.hpp"
+#include "crunch/solve/cholesky.hpp"
+#include "crunch/solve/qr.hpp"
+#include "crunch/solve/solve.hpp"
+
+namespace crunch::test {
+namespace {
+
+template <class T>
+using Storage = typename Matrices<T>::Storage;
+
+template <class T>
+constexpr double rounding_unit = std::numeric_limits<Real<T>>::epsilon() / 2;
+
+HostMatrix identity(Index n, double diagonal = 1) {
+  HostMatrix matrix{n, n, std::vector<c128>(n * n)};
+  for (Index i = 0; i < n; ++i) matrix.values[i * (n + 1)].re = diagonal;
+  return matrix;
+}
+
+bool all_nan(const HostMatrix& matrix) {
+  return std::all_of(matrix.values.begin(), matrix.values.end(),
+                     [](c128 value) { return std::isnan(value.re); });
+}
+
+/// Whether the diagonal is real and positive, with zeros above it.
+bool is_lower(const HostMatrix& l) {
+  bool lower = true;
+  for (Index j = 0; j < l.columns; ++j) {
+    lower = lower && l(j, j).re > 0 && l(j, j).im == 0;
+    for (Index i = 0; i < j; ++i) lower = lower && l(i, j) == c128{};
+  }
+  return lower;
+}
+
+class Outcomes {
+ public:
+  explicit Outcomes(Index items)
+      : device_(on_device(std::vector<Outcome>(items, Outcome::ill_conditioned))) {}
+
+  [[nodiscard]] Strided<Outcome> view() const {
+    return dense(device_.data(), {static_cast<Index>(device_.size())});
+  }
+  [[nodiscard]] Outcome operator[](Index item) const { return on_host(device_)[item]; }
+
+ private:
+  Buffer<Outcome> device_;
+};
+
+/// Random matrices, of which item 1 can't be factored: its last row repeats its first, or is not positive.
+template <class T>
+Matrices<T> square_batch(Random& random, Index items, Index n, Assume assume) {
+  Matrices<T> batch({items, n, n}, Storage<T>::draw(random), &random);
+  for (Index item = 0; item < items; ++item) {
+    HostMatrix a = batch.item(item);
+    if (assume == Assume::positive) {
+      a = product("C", a, a);
+      for (Index i = 0; i < n; ++i)
+        a.values[i * (n + 1)] = {item == 1 && i == n - 1 ? -1 : a(i, i).re + 1, 0};
+    } else {
+      if (n > 1) a.values[0] = {};
+      for (Index j = 0; item == 1 && j < n; ++j) a.values[n - 1 + j * n] = n > 1 ? a(0, j) : c128{};
+    }
+    batch.set(item, a);
+  }
+  return batch;
+}
+
+template <class T>
+void check_cholesky(Random& random, Index items, Index n) {
+  INFO("cholesky of order ", n);
+  const Matrices<T> a = square_batch<T>(random, items, n, Assume::positive);
+  for (const Machine& machine : machines()) {
+    Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
+    const Outcomes outcomes(items);
+    Cholesky<T> cholesky({.n = n}, machine);
+    cholesky.reserve(ExecutionSpace(), items);
+    cholesky(ExecutionSpace(), a.view().as_const(), l.view(), outcomes.view());
+    l.download();
+    for (Index item = 0; item < items; ++item) {
+      const HostMatrix own = l.item(item);
+      CHECK(outcomes[item] == (item == 1 ? Outcome::failed : Outcome::done));
+      CHECK((item == 1 ? all_nan(own) : is_lower(own)));
+      if (item != 1)
+        CHECK(distance(product("N", own, adjoint(own)), a.item(item)) <=
+              tolerance<T> * 2 * a.item(item).norm());
+    }
+  }
+}
+
+template <class T>
+Matrices<T> solved(const SolveOptions& options, const Machine& machine, const Strided<T>& a,
+                   const Matrices<T>& b, const Outcomes& outcomes) {
+  Matrices<T> x(b.view().shape, {.gap = 1}, nullptr);
+  Solve<T> solve(options, machine);
+  solve.reserve(ExecutionSpace(), a.shape[0], a.strides[0] == 0 ? 1 : a.shape[0]);
+  solve(ExecutionSpace(), a.as_const(), b.view().as_const(), x.view(), outcomes.view());
+  x.download();
+  return x;
+}
+
+template <class T>
+void check_solve(Random& random, Index items, const SolveOptions& options) {
+  INFO("solve of order ", options.n, " for ", options.columns,
+       ", positive: ", options.assume == Assume::positive);
+  const Matrices<T> a = square_batch<T>(random, items, options.n, options.assume);
+  const Matrices<T> b({items, options.n, options.columns}, Storage<T>::draw(random), &random);
+  for (const Machine& machine : machines()) {
+    const Outcomes outcomes(items);
+    const Matrices<T> x = solved(options, machine, a.view(), b, outcomes);
+    for (Index item = 0; item < items; ++item) {
+      const HostMatrix own = x.item(item);
+      CHECK((outcomes[item] == Outcome::failed) == (item == 1));
+      CHECK(all_nan(own) == (item == 1));
+      const double bound = 2 * tolerance<T> * a.item(item).norm() * own.norm();
+      if (item != 1) CHECK(distance(product("N", a.item(item), own), b.item(item)) <= bound);
+    }
+
+    Strided<T> shared = a.view();
+    shared.strides[0] = 0;
+    CHECK(same_bits(solved(options, machine, shared, b, outcomes).item(0).values, x.item(0).values));
+    CHECK(outcomes[items - 1] == outcomes[0]);
+  }
+}
+
+/// Mixes columns whose lengths span `condition`, so that scaling them doesn't help.
+HostMatrix conditioned(HostMatrix a, double condition) {
+  const Index n = a.columns;
+  for (Index e = 0; e < std::ssize(a.values); ++e) {
+    const Index column = e / a.rows;
+    a.values[e] = a.values[e] * std::pow(condition, -static_cast<double>(column) /
+                                                        static_cast<double>(std::max<Index>(n - 1, 1)));
+  }
+  HostMatrix reflection = identity(n);
+  for (c128& value : reflection.values) value.re -= 2 / static_cast<double>(n);
+  return product("N", a, reflection);
+}
+
+/// Item 0 is well conditioned, item 1 has a zero column, and item 2 is at the limit.
+template <class T>
+void check_qr(Random& random, Index rows, Index n) {
+  INFO("qr of ", rows, " x ", n);
+  Matrices<T> a({3, rows, n}, Storage<T>::draw(random), &random);
+  HostMatrix deficient = a.item(1);
+  std::fill_n(deficient.values.begin(), rows, c128{});
+  a.set(1, deficient);
+  a.set(2, conditioned(a.item(2), sizeof(Real<T>) == 4 ? 1e4 : 1e12));
+  for (const Machine& machine : machines()) {
+    Matrices<T> q({3, rows, n}, Storage<T>::draw(random), nullptr);
+    Matrices<T> r({3, n, n}, Storage<T>::draw(random), nullptr);
+    const Outcomes outcomes(3);
+    Qr<T> qr({rows, n}, machine);
+    qr.reserve(ExecutionSpace(), 3);
+    qr(ExecutionSpace(), a.view().as_const(), q.view(), r.view(), outcomes.view());
+    q.download();
+    r.download();
+    CHECK((outcomes[1] == Outcome::failed && all_nan(q.item(1)) && all_nan(r.item(1))));
+    for (const Index item : {0, 2}) {
+      CHECK(outcomes[item] != Outcome::failed);
+      CHECK(is_lower(adjoint(r.item(item))));
+      CHECK(distance(product("C", q.item(item), q.item(item)), identity(n)) <=
+            40 * rounding_unit<T> * identity(n).norm());
+      CHECK(distance(product("N", q.item(item), r.item(item)), a.item(item)) <=
+            40 * rounding_unit<T> * a.item(item).norm());
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other", T, f32, c128) {
+  Random random(1);
+  for (const Index n : {1, 5, 33}) {
+    const Index items = n < 8 ? 30 : 3;
+    check_cholesky<T>(random, items, n);
+    check_solve<T>(random, items, {.n = n, .columns = 2});
+    check_solve<T>(random, items, {.n = n, .columns = 3, .assume = Assume::positive});
+  }
+}
+
+TEST_CASE("matrices beyond scratch are factored in memory") {
+  Random random(2);
+  check_cholesky<c128>(random, 2, 80);
+  check_solve<c128>(random, 2, {.n = 56});
+  check_solve<c128>(random, 2, {.n = 80, .assume = Assume::positive});
+  check_qr<c128>(random, 70, 60);
+}
+
+TEST_CASE_TEMPLATE("qr is orthonormal at the limit of its condition", T, f32, c128) {
+  Random random(3);
+  check_qr<T>(random, 1100, 3);
+  check_qr<T>(random, 300, 18);
+}
+
+TEST_CASE_TEMPLATE("factorisations are right on random shapes" * doctest::test_suite("sweep"), T, f32, f64,
+                   c64, c128) {
+  Random random(4);
+  for (int draw = 0; draw < 16; ++draw) {
+    const Index n = draw == 0 ? 260 : random.log_between(1, 100);
+    const Index items = 2 + 40 / n;
+    const Index columns = random.log_between(1, 100);
+    check_cholesky<T>(random, items, n);
+    check_solve<T>(random, items, {n, columns, Assume::general});
+    check_solve<T>(random, items, {n, columns, Assume::positive});
+    check_qr<T>(random, n + random.log_between(4, draw == 0 ? 10 : 1500), n);
+  }
+}
+
+}  // namespace crunch::test

@@ -1,0 +1,177 @@
+#include <doctest/doctest.h>
+
+#include <numeric>
+
+#include "crunch/spectral/csd.hpp"
+#include "crunch/spectral/psd.hpp"
+#include "crunch/spectral/spectrogram.hpp"
+#include "fft/exact.hpp"
+#include "team/samples.hpp"
+
+namespace crunch::test {
+namespace {
+
+/// Channels of noise about an offset, stored one after the other and interleaved, with their exact spectra.
+template <class T>
+class Recording {
+ public:
+  using R = Real<T>;
+
+  Recording(Random& random, Index channels, Index segment, Index length, Index overlap, Index segments)
+      : channels_(channels),
+        options_{.samples = segments * (segment - overlap) + overlap,
+                 .window = random.values<double>(segment),
+                 .overlap = overlap,
+                 .length = length,
+                 .sample_rate = 50,
+                 .detrend = random.between(0, 3) == 0 ? Detrend::none : Detrend::constant},
+        bins_(options_.bins(is_complex<T>)),
+        values_(random.values<T>(channels * options_.samples)) {
+    std::vector<T> interleaved(values_.size());
+    for (Index i = 0; i < std::ssize(values_); ++i) {
+      values_[i] = values_[i] + scalar_cast<T>(c128{options_.detrend == Detrend::none ? 0.1 : 300, 0});
+      interleaved[i % options_.samples * channels + i / options_.samples] = values_[i];
+    }
+    stored_ = {on_device(values_), on_device(interleaved)};
+    for (Index i = 0; i < channels * segments; ++i)
+      spectra_.push_back(exact_spectrum(i / segments, i % segments));
+  }
+
+  /// Each spectrum is right, and has the same bits in both layouts and however the segments arrive.
+  void check(const Machine& machine) const {
+    INFO(channels_, " channels, segment ", options_.segment(), ", length ", options_.length, ", overlap ",
+         options_.overlap);
+    const Index segments = options_.segments();
+    Psd<T> psd(options_, machine);
+    const auto power = summed<R>(psd, false, segments, channels_, {channels_, bins_});
+    compare(power, [&](Index i) { return mean_product(i / bins_, i / bins_, i % bins_); });
+    CHECK(
+        same_bits(power, summed<R>(psd, true, psd_block_segments(options_), channels_, {channels_, bins_})));
+
+    Csd<T> csd(options_, channels_, machine);
+    const Shape shape{bins_, channels_, channels_};
+    const auto cross = summed<Complex<R>>(csd, true, segments, 1, shape);
+    compare(cross, [&](Index i) {
+      return mean_product(i / channels_ % channels_, i % channels_, i / channels_ / channels_);
+    });
+    CHECK(
+        same_bits(cross, summed<Complex<R>>(csd, false, csd_block_segments(options_, channels_), 1, shape)));
+
+    Spectrogram<T> spectrogram(options_, machine);
+    const Buffer<R> out = on_device(poison<R>(channels_ * segments * bins_));
+    spectrogram.reserve(ExecutionSpace(), channels_ * segments);
+    spectrogram(ExecutionSpace(), samples(true, 0, segments),
+                dense(out.data(), {channels_, segments, bins_}));
+    compare(on_host(out), [&](Index i) { return std::norm(spectra_[i / bins_][i % bins_]); });
+  }
+
+ private:
+  [[nodiscard]] Exact exact_spectrum(Index channel, Index segment) const {
+    Exact line(options_.length);
+    for (Index i = 0; i < options_.segment(); ++i) {
+      const c128 value =
+          scalar_cast<c128>(values_[channel * options_.samples + segment * options_.step() + i]);
+      line[i] = {value.re, value.im};
+    }
+    const auto mean = std::reduce(line.begin(), line.end()) / static_cast<long double>(options_.segment());
+    long double squares = 0;
+    for (Index i = 0; i < options_.segment(); ++i) {
+      const long double weight = options_.window[i];
+      line[i] = weight * (options_.detrend == Detrend::none ? line[i] : line[i] - mean);
+      squares += weight * weight;
+    }
+    line = exact_fft(line);
+    for (Index k = 0; k < bins_; ++k) {
+      const int sides = is_complex<T> || k == 0 || 2 * k == options_.length ? 1 : 2;
+      line[k] *= std::sqrt(sides / (options_.sample_rate * squares));
+    }
+    return line;
+  }
+
+  [[nodiscard]] Exact::value_type mean_product(Index i, Index j, Index k) const {
+    const Index segments = options_.segments();
+    Exact::value_type sum;
+    for (Index s = 0; s < segments; ++s)
+      sum += std::conj(spectra_[i * segments + s][k]) * spectra_[j * segments + s][k];
+    return sum / static_cast<long double>(segments);
+  }
+
+  [[nodiscard]] Strided<const T> samples(bool interleaved, Index first, Index segments) const {
+    const Shape strides = interleaved ? Shape{1, channels_} : Shape{options_.samples, 1};
+    return {stored_[interleaved ? 1 : 0].data() + first * options_.step() * strides[1],
+            {channels_, segments * options_.step() + options_.overlap},
+            strides};
+  }
+
+  template <class Result, class Plan>
+  std::vector<Result> summed(Plan& plan, bool interleaved, Index per_step, Index items,
+                             const Shape& shape) const {
+    const Buffer<Result> out = on_device(poison<Result>(element_count(shape)));
+    plan.reserve(ExecutionSpace(), items, per_step);
+    for (Index first = 0; first < options_.segments(); first += per_step) {
+      plan(ExecutionSpace(), samples(interleaved, first, std::min(per_step, options_.segments() - first)),
+           first, dense(out.data(), shape));
+    }
+    return on_host(out);
+  }
+
+  template <class Result, class Expected>
+  static void compare(const std::vector<Result>& results, const Expected& expected) {
+    Exact actual;
+    Exact exact;
+    for (const Result& result : results) {
+      const c128 value = scalar_cast<c128>(result);
+      actual.emplace_back(value.re, value.im);
+      exact.emplace_back(expected(std::ssize(exact)));
+    }
+    CHECK(relative_error(actual, exact) <= (sizeof(R) == 4 ? 2e-6 : 1e-14));
+  }
+
+  Index channels_;
+  SpectralOptions options_;
+  Index bins_;
+  std::vector<T> values_;
+  std::array<Buffer<T>, 2> stored_;
+  std::vector<Exact> spectra_;
+};
+
+template <class T>
+void check_spectra(Random& random, Index channels, Index segment, Index length, Index overlap,
+                   Index segments) {
+  const Recording<T> recording(random, channels, segment, length, overlap, segments);
+  for (const Machine& machine : machines()) recording.check(machine);
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("spectra are right in registers, in scratch and through memory", T, f32, c128) {
+  Random random(1);
+  const Index pairs = is_complex<T> ? 1 : 2;
+  check_spectra<T>(random, 3, 128 * pairs, 128 * pairs, 64, 35);
+  check_spectra<T>(random, 2, 1024 * pairs, 1024 * pairs, 1, 2);
+  check_spectra<T>(random, 3, 45, 60, 20, 35);
+  check_spectra<T>(random, 2, 45, 45, 0, 3);
+  check_spectra<T>(random, 2, 100, 131, 50, 35);
+}
+
+TEST_CASE_TEMPLATE("spectra are right for every power of two" * doctest::test_suite("sweep"), T, f32, f64,
+                   c64, c128) {
+  Random random(2);
+  for (Index segment = 4; segment <= 16384; segment *= 2) {
+    check_spectra<T>(random, 3, segment, segment, segment / 2, segment <= 256 ? 300 : 3);
+  }
+}
+
+TEST_CASE_TEMPLATE("spectra are right for random segments" * doctest::test_suite("sweep"), T, f32, f64, c64,
+                   c128) {
+  Random random(3);
+  for (int draw = 0; draw < 14; ++draw) {
+    const Index segment = random.log_between(3, 3000);
+    const Index length = segment + (random.coin() ? 0 : random.between(1, segment));
+    const Index overlap = random.between(0, segment - 1);
+    const Index segments = random.log_between(1, 30000 / static_cast<double>(length));
+    check_spectra<T>(random, random.between(1, 5), segment, length, overlap, segments);
+  }
+}
+
+}  // namespace crunch::test
