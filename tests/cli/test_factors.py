@@ -49,7 +49,7 @@ def conditioned(shape, dtype, condition, positive=False):
 def hermitian(a):
     """What the lower triangle stands for."""
     below = np.tril(wide(a), -1)
-    return below + adjoint(below) + a.real * np.eye(a.shape[-1])
+    return below + adjoint(below) + np.where(np.eye(a.shape[-1]), a.real, 0)
 
 
 def with_junk_above(a):

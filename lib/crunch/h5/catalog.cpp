@@ -48,6 +48,8 @@ void examine(Id dataset, Entry& entry) {
   entry.storage = storage_of(dataset);
   entry.type = describe_type(type);
   if (has_attribute(dataset, result_attribute)) entry.report = read_attributes(dataset);
+  // The library keeps these for dimension scales.
+  for (const char* name : {"CLASS", "NAME", "DIMENSION_LABELS"}) entry.report.erase(name);
   require_values(dataset);
   if (!list_element(type)) std::ignore = stored_type(type);
   std::ignore = require_dependencies(dataset);

@@ -119,7 +119,7 @@ void require_width(const Items& operand, Index width, const std::string& way_out
 
 Items result_items(Shape batch, const Shape& item, bool column_major) {
   Items items{std::move(batch), {}};
-  for (const Index extent : item) {
+  for (const Index extent : column_major ? Shape(item.rbegin(), item.rend()) : item) {
     items.axes.push_back(static_cast<int>(items.shape.size()));
     items.shape.push_back(extent);
   }
