@@ -23,7 +23,7 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
-JOBS = ["fft", "gram", "gemv", "fft-int16", "fft-gzip", "fft-spanning"]
+JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "fft-int16", "fft-gzip", "fft-spanning"]
 MORE_JOBS = ["ragged", "diff", "memory", "small", "ranks"]
 
 
@@ -63,6 +63,9 @@ def write_input(job: str, path: Path, size: int) -> list[str]:
         write_contiguous(path, "a", (size // (4 * 64 * 64), 64, 64), np.float32)
         write_contiguous(path, "x", (size // (4 * 64 * 64), 64), np.float32)
         return ["gemv", f"{path}:/a", f"{path}:/x"]
+    if job.startswith("psd"):
+        write_contiguous(path, "x", (16, size // (4 * 16)), np.int16 if job == "psd-int16" else np.float32)
+        return ["psd", f"{path}:/x", "--segment", "1024"]
     if job == "fft-int16":
         write_contiguous(path, "x", (rows, LENGTH), [("r", "i2"), ("i", "i2")])
     elif job == "fft-gzip":
@@ -111,16 +114,10 @@ class Bench:
             peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
             line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"
-            compare = [
-                self.program,
-                "diff",
-                str(self.ours),
-                str(self.theirs),
-                "--norm-tol",
-                "1e-5",
-                "--quiet",
-            ]
-            subprocess.run(compare, check=True)
+            results = [f"{self.ours}:/result", f"{self.theirs}:/result"]
+            # SciPy sums the segments of single-precision samples in single precision.
+            tolerance = "1e-3" if words[0] == "psd" else "1e-5"
+            subprocess.run([self.program, "diff", *results, "--norm-tol", tolerance, "--quiet"], check=True)
         if job == "fft":
             copy = ["dd", f"if={self.input}", f"of={self.theirs}", "bs=16M", "conv=fsync", "status=none"]
             line += f"   dd {self.time(copy, self.theirs)[0]:6.2f} s"

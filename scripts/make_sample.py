@@ -7,6 +7,15 @@ import h5py
 import numpy as np
 
 
+def recording(rng: np.random.Generator) -> np.ndarray:
+    """Four seconds at 8 kHz, in 16 bits: a hum, a warbling tone and a rising sweep, in noise."""
+    time = np.arange(32_000) / 8000
+    hum = 0.3 * np.sin(2 * np.pi * 400 * time)
+    warble = 0.1 * np.sin(2 * np.pi * 2900 * time + 300 * np.sin(2 * np.pi * time))
+    sweep = np.sin(np.pi * time / 4) ** 2 * np.sin(2 * np.pi * (700 * time + 55 * time**3))
+    return (8000 * (hum + warble + sweep + 0.01 * rng.standard_normal(time.size))).round().astype(np.int16)
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     recordings, channels, samples = 3, 4, 256
@@ -19,7 +28,7 @@ def main() -> None:
 
     folder = Path(__file__).resolve().parents[1] / "data"
     with h5py.File(folder / "sample.h5", "w") as file:
-        file["signals"], file["weights"] = signals, weights
+        file["signals"], file["weights"], file["recording"] = signals, weights, recording(rng)
     exact = signals.astype(np.float64)
     with h5py.File(folder / "expected.h5", "w") as file:
         file["fft"] = np.fft.fft(exact)

@@ -25,6 +25,18 @@ def transform_each(address: str, output: str) -> None:
         file.create_dataset("result", spectra.shape, spectra.dtype).write_direct(spectra)
 
 
+def welch(signals: Any, segment: int, on_gpu: bool) -> Any:
+    """A recording at a time, since all their segments together take many times the memory of the input."""
+    if on_gpu:
+        import cupy as xp
+        import cupyx.scipy.signal as signal
+    else:
+        import numpy as xp  # type: ignore[no-redef]
+        import scipy.signal as signal  # type: ignore[no-redef]
+
+    return xp.stack([signal.welch(row, nperseg=segment)[1] for row in signals])
+
+
 def sync(path: str) -> None:
     with open(path, "rb") as written:
         os.fsync(written.fileno())
@@ -32,9 +44,10 @@ def sync(path: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operation", choices=["fft", "gemv", "gram", "ragged"])
+    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "ragged"])
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
+    parser.add_argument("--segment", type=int, default=256, help="for psd")
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
 
@@ -61,6 +74,8 @@ def main() -> None:
         result = (a @ read(arguments.inputs[1])[..., None])[..., 0]
     elif arguments.operation == "gram":
         result = (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
+    elif arguments.operation == "psd":
+        result = welch(a, arguments.segment, arguments.gpu)
     elif arguments.gpu:
         result = xp.fft.fft(a)
     else:
