@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "crunch/h5/catalog.hpp"
-#include "crunch/h5/source.hpp"
+#include "crunch/ops/shards.hpp"
 #include "crunch/sys/failure.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
@@ -14,102 +13,6 @@ namespace crunch::ops {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The datasets that one run with --shard wrote.
-struct Shard {
-  std::string file;
-  std::vector<h5::Entry> datasets;
-  bool has_offsets_dataset = false;
-
-  template <class T>
-  [[nodiscard]] T fact(const char* name, std::size_t dataset = 0) const {
-    const auto value = h5::find<T>(datasets[dataset].report, name);
-    if (!value) throw InputError(fmt::format("{} is damaged: it has no attribute {}", file, name));
-    return *value;
-  }
-
-  [[nodiscard]] Index index() const { return fact<Shape>("shard").front(); }
-  [[nodiscard]] Index count() const { return fact<Shape>("shard").back(); }
-
-  [[nodiscard]] std::string suffix(std::size_t dataset) const {
-    const std::string& path = datasets[dataset].path;
-    return path.substr(std::min(path.size(), fact<std::string>(h5::result_attribute).size()));
-  }
-
-  /// The values of a companion of the result.
-  [[nodiscard]] Shape integers(const char* suffix) const {
-    const h5::Source source({file, fact<std::string>(h5::result_attribute) + suffix, ""});
-    Shape integers;
-    for (const c128 value : source.values(whole(source.shape())))
-      integers.push_back(static_cast<Index>(value.re));
-    return integers;
-  }
-
-  /// Null unless the result is ragged.
-  [[nodiscard]] ItemOffsets offsets(const h5::Source& values) const {
-    if (values.item_offsets() || !has_offsets_dataset) return values.item_offsets();
-    Shape offsets = integers(h5::offsets_suffix);
-    if (offsets.empty() || Shape{offsets.back()} != values.shape())
-      throw InputError(values.name() + " was changed after it was written");
-    return std::make_shared<const Shape>(std::move(offsets));
-  }
-};
-
-Shard open_shard(const std::string& text) {
-  const h5::Address address = h5::parse_address(text);
-  if (!address.slice.empty()) throw InputError(fmt::format("the shard {} cannot be a slice", text));
-  const std::vector<h5::Entry> entries = h5::list_datasets(address.file);
-  Shard shard{address.file, entries};
-  std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
-    return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
-           (!address.path.empty() &&
-            h5::find<std::string>(entry.report, h5::result_attribute) != address.path);
-  });
-  if (shard.datasets.empty()) {
-    throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
-  }
-  std::ranges::stable_partition(
-      shard.datasets, [](const h5::Entry& entry) { return !entry.report.contains(h5::scale_attribute); });
-  const auto name = shard.fact<std::string>(h5::result_attribute);
-  for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
-    if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
-    throw InputError(fmt::format("{0} holds several shards; name one, as in {0}:{1}", text, name));
-  }
-  shard.has_offsets_dataset = std::ranges::any_of(entries, [&](const h5::Entry& entry) {
-    return entry.path == name + h5::offsets_suffix &&
-           h5::find<std::string>(entry.report, h5::result_attribute) == name;
-  });
-  if (shard.fact<Index>("h5crunch_format") > stream::result_format) {
-    throw InputError(fmt::format("{} is from a newer version of h5crunch; merge it with that", text));
-  }
-  return shard;
-}
-
-/// All shards of one job, in order.
-std::vector<Shard> open_shards(const std::vector<std::string>& parts) {
-  std::vector<Shard> shards;
-  for (const std::string& part : parts) {
-    const Shard& shard = shards.emplace_back(open_shard(part));
-    const Shard& first = shards.front();
-    if (shard.fact<std::string>("job") != first.fact<std::string>("job") || shard.count() != first.count() ||
-        shard.datasets.size() != first.datasets.size()) {
-      throw InputError(
-          fmt::format("{} is from another job than {}: their options, inputs or numbers of shards differ",
-                      shard.file, first.file));
-    }
-  }
-  std::ranges::stable_sort(shards, {}, &Shard::index);
-  const Index count = shards.front().count();
-  for (Index i = 0; i < std::max(count, std::ssize(shards)); ++i) {
-    if (i < std::ssize(shards) && shards[i].index() == i) continue;
-    if (i > 0 && i < std::ssize(shards) && shards[i].index() == i - 1) {
-      throw InputError(fmt::format("shard {}/{} is repeated: in {} and in {}", i - 1, count,
-                                   shards[i - 1].file, shards[i].file));
-    }
-    throw InputError(fmt::format("shard {0}/{1} is missing; run it with --shard {0}/{1}", i, count));
-  }
-  return shards;
-}
 
 bool lies_within(const Region& region, const Shape& shape) {
   if (region.start.size() != shape.size() || region.count.size() != shape.size()) return false;
@@ -180,10 +83,7 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
 
 Shape failed_items(const std::vector<Shard>& shards) {
   Shape items;
-  for (const Shard& shard : shards) {
-    if (h5::find<Index>(shard.datasets[0].report, "failed").value_or(0) == 0) continue;
-    std::ranges::copy(shard.integers(h5::failed_suffix), std::back_inserter(items));
-  }
+  for (const Shard& shard : shards) std::ranges::copy(shard.failed_items(), std::back_inserter(items));
   std::ranges::sort(items);
   return items;
 }
