@@ -35,6 +35,12 @@ add_subdirectory(lib/crunch/ops)
 add_subdirectory(apps/h5crunch)
 add_subdirectory(apps/bench)
 
+include(cmake/install.cmake)
+# A package must run on other processors than the one that built it.
+if(NOT CRUNCH_NATIVE)
+  include(cmake/package.cmake)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

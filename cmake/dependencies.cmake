@@ -14,6 +14,8 @@ if(BUILD_TESTING)
   find_package(doctest REQUIRED)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/mend_kokkos.cmake)
+
 add_library(crunch_kokkos INTERFACE)
 add_library(crunch_kokkoskernels INTERFACE)
 target_link_libraries(crunch_kokkos INTERFACE Kokkos::kokkos)
@@ -22,10 +24,8 @@ target_link_libraries(crunch_kokkoskernels INTERFACE crunch_kokkos)
 if(TARGET Kokkos::kokkoskernels)
   target_link_libraries(crunch_kokkoskernels INTERFACE Kokkos::kokkoskernels)
 else()
-  # Debian's packages, cut from Trilinos, name an include folder that doesn't exist.
-  set_target_properties(Kokkos::kokkos PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")
   target_link_libraries(crunch_kokkoskernels INTERFACE ${KokkosKernels_LIBRARIES})
 endif()
 
 # fmt 9 leaves constexpr off under nvcc, and then fails to compile as C++20.
-target_compile_definitions(crunch_kokkos INTERFACE FMT_USE_CONSTEXPR=1)
+target_compile_definitions(crunch_kokkos INTERFACE $<BUILD_INTERFACE:FMT_USE_CONSTEXPR=1>)

@@ -2,9 +2,10 @@
 add_library(crunch_options INTERFACE)
 target_compile_features(crunch_options INTERFACE cxx_std_20)
 target_include_directories(crunch_options INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
+target_compile_options(crunch_options INTERFACE "$<BUILD_INTERFACE:-Wall;-Wextra>")
 
 # Where the compiler may fuse a multiply and an add, the same input no longer gives the same bits.
-target_compile_options(crunch_options INTERFACE -Wall -Wextra -ffp-contract=off)
+target_compile_options(crunch_options INTERFACE -ffp-contract=off)
 
 if(CRUNCH_NATIVE)
   target_compile_options(crunch_options INTERFACE -march=native)

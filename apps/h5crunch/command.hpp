@@ -12,6 +12,13 @@
 
 namespace crunch::app {
 
+inline constexpr const char* about_program = "Batched FFTs and linear algebra, from HDF5 to HDF5";
+inline constexpr const char* about_addresses =
+    "An address is FILE, FILE:/dataset or 'FILE:/dataset[10:20,::2]'.\n"
+    "A bare FILE means its /result, or else its only numeric dataset.";
+inline constexpr const char* about_exit_codes =
+    "0 done, 1 a difference or a failed item, 2 a wrong command or input, 3 a system failure, 75 stopped.";
+
 struct Option {
   /// "A" for a positional argument, otherwise "--axes" or "--output,-o". The first is its name in Arguments.
   std::string names;
@@ -19,6 +26,8 @@ struct Option {
   std::string value;
   std::string help;
   bool is_required = false;
+
+  [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
 };
 
 using Options = std::vector<Option>;
@@ -77,9 +86,13 @@ struct Command {
   bool is_shared = false;
 };
 
-/// Throws InputError for a wrong command line. Returns nothing once it has answered --help or --version.
+/// Throws InputError for a wrong command line. Returns nothing once it has answered --help, --version
+/// or --manual.
 [[nodiscard]] std::optional<Arguments> parse_command_line(const std::vector<Command>& commands, int argc,
                                                           char** argv);
+
+/// The man page, in roff.
+void print_manual(const std::vector<Command>& commands);
 
 [[nodiscard]] std::vector<Command> transform_commands();
 [[nodiscard]] std::vector<Command> spectra_commands();

@@ -7,11 +7,9 @@
 namespace crunch::app {
 namespace {
 
-constexpr const char* about_addresses =
-    "An address is FILE, FILE:/dataset or 'FILE:/dataset[10:20,::2]'. A bare FILE means its /result, or "
-    "else\n"
-    "its only numeric dataset.\n\n"
-    "Exit codes: 0 done, 1 a difference, 2 a wrong command or input, 3 a system failure, 75 stopped.\n";
+std::string footer(const std::string& example) {
+  return "Example:\n  " + example + "\n\n" + about_addresses + "\n\nExit codes: " + about_exit_codes + "\n";
+}
 
 std::string quote(const std::string& word) {
   const auto is_plain = [](unsigned char letter) {
@@ -24,13 +22,12 @@ std::string quote(const std::string& word) {
 }
 
 void declare(CLI::App& parser, const Option& option) {
-  const bool is_positional = !option.names.starts_with('-');
-  if (option.value.empty() && !is_positional) {
+  if (option.value.empty() && !option.is_positional()) {
     parser.add_flag(option.names)->description(option.help)->disable_flag_override();
     return;
   }
   CLI::Option* declared = parser.add_option(option.names)->description(option.help)->type_name(option.value);
-  declared->required(option.is_required || is_positional);
+  declared->required(option.is_required || option.is_positional());
   if (option.value == "...") declared->type_name("")->expected(-1)->allow_extra_args()->take_all();
 }
 
@@ -56,14 +53,20 @@ std::optional<Arguments> parse_command_line(const std::vector<Command>& commands
                      "; h5crunch --help lists them");
   }
 
-  CLI::App parser("Batched FFTs and linear algebra, from HDF5 to HDF5.", "h5crunch");
+  CLI::App parser(about_program, "h5crunch");
   parser.set_version_flag("--version", "h5crunch " CRUNCH_VERSION);
-  parser.footer(std::string("Example:\n  h5crunch fft scan.h5:/kspace --axes -2,-1 -o image.h5\n\n") +
-                about_addresses);
+  parser.add_flag_callback(
+      "--manual",
+      [&] {
+        print_manual(commands);
+        throw CLI::Success();
+      },
+      "Print the man page, in roff");
+  parser.footer(footer("h5crunch fft scan.h5:/kspace --axes -2,-1 -o image.h5"));
   parser.require_subcommand(1);
   for (const Command& command : commands) {
     CLI::App* subcommand = parser.add_subcommand(command.name, command.summary);
-    subcommand->footer("Example:\n  " + command.example + "\n\n" + about_addresses);
+    subcommand->footer(footer(command.example));
     if (command.name != arguments.command) continue;
     for (const Option& option : command.options) declare(*subcommand, option);
   }

@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "crunch/h5/address.hpp"
 #include "crunch/h5/catalog.hpp"
+#include "crunch/h5/result_file.hpp"
 #include "json.hpp"
 
 namespace crunch::app {
@@ -29,9 +30,23 @@ struct ValueText {
   }
 };
 
+/// The datasets of one result share their report, so it leaves out what was `shown` for an earlier one.
+void print_report(const h5::Attributes& report, h5::Attributes& shown) {
+  if (h5::find<std::string>(report, h5::result_attribute) !=
+      h5::find<std::string>(shown, h5::result_attribute)) {
+    shown.clear();
+  }
+  for (const auto& [name, value] : report) {
+    const auto [earlier, is_new] = shown.emplace(name, value);
+    if (is_new || earlier->second != value)
+      fmt::print("    {:<18}{}\n", name, std::visit(ValueText{}, value));
+  }
+}
+
 void print_table(const std::vector<h5::Entry>& entries) {
   std::size_t path_width = 0;
   for (const h5::Entry& entry : entries) path_width = std::max(path_width, entry.path.size());
+  h5::Attributes shown;
   for (const h5::Entry& entry : entries) {
     if (entry.storage) {
       fmt::print("{:<{}}  {:<18}  {:<12}  {}\n", entry.path, path_width, to_string(entry.storage->shape),
@@ -40,9 +55,7 @@ void print_table(const std::vector<h5::Entry>& entries) {
       fmt::print("{}\n", entry.path);
     }
     if (!entry.problem.empty()) fmt::print("    cannot be read: it {}\n", entry.problem);
-    for (const auto& [name, value] : entry.report) {
-      fmt::print("    {:<18}{}\n", name, std::visit(ValueText{}, value));
-    }
+    print_report(entry.report, shown);
   }
 }
 

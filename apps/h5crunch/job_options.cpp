@@ -109,8 +109,10 @@ Option offsets_option() {
   return {"--offsets", "ADDRESS", "Row numbers that cut the first input into ragged items"};
 }
 
+Options operation_options() { return output_options() + job_options(); }
+
 Command operation_command(Command command, const MakeOperation& make) {
-  command.options = command.options + output_options() + job_options();
+  command.options = command.options + operation_options();
   command.is_shared = true;
   command.run = [make](const Arguments& arguments, const stream::World& world) {
     stream::JobOptions options;

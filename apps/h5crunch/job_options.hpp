@@ -19,6 +19,9 @@ namespace crunch::app {
 /// Of the operations that take ragged batches.
 [[nodiscard]] Option offsets_option();
 
+/// Those that `operation_command` puts after an operation's own.
+[[nodiscard]] Options operation_options();
+
 using MakeOperation = std::function<std::unique_ptr<stream::Operation>(const Arguments&, stream::Inputs&)>;
 
 /// Completes the command of an operation with the options that all have, and has it run as a job.

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("H5CRUNCH", ROOT / "build" / "h5crunch")).resolve()
+HAS_MPI = bool(shutil.which("mpirun")) and b"MPI_Init_thread" in PROGRAM.read_bytes()
 TYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
 
@@ -42,6 +45,12 @@ def run(command, code=0, **options):
 
 def report(command, **options):
     return json.loads(run(command + " --json", **options).stdout)
+
+
+def commands():
+    names = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
+    assert {"fft", "diff"} < set(names)
+    return names
 
 
 def folder_contents():

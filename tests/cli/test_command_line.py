@@ -20,32 +20,6 @@ from program import (
     wide,
 )
 
-COMMANDS = [
-    "fft",
-    "ifft",
-    "rfft",
-    "irfft",
-    "psd",
-    "spectrogram",
-    "csd",
-    "gemv",
-    "gram",
-    "matmul",
-    "cholesky",
-    "solve",
-    "qr",
-    "info",
-    "generate",
-    "merge",
-    "diff",
-]
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(command):
-    assert command in run("--help").stdout
-    assert f"Example:\n  h5crunch {command} " in run(f"{command} --help").stdout
-
 
 @pytest.mark.parametrize(
     ("command", "word"),
@@ -166,6 +140,14 @@ def test_info_says_what_each_dataset_is():
     assert (big["type"], big["layout"]) == ("big-endian i16", "contiguous")
     assert "text" in text["problem"]
     assert run("info in.h5:/a").stdout.split()[:4] == ["/a/z", "(8,", "4)", "c64"]
+
+
+def test_info_shows_the_report_of_a_result_once():
+    save("in.h5", noise(600))
+    run("spectrogram in.h5:/x -o in.h5:/a --append")
+    run("spectrogram in.h5:/x -o in.h5:/b --append")
+    shown = run("info in.h5").stdout
+    assert (shown.count("h5crunch_version"), shown.count("h5crunch_axis")) == (2, 4)
 
 
 def test_generated_noise_is_gaussian_and_depends_on_the_seed_alone():

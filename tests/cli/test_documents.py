@@ -1,14 +1,110 @@
+"""Runs the commands that the README, the docs and --help show, on stand-ins for the files that they name."""
+
 import os
 import re
+import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
-from program import PROGRAM, ROOT
+import h5py
+import numpy as np
+import pytest
+from program import HAS_MPI, PROGRAM, ROOT, commands, noise, run, save
+
+STAND_INS = {
+    "array.h5:/pressure": ((9000, 4), "f4"),
+    "events.h5:/rows": ((30, 3), "f4"),
+    "radio.h5:/iq": ((5000, 1100), "i1"),
+    "run.h5:/frames": ((9, 20, 3), "f4"),
+    "run.h5:/pressure": ((5000, 4), "i2"),
+    "run.h5:/samples": ((2, 50, 4), "f4"),
+    "run.h5:/signal": ((32, 16), "c8"),
+    "run.h5:/snapshots": ((10, 4), "c8"),
+    "scan.h5:/kspace": ((2, 8, 6), "c8"),
+    "steering.h5:/vectors": ((4,), "c8"),
+    "weights.h5:/w": ((4, 3), "c8"),
+}
+
+
+def write_stand_ins():
+    for address, (shape, dtype) in STAND_INS.items():
+        path, name = address.split(":")
+        save(path, noise(shape, dtype), name)
+    save("events.h5", [0, 10, 30], "starts")
+    readouts = np.empty(2, [("data", h5py.vlen_dtype("f4"))])
+    readouts["data"][:] = [noise(8, "f4"), noise(12, "f4")]
+    save("scan.h5", readouts, "dataset/data")
+    Path("data").symlink_to(ROOT / "data")
+    Path("bin").mkdir()
+    Path("bin/h5crunch").symlink_to(PROGRAM)
+    Path("bin/h5crunch-plot").symlink_to(ROOT / "scripts" / "plot")
+
+
+def shell(script):
+    variables = {
+        "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}",
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    }
+    done = subprocess.run(["bash", "-c", script], env=os.environ | variables, capture_output=True, text=True)
+    assert done.returncode == 0, f"{script}: {done.stderr}"
+    return done.stdout
+
+
+def run_in_order(lines):
+    """Later commands may read what earlier ones wrote."""
+    for line in lines:
+        words = shlex.split(line, comments=True)
+        if words[1] == "merge":
+            for i in range(16):
+                run(f"fft run.h5:/signal --shard {i}/16 --resume -o part-{i}.h5")
+        if words[1] == "diff":
+            shutil.copy(words[2], words[3])
+        output = Path(words[words.index("-o") + 1].split(":")[0]) if "-o" in words else None
+        if output:
+            output.unlink(missing_ok=True)
+        shell(line if HAS_MPI and words[0] == "mpirun" else line[line.index("h5crunch") :])
+        assert not output or output.exists()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/clusters.md"])
+def test_the_commands_of_a_page_run(page):
+    lines = re.findall(
+        r"^    ((?:[ms]\w*run .*)?h5crunch(?:-plot)? .*)$", (ROOT / page).read_text(), re.MULTILINE
+    )
+    # A synopsis has words in capitals.
+    examples = [line for line in lines if not re.search(r"\b[A-Z]{4,}\b", line)]
+    assert len(examples) >= 4
+    write_stand_ins()
+    run_in_order(examples)
+
+
+def test_the_example_in_each_help_runs():
+    examples = {name: re.search(r"Example:\n  (.*)", run(f"{name} --help").stdout)[1] for name in commands()}
+    assert all(example.startswith(f"h5crunch {name} ") for name, example in examples.items())
+    write_stand_ins()
+    run_in_order([examples["qr"], *examples.values()])
 
 
 def test_the_worked_regression_script_passes():
     (script,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "regression.md").read_text(), re.DOTALL)
-    path = {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["bash", "-c", script], cwd=ROOT, env=os.environ | path, capture_output=True, text=True
+    write_stand_ins()
+    assert shell(script) == "equal: 3 datasets\nequal: 1 dataset\n"
+
+
+def test_the_pages_name_every_option():
+    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    options = {
+        option for name in commands() for option in re.findall(r"--[a-z-]+", run(f"{name} --help").stdout)
+    }
+    assert {
+        option for option in options - {"--output"} if not re.search(f"{option}(?![a-z-])", text)
+    } == set()
+
+
+def test_the_man_page_is_the_one_that_the_program_writes():
+    assert (ROOT / "docs" / "h5crunch.1").read_text() == run("--manual").stdout, (
+        "run h5crunch --manual > docs/h5crunch.1"
     )
-    assert (done.returncode, done.stdout) == (0, "equal: 3 datasets\nequal: 1 dataset\n"), done.stderr

@@ -1,17 +1,13 @@
 import errno
 import json
 import os
-import shutil
 import signal
 
 import numpy as np
 import pytest
-from program import PROGRAM, assert_same_bits, compute, fault_variables, load, noise, refused, run, save
+from program import HAS_MPI, assert_same_bits, compute, fault_variables, load, noise, refused, run, save
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("mpirun") or b"MPI_Init_thread" not in PROGRAM.read_bytes(),
-    reason="this build has no MPI",
-)
+pytestmark = pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")
 
 
 def mpirun(ranks, command, code=0, fault=None):

@@ -1,0 +1,29 @@
+# The component "program" is the tool, and "kernels" the CMake package for other Kokkos programs.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS h5crunch COMPONENT program)
+install(PROGRAMS scripts/plot TYPE BIN RENAME h5crunch-plot COMPONENT program)
+install(FILES docs/h5crunch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+install(FILES scripts/h5crunch.bash RENAME h5crunch
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
+install(DIRECTORY docs/ TYPE DOC COMPONENT program PATTERN "*.1" EXCLUDE)
+install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
+
+set(kernel_folders core team fft blas pool ragged spectral solve)
+list(TRANSFORM kernel_folders PREPEND crunch_ OUTPUT_VARIABLE kernel_targets)
+add_library(crunch_kernels INTERFACE)
+target_link_libraries(crunch_kernels INTERFACE ${kernel_targets})
+target_include_directories(crunch_kernels INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(crunch_kernels PROPERTIES EXPORT_NAME kernels)
+
+install(TARGETS crunch_kernels ${kernel_targets} crunch_options crunch_kokkos EXPORT crunch COMPONENT kernels)
+foreach(folder IN LISTS kernel_folders)
+  install(DIRECTORY lib/crunch/${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels
+          FILES_MATCHING PATTERN "*.hpp")
+endforeach()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crunch)
+write_basic_package_version_file(crunch-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT crunch NAMESPACE crunch:: FILE crunch-targets.cmake DESTINATION ${package_folder} COMPONENT kernels)
+install(FILES cmake/crunch-config.cmake cmake/mend_kokkos.cmake ${PROJECT_BINARY_DIR}/crunch-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT kernels)
