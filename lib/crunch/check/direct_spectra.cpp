@@ -29,13 +29,16 @@ c128 mean_of(std::span<const c128> segment) {
 }
 
 Tapered taper(std::span<const c128> samples, const SpectralOptions& options) {
-  Tapered tapered;
-  for (Index s = 0; s < options.segments_in(std::ssize(samples)); ++s) {
+  const Index segments = options.segments_in(std::ssize(samples));
+  Tapered tapered{Values(segments * options.segment())};
+  auto value = tapered.values.begin();
+  for (Index s = 0; s < segments; ++s) {
     const auto segment = samples.subspan(s * options.step(), options.segment());
     const c128 mean = options.detrend == Detrend::constant ? mean_of(segment) : c128{};
     double energy = 0;
     for (Index j = 0; j < options.segment(); ++j) {
-      energy += norm(tapered.values.emplace_back((segment[j] - mean) * options.window[j]));
+      *value = (segment[j] - mean) * options.window[j];
+      energy += norm(*value++);
     }
     tapered.energy += energy;
     tapered.offsets += Deviation::square(mean);

@@ -21,10 +21,14 @@ Values contract(const Values& values, const Values& weights) {
   for (c128& sum : sums) {
     long double re = 0;
     long double im = 0;
-    for (const c128 weight : weights) {
-      const c128 term = *value++ * weight;
-      re += term.re;
-      im += term.im;
+    // Long double is slow, so it only adds up short runs.
+    for (auto weight = weights.begin(); weight != weights.end();) {
+      c128 run{};
+      for (const auto end = weight + std::min<Index>(16, weights.end() - weight); weight != end;) {
+        run = run + *value++ * *weight++;
+      }
+      re += run.re;
+      im += run.im;
     }
     sum = {static_cast<double>(re), static_cast<double>(im)};
   }
