@@ -1,11 +1,11 @@
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit QUIET)
-  if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cublas)
-    message(STATUS "h5crunch-bench needs cuFFT and cuBLAS, and is left out")
+  if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusolver)
+    message(STATUS "h5crunch-bench needs cuFFT, cuBLAS and cuSOLVER, and is left out")
     return()
   endif()
   set(peer_source peers_cuda.cpp)
-  set(peer_libraries CUDA::cufft CUDA::cublas)
+  set(peer_libraries CUDA::cufft CUDA::cublas CUDA::cusolver)
 else()
   pkg_check_modules(peers QUIET IMPORTED_TARGET openblas fftw3 fftw3f)
   if(NOT peers_FOUND)
@@ -17,8 +17,9 @@ else()
 endif()
 
 # Only these sources see Kokkos, and with it the GPU's compiler.
-add_library(crunch_bench_cases STATIC measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp transforms.cpp ${peer_source})
-target_link_libraries(crunch_bench_cases PRIVATE crunch_ragged crunch_kokkoskernels ${peer_libraries})
+add_library(crunch_bench_cases STATIC
+  factorisations.cpp measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp spectra.cpp transforms.cpp ${peer_source})
+target_link_libraries(crunch_bench_cases PRIVATE crunch_ragged crunch_solve crunch_spectral crunch_kokkoskernels ${peer_libraries})
 
 add_executable(h5crunch-bench main.cpp report.cpp suites.cpp)
 target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

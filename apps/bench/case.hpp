@@ -21,6 +21,9 @@ struct Case {
   /// gram.
   bool of_rows = false;
   bool conjugate = true;
+  /// psd and csd: the last two axes are channels by samples, or the reverse.
+  bool time_last = true;
+  Index segment = 256;
   /// The rows of each item of a ragged batch, whose `shape` then holds their sum.
   Shape lengths{};
 };
@@ -56,6 +59,9 @@ class Device {
 [[nodiscard]] Result run_transform(const Case& job);
 [[nodiscard]] Result run_gemv(const Case& job);
 [[nodiscard]] Result run_gram(const Case& job);
+[[nodiscard]] Result run_matmul(const Case& job);
+[[nodiscard]] Result run_factorisation(const Case& job);
+[[nodiscard]] Result run_spectrum(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 
 }  // namespace crunch::bench

@@ -36,7 +36,8 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
 void describe(CLI::App& app, Arguments& arguments) {
   Case& job = arguments.job;
   auto* operation = app.add_option("operation", job.operation)
-                        ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram"}));
+                        ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram", "matmul",
+                                               "cholesky", "solve", "qr", "psd", "csd"}));
   auto* shape =
       app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
   shape->allow_extra_args(false)->needs(operation);
@@ -71,6 +72,9 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->group("gemv");
   app.add_option("--of", arguments.of)->check(CLI::IsMember({"columns", "rows"}))->group("gram");
   app.add_flag("!--no-conjugate", job.conjugate)->group("gram");
+  app.add_option("--segment", job.segment, "Segments overlap by half; --axis is one of the last two")
+      ->check(CLI::PositiveNumber)
+      ->group("psd and csd");
 }
 
 void set_axes(const Arguments& arguments, Case& job) {
@@ -88,6 +92,25 @@ void set_axes(const Arguments& arguments, Case& job) {
   }
 }
 
+void set_time_axis(const Arguments& arguments, Case& job) {
+  set_axes(arguments, job);
+  const Index from_end = std::ssize(job.shape) - std::exchange(job.fft.axes, {}).front();
+  if (from_end > 2 || job.shape.end()[-from_end] < job.segment) {
+    throw InputError("time must be one of the last two axes, and hold a segment");
+  }
+  job.time_last = from_end == 1;
+}
+
+void check_matrices(const Case& job) {
+  const Index excess = job.shape.end()[-2] - job.shape.back();
+  const bool square = job.operation == "cholesky" || job.operation == "solve";
+  if ((square && excess != 0) || (job.operation == "qr" && excess < 0)) {
+    throw InputError(job.operation + " can't factor matrices of the shape " + to_string(job.shape));
+  }
+}
+
+bool is_spectrum(const Case& job) { return job.operation == "psd" || job.operation == "csd"; }
+
 std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> types) {
   const bool transform = transforms.contains(arguments.job.operation);
   if (types.empty()) types.push_back({.is_complex = transform && arguments.job.operation != "rfft"});
@@ -102,7 +125,13 @@ std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> typ
         throw InputError("there is nothing to time for the shape " + to_string(job.shape));
       }
       if (job.operation == "rfft" && type.is_complex) throw InputError("rfft takes f32 or f64");
-      if (transform) set_axes(arguments, job);
+      if (transform) {
+        set_axes(arguments, job);
+      } else if (is_spectrum(job)) {
+        set_time_axis(arguments, job);
+      } else {
+        check_matrices(job);
+      }
     }
   }
   return cases;
@@ -112,12 +141,16 @@ Result measure(Case job) {
   if (!job.lengths.empty()) return run_ragged(job);
   if (job.operation == "gemv") return run_gemv(job);
   if (job.operation == "gram") return run_gram(job);
+  if (job.operation == "matmul") return run_matmul(job);
+  if (is_spectrum(job)) return run_spectrum(job);
+  if (!transforms.contains(job.operation)) return run_factorisation(job);
   job.fft.transform = transforms.at(job.operation);
   return run_transform(job);
 }
 
 /// Returns whether every result agrees with the peer's.
-bool run(const std::vector<Case>& cases, const std::string& title, Report& report) {
+bool run(const std::vector<Case>& cases, const std::string& title, bool json) {
+  Report report(title, json);
   bool agreed = true;
   for (const Case& job : cases) {
     const Result result = measure(job);
@@ -125,7 +158,7 @@ bool run(const std::vector<Case>& cases, const std::string& title, Report& repor
     // The peer rounds too, and sums a long column in single precision.
     agreed = agreed && (!result.peer || result.peer->error < (job.type.is_double ? 1e-11 : 1e-3));
   }
-  report.summarise(title);
+  report.summarise();
   return agreed;
 }
 
@@ -139,10 +172,9 @@ int run(Arguments arguments) {
   arguments.suite.bytes = parse_size(arguments.bytes);
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
   const Device device;
-  Report report(arguments.json);
-  bool agreed = run(listed, arguments.job.operation, report);
+  bool agreed = run(listed, arguments.job.operation, arguments.json);
   for (const std::string& suite : arguments.suites)
-    agreed = run(suite_cases(suite, arguments.suite), suite, report) && agreed;
+    agreed = run(suite_cases(suite, arguments.suite), suite, arguments.json) && agreed;
   if (!agreed) std::cerr << "error: a result differs from the peer's\n";
   return agreed ? 0 : 1;
 }

@@ -6,7 +6,18 @@
 namespace crunch::bench {
 namespace {
 
-using Range = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+template <class T>
+struct Transpose {
+  const T* from;
+  T* to;
+  Index rows;
+  Index columns;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Index within = i % (rows * columns);
+    to[i - within + within % columns * rows + within / columns] = from[i];
+  }
+};
 
 template <class R>
 struct Randomise {
@@ -63,6 +74,15 @@ Array::Array(Type type, const Shape& shape)
 
 void Array::randomise() const { type_.is_double ? randomise_as<double>(*this) : randomise_as<float>(*this); }
 
+void Array::assign(const Array& other, bool transposed) const {
+  if (!transposed) return Kokkos::deep_copy(ExecutionSpace(), storage_, other.storage_);
+  with_type(type_, [&]<class T>(T) {
+    Kokkos::parallel_for(
+        "bench::transpose", Range(0, element_count(shape_)),
+        Transpose<T>{other.as<T>().data, as<T>().data, other.shape_.end()[-2], other.shape_.back()});
+  });
+}
+
 double Array::distance(const Array& other, double scale) const {
   return type_.is_double ? distance_of<double>(*this, other, scale) : distance_of<float>(*this, other, scale);
 }
@@ -103,14 +123,29 @@ double copy_seconds(Index bytes) {
   });
 }
 
+PeerResult fastest(const std::vector<PeerCall>& calls, const std::function<void()>& restore) {
+  const double overhead = restore ? seconds_of(restore) : 0;
+  PeerResult best{.name = "", .seconds = HUGE_VAL};
+  for (const PeerCall& call : calls) {
+    const double seconds = seconds_of([&] {
+      if (restore) restore();
+      call.run();
+    });
+    if (seconds - overhead < best.seconds) best = {call.name, seconds - overhead};
+  }
+  return best;
+}
+
+Shape as_batch(const Shape& shape) {
+  return {element_count({shape.begin(), shape.end() - 2}), shape.end()[-2], shape.back()};
+}
+
 PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs,
                      double scale) {
   calls.front().run();
-  PeerResult best{.name = "", .seconds = HUGE_VAL, .error = ours.distance(theirs, scale)};
-  for (const PeerCall& call : calls) {
-    if (const double seconds = seconds_of(call.run); seconds < best.seconds)
-      best = {call.name, seconds, best.error};
-  }
+  const double error = ours.distance(theirs, scale);
+  PeerResult best = fastest(calls);
+  best.error = error;
   return best;
 }
 

@@ -7,6 +7,8 @@
 
 namespace crunch::bench {
 
+using Range = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+
 /// An array on the device, of a type chosen at run time. It starts as NaN.
 class Array {
  public:
@@ -14,6 +16,8 @@ class Array {
 
   /// Uniform between -1 and 1. Zeros would hide wrong indices, and run cooler than data does.
   void randomise() const;
+  /// Queues a copy of `other`, with its last two axes exchanged if `transposed`.
+  void assign(const Array& other, bool transposed = false) const;
   void clear() const { Kokkos::deep_copy(storage_, char{0}); }
 
   [[nodiscard]] void* data() const { return storage_.data(); }
@@ -47,6 +51,13 @@ class Array {
 
 /// The time of a device copy that reads and writes `bytes` in all.
 [[nodiscard]] double copy_seconds(Index bytes);
+
+/// The name and time of the fastest call. `restore` runs before each, and its own time is taken off.
+[[nodiscard]] PeerResult fastest(const std::vector<PeerCall>& calls,
+                                 const std::function<void()>& restore = {});
+
+/// `[batch, rows, columns]`.
+[[nodiscard]] Shape as_batch(const Shape& shape);
 
 /// Checks `ours` against what the first call leaves in `theirs`, and keeps the time of the fastest.
 [[nodiscard]] PeerResult best_peer(const std::vector<PeerCall>& calls, const Array& ours, const Array& theirs,

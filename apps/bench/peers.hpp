@@ -1,6 +1,6 @@
 #pragma once
 
-// The vendor's libraries: cuFFT and cuBLAS on a GPU, FFTW and a loop over OpenBLAS on a CPU.
+// The vendor's libraries: cuFFT, cuBLAS and cuSOLVER on a GPU, FFTW and a loop over OpenBLAS on a CPU.
 
 #include <functional>
 #include <string>
@@ -16,6 +16,12 @@ struct PeerCall {
   std::function<void()> run;
 };
 
+[[nodiscard]] inline PeerCall in_turn(const std::string& name, const std::vector<PeerCall>& steps) {
+  return {name, [steps] {
+            for (const PeerCall& step : steps) step.run();
+          }};
+}
+
 /// An unscaled transform over the middle axes of a dense `[outer, lengths..., inner]` array.
 struct PeerTransform {
   Transform transform;
@@ -25,6 +31,8 @@ struct PeerTransform {
   Index inner;
   void* in;
   void* out;
+  /// For one axis and no `inner`: the output is `[bins, outer]`. Only cuFFT is asked for that.
+  bool transposed = false;
 
   /// The elements of one item of the input or the output.
   [[nodiscard]] Shape item(bool input) const {
@@ -61,6 +69,25 @@ struct PeerProduct {
 [[nodiscard]] PeerCall peer_gemv(const PeerProduct& job);
 /// One triangle, for b = a, one call for each item.
 [[nodiscard]] PeerCall peer_syrk(const PeerProduct& job);
+
+/// Dense column-major matrices that are factored where they lie. For a solve, `b` has a vector for each.
+struct PeerFactors {
+  Type type;
+  Index batch;
+  Index rows;
+  Index columns;
+  void* a;
+  void* b = nullptr;
+};
+
+// These exist on a GPU alone, and give no calls on a CPU. Where there are two, the first is for matrices that
+// are stored by rows, and the second reads the same memory as the library prefers it.
+[[nodiscard]] std::vector<PeerCall> peer_cholesky(const PeerFactors& job);
+[[nodiscard]] std::vector<PeerCall> peer_solve(const PeerFactors& job);
+/// It leaves R and the reflectors, and doesn't form Q.
+[[nodiscard]] std::vector<PeerCall> peer_qr(const PeerFactors& job);
+/// Ways to a `transposed` transform. `work` is as large as the output.
+[[nodiscard]] std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& job, void* work);
 
 /// KokkosKernels' batched team routines, for real types, on row-major `[batch, rows, columns]`.
 [[nodiscard]] PeerCall kokkoskernels_gemv(Type type, const Shape& shape, bool transposed, void* a, void* x,

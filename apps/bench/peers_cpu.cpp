@@ -107,4 +107,9 @@ PeerCall peer_syrk(const PeerProduct& job) {
   });
 }
 
+std::vector<PeerCall> peer_cholesky(const PeerFactors& /*job*/) { return {}; }
+std::vector<PeerCall> peer_solve(const PeerFactors& /*job*/) { return {}; }
+std::vector<PeerCall> peer_qr(const PeerFactors& /*job*/) { return {}; }
+std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& /*job*/, void* /*work*/) { return {}; }
+
 }  // namespace crunch::bench

@@ -1,11 +1,12 @@
 #include <cublas_v2.h>
 #include <cufftXt.h>
+#include <cusolverDn.h>
 
 #include <bit>
 #include <memory>
 
 #include "crunch/core/error.hpp"
-#include "crunch/team/space.hpp"
+#include "crunch/team/buffer.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
@@ -26,6 +27,16 @@ cublasHandle_t blas() {
   return handle;
 }
 
+cusolverDnHandle_t solver() {
+  static const cusolverDnHandle_t handle = [] {
+    cusolverDnHandle_t made = nullptr;
+    check(cusolverDnCreate(&made), "cusolverDnCreate");
+    check(cusolverDnSetStream(made, ExecutionSpace().cuda_stream()), "cusolverDnSetStream");
+    return made;
+  }();
+  return handle;
+}
+
 cublasOperation_t operation(char op) {
   return op == 'n' ? CUBLAS_OP_N : (op == 't' ? CUBLAS_OP_T : CUBLAS_OP_C);
 }
@@ -39,6 +50,11 @@ struct Routines<f32> {
   static constexpr auto gemv = cublasSgemvStridedBatched;
   static constexpr auto one_gemv = cublasSgemv;
   static constexpr auto syrk = cublasSsyrk;
+  static constexpr auto geam = cublasSgeam;
+  static constexpr auto potrf = cusolverDnSpotrfBatched;
+  static constexpr auto getrf = cublasSgetrfBatched;
+  static constexpr auto getrs = cublasSgetrsBatched;
+  static constexpr auto geqrf = cublasSgeqrfBatched;
 };
 template <>
 struct Routines<f64> {
@@ -47,6 +63,11 @@ struct Routines<f64> {
   static constexpr auto gemv = cublasDgemvStridedBatched;
   static constexpr auto one_gemv = cublasDgemv;
   static constexpr auto syrk = cublasDsyrk;
+  static constexpr auto geam = cublasDgeam;
+  static constexpr auto potrf = cusolverDnDpotrfBatched;
+  static constexpr auto getrf = cublasDgetrfBatched;
+  static constexpr auto getrs = cublasDgetrsBatched;
+  static constexpr auto geqrf = cublasDgeqrfBatched;
 };
 template <>
 struct Routines<c64> {
@@ -55,6 +76,11 @@ struct Routines<c64> {
   static constexpr auto gemv = cublasCgemvStridedBatched;
   static constexpr auto one_gemv = cublasCgemv;
   static constexpr auto syrk = cublasCsyrk;
+  static constexpr auto geam = cublasCgeam;
+  static constexpr auto potrf = cusolverDnCpotrfBatched;
+  static constexpr auto getrf = cublasCgetrfBatched;
+  static constexpr auto getrs = cublasCgetrsBatched;
+  static constexpr auto geqrf = cublasCgeqrfBatched;
 };
 template <>
 struct Routines<c128> {
@@ -63,6 +89,11 @@ struct Routines<c128> {
   static constexpr auto gemv = cublasZgemvStridedBatched;
   static constexpr auto one_gemv = cublasZgemv;
   static constexpr auto syrk = cublasZsyrk;
+  static constexpr auto geam = cublasZgeam;
+  static constexpr auto potrf = cusolverDnZpotrfBatched;
+  static constexpr auto getrf = cublasZgetrfBatched;
+  static constexpr auto getrs = cublasZgetrsBatched;
+  static constexpr auto geqrf = cublasZgeqrfBatched;
 };
 
 /// Calls `call(routines, one, zero, a, b, c)` in the job's type.
@@ -78,6 +109,49 @@ PeerCall typed(const char* name, const PeerProduct& job, const Call& call) {
                     name);
             });
           }};
+}
+
+/// What the batched factorisations want beside the data: the address of each item, and room for their
+/// findings.
+template <class T>
+struct Factoring : Routines<T> {
+  using Value = typename Routines<T>::Value;
+
+  explicit Factoring(const PeerFactors& job)
+      : reflectors(allocate<Value>(ExecutionSpace(), "bench::reflectors", job.batch * job.columns)),
+        pivots(allocate<int>(ExecutionSpace(), "bench::pivots", job.batch * job.rows)),
+        findings(allocate<int>(ExecutionSpace(), "bench::findings", job.batch)),
+        matrices(addresses(job.a, job.batch, job.rows * job.columns)),
+        vectors(addresses(job.b != nullptr ? job.b : reflectors.data(), job.batch, job.columns)) {}
+
+  static Buffer<std::uintptr_t> addresses(void* first, Index count, Index distance) {
+    std::vector<std::uintptr_t> all(count);
+    for (Index i = 0; i < count; ++i)
+      all[i] = reinterpret_cast<std::uintptr_t>(static_cast<Value*>(first) + i * distance);
+    return upload(ExecutionSpace(), "bench::addresses", all);
+  }
+
+  [[nodiscard]] Value** a() const { return reinterpret_cast<Value**>(matrices.data()); }
+  [[nodiscard]] Value** b() const { return reinterpret_cast<Value**>(vectors.data()); }
+
+  Buffer<Value> reflectors;
+  Buffer<int> pivots;
+  Buffer<int> findings;
+  Buffer<std::uintptr_t> matrices;
+  Buffer<std::uintptr_t> vectors;
+};
+
+/// Calls `call(factoring, choice)`, for each of `choices`.
+template <class Choice, class Call>
+std::vector<PeerCall> factorings(const char* name, const PeerFactors& job,
+                                 std::initializer_list<Choice> choices, const Call& call) {
+  std::vector<PeerCall> calls;
+  with_type(job.type, [&]<class T>(T) {
+    const Factoring<T> factoring(job);
+    for (const Choice choice : choices)
+      calls.push_back({name, [=] { check(call(factoring, choice), name); }});
+  });
+  return calls;
 }
 
 }  // namespace
@@ -100,11 +174,11 @@ PeerCall peer_transform(const PeerTransform& job) {
   });
   std::size_t work_bytes = 0;
   check(cufftCreate(plan.get()), "cufftCreate");
-  check(cufftMakePlanMany64(*plan, static_cast<int>(job.lengths.size()), sizes(job.lengths).data(),
-                            sizes(job.item(true)).data(), job.inner, over_outer ? in_item : 1,
-                            sizes(job.item(false)).data(), job.inner, over_outer ? out_item : 1,
-                            job.is_double ? double_type : single_type, over_outer ? job.outer : job.inner,
-                            &work_bytes),
+  check(cufftMakePlanMany64(
+            *plan, static_cast<int>(job.lengths.size()), sizes(job.lengths).data(),
+            sizes(job.item(true)).data(), job.inner, over_outer ? in_item : 1, sizes(job.item(false)).data(),
+            job.transposed ? job.outer : job.inner, over_outer && !job.transposed ? out_item : 1,
+            job.is_double ? double_type : single_type, over_outer ? job.outer : job.inner, &work_bytes),
         "cufftMakePlanMany64");
   check(cufftSetStream(*plan, ExecutionSpace().cuda_stream()), "cufftSetStream");
 
@@ -152,6 +226,46 @@ PeerCall peer_syrk(const PeerProduct& job) {
         }
         return status;
       });
+}
+
+std::vector<PeerCall> peer_cholesky(const PeerFactors& job) {
+  return factorings("cuSOLVER potrf", job, {CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER},
+                    [job](const auto& f, cublasFillMode_t triangle) {
+                      return f.potrf(solver(), triangle, job.rows, f.a(), job.rows, f.findings.data(),
+                                     job.batch);
+                    });
+}
+
+std::vector<PeerCall> peer_solve(const PeerFactors& job) {
+  return factorings(
+      "cuBLAS getrf, getrs", job, {CUBLAS_OP_T, CUBLAS_OP_N}, [job](const auto& f, cublasOperation_t op) {
+        const Index n = job.rows;
+        int finding = 0;
+        check(f.getrf(blas(), n, f.a(), n, f.pivots.data(), f.findings.data(), job.batch), "getrfBatched");
+        return f.getrs(blas(), op, n, 1, f.a(), n, f.pivots.data(), f.b(), n, &finding, job.batch);
+      });
+}
+
+std::vector<PeerCall> peer_qr(const PeerFactors& job) {
+  return factorings("cuBLAS geqrf", job, {job.rows}, [job](const auto& f, Index pitch) {
+    int finding = 0;
+    return f.geqrf(blas(), job.rows, job.columns, f.a(), pitch, f.b(), &finding, job.batch);
+  });
+}
+
+std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& job, void* work) {
+  PeerTransform plain = job;
+  plain.transposed = false;
+  plain.out = work;
+  const Index bins = job.item(false).back();
+  const PeerProduct move{{job.is_double, true},  1, job.outer, bins, 0, {work, bins, 0}, {},
+                         {job.out, job.outer, 0}};
+  const PeerCall transpose =
+      typed("cuBLAS geam", move, [move](auto routines, auto* one, auto* zero, auto* a, auto* /*b*/, auto* c) {
+        return routines.geam(blas(), CUBLAS_OP_T, CUBLAS_OP_N, move.m, move.n, one, a, move.a.pitch, zero, c,
+                             move.c.pitch, c, move.c.pitch);
+      });
+  return {peer_transform(job), in_turn("cuFFT, geam", {peer_transform(plain), transpose})};
 }
 
 }  // namespace crunch::bench

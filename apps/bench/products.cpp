@@ -2,15 +2,11 @@
 
 #include "crunch/blas/gemv.hpp"
 #include "crunch/blas/gram.hpp"
+#include "crunch/blas/matmul.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
 namespace {
-
-/// `[batch, rows, columns]`.
-Shape as_batch(const Shape& shape) {
-  return {element_count({shape.begin(), shape.end() - 2}), shape.end()[-2], shape.back()};
-}
 
 /// A team to each matrix is no contest for a few large ones.
 bool suits_kokkoskernels(Type type, const Shape& shape) {
@@ -113,7 +109,41 @@ Result gram(const Case& job) {
   return result;
 }
 
+/// B is square.
+template <class T>
+Result matmul(const Case& job) {
+  const Array a(job.type, as_batch(job.shape));
+  const Index batch = a.shape()[0];
+  const Index rows = a.shape()[1];
+  const Index n = a.shape()[2];
+  const Array b(job.type, {batch, n, n});
+  const Array ours(job.type, a.shape());
+  const Array theirs(job.type, a.shape());
+  a.randomise();
+  b.randomise();
+
+  const Matmul<T> plan({.rows = rows, .inner = n, .columns = n});
+  Result result{plan.describe()};
+  result.seconds =
+      seconds_of([&] { plan(ExecutionSpace(), a.as<const T>(), b.as<const T>(), ours.as<T>()); });
+  result.copy_seconds = copy_seconds(a.bytes() + b.bytes() + ours.bytes());
+  const PeerProduct product{job.type,
+                            batch,
+                            n,
+                            rows,
+                            n,
+                            {b.data(), n, n * n},
+                            {a.data(), n, rows * n},
+                            {theirs.data(), n, rows * n}};
+  result.peer = best_peer({peer_gemm(product)}, ours, theirs);
+  return result;
+}
+
 }  // namespace
+
+Result run_matmul(const Case& job) {
+  return with_type(job.type, [&]<class T>(T) { return matmul<T>(job); });
+}
 
 Result run_gemv(const Case& job) {
   return with_type(job.type, [&]<class T>(T) { return gemv<T>(job); });

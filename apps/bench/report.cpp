@@ -14,25 +14,26 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
-void print_json(const Case& job, const Result& result) {
+void print_json(const std::string& title, const Case& job, const Result& result) {
   nlohmann::ordered_json line{
       {"operation", job.operation},          {"type", job.type.name()}, {"shape", job.shape},
       {"seconds", result.seconds},           {"peer", nullptr},         {"peer_seconds", nullptr},
       {"copy_seconds", result.copy_seconds}, {"error", nullptr},        {"plan", result.plan},
-      {"plan_seconds", result.plan_seconds}};
+      {"plan_seconds", result.plan_seconds}, {"suite", title}};
   if (result.peer) {
     line.update(
         {{"peer", result.peer->name}, {"peer_seconds", result.peer->seconds}, {"error", result.peer->error}});
   }
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (job.operation == "gemv") line.update({{"op", std::string(1, job.op)}, {"vectors", job.vectors}});
+  if (job.operation == "psd" || job.operation == "csd") line["segment"] = job.segment;
   if (!job.fft.axes.empty()) line["axes"] = job.fft.axes;
   fmt::print("{}\n", line.dump());
 }
 
 void print_row(const Case& job, const Result& result) {
   const std::string operation = job.operation == "gemv" ? fmt::format("gemv {}", job.op) : job.operation;
-  fmt::print("{:6} {:4} {:22} {:8.3f} ms  {:.2f} of copy", operation, job.type.name(), to_string(job.shape),
+  fmt::print("{:8} {:4} {:22} {:8.3f} ms  {:.2f} of copy", operation, job.type.name(), to_string(job.shape),
              1e3 * result.seconds, result.copy_seconds / result.seconds);
   if (result.peer) {
     fmt::print("  {:5.2f} x {}  error {:.0e}", result.peer->seconds / result.seconds, result.peer->name,
@@ -47,7 +48,7 @@ void print_row(const Case& job, const Result& result) {
 
 void Report::add(const Case& job, const Result& result) {
   if (json_) {
-    print_json(job, result);
+    print_json(title_, job, result);
   } else {
     print_row(job, result);
     // rfft and irfft count together.
@@ -59,16 +60,15 @@ void Report::add(const Case& job, const Result& result) {
   std::fflush(stdout);
 }
 
-void Report::summarise(const std::string& title) {
+void Report::summarise() const {
   for (const auto& [type, speeds] : by_precision_) {
-    fmt::print("mean of {} in {}: {:.2f} of copy", title, type, geometric_mean(speeds.of_copy));
+    fmt::print("mean of {} in {}: {:.2f} of copy", title_, type, geometric_mean(speeds.of_copy));
     if (!speeds.of_peer.empty()) {
       fmt::print(", {:.2f} x the peer, at worst {:.2f}", geometric_mean(speeds.of_peer),
                  *std::min_element(speeds.of_peer.begin(), speeds.of_peer.end()));
     }
     fmt::print("\n");
   }
-  by_precision_.clear();
 }
 
 }  // namespace crunch::bench

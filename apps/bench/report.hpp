@@ -10,10 +10,10 @@ namespace crunch::bench {
 /// Prints a line for each case, as a table or as JSON, and under a table the geometric means.
 class Report {
  public:
-  explicit Report(bool json) : json_(json) {}
+  Report(std::string title, bool json) : title_(std::move(title)), json_(json) {}
 
   void add(const Case& job, const Result& result);
-  void summarise(const std::string& title);
+  void summarise() const;
 
  private:
   struct Speeds {
@@ -21,6 +21,7 @@ class Report {
     std::vector<double> of_copy;
   };
 
+  std::string title_;
   bool json_;
   std::map<std::string, Speeds> by_precision_;
 };

@@ -63,6 +63,20 @@ class Builder {
 
   void gram(Index rows, Index columns) { add("gram", {rows, columns}, type_); }
 
+  /// At a quarter of the suite's bytes, since the peers are slow.
+  void matrices(const std::string& operation, Index rows, Index columns) {
+    Index& items = add(operation, {rows, columns}, type_).shape[0];
+    items = ceil_div(items, 4);
+  }
+
+  /// Arrays of `channels`, each of 2^19 samples on a GPU.
+  void spectrum(const std::string& operation, Index channels, Index segment, bool time_last) {
+    const Index samples = std::max(segment, options_.bytes >> 11);
+    Case& job = add(operation, time_last ? Shape{channels, samples} : Shape{samples, channels}, type_);
+    job.segment = segment;
+    job.time_last = time_last;
+  }
+
   void single(const std::string& operation, Index rows, Index columns, char op = 'n') {
     cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
   }
@@ -187,9 +201,48 @@ std::vector<Suite> product_suites() {
   };
 }
 
+std::vector<Suite> spectral_suites() {
+  const std::vector<Type> both{real_single, complex_single};
+  const auto psd = [](bool time_last) {
+    return
+        [=](Builder& b) { powers_of_two(256, 4096, [&](Index n) { b.spectrum("psd", 64, n, time_last); }); };
+  };
+  return {
+      {"psd-powers", both, psd(true)},
+      {"psd-interleaved", both, psd(false)},
+      {"psd-smooth", both,
+       [](Builder& b) {
+         b.repeat([&](int) { b.spectrum("psd", 64, b.uniform(256, 4096, is_smooth), true); });
+       }},
+      {"csd-powers", both,
+       [](Builder& b) {
+         powers_of_two(8, 64, [&](Index channels) {
+           for (const Index n : {256, 1024, 4096}) b.spectrum("csd", channels, n, false);
+         });
+       }},
+  };
+}
+
+/// For each operation every order from 3 to 32, and then two larger ones.
+std::vector<Suite> matrix_suites() {
+  std::vector<Suite> all;
+  for (const char* operation : {"matmul", "cholesky", "solve", "qr"}) {
+    const std::string name = operation;
+    const auto add = [name](Builder& b, Index n) { b.matrices(name, name == "qr" ? 1024 : n, n); };
+    all.push_back({name + "-small", {real_single, complex_double}, [add](Builder& b) {
+                     for (Index n = 3; n <= 32; ++n) add(b, n);
+                   }});
+    all.push_back(
+        {name + "-large", {real_single, complex_double}, [add](Builder& b) { add(b, 64), add(b, 128); }});
+  }
+  return all;
+}
+
 std::vector<Suite> suites() {
-  std::vector<Suite> all = transform_suites();
-  for (const Suite& suite : product_suites()) all.push_back(suite);
+  std::vector<Suite> all;
+  for (const auto& group : {transform_suites(), product_suites(), spectral_suites(), matrix_suites()}) {
+    all.insert(all.end(), group.begin(), group.end());
+  }
   return all;
 }
 

@@ -15,9 +15,7 @@ struct Operands {
   const T* a;
   const T* b;
   T* out;
-  MatrixWalk a_walk;
-  MatrixWalk b_walk;
-  std::array<Index, 2> out_strides;
+  MatmulWalks walks;
 };
 
 template <class T, int Height, bool Long>
@@ -36,15 +34,12 @@ struct MatmulKernel {
       const Index rows = std::min<Index>(plan.tile_rows(), plan.options.rows - at[first_row]);
       const Index columns =
           std::min<Index>(plan.tile_columns.value(), plan.options.columns - at[first_column]);
-      return MatmulTile<T>{
-          operands.a + at[left], operands.b + at[right], {static_cast<int>(rows), static_cast<int>(columns)}};
+      return MatmulTile<T>{operands.a + at[left],
+                           operands.b + at[right],
+                           operands.out + at[result],
+                           {static_cast<int>(rows), static_cast<int>(columns)}};
     };
-    const auto store = [&](int crew) CRUNCH_INLINED {
-      const StridedView<T, 2> out{operands.out, {tiles(crews.item(crew))[result], operands.out_strides}};
-      return [out](int i, int j, const T& sum) CRUNCH_INLINED { out.set({i, j}, sum); };
-    };
-    team_matmul<Height, Long>(crews, plan, operands.a_walk, operands.b_walk, tile_of, store,
-                              scratch[Slot<T>{}]);
+    team_matmul<Height, Long>(crews, plan, operands.walks, tile_of, scratch[Slot<T>{}]);
   }
 };
 
@@ -79,9 +74,9 @@ void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
   const Operands<T> operands{a.data,
                              b.data,
                              out.data,
-                             {a.strides, {plan_.tile_rows(), plan_.chunk}, crews.size.value()},
-                             {b.strides, {plan_.chunk, plan_.tile_columns.value()}, crews.size.value()},
-                             {out.strides.end()[-2], out.strides.back()}};
+                             {{a.strides, {plan_.tile_rows(), plan_.chunk}, crews.size.value()},
+                              {b.strides, {plan_.chunk, plan_.tile_columns.value()}, crews.size.value()},
+                              {out.strides.end()[-2], out.strides.back()}}};
   for (const Batch<operand_count>& tiles : tile_axes(plan_, a, b, out).batches()) {
     const Launch launch = crews.launch(tiles.count, crews.count * crews.pitch * int{sizeof(T)}, machine_);
     if (plan_.options.inner > max_block_terms) {

@@ -6,12 +6,21 @@
 
 namespace crunch {
 
-/// The tile of a product that one crew computes: its `size`, and where its rows of A and columns of B begin.
+/// The tile of a product that one crew computes: its `size`, and where it, its rows of A and its columns of B
+/// begin.
 template <class T>
 struct MatmulTile {
   const T* a;
   const T* b;
+  T* out;
   Point<2> size;
+};
+
+/// For parts of `tile_rows()` by `chunk` in A, and of `chunk` by `tile_columns` in B.
+struct MatmulWalks {
+  MatrixWalk a;
+  MatrixWalk b;
+  std::array<Index, 2> out_strides;
 };
 
 namespace detail {
@@ -28,6 +37,7 @@ CRUNCH_INLINE void add_products(const MatmulPlan& plan, const T* a, const T* b, 
     return flip ? conj(value) : value;
   };
   int k = 0;
+  CRUNCH_ROLLED
   for (; k + packet <= terms; k += packet) {
     T column[packet];
     CRUNCH_UNROLL
@@ -48,13 +58,12 @@ CRUNCH_INLINE void add_products(const MatmulPlan& plan, const T* a, const T* b, 
 
 }  // namespace detail
 
-/// Calls `store(crew)(i, j, sum)` once for each element of `tile(crew)`. `Height` is the plan's, and `Long`
-/// whether it sums more than `max_block_terms`. All `plan.crews.lanes()` lanes must call it, with
-/// `plan.crews.pitch` elements of `scratch` for each crew.
-template <int Height, bool Long, class T, class TileOf, class Store>
-CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, const MatrixWalk& a_walk,
-                               const MatrixWalk& b_walk, const TileOf& tile_of, const Store& store,
-                               T* scratch) {
+/// Computes `tile_of(crew)` for each crew. `Height` is the plan's, and `Long` whether it sums more than
+/// `max_block_terms`. All `plan.crews.lanes()` lanes must call it, with `plan.crews.pitch` elements of
+/// `scratch` for each crew.
+template <int Height, bool Long, class T, class TileOf>
+CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, const MatmulWalks& walks,
+                               const TileOf& tile_of, T* scratch) {
   struct Sums {
     T block[Height];
     Wide<T> total[Long ? Height : 1];
@@ -72,11 +81,11 @@ CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, c
     if (first > 0) crews.barrier();
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       const MatmulTile<T> tile = tile_of(crew);
-      a_walk.fetch(lane, {tile.size[0], terms}, tile.a + first * a_walk.stride(1),
-                   [&](int i, int k) CRUNCH_INLINED -> T& { return a_of(crew)[i * plan.a_pitch + k]; });
-      b_walk.fetch(lane, {terms, tile.size[1]}, tile.b + first * b_walk.stride(0),
-                   [&](int k, int j)
-                       CRUNCH_INLINED -> T& { return b_of(crew)[k * plan.tile_columns.value() + j]; });
+      walks.a.fetch(lane, {tile.size[0], terms}, tile.a + first * walks.a.stride(1),
+                    [&](int i, int k) CRUNCH_INLINED -> T& { return a_of(crew)[i * plan.a_pitch + k]; });
+      walks.b.fetch(lane, {terms, tile.size[1]}, tile.b + first * walks.b.stride(0),
+                    [&](int k, int j)
+                        CRUNCH_INLINED -> T& { return b_of(crew)[k * plan.tile_columns.value() + j]; });
       await_copies();
     });
     crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
@@ -96,16 +105,16 @@ CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, c
 
   crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
     const Division place = plan.tile_columns.divide(lane.rank);
-    const Point<2> size = tile_of(crew).size;
-    const auto output = store(crew);
+    const MatmulTile<T> tile = tile_of(crew);
+    const Sums& sum = own(crew, lane);
+    if (place.remainder >= tile.size[1]) return;
+    T* element = tile.out + place.quotient * walks.out_strides[0] + place.remainder * walks.out_strides[1];
     CRUNCH_UNROLL
-    for (int h = 0; h < Height; ++h) {
-      const Sums& sum = own(crew, lane);
+    for (int h = 0; h < Height; ++h, element += plan.groups * walks.out_strides[0]) {
       const T value = Long ? scalar_cast<T>(sum.total[Long ? h : 0]) : sum.block[h];
-      const int i = place.quotient + h * plan.groups;
       // conj(A) B is the conjugate of A conj(B), which leaves the many reads of A as they are.
-      if (i < size[0] && place.remainder < size[1])
-        output(i, place.remainder, plan.options.conjugate_a ? conj(value) : value);
+      if (place.quotient + h * plan.groups < tile.size[0])
+        *element = plan.options.conjugate_a ? conj(value) : value;
     }
   });
 }

@@ -42,13 +42,12 @@ struct ByColumns {
 template <bool LowerOnly, class T, class To>
 CRUNCH_INLINE void load_matrix(const Worker& lane, const MatrixWalk& walk, const Point<2>& size,
                                const T* corner, const To& to) {
-  walk.for_each(lane, size, [&](int i, int j) CRUNCH_INLINED {
+  walk.for_each(lane, size, corner, [&](int i, int j, const T& element) CRUNCH_INLINED {
     if (LowerOnly && j > i) return;
-    const T* const element = corner + walk.view(corner).layout({i, j});
     if constexpr (To::in_scratch) {
-      copy_async(&to(i, j), element);
+      copy_async(&to(i, j), &element);
     } else {
-      to(i, j) = *element;
+      to(i, j) = element;
     }
   });
 }

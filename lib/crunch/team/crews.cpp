@@ -23,6 +23,7 @@ MatrixWalk::MatrixWalk(const Shape& strides, const Point<2>& most, int lanes)
     : strides_{strides.end()[-2], strides.back()},
       down_(most[1] == 1 || (most[0] > 1 && std::abs(strides_[0]) < std::abs(strides_[1]))),
       near_(std::clamp(down_ ? most[0] : most[1], 1, lanes)),
-      far_(lanes / near_.value()) {}
+      far_(lanes / near_.value()),
+      step_(far_ * strides_[down_ ? 1 : 0]) {}
 
 }  // namespace crunch

@@ -84,17 +84,22 @@ class MatrixWalk {
     return {corner, {0, strides_}};
   }
 
-  /// Calls `body(row, column)` for the lane's places in a part of `size`.
-  template <class Body>
-  CRUNCH_INLINE void for_each(const Worker& lane, const Point<2>& size, const Body& body) const {
+  /// Calls `body(row, column, element)` for the lane's places in the part of `size` at `corner`.
+  template <class T, class Body>
+  CRUNCH_INLINE void for_each(const Worker& lane, const Point<2>& size, T* corner, const Body& body) const {
     const Division seat = near_.divide(lane.rank);
     if (seat.quotient >= far_) return;
+    const int row_step = down_ ? 0 : far_;
+    const int column_step = down_ ? far_ : 0;
     CRUNCH_ROLLED
     for (int near = seat.remainder; near < (down_ ? size[0] : size[1]); near += near_.value()) {
-      if (down_) {
-        for (int far = seat.quotient; far < size[1]; far += far_) body(near, far);
-      } else {
-        for (int far = seat.quotient; far < size[0]; far += far_) body(far, near);
+      int row = down_ ? near : seat.quotient;
+      int column = down_ ? seat.quotient : near;
+      // The compiler would multiply 64-bit strides anew for each element.
+      T* element = corner + row * strides_[0] + column * strides_[1];
+      CRUNCH_ROLLED
+      for (; row < size[0] && column < size[1]; row += row_step, column += column_step, element += step_) {
+        body(row, column, *element);
       }
     }
   }
@@ -102,17 +107,16 @@ class MatrixWalk {
   /// Starts copying the part at `corner` to `to(row, column)` in scratch. See `await_copies`.
   template <class T, class To>
   CRUNCH_INLINE void fetch(const Worker& lane, const Point<2>& size, const T* corner, const To& to) const {
-    for_each(lane, size, [&](int row, int column) CRUNCH_INLINED {
-      copy_async(&to(row, column), corner + row * strides_[0] + column * strides_[1]);
+    for_each(lane, size, corner, [&](int row, int column, const T& element) CRUNCH_INLINED {
+      copy_async(&to(row, column), &element);
     });
   }
 
   /// Sets the part at `corner` to `value(row, column)`.
   template <class T, class Value>
   CRUNCH_INLINE void store(const Worker& lane, const Point<2>& size, T* corner, const Value& value) const {
-    for_each(lane, size, [&](int row, int column) CRUNCH_INLINED {
-      view(corner).set({row, column}, value(row, column));
-    });
+    for_each(lane, size, corner,
+             [&](int row, int column, T& element) CRUNCH_INLINED { element = value(row, column); });
   }
 
  private:
@@ -120,6 +124,7 @@ class MatrixWalk {
   bool down_ = false;
   Divisor near_{};
   int far_ = 1;
+  Index step_ = 0;
 };
 
 }  // namespace crunch

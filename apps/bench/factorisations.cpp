@@ -1,0 +1,149 @@
+#include "crunch/solve/arithmetic.hpp"
+#include "crunch/solve/cholesky.hpp"
+#include "crunch/solve/qr.hpp"
+#include "crunch/solve/solve.hpp"
+#include "measure.hpp"
+
+namespace crunch::bench {
+namespace {
+
+/// Gives each row of random matrices one element that outweighs the others, so that results can be compared.
+/// For Cholesky that is on the diagonal, with zeros above it. For LU its place differs from item to item, so
+/// that rows are exchanged.
+template <class T>
+struct Condition {
+  T* a;
+  Index n;
+  bool positive;
+
+  KOKKOS_FUNCTION void operator()(Index e) const {
+    const Index i = e / n % n;
+    const Index j = e % n;
+    if (positive && j > i) a[e] = T{};
+    if (j == (positive ? i : (i + e / (n * n)) % n)) a[e] = scalar_cast<T>(2.0 * static_cast<double>(n));
+  }
+};
+
+/// Takes R from what geqrf left, and makes its diagonal positive.
+template <class T>
+struct ExtractR {
+  const T* factored;
+  T* r;
+  Index rows;
+  Index n;
+
+  KOKKOS_FUNCTION void operator()(Index e) const {
+    const Index i = e / n % n;
+    const Index j = e % n;
+    const T* const row = factored + e / (n * n) * rows * n + i;
+    const T phase = row[i * rows] * (1 / std::sqrt(real_part(row[i * rows] * conj(row[i * rows]))));
+    r[e] = j < i ? T{} : conj(phase) * row[j * rows];
+  }
+};
+
+template <class T>
+class Factorisation {
+ public:
+  explicit Factorisation(const Case& job)
+      : type_(job.type),
+        a_(type_, as_batch(job.shape)),
+        factored_(type_, a_.shape()),
+        batch_(a_.shape()[0]),
+        rows_(a_.shape()[1]),
+        n_(a_.shape()[2]),
+        outcomes_(allocate<Outcome>(space_, "bench::outcomes", batch_)) {
+    a_.randomise();
+  }
+
+  [[nodiscard]] Result cholesky() const {
+    condition(true);
+    const Array l(type_, a_.shape());
+    Cholesky<T> plan({.n = n_});
+    Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_); })};
+    result.seconds = seconds_of([&] { plan(space_, a_.as<const T>(), l.as<T>(), outcomes()); });
+    result.copy_seconds = copy_seconds(2 * a_.bytes());
+    result.peer =
+        peer(peer_cholesky(job()), [&] { factored_.assign(a_); }, [&] { return l.distance(factored_); });
+    return result;
+  }
+
+  [[nodiscard]] Result solve() const {
+    condition(false);
+    const Array b(type_, {batch_, n_, 1});
+    const Array ours(type_, b.shape());
+    const Array theirs(type_, b.shape());
+    b.randomise();
+    Solve<T> plan({.n = n_});
+    Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_, batch_); })};
+    result.seconds =
+        seconds_of([&] { plan(space_, a_.as<const T>(), b.as<const T>(), ours.as<T>(), outcomes()); });
+    result.copy_seconds = copy_seconds(a_.bytes() + 2 * b.bytes());
+    result.peer = peer(
+        peer_solve(job(theirs.data())), [&] { factored_.assign(a_), theirs.assign(b); },
+        [&] { return ours.distance(theirs); });
+    return result;
+  }
+
+  [[nodiscard]] Result qr() const {
+    const Array q(type_, a_.shape());
+    const Array ours(type_, {batch_, n_, n_});
+    const Array theirs(type_, ours.shape());
+    Qr<T> plan({rows_, n_});
+    Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_); })};
+    result.seconds = seconds_of([&] { plan(space_, a_.as<const T>(), q.as<T>(), ours.as<T>(), outcomes()); });
+    result.copy_seconds = copy_seconds(2 * a_.bytes() + ours.bytes());
+    // The peer is given the matrices by columns.
+    q.assign(a_, true);
+    result.peer = peer(
+        peer_qr(job()), [&] { factored_.assign(q); },
+        [&] {
+          Kokkos::parallel_for("bench::extract_r", Range(0, batch_ * n_ * n_),
+                               ExtractR<T>{factored_.as<T>().data, theirs.as<T>().data, rows_, n_});
+          return ours.distance(theirs);
+        });
+    return result;
+  }
+
+ private:
+  [[nodiscard]] Strided<Outcome> outcomes() const { return dense(outcomes_.data(), {batch_}); }
+  [[nodiscard]] PeerFactors job(void* b = nullptr) const {
+    return {type_, batch_, rows_, n_, factored_.data(), b};
+  }
+
+  void condition(bool positive) const {
+    Kokkos::parallel_for("bench::condition", Range(0, batch_ * n_ * n_),
+                         Condition<T>{a_.as<T>().data, n_, positive});
+  }
+
+  static std::optional<PeerResult> peer(const std::vector<PeerCall>& calls,
+                                        const std::function<void()>& restore,
+                                        const std::function<double()>& error) {
+    if (calls.empty()) return {};
+    PeerResult best = fastest(calls, restore);
+    restore();
+    calls.front().run();
+    best.error = error();
+    return best;
+  }
+
+  ExecutionSpace space_;
+  Type type_;
+  Array a_;
+  Array factored_;
+  Index batch_;
+  Index rows_;
+  Index n_;
+  Buffer<Outcome> outcomes_;
+};
+
+}  // namespace
+
+Result run_factorisation(const Case& job) {
+  return with_type(job.type, [&]<class T>(T) {
+    const Factorisation<T> factorisation(job);
+    if (job.operation == "cholesky") return factorisation.cholesky();
+    return job.operation == "solve" ? factorisation.solve() : factorisation.qr();
+  });
+}
+
+}  // namespace crunch::bench
