@@ -62,7 +62,7 @@ sys::ExitCode show_report(const stream::Report& report, const Arguments& argumen
   if (failed == 0) return sys::ExitCode::done;
   fmt::print(stderr,
              "error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
-             "Such a matrix is not finite, singular, or not positive where it must be{3}\n",
+             "Such an item is singular, not positive where it must be, or not finite{3}\n",
              report.output, counted(failed, "item"), h5::failed_suffix,
              report.type.is_double ? "" : "; --precision double may help");
   return sys::ExitCode::mismatch;

@@ -66,6 +66,14 @@ def test_an_indefinite_matrix_fails_only_where_it_must_be_positive():
         assert load(name="result_failed").tolist() == [0]
 
 
+def test_a_right_hand_side_that_is_not_finite_fails_alone():
+    save("in.h5", np.eye(2), "a")
+    save("in.h5", [[1, 2], [np.inf, 2], [3, 4]], "b")
+    x = compute("solve in.h5:/a in.h5:/b --vectors --verify", code=1)
+    np.testing.assert_array_equal(x, [[1, 2], [np.nan, np.nan], [3, 4]])
+    assert load(name="result_failed").tolist() == [1]
+
+
 def test_a_singular_matrix_that_is_shared_fails_every_item_that_uses_it():
     save("in.h5", np.array([np.eye(3), np.ones((3, 3))])[:, None], "a")
     save("in.h5", noise((4, 3), "f8"), "b")

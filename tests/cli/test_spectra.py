@@ -205,6 +205,22 @@ def test_scales_survive_shards_and_every_way_of_writing(command, shape):
         assert_scales(scales, name="a/b", parts=parts)
 
 
+@pytest.mark.parametrize("command", COMMANDS)
+def test_overlapping_slabs_of_sliced_pairs_agree_with_scipy(command):
+    stored = (noise((2, 100_000, 2), "f8") * 100).astype("i2")
+    stored[0, ::50, 0] = 9999
+    save("in.h5", stored, chunks=(1, 7000, 2), attrs={"_FillValue": np.int16(9999)})
+    facts = report(
+        f"{command} in.h5:/x[:,2::3] --pairs --gaps zero --segment 32 --overlap 31 --memory 1M -o out.h5"
+    )
+    taken = stored[:, 2::3]
+    assert int(facts["slabs"].split()[0]) > 3
+    assert facts["gaps"] == (taken == 9999).sum()
+    assert_agrees(
+        load(), by_scipy(command, np.where(taken == 9999, 0, taken) @ [1, 1j], nperseg=32, noverlap=31)[0]
+    )
+
+
 def test_a_result_that_is_replaced_takes_its_scales_along():
     save("in.h5", noise(900))
     run("spectrogram in.h5:/x -o in.h5:/y --append")

@@ -85,15 +85,12 @@ Deviation check_product(const ItemArray& a, const ItemArray& b, const Epilogue& 
 Deviation check_residual(const ItemArray& a, const ItemArray& b, const ItemArray& exact, bool is_double) {
   const Index width = affordable_width(a);
   Deviation deviation{.tolerance = tolerance_of(is_double)};
-  bool is_finite = true;
   const auto compare = [&](const Region& place, const Values& product) {
     const Values wanted = outer_columns(exact, width).values(place);
-    is_finite = is_finite && std::ranges::all_of(wanted, Deviation::is_finite);
     for (Index i = 0; i < place.size(); ++i) deviation.add(product[i], wanted[i]);
   };
   deviation.scale = for_rows_of_product(a, outer_columns(b, width), compare);
-  // One NaN on the right-hand side of a system spreads over its solution.
-  return is_finite ? deviation : Deviation{.tolerance = deviation.tolerance};
+  return deviation;
 }
 
 Deviation check_gram(const ItemArray& a, const GramForm& form, const Epilogue& epilogue) {

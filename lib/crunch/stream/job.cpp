@@ -179,14 +179,15 @@ class Job {
                   {"ranks", Index{world_.size()}},
                   {"bytes_in", flow_->input_bytes(shard_)},
                   {"bytes_out", flow_->result_bytes(shard_)}});
-    const Layout& layout = operation_->layout();
-    const Tally& tally = all.work.tally;
-    if (layout.has_outcomes)
-      facts.insert({{"failed", tally.failed}, {"ill_conditioned", tally.ill_conditioned}});
-    if (tally.failed > 0)
-      output_->list_failed(Outcomes(output_->partial(), shard_).failed_items(layout.batch));
-    write_scales(layout, shard_, arrays_.size(), *output_);
+    if (operation_->layout().has_outcomes) add_outcomes(all.work.tally, facts);
+    write_scales(operation_->layout(), shard_, arrays_.size(), *output_);
     report_.facts = output_->publish(facts, pool_);
+  }
+
+  void add_outcomes(const Tally& tally, h5::Attributes& facts) {
+    facts.insert({{"failed", tally.failed}, {"ill_conditioned", tally.ill_conditioned}});
+    if (tally.failed == 0) return;
+    output_->list_failed(Outcomes(output_->partial(), shard_).failed_items(operation_->layout().batch));
   }
 
   const JobOptions& options_;
