@@ -155,12 +155,12 @@ std::string value_text(const h5::Source& source, const Shape& place, sys::Thread
   });
 }
 
-}  // namespace
+Index row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 
-Comparison compare(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
-                   sys::ThreadPool& pool) {
+Findings scan_sources(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
+                      sys::ThreadPool& pool) {
   const Shape& shape = actual.shape();
-  const Index row_length = shape.empty() ? 1 : shape.back();
+  const Index row_length = row_length_of(shape);
   const ItemOffsets& items = actual.item_offsets();
   const auto whole_rows =
       tolerance.norm && !items && row_length <= slab_elements ? std::optional(row_length) : std::nullopt;
@@ -192,18 +192,28 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
       done += count;
     }
   }
+  return all;
+}
 
-  Comparison comparison{.compared = done, .differing = all.differing};
-  if (tolerance.norm && done > 0) comparison.compared = items ? std::ssize(*items) - 1 : done / row_length;
-  if (all.differing > 0) {
-    comparison.worst_place = unravel(all.worst_at, shape);
-    comparison.worst_actual = value_text(actual, comparison.worst_place, pool);
-    comparison.worst_expected = value_text(expected, comparison.worst_place, pool);
-    if (items) {
-      const auto item = std::ranges::upper_bound(*items, all.worst_at) - 1;
-      comparison.worst_place = {item - items->begin(), all.worst_at - *item};
-    }
-    comparison.worst_error = static_cast<double>(std::sqrt(all.worst));
+}  // namespace
+
+Comparison compare(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
+                   sys::ThreadPool& pool) {
+  const Findings all = scan_sources(actual, expected, tolerance, pool);
+  const Shape& shape = actual.shape();
+  const ItemOffsets& items = actual.item_offsets();
+  Comparison comparison{.compared = element_count(shape), .differing = all.differing};
+  if (tolerance.norm && comparison.compared > 0) {
+    comparison.compared = items ? std::ssize(*items) - 1 : comparison.compared / row_length_of(shape);
+  }
+  if (all.differing == 0) return comparison;
+  comparison.worst_place = unravel(all.worst_at, shape);
+  comparison.worst_actual = value_text(actual, comparison.worst_place, pool);
+  comparison.worst_expected = value_text(expected, comparison.worst_place, pool);
+  comparison.worst_error = static_cast<double>(std::sqrt(all.worst));
+  if (items) {
+    const auto item = std::ranges::upper_bound(*items, all.worst_at) - 1;
+    comparison.worst_place = {item - items->begin(), all.worst_at - *item};
   }
   return comparison;
 }
