@@ -20,16 +20,35 @@ void reserve_for(RaggedQueue& queue, const Shape& lengths) {
   queue.reserve(ExecutionSpace(), pool_bytes, *std::max_element(lengths.begin(), lengths.end()));
 }
 
+/// A team copies the rows of one item, as words.
+struct MoveRows {
+  const float* from;
+  float* to;
+  const Index* from_rows;
+  const Index* to_rows;
+  const Index* lengths;
+  Index row_words;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int item = team.league_rank();
+    const auto copy = [&](Index i) {
+      to[to_rows[item] * row_words + i] = from[from_rows[item] * row_words + i];
+    };
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, lengths[item] * row_words), copy);
+  }
+};
+
 /// Copies each item's rows from `from_rows` of one array to `to_rows` of another.
 void move_rows(const Array& from, const Shape& from_rows, const Array& to, const Shape& to_rows,
                const Shape& lengths, Index row_bytes) {
-  using Bytes = Kokkos::View<char*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
-  for (std::size_t item = 0; item < lengths.size(); ++item) {
-    const auto rows = [&](const Array& array, Index first) {
-      return Bytes(static_cast<char*>(array.data()) + first * row_bytes, lengths[item] * row_bytes);
-    };
-    Kokkos::deep_copy(ExecutionSpace(), rows(to, to_rows[item]), rows(from, from_rows[item]));
-  }
+  const ExecutionSpace space;
+  const auto table = [&](const Shape& values) { return upload(space, "bench::rows", values); };
+  const std::array tables{table(from_rows), table(to_rows), table(lengths)};
+  Kokkos::parallel_for("bench::move_rows",
+                       Kokkos::TeamPolicy<ExecutionSpace>(static_cast<int>(lengths.size()), Kokkos::AUTO),
+                       MoveRows{from.as<float>().data, to.as<float>().data, tables[0].data(),
+                                tables[1].data(), tables[2].data(), row_bytes / Index{sizeof(float)}});
+  space.fence();
 }
 
 /// The peer is handed its padded batch. Our block lists are made beforehand too, but the copy into the pool,

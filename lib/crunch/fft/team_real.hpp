@@ -17,20 +17,20 @@ struct MirrorPair {
 };
 
 /// Twice the bins k and h - k of the real transform, from those of the half-length one. `root` is
-/// exp(-i pi k / h).
-template <class R>
-CRUNCH_INLINE MirrorPair<R> untangle(const MirrorPair<R>& bins, const Complex<R>& root) {
-  const Complex<R> even = bins.low + conj(bins.high);
-  const Complex<R> odd = detail::times_i(conj(bins.high) - bins.low) * root;
+/// exp(-i pi k / h). `S` is `R`, or a pack of them.
+template <class S, class R>
+CRUNCH_INLINE MirrorPair<S> untangle(const MirrorPair<S>& bins, const Complex<R>& root) {
+  const Complex<S> even = bins.low + conj(bins.high);
+  const Complex<S> odd = detail::times_i(conj(bins.high) - bins.low) * root;
   return {even + odd, conj(even - odd)};
 }
 
 /// Bin k of the half-length spectrum, from the bins k and h - k of a real line.
-template <class R>
-CRUNCH_INLINE Complex<R> tangle(int k, MirrorPair<R> bins, const Complex<R>& root) {
+template <class S, class R>
+CRUNCH_INLINE Complex<S> tangle(int k, MirrorPair<S> bins, const Complex<R>& root) {
   // A real line has no imaginary part at zero frequency or at Nyquist.
-  bins.low.im = k == 0 ? R{} : bins.low.im;
-  bins.high.im = k == 0 ? R{} : bins.high.im;
+  bins.low.im = k == 0 ? S{} : bins.low.im;
+  bins.high.im = k == 0 ? S{} : bins.high.im;
   return bins.low + conj(bins.high) + detail::times_i(bins.low - conj(bins.high)) * conj(root);
 }
 

@@ -3,3 +3,8 @@ add_library(crunch_spectral STATIC ${lane_kernels}
   csd.cpp options.cpp psd.cpp segment_transform.cpp spectrogram.cpp detail/in_memory.cpp)
 target_link_libraries(crunch_spectral PUBLIC crunch_fft crunch_blas)
 crunch_compact_on_cpu(${lane_kernels})
+
+if(NOT Kokkos_ENABLE_CUDA)
+  # This vectorises the loops of a lane, where it finds their steps to be one.
+  set_source_files_properties(detail/in_memory.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()

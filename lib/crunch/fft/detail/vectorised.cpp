@@ -58,11 +58,26 @@ void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>
     even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
 }
 
+/// Calls `body(k, pair)` for the points k and `half - k`, and puts what it returns in their places.
+template <class R, class Body>
+void for_each_mirror_pair(Points<R> points, int half, const Body& body) {
+  for (int k = 0; 2 * k <= half; ++k) {
+    const MirrorPair<Pack<R>> pair = body(k, MirrorPair<Pack<R>>{points[k], points[half - k]});
+    points[half - k] = pair.high;
+    points[k] = pair.low;
+  }
+}
+
 template <class R>
 struct PackWork {
   static constexpr const char* label = "crunch::fft::vectorised";
+  using Pair = MirrorPair<Pack<R>>;
 
-  LinePacks<R> packs;
+  LinePacks<R> in;
+  LinePacks<R> out;
+  /// For irfft and rfft.
+  std::optional<RealPlan<R>> before{};
+  std::optional<RealPlan<R>> after{};
 
   [[nodiscard]] int scratch_bytes(const PackPlan<R>& plan) const { return plan.scratch_bytes; }
 
@@ -71,13 +86,30 @@ struct PackWork {
                   Scratch scratch) const {
     typename LinePacks<R>::Places places;
     for (int line = 0; line < plan.lines; ++line) places[line] = locate(std::min(line, count - 1));
-    packs.gather(places, scratch[plan.points]);
+    const Points<R> points = scratch[plan.points];
+    in.gather(places, points);
+    if (before) tangle_for_inverse(*before, points);
     if (plan.chirp) {
       bluestein(lanes, plan, *plan.chirp, scratch);
     } else {
-      transform(lanes, plan.mixed, scratch[plan.points], scratch);
+      transform(lanes, plan.mixed, points, scratch);
     }
-    packs.scatter(places, scratch[plan.points]);
+    if (after) untangle_spectrum(*after, points);
+    out.scatter(places, points);
+  }
+
+  static void tangle_for_inverse(const RealPlan<R>& real, Points<R> points) {
+    for_each_mirror_pair<R>(points, real.half, [&](int k, const Pair& bins) {
+      const int mirror = (real.half - k) % real.half;
+      return Pair{conj(tangle(k, bins, real.roots[k])),
+                  conj(tangle(mirror, Pair{bins.high, bins.low}, real.roots[mirror]))};
+    });
+  }
+
+  static void untangle_spectrum(const RealPlan<R>& real, Points<R> points) {
+    points[real.half] = points[0];
+    for_each_mirror_pair<R>(points, real.half,
+                            [&](int k, const Pair& bins) { return untangle(bins, real.roots[k]); });
   }
 };
 
@@ -91,7 +123,7 @@ class VectorisedTransform final : public LineTransform<R> {
     plan_.length = static_cast<int>(passes.length);
     ScratchLayout layout;
     layout.add<std::byte>(plan_.mixed.scratch_bytes);
-    plan_.points = layout.add<Complex<Pack<R>>>(passes.length);
+    plan_.points = layout.add<Complex<Pack<R>>>(passes.length + 1);
     if (plan.method == FftMethod::bluestein) {
       chirp_.emplace(space, plan.length, passes.length, VectorisedTransform(space, passes, machine));
       plan_.chirp = chirp_->tables();
@@ -101,7 +133,19 @@ class VectorisedTransform final : public LineTransform<R> {
   }
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_, PackWork<R>{{lines, length_}});
+    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_,
+                               PackWork<R>{{lines, length_}, {lines, length_}});
+  }
+
+  bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
+    const RealPlan<R> real(static_cast<int>(length_), roots);
+    const Lines<R> plain{lines.in, lines.out};
+    const Lines<R> halved{lines.in, lines.out, {1, lines.direction.scale / 2}};
+    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_,
+                               lines.direction.sign < 0
+                                   ? PackWork<R>{{plain, length_ + 1}, {lines, length_}, real, {}}
+                                   : PackWork<R>{{plain, length_}, {halved, length_ + 1}, {}, real});
+    return true;
   }
 
  private:

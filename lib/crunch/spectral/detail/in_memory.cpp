@@ -2,7 +2,8 @@
 
 #include "crunch/fft/fft.hpp"
 #include "crunch/spectral/detail/methods.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/launch.hpp"
+#include "crunch/team/read_only.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -12,7 +13,8 @@ template <class T>
 struct TaperKernel {
   static constexpr int max_lanes = 256;
   static constexpr int registers = 64;
-  /// The sums that a lane keeps, so that neither loads nor additions wait for each other.
+  /// The sums that a lane keeps, so that neither loads nor additions wait for each other. Also how many
+  /// lanes gather the sums of all.
   static constexpr int depth = 8;
 
   Segmenting<Real<T>> segmenting;
@@ -22,25 +24,25 @@ struct TaperKernel {
   T* tapered;
 
   /// Copies the lane's samples, less the pivot, and returns their sum.
-  CRUNCH_INLINE Wide<T> gather(const Worker& lane, const T* samples, T* row) const {
+  CRUNCH_INLINE Wide<T> gather(const Worker& lane, const T* samples, T* __restrict__ row) const {
     const T pivot = segmenting.pivot(samples);
     const int segment = segmenting.segment;
     const Index stride = chains.stride;
+    for (int i = lane.rank; i < segment; i += lane.count) row[i] = read_only(samples + i * stride) - pivot;
     Wide<T> sums[depth] = {};
-    const auto take = [&](int i, Wide<T>& sum) CRUNCH_INLINED {
-      const T value = samples[i * stride] - pivot;
-      row[i] = value;
-      sum = sum + scalar_cast<Wide<T>>(value);
-    };
     int i = lane.rank;
     for (; i + (depth - 1) * lane.count < segment; i += depth * lane.count) {
       CRUNCH_UNROLL
-      for (int d = 0; d < depth; ++d) take(i + d * lane.count, sums[d]);
+      for (int d = 0; d < depth; ++d) sums[d] = sums[d] + scalar_cast<Wide<T>>(row[i + d * lane.count]);
     }
-    for (; i < segment; i += lane.count) take(i, sums[0]);
-    CRUNCH_UNROLL
-    for (int d = 1; d < depth; ++d) sums[0] = sums[0] + sums[d];
-    return sums[0];
+    for (; i < segment; i += lane.count) sums[0] = sums[0] + scalar_cast<Wide<T>>(row[i]);
+    return total(sums, {0, 1}, depth);
+  }
+
+  CRUNCH_INLINE static Wide<T> total(const Wide<T>* sums, const Worker& share, int count) {
+    Wide<T> sum{};
+    for (int i = share.rank; i < count; i += share.count) sum = sum + sums[i];
+    return sum;
   }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
@@ -52,13 +54,15 @@ struct TaperKernel {
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       sums[lane.rank] = gather(lane, chains.samples + at[chain_input] + first * chains.stride, row);
     });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank < depth) sums[lane.rank] = total(sums, {lane.rank, depth}, lane.count);
+    });
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      Wide<T> sum{};
-      for (int rank = 0; rank < lane.count; ++rank) sum = sum + sums[rank];
-      const T mean = scalar_cast<T>(segmenting.mean(sum));
+      const T mean = scalar_cast<T>(segmenting.mean(total(sums, {0, 1}, std::min(int{depth}, lane.count))));
       const Real<T>* const window = segmenting.window;
       int i = lane.rank;
-      for (const int end = segmenting.segment; i < end; i += lane.count) row[i] = (row[i] - mean) * window[i];
+      for (const int end = segmenting.segment; i < end; i += lane.count)
+        row[i] = (row[i] - mean) * read_only(window + i);
       for (; i < length; i += lane.count) row[i] = T{};
     });
   }
@@ -70,31 +74,40 @@ struct BinKernel {
   using R = Real<T>;
   static constexpr int max_lanes = 256;
   static constexpr int registers = 40;
-  static constexpr int tile_size = 4096;
+  static constexpr int tile_size = 256;
+  /// The neighbouring bins that a lane sums at once.
+  static constexpr int run = on_gpu ? 1 : 16;
 
   Segmenting<R> segmenting;
   Chains<T> chains;
   Batch<3> batch;
+  /// With room for `run` more bins.
   const Complex<R>* spectra;
   Sink sink;
+
+  CRUNCH_INLINE void hand_over(const ChainAt& at, const Complex<R>* spectrum, const Tile<int>& bins) const {
+    if constexpr (std::is_same_v<Sink, BinSink<R>>) {
+      for (int k = bins.begin; k < bins.end; ++k)
+        sink(at[chain_output], k, spectrum[k], segmenting.doubles(k));
+    } else {
+      const Index pitch = Index{batch.count} * segmenting.bins;
+      R power[run] = {};
+      for (int s = 0, length = chains.length_at(at); s < length; ++s) {
+        for (int i = 0; i < run; ++i) power[i] += norm(spectrum[s * pitch + bins.begin + i]);
+      }
+      for (int i = 0; i < std::min(int{run}, bins.size()); ++i)
+        sink(at[chain_output], bins.begin + i, power[i], segmenting.doubles(bins.begin + i));
+    }
+  }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     const int chain = lanes.team().rank % batch.count;
     const int first = lanes.team().rank / batch.count * tile_size;
     const ChainAt at = batch(chain);
-    const Index pitch = Index{batch.count} * segmenting.bins;
-    const int length = chains.length_at(at);
+    const Tiling<int> runs{first, std::min(first + tile_size, segmenting.bins), run};
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, std::min(int{tile_size}, segmenting.bins - first), [&](int i) CRUNCH_INLINED {
-        const int k = first + i;
-        const Complex<R>* const bin = spectra + Index{chain} * segmenting.bins + k;
-        if constexpr (std::is_same_v<Sink, BinSink<R>>) {
-          sink(at[chain_output], k, *bin, segmenting.doubles(k));
-        } else {
-          R power = 0;
-          for (int s = 0; s < length; ++s) power += norm(bin[s * pitch]);
-          sink(at[chain_output], k, power, segmenting.doubles(k));
-        }
+      for_each_tile<Mapping::strided>(lane, runs, [&](const Tile<int>& bins) CRUNCH_INLINED {
+        hand_over(at, spectra + Index{chain} * segmenting.bins, bins);
       });
     });
   }
@@ -126,7 +139,8 @@ class InMemory final : public SegmentTransform<T> {
     taper_.reserve(space);
     fft_.reserve(space, {segments, length_});
     tapered_ = allocate<T>(space, "crunch::spectral::segments", segments * length_);
-    spectra_ = allocate<Complex<R>>(space, "crunch::spectral::spectra", segments * bins_);
+    spectra_ = allocate<Complex<R>>(space, "crunch::spectral::spectra",
+                                    segments * bins_ + BinKernel<T, PowerSink<R>>::run);
   }
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
@@ -169,8 +183,10 @@ class InMemory final : public SegmentTransform<T> {
                    TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered_.data()});
       fft_(space, planes(dense<const T>(tapered_.data(), {segments, length_})),
            planes(dense(spectra_.data(), {segments, bins_})));
-      launch_teams("crunch::spectral::bins", space, {batch.count * ceil_div(bins_, Bins::tile_size), lanes},
-                   Bins{segmenting, chains, batch, spectra_.data(), sink});
+      launch_teams(
+          "crunch::spectral::bins", space,
+          {batch.count * ceil_div(bins_, Bins::tile_size), machine_.vectorised ? 1 : Bins::max_lanes},
+          Bins{segmenting, chains, batch, spectra_.data(), sink});
     }
   }
 
