@@ -40,7 +40,9 @@ def print_table(suites: dict[str, Cases]) -> None:
         for case in cases:
             # rfft counts with irfft.
             real_transform = case["operation"] == "rfft"
-            by_type[{"f32": "c64", "f64": "c128"}[case["type"]] if real_transform else case["type"]].append(case)
+            by_type[{"f32": "c64", "f64": "c128"}[case["type"]] if real_transform else case["type"]].append(
+                case
+            )
         for name, own in by_type.items():
             peer, kernels = speeds(own, "peer_seconds"), speeds(own, "kokkoskernels_seconds")
             cells = [f"`{suite}`", name, str(len(own)), f"{geometric_mean(speeds(own, 'copy_seconds')):.2f}"]
@@ -58,10 +60,10 @@ def draw_chart(suites: dict[str, Cases], path: str) -> None:
         axes.plot(geometric_mean(values), row, "|", color="black", markersize=14, markeredgewidth=2)
     axes.axvline(1, color="grey", linewidth=1, zorder=0)
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(names)), [CHARTED[name] for name in names])
     axes.invert_yaxis()
-    axes.set_xlabel("Speed against the vendor's libraries: each case, and the geometric mean")
+    axes.set_xlabel("Times the speed of the vendor's libraries: each case, and the geometric mean")
     figure.savefig(path, dpi=100)
 
 

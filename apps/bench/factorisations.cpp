@@ -7,8 +7,19 @@
 namespace crunch::bench {
 namespace {
 
+/// Sets the upper triangles to zero.
+template <class T>
+struct KeepLower {
+  T* a;
+  Index n;
+
+  KOKKOS_FUNCTION void operator()(Index e) const {
+    if (e % n > e / n % n) a[e] = T{};
+  }
+};
+
 /// Gives each row of random matrices one element that outweighs the others, so that results can be compared.
-/// For Cholesky that is on the diagonal, with zeros above it. For LU its place differs from item to item, so
+/// For Cholesky that is on the diagonal. For LU its place differs from item to item, so
 /// that rows are exchanged.
 template <class T>
 struct Condition {
@@ -19,7 +30,6 @@ struct Condition {
   KOKKOS_FUNCTION void operator()(Index e) const {
     const Index i = e / n % n;
     const Index j = e % n;
-    if (positive && j > i) a[e] = T{};
     if (j == (positive ? i : (i + e / (n * n)) % n)) a[e] = scalar_cast<T>(2.0 * static_cast<double>(n));
   }
 };
@@ -62,8 +72,14 @@ class Factorisation {
     Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_); })};
     result.seconds = seconds_of([&] { plan(space_, a_.as<const T>(), l.as<T>(), outcomes()); });
     result.copy_seconds = copy_seconds(2 * a_.bytes());
-    result.peer =
-        peer(peer_cholesky(job()), [&] { factored_.assign(a_); }, [&] { return l.distance(factored_); });
+    result.peer = peer(
+        peer_cholesky(job()), [&] { factored_.assign(a_); },
+        [&] {
+          // The peer uses the other triangle as work space.
+          Kokkos::parallel_for("bench::keep_lower", Range(0, batch_ * n_ * n_),
+                               KeepLower<T>{factored_.as<T>().data, n_});
+          return l.distance(factored_);
+        });
     return result;
   }
 

@@ -52,7 +52,7 @@ class PoolAndModel {
     const auto& [items, values] = in_flight_.emplace_back(Upload(space, offsets, sizeof(Word)),
                                                           upload(space, "test::payload", payload));
 
-    const bool fits = items.blocks() <= capacity_ - used_blocks();
+    const bool fits = items.blocks <= capacity_ - used_blocks();
     REQUIRE(pool_.admit(space, items, values.data(), next_handle_) == fits);
     for (std::size_t i = 0; fits && i < word_counts.size(); ++i) {
       model_[next_handle_++] = {payload.begin() + offsets[i], payload.begin() + offsets[i + 1]};

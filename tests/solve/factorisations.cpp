@@ -180,6 +180,12 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
   }
 }
 
+TEST_CASE("matrices that nearly fill scratch are factored there") {
+  Random random(5);
+  check_cholesky<f32>(random, 2, 148);
+  check_solve<f32>(random, 2, {.n = 104});
+}
+
 TEST_CASE("matrices beyond scratch are factored in memory") {
   Random random(2);
   check_cholesky<c128>(random, 2, 80);

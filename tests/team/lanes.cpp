@@ -64,6 +64,13 @@ TEST_CASE("lanes keep private values across phases, and see each other's scratch
   }
 }
 
+TEST_CASE("a small team may take all the scratch") {
+  const auto out = on_device(std::vector{-1});
+  launch_teams("test::neighbours", ExecutionSpace(), {1, 1, static_cast<int>(this_machine().scratch_bytes)},
+               AddNeighbour{{0}, {Scratch::alignment}, out.data()});
+  CHECK(on_host(out)[0] == 0);
+}
+
 TEST_CASE("the host plays lanes in the order asked for" * doctest::skip(on_gpu)) {
   for (const LaneOrder order : {LaneOrder::forward, LaneOrder::reverse}) {
     const auto last = on_device(std::vector{-1});

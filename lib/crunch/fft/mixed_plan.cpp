@@ -81,6 +81,14 @@ bool has_mixed_plan(const MixedRequest& request, const Machine& machine) {
          mixed_capacity(request, machine) > 0;
 }
 
+bool wants_staging(const Radices& radices, int point_bytes) {
+  constexpr int sector_bytes = 32;
+  // A direct prime reads each point several times.
+  if (radices[0] > max_butterfly) return true;
+  const int shortest_run = length_of(radices) / std::max(radices[0], radices[radices.count - 1]);
+  return shortest_run * point_bytes < sector_bytes;
+}
+
 MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
   const Radices& radices = request.radices;
   MixedShape shape{.walk = request.walk, .pass_count = radices.count, .pitch = row_pitch(radices)};
@@ -116,9 +124,9 @@ std::vector<Complex<R>> mixed_table(const Radices& radices) {
   std::vector<Complex<R>> table;
   for (const int radix : radices) {
     const int bins = lanes_per_butterfly(radix) * prime_pairs;
-    for (int i = 0; i < root_count(radix); ++i) {
-      table.push_back(unit_root(Index{i / bins + 1} * (i % bins), radix).rounded<R>());
-    }
+    std::vector<Complex<R>> roots(root_count(radix) > 0 ? radix : 0);
+    for (int k = 0; k < std::ssize(roots); ++k) roots[k] = unit_root(k, radix).rounded<R>();
+    for (int i = 0; i < root_count(radix); ++i) table.push_back(roots[(i / bins + 1) * (i % bins) % radix]);
   }
   for (int pass = 0; pass + 1 < radices.count; ++pass) {
     append_twiddles(table, radices[pass], span_of(radices, pass));

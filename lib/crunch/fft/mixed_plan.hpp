@@ -69,6 +69,10 @@ struct MixedRequest {
 /// Whether a line fits a team, and has passes with no prime that is too large to sum directly.
 [[nodiscard]] bool has_mixed_plan(const MixedRequest& request, const Machine& machine);
 
+/// Whether contiguous lines are better copied to scratch as one run, than read and written by the
+/// butterflies.
+[[nodiscard]] bool wants_staging(const Radices& radices, int point_bytes);
+
 /// Chooses the lines and lanes of a team. That leaves the order of arithmetic as it is.
 [[nodiscard]] MixedShape mixed_shape(const MixedRequest& request, const Machine& machine);
 

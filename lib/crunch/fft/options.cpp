@@ -11,12 +11,11 @@ Shape fft_lengths(const Shape& input, const FftOptions& options) {
     if (options.transform == Transform::irfft) lengths.back() = 2 * (lengths.back() - 1);
   }
   for (std::size_t i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] >= 1 && lengths[i] <= max_fft_length) continue;
     const std::string axis = "axis " + std::to_string(options.axes[i]) + " of shape " + to_string(input);
     if (lengths[i] < 1) throw InputError(axis + " leaves no points to transform");
-    if (lengths[i] > max_fft_length) {
-      throw InputError(axis + " gives a transform of " + std::to_string(lengths[i]) +
-                       " points; the limit is " + std::to_string(max_fft_length));
-    }
+    throw InputError(axis + " gives a transform of " + std::to_string(lengths[i]) + " points; the limit is " +
+                     std::to_string(max_fft_length));
   }
   return lengths;
 }

@@ -31,7 +31,10 @@ class Planner {
 
   FftPlan plan(Index length) {
     Priced best = one_kernel(length);
-    if (best.cost > least_four_step_cost) best = cheaper(best, four_step(length));
+    // Short lines would leave the passes of a four-step transform too little to do.
+    const double good_enough =
+        length <= max_column_length ? std::numeric_limits<double>::max() : least_four_step_cost;
+    if (best.cost > good_enough) best = cheaper(best, four_step(length));
     if (best.possible()) return best.plan;
     return {FftMethod::long_bluestein, length, {}, {plan(padded_length(length))}};
   }
@@ -59,7 +62,7 @@ class Planner {
     const Radices radices = mixed_radices(n);
     if (!has_mixed_plan({radices, point_bytes_}, machine_)) return {};
     // A direct prime in the first pass reads global memory several times.
-    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? (is_double() ? 1.4 : 0.4) : 0);
+    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? 0.4 : 0);
     for (const int radix : radices) {
       if (radix > max_butterfly) cost += is_double() ? (radix - max_butterfly) / 30.0 : radix / 80.0;
     }

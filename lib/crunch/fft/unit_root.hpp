@@ -1,10 +1,22 @@
 #pragma once
 
+#include <array>
 #include <numbers>
 
 #include "crunch/core/scalar.hpp"
 
 namespace crunch {
+
+namespace detail {
+
+inline constexpr auto inverse_factorials = [] {
+  std::array<long double, 20> inverses{};
+  std::int64_t factorial = 1;
+  for (int i = 0; i < 20; factorial *= ++i) inverses[i] = 1.0L / factorial;
+  return inverses;
+}();
+
+}  // namespace detail
 
 struct ExactRoot {
   long double re;
@@ -22,11 +34,11 @@ constexpr ExactRoot unit_root(Index k, Index n) {
   const Index eighths = 8 * (k % n);
   const Index quarter = (eighths + n) / (2 * n);
   const long double angle = std::numbers::pi_v<long double> * (eighths - 2 * n * quarter) / (4 * n);
-  long double cosine = 1;
-  long double sine = 1;
-  for (int term = 20; term > 0; term -= 2) {
-    cosine = 1 - cosine * (angle * angle / (term * (term - 1)));
-    sine = 1 - sine * (angle * angle / (term * (term + 1)));
+  long double cosine = 0;
+  long double sine = 0;
+  for (std::size_t terms = detail::inverse_factorials.size(); terms > 0; terms -= 2) {
+    cosine = detail::inverse_factorials[terms - 2] - cosine * (angle * angle);
+    sine = detail::inverse_factorials[terms - 1] - sine * (angle * angle);
   }
   sine *= angle;
   const ExactRoot by_quarter[] = {{cosine, -sine}, {-sine, -cosine}, {-cosine, sine}, {sine, cosine}};

@@ -76,7 +76,7 @@ void launch_tasks(const char* label, const ExecutionSpace& space, const Machine&
                kernel);
 }
 
-struct CopyBlock {
+struct CopySource {
   const BlockSource* sources;
   const Word* lists;
   const Word* payload;
@@ -86,14 +86,19 @@ struct CopyBlock {
   Ring heads;
   Word* blocks;
 
-  CRUNCH_INLINE void operator()(Index position, const Worker& lane) const {
-    const BlockSource source = sources[position];
-    const Word index = ring[*reservation + static_cast<Word>(position)];
-    Word* const block = blocks + Index{index} * block_words;
-    if (source.kind == BlockKind::data)
-      return copy_data(payload + source.first_word, source.words, block, lane);
+  CRUNCH_INLINE void operator()(Index number, const Worker& lane) const {
+    const BlockSource source = sources[number];
+    const Word place = *reservation + source.id.index();
+    if (source.id.kind() != BlockKind::data) return copy_list(source, ring[place], lane);
+    for (int word = 0; word < source.words; word += block_words) {
+      copy_data(payload + source.first_word + word, std::min(int{block_words}, source.words - word),
+                blocks + Index{ring[place + word / block_words]} * block_words, lane);
+    }
+  }
 
-    const int first_id = source.kind == BlockKind::head ? int{Head::first_id} : 0;
+  CRUNCH_INLINE void copy_list(const BlockSource& source, Word index, const Worker& lane) const {
+    Word* const block = blocks + Index{index} * block_words;
+    const int first_id = source.id.kind() == BlockKind::head ? int{Head::first_id} : 0;
     for_each_index(lane, source.words, [&](int i) CRUNCH_INLINED {
       Word word = lists[source.first_word + i];
       if (i >= first_id) {
@@ -161,14 +166,13 @@ BlockPool::BlockPool(const ExecutionSpace& space, Index blocks, const Machine& m
 
 bool BlockPool::admit(const ExecutionSpace& space, const Upload& items, const void* payload,
                       Word first_handle) {
-  if (items.blocks() > free_) return false;
-  free_ -= items.blocks();
-  reserve(space,
-          {counters_.data() + read_count, static_cast<Word>(items.blocks()), items.reservation.data()});
+  if (items.blocks > free_) return false;
+  free_ -= items.blocks;
+  reserve(space, {counters_.data() + read_count, static_cast<Word>(items.blocks), items.reservation.data()});
   launch_tasks(
-      "crunch::pool::copy", space, machine_, items.blocks(),
-      CopyBlock{items.sources.data(), items.lists.data(), static_cast<const Word*>(payload),
-                items.reservation.data(), first_handle, ring_of(ring_), ring_of(heads_), blocks_.data()});
+      "crunch::pool::copy", space, machine_, static_cast<Index>(items.sources.size()),
+      CopySource{items.sources.data(), items.lists.data(), static_cast<const Word*>(payload),
+                 items.reservation.data(), first_handle, ring_of(ring_), ring_of(heads_), blocks_.data()});
   admitting_.push_back(space);
   return true;
 }
@@ -177,6 +181,7 @@ void BlockPool::release(const ExecutionSpace& space, std::span<const Held> items
   // The ids written here may land on places in the ring that an earlier upload has claimed and not read.
   for (const ExecutionSpace& other : std::exchange(admitting_, {})) other.fence();
   std::vector<Word> releases;
+  releases.reserve(2 * items.size());
   Word count = 0;
   for (const Held& item : items) {
     releases.insert(releases.end(), {item.handle, count});

@@ -7,15 +7,19 @@
 
 namespace crunch {
 
-/// Where a block of an upload comes from: heads and nodes from the lists, data from the payload.
+/// Where blocks of an upload come from: a head or a node from the lists, or a run of data blocks from the
+/// payload. With a source for each data block, the host would take far longer than the device.
 struct BlockSource {
+  static constexpr int max_words = 16 * block_words;
+
   Index first_word;
+  /// The kind, and the position of the first block in the upload.
+  BlockId id;
   int words;
-  BlockKind kind;
 };
 
 /// Consecutive items, cut into blocks by the host and ready on the device. The host doesn't know which
-/// blocks are free, so the ids in the lists are positions in `sources`, and the handles count from zero.
+/// blocks are free, so the ids in the lists are positions in this upload, and the handles count from zero.
 ///
 /// The data isn't part of it: that crosses the bus as it was read, with no padding and no copy on the host.
 struct Upload {
@@ -23,8 +27,7 @@ struct Upload {
   /// is whole words.
   Upload(const ExecutionSpace& space, std::span<const Index> offsets, Index row_bytes);
 
-  [[nodiscard]] Index blocks() const { return static_cast<Index>(sources.size()); }
-
+  Index blocks = 0;
   Buffer<Word> lists;
   Buffer<BlockSource> sources;
   /// Where in the ring the reserved ids begin.

@@ -23,7 +23,10 @@ class RaggedFft final : public RaggedKernel {
   }
 
   [[nodiscard]] Index result_size(Index rows) const override {
-    return rows == 0 && options_.fft.lengths.empty() ? 0 : fft_result_shape({1, rows}, options_.fft).back();
+    // This runs for every item, so the usual case builds no shapes.
+    if (options_.fft.lengths.empty() && rows <= max_fft_length)
+      return options_.fft.transform == Transform::rfft && rows > 0 ? rows / 2 + 1 : rows;
+    return fft_result_shape({1, rows}, options_.fft).back();
   }
   [[nodiscard]] Index size_class(Index rows) const override { return rows; }
 

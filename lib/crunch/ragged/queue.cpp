@@ -2,7 +2,9 @@
 
 #include <deque>
 #include <map>
+#include <numeric>
 #include <optional>
+#include <unordered_map>
 
 #include "crunch/pool/pool.hpp"
 #include "crunch/ragged/kernel.hpp"
@@ -23,7 +25,7 @@ class RaggedQueue::Packed {
   Upload blocks;
   const void* values;
   /// By size class, with handles that count from zero.
-  std::map<Index, std::vector<RaggedItem>> items;
+  std::unordered_map<Index, std::vector<RaggedItem>> items;
   Index count;
 };
 
@@ -54,9 +56,9 @@ class RaggedQueue::State {
     open_.push_back({next_ticket_, next_item_, slab.blocks});
     for (const auto& [size_class, items] : slab.items) {
       Waiting& waiting = waiting_.try_emplace(size_class, Waiting{next_ticket_}).first->second;
-      for (RaggedItem item : items) {
+      waiting.items.insert(waiting.items.end(), items.begin(), items.end());
+      for (RaggedItem& item : std::span(waiting.items).last(items.size())) {
         item.handle += static_cast<Word>(next_item_);
-        waiting.items.push_back(item);
         waiting.bytes += item.rows * kernel_->sizes().row_bytes;
       }
     }
@@ -89,6 +91,9 @@ class RaggedQueue::State {
   template <class Due>
   void launch(const ExecutionSpace& space, const Due& due) {
     std::vector<RaggedItem> items;
+    items.reserve(std::transform_reduce(
+        waiting_.begin(), waiting_.end(), std::size_t{0}, std::plus(),
+        [&](const auto& entry) { return due(entry.second) ? entry.second.items.size() : 0; }));
     std::vector<std::pair<Index, Index>> class_sizes;
     for (auto entry = waiting_.begin(); entry != waiting_.end();) {
       if (!due(entry->second)) {

@@ -26,6 +26,17 @@ struct TeamFunctor {
   }
 };
 
+/// Launch bounds that give a lane its registers. They claim one or two large teams rather than many small
+/// ones, because Kokkos refuses a launch unless the scratch of all those teams fits a multiprocessor.
+template <class Kernel>
+struct RegisterLimit {
+  static constexpr int register_file = 65536;
+  static constexpr int resident_lanes =
+      Kernel::max_lanes * std::clamp(register_file / (Kernel::max_lanes * Kernel::registers), 1, 16);
+  static constexpr int teams = ceil_div(resident_lanes, 1024);
+  using Bounds = Kokkos::LaunchBounds<round_up(resident_lanes / teams, warp_lanes), teams>;
+};
+
 }  // namespace detail
 
 /// Queues `kernel(lanes, scratch)` for each team. The kernel states the most lanes that it is launched
@@ -33,9 +44,7 @@ struct TeamFunctor {
 template <class Kernel>
 void launch_teams(const char* label, const ExecutionSpace& space, const Launch& launch,
                   const Kernel& kernel) {
-  constexpr int register_file = 65536;
-  constexpr int resident_teams = std::clamp(register_file / (Kernel::max_lanes * Kernel::registers), 1, 16);
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<Kernel::max_lanes, resident_teams>>;
+  using Policy = Kokkos::TeamPolicy<ExecutionSpace, typename detail::RegisterLimit<Kernel>::Bounds>;
 
   if (launch.teams == 0) return;
   // A light-weight functor travels as a kernel argument; through constant memory each launch would

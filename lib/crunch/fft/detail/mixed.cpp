@@ -57,9 +57,8 @@ class MixedTransform final : public LineTransform<R> {
         tables_(space, plan.radices),
         along_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::along}, machine))),
         across_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::across}, machine))) {
-    const int shortest_run = length_ / std::max(plan.radices[0], plan.radices[plan.radices.count - 1]);
     const MixedRequest staged{plan.radices, point_bytes, Walk::across, (length_ | 1) * point_bytes};
-    if (shortest_run * point_bytes < sector_bytes && mixed_capacity(staged, machine) > 0) {
+    if (wants_staging(plan.radices, point_bytes) && mixed_capacity(staged, machine) > 0) {
       staged_ = tables_.plan(mixed_shape(staged, machine));
     }
   }
@@ -81,7 +80,6 @@ class MixedTransform final : public LineTransform<R> {
   }
 
  private:
-  static constexpr int sector_bytes = 32;
   static constexpr int point_bytes = sizeof(Complex<R>);
   using Limits = Bounds<mixed_max_lanes(point_bytes), mixed_registers(point_bytes)>;
 
