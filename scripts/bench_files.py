@@ -23,7 +23,7 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
-JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "fft-int16", "fft-gzip", "fft-spanning"]
+JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved", "fft-int16", "fft-gzip", "fft-spanning"]
 MORE_JOBS = ["ragged", "diff", "memory", "small", "ranks"]
 
 
@@ -63,6 +63,9 @@ def write_input(job: str, path: Path, size: int) -> list[str]:
         write_contiguous(path, "a", (size // (4 * 64 * 64), 64, 64), np.float32)
         write_contiguous(path, "x", (size // (4 * 64 * 64), 64), np.float32)
         return ["gemv", f"{path}:/a", f"{path}:/x"]
+    if job == "psd-interleaved":
+        write_contiguous(path, "x", (size // (4 * 16), 16), np.float32)
+        return ["psd", f"{path}:/x", "--segment", "1024", "--axis", "0"]
     if job.startswith("psd"):
         write_contiguous(path, "x", (16, size // (4 * 16)), np.int16 if job == "psd-int16" else np.float32)
         return ["psd", f"{path}:/x", "--segment", "1024"]
@@ -109,7 +112,7 @@ class Bench:
         seconds, printed = self.time(self.command(*words), self.ours)
         report = json.loads(printed)
         line = f"{job:<13} h5crunch {seconds:6.2f} s"
-        if self.has_peer and job != "fft-spanning":
+        if self.has_peer and job not in ("fft-spanning", "psd-interleaved"):
             peer_words = ["ragged", *words[1:]] if job == "ragged" else words
             peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
