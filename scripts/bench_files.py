@@ -24,7 +24,7 @@ SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
 JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved", "fft-int16", "fft-gzip", "fft-spanning"]
-MORE_JOBS = ["ragged", "diff", "memory", "small", "ranks"]
+MORE_JOBS = ["ragged", "ragged-loop", "diff", "memory", "small", "ranks"]
 
 
 def noise(shape: tuple[int, ...], dtype: Any) -> Any:
@@ -113,7 +113,7 @@ class Bench:
         report = json.loads(printed)
         line = f"{job:<13} h5crunch {seconds:6.2f} s"
         if self.has_peer and job not in ("fft-spanning", "psd-interleaved"):
-            peer_words = ["ragged", *words[1:]] if job == "ragged" else words
+            peer_words = [job, *words[1:]] if job.startswith("ragged") else words
             peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
             line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"
@@ -127,7 +127,7 @@ class Bench:
         stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
         print(f"{line}\n{'':<13} {stages}; slabs: {report['slabs']}", flush=True)
 
-    def ragged(self) -> None:
+    def ragged(self, job: str) -> None:
         """Variable-length signals of 16 to 1024 points, in an eighth of the size."""
         lengths = np.random.default_rng(0).integers(16, 1025, self.size // 8 // (8 * 520))
         samples = noise((1024,), np.complex64)
@@ -136,7 +136,7 @@ class Bench:
             signals[i] = samples[:length]
         with h5py.File(self.input, "w") as file:
             file.create_dataset("x", signals.shape, signals.dtype).write_direct(signals)
-        self.race("ragged", ["fft", f"{self.input}:/x"])
+        self.race(job, ["fft", f"{self.input}:/x"])
 
     def diff(self) -> None:
         """Two results that differ in their last bits, as after a change of compiler."""
@@ -197,6 +197,8 @@ class Bench:
         self.clear()
         if job in JOBS:
             self.race(job, write_input(job, self.input, self.size))
+        elif job.startswith("ragged"):
+            self.ragged(job)
         else:
             measure: Callable[[], None] = getattr(self, job)
             measure()

@@ -25,6 +25,19 @@ def transform_each(address: str, output: str) -> None:
         file.create_dataset("result", spectra.shape, spectra.dtype).write_direct(spectra)
 
 
+def transform_in_a_loop(address: str, output: str) -> None:
+    """The same, with a read and a write for each signal."""
+    import numpy as np
+    import scipy.fft
+
+    path, name = address.split(":", 1)
+    with h5py.File(path, "r") as file, h5py.File(output, "w") as out:
+        signals = file[name]
+        spectra = out.create_dataset("result", signals.shape, h5py.vlen_dtype(np.complex64))
+        for i, signal in enumerate(signals):
+            spectra[i] = scipy.fft.fft(signal, overwrite_x=True)
+
+
 def welch(signals: Any, segment: int, on_gpu: bool) -> Any:
     """A recording at a time, since all their segments together take many times the memory of the input."""
     if on_gpu:
@@ -44,15 +57,16 @@ def sync(path: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "ragged"])
+    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "ragged", "ragged-loop"])
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--segment", type=int, default=256, help="for psd")
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
 
-    if arguments.operation == "ragged":
-        transform_each(arguments.inputs[0], arguments.output)
+    if arguments.operation.startswith("ragged"):
+        transform = transform_each if arguments.operation == "ragged" else transform_in_a_loop
+        transform(arguments.inputs[0], arguments.output)
         sync(arguments.output)
         return
     if arguments.gpu:

@@ -105,9 +105,9 @@ def test_gemv_gives_a_value_for_each_row(shared):
 
 @pytest.mark.parametrize("form", ["lists", pytest.param("offsets", marks=gpu)])
 def test_memory_shards_and_a_resume_keep_the_bits(form):
-    _, words = save_ragged(form, np.random.default_rng(0).integers(0, 300, 900))
+    _, words = save_ragged(form, np.random.default_rng(0).integers(0, 300, 4000))
     run(f"fft {words} -o whole.h5")
-    command = f"fft {words} --memory 600K --threads 1 --resume -o out.h5"
+    command = f"fft {words} --memory 2M --threads 1 --resume -o out.h5"
     run(command, 75, fault=f"write 5 signal {signal.SIGTERM:d}")
     assert report(command)["bytes_reused"] > 0
     for i in range(2):

@@ -66,9 +66,11 @@ struct Pack {
 #elif defined(__FMA__)
     if constexpr (sizeof(R) == 4) return of(_mm256_fmadd_ps(a.values, b.values, c.values));
     if constexpr (sizeof(R) == 8) return of(_mm256_fmadd_pd(a.values, b.values, c.values));
-#else
+#elif defined(__FP_FAST_FMA)
     for (int i = 0; i < width; ++i) c.values[i] = crunch::mul_add(a.values[i], b.values[i], c.values[i]);
     return c;
+#else
+    return a * b + c;
 #endif
   }
 };

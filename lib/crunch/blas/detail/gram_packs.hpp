@@ -23,9 +23,9 @@ class PackGram {
       const int rows = std::min(plan_.chunk_rows, part_.rows - first);
       const Chunk left = chunk_of(a.from({first, first_column(0)}), rows, 0);
       const Chunk right = same_tile_ ? left : chunk_of(a.from({first, first_column(1)}), rows, 1);
-      for (int i = 0; i < left.reals; i += width) {
-        with_constant<1, width + 1>(std::min(width, left.reals - i), [&]<int Height>(Constant<Height>) {
-          for (int j = 0; j < (same_tile_ ? i + 1 : right.reals); j += width)
+      for (int i = 0; i < left.reals; i += tallest) {
+        with_constant<1, tallest + 1>(std::min(tallest, left.reals - i), [&]<int Height>(Constant<Height>) {
+          for (int j = 0; j < (same_tile_ ? i + Height : right.reals); j += width)
             add_block<Height>(left, right, rows, i, j);
         });
       }
@@ -49,6 +49,8 @@ class PackGram {
   using R = Real<T>;
   static constexpr int parts = is_complex<T> ? 2 : 1;
   static constexpr int width = Pack<R>::width;
+  /// With fewer sums in a block, each multiply-add would wait for the one before.
+  static constexpr int tallest = std::max(width, 8);
 
   struct Chunk {
     const R* data;
@@ -59,10 +61,11 @@ class PackGram {
   [[nodiscard]] int first_column(int which) const { return part_.first_column(plan_, which); }
   [[nodiscard]] int columns_of(int which) const { return part_.columns_of(plan_, which); }
 
-  /// Rows that aren't contiguous are first copied to scratch.
+  /// Rows that aren't contiguous are first copied to scratch. So are parts of wide ones, which could all fall
+  /// into one set of the cache.
   [[nodiscard]] Chunk chunk_of(const StridedView<const T, 2>& a, int rows, int which) const {
     const int reals = parts * columns_of(which);
-    if (a.layout.strides[1] == 1) {
+    if (a.layout.strides[1] == 1 && plan_.tiles == 1) {
       return {reinterpret_cast<const R*>(a.data + a.layout.offset), parts * a.layout.strides[0], reals};
     }
     R* const copy = staged_ + which * plan_.chunk_rows * plan_.pitch;
