@@ -23,7 +23,9 @@ foreach(folder IN LISTS kernel_folders)
 endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crunch)
+configure_file(cmake/crunch-config.cmake.in crunch-config.cmake @ONLY)
 write_basic_package_version_file(crunch-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT crunch NAMESPACE crunch:: FILE crunch-targets.cmake DESTINATION ${package_folder} COMPONENT kernels)
-install(FILES cmake/crunch-config.cmake cmake/mend_kokkos.cmake ${PROJECT_BINARY_DIR}/crunch-config-version.cmake
+install(FILES ${PROJECT_BINARY_DIR}/crunch-config.cmake ${PROJECT_BINARY_DIR}/crunch-config-version.cmake
+              cmake/mend_kokkos.cmake
         DESTINATION ${package_folder} COMPONENT kernels)

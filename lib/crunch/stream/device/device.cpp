@@ -14,8 +14,16 @@ struct Device::Queues {
 
 Device::Device() {
   backend::require_device();
-  // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
-  Kokkos::initialize();
+  if constexpr (on_gpu) {
+    // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
+    Kokkos::initialize();
+  } else {
+    // OpenMP would print advice on binding threads in every run, even with --quiet.
+    std::string words[] = {"h5crunch", "--kokkos-disable-warnings"};
+    char* arguments[] = {words[0].data(), words[1].data(), nullptr};
+    int count = 2;
+    Kokkos::initialize(count, arguments);
+  }
   queues_ = std::make_unique<Queues>();
 }
 
