@@ -2,13 +2,14 @@
 
 // SIMD packs for the CPU kernels. GPU compilers reject vector types, so only host builds include this.
 
+#include <array>
 #include <cstring>
 #include <utility>
 
 #include "crunch/core/scalar.hpp"
 #include "crunch/team/pack_bytes.hpp"
 
-#if defined(__AVX512F__) || defined(__FMA__)
+#if defined(__AVX__)
 #include <immintrin.h>
 #endif
 
@@ -45,6 +46,12 @@ struct Pack {
 #if defined(__AVX512F__)
     if constexpr (sizeof(R) == 4) return of(_mm512_maskz_loadu_ps((1U << count) - 1, from));
     if constexpr (sizeof(R) == 8) return of(_mm512_maskz_loadu_pd((1U << count) - 1, from));
+#elif defined(__AVX__)
+    static constexpr std::array<std::int32_t, 16> masks{-1, -1, -1, -1, -1, -1, -1, -1};
+    const __m256i mask =
+        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(masks.end() - 8 - count * sizeof(R) / 4));
+    if constexpr (sizeof(R) == 4) return of(_mm256_maskload_ps(from, mask));
+    if constexpr (sizeof(R) == 8) return of(_mm256_maskload_pd(from, mask));
 #else
     if (count == width) return load(from);
     Pack pack(R{});
@@ -90,6 +97,14 @@ CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts, std::integer_sequence<i
                                              (Half * width / 2 + I / 2 + I % 2 * width)...));
 }
 
+template <int Block, class R, int... I>
+CRUNCH_INLINE void swap_blocks(Pack<R>& a, Pack<R>& b, std::integer_sequence<int, I...> /*unused*/) {
+  constexpr int width = Pack<R>::width;
+  const auto low = __builtin_shufflevector(a.values, b.values, (I & Block ? width + I - Block : I)...);
+  b.values = __builtin_shufflevector(a.values, b.values, (I & Block ? width + I : I + Block)...);
+  a.values = low;
+}
+
 }  // namespace detail
 
 /// Takes two packs of interleaved pairs apart, into their even and their odd elements.
@@ -104,21 +119,22 @@ CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts) {
   return detail::zip<Half>(parts, std::make_integer_sequence<int, Pack<R>::width>{});
 }
 
-/// Transposes a square of packs in registers: each round of unzipping rotates one bit of the index.
-template <class R>
+/// Exchanges the odd blocks of `a` with the even ones of `b`. Unlike `unzip`, that is cheap on every
+/// processor.
+template <int Block, class R>
+CRUNCH_INLINE void swap_blocks(Pack<R>& a, Pack<R>& b) {
+  detail::swap_blocks<Block>(a, b, std::make_integer_sequence<int, Pack<R>::width>{});
+}
+
+/// Transposes a square of packs in registers: each round exchanges one bit of the row with that of the
+/// column.
+template <int Block = 1, class R>
 CRUNCH_INLINE void transpose(Pack<R> (&rows)[Pack<R>::width]) {
-  constexpr int width = Pack<R>::width;
   CRUNCH_UNROLL
-  for (int round = 1; round < width; round *= 2) {
-    Complex<Pack<R>> parts[width / 2];
-    CRUNCH_UNROLL
-    for (int i = 0; i < width / 2; ++i) parts[i] = unzip(rows[2 * i], rows[2 * i + 1]);
-    CRUNCH_UNROLL
-    for (int i = 0; i < width / 2; ++i) {
-      rows[i] = parts[i].re;
-      rows[i + width / 2] = parts[i].im;
-    }
+  for (int i = 0; i < Pack<R>::width; ++i) {
+    if ((i & Block) == 0) swap_blocks<Block>(rows[i], rows[i + Block]);
   }
+  if constexpr (2 * Block < Pack<R>::width) transpose<2 * Block>(rows);
 }
 
 }  // namespace crunch

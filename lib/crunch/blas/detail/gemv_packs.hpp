@@ -95,31 +95,39 @@ class PackGemv {
     if constexpr (parts == 1) {
       return {x};
     } else {
-      const Complex<P> split = unzip(x, x);
-      return {zip<0>(Complex<P>{split.re, split.im * P(-sign_)}),
-              zip<0>(Complex<P>{split.im, split.re * P(sign_)})};
+      P re = x;
+      P im = x;
+      swap_blocks<1>(re, im);
+      std::array<P, parts> factors{re, im};
+      P crossed[] = {im * P(-sign_), re * P(sign_)};
+      swap_blocks<1>(factors[0], crossed[0]);
+      swap_blocks<1>(factors[1], crossed[1]);
+      return factors;
     }
   }
 
   /// The sum of each pack's elements, in a fixed order.
   CRUNCH_INLINE static void totals(const P (&sums)[sums_at_once], R* results) {
-    const auto fold = [](P a, P b) CRUNCH_INLINED {
-      const Complex<P> halves = unzip(a, b);
-      return halves.re + halves.im;
-    };
-    const P pairs[] = {fold(sums[0], sums[1]), fold(sums[2], sums[3])};
+    const P pairs[] = {fold<1>(sums[0], sums[1]), fold<1>(sums[2], sums[3])};
     if constexpr (P::width == 2) {
       std::memcpy(results, pairs, sizeof pairs);
     } else {
-      R shares[sums_at_once][P::width / sums_at_once];
-      fold(pairs[0], pairs[1]).store(&shares[0][0]);
+      R shares[P::width / sums_at_once][sums_at_once];
+      fold<2>(pairs[0], pairs[1]).store(&shares[0][0]);
       CRUNCH_UNROLL
       for (int i = 0; i < sums_at_once; ++i) {
-        results[i] = shares[i][0];
+        results[i] = shares[0][i];
         CRUNCH_UNROLL
-        for (int j = 1; j < P::width / sums_at_once; ++j) results[i] += shares[i][j];
+        for (int j = 1; j < P::width / sums_at_once; ++j) results[i] += shares[j][i];
       }
     }
+  }
+
+  /// Adds neighbouring blocks. Those of `a` and of `b` alternate in the result.
+  template <int Block>
+  CRUNCH_INLINE static P fold(P a, P b) {
+    swap_blocks<Block>(a, b);
+    return a + b;
   }
 
   /// From the sums of a column times the real part of x, and times its imaginary part.
