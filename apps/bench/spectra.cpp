@@ -87,8 +87,10 @@ struct ScaleSums {
   }
 };
 
-SpectralOptions hann_options(Index samples, Index segment) {
-  SpectralOptions options{.samples = samples, .overlap = segment / 2, .length = segment};
+SpectralOptions hann_options(Index samples, const Case& job) {
+  const Index segment = job.segment;
+  SpectralOptions options{
+      .samples = samples, .overlap = segment / 2, .length = segment, .interleaved = !job.time_last};
   for (Index i = 0; i < segment; ++i) {
     options.window.push_back(
         0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(segment)));
@@ -105,7 +107,7 @@ class Spectra {
       : type_(job.type),
         stored_(type_, as_batch(job.shape)),
         x_(job.time_last ? stored_.as<const T>() : stored_.as<const T>().transposed()),
-        options_(hann_options(x_.shape[2], job.segment)),
+        options_(hann_options(x_.shape[2], job)),
         items_(x_.shape[0]),
         channels_(x_.shape[1]),
         bins_(options_.bins(is_complex<T>)),

@@ -207,6 +207,10 @@ std::vector<Suite> spectral_suites() {
     return
         [=](Builder& b) { powers_of_two(256, 4096, [&](Index n) { b.spectrum("psd", 64, n, time_last); }); };
   };
+  const auto psd_random = [](bool time_last) {
+    return
+        [=](Builder& b) { b.repeat([&](int) { b.spectrum("psd", 64, b.uniform(256, 4096), time_last); }); };
+  };
   return {
       {"psd-powers", both, psd(true)},
       {"psd-interleaved", both, psd(false)},
@@ -214,10 +218,19 @@ std::vector<Suite> spectral_suites() {
        [](Builder& b) {
          b.repeat([&](int) { b.spectrum("psd", 64, b.uniform(256, 4096, is_smooth), true); });
        }},
+      {"psd-random", both, psd_random(true)},
+      {"psd-random-interleaved", both, psd_random(false)},
       {"csd-powers", both,
        [](Builder& b) {
          powers_of_two(8, 64, [&](Index channels) {
            for (const Index n : {256, 1024, 4096}) b.spectrum("csd", channels, n, false);
+         });
+       }},
+      {"csd-random", both,
+       [](Builder& b) {
+         b.repeat([&](int) {
+           const Index channels = b.uniform(8, 64);
+           b.spectrum("csd", channels, b.uniform(256, 4096), false);
          });
        }},
   };

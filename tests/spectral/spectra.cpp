@@ -24,7 +24,8 @@ class Recording {
                  .overlap = overlap,
                  .length = length,
                  .sample_rate = 50,
-                 .detrend = random.between(0, 3) == 0 ? Detrend::none : Detrend::constant},
+                 .detrend = random.between(0, 3) == 0 ? Detrend::none : Detrend::constant,
+                 .interleaved = random.between(0, 3) > 0},
         bins_(options_.bins(is_complex<T>)),
         values_(random.values<T>(channels * options_.samples)) {
     std::vector<T> interleaved(values_.size());
@@ -144,7 +145,7 @@ void check_spectra(Random& random, Index channels, Index segment, Index length, 
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("spectra are right in registers, in scratch and through memory", T, f32, c128) {
+TEST_CASE_TEMPLATE("spectra are right in registers, in scratch, by chirp and through memory", T, f32, c128) {
   Random random(1);
   const Index pairs = is_complex<T> ? 1 : 2;
   check_spectra<T>(random, 3, 128 * pairs, 128 * pairs, 64, 35);
@@ -152,6 +153,40 @@ TEST_CASE_TEMPLATE("spectra are right in registers, in scratch and through memor
   check_spectra<T>(random, 3, 45, 60, 20, 35);
   check_spectra<T>(random, 2, 45, 45, 0, 3);
   check_spectra<T>(random, 2, 100, 131, 50, 35);
+  check_spectra<T>(random, 3, 1201, 1201, 600, 3);
+  check_spectra<T>(random, 3, 1500, 1500, 700, 3);
+  check_spectra<T>(random, 2, 4099, 4099, 9, 2);
+}
+
+TEST_CASE_TEMPLATE("spectra are right for every length of a chirp" * doctest::test_suite("sweep"), T, f32,
+                   f64, c64, c128) {
+  Random random(4);
+  for (const Index length : {127, 251, 262, 1021, 1279, 1531, 2039, 2557, 3062, 4093, 4095}) {
+    check_spectra<T>(random, 3, length - random.between(0, 1), length, length / 2, length < 300 ? 35 : 3);
+  }
+}
+
+TEST_CASE("interleaved channels are sorted into rows, however many there are") {
+  Random random(5);
+  const SpectralOptions options{.window = std::vector<double>(100), .overlap = 30, .interleaved = true};
+  for (const Index channels : {2, 3, 8, 21, 32, 70}) {
+    const Index samples = options.samples_in(80);
+    const std::vector<f32> values = random.values<f32>(2 * samples * channels);
+    const Buffer<f32> stored = on_device(values);
+    const Strided<const f32> x = dense<const f32>(stored.data(), {2, samples, channels}).transposed();
+    ChannelRows<f32> rows(options, true, Machine{});
+    rows.reserve(ExecutionSpace(), 2 * channels, 77);
+    const Strided<const f32> sorted = rows(ExecutionSpace(), x, 2, 77);
+    const Index length = options.samples_in(77);
+    REQUIRE(sorted.strides == dense_strides({2, channels, length}));
+
+    std::vector<f32> expected;
+    for (Index row = 0; row < 2 * channels; ++row) {
+      for (Index i = 2 * options.step(); i < 2 * options.step() + length; ++i)
+        expected.push_back(values[(row / channels * samples + i) * channels + row % channels]);
+    }
+    CHECK(same_bits(download(ExecutionSpace(), sorted.data, std::ssize(expected)), expected));
+  }
 }
 
 TEST_CASE_TEMPLATE("spectra are right for every power of two" * doctest::test_suite("sweep"), T, f32, f64,

@@ -91,7 +91,7 @@ constexpr FixedShape fixed_shape(int length, int real_bytes, Walk walk) {
     return lines * length <= max_fixed_length(real_bytes) && lines * shape.lanes_per_line <= max_team_lanes;
   };
   if (walk == Walk::across) {
-    while (shape.columns * real_bytes < 32 && fits(2 * shape.columns)) shape.columns *= 2;
+    while (shape.columns * real_bytes < sector_bytes && fits(2 * shape.columns)) shape.columns *= 2;
   }
   const int wanted_lanes = walk == Walk::across || shape.held < 8 ? 256 : 128;
   while (shape.lanes() < wanted_lanes && fits(2 * shape.lines())) shape.groups *= 2;

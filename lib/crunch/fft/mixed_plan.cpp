@@ -38,7 +38,7 @@ double throughput(const MixedRequest& request, int lines, int lanes) {
 void choose_team(const MixedRequest& request, const Machine& machine, MixedShape& shape) {
   const int capacity = mixed_capacity(request, machine);
   // Lines side by side should cover whole sectors of memory, and two of them if they can.
-  int step = request.walk == Walk::across ? 64 / request.point_bytes : 1;
+  int step = request.walk == Walk::across ? 2 * sector_bytes / request.point_bytes : 1;
   while (step > capacity) step /= 2;
   double best = 0;
   for (int lines = step; lines <= capacity; lines += step) {
@@ -82,7 +82,6 @@ bool has_mixed_plan(const MixedRequest& request, const Machine& machine) {
 }
 
 bool wants_staging(const Radices& radices, int point_bytes) {
-  constexpr int sector_bytes = 32;
   // A direct prime reads each point several times.
   if (radices[0] > max_butterfly) return true;
   const int shortest_run = length_of(radices) / std::max(radices[0], radices[radices.count - 1]);

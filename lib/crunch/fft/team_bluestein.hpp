@@ -6,11 +6,11 @@
 namespace crunch {
 
 /// What `team_fft` needs for lines of any length up to `H`.
-template <class R, int H>
+template <class R, int H, Walk W = Walk::along>
 struct BluesteinPlan {
-  using Forward = FixedPlan<R, H>;
+  using Forward = FixedPlan<R, H, W>;
   /// Its first pass takes the points just where the last pass of `Forward` leaves them.
-  using Backward = FixedPlan<R, H, Walk::along, true>;
+  using Backward = FixedPlan<R, H, W, true>;
 
   static constexpr int lines = Forward::lines;
   static constexpr int lanes = Forward::lanes;
@@ -35,7 +35,8 @@ class BluesteinTables {
         chirp_(space, length, H,
                *make_line_transform<R>(space, plan_fft(H, 2 * sizeof(R), machine), machine)) {}
 
-  [[nodiscard]] BluesteinPlan<R, H> plan() const {
+  template <Walk W = Walk::along>
+  [[nodiscard]] BluesteinPlan<R, H, W> plan() const {
     return {{forward_.data()}, {backward_.data()}, chirp_.tables()};
   }
 
@@ -45,21 +46,18 @@ class BluesteinTables {
   Chirp<R> chirp_;
 };
 
-/// As for a FixedPlan. From the load to the store, the points never leave the team.
-template <class R, int H, class Load, class Store>
-CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H>& plan, int count, const Load& load,
-                            const Store& store, Scratch scratch) {
-  using Forward = FixedPasses<R, typename BluesteinPlan<R, H>::Forward>;
-  using Backward = FixedPasses<R, typename BluesteinPlan<R, H>::Backward>;
+/// The two convolutions, for callers that work on the registers around them. Before, each lane holds its
+/// points of `Forward`'s first pass, times the chirp. After, it holds the bins in their place, still to be
+/// multiplied by the chirp.
+template <class R, int H, Walk W, class Points>
+CRUNCH_INLINE void convolve_with_chirp(const Lanes& lanes, const BluesteinPlan<R, H, W>& plan, Points& points,
+                                       Scratch scratch) {
+  using Forward = FixedPasses<R, typename BluesteinPlan<R, H, W>::Forward>;
+  using Backward = FixedPasses<R, typename BluesteinPlan<R, H, W>::Backward>;
   const ChirpTables<R>& tables = plan.tables;
-  typename Forward::Points points{};
-  typename Forward::Points waiting{};
-
+  Points waiting{};
   lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-    const auto input = load(std::min(Forward::line(lane), count - 1));
     Forward::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
-      // Past the end the chirp is zero. A point of the same line is loaded there, to spare a branch.
-      points[lane][slot] = input(std::min(i, tables.length - 1)) * read_only(tables.chirp + i);
       waiting[lane][slot] = points[lane][slot] * read_only(tables.shift + i);
     });
   });
@@ -85,11 +83,33 @@ CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H>& plan,
   }
 
   lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
-    if (Forward::line(lane) >= count) return;
-    const auto output = store(Forward::line(lane));
     Forward::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
-      const Complex<R> sum = mul_add(waiting[lane][slot], read_only(tables.shift + k), points[lane][slot]);
-      const Complex<R> bin = conj(sum) * read_only(tables.chirp + k);
+      points[lane][slot] =
+          conj(mul_add(waiting[lane][slot], read_only(tables.shift + k), points[lane][slot]));
+    });
+  });
+}
+
+/// As for a FixedPlan. From the load to the store, the points never leave the team.
+template <class R, int H, Walk W, class Load, class Store>
+CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H, W>& plan, int count,
+                            const Load& load, const Store& store, Scratch scratch) {
+  using Passes = FixedPasses<R, typename BluesteinPlan<R, H, W>::Forward>;
+  const ChirpTables<R>& tables = plan.tables;
+  typename Passes::Points points{};
+  lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+    const auto input = load(std::min(Passes::line(lane), count - 1));
+    Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
+      // Past the end the chirp is zero. A point of the same line is loaded there, to spare a branch.
+      points[lane][slot] = input(std::min(i, tables.length - 1)) * read_only(tables.chirp + i);
+    });
+  });
+  convolve_with_chirp(lanes, plan, points, scratch);
+  lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
+    if (Passes::line(lane) >= count) return;
+    const auto output = store(Passes::line(lane));
+    Passes::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
+      const Complex<R> bin = points[lane][slot] * read_only(tables.chirp + k);
       if (k < tables.length) output(k, bin);
     });
   });

@@ -33,6 +33,7 @@ struct FixedPasses {
 
   CRUNCH_INLINE static int group(const Worker& lane) { return lane.rank / (columns * lanes_per_line); }
   CRUNCH_INLINE static int column(const Worker& lane) { return lane.rank % columns; }
+  CRUNCH_INLINE static int position(const Worker& lane) { return lane.rank / columns % lanes_per_line; }
   CRUNCH_INLINE static int line(const Worker& lane) { return group(lane) * columns + column(lane); }
 
   /// Calls `body(butterfly, slot)` for the lane's butterflies; their legs are held from `slot` on.
@@ -41,7 +42,7 @@ struct FixedPasses {
     using Size = Sizes<Pass>;
     CRUNCH_UNROLL
     for (int round = 0; round < Size::rounds; ++round) {
-      const int butterfly = lane.rank / columns % lanes_per_line + round * lanes_per_line;
+      const int butterfly = position(lane) + round * lanes_per_line;
       const bool whole_round = (round + 1) * lanes_per_line <= Size::butterflies;
       if (whole_round || butterfly < Size::butterflies) body(butterfly, round * Size::radix);
     }

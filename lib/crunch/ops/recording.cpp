@@ -55,7 +55,8 @@ Recording::Recording(const SpectraRequest& request, stream::Inputs& inputs)
              .length = request.length.value_or(segment),
              .sample_rate = request.sample_rate,
              .detrend = request.detrend,
-             .scale = request.scale};
+             .scale = request.scale,
+             .interleaved = dense_strides(items.shape)[time_axis()] > 1};
   require_segments(items, segment, options);
   options.window = taper.values(segment, "a segment");
   require_gain(options, request.window);
@@ -93,7 +94,7 @@ stream::Operand Recording::in_grid(int grid_axis) const {
   operand.axes[time_axis()] = grid_axis;
   operand.segments = {time_axis(), options.step(), options.overlap};
   // The samples after the last whole segment take no part.
-  operand.shape[time_axis()] = options.segments() * options.step() + options.overlap;
+  operand.shape[time_axis()] = options.samples_in(options.segments());
   return operand;
 }
 

@@ -1,6 +1,7 @@
-set(lane_kernels detail/in_registers.cpp detail/in_scratch.cpp)
+set(lane_kernels detail/by_chirp.cpp detail/in_registers.cpp detail/in_scratch.cpp channel_rows.cpp)
 add_library(crunch_spectral STATIC ${lane_kernels}
   csd.cpp options.cpp psd.cpp segment_transform.cpp spectrogram.cpp detail/in_memory.cpp)
+target_include_directories(crunch_spectral PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_spectral PUBLIC crunch_fft crunch_blas)
 crunch_compact_on_cpu(${lane_kernels})
 

@@ -10,7 +10,9 @@ Csd<T>::Csd(const SpectralOptions& options, Index channels, const Machine& machi
       block_(csd_block_segments(options, channels)),
       spectra_bytes_(Index{machine.vectorised ? 4 : 512} << 20),
       transform_(plan_segments<T>(options, 1, machine)),
-      gram_({.rows = options.segments(),
+      traits_(transform_->traits()),
+      rows_(options, traits_.bins_want_rows, machine),
+      gram_({.rows = spectra_of(options.segments()),
              .columns = channels,
              .alpha = {1 / static_cast<double>(options.segments()), 0},
              .block_rows = block_},
@@ -25,16 +27,45 @@ Index Csd<T>::run_of(Index items, Index segments_per_step) const {
 template <class T>
 Index Csd<T>::bytes(Index items, Index segments_per_step) const {
   const Index run = run_of(items, segments_per_step);
-  const Index spectra = items * run * channels_;
-  return transform_->bytes(spectra) + spectra * bins_ * Index{sizeof(Bin)} + gram_.bytes(items * bins_, run);
+  const Index spectra = items * spectra_of(run) * channels_;
+  return rows_.bytes(items * channels_, run) + transform_->bytes(spectra) +
+         spectra * pitch() * Index{sizeof(Bin)} + gram_.bytes(items * bins_, spectra_of(run));
 }
 
 template <class T>
 void Csd<T>::reserve(const ExecutionSpace& space, Index items, Index segments_per_step) {
   run_ = run_of(items, segments_per_step);
-  transform_->reserve(space, items * run_ * channels_);
-  spectra_ = allocate<Bin>(space, "crunch::csd::spectra", items * run_ * channels_ * bins_);
-  gram_.reserve(space, items * bins_, run_);
+  const Index spectra = items * spectra_of(run_) * channels_;
+  rows_.reserve(space, items * channels_, run_);
+  transform_->reserve(space, spectra);
+  spectra_ = allocate<Bin>(space, "crunch::csd::spectra", spectra * pitch());
+  gram_.reserve(space, items * bins_, spectra_of(run_));
+}
+
+template <class T>
+auto Csd<T>::transform(const ExecutionSpace& space, const Strided<const T>& x) const -> Strided<const Bin> {
+  const Chains<T> chains{x.data, x.strides.back(), traits_.segments_per_line,
+                         options_.segments_in(x.shape.back())};
+  const Index rows = spectra_of(chains.segments);
+  Shape shape = batch_shape(x.shape, 2);
+  shape.insert(shape.end(), {bins_, rows, channels_});
+  // Gram reads a dense matrix fastest, but bears strides better than a transform that can't fill sectors.
+  const Index bin_stride = traits_.bins_want_rows ? 1 : rows * channels_;
+  const Index channel_stride = traits_.bins_want_rows ? pitch() : 1;
+  const Index segment_stride = channels_ * channel_stride;
+  Shape item_strides = dense_strides(batch_shape(x.shape, 2));
+  for (Index& stride : item_strides) stride *= rows * channels_ * pitch();
+  const auto strides = [&](std::initializer_list<Index> within_item) {
+    Shape all = item_strides;
+    all.insert(all.end(), within_item);
+    return all;
+  };
+
+  const BatchAxes<3> axes =
+      chain_axes(x, options_.step(), chains, strides({channel_stride, chains.length * segment_stride}),
+                 traits_.bins_want_rows ? chain_input : chain_output);
+  transform_->run(space, chains, axes, BinSink<Real<T>>{spectra_.data(), bin_stride, segment_stride});
+  return {spectra_.data(), shape, strides({bin_stride, segment_stride, channel_stride})};
 }
 
 template <class T>
@@ -43,24 +74,9 @@ void Csd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, 
   if (element_count(out.shape) == 0) return;
   if (run_ == 0) throw std::logic_error("reserve must come first");
   const Index segments = options_.segments_in(x.shape.back());
-  const Index segment_stride = options_.step() * x.strides.back();
   for (Index first = 0; first < segments; first += run_) {
-    const Chains<T> chains{x.data + first * segment_stride, x.strides.back(), 1,
-                           std::min(run_, segments - first)};
-    // For each frequency a matrix of segments by channels. Channels are neighbours, in memory and in a team.
-    Shape shape = out.shape;
-    shape.end()[-2] = chains.segments;
-    const Strided<Bin> spectra = dense(spectra_.data(), shape);
-    const auto without_bins = [](Shape axes) {
-      axes.erase(axes.end() - 3);
-      return axes;
-    };
-    Shape in_strides = x.transposed().strides;
-    in_strides.end()[-2] = segment_stride;
-    const BatchAxes<3> axes(without_bins(shape),
-                            {in_strides, without_bins(spectra.strides), Shape(shape.size(), 0)});
-    transform_->run(space, chains, axes, BinSink<Real<T>>{spectra.data, spectra.strides.end()[-3]});
-    gram_(space, spectra.as_const(), first_segment + first, {}, out);
+    const Strided<const T> samples = rows_(space, x, first, std::min(run_, segments - first));
+    gram_(space, transform(space, samples), first_segment + first, {}, out);
   }
 }
 

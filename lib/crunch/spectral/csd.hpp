@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/blas/gram.hpp"
+#include "crunch/spectral/channel_rows.hpp"
 #include "crunch/spectral/segment_transform.hpp"
 
 namespace crunch {
@@ -33,12 +34,25 @@ class Csd {
   /// The segments whose spectra wait in memory at once.
   [[nodiscard]] Index run_of(Index items, Index segments_per_step) const;
 
+  /// The spectra that so many segments yield, in each channel.
+  [[nodiscard]] Index spectra_of(Index segments) const {
+    return round_up(segments, traits_.segments_per_line);
+  }
+
+  /// The bins from one spectrum to the next, which begins a sector.
+  [[nodiscard]] Index pitch() const { return round_up(bins_, sector_bytes / sizeof(Bin)); }
+
+  /// Queues the transforms of all segments in `x`, and returns their `[..., bins, segments, channels]`.
+  [[nodiscard]] Strided<const Bin> transform(const ExecutionSpace& space, const Strided<const T>& x) const;
+
   SpectralOptions options_;
   Index channels_;
   Index bins_;
   Index block_;
   Index spectra_bytes_;
   SegmentTransformPointer<T> transform_;
+  SegmentTraits traits_;
+  ChannelRows<T> rows_;
   Gram<Bin> gram_;
   Index run_ = 0;
   Buffer<Bin> spectra_;

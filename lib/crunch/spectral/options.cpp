@@ -31,7 +31,8 @@ Index csd_block_segments(const SpectralOptions& options, Index channels) {
   // A block's sums take as much memory as the spectra of `channels` segments, so it should have many more.
   const Index worthwhile = std::clamp<Index>(8 * channels, 256, 2048);
   const Index fitting = (Index{1} << 27) / (options.length * std::max<Index>(1, channels));
-  return even_blocks(options, std::clamp<Index>(fitting, 1, worthwhile));
+  // Two segments may be transformed as one.
+  return round_up(even_blocks(options, std::clamp<Index>(fitting, 1, worthwhile)), 2);
 }
 
 }  // namespace crunch

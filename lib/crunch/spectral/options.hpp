@@ -22,10 +22,13 @@ struct SpectralOptions {
   double sample_rate = 1;
   Detrend detrend = Detrend::constant;
   PowerScale scale = PowerScale::density;
+  /// Whether other channels will lie between the samples of one. It changes speed and work space, never bits.
+  bool interleaved = false;
 
   [[nodiscard]] Index segment() const { return std::ssize(window); }
   [[nodiscard]] Index step() const { return segment() - overlap; }
   [[nodiscard]] Index segments_in(Index count) const { return (count - overlap) / step(); }
+  [[nodiscard]] Index samples_in(Index segments) const { return segments * step() + overlap; }
   [[nodiscard]] Index segments() const { return segments_in(samples); }
 
   /// Real samples give one side of the spectrum.

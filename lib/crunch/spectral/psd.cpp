@@ -23,17 +23,20 @@ Psd<T>::Psd(const SpectralOptions& options, const Machine& machine)
     : options_(options),
       block_(psd_block_segments(options)),
       transform_(plan_segments<T>(options, block_, machine)),
+      rows_(options, transform_->traits().power_wants_rows, machine),
       tree_(ceil_div(options.segments(), block_), options.bins(is_complex<T>)) {}
 
 template <class T>
 Index Psd<T>::bytes(Index items, Index segments_per_step) const {
   const Index blocks = ceil_div(segments_per_step, block_);
-  return transform_->bytes(items * blocks) + tree_.bytes(items, blocks);
+  return rows_.bytes(items, segments_per_step) + transform_->bytes(items * blocks) +
+         tree_.bytes(items, blocks);
 }
 
 template <class T>
 void Psd<T>::reserve(const ExecutionSpace& space, Index items, Index segments_per_step) {
   const Index blocks = ceil_div(segments_per_step, block_);
+  rows_.reserve(space, items, segments_per_step);
   transform_->reserve(space, items * blocks);
   tree_.reserve(space, items, blocks);
 }
@@ -43,12 +46,13 @@ void Psd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, 
                         const Strided<Real<T>>& out) const {
   using R = Real<T>;
   const Index items = element_count(batch_shape(out.shape, 1));
-  const Chains<T> chains{x.data, x.strides.back(), static_cast<int>(block_),
-                         options_.segments_in(x.shape.back())};
-  if (items == 0 || chains.segments <= 0) return;
+  const Index count = options_.segments_in(x.shape.back());
+  if (items == 0 || count <= 0) return;
+  const Strided<const T> samples = rows_(space, x, 0, count);
+  const Chains<T> chains{samples.data, samples.strides.back(), static_cast<int>(block_), count};
   const auto segments = static_cast<double>(options_.segments());
   if (tree_.blocks() == 1) {
-    transform_->run(space, chains, chain_axes(x, options_.step(), chains, out.strides),
+    transform_->run(space, chains, chain_axes(samples, options_.step(), chains, out.strides),
                     PowerSink<R>{nullptr, out.data, out.strides.back(), static_cast<R>(1 / segments)});
     return;
   }
@@ -56,7 +60,7 @@ void Psd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, 
   const Index blocks = ceil_div(chains.segments, block_);
   Shape inbox_strides = dense_strides(out.shape);
   inbox_strides.back() = element_count(out.shape);
-  transform_->run(space, chains, chain_axes(x, options_.step(), chains, inbox_strides),
+  transform_->run(space, chains, chain_axes(samples, options_.step(), chains, inbox_strides),
                   PowerSink<R>{tree_.inbox(items, blocks), nullptr, 1, 1});
   if (const double* const totals = tree_.add(space, items, first_segment / block_, blocks)) {
     launch_elementwise("crunch::psd::average", space,

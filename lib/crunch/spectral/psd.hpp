@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/blas/sum_tree.hpp"
+#include "crunch/spectral/channel_rows.hpp"
 #include "crunch/spectral/segment_transform.hpp"
 
 namespace crunch {
@@ -30,6 +31,7 @@ class Psd {
   SpectralOptions options_;
   Index block_;
   SegmentTransformPointer<T> transform_;
+  ChannelRows<T> rows_;
   SumTree tree_;
 };
 

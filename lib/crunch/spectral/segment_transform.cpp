@@ -9,6 +9,7 @@ SegmentTransformPointer<T> plan_segments(const SpectralOptions& options, Index c
   if (!machine.vectorised) {
     if (auto transform = detail::segments_in_registers<T>(options, machine)) return transform;
     if (auto transform = detail::segments_in_scratch<T>(options, machine)) return transform;
+    if (auto transform = detail::segments_by_chirp<T>(options, machine)) return transform;
   }
   return detail::segments_in_memory<T>(options, chain_length, machine);
 }

@@ -31,18 +31,19 @@ struct Chains {
   }
 };
 
-/// The chains of `length` segments in recordings `x`, numbered by recording and then by time. `out_strides`
-/// has one stride for each batch axis, and then one from chain to chain.
+/// The chains of recordings `x`, numbered in the memory `order` of their samples or of their results.
+/// `out_strides` has one stride for each batch axis, and then one from chain to chain.
 template <class T>
 [[nodiscard]] BatchAxes<3> chain_axes(const Strided<const T>& x, Index step, const Chains<T>& chains,
-                                      const Shape& out_strides) {
+                                      const Shape& out_strides, ChainOffset order = chain_input) {
   Shape shape = x.shape;
   Shape in_strides = x.strides;
   Shape starts(shape.size(), 0);
   shape.back() = ceil_div(chains.segments, chains.length);
   in_strides.back() *= step * chains.length;
   starts.back() = chains.length;
-  return BatchAxes<3>(shape, {in_strides, out_strides, starts}).follow(in_strides);
+  return BatchAxes<3>(shape, {in_strides, out_strides, starts})
+      .follow(order == chain_input ? in_strides : out_strides);
 }
 
 /// Takes the summed power of a chain: into `sums` if there are more chains to add, or else into `out`.
@@ -64,16 +65,27 @@ struct PowerSink {
   }
 };
 
-/// Takes the bins of chains of one segment, scaled so that their products are cross spectra.
+/// Takes the bins of chains of `segments_per_line` segments, scaled so that their products are cross spectra.
 template <class R>
 struct BinSink {
   Complex<R>* out;
   Index stride;
+  Index segment_stride;
 
   CRUNCH_INLINE void operator()(Index offset, int k, const Complex<R>& bin, bool doubled) const {
     constexpr R root_two = 1.4142135623730951;
     out[offset + k * stride] = bin * (doubled ? root_two : R{1});
   }
+};
+
+struct SegmentTraits {
+  /// The successive segments that are transformed as one. A BinSink gets the bins of that many for each
+  /// chain, also for a shorter last one.
+  int segments_per_line = 1;
+  /// Whether a team takes too few channels at once to use whole sectors of memory. It is then faster with
+  /// the samples of a channel side by side, and likewise the bins of a segment.
+  bool power_wants_rows = false;
+  bool bins_want_rows = false;
 };
 
 /// Bits depend on the options and a chain's samples alone.
@@ -95,6 +107,7 @@ class SegmentTransform {
   virtual void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
                    const BinSink<Real<T>>& sink) const = 0;
 
+  [[nodiscard]] virtual SegmentTraits traits() const { return {}; }
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 

@@ -10,6 +10,9 @@ enum class LaneOrder { forward, reverse };
 inline constexpr int warp_lanes = 32;
 inline constexpr int max_team_lanes = 512;
 
+/// The least that a GPU reads or writes of global memory at once.
+inline constexpr int sector_bytes = 32;
+
 /// The scratch that every GPU offers a team of `max_team_lanes`, and that compile-time plans count on.
 inline constexpr int portable_scratch_bytes = 40 * 1000;
 

@@ -2,12 +2,63 @@
 
 #include "crunch/fft/team_fixed.hpp"
 #include "crunch/fft/team_real.hpp"
+#include "crunch/spectral/detail/line_sums.hpp"
 #include "crunch/spectral/detail/methods.hpp"
 
 namespace crunch::detail {
 
-/// The steps from samples to bins, for segments that stay in the registers of a FixedPlan. A real segment is
-/// `N` pairs of samples. Walking along, segments are contiguous and aligned for pairs.
+/// A lane's share of a segment, as the points of a FixedPlan's first pass. A real segment is `N` pairs of
+/// samples. Walking along, segments are contiguous and aligned for pairs.
+template <class T, int N, Walk W>
+struct HeldSamples {
+  using R = Real<T>;
+  using Passes = FixedPasses<R, FixedPlan<R, N, W>>;
+  /// The slots of the segment's first half come first.
+  static constexpr int half = Passes::held / 2;
+  static_assert(Passes::template Sizes<0>::radix == Passes::held);
+
+  T pivot;
+  Complex<R> points[Passes::held];
+
+  CRUNCH_INLINE void read(const Worker& lane, const Segmenting<R>& segmenting, const T* start, Index stride) {
+    pivot = segmenting.pivot(start);
+    read_half<0>(lane, start, stride);
+    read_half<1>(lane, start, stride);
+  }
+
+  /// For the segment after this one. With the usual overlap, the lane has half of its points already.
+  CRUNCH_INLINE void read_next(const Worker& lane, const Segmenting<R>& segmenting, const T* start,
+                               Index stride) {
+    if (2 * segmenting.step == segmenting.segment) {
+      CRUNCH_UNROLL
+      for (int slot = 0; slot < half; ++slot) points[slot] = points[slot + half];
+    } else {
+      read_half<0>(lane, start, stride);
+    }
+    read_half<1>(lane, start, stride);
+    pivot = segmenting.pivot(start);
+  }
+
+ private:
+  template <int Half>
+  CRUNCH_INLINE void read_half(const Worker& lane, const T* start, Index stride) {
+    Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
+      if (slot / half == Half) points[slot] = point(start, stride, i);
+    });
+  }
+
+  CRUNCH_INLINE static Complex<R> point(const T* samples, [[maybe_unused]] Index stride, int i) {
+    if constexpr (W == Walk::along) {
+      return reinterpret_cast<const Complex<R>*>(samples)[i];
+    } else if constexpr (is_complex<T>) {
+      return samples[i * stride];
+    } else {
+      return {samples[i * (2 * stride)], (samples + stride)[i * (2 * stride)]};
+    }
+  }
+};
+
+/// The steps from samples to bins, for segments that stay in the registers of a FixedPlan.
 template <class T, int N, Walk W>
 class HeldSegments {
  public:
@@ -17,43 +68,28 @@ class HeldSegments {
 
   /// The bins of a lane. A real segment has one more than it has points.
   static constexpr int slots = Passes::held + (is_complex<T> ? 0 : 1);
-  static constexpr Slot<T> partial_sums{round_up(Plan::scratch_bytes, Scratch::alignment)};
-  static constexpr int scratch_bytes = partial_sums.offset + Plan::lanes * sizeof(T);
+  static constexpr int scratch_bytes = LineSums<T, Plan>::scratch_bytes;
 
   CRUNCH_INLINE HeldSegments(const Lanes& lanes, const Segmenting<R>& segmenting, Scratch scratch)
       : lanes_(lanes), segmenting_(segmenting), scratch_(scratch) {}
 
-  /// Reads the segment of each lane's line, which begins at `start(lane)`.
-  template <class Start>
-  CRUNCH_INLINE void load(const Start& start, Index stride) {
-    T* const sums = scratch_[Slot<T>{partial_sums.offset}];
-    lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
-      const T* const samples = start(lane);
-      const Complex<R> pivot = as_point(segmenting_.pivot(samples));
-      Complex<R> sum{};
-      Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
-        points_[lane][slot] = point(samples, stride, i) - pivot;
-        sum = sum + points_[lane][slot];
-      });
-      if constexpr (is_complex<T>) {
-        sums[lane.rank] = sum;
-      } else {
-        sums[lane.rank] = sum.re + sum.im;
-      }
+  CRUNCH_INLINE void take(const Worker& lane, const HeldSamples<T, N, W>& samples) {
+    Complex<R> sum{};
+    Passes::template for_each_point<0>(lane, [&](int /*i*/, int slot) CRUNCH_INLINED {
+      points_[lane][slot] = samples.points[slot] - as_point(samples.pivot);
+      sum = sum + points_[lane][slot];
     });
+    if constexpr (is_complex<T>) {
+      sums().give(lane, sum);
+    } else {
+      sums().give(lane, sum.re + sum.im);
+    }
   }
 
   CRUNCH_INLINE void detrend_and_window() {
-    constexpr int shares = line_lanes <= 16 ? line_lanes : 8;
-    T* const sums = scratch_[Slot<T>{partial_sums.offset}];
-    if constexpr (shares < line_lanes) {
-      lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
-        if (position(lane) < shares) sums[lane.rank] = add<line_lanes / shares, shares>(sums + lane.rank);
-      });
-    }
+    sums().gather(lanes_);
     lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
-      const T* const first = sums + lane.rank - position(lane) * columns;
-      const Complex<R> mean = as_point(segmenting_.mean(add<shares, 1>(first)));
+      const Complex<R> mean = as_point(segmenting_.mean(sums().total(lane)));
       Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
         const Complex<R> value = points_[lane][slot] - mean;
         const Complex<R> weight =
@@ -80,7 +116,7 @@ class HeldSegments {
         body(k, slot, k > 0);
         body(N - k, slot + half_radix, k > 0);
       });
-      if (position(lane) == 0) body(N / 2, Passes::held, true);
+      if (Passes::position(lane) == 0) body(N / 2, Passes::held, true);
     }
   }
 
@@ -95,32 +131,10 @@ class HeldSegments {
   static constexpr int line_lanes = Passes::lanes_per_line;
   static constexpr int half_radix = Last::radix / 2;
 
-  CRUNCH_INLINE static int position(const Worker& lane) {
-    return lane.rank / Passes::columns % Passes::lanes_per_line;
-  }
+  [[nodiscard]] CRUNCH_INLINE LineSums<T, Plan> sums() const { return LineSums<T, Plan>(scratch_); }
 
   CRUNCH_INLINE static Complex<R> as_point(const Complex<R>& value) { return value; }
   CRUNCH_INLINE static Complex<R> as_point(R value) { return {value, value}; }
-
-  CRUNCH_INLINE static Complex<R> point(const T* samples, [[maybe_unused]] Index stride, int i) {
-    if constexpr (W == Walk::along) {
-      return reinterpret_cast<const Complex<R>*>(samples)[i];
-    } else if constexpr (is_complex<T>) {
-      return samples[i * stride];
-    } else {
-      return {samples[i * (2 * stride)], (samples + stride)[i * (2 * stride)]};
-    }
-  }
-
-  /// Adds the sums of `Count` lanes of a line, whose positions are `Step` apart.
-  template <int Count, int Step>
-  CRUNCH_INLINE static T add(const T* sums) {
-    if constexpr (Count == 1) {
-      return *sums;
-    } else {
-      return add<Count / 2, 2 * Step>(sums) + add<Count / 2, 2 * Step>(sums + Step * columns);
-    }
-  }
 
   /// Calls `body(k, slot)` for the lane's outputs below N / 2. Point k + N / 2 is `half_radix` slots on.
   template <class Body>

@@ -19,12 +19,17 @@ template <class T, int N, Walk W, class Sink>
 struct HeldKernel {
   using R = Real<T>;
   using Segments = HeldSegments<T, N, W>;
+  using Samples = HeldSamples<T, N, W>;
   using Plan = typename Segments::Plan;
   static constexpr bool sums_power = std::is_same_v<Sink, PowerSink<R>>;
   static constexpr int max_lanes = Plan::lanes;
-  /// Twice what the points fill, and what the sums do.
+  /// Teams that walk across are too large and too few to cover each other's waits for memory, so they read a
+  /// segment while they transform the one before.
+  static constexpr bool reads_ahead = sums_power && W == Walk::across;
+  static constexpr int point_registers = Plan::shape.held * sizeof(Complex<R>) / 4;
+  /// For the points, as many again to work on them, the segment that is read ahead, and the sums.
   static constexpr int registers =
-      std::max<int>(Plan::shape.held * sizeof(R), 48) + (sums_power ? Plan::shape.held * sizeof(R) / 4 : 0);
+      std::max((reads_ahead ? 3 : 2) * point_registers, 48) + (sums_power ? point_registers / 2 : 0);
 
   Plan plan;
   const Complex<R>* roots;
@@ -54,9 +59,11 @@ struct HeldKernel {
 
   CRUNCH_INLINE void keep_bins(const Lanes& lanes, Scratch scratch) const {
     Segments segments(lanes, segmenting, scratch);
-    segments.load([&](const Worker& lane)
-                      CRUNCH_INLINED { return chains.samples + locate(lanes, lane)[chain_input]; },
-                  chains.stride);
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      Samples samples{};
+      samples.read(lane, segmenting, chains.samples + locate(lanes, lane)[chain_input], chains.stride);
+      segments.take(lane, samples);
+    });
     segments.detrend_and_window();
     segments.transform(plan, roots);
     store(lanes, [&](const Worker& lane, int slot) CRUNCH_INLINED { return segments.bin(lane, slot); });
@@ -66,26 +73,33 @@ struct HeldKernel {
     Private<const T*, max_lanes> start;
     Private<int, max_lanes> length;
     Private<R[Segments::slots], max_lanes> power{};
+    Private<Samples, max_lanes> samples{};
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const ChainAt at = locate(lanes, lane);
       start[lane] = chains.samples + at[chain_input];
       length[lane] = chains.length_at(at);
+      if constexpr (reads_ahead) samples[lane].read(lane, segmenting, start[lane], chains.stride);
     });
     CRUNCH_ROLLED
     for (int s = 0; s < chains.length; ++s) {
       const Lanes turn = lanes.opaque();
       Segments segments(turn, segmenting, scratch);
-      segments.load([&](const Worker& lane) CRUNCH_INLINED { return start[lane]; }, chains.stride);
+      turn.each([&](const Worker& lane) CRUNCH_INLINED {
+        if constexpr (!reads_ahead) samples[lane].read(lane, segmenting, start[lane], chains.stride);
+        segments.take(lane, samples[lane]);
+      });
       segments.detrend_and_window();
+      turn.each([&](const Worker& lane) CRUNCH_INLINED {
+        if (s + 1 >= length[lane]) return;
+        start[lane] += segmenting.step * chains.stride;
+        if constexpr (reads_ahead) samples[lane].read_next(lane, segmenting, start[lane], chains.stride);
+      });
       segments.transform(plan, roots);
       turn.each([&](const Worker& lane) CRUNCH_INLINED {
-        if (s + 1 < length[lane]) start[lane] += segmenting.step * chains.stride;
         if (s >= length[lane]) return;
         CRUNCH_UNROLL
-        for (int slot = 0; slot < Segments::slots; ++slot) {
-          const Complex<R> bin = segments.bin(lane, slot);
-          power[lane][slot] = mul_add(bin.re, bin.re, mul_add(bin.im, bin.im, power[lane][slot]));
-        }
+        for (int slot = 0; slot < Segments::slots; ++slot)
+          add_power(power[lane][slot], segments.bin(lane, slot));
       });
     }
     store(lanes.opaque(), [&](const Worker& lane, int slot) CRUNCH_INLINED { return power[lane][slot]; });
@@ -132,6 +146,11 @@ class InRegisters final : public SegmentTransform<T> {
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
            const BinSink<R>& sink) const override {
     for (const Batch<3>& batch : axes.batches()) launch<Walk::across>(space, chains, batch, sink);
+  }
+
+  [[nodiscard]] SegmentTraits traits() const override {
+    return {.bins_want_rows =
+                FixedPlan<R, N, Walk::across>::shape.columns * sizeof(Complex<R>) < sector_bytes};
   }
 
   [[nodiscard]] std::string describe() const override {

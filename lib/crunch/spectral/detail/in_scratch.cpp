@@ -1,13 +1,10 @@
 // Segments of any length with a mixed plan, padded or not, go from samples to power in scratch.
-//
-// Two successive real segments a and b are transformed as z = a + ib. Their summed power needs no untangling:
-// |A[k]|² + |B[k]|² is the mean of |Z[k]|² and |Z[-k]|².
 
 #include <optional>
 
 #include "crunch/fft/plan.hpp"
 #include "crunch/fft/team_mixed.hpp"
-#include "crunch/spectral/detail/methods.hpp"
+#include "crunch/spectral/detail/segment_pair.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -34,22 +31,6 @@ struct Sweep {
   }
 };
 
-/// What a line of the transform reads in one turn: a complex segment, or two real ones.
-template <class R>
-struct Source {
-  const R* re;
-  const R* im;
-  Complex<R> pivot;
-  Complex<R> mean;
-  /// Zero for a part that has no segment, and repeats an earlier one.
-  Complex<R> gain;
-
-  [[nodiscard]] CRUNCH_INLINE Complex<R> operator[](Index at) const {
-    return Complex<R>{read_only(re + at), read_only(im + at)} - pivot;
-  }
-};
-
-/// One kernel serves real and complex samples, so `chains` counts reals.
 template <class R, class Sink>
 struct ScratchKernel {
   using Value = Complex<R>;
@@ -62,44 +43,29 @@ struct ScratchKernel {
   MixedPlan<R> plan;
   Segmenting<R> segmenting;
   int length;
-  bool complex;
-  Chains<R> chains;
+  PairedChains<R> chains;
   Batch<3> batch;
   Sink sink;
   Sweep over_leaves;
   Sweep over_twigs;
   Sweep over_bins;
   Slot<Source<R>> sources{};
+  Slot<Value> means{};
   Slot<ChainAt> places{};
   Slot<R> power{};
 
   [[nodiscard]] static int line_bytes(int length) {
-    return sizeof(Source<R>) + sizeof(ChainAt) + (sums_power ? (length | 1) * sizeof(R) : 0);
+    return sizeof(Source<R>) + sizeof(Value) + sizeof(ChainAt) + (sums_power ? (length | 1) * sizeof(R) : 0);
   }
 
   [[nodiscard]] int lay_out_scratch() {
     ScratchLayout layout;
     layout.add<std::byte>(plan.scratch_bytes);
     sources = layout.add<Source<R>>(plan.lines);
+    means = layout.add<Value>(plan.lines);
     places = layout.add<ChainAt>(plan.lines);
     power = layout.add<R>(sums_power ? Index{plan.lines} * (length | 1) : 0);
     return layout.bytes();
-  }
-
-  [[nodiscard]] CRUNCH_INLINE Source<R> source_at(const ChainAt& chain, int s) const {
-    const int last = chains.length_at(chain) - 1;
-    const auto start = [&](int segment) CRUNCH_INLINED {
-      return chains.samples + chain[chain_input] * (complex ? 2 : 1) +
-             std::min(segment, last) * segmenting.step * chains.stride;
-    };
-    const int second = complex ? s : s + 1;
-    const R* const re = start(s);
-    const R* const im = start(second) + (complex ? 1 : 0);
-    return {re,
-            im,
-            {segmenting.pivot(re), segmenting.pivot(im)},
-            {},
-            {s <= last ? R{1} : R{0}, second <= last ? R{1} : R{0}}};
   }
 
   /// This first reading brings the samples into the cache. The sums borrow the transform's scratch.
@@ -132,7 +98,7 @@ struct ScratchKernel {
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       for_each_index(lane, count, [&](int line) CRUNCH_INLINED {
-        scratch[sources][line].mean =
+        scratch[means][line] =
             segmenting.mean(add(0, 1, twigs, [&](int twig) CRUNCH_INLINED { return sums(line)[twig]; }));
       });
     });
@@ -140,20 +106,18 @@ struct ScratchKernel {
 
   CRUNCH_INLINE void transform(const Lanes& lanes, int count, Scratch scratch) const {
     const auto load = [&](int line) CRUNCH_INLINED {
-      return [this, source = scratch[sources][line]](int i) CRUNCH_INLINED {
-        const Value value = source[std::min(i, segmenting.segment - 1) * chains.stride] - source.mean;
-        const Value weight = source.gain * read_only(segmenting.window + i);
-        return Value{value.re * weight.re, value.im * weight.im};
+      return [this, source = scratch[sources][line], mean = scratch[means][line]](int i) CRUNCH_INLINED {
+        return source.weigh(source[std::min(i, segmenting.segment - 1) * chains.stride] - mean,
+                            read_only(segmenting.window + i));
       };
     };
     const auto store = [&](int line) CRUNCH_INLINED {
       if constexpr (sums_power) {
         return [sums = scratch[power] + line * (length | 1)](int k, const Value& bin)
-                   CRUNCH_INLINED { sums[k] = mul_add(bin.re, bin.re, mul_add(bin.im, bin.im, sums[k])); };
+                   CRUNCH_INLINED { add_power(sums[k], bin); };
       } else {
-        return [this, offset = scratch[places][line][chain_output]](int k, const Value& bin) CRUNCH_INLINED {
-          if (k < segmenting.bins) sink(offset, k, bin, segmenting.doubles(k));
-        };
+        return [this, offset = scratch[places][line][chain_output]](int k, const Value& bin)
+                   CRUNCH_INLINED { chains.keep(sink, offset, k, length, bin); };
       }
     };
     team_fft(lanes, plan, count, load, store, scratch);
@@ -161,8 +125,7 @@ struct ScratchKernel {
 
   CRUNCH_INLINE void hand_over_power(const Worker& lane, int count, Scratch scratch) const {
     over_bins(lane, count, [&](int line, int k) CRUNCH_INLINED {
-      const R* const sums = scratch[power] + line * (length | 1);
-      const R sum = complex || k == 0 ? sums[k] : R{0.5} * sums[k] + R{0.5} * sums[length - k];
+      const R sum = chains.power(scratch[power] + line * (length | 1), k, length);
       sink(scratch[places][line][chain_output], k, sum, segmenting.doubles(k));
     });
   }
@@ -178,11 +141,12 @@ struct ScratchKernel {
       }
     });
     CRUNCH_ROLLED
-    for (int s = 0; s < chains.length; s += complex ? 1 : 2) {
+    for (int s = 0; s < chains.length; s += chains.per_turn()) {
       const Lanes turn = lanes.opaque();
       turn.phase([&](const Worker& lane) CRUNCH_INLINED {
         for_each_index(lane, count, [&](int line) CRUNCH_INLINED {
-          scratch[sources][line] = source_at(scratch[places][line], s);
+          scratch[sources][line] = chains.source(segmenting, scratch[places][line], s);
+          scratch[means][line] = {};
         });
       });
       if (segmenting.detrend) take_means(turn, count, scratch);
@@ -208,9 +172,8 @@ class InScratch final : public SegmentTransform<T> {
       : machine_(machine),
         length_(static_cast<int>(options.length)),
         fft_{FftMethod::mixed, length_, mixed_radices(length_)},
-        along_(mixed_shape(request_for<R, PowerSink<R>>(length_, Walk::along), machine)),
-        across_(mixed_shape(request_for<R, PowerSink<R>>(length_, Walk::across), machine)),
-        for_bins_(mixed_shape(request_for<R, BinSink<R>>(length_, Walk::across), machine)),
+        for_power_(shapes_for<PowerSink<R>>()),
+        for_bins_(shapes_for<BinSink<R>>()),
         taper_(options, 1) {}
 
   [[nodiscard]] Index bytes(Index /*chains*/) const override {
@@ -224,18 +187,36 @@ class InScratch final : public SegmentTransform<T> {
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
            const PowerSink<R>& sink) const override {
-    launch(space, chains.stride == 1 ? along_ : across_, chains, axes, sink,
-           sink.sums != nullptr ? 1 : sink.stride);
+    launch(space, for_power_.at(chains.stride), chains, axes, sink, sink.sums != nullptr ? 1 : sink.stride);
   }
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
            const BinSink<R>& sink) const override {
-    launch(space, for_bins_, chains, axes, sink, sink.stride);
+    launch(space, for_bins_.at(sink.stride), chains, axes, sink, sink.stride);
+  }
+
+  [[nodiscard]] SegmentTraits traits() const override {
+    return {.segments_per_line = is_complex<T> ? 1 : 2,
+            .power_wants_rows = for_power_.across.lines * sizeof(R) < sector_bytes,
+            .bins_want_rows = for_bins_.across.lines * sizeof(Complex<R>) < sector_bytes};
   }
 
   [[nodiscard]] std::string describe() const override { return "segments in scratch, " + fft_.describe(); }
 
  private:
+  struct Shapes {
+    MixedShape along;
+    MixedShape across;
+
+    [[nodiscard]] const MixedShape& at(Index stride) const { return stride == 1 ? along : across; }
+  };
+
+  template <class Sink>
+  [[nodiscard]] Shapes shapes_for() const {
+    return {mixed_shape(request_for<R, Sink>(length_, Walk::along), machine_),
+            mixed_shape(request_for<R, Sink>(length_, Walk::across), machine_)};
+  }
+
   static Walk walk_at(Index stride) { return stride == 1 ? Walk::along : Walk::across; }
 
   template <class Sink>
@@ -244,16 +225,13 @@ class InScratch final : public SegmentTransform<T> {
     using Kernel = ScratchKernel<R, Sink>;
     if (!tables_) throw std::logic_error("reserve must come first");
     const Segmenting<R> segmenting = taper_.segmenting();
-    const Chains<R> reals{reinterpret_cast<const R*>(chains.samples), chains.stride * (is_complex<T> ? 2 : 1),
-                          chains.length, chains.segments};
     const int leaves = ceil_div(segmenting.segment, Kernel::branches);
     for (const Batch<3>& batch : axes.batches()) {
       Kernel kernel{
           tables_->plan(shape),
           segmenting,
           length_,
-          is_complex<T>,
-          reals,
+          PairedChains<R>(chains),
           batch,
           sink,
           {walk_at(chains.stride), shape.lines, leaves},
@@ -269,9 +247,8 @@ class InScratch final : public SegmentTransform<T> {
   Machine machine_;
   int length_;
   FftPlan fft_;
-  MixedShape along_;
-  MixedShape across_;
-  MixedShape for_bins_;
+  Shapes for_power_;
+  Shapes for_bins_;
   Taper<T> taper_;
   std::optional<MixedTables<R>> tables_;
 };
@@ -283,6 +260,7 @@ SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options, c
   using R = Real<T>;
   if (options.length * Index{sizeof(T)} > machine.scratch_bytes) return nullptr;
   const auto length = static_cast<int>(options.length);
+  if (plan_fft(length, sizeof(Complex<R>), machine).method == FftMethod::bluestein) return nullptr;
   if (!has_mixed_plan(request_for<R, PowerSink<R>>(length, Walk::along), machine)) return nullptr;
   return std::make_unique<InScratch<T>>(options, machine);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three ways to transform segments. The first two return null for segments that they can't take.
+// The ways to transform segments. All but the last return null for segments that they don't take.
 
 #include "crunch/spectral/segment_transform.hpp"
 #include "crunch/team/buffer.hpp"
@@ -14,6 +14,10 @@ template <class T>
 template <class T>
 [[nodiscard]] SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options,
                                                              const Machine& machine);
+
+template <class T>
+[[nodiscard]] SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options,
+                                                           const Machine& machine);
 
 template <class T>
 [[nodiscard]] SegmentTransformPointer<T> segments_in_memory(const SpectralOptions& options,
@@ -46,20 +50,26 @@ struct Segmenting {
   }
 };
 
+template <class R>
+CRUNCH_INLINE void add_power(R& sum, const Complex<R>& bin) {
+  sum = mul_add(bin.re, bin.re, mul_add(bin.im, bin.im, sum));
+}
+
 /// Owns the window of a Segmenting.
 template <class T>
 class Taper {
  public:
   using R = Real<T>;
 
-  /// `gain` is what the transform multiplies bins by.
-  Taper(const SpectralOptions& options, double gain) : options_(options), gain_(gain) {}
+  /// `gain` is what the transform multiplies bins by. The window has at least `size` weights.
+  Taper(const SpectralOptions& options, double gain, Index size = 0)
+      : options_(options), gain_(gain), size_(std::max(size, options.length)) {}
 
-  [[nodiscard]] Index bytes() const { return options_.length * Index{sizeof(R)}; }
+  [[nodiscard]] Index bytes() const { return size_ * Index{sizeof(R)}; }
 
   void reserve(const ExecutionSpace& space) {
     const double scale = options_.amplitude_scale() / gain_;
-    std::vector<R> weights(options_.length);
+    std::vector<R> weights(size_);
     for (Index i = 0; i < options_.segment(); ++i) weights[i] = static_cast<R>(options_.window[i] * scale);
     window_ = upload(space, "crunch::spectral::window", weights);
   }
@@ -76,6 +86,7 @@ class Taper {
  private:
   SpectralOptions options_;
   double gain_;
+  Index size_;
   Buffer<R> window_;
 };
 
