@@ -11,12 +11,6 @@
 namespace crunch::app {
 namespace {
 
-double parse_tolerance(std::string_view text) {
-  const double value = parse_real(text);
-  if (value < 0) throw InputError("a tolerance cannot be negative");
-  return value;
-}
-
 void print_differences(const check::Diff& diff, bool by_rows) {
   for (const check::DatasetDiff& dataset : diff.datasets) {
     const check::Comparison& values = dataset.values;
@@ -30,9 +24,9 @@ void print_differences(const check::Diff& diff, bool by_rows) {
 }
 
 sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
-  const check::Tolerance tolerance{.relative = arguments.parsed("--rtol", parse_tolerance).value_or(0),
-                                   .absolute = arguments.parsed("--atol", parse_tolerance).value_or(0),
-                                   .norm = arguments.parsed("--norm-tol", parse_tolerance)};
+  const check::Tolerance tolerance{.relative = arguments.parsed("--rtol", parse_non_negative).value_or(0),
+                                   .absolute = arguments.parsed("--atol", parse_non_negative).value_or(0),
+                                   .norm = arguments.parsed("--norm-tol", parse_non_negative)};
   if (tolerance.norm && (arguments.has("--rtol") || arguments.has("--atol"))) {
     throw InputError("--norm-tol judges rows, and --rtol and --atol elements; give one kind");
   }

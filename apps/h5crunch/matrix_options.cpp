@@ -38,9 +38,7 @@ Option ridge_option() {
 }
 
 double ridge_of(const Arguments& arguments) {
-  const double ridge = arguments.parsed("--ridge", parse_real).value_or(0);
-  if (ridge < 0) throw InputError("--ridge: " + arguments.text("--ridge") + " is negative");
-  return ridge;
+  return arguments.parsed("--ridge", parse_non_negative).value_or(0);
 }
 
 }  // namespace crunch::app

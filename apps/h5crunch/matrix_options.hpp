@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/ops/operands.hpp"
+#include "crunch/ops/scaling.hpp"
 #include "job_options.hpp"
 
 // The options that several subcommands of linear algebra have.

@@ -21,12 +21,6 @@ Options spectra_options() {
            "Power for a unit of frequency, or that of a tone (default: density)"}};
 }
 
-double parse_rate(std::string_view text) {
-  const double rate = parse_real(text);
-  if (rate <= 0) throw InputError(std::string(text) + " is not positive");
-  return rate;
-}
-
 ops::SpectraRequest request_of(const Arguments& arguments) {
   return {.input = arguments.text("INPUT"),
           .axis = arguments.parsed("--axis", parse_integer).value_or(-1),
@@ -35,7 +29,7 @@ ops::SpectraRequest request_of(const Arguments& arguments) {
           .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
           .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
           .window = arguments.optional("--window").value_or("hann"),
-          .sample_rate = arguments.parsed("--sample-rate", parse_rate).value_or(1),
+          .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
           .detrend = arguments.choice<Detrend>("--detrend",
                                                {{"constant", Detrend::constant}, {"none", Detrend::none}}),
           .scale = arguments.choice<PowerScale>(

@@ -11,11 +11,6 @@ namespace {
 /// What a team of the tiled path aims to stage. A dozen such teams share a multiprocessor.
 constexpr int tile_bytes = 16 * 1024;
 
-/// The size of the fewest equal parts of at most `most`.
-int even_part(Index extent, Index most) {
-  return extent == 0 ? 1 : static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
-}
-
 int power_of_two_within(int value, int least, int most) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(value, least, most))));
 }
@@ -34,7 +29,7 @@ void plan_direct(const GemvRequest& request, GemvPlan& plan) {
   // Rows and vectors of a shared matrix are reused most if the team's square is really square.
   const int outputs = gemv_max_lanes / width;
   const int most_slots = request.shared ? std::max(outputs / 4, request.by_rows ? 1 : 8) : outputs;
-  plan.team.rows = even_part(request.rows, Index{block} * std::min(most_slots, outputs));
+  plan.team.rows = even_part(request.rows, block * std::min(most_slots, outputs));
   const int row_slots = ceil_div(plan.team.rows, block);
   plan.team.items = outputs / row_slots * block;
   plan.row_slots = Divisor(row_slots);

@@ -43,7 +43,7 @@ struct GramKernel {
                        operands.columns, triangle_place(static_cast<int>(at[part])), operands.conjugate};
     const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
       if (operands.sums != nullptr) {
-        operands.sums[at[sums] + i * (i + 1) / 2 + j] = sum;
+        operands.sums[at[sums] + triangle_size(i) + j] = sum;
       } else {
         operands.finish(at[addend], at[result], i, j, scalar_cast<T>(sum));
       }

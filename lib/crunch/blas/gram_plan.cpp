@@ -46,7 +46,7 @@ int choose_splits(int busy_lanes, MicroKernel micro) {
 }
 
 void deal_blocks(const Block& block, GramPlan& plan) {
-  const int triangle = plan.side * (plan.side + 1) / 2;
+  const int triangle = triangle_size(plan.side);
   const int blocks = plan.tiles == 1 ? triangle : plan.side * plan.side;
   const int splits = choose_splits(blocks * block.lanes, plan.micro);
   plan.lanes = round_up(blocks * block.lanes * splits, warp_lanes);

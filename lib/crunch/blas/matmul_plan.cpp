@@ -3,16 +3,6 @@
 #include "crunch/blas/sum_tree.hpp"
 
 namespace crunch {
-namespace {
-
-/// The size of the fewest equal parts of `extent` that are at most `most`.
-int even_part(Index extent, int most) {
-  extent = std::max<Index>(extent, 1);
-  return static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
-}
-
-}  // namespace
-
 MatmulPlan plan_matmul(const MatmulOptions& options, int element_bytes, const Machine& machine) {
   MatmulPlan plan{.options = options, .tile_columns = Divisor(even_part(options.columns, warp_lanes))};
   const bool is_long = options.inner > max_block_terms;

@@ -50,9 +50,7 @@ struct LaneMicro {
     const Packet<R>* left = reinterpret_cast<const Packet<R>*>(work.left) + work.split * pitch + block.row;
     const Packet<R>* right =
         reinterpret_cast<const Packet<R>*>(work.right) + work.split * pitch + block.column;
-#if CRUNCH_ON_DEVICE
-#pragma unroll 2
-#endif
+    CRUNCH_UNROLL_BY(2)
     for (int k = work.split; k < work.rows; k += work.splits) {
       Packet<R> a[Packets];
       Packet<R> b[Packets];

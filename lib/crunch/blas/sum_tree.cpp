@@ -1,5 +1,6 @@
 #include "crunch/blas/sum_tree.hpp"
 
+#include "crunch/core/error.hpp"
 #include "crunch/team/elementwise.hpp"
 #include "crunch/team/read_only.hpp"
 
@@ -23,9 +24,7 @@ struct AddChildren {
     const Index begin = std::max(at[0] * fan_in, first);
     const Index end = std::min((at[0] + 1) * fan_in, last);
     double sum = begin > at[0] * fan_in ? carry[at[2]] : 0;
-#if CRUNCH_ON_DEVICE
-#pragma unroll 8
-#endif
+    CRUNCH_UNROLL_BY(8)
     for (Index child = begin; child < end; ++child)
       sum += read_only(children + (child - first) * pitch + at[1]);
     if (nodes != nullptr) {
@@ -63,10 +62,8 @@ void SumTree::reserve(const ExecutionSpace& space, Index items, Index run) {
 }
 
 double* SumTree::inbox(Index items, Index run) const {
-  if (slots(run) * items * width_ > static_cast<Index>(runs_.size()) ||
-      levels_ * items * width_ > static_cast<Index>(carry_.size())) {
-    throw std::logic_error("reserve must come first, for at least as many items and rows");
-  }
+  require_reserved(std::cmp_less_equal(slots(run) * items * width_, runs_.size()) &&
+                   std::cmp_less_equal(levels_ * items * width_, carry_.size()));
   return runs_.data();
 }
 

@@ -8,14 +8,12 @@
 
 namespace crunch {
 
-CRUNCH_INLINE Index triangle_size(Index side) { return side * (side + 1) / 2; }
-
 /// Place `index` of a lower triangle that is numbered row by row.
 CRUNCH_INLINE Point<2> triangle_place(int index) {
   int row = static_cast<int>((std::sqrt(8.0F * static_cast<float>(index) + 1) - 1) / 2);
-  if (row * (row + 1) / 2 > index) --row;
-  if ((row + 1) * (row + 2) / 2 <= index) ++row;
-  return {row, index - row * (row + 1) / 2};
+  if (triangle_size(row) > index) --row;
+  if (triangle_size(row + 1) <= index) ++row;
+  return {row, index - triangle_size(row)};
 }
 
 /// The part of a Gram matrix that one team computes: the sums over `rows` rows, at most `max_block_terms`,

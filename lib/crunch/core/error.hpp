@@ -16,4 +16,9 @@ class SystemError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// For a plan that is about to run. It must never write past its work space.
+inline void require_reserved(bool is_enough) {
+  if (!is_enough) throw std::logic_error("reserve must come first, for a batch at least as large");
+}
+
 }  // namespace crunch

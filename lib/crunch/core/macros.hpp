@@ -19,14 +19,16 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define CRUNCH_ON_DEVICE 1
 #define CRUNCH_UNROLL _Pragma("unroll")
-#define CRUNCH_ROLLED _Pragma("unroll 1")
+#define CRUNCH_PRAGMA(words) _Pragma(#words)
+#define CRUNCH_UNROLL_BY(count) CRUNCH_PRAGMA(unroll count)
 #elif defined(__CUDACC__) || defined(CRUNCH_COMPACT)
 // nvcc's host pass accepts neither compiler's spelling.
 #define CRUNCH_ON_DEVICE 0
 #define CRUNCH_UNROLL
-#define CRUNCH_ROLLED
+#define CRUNCH_UNROLL_BY(count)
 #else
 #define CRUNCH_ON_DEVICE 0
 #define CRUNCH_UNROLL _Pragma("GCC unroll 64")
-#define CRUNCH_ROLLED
+#define CRUNCH_UNROLL_BY(count)
 #endif
+#define CRUNCH_ROLLED CRUNCH_UNROLL_BY(1)

@@ -56,6 +56,18 @@ Index parse_integer(std::string_view text) { return parse_whole<Index>(text, "an
 
 double parse_real(std::string_view text) { return parse_whole<double>(text, "a finite number"); }
 
+double parse_positive(std::string_view text) {
+  const double value = parse_real(text);
+  if (value <= 0) refuse(text, "a positive number");
+  return value;
+}
+
+double parse_non_negative(std::string_view text) {
+  const double value = parse_real(text);
+  if (value < 0) refuse(text, "a non-negative number");
+  return value;
+}
+
 Shape parse_integers(std::string_view text) {
   Shape values;
   for (const auto field : split(text, ',')) values.push_back(parse_integer(field));

@@ -19,6 +19,8 @@ namespace crunch {
 
 /// A finite number.
 [[nodiscard]] double parse_real(std::string_view text);
+[[nodiscard]] double parse_positive(std::string_view text);
+[[nodiscard]] double parse_non_negative(std::string_view text);
 
 /// As Python writes a number: "2", "1e-3", "2j", "1-2j", "(1-2j)".
 [[nodiscard]] c128 parse_scalar(std::string_view text);

@@ -130,4 +130,16 @@ CRUNCH_INLINE constexpr auto round_up(A a, B b) {
   return ceil_div(a, b) * b;
 }
 
+/// The size of the fewest equal parts of `extent` that are at most `most`. An empty extent has a part of 1.
+template <std::integral I>
+constexpr I even_part(Index extent, I most) {
+  return extent == 0 ? 1 : static_cast<I>(ceil_div(extent, ceil_div(extent, most)));
+}
+
+/// The elements on and below the diagonal.
+template <std::integral I>
+CRUNCH_INLINE constexpr I triangle_size(I side) {
+  return side * (side + 1) / 2;
+}
+
 }  // namespace crunch

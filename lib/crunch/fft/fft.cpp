@@ -1,5 +1,6 @@
 #include "crunch/fft/fft.hpp"
 
+#include "crunch/core/error.hpp"
 #include "crunch/fft/detail/axis.hpp"
 #include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/steps.hpp"
@@ -46,9 +47,7 @@ class Fft<R>::Steps {
 
   void run(const ExecutionSpace& space, Planes<const R> in, const Planes<R>& out) const {
     const WorkLayout layout = work_layout(in.shape);
-    if (!reserved_ || layout.total() > static_cast<Index>(work_.size())) {
-      throw std::logic_error("Fft::reserve must come first, with a shape at least as large");
-    }
+    require_reserved(reserved_ && std::cmp_less_equal(layout.total(), work_.size()));
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const FftStep& step = steps_[i];
       const Planes<R> target = step.target == FftStep::Target::result ? out : buffer(step, layout, in.shape);

@@ -26,9 +26,7 @@ CRUNCH_INLINE void prime_butterfly(int prime, int share, const Complex<R>* roots
   const int row_pitch = lanes_per_butterfly(prime) * prime_pairs;
   roots += share * prime_pairs;
   // In a first pass the inputs are global memory, so several must be on their way at once.
-#if CRUNCH_ON_DEVICE
-#pragma unroll 4
-#endif
+  CRUNCH_UNROLL_BY(4)
   for (int j = 1; j <= prime / 2; ++j, roots += row_pitch) {
     const Value low = input(j);
     const Value high = input(prime - j);

@@ -42,7 +42,7 @@ void map_parts(const ResultArray& array, Id creation) {
 Shape chunk_for(const ResultArray& array) {
   Shape chunk = run_tile(array.shape, chunk_bytes / array.type.bytes());
   for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-    chunk[axis] = ceil_div(array.shape[axis], ceil_div(array.shape[axis], chunk[axis]));
+    chunk[axis] = even_part(array.shape[axis], chunk[axis]);
   }
   return chunk;
 }

@@ -1,5 +1,6 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
-add_library(crunch_host_ops STATIC generate.cpp merge.cpp operands.cpp recording.cpp shards.cpp window.cpp)
+add_library(crunch_host_ops STATIC
+  generate.cpp merge.cpp operands.cpp recording.cpp scaling.cpp shards.cpp window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_stream crunch_check)
 
 add_library(crunch_ops STATIC

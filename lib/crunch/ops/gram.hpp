@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/ops/operands.hpp"
+#include "crunch/ops/scaling.hpp"
 
 namespace crunch::ops {
 

@@ -164,13 +164,4 @@ stream::Layout item_layout(const std::vector<Items>& operands, const std::vector
 
 std::string exact_text(double number) { return fmt::format("{}", number); }
 
-std::string Scaling::text() const { return fmt::format("{} {} {} {}", alpha.re, alpha.im, beta.re, beta.im); }
-
-check::Epilogue Scaling::epilogue(const check::Sample& item, const std::vector<Items>& operands,
-                                  const Items& out, Type type) const {
-  check::Epilogue result{alpha, beta, std::nullopt, out.matrix(item.results[0]), type.is_double};
-  if (adds()) result.addend = operands.back().matrix(item.inputs.back());
-  return result;
-}
-
 }  // namespace crunch::ops

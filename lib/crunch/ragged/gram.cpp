@@ -22,7 +22,7 @@ struct Operands {
   Index blocks;
 
   [[nodiscard]] CRUNCH_INLINE Wide<T>& sum(Index item, Index block, int element) const {
-    return sums[(item * blocks + block) * triangle_size(columns) + element];
+    return sums[(item * blocks + block) * triangle_size<Index>(columns) + element];
   }
 
   CRUNCH_INLINE void store(const RaggedItem& item, int i, int j, const Wide<T>& total) const {
@@ -52,7 +52,7 @@ struct PooledGramKernel {
     const PooledMatrix<T> a{operands.pool.item(item.handle), operands.columns, first_row * operands.columns};
     const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
       if (operands.sums != nullptr) {
-        operands.sum(at[0], at[1], i * (i + 1) / 2 + j) = sum;
+        operands.sum(at[0], at[1], triangle_size(i) + j) = sum;
       } else {
         operands.store(item, i, j, sum);
       }

@@ -1,5 +1,6 @@
 #include "crunch/solve/cholesky.hpp"
 
+#include "crunch/core/error.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/team/batch.hpp"
 
@@ -85,9 +86,7 @@ template <class T>
 void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
                              const Strided<Outcome>& outcomes) const {
   const Shape shape = batch_shape(l.shape, 2);
-  if (bytes(element_count(shape)) > static_cast<Index>(work_.size() * sizeof(T))) {
-    throw std::logic_error("reserve must come first, for at least as many items");
-  }
+  require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size() * sizeof(T)));
   const Point<2> size{plan_.n, plan_.n};
   const int lanes = plan_.crews.size.value();
   const auto run = [&]<bool InScratch>(std::bool_constant<InScratch>, const Batch<operand_count>& batch) {

@@ -6,7 +6,7 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
   const Index elements =
-      assume == Assume::general ? n * ((n + columns) | 1) : (n * (n + 1) / 2 + n * columns) | 1;
+      assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
   const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(n, 1, Crews::max_lanes));
   return {static_cast<int>(n), assume, in_scratch ? static_cast<int>(columns) : 0, in_scratch,

@@ -1,5 +1,6 @@
 #include "crunch/solve/qr.hpp"
 
+#include "crunch/core/error.hpp"
 #include "crunch/solve/team_qr.hpp"
 #include "crunch/team/batch.hpp"
 
@@ -45,9 +46,7 @@ template <class T>
 void Qr<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& q,
                        const Strided<T>& r, const Strided<Outcome>& outcomes) const {
   const Shape shape = batch_shape(q.shape, 2);
-  if (bytes(element_count(shape)) > static_cast<Index>(work_.size())) {
-    throw std::logic_error("reserve must come first, for at least as many items");
-  }
+  require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size()));
   const int lanes = plan_.lanes.value();
   const Point<2> tile{plan_.tile_rows, plan_.columns};
   const QrWalks walks{

@@ -6,7 +6,7 @@ namespace crunch {
 
 QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Machine& machine) {
   const Index n = options.columns;
-  const Index triangle = n * (n + 1) / 2;
+  const Index triangle = triangle_size(n);
   const Index element_bytes = Index{real_bytes} * (complex ? 2 : 1);
   QrPlan plan{.rows = options.rows,
               .columns = static_cast<int>(n),

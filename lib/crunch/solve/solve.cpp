@@ -1,5 +1,6 @@
 #include "crunch/solve/solve.hpp"
 
+#include "crunch/core/error.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/team/elementwise.hpp"
 
@@ -108,9 +109,7 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   const Systems systems(batch_shape(x.shape, 2), {a.strides, b.strides, x.strides, outcomes.strides, {}});
   if (element_count(systems.shape) == 0) return;
   const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
-  if (stored > static_cast<Index>(factor_outcomes_.size())) {
-    throw std::logic_error("reserve must come first, for at least as many matrices");
-  }
+  require_reserved(std::cmp_less_equal(stored, factor_outcomes_.size()));
   const FactorPlan& plan = stored == 0 ? fused_ : alone_;
   const int lanes = plan.crews.size.value();
   const SolveOperands<T> operands{a.data,

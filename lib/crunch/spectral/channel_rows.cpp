@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "crunch/core/error.hpp"
 #include "crunch/team/async_copy.hpp"
 #include "crunch/team/batch.hpp"
 #include "crunch/team/launch.hpp"
@@ -85,8 +86,7 @@ Strided<const T> ChannelRows<T>::operator()(const ExecutionSpace& space, Strided
   x.data += first * step_ * x.strides.back();
   x.shape.back() = samples_in(count);
   if (!copies_ || x.strides.back() == 1) return x;
-  if (std::cmp_greater(element_count(x.shape), rows_.size()))
-    throw std::logic_error("reserve must come first");
+  require_reserved(std::cmp_less_equal(element_count(x.shape), rows_.size()));
   const Strided<T> rows = dense(rows_.data(), x.shape);
   BatchAxes<2> axes(batch_shape(x.shape, 1), {x.strides, rows.strides});
   for (const Batch<2>& channels : axes.follow(x.strides).batches()) {

@@ -1,4 +1,5 @@
 #include "crunch/spectral/csd.hpp"
+#include "crunch/core/error.hpp"
 
 namespace crunch {
 
@@ -72,7 +73,7 @@ template <class T>
 void Csd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
                         const Strided<Bin>& out) const {
   if (element_count(out.shape) == 0) return;
-  if (run_ == 0) throw std::logic_error("reserve must come first");
+  require_reserved(run_ > 0);
   const Index segments = options_.segments_in(x.shape.back());
   for (Index first = 0; first < segments; first += run_) {
     const Strided<const T> samples = rows_(space, x, first, std::min(run_, segments - first));

@@ -3,16 +3,6 @@
 #include <algorithm>
 
 namespace crunch {
-namespace {
-
-/// Blocks of at most `most` segments that are all about as long, so that the last one idles no lanes.
-Index even_blocks(const SpectralOptions& options, Index most) {
-  const Index segments = std::max<Index>(1, options.segments());
-  return ceil_div(segments, ceil_div(segments, most));
-}
-
-}  // namespace
-
 double SpectralOptions::amplitude_scale() const {
   long double sum = 0;
   long double squares = 0;
@@ -24,7 +14,8 @@ double SpectralOptions::amplitude_scale() const {
 }
 
 Index psd_block_segments(const SpectralOptions& options) {
-  return even_blocks(options, std::clamp<Index>((Index{1} << 22) / options.length, 1, 32));
+  // Blocks are all about as long, so that the last one idles no lanes.
+  return even_part(options.segments(), std::clamp<Index>((Index{1} << 22) / options.length, 1, 32));
 }
 
 Index csd_block_segments(const SpectralOptions& options, Index channels) {
@@ -32,7 +23,7 @@ Index csd_block_segments(const SpectralOptions& options, Index channels) {
   const Index worthwhile = std::clamp<Index>(8 * channels, 256, 2048);
   const Index fitting = (Index{1} << 27) / (options.length * std::max<Index>(1, channels));
   // Two segments may be transformed as one.
-  return round_up(even_blocks(options, std::clamp<Index>(fitting, 1, worthwhile)), 2);
+  return round_up(even_part(options.segments(), std::clamp<Index>(fitting, 1, worthwhile)), 2);
 }
 
 }  // namespace crunch

@@ -1,5 +1,7 @@
 #include "crunch/stream/drain.hpp"
 
+#include "crunch/stream/convert.hpp"
+
 namespace crunch::stream {
 
 Drain::Drain(Operand operand, const Region& shard, bool split)

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "crunch/stream/device.hpp"
+#include "crunch/stream/convert.hpp"
 #include "crunch/stream/inputs.hpp"
 #include "crunch/stream/operation.hpp"
 #include "crunch/stream/slab_plan.hpp"

@@ -3,11 +3,11 @@
 // Its last step is left out: the chirp turns a bin of every channel by the same angle, which no product of
 // two bins shows.
 
-#include <optional>
-
+#include "crunch/core/error.hpp"
 #include "crunch/fft/lengths.hpp"
 #include "crunch/fft/plan.hpp"
 #include "crunch/fft/team_bluestein.hpp"
+#include "crunch/spectral/detail/line_chains.hpp"
 #include "crunch/spectral/detail/line_sums.hpp"
 #include "crunch/spectral/detail/segment_pair.hpp"
 #include "crunch/team/launch.hpp"
@@ -31,23 +31,15 @@ struct ChirpKernel {
   Plan plan;
   Segmenting<R> segmenting;
   PairedChains<R> chains;
-  Batch<3> batch;
+  LineChains<R, typename Plan::Forward> batch;
   Sink sink;
-
-  /// Past the end of the batch in the last team's spare lines, which repeat the last chain.
-  [[nodiscard]] CRUNCH_INLINE static int chain_of(const Lanes& lanes, const Worker& lane) {
-    return lanes.team().rank * Plan::lines + Passes::line(lane);
-  }
-  [[nodiscard]] CRUNCH_INLINE ChainAt locate(const Lanes& lanes, const Worker& lane) const {
-    return batch(std::min(chain_of(lanes, lane), batch.count - 1));
-  }
 
   /// Takes the turn that begins with segment `s`.
   CRUNCH_INLINE void transform(const Lanes& lanes, int s, Points& points, Scratch scratch) const {
     const Sums sums(scratch);
     Private<Source<R>, max_lanes> source;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      source[lane] = chains.source(segmenting, locate(lanes, lane), s);
+      source[lane] = chains.source(segmenting, batch(lanes, lane), s);
       Complex<R> sum{};
       Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
         // The padding repeats the first sample. That is the pivot, so it adds nothing to the sum.
@@ -71,8 +63,8 @@ struct ChirpKernel {
   template <class Body>
   CRUNCH_INLINE void for_each_bin(const Lanes& lanes, int bins, const Body& body) const {
     lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
-      if (chain_of(lanes, lane) >= batch.count) return;
-      const Index offset = locate(lanes, lane)[chain_output];
+      if (batch.is_spare(lanes, lane)) return;
+      const Index offset = batch(lanes, lane)[chain_output];
       Passes::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
         if (k < bins) body(lane, offset, k, slot);
       });
@@ -141,7 +133,7 @@ class ByChirp final : public SegmentTransform<T> {
 
   void reserve(const ExecutionSpace& space, Index /*chains*/) override {
     taper_.reserve(space);
-    tables_.emplace(space, fft_.length, machine_);
+    tables_ = std::make_unique<BluesteinTables<R, H>>(space, fft_.length, machine_);
   }
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
@@ -170,20 +162,20 @@ class ByChirp final : public SegmentTransform<T> {
   void launch(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
               const Sink& sink) const {
     using Kernel = ChirpKernel<R, H, W, Sink>;
-    if (!tables_) throw std::logic_error("reserve must come first");
+    require_reserved(tables_ != nullptr);
     for (const Batch<3>& batch : axes.batches()) {
       const Launch teams{ceil_div(batch.count, Kernel::Plan::lines), Kernel::max_lanes,
                          Kernel::Sums::scratch_bytes, machine_.lane_order};
       launch_teams(
           "crunch::spectral::by_chirp", space, teams,
-          Kernel{tables_->template plan<W>(), taper_.segmenting(), PairedChains<R>(chains), batch, sink});
+          Kernel{tables_->template plan<W>(), taper_.segmenting(), PairedChains<R>(chains), {batch}, sink});
     }
   }
 
   Machine machine_;
   FftPlan fft_;
   Taper<T> taper_;
-  std::optional<BluesteinTables<R, H>> tables_;
+  std::unique_ptr<BluesteinTables<R, H>> tables_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "crunch/fft/plan.hpp"
 #include "crunch/spectral/detail/held_segments.hpp"
+#include "crunch/spectral/detail/line_chains.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -35,23 +36,15 @@ struct HeldKernel {
   const Complex<R>* roots;
   Segmenting<R> segmenting;
   Chains<T> chains;
-  Batch<3> batch;
+  LineChains<R, Plan> batch;
   Sink sink;
-
-  /// Past the end of the batch in the last team's spare lines, which repeat the last chain.
-  [[nodiscard]] CRUNCH_INLINE static int chain_of(const Lanes& lanes, const Worker& lane) {
-    return lanes.team().rank * Plan::lines + Segments::Passes::line(lane);
-  }
-  [[nodiscard]] CRUNCH_INLINE ChainAt locate(const Lanes& lanes, const Worker& lane) const {
-    return batch(std::min(chain_of(lanes, lane), batch.count - 1));
-  }
 
   /// Hands `value(lane, slot)` of each bin to the sink.
   template <class Value>
   CRUNCH_INLINE void store(const Lanes& lanes, const Value& value) const {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      if (chain_of(lanes, lane) >= batch.count) return;
-      const Index offset = locate(lanes, lane)[chain_output];
+      if (batch.is_spare(lanes, lane)) return;
+      const Index offset = batch(lanes, lane)[chain_output];
       Segments::for_each_bin(lane, [&](int k, int slot, bool doubled)
                                        CRUNCH_INLINED { sink(offset, k, value(lane, slot), doubled); });
     });
@@ -61,7 +54,7 @@ struct HeldKernel {
     Segments segments(lanes, segmenting, scratch);
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       Samples samples{};
-      samples.read(lane, segmenting, chains.samples + locate(lanes, lane)[chain_input], chains.stride);
+      samples.read(lane, segmenting, chains.samples + batch(lanes, lane)[chain_input], chains.stride);
       segments.take(lane, samples);
     });
     segments.detrend_and_window();
@@ -75,7 +68,7 @@ struct HeldKernel {
     Private<R[Segments::slots], max_lanes> power{};
     Private<Samples, max_lanes> samples{};
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const ChainAt at = locate(lanes, lane);
+      const ChainAt at = batch(lanes, lane);
       start[lane] = chains.samples + at[chain_input];
       length[lane] = chains.length_at(at);
       if constexpr (reads_ahead) samples[lane].read(lane, segmenting, start[lane], chains.stride);
@@ -175,7 +168,7 @@ class InRegisters final : public SegmentTransform<T> {
     const Launch teams{ceil_div(batch.count, Kernel::Plan::lines), Kernel::max_lanes,
                        Kernel::Segments::scratch_bytes, machine_.lane_order};
     launch_teams("crunch::spectral::in_registers", space, teams,
-                 Kernel{{twiddles_.data()}, roots_.data(), taper_.segmenting(), chains, batch, sink});
+                 Kernel{{twiddles_.data()}, roots_.data(), taper_.segmenting(), chains, {batch}, sink});
   }
 
   Machine machine_;

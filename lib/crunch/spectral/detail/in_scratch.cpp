@@ -1,7 +1,6 @@
 // Segments of any length with a mixed plan, padded or not, go from samples to power in scratch.
 
-#include <optional>
-
+#include "crunch/core/error.hpp"
 #include "crunch/fft/plan.hpp"
 #include "crunch/fft/team_mixed.hpp"
 #include "crunch/spectral/detail/segment_pair.hpp"
@@ -182,7 +181,7 @@ class InScratch final : public SegmentTransform<T> {
 
   void reserve(const ExecutionSpace& space, Index /*chains*/) override {
     taper_.reserve(space);
-    tables_.emplace(space, fft_.radices);
+    tables_ = std::make_unique<MixedTables<R>>(space, fft_.radices);
   }
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
@@ -223,7 +222,7 @@ class InScratch final : public SegmentTransform<T> {
   void launch(const ExecutionSpace& space, const MixedShape& shape, const Chains<T>& chains,
               const BatchAxes<3>& axes, const Sink& sink, Index bin_stride) const {
     using Kernel = ScratchKernel<R, Sink>;
-    if (!tables_) throw std::logic_error("reserve must come first");
+    require_reserved(tables_ != nullptr);
     const Segmenting<R> segmenting = taper_.segmenting();
     const int leaves = ceil_div(segmenting.segment, Kernel::branches);
     for (const Batch<3>& batch : axes.batches()) {
@@ -250,7 +249,7 @@ class InScratch final : public SegmentTransform<T> {
   Shapes for_power_;
   Shapes for_bins_;
   Taper<T> taper_;
-  std::optional<MixedTables<R>> tables_;
+  std::unique_ptr<MixedTables<R>> tables_;
 };
 
 }  // namespace

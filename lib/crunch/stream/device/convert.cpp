@@ -1,4 +1,5 @@
-#include "crunch/stream/device.hpp"
+#include "crunch/stream/convert.hpp"
+
 #include "crunch/stream/device/queue.hpp"
 
 namespace crunch::stream {

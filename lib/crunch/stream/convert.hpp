@@ -1,0 +1,27 @@
+#pragma once
+
+#include "crunch/core/unpacking.hpp"
+#include "crunch/stream/device.hpp"
+
+// What the device does to a slab before and after the kernel of an operation.
+namespace crunch::stream {
+
+/// The first `count` of every `period` elements.
+struct Repeated {
+  Index count = 0;
+  Index period = 1;
+};
+
+/// Converts `count` stored elements to reals of `type`'s precision, each `stride` reals after the one
+/// before. Returns the number of gaps among those that are not `repeated`.
+Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
+            std::byte* out, Index stride, Repeated repeated);
+
+void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
+
+/// Writes all the real parts of `count` complex elements, then all their imaginary parts.
+void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
+
+[[nodiscard]] Index count_non_finite(const Queue& queue, Type type, const std::byte* data, Index count);
+
+}  // namespace crunch::stream
