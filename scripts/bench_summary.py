@@ -16,8 +16,10 @@ CHARTED = {
     "fft-smooth": "FFT, factors to 13",
     "fft-random": "FFT, any length to 4096",
     "fft-long": "FFT, 2¹³ to 2²²",
-    "psd-powers": "psd",
-    "csd-powers": "csd",
+    "psd-powers": "psd, powers of two",
+    "psd-random": "psd, any length to 4096",
+    "csd-powers": "csd, powers of two",
+    "csd-random": "csd, any length to 4096",
     "gemv-small": "gemv, 3 to 64",
     "gemv-large": "gemv, 128 to 2048",
     "gram-small": "gram, 4 to 32",
@@ -51,7 +53,7 @@ def print_table(suites: dict[str, Cases]) -> None:
 
 
 def draw_chart(suites: dict[str, Cases], path: str) -> None:
-    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    figure = Figure(figsize=(7.5, 4.7), layout="constrained")
     axes = figure.subplots()
     names = [name for name in CHARTED if name in suites]
     for row, name in enumerate(names):

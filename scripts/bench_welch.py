@@ -29,7 +29,9 @@ def welch_seconds(case: dict[str, Any]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", type=Path, default=Path(__file__).parent.parent / "build/h5crunch-bench")
-    command = [parser.parse_args().bench, "--suite", "psd-powers", "--json"]
+    parser.add_argument("--suite", choices=["psd-powers", "psd-smooth", "psd-random"], default="psd-powers")
+    arguments = parser.parse_args()
+    command = [arguments.bench, "--suite", arguments.suite, "--json"]
     ratios = []
     for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
         case = json.loads(line)
