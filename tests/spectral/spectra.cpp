@@ -174,18 +174,20 @@ TEST_CASE("interleaved channels are sorted into rows, however many there are") {
     const std::vector<f32> values = random.values<f32>(2 * samples * channels);
     const Buffer<f32> stored = on_device(values);
     const Strided<const f32> x = dense<const f32>(stored.data(), {2, samples, channels}).transposed();
-    ChannelRows<f32> rows(options, true, Machine{});
-    rows.reserve(ExecutionSpace(), 2 * channels, 77);
-    const Strided<const f32> sorted = rows(ExecutionSpace(), x, 2, 77);
     const Index length = options.samples_in(77);
-    REQUIRE(sorted.strides == dense_strides({2, channels, length}));
-
     std::vector<f32> expected;
     for (Index row = 0; row < 2 * channels; ++row) {
       for (Index i = 2 * options.step(); i < 2 * options.step() + length; ++i)
         expected.push_back(values[(row / channels * samples + i) * channels + row % channels]);
     }
-    CHECK(same_bits(download(ExecutionSpace(), sorted.data, std::ssize(expected)), expected));
+
+    for (const Machine& machine : machines()) {
+      ChannelRows<f32> rows(options, true, machine);
+      rows.reserve(ExecutionSpace(), 2 * channels, 77);
+      const Strided<const f32> sorted = rows(ExecutionSpace(), x, 2, 77);
+      REQUIRE(sorted.strides == dense_strides({2, channels, length}));
+      CHECK(same_bits(download(ExecutionSpace(), sorted.data, std::ssize(expected)), expected));
+    }
   }
 }
 

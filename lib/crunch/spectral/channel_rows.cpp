@@ -78,6 +78,34 @@ class RowKernel {
   int pitch_;
 };
 
+/// On a CPU the cache is the scratch: a lone lane copies a stretch of each channel in turn.
+template <class T>
+struct CachedRowKernel {
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 32;
+  static constexpr int tile_size = 32768 / sizeof(T);
+
+  const T* samples;
+  T* rows;
+  Index stride;
+  Index length;
+  Batch<2> channels;
+
+  [[nodiscard]] Index stretch() const { return std::max(128, tile_size / channels.count); }
+  [[nodiscard]] Launch launch() const { return {ceil_div(length, stretch())}; }
+
+  void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const Index first = lanes.team().rank * stretch();
+    const Index size = std::min(stretch(), length - first);
+    for (int channel = 0; channel < channels.count; ++channel) {
+      const auto [in, out] = channels(channel);
+      const T* const from = samples + in + first * stride;
+      T* const to = rows + out + first;
+      for (Index i = 0; i < size; ++i) to[i] = from[i * stride];
+    }
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -90,6 +118,13 @@ Strided<const T> ChannelRows<T>::operator()(const ExecutionSpace& space, Strided
   const Strided<T> rows = dense(rows_.data(), x.shape);
   BatchAxes<2> axes(batch_shape(x.shape, 1), {x.strides, rows.strides});
   for (const Batch<2>& channels : axes.follow(x.strides).batches()) {
+    if constexpr (!on_gpu) {
+      if (machine_.vectorised) {
+        const CachedRowKernel<T> kernel{x.data, rows.data, x.strides.back(), x.shape.back(), channels};
+        launch_teams("crunch::spectral::rows", space, kernel.launch(), kernel);
+        continue;
+      }
+    }
     const RowKernel<T> kernel(x, rows.data, channels);
     launch_teams("crunch::spectral::rows", space, kernel.launch(machine_), kernel);
   }

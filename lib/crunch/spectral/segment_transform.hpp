@@ -82,8 +82,8 @@ struct SegmentTraits {
   /// The successive segments that are transformed as one. A BinSink gets the bins of that many for each
   /// chain, also for a shorter last one.
   int segments_per_line = 1;
-  /// Whether a team takes too few channels at once to use whole sectors of memory. It is then faster with
-  /// the samples of a channel side by side, and likewise the bins of a segment.
+  /// Whether a team takes too few channels at once to use whole sectors or cache lines. It is then faster
+  /// with the samples of a channel side by side, and likewise the bins of a segment.
   bool power_wants_rows = false;
   bool bins_want_rows = false;
 };

@@ -153,6 +153,7 @@ class InMemory final : public SegmentTransform<T> {
     launch(space, chains, axes, sink);
   }
 
+  [[nodiscard]] SegmentTraits traits() const override { return {.power_wants_rows = machine_.vectorised}; }
   [[nodiscard]] std::string describe() const override { return "segments in memory, " + fft_.describe(); }
 
  private:
