@@ -3,6 +3,7 @@
 #include <string>
 
 #include "crunch/h5/handle.hpp"
+#include "crunch/h5/writers.hpp"
 
 namespace crunch::h5 {
 

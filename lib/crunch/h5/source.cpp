@@ -90,6 +90,26 @@ Element Source::element() const {
   return element;
 }
 
+Type Source::working_type() const { return element().working_type(); }
+
+std::vector<std::string> Source::warnings() const {
+  if (!is_held_by_writer(address_.file)) return {};
+  return {fmt::format("a writer holds {} open; what it has not flushed is missing, or reads as fill values",
+                      address_.file)};
+}
+
+std::string Source::what_becomes_of_gaps() const {
+  std::string text;
+  for (const int m : {0, 1}) {
+    const GapMark& mark = unpacking_.marks[m];
+    if (!mark.present) continue;
+    const char* replaced = mark.replacement == 0 ? "became zero" : "became NaN; --gaps zero makes them zero";
+    text += fmt::format("; those equal to its {} {}", m == 0 ? "_FillValue" : "HDF5 fill value",
+                        mark.replaced ? replaced : "were used as they are; see --gaps nan|zero");
+  }
+  return text;
+}
+
 std::string Source::identity() const {
   const Selection& selection = slice_.selection;
   return fmt::format("{}:{} {} {} {} {} {}", std::filesystem::weakly_canonical(address_.file).string(),

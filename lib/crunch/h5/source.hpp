@@ -37,6 +37,13 @@ class Source {
   /// After the slice, and without an axis of pairs.
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Element element() const;
+  /// That of the stored type, widened to that of the attributes which unpack it.
+  [[nodiscard]] Type working_type() const;
+
+  /// Whole sentences about what may make the values other than the user expects.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+  /// The text that follows "NAME has N gaps".
+  [[nodiscard]] std::string what_becomes_of_gaps() const;
 
   /// For a variable-length dataset, which is read as the flat array of all its items; otherwise null.
   [[nodiscard]] const ItemOffsets& item_offsets() const { return item_offsets_; }

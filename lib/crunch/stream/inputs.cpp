@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "crunch/sys/file.hpp"
 
 namespace crunch::stream {
@@ -93,11 +95,21 @@ Type Inputs::working_type() const {
   for (const Input& input : streamed_) {
     type.is_complex |= input.is_complex();
     for (const h5::Source* source : input.sources) {
-      type.is_double |= source->element().working_type().is_double;
+      type.is_double |= source->working_type().is_double;
     }
   }
   type.is_double = options_.is_double.value_or(type.is_double);
   return type;
+}
+
+std::vector<std::string> Inputs::warnings() const {
+  std::vector<std::string> all = warnings_;
+  for (const h5::Source& source : sources_) {
+    for (const std::string& warning : source.warnings()) {
+      if (std::ranges::find(all, warning) == all.end()) all.push_back(warning);
+    }
+  }
+  return all;
 }
 
 std::vector<std::string> Inputs::names() const {

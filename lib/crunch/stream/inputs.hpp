@@ -52,7 +52,8 @@ class Inputs {
   void warn(std::string message) { warnings_.push_back(std::move(message)); }
 
   [[nodiscard]] const std::vector<Input>& streamed() const { return streamed_; }
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  /// Those of the sources too, each once.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::vector<std::string> files() const;
 

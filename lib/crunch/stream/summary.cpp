@@ -20,15 +20,8 @@ constexpr std::array<std::pair<const char*, double StageSeconds::*>, 5> stages{
 std::string what_becomes_of_gaps(const Input& input) {
   std::string text;
   for (const h5::Source* source : input.sources) {
-    for (const int m : {0, 1}) {
-      const GapMark& mark = source->unpacking().marks[m];
-      const char* replaced =
-          mark.replacement == 0 ? "became zero" : "became NaN; --gaps zero makes them zero";
-      const std::string part =
-          fmt::format("; those equal to its {} {}", m == 0 ? "_FillValue" : "HDF5 fill value",
-                      mark.replaced ? replaced : "were used as they are; see --gaps nan|zero");
-      if (mark.present && text.find(part) == std::string::npos) text += part;
-    }
+    const std::string part = source->what_becomes_of_gaps();
+    if (text.find(part) == std::string::npos) text += part;
   }
   return text;
 }
