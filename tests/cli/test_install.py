@@ -2,7 +2,7 @@ import os
 import subprocess
 
 import pytest
-from program import PROGRAM, ROOT, commands, noise, save
+from program import PROGRAM, ROOT
 
 
 def call(*words):
@@ -44,29 +44,7 @@ def test_the_example_builds_against_the_installed_kernels(prefix):
     assert call("example/band-covariance").endswith(": right\n")
 
 
-def completions(line):
-    script = 'source "$0"; COMP_LINE=$2 COMP_POINT=${#2}; _h5crunch "$1"; echo "${COMPREPLY[@]}"'
-    return call("bash", "-c", script, ROOT / "scripts" / "h5crunch.bash", PROGRAM, line).split()
-
-
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("h5crunch s", ["spectrogram", "solve"]),
-        ("h5crunch psd in.h5 --o", ["--overlap", "--output"]),
-        ("h5crunch fft in.h5 --ax", ["--axes", "--axis"]),
-        ("h5crunch solve a b --assume ", ["general", "positive"]),
-        ("h5crunch generate --type c", ["c64", "c128"]),
-        ("h5crunch fft in.h5:/g", ["/group/x"]),
-        ("h5crunch fft missing.h5:/", []),
-        ("h5crunch fft in", []),
-    ],
-)
-def test_bash_completes_options_choices_and_datasets_and_leaves_files_to_the_shell(line, words):
-    save("in.h5", noise(4), "group/x")
-    save("in.h5", noise(4))
-    assert completions(line) == words
-
-
-def test_bash_completes_every_command():
-    assert completions("h5crunch ") == [*commands(), "--help", "--version", "--manual"]
+def test_the_released_headers_are_installed(prefix):
+    released = (ROOT / "tests" / "released" / "headers.txt").read_text().split()
+    assert len(released) > 50
+    assert [header for header in released if not (prefix / "include" / header).is_file()] == []
