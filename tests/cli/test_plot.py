@@ -1,15 +1,18 @@
 """Calls scripts/plot in this process, since starting matplotlib takes longer than drawing."""
 
+import os
 import runpy
 import subprocess
 import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
 from program import ROOT, load, noise, run, save
 
-pytest.importorskip("matplotlib")
+matplotlib = pytest.importorskip("matplotlib")
 PLOT = runpy.run_path(str(ROOT / "scripts" / "plot"))
 
 
@@ -66,20 +69,71 @@ def test_ragged_items_are_a_line_each():
         assert [len(line.get_xdata()) for line in draw(f"fft {words}")[0].lines] == [10, 0, 20]
 
 
+@pytest.fixture
+def plot_main(monkeypatch):
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["h5crunch-plot", *words])
+        PLOT["main"]()
+
+    return call
+
+
+def test_the_script_writes_a_png():
+    save("in.h5", noise((4, 30, 20)))
+    subprocess.run([ROOT / "scripts" / "plot", "in.h5:/x[1,::2]", "-o", "out.png"], check=True)
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(
     ("address", "word"),
     [
-        ("in.h5:/x[1,::2]", ""),
         ("in.h5", "/result is not a dataset"),
         ("in.h5:/x[4]", "(4, 30, 20)"),
         ("in.h5:/x[:0]", "no line"),
+        ("in.h5:/\x1b[2J\udce9", r"/\x1b[2J\xe9 is not a dataset"),
     ],
 )
-def test_the_script_writes_a_png_or_says_why_not(address, word, tmp_path):
+def test_the_script_says_why_it_cannot_draw(address, word, plot_main, capsys):
     save("in.h5", noise((4, 30, 20)))
-    done = subprocess.run(
-        [sys.executable, ROOT / "scripts" / "plot", address, "-o", "out.png"], capture_output=True, text=True
-    )
-    assert done.returncode == (2 if word else 0), done.stderr
-    assert word in done.stderr
-    assert word or (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(SystemExit, match="2"):
+        plot_main(address, "-o", "out.png")
+    assert word in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("$a_$", "$a_$"), ("a[1]", "a[1]"), ("caf\udce9\x1b", r"caf\xe9\x1b")]
+)
+def test_names_of_files_datasets_and_axes_stay_text(name, shown):
+    x = noise((3, 20), "f8")
+    with h5py.File(name, "w") as file:
+        file["a"], file["result"], file[os.fsencode(name)] = -x, 2 * x, x
+        h5py.h5ds.set_label(file[os.fsencode(name)].id, 1, os.fsencode(name))
+    for address, first in [
+        (name, 2 * x[0]),
+        (f"{name}[2]", 2 * x[2]),
+        (f"{name}:/{name}[1]", x[1]),
+        (f"{name}:/{name}", x[0]),
+    ]:
+        figure = PLOT["draw_address"](address, None)
+        np.testing.assert_array_equal(figure.axes[0].lines[0].get_ydata(), first)
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig("out.svg")
+    assert {shown, f"{shown}:/{shown}"} <= set(ElementTree.parse("out.svg").getroot().itertext())
+
+
+def test_a_title_stays_text(plot_main):
+    save("in.h5", noise(5), "result")
+    plot_main("in.h5", "--title", "from $5_$ \udce9", "-o", "out.svg")
+    assert r"from $5_$ \xe9" in Path("out.svg").read_text()
+
+
+def test_a_dimension_without_values_is_drawn_by_index():
+    with h5py.File("in.h5", "w") as file:
+        file["x"] = noise((2, 20), "f8")
+        for axis, name in enumerate(["time", "sample"]):
+            scale = file.create_dataset(name, file["x"].shape[axis : axis + 1], "f4")
+            scale.make_scale("This is a netCDF dimension but not a netCDF variable.        20")
+            file["x"].dims[axis].attach_scale(scale)
+            file["x"].dims[axis].label = name
+    (plot,) = PLOT["draw_address"]("in.h5:/x", None).axes
+    assert (plot.get_xlabel(), plot.lines[0].get_xdata().tolist()) == ("sample", list(range(20)))

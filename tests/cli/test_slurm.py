@@ -1,0 +1,82 @@
+"""Runs scripts/slurm-shards with an sbatch that runs each job at once."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from program import PROGRAM, ROOT, assert_same_bits, compute, load, noise, save
+
+# In the name of a log it expands %%, %a and %j, as Slurm does.
+SBATCH = r"""#!/bin/bash
+set -e
+tasks=0
+for (( ; ; )); do
+  case $1 in
+    --array=*) tasks=$(seq 0 "${1##*-}") ;;
+    --output=*) pattern=${1#*=} ;;
+    -*) ;;
+    *) break ;;
+  esac
+  shift
+done
+for task in $tasks; do
+  log=$(sed "s/%%/\x01/g; s/%a/$task/g; s/%j/77/g; s/\x01/%/g" <<<"$pattern")
+  SLURM_ARRAY_TASK_ID=$task "$@" >>"$log" 2>&1
+done
+echo 77
+"""
+
+
+@pytest.fixture(autouse=True)
+def _sbatch(_in_an_empty_folder):
+    Path("sbatch").write_text(SBATCH)
+    Path("sbatch").chmod(0o755)
+    save("in.h5", noise((5, 8)))
+
+
+def submit(*words):
+    variables = os.environ | {"H5CRUNCH": str(PROGRAM), "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+    return subprocess.run([ROOT / "scripts" / "slurm-shards", *words], env=variables, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("output", "folder"),
+    [
+        ("-x.h5", "-x.h5.shards"),
+        ("%j 100%.h5", "%j 100%.h5.shards"),
+        ("$(touch X)*.h5", "$(touch X)*.h5.shards"),
+        ("o.h5:/a/spec", "o.h5.a.spec.shards"),
+    ],
+)
+def test_the_result_the_shards_and_the_logs_go_where_the_output_says(output, folder):
+    assert submit("2", output, "fft", "in.h5").returncode == 0
+    path, _, name = output.partition(":/")
+    assert set(os.listdir()) == {"sbatch", "in.h5", path, folder}
+    assert set(os.listdir(folder)) == {"0.h5", "1.h5", "0.log", "1.log", "merge.log"}
+    assert_same_bits(load(path, name or "result"), compute("fft in.h5"))
+
+
+def test_two_results_can_share_a_file():
+    for name in ["fft", "ifft"]:
+        assert submit("2", f"both.h5:/{name}", name, "in.h5", "--append").returncode == 0
+    for name in ["fft", "ifft"]:
+        assert_same_bits(load("both.h5", name), compute(f"{name} in.h5"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["1+a[$(touch X)]", "o.h5", "fft", "in.h5"],
+        ["--merge", "1+a[$(touch X)]", "o.h5"],
+        ["2x", "o.h5", "fft", "in.h5"],
+        ["0", "o.h5", "fft", "in.h5"],
+        ["2", "a\\b.h5", "fft", "in.h5"],
+        ["2", "o.h5"],
+        [],
+    ],
+)
+def test_a_wrong_call_is_refused_before_anything_runs(words):
+    done = submit(*words)
+    assert (done.returncode, done.stderr[:7]) == (2, b"error: ")
+    assert set(os.listdir()) == {"sbatch", "in.h5"}
