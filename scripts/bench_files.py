@@ -2,7 +2,9 @@
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
 Inputs come from the page cache, and every side syncs its output. Each time is the best of the repeats.
-The job "diff" needs h5diff, "memory" GNU time, and "ranks" mpirun.
+The job "diff" needs h5diff, "memory" GNU time, and "ranks" mpirun. This leaves the disk out:
+
+    scripts/bench_files.py --folder /dev/shm --jobs fft-planes,threads
 """
 
 import argparse
@@ -23,8 +25,9 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
-JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved", "fft-int16", "fft-gzip", "fft-spanning"]
-MORE_JOBS = ["ragged", "ragged-loop", "diff", "memory", "small", "ranks"]
+JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved"]
+JOBS += ["fft-planes", "fft-int16", "fft-gzip", "fft-spanning"]
+MORE_JOBS = ["ragged", "ragged-loop", "diff", "memory", "small", "ranks", "threads"]
 
 
 def noise(shape: tuple[int, ...], dtype: Any) -> Any:
@@ -53,21 +56,30 @@ def write_gzip(path: Path, shape: tuple[int, int], chunk: tuple[int, int]) -> No
                 dataset.id.write_direct_chunk((row, column), stored)
 
 
-def write_input(job: str, path: Path, size: int) -> list[str]:
+def write_input(job: str, path: Path, size: int, recordings: int = 16) -> list[str]:
     """Returns the arguments of the job, for h5crunch and for the peer."""
     rows = size // (8 * LENGTH)
     if job == "gram":
         write_contiguous(path, "x", (size // (4 * 2048 * 32), 2048, 32), np.float32)
         return ["gram", f"{path}:/x"]
-    if job == "gemv":
-        write_contiguous(path, "a", (size // (4 * 64 * 64), 64, 64), np.float32)
-        write_contiguous(path, "x", (size // (4 * 64 * 64), 64), np.float32)
-        return ["gemv", f"{path}:/a", f"{path}:/x"]
+    if job in ("gemv", "solve"):
+        n = 64 if job == "gemv" else 32
+        write_contiguous(path, "a", (size // (4 * n * n), n, n), np.float32)
+        write_contiguous(path, "x", (size // (4 * n * n), n), np.float32)
+        return [job, f"{path}:/a", f"{path}:/x"]
+    if job == "csd":
+        write_contiguous(path, "x", (recordings, 8, size // (4 * 8 * recordings)), np.float32)
+        return ["csd", f"{path}:/x", "--segment", "1024"]
+    if job == "fft-planes":
+        write_contiguous(path, "x", (size // (8 * 320 * 320), 320, 320), np.complex64)
+        return ["fft", f"{path}:/x", "--axes", "1,2"]
     if job == "psd-interleaved":
         write_contiguous(path, "x", (size // (4 * 16), 16), np.float32)
         return ["psd", f"{path}:/x", "--segment", "1024", "--axis", "0"]
     if job.startswith("psd"):
-        write_contiguous(path, "x", (16, size // (4 * 16)), np.int16 if job == "psd-int16" else np.float32)
+        write_contiguous(
+            path, "x", (recordings, size // (4 * recordings)), np.int16 if job == "psd-int16" else np.float32
+        )
         return ["psd", f"{path}:/x", "--segment", "1024"]
     if job == "fft-int16":
         write_contiguous(path, "x", (rows, LENGTH), [("r", "i2"), ("i", "i2")])
@@ -86,6 +98,7 @@ class Bench:
         self.size = int(arguments.size * 2**30)
         self.repeats = arguments.repeats
         self.options = arguments.options.split()
+        self.thread_count = arguments.threads
         self.has_peer = not arguments.no_peer
         self.input, self.ours, self.theirs = folder / "in.h5", folder / "ours.h5", folder / "theirs.h5"
 
@@ -189,6 +202,45 @@ class Bench:
                 flush=True,
             )
 
+    def side_by_side(self, commands: list[list[str]]) -> tuple[float, float]:
+        """The time until all have ended, and the longest time that one of them spent computing."""
+        outputs = [self.ours.with_name(f"part{i}.h5") for i in range(len(commands))]
+        start = time.perf_counter()
+        processes = [
+            subprocess.Popen([*command, "-o", str(output), "--json", "--quiet"], stdout=subprocess.PIPE)
+            for command, output in zip(commands, outputs, strict=True)
+        ]
+        printed = [process.communicate()[0] for process in processes]
+        seconds = time.perf_counter() - start
+        if any(process.returncode != 0 for process in processes):
+            sys.exit(f"{' '.join(commands[0])} failed")
+        for output in outputs:
+            output.unlink()
+        return seconds, max(json.loads(report)["seconds"]["compute"] for report in printed)
+
+    def threads(self) -> None:
+        """What T threads gain over one, beside what T processes of one thread gain with a shard each.
+
+        The processes show what the cores, the memory and the file system allow. One thread is timed once.
+        """
+        count = self.thread_count
+        for job in ("fft", "psd", "csd", "gram", "solve"):
+            self.clear()
+            command = [self.program, *write_input(job, self.input, self.size, count), *self.options]
+            alone = self.side_by_side([[*command, "--threads", "1"]])
+            one_process = [[*command, "--threads", str(count)]]
+            shards = [[*command, "--threads", "1", "--shard", f"{i}/{count}"] for i in range(count)]
+            runs = [[self.side_by_side(way) for way in (one_process, shards)] for _ in range(self.repeats)]
+            for stage, one, threads, processes in zip(
+                ("whole", "compute"), alone, *np.min(runs, 0), strict=True
+            ):
+                print(
+                    f"threads       {job:<5} {stage:<7} {one:6.2f} s on one; "
+                    f"{count} threads gain {one / threads:5.2f}, {count} processes {one / processes:5.2f}; "
+                    f"ratio {processes / threads:.2f}",
+                    flush=True,
+                )
+
     def clear(self) -> None:
         for path in (self.input, self.ours, self.theirs):
             path.unlink(missing_ok=True)
@@ -205,13 +257,19 @@ class Bench:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--size", type=float, default=1, help="GiB of data in its working type (default: 1)")
     parser.add_argument("--folder", default=".", help="where the files go; it needs three times the size")
     parser.add_argument("--program", type=Path, default=SCRIPTS.parent / "build" / "h5crunch")
     parser.add_argument("--jobs", default=",".join(JOBS), help=f"of {', '.join(JOBS + MORE_JOBS)}")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--options", default="", help="for h5crunch, as in --options='--threads 1'")
+    cores = len(os.sched_getaffinity(0))
+    parser.add_argument(
+        "--threads", type=int, default=cores, help='for the job "threads" (default: the cores)'
+    )
     parser.add_argument("--no-peer", action="store_true", help="leave out the script")
     arguments = parser.parse_args()
     jobs = arguments.jobs.split(",")

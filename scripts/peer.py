@@ -1,13 +1,35 @@
 #!/usr/bin/python3
-"""The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on one CPU thread."""
+"""The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on all the cores."""
 
 import argparse
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+# The matrices are too small for OpenBLAS's own threads, so the threads share the batch instead.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import h5py
+
+# What SciPy's workers=-1 means, less the cores that this process may not use.
+CORES = len(os.sched_getaffinity(0))
+
+
+def in_pieces(compute: Callable[..., Any], pieces: int, *batches: Any) -> Any:
+    """NumPy and SciPy release the interpreter's lock while they compute."""
+    import numpy as np
+
+    with ThreadPoolExecutor(CORES) as threads:
+        return np.concatenate(list(threads.map(compute, *(np.array_split(b, pieces) for b in batches))))
+
+
+def gemv(a: Any, x: Any) -> Any:
+    return (a @ x[..., None])[..., 0]
+
+
+def gram(a: Any) -> Any:
+    return (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
 
 
 def transform_each(address: str, output: str) -> None:
@@ -39,15 +61,15 @@ def transform_in_a_loop(address: str, output: str) -> None:
 
 
 def welch(signals: Any, segment: int, on_gpu: bool) -> Any:
-    """A recording at a time, since all their segments together take many times the memory of the input."""
+    """A recording at a time for each thread, since segments take many times the memory of their samples."""
     if on_gpu:
-        import cupy as xp
-        import cupyx.scipy.signal as signal
-    else:
-        import numpy as xp  # type: ignore[no-redef]
-        import scipy.signal as signal  # type: ignore[no-redef]
+        import cupy
+        import cupyx.scipy.signal
 
-    return xp.stack([signal.welch(row, nperseg=segment)[1] for row in signals])
+        return cupy.stack([cupyx.scipy.signal.welch(row, nperseg=segment)[1] for row in signals])
+    import scipy.signal
+
+    return in_pieces(lambda row: scipy.signal.welch(row, nperseg=segment)[1], len(signals), signals)
 
 
 def sync(path: str) -> None:
@@ -61,6 +83,7 @@ def main() -> None:
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--segment", type=int, default=256, help="for psd")
+    parser.add_argument("--axes", default="-1", help="for fft")
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
 
@@ -84,18 +107,19 @@ def main() -> None:
         return xp.asarray(stored.view(stored.dtype[0])).astype(xp.float32).view(xp.complex64)
 
     a = read(arguments.inputs[0])
-    if arguments.operation == "gemv":
-        result = (a @ read(arguments.inputs[1])[..., None])[..., 0]
-    elif arguments.operation == "gram":
-        result = (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
+    axes = [int(axis) for axis in arguments.axes.split(",")]
+    products: dict[str, Callable[..., Any]] = {"gemv": gemv, "gram": gram}
+    if product := products.get(arguments.operation):
+        operands = [a, *map(read, arguments.inputs[1:])]
+        result = product(*operands) if arguments.gpu else in_pieces(product, CORES, *operands)
     elif arguments.operation == "psd":
         result = welch(a, arguments.segment, arguments.gpu)
     elif arguments.gpu:
-        result = xp.fft.fft(a)
+        result = xp.fft.fftn(a, axes=axes)
     else:
         import scipy.fft
 
-        result = scipy.fft.fft(a, overwrite_x=True)
+        result = scipy.fft.fftn(a, axes=axes, overwrite_x=True, workers=CORES)
 
     with h5py.File(arguments.output, "w") as file:
         file["result"] = xp.asnumpy(result) if arguments.gpu else result
