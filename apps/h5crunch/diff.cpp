@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "crunch/core/parse.hpp"
 #include "job_options.hpp"
@@ -14,13 +15,58 @@ namespace {
 void print_differences(const check::Diff& diff, bool by_rows) {
   for (const check::DatasetDiff& dataset : diff.datasets) {
     const check::Comparison& values = dataset.values;
-    if (!dataset.mismatch.empty()) fmt::print("{}: {}\n", dataset.name, dataset.mismatch);
+    const std::string name = sys::printable(dataset.name());
+    if (!dataset.mismatch.empty()) fmt::print("{}: {}\n", name, sys::printable(dataset.mismatch));
     if (values.differing == 0) continue;
-    fmt::print("{}: {} of {} {} differ; the worst is at {}: {} where {} is expected ({} {:.3g})\n",
-               dataset.name, values.differing, values.compared, by_rows ? "rows" : "values",
-               to_string(values.worst_place), values.worst_actual, values.worst_expected,
-               by_rows ? "its row's relative error is" : "off by", values.worst_error);
+    fmt::print("{}: {} of {} {} differ; the worst is at {}: {} where {} is expected ({} {:.3g})\n", name,
+               values.differing, values.compared, by_rows ? "rows" : "values", to_string(values.worst_place),
+               values.worst_actual, values.worst_expected, by_rows ? "its row's relative error is" : "off by",
+               values.worst_error);
   }
+}
+
+/// Prints nothing if all values are the same.
+void print_largest(const check::Diff& diff, const char* measure, double check::Comparison::* error) {
+  const auto largest = std::ranges::max_element(
+      diff.datasets, {}, [&](const check::DatasetDiff& dataset) { return dataset.values.*error; });
+  if (largest->values.*error == 0) return;
+  fmt::print("largest {}: {:.3g}, in {}\n", measure, largest->values.*error, sys::printable(largest->name()));
+}
+
+/// "2 datasets and 1 table member", without the kinds of which there are none.
+std::string tally(std::initializer_list<std::tuple<Index, const char*, const char*>> kinds) {
+  std::string text;
+  for (const auto& [count, one, several] : kinds) {
+    if (count > 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : " and ", count, count == 1 ? one : several);
+  }
+  return text;
+}
+
+void print_last_line(const check::Diff& diff) {
+  const Index differing = std::ranges::count(diff.datasets, false, &check::DatasetDiff::is_equal);
+  const Index members =
+      std::ranges::count_if(diff.datasets, [](const auto& dataset) { return !dataset.member.empty(); });
+  const std::string compared = tally({{std::ssize(diff.datasets) - members, "dataset", "datasets"},
+                                      {members, "table member", "table members"}});
+  const std::string left_out =
+      tally({{std::ssize(diff.skipped), "that is not numeric", "that are not numeric"},
+             {std::ssize(diff.unmatched_scales), "dimension scale that only one file has",
+              "dimension scales that only one file has"}});
+  fmt::print("{} {}{}\n", differing == 0 ? "equal:" : fmt::format("different: {} of", differing), compared,
+             left_out.empty() ? "" : "; left out: " + left_out);
+}
+
+void print_text(const check::Diff& diff, bool is_equal, bool by_rows) {
+  if (!is_equal) {
+    print_differences(diff, by_rows);
+  } else if (by_rows) {
+    print_largest(diff, "relative error of a row", &check::Comparison::largest_error);
+  } else {
+    print_largest(diff, "absolute error", &check::Comparison::largest_error);
+    print_largest(diff, "relative error", &check::Comparison::largest_relative_error);
+  }
+  print_last_line(diff);
 }
 
 sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
@@ -33,6 +79,7 @@ sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
   const check::Diff diff =
       check::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"), tolerance, threads_of(arguments));
   const bool is_equal = std::ranges::all_of(diff.datasets, &check::DatasetDiff::is_equal);
+  for (const std::string& warning : diff.warnings) sys::warn(warning);
   if (!diff.skipped.empty()) {
     sys::warn(
         fmt::format("not compared, as not numeric: {}{}", diff.skipped[0],
@@ -40,10 +87,8 @@ sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
   }
   if (arguments.has("--json")) {
     print_json(diff, is_equal);
-  } else if (!is_equal) {
-    print_differences(diff, tolerance.norm.has_value());
-  } else if (!arguments.has("--quiet")) {
-    fmt::print("equal: {} dataset{}\n", diff.datasets.size(), diff.datasets.size() == 1 ? "" : "s");
+  } else if (!is_equal || !arguments.has("--quiet")) {
+    print_text(diff, is_equal, tolerance.norm.has_value());
   }
   return is_equal ? sys::ExitCode::done : sys::ExitCode::mismatch;
 }

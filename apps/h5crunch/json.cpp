@@ -1,7 +1,9 @@
 #include "json.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <span>
 
 namespace crunch::app {
 namespace {
@@ -15,10 +17,33 @@ void print(const Json& json) { std::puts(json.dump(-1, ' ', false, Json::error_h
 void add_facts(Json& json, const h5::Attributes& facts) {
   for (const auto& [name, value] : facts) {
     const auto cut = name.find('_');
-    const bool is_nested = name.starts_with("seconds_") || name.starts_with("verify_");
+    const bool is_nested =
+        (name.starts_with("seconds_") || name.starts_with("verify_")) && !facts.contains(name.substr(0, cut));
     Json& place = is_nested ? json[name.substr(0, cut)][name.substr(cut + 1)] : json[name];
     std::visit([&](const auto& held) { place = held; }, value);
   }
+}
+
+/// Nested lists. A number that JSON lacks, such as "nan" or "1+2j", stays text.
+Json json_of(std::span<const std::string> values, std::span<const Index> shape, bool is_numeric) {
+  if (shape.empty()) {
+    if (values.empty()) return nullptr;
+    return is_numeric && Json::accept(values[0]) ? Json::parse(values[0]) : Json(values[0]);
+  }
+  Json list = Json::array();
+  for (Index i = 0; i < shape[0]; ++i) {
+    const std::size_t size = values.size() / shape[0];
+    list.push_back(json_of(values.subspan(i * size, size), shape.subspan(1), is_numeric));
+  }
+  return list;
+}
+
+Json json_of(const std::vector<h5::AttributeText>& attributes) {
+  Json json = Json::object();
+  for (const auto& [name, type, shape, is_numeric, values] : attributes) {
+    json[name] = json_of(values, shape, is_numeric);
+  }
+  return json;
 }
 
 Json json_of(const h5::Entry& entry) {
@@ -32,17 +57,24 @@ Json json_of(const h5::Entry& entry) {
     for (const h5::Filter& filter : entry.storage->filters) json["filters"].push_back(filter.name);
   }
   if (!entry.problem.empty()) json["problem"] = entry.problem;
+  for (const h5::Member& member : entry.members) json["members"].push_back(h5::member_name(member.path));
   if (!entry.report.empty()) add_facts(json["report"], entry.report);
   return json;
 }
 
 Json json_of(const check::DatasetDiff& dataset) {
   const check::Comparison& values = dataset.values;
-  Json json{{"name", dataset.name},
+  Json json{{"name", dataset.name()},
             {"equal", dataset.is_equal()},
             {"compared", values.compared},
             {"differing", values.differing}};
-  if (!dataset.mismatch.empty()) json["mismatch"] = dataset.mismatch;
+  if (!dataset.member.empty()) json["member"] = dataset.member;
+  if (dataset.mismatch.empty()) {
+    json["largest_error"] = values.largest_error;
+    json["largest_relative_error"] = values.largest_relative_error;
+  } else {
+    json["mismatch"] = dataset.mismatch;
+  }
   if (values.differing > 0) {
     json["worst"] = {{"place", values.worst_place},
                      {"actual", values.worst_actual},
@@ -63,15 +95,31 @@ void print_json(const stream::Report& report) {
   print(json);
 }
 
-void print_json(const std::string& file, const std::vector<h5::Entry>& entries) {
+void print_json(const std::string& file, const h5::Listing& listing, bool with_attributes) {
   Json json{{"file", file}, {"datasets", Json::array()}};
-  for (const h5::Entry& entry : entries) json["datasets"].push_back(json_of(entry));
+  for (const h5::Entry& entry : listing.datasets) {
+    json["datasets"].push_back(json_of(entry));
+    if (with_attributes) json["datasets"].back()["attributes"] = json_of(entry.attributes);
+  }
+  if (with_attributes) json["groups"] = Json::array();
+  for (const h5::Group& group : listing.groups) {
+    json["groups"].push_back({{"path", group.path}, {"attributes", json_of(group.attributes)}});
+  }
   print(json);
 }
 
 void print_json(const check::Diff& diff, bool is_equal) {
   Json json{{"equal", is_equal}, {"datasets", Json::array()}, {"skipped", diff.skipped}};
-  for (const check::DatasetDiff& dataset : diff.datasets) json["datasets"].push_back(json_of(dataset));
+  json["unmatched_scales"] = diff.unmatched_scales;
+  double largest = 0;
+  double largest_relative = 0;
+  for (const check::DatasetDiff& dataset : diff.datasets) {
+    json["datasets"].push_back(json_of(dataset));
+    largest = std::max(largest, dataset.values.largest_error);
+    largest_relative = std::max(largest_relative, dataset.values.largest_relative_error);
+  }
+  json["largest_error"] = largest;
+  json["largest_relative_error"] = largest_relative;
   print(json);
 }
 

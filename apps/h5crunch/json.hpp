@@ -8,7 +8,7 @@
 namespace crunch::app {
 
 void print_json(const stream::Report& report);
-void print_json(const std::string& file, const std::vector<h5::Entry>& entries);
+void print_json(const std::string& file, const h5::Listing& listing, bool with_attributes);
 void print_json(const check::Diff& diff, bool is_equal);
 
 }  // namespace crunch::app

@@ -4,7 +4,7 @@ import os
 import h5py
 import numpy as np
 import pytest
-from program import noise, refused, run, save
+from program import noise, refused, report, run, save
 
 NAN, INF = np.nan, np.inf
 
@@ -120,3 +120,81 @@ def test_what_cannot_be_compared_is_never_equal():
     refused("diff a.h5 a.h5", "dangling")
     os.truncate("a.h5", 20000)
     refused("diff a.h5 a.h5", "truncated")
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize("shape", [(70, 1001), (2, 600_001)])
+def test_a_diff_that_passes_says_how_large_the_error_was(shape, dtype):
+    e = noise(shape, dtype)
+    e[0, 0] = 0
+    a = e + noise(shape, dtype, 1) / 1000
+    for path, values in [("a.h5", a), ("e.h5", e)]:
+        save(path, values)
+        save(path, [1, 2], "same")
+    a, e = a.astype("c16"), e.astype("c16")
+    absolute, relative = np.abs(a - e).max(), (np.abs(a - e)[e != 0] / np.abs(e[e != 0])).max()
+    of_a_row = (np.linalg.norm(a - e, axis=1) / np.linalg.norm(e, axis=1)).max()
+    for options, errors in [("--atol 1", [absolute, relative]), ("--norm-tol 1", [of_a_row] * 2)]:
+        facts = report(f"diff a.h5 e.h5 {options}")
+        same, x = facts["datasets"]
+        for place, wanted in [(facts, errors), (x, errors), (same, [0, 0])]:
+            assert [place["largest_error"], place["largest_relative_error"]] == pytest.approx(wanted, 1e-12)
+    assert run("diff a.h5 e.h5 --atol 1").stdout.splitlines() == [
+        f"largest absolute error: {absolute:.3g}, in /x",
+        f"largest relative error: {relative:.3g}, in /x",
+        "equal: 2 datasets",
+    ]
+    assert f"of a row: {of_a_row:.3g}, in /x\n" in run("diff a.h5 e.h5 --norm-tol 1").stdout
+    assert run("diff a.h5 e.h5 --norm-tol 1 --quiet").stdout == ""
+
+
+def test_tables_are_matched_by_the_names_of_their_members():
+    save("a.h5", np.array([(1, 2), (3, 4)], [("t", "f8"), ("v", "i4")]))
+    save("e.h5", np.array([(2, 1), (4, 0)], [("v", "f4"), ("t", "u1")]))
+    save("more.h5", np.array([(1, 2, 0), (3, 4, 0)], [("t", "f8"), ("v", "i4"), ("w", "i4")]))
+    assert run("diff a.h5:/x[0] e.h5:/x[0]").stdout == "equal: 2 table members\n"
+    assert run("diff a.h5 e.h5", 1).stdout.startswith("/x.t: 1 of 2 values differ")
+    for files in ["a.h5 more.h5", "more.h5 a.h5"]:
+        assert "/x.w: it is missing from a.h5" in run(f"diff {files}", 1).stdout
+
+
+def test_a_variable_length_member_is_compared():
+    for path, last in [("a.h5", 3), ("e.h5", 4)]:
+        table = np.zeros(2, [("id", "i4"), ("data", h5py.vlen_dtype("f4"))])
+        table["data"][:] = [np.array([1], "f4"), np.array([2, last], "f4")]
+        save(path, table)
+    assert "/x.data: 1 of 3 values differ; the worst is at (1, 1)" in run("diff a.h5 e.h5", 1).stdout
+
+
+def test_a_dimension_scale_counts_only_if_both_files_have_it():
+    mere = "This is a netCDF dimension but not a netCDF variable.         2"
+    files = {
+        "bare": None,
+        "mere": ([7, 8], mere),
+        "longer": ([1, 2, 3], mere),
+        "a": ([1, 2], "t"),
+        "b": ([1, 3], "t"),
+    }
+    for name, scale in files.items():
+        with h5py.File(f"{name}.h5", "w") as file:
+            file["x"] = [5, 6]
+            if scale:
+                file.create_dataset("t", data=scale[0]).make_scale(scale[1])
+    for pair in ["bare.h5 mere.h5", "mere.h5 bare.h5", "mere.h5 longer.h5"]:
+        done = run(f"diff {pair}")
+        assert (done.stdout, done.stderr) == ("equal: 1 dataset\n", "")
+    for pair in ["bare.h5 a.h5", "a.h5 bare.h5", "mere.h5 a.h5"]:
+        assert run(f"diff {pair}").stdout.endswith("; left out: 1 dimension scale that only one file has\n")
+        assert report(f"diff {pair}")["unmatched_scales"] == ["/t"]
+    assert run("diff a.h5 b.h5", 1).stdout.startswith("/t: 1 of 2 values differ")
+    refused("diff mere.h5:/t mere.h5:/t", "without values")
+
+
+def test_a_file_that_a_writer_holds_draws_one_warning():
+    save("e.h5", [1, 2])
+    save("e.h5", [3], "y")
+    with h5py.File("a.h5", "w") as file:
+        file["x"], file["y"] = [1, 2], [3]
+        file.flush()
+        (warning,) = run("diff a.h5 e.h5").stderr.splitlines()
+    assert all(word in warning for word in ["warning: ", "a.h5", "writ"])

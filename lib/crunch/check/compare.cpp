@@ -1,11 +1,10 @@
 #include "crunch/check/compare.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
+#include "crunch/h5/as_text.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::check {
@@ -47,6 +46,9 @@ struct Findings {
   /// How far off the worst is, by the measure in use, and its flat index.
   Exact worst = -1;
   Index worst_at = 0;
+  /// Also of those that pass. Unlike the others, these are not squared.
+  double largest = 0;
+  double largest_relative = 0;
 
   void note(Exact error, Index at) {
     if (error <= worst) return;
@@ -54,11 +56,17 @@ struct Findings {
     worst_at = at;
   }
 
+  void record(Exact error, Exact relative_error) {
+    largest = std::max(largest, static_cast<double>(error));
+    largest_relative = std::max(largest_relative, static_cast<double>(relative_error));
+  }
+
   Findings& operator+=(const Findings& later) {
     differing += later.differing;
     squared_error += later.squared_error;
     squared_norm += later.squared_norm;
     note(later.worst, later.worst_at);
+    record(later.largest, later.largest_relative);
     return *this;
   }
 };
@@ -82,19 +90,23 @@ void judge(const Complex<R>& a, const Complex<R>& e, Index at, const Tolerance& 
   if (tolerance.norm && is_finite(e)) findings.squared_norm += square(e.re, e.im);
   if (is_same(a, e)) return;
   const bool are_finite = is_finite(a) && is_finite(e);
-  // This bound on the distance clears most elements without a square root.
-  if (!tolerance.norm && are_finite &&
-      std::abs(a.re - e.re) + std::abs(a.im - e.im) <
-          tolerance.absolute + tolerance.relative * std::max(std::abs(e.re), std::abs(e.im))) {
-    return;
+  if (!tolerance.norm && are_finite) {
+    // These bounds clear most elements without a square root: they pass, and set no record.
+    const R most_distance = std::abs(a.re - e.re) + std::abs(a.im - e.im);
+    const R least_size = std::max(std::abs(e.re), std::abs(e.im));
+    if (most_distance < tolerance.absolute + tolerance.relative * least_size &&
+        most_distance <= findings.largest && most_distance <= findings.largest_relative * least_size) {
+      return;
+    }
   }
   const Exact error = are_finite ? square(Exact{a.re} - e.re, Exact{a.im} - e.im) : infinity;
   if (tolerance.norm) {
     findings.squared_error += error;
-  } else if (are_finite &&
-             std::sqrt(error) <= tolerance.absolute + tolerance.relative * std::sqrt(square(e.re, e.im))) {
-    return;
   } else {
+    const Exact distance = std::sqrt(error);
+    const Exact size = are_finite ? std::sqrt(square(e.re, e.im)) : 1;
+    findings.record(distance, size > 0 ? distance / size : 0);
+    if (are_finite && distance <= tolerance.absolute + tolerance.relative * size) return;
     ++findings.differing;
   }
   findings.note(error, at);
@@ -121,8 +133,14 @@ Findings scan_as(const Side& actual, const Side& expected, Index first, Index co
 
 /// The verdict on a row, from the findings in all its elements.
 Findings judge_row(const Findings& row, double tolerance) {
-  if (row.squared_error <= square(tolerance, 0) * row.squared_norm) return {};
-  return {.differing = 1, .worst = row.squared_error / row.squared_norm, .worst_at = row.worst_at};
+  if (row.squared_error == 0) return {};
+  const Exact error = row.squared_error / row.squared_norm;
+  Findings verdict;
+  if (row.squared_error > square(tolerance, 0) * row.squared_norm) {
+    verdict = {.differing = 1, .worst = error, .worst_at = row.worst_at};
+  }
+  verdict.record(std::sqrt(error), std::sqrt(error));
+  return verdict;
 }
 
 /// With `whole_rows`, the slab is rows of that length, and each is judged.
@@ -146,13 +164,7 @@ Findings scan(const Side& actual, const Side& expected, Index count, std::option
 std::string value_text(const h5::Source& source, const Shape& place, sys::ThreadPool& pool) {
   alignas(8) std::array<std::byte, 16> stored{};
   source.read({place, Shape(place.size(), 1)}, stored.data(), pool);
-  return with_number(source.element(), [&]<class S>(S) {
-    const auto* parts = reinterpret_cast<const S*>(stored.data());
-    std::string real = fmt::format("{}", +value_of(parts[0]));
-    if (!source.element().is_complex) return real;
-    const std::string imag = fmt::format("{}", +value_of(parts[1]));
-    return fmt::format("{}{}{}j", real, imag.starts_with('-') ? "" : "+", imag);
-  });
+  return h5::number_text(source.element(), stored.data());
 }
 
 Index row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
@@ -202,7 +214,10 @@ Comparison compare(const h5::Source& actual, const h5::Source& expected, const T
   const Findings all = scan_sources(actual, expected, tolerance, pool);
   const Shape& shape = actual.shape();
   const ItemOffsets& items = actual.item_offsets();
-  Comparison comparison{.compared = element_count(shape), .differing = all.differing};
+  Comparison comparison{.compared = element_count(shape),
+                        .differing = all.differing,
+                        .largest_error = all.largest,
+                        .largest_relative_error = all.largest_relative};
   if (tolerance.norm && comparison.compared > 0) {
     comparison.compared = items ? std::ssize(*items) - 1 : comparison.compared / row_length_of(shape);
   }

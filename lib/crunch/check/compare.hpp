@@ -26,6 +26,10 @@ struct Comparison {
   std::string worst_expected{};
   /// Its distance, or with a norm tolerance its row's relative error.
   double worst_error = 0;
+  /// The largest such error of all, within the tolerance or not.
+  double largest_error = 0;
+  /// The largest |a - e| / |e| where e is not zero. With a norm tolerance it is `largest_error`.
+  double largest_relative_error = 0;
 };
 
 /// Compares the stored values of two sources of one shape, in bounded memory. NaN and infinity equal only

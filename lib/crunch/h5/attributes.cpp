@@ -7,26 +7,6 @@
 namespace crunch::h5 {
 namespace {
 
-std::vector<std::string> read_texts(Id attribute, Id type, Index count) {
-  std::vector<std::string> texts;
-  if (H5Tis_variable_str(type) > 0) {
-    std::vector<char*> pointers(count);
-    reading(H5Aread(attribute, type, static_cast<void*>(pointers.data())));
-    for (char* pointer : pointers) {
-      texts.emplace_back(pointer != nullptr ? pointer : "");
-      H5free_memory(pointer);
-    }
-  } else {
-    const std::size_t width = H5Tget_size(type);
-    std::vector<char> letters(count * width);
-    reading(H5Aread(attribute, type, letters.data()));
-    for (Index i = 0; i < count; ++i) {
-      texts.emplace_back(&letters[i * width], strnlen(&letters[i * width], width));
-    }
-  }
-  return texts;
-}
-
 std::optional<Value> read_attribute(Id object, const char* name) {
   const Handle attribute(reading(H5Aopen(object, name, H5P_DEFAULT)));
   const Handle type(reading(H5Aget_type(attribute)));
@@ -84,6 +64,26 @@ class AttributeWriter {
 
 }  // namespace
 
+std::vector<std::string> read_texts(Id attribute, Id type, Index count) {
+  std::vector<std::string> texts;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> pointers(count);
+    reading(H5Aread(attribute, type, static_cast<void*>(pointers.data())));
+    for (char* pointer : pointers) {
+      texts.emplace_back(pointer != nullptr ? pointer : "");
+      H5free_memory(pointer);
+    }
+  } else {
+    const std::size_t width = H5Tget_size(type);
+    std::vector<char> letters(count * width);
+    reading(H5Aread(attribute, type, letters.data()));
+    for (Index i = 0; i < count; ++i) {
+      texts.emplace_back(&letters[i * width], strnlen(&letters[i * width], width));
+    }
+  }
+  return texts;
+}
+
 bool has_attribute(Id object, const char* name) { return reading(H5Aexists(object, name)) > 0; }
 
 std::string text_attribute(Id object, const char* name) {
@@ -91,15 +91,19 @@ std::string text_attribute(Id object, const char* name) {
   return value && std::holds_alternative<std::string>(*value) ? std::get<std::string>(*value) : "";
 }
 
-Attributes read_attributes(Id object) {
+std::vector<std::string> attribute_names(Id object) {
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
   reading(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  return names;
+}
+
+Attributes read_attributes(Id object) {
   Attributes attributes;
-  for (const auto& name : names) {
+  for (const auto& name : attribute_names(object)) {
     if (auto value = read_attribute(object, name.c_str())) attributes[name] = std::move(*value);
   }
   return attributes;

@@ -26,6 +26,11 @@ template <class T>
 /// Empty unless the attribute is there and is one text.
 [[nodiscard]] std::string text_attribute(Id object, const char* name);
 
+[[nodiscard]] std::vector<std::string> attribute_names(Id object);
+
+/// The `count` strings of an open attribute, of fixed or variable length.
+[[nodiscard]] std::vector<std::string> read_texts(Id attribute, Id type, Index count);
+
 /// Those that a Value can hold.
 [[nodiscard]] Attributes read_attributes(Id object);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "crunch/h5/address.hpp"
 #include "crunch/h5/conventions.hpp"
 #include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
@@ -48,17 +47,31 @@ void examine(Id dataset, Entry& entry) {
   entry.storage = storage_of(dataset);
   entry.type = describe_type(type);
   if (has_attribute(dataset, result_attribute)) entry.report = read_attributes(dataset);
-  // The library keeps these for dimension scales.
-  for (const char* name : {"CLASS", "NAME", "DIMENSION_LABELS"}) entry.report.erase(name);
+  // The library and netCDF keep these for dimension scales.
+  for (const char* name : {"CLASS", "NAME", "DIMENSION_LABELS", "_Netcdf4Coordinates", "_Netcdf4Dimid"}) {
+    entry.report.erase(name);
+  }
+  entry.is_scale = text_attribute(dataset, "CLASS") == "DIMENSION_SCALE";
+  entry.is_mere_dimension = text_attribute(dataset, "NAME").starts_with("This is a netCDF dimension but not");
   require_values(dataset);
+  entry.members = members_of(type);
   if (!list_element(type)) std::ignore = stored_type(type);
   std::ignore = require_dependencies(dataset);
 }
 
 class Walk {
  public:
-  explicit Walk(Id file) : file_(file) {}
+  enum class Depth { datasets, attributes };
 
+  Walk(const std::string& file, const std::string& path, Depth depth)
+      : file_(open_file(file)), depth_(depth) {
+    if (!has_link(file_, path)) throw InputError(fmt::format("{}:{} does not exist", file, path));
+    visit(path);
+  }
+
+  Listing listing;
+
+ private:
   void visit(const std::string& path) {
     sys::throw_if_stopped();
     Entry entry{.path = path};
@@ -66,7 +79,8 @@ class Walk {
       const Handle object = open_object(file_, path);
       const std::string self = identity(object);
       const int earlier_visits = visits_[self]++;
-      if (H5Iget_type(object) == H5I_GROUP) descend(object, path, self, earlier_visits);
+      if (depth_ == Depth::attributes) entry.attributes = attributes_as_text(object);
+      if (H5Iget_type(object) == H5I_GROUP) descend(object, entry, self, earlier_visits);
       if (H5Iget_type(object) != H5I_DATASET) return;
       entry.is_alias = earlier_visits > 0;
       examine(object, entry);
@@ -76,23 +90,23 @@ class Walk {
     } catch (const InputError& error) {
       entry.problem = error.what();
     }
-    entries.push_back(std::move(entry));
+    listing.datasets.push_back(std::move(entry));
   }
 
-  std::vector<Entry> entries;
-
- private:
-  void descend(Id group, const std::string& path, const std::string& self, int earlier_visits) {
+  void descend(Id group, const Entry& entry, const std::string& self, int earlier_visits) {
     if (std::ranges::find(ancestors_, self) != ancestors_.end()) return;
     // Groups that all link to each other have more paths than could ever be listed.
     if (earlier_visits > 1000) throw InputError("is a group that too many paths lead to");
+    const std::string& path = entry.path;
+    if (!entry.attributes.empty()) listing.groups.push_back({path, entry.attributes});
     const auto names = link_names(group);
     ancestors_.push_back(self);
     for (const auto& name : names) visit((path == "/" ? path : path + "/") + name);
     ancestors_.pop_back();
   }
 
-  Id file_;
+  Handle file_;
+  Depth depth_;
   std::vector<std::string> ancestors_;
   std::map<std::string, int> visits_;
 };
@@ -100,11 +114,19 @@ class Walk {
 }  // namespace
 
 std::vector<Entry> list_datasets(const std::string& file, const std::string& path) {
-  const Handle opened = open_file(file);
-  if (!has_link(opened, path)) throw InputError(fmt::format("{}:{} does not exist", file, path));
-  Walk walk(opened);
-  walk.visit(path);
-  return std::move(walk.entries);
+  return Walk(file, path, Walk::Depth::datasets).listing.datasets;
+}
+
+Listing list_with_attributes(const std::string& file, const std::string& path) {
+  return Walk(file, path, Walk::Depth::attributes).listing;
+}
+
+std::vector<Member> members_at(const Address& address) {
+  const Handle file = open_file(address.file);
+  std::string path = address.path.empty() ? default_path(address.file) : address.path;
+  if (has_link(file, path + address.slice)) path += address.slice;
+  const Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+  return dataset.is_open() ? members_of(Handle(reading(H5Dget_type(dataset)))) : std::vector<Member>{};
 }
 
 std::string default_path(const std::string& file) {

@@ -4,7 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "crunch/h5/address.hpp"
+#include "crunch/h5/as_text.hpp"
 #include "crunch/h5/attributes.hpp"
+#include "crunch/h5/members.hpp"
 #include "crunch/h5/storage.hpp"
 
 namespace crunch::h5 {
@@ -21,12 +24,36 @@ struct Entry {
   bool may_be_numeric = true;
   /// Whether an earlier entry is the same dataset by another name.
   bool is_alias = false;
+  bool is_scale = false;
+  /// A scale that only gives an axis its name and length, as netCDF writes one. It holds no values.
+  bool is_mere_dimension = false;
+  /// The columns of a table; otherwise empty.
+  std::vector<Member> members{};
   /// The attributes of a result of this program; otherwise empty.
   Attributes report{};
+  /// Only `list_with_attributes` fills them in.
+  std::vector<AttributeText> attributes{};
+};
+
+struct Group {
+  std::string path;
+  std::vector<AttributeText> attributes;
+};
+
+struct Listing {
+  std::vector<Entry> datasets{};
+  /// Those that have attributes.
+  std::vector<Group> groups{};
 };
 
 /// The datasets at or below `path`, in the order of their names. It follows links, but no cycles.
 [[nodiscard]] std::vector<Entry> list_datasets(const std::string& file, const std::string& path = "/");
+
+/// The same, with all attributes of the datasets and of the groups.
+[[nodiscard]] Listing list_with_attributes(const std::string& file, const std::string& path);
+
+/// The columns of the table that an address names. None if it names anything else.
+[[nodiscard]] std::vector<Member> members_at(const Address& address);
 
 /// The path that a bare file name stands for: /result, or else the only numeric dataset.
 [[nodiscard]] std::string default_path(const std::string& file);

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "crunch/core/error.hpp"
+#include "crunch/sys/printable.hpp"
 
+// Messages quote names and attributes from any file, so all that the user is told is made printable here.
 namespace crunch::sys {
 
 enum class ExitCode { done = 0, mismatch = 1, bad_input = 2, system = 3, stopped = 75 };
@@ -14,7 +16,8 @@ enum class ExitCode { done = 0, mismatch = 1, bad_input = 2, system = 3, stopped
 /// Any error, reduced to what the user is told. It can travel between processes.
 class Failure : public std::runtime_error {
  public:
-  Failure(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Failure(ExitCode code, const std::string& message)
+      : std::runtime_error(printable_lines(message)), code_(code) {}
 
   [[nodiscard]] ExitCode code() const { return code_; }
 
@@ -37,6 +40,11 @@ class Failure : public std::runtime_error {
   }
 }
 
-inline void warn(const std::string& message) { std::fprintf(stderr, "warning: %s\n", message.c_str()); }
+/// Prints a message on stderr, and ends its line.
+inline void tell(const std::string& message) {
+  std::fprintf(stderr, "%s\n", printable_lines(message).c_str());
+}
+
+inline void warn(const std::string& message) { tell("warning: " + message); }
 
 }  // namespace crunch::sys
