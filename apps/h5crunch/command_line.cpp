@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <array>
 #include <cstring>
 
 #include "command.hpp"
@@ -19,6 +20,64 @@ std::string quote(const std::string& word) {
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return quoted + "'";
+}
+
+/// What NumPy, SciPy, matplotlib and h5py call an option, and what we do. Of several, the first that a
+/// command has counts.
+constexpr auto other_names =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"nperseg", "--segment"},
+                                                                  {"noverlap", "--overlap"},
+                                                                  {"nfft", "--length"},
+                                                                  {"pad-to", "--length"},
+                                                                  {"n", "--length"},
+                                                                  {"s", "--length"},
+                                                                  {"fs", "--sample-rate"},
+                                                                  {"axes", "--axis"},
+                                                                  {"dim", "--axis"},
+                                                                  {"fftshift", "--shift"},
+                                                                  {"assume-a", "--assume"},
+                                                                  {"trans", "--op"},
+                                                                  {"trans-a", "--op-a"},
+                                                                  {"trans-b", "--op-b"},
+                                                                  {"uplo", "--triangle"},
+                                                                  {"lower", "--triangle"},
+                                                                  {"dtype", "--type"},
+                                                                  {"dtype", "--precision"},
+                                                                  {"size", "--shape"},
+                                                                  {"workers", "--threads"},
+                                                                  {"out", "--output"},
+                                                                  {"compression", "--compress"},
+                                                                  {"compression-opts", "--compress"}});
+
+/// The option that an unknown one stands for, or nothing. Letter case and underscores don't count.
+std::string our_name(const std::string& unknown, const CLI::App& parser) {
+  if (!unknown.starts_with('-')) return "";
+  std::string name;
+  for (const unsigned char letter : unknown) {
+    if (letter != '-' || !name.empty()) name += letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
+  }
+  const auto exists = [&](std::string_view option) {
+    return parser.get_option_no_throw(std::string(option)) != nullptr;
+  };
+  if (exists("--" + name) && "--" + name != unknown) return "--" + name;
+  for (const auto& [theirs, ours] : other_names) {
+    if (theirs == name && exists(ours)) return std::string(ours);
+  }
+  return "";
+}
+
+/// The parser's own message lists them backwards.
+std::string about_unknown(const std::vector<std::string>& words, const CLI::App& parser) {
+  std::string text = words.size() == 1 ? "unknown argument:" : "unknown arguments:";
+  std::string advice;
+  for (const std::string& word : words) {
+    text += " " + quote(word);
+    const std::string option = word.substr(0, word.find('='));
+    if (const std::string ours = our_name(option, parser); !ours.empty()) {
+      advice.append(advice.empty() ? "; use " : ", ").append(ours).append(" for ").append(option);
+    }
+  }
+  return text + advice;
 }
 
 void declare(CLI::App& parser, const Option& option) {
@@ -76,8 +135,12 @@ std::optional<Arguments> parse_command_line(const std::vector<Command>& commands
     parser.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw InputError(error.what() +
-                     ("; see h5crunch " + (chosen != commands.end() ? chosen->name + " " : "") + "--help"));
+    const bool has_command = chosen != commands.end();
+    const CLI::App& own = has_command ? *parser.get_subcommand(chosen->name) : parser;
+    std::vector<std::string> unknown = parser.remaining(true);
+    std::erase(unknown, "--");
+    throw InputError((unknown.empty() ? error.what() : about_unknown(unknown, own)) + "; see h5crunch " +
+                     (has_command ? chosen->name + " " : "") + "--help");
   }
   if (chosen == commands.end()) throw InputError("the command comes first; see h5crunch --help");
   collect(*parser.get_subcommand(chosen->name), chosen->options, arguments);

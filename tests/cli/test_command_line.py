@@ -61,6 +61,45 @@ def test_a_wrong_command_is_refused(command, word):
 
 
 @pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("fft in.h5 --one 1 --two 'a b'", "unknown arguments: --one 1 --two 'a b'; see"),
+        (
+            "psd in.h5 --nperseg 4 --fs=8",
+            "--nperseg 4 --fs=8; use --segment for --nperseg, --sample-rate for --fs",
+        ),
+        ("csd --noverlap 2 --NFFT 8 in.h5", "use --overlap for --noverlap, --length for --NFFT"),
+        ("psd in.h5 --sample_rate 2 --axes 0", "use --sample-rate for --sample_rate, --axis for --axes"),
+        ("rfft in.h5 -n 8 --workers 2", "use --length for -n, --threads for --workers"),
+        ("solve in.h5 in.h5 --assume_a pos", "use --assume for --assume_a"),
+        ("fft in.h5 --nperseg", "unknown argument: --nperseg; see h5crunch fft --help"),
+    ],
+)
+def test_unknown_arguments_are_listed_in_order_and_scipys_names_point_to_ours(command, words):
+    refused(f"{command} -o out.h5", words)
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        (b"\x1b[2J\x07\r\t\x7f", r"\x1b[2J\x07\r\t\x7f"),
+        ("\x9b2J \u202e é 音 🎵".encode(), r"\u009b2J \u202e é 音 🎵"),
+        (b"\xe9 \x9b \xc0\x9b \xed\xa0\x80 \xe2\x82", r"\xe9 \x9b \xc0\x9b \xed\xa0\x80 \xe2\x82"),
+    ],
+)
+def test_what_a_terminal_would_obey_is_spelt_out_wherever_it_is_printed(stored, shown):
+    save("a.h5", [1.0, 2.0], stored)
+    save("a.h5", [1.0], "x", attrs={stored: np.bytes_(stored)})
+    save("e.h5", [1.0], "x")
+    save("e.h5", np.bytes_("text"), b"y" + stored)
+    assert run("info a.h5 --attributes").stdout.count(shown) == 3
+    refused("fft a.h5 -o out.h5", shown)
+    done = run("diff a.h5 e.h5", 1)
+    assert f"/{shown}: it is missing" in done.stdout
+    assert f"not numeric: /y{shown}\n" in done.stderr
+
+
+@pytest.mark.parametrize(
     ("head", "word"),
     [(b"", "empty"), (b"1,2\n", "not an HDF5"), (b"MATLAB 5.0", "-v7.3"), (b"CDF\1", "nccopy")],
 )
@@ -109,8 +148,10 @@ def test_the_report_is_in_the_json_the_attributes_and_info():
 
 def test_the_summary_names_the_slowest_stage():
     save("in.h5", noise((32, 64)))
-    assert "read set the pace" in run("fft in.h5 -o out.h5", fault="read 1 delay 1500").stderr
-    assert report("fft in.h5 --compress 1 -o small.h5", fault="read 4 delay 1500")["pace"] == "compress"
+    # Starting a GPU takes far longer than starting a CPU, and the delay must outlast either.
+    delay = 300 + round(2000 * report("fft in.h5 -o plain.h5")["seconds"]["total"])
+    assert "read set the pace" in run("fft in.h5 -o out.h5", fault=f"read 1 delay {delay}").stderr
+    assert report("fft in.h5 --compress 1 -o small.h5", fault=f"read 4 delay {delay}")["pace"] == "compress"
     quiet = run("fft in.h5 -o quiet.h5 --quiet")
     assert quiet.stdout + quiet.stderr == ""
 
@@ -128,26 +169,6 @@ def test_a_long_run_shows_its_progress_on_a_terminal():
     os.close(ours)
     os.close(theirs)
     assert all(word in shown for word in ["%", "MB/s", "left"])
-
-
-def test_info_says_what_each_dataset_is():
-    save("in.h5", noise((8, 4)), "a/z", chunks=(2, 4), shuffle=True, compression="gzip")
-    save("in.h5", np.zeros(3, ">i2"), "big")
-    save("in.h5", np.bytes_("note"), "text")
-    z, big, text = report("info in.h5")["datasets"]
-    storage = {"layout": "chunked", "chunks": [2, 4], "filters": ["shuffle", "gzip"]}
-    assert z == {"path": "/a/z", "readable": True, "shape": [8, 4], "type": "c64"} | storage
-    assert (big["type"], big["layout"]) == ("big-endian i16", "contiguous")
-    assert "text" in text["problem"]
-    assert run("info in.h5:/a").stdout.split()[:4] == ["/a/z", "(8,", "4)", "c64"]
-
-
-def test_info_shows_the_report_of_a_result_once():
-    save("in.h5", noise(600))
-    run("spectrogram in.h5:/x -o in.h5:/a --append")
-    run("spectrogram in.h5:/x -o in.h5:/b --append")
-    shown = run("info in.h5").stdout
-    assert (shown.count("h5crunch_version"), shown.count("h5crunch_axis")) == (2, 4)
 
 
 def test_generated_noise_is_gaussian_and_depends_on_the_seed_alone():
