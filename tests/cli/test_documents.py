@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from program import HAS_MPI, PROGRAM, ROOT, commands, noise, run, save
+from program import HAS_MPI, PROGRAM, ROOT, commands, load, noise, run, save
 
 STAND_INS = {
     "array.h5:/pressure": ((9000, 4), "f4"),
@@ -91,7 +91,35 @@ def test_the_example_in_each_help_runs():
 def test_the_worked_regression_script_passes():
     (script,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "regression.md").read_text(), re.DOTALL)
     write_stand_ins()
-    assert shell(script) == "equal: 3 datasets\nequal: 1 dataset\n"
+    error, *verdicts = shell(script).splitlines()
+    assert error.startswith("largest relative error of a row: ")
+    assert verdicts == ["equal: 3 datasets", "equal: 1 dataset"]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
+    """A plane wave from 25 degrees, with a period of 8 samples, on sensors half a wavelength apart."""
+    text = (
+        run("csd --help").stdout + run("solve --help").stdout
+        if page == "--help"
+        else (ROOT / page).read_text()
+    )
+    csd, solve = (
+        re.search(rf"^ +h5crunch ({name} .*)", text, re.MULTILINE)[1].split() for name in ["csd", "solve"]
+    )
+    angles = np.arange(-60, 61, 5)
+    delays = 4 * np.outer(np.sin(np.radians(angles)), np.arange(6))
+    heard = np.cos(2 * np.pi / 8 * (np.arange(16384)[:, None] - delays[angles == 25]))
+    path, name = csd[1].split(":")
+    save(path, heard + noise(heard.shape, "f8") / 10, name)
+    run(shlex.join(csd))
+    steering = np.exp(-2j * np.pi / 8 * delays)
+    save("steering.h5", steering[:, None], "vectors")
+    run(shlex.join(solve))
+    weights = load(solve[-1])[:, int(csd[csd.index("--segment") + 1]) // 8]
+    power = 1 / np.sum(steering.conj() * weights, -1).real
+    assert angles[power.argmax()] == 25
+    assert power[angles == 25] > 100 * power[angles == -25]
 
 
 def test_the_pages_name_every_option():
