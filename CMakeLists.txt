@@ -45,3 +45,5 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/build_time.cmake)

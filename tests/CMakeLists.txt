@@ -10,7 +10,6 @@ add_executable(crunch-stream-tests
   core/parse_test.cpp core/region_test.cpp h5/address_test.cpp stream/main.cpp stream/pipeline_test.cpp
   stream/plan_test.cpp)
 target_link_libraries(crunch-stream-tests PRIVATE crunch_stream doctest::doctest)
-target_compile_options(crunch-stream-tests PRIVATE -O0)
 add_test(NAME stream COMMAND crunch-stream-tests)
 
 # The tests in cli/ drive the program. They look for this library beside it.

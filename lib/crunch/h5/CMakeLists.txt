@@ -3,4 +3,4 @@ add_library(crunch_h5 STATIC
   dependencies.cpp library.cpp lists.cpp members.cpp open.cpp reader.cpp result_file.cpp source.cpp storage.cpp stored_type.cpp
   writers.cpp)
 target_link_libraries(crunch_h5 PUBLIC crunch_sys PRIVATE hdf5::hdf5_hl HDF5::HDF5 PkgConfig::libdeflate ${CMAKE_DL_LIBS})
-set_source_files_properties(chunk_codec.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(chunk_codec.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize" SKIP_PRECOMPILE_HEADERS ON)
