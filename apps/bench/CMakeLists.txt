@@ -13,7 +13,7 @@ else()
     return()
   endif()
   set(peer_source peers_cpu.cpp)
-  set(peer_libraries PkgConfig::peers)
+  set(peer_libraries fftw3_threads fftw3f_threads PkgConfig::peers)
 endif()
 
 # Only these sources see Kokkos, and with it the GPU's compiler.

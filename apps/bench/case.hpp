@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -45,15 +46,19 @@ struct Result {
   std::optional<double> kokkoskernels_seconds{};
 };
 
-/// Holds Kokkos, and with it the device.
+/// Holds Kokkos, and with it the device. On a CPU, our kernels, the peers and the copy all get the threads.
 class Device {
  public:
-  Device();
+  explicit Device(int threads);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
 
   [[nodiscard]] static bool is_gpu();
+
+ private:
+  struct Threads;
+  std::unique_ptr<Threads> threads_;
 };
 
 [[nodiscard]] Result run_transform(const Case& job);

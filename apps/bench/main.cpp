@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "crunch/core/error.hpp"
+#include "crunch/core/host_threads.hpp"
 #include "crunch/core/parse.hpp"
 #include "report.hpp"
 #include "suites.hpp"
@@ -24,6 +25,7 @@ struct Arguments {
   std::string of = "columns";
   std::string bytes = Device::is_gpu() ? "1G" : "32M";
   SuiteOptions suite;
+  int threads = available_cores();
   bool json = false;
 };
 
@@ -46,6 +48,9 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember({"f32", "f64", "c64", "c128"}));
   app.add_flag("--json", arguments.json, "Print one JSON object for each case");
+  app.add_option("--threads", arguments.threads, "Of a CPU, for us and for the peers alike")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
 
   app.add_option("--suite", arguments.suites, "Named sets of cases")
       ->check(CLI::IsMember(suite_names()))
@@ -171,7 +176,7 @@ int run(Arguments arguments) {
     throw InputError("name an operation or a --suite; see --help");
   arguments.suite.bytes = parse_size(arguments.bytes);
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
-  const Device device;
+  const Device device(arguments.threads);
   bool agreed = run(listed, arguments.job.operation, arguments.json);
   for (const std::string& suite : arguments.suites)
     agreed = run(suite_cases(suite, arguments.suite), suite, arguments.json) && agreed;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
+
+#include "crunch/core/host_threads.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch::bench {
 namespace {
@@ -63,7 +67,21 @@ void randomise_as(const Array& array) {
 
 }  // namespace
 
-Device::Device() { Kokkos::initialize(); }
+struct Device::Threads {
+  explicit Threads(int count) : pool(count) {}
+
+  HostThreads pool;
+  UseThreads use{pool};
+};
+
+Device::Device(int threads) : threads_(std::make_unique<Threads>(threads)) {
+  initialize_kokkos(threads);
+  on_device_fault([](const char* message) {
+    std::fprintf(stderr, "error: %s\n", message);
+    std::_Exit(3);
+  });
+}
+
 Device::~Device() { Kokkos::finalize(); }
 bool Device::is_gpu() { return on_gpu; }
 
@@ -88,10 +106,10 @@ double Array::distance(const Array& other, double scale) const {
 }
 
 double seconds_once(const std::function<void()>& run) {
-  ExecutionSpace().fence();
+  wait_for(ExecutionSpace());
   const auto start = std::chrono::steady_clock::now();
   run();
-  ExecutionSpace().fence();
+  wait_for(ExecutionSpace());
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
@@ -116,6 +134,15 @@ double copy_seconds(Index bytes) {
   const Array from({}, shape);
   const Array to({}, shape);
   from.randomise();
+  if (!on_gpu) {
+    const Index part = ceil_div(from.bytes(), host_threads());
+    return seconds_of([&] {
+      for_each_on_host(ceil_div(from.bytes(), part), host_threads(), [&](Index i, int /*thread*/) {
+        std::memcpy(to.as<char>().data + i * part, from.as<char>().data + i * part,
+                    std::min(part, from.bytes() - i * part));
+      });
+    });
+  }
   using Floats = Kokkos::View<float*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   return seconds_of([&] {
     Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]),

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "crunch/team/threads.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
@@ -19,10 +20,13 @@ auto routine_for(Routines... routines) {
 }
 
 /// Calls `call(one, zero, a, b, c)` for each item, in the job's type. CBLAS takes complex scalars by address.
+/// The items are spread over the threads. If they are too few for that, OpenBLAS spreads each.
 template <class Call>
 PeerCall looped(const char* name, const PeerProduct& job, const Call& call) {
-  openblas_set_num_threads(1);
+  const int threads = host_threads();
+  const Index parts = job.batch < threads ? 1 : std::min(job.batch, Index{8} * threads);
   return {name, [=] {
+            openblas_set_num_threads(parts == 1 ? threads : 1);
             with_type(job.type, [&]<class T>(T zero) {
               const T one = scalar_cast<T>(1.0);
               const auto pass = [](const T& scalar) {
@@ -32,12 +36,14 @@ PeerCall looped(const char* name, const PeerProduct& job, const Call& call) {
                   return scalar;
                 }
               };
-              for (Index i = 0; i < job.batch; ++i) {
-                const auto item = [i](const PeerMatrix& m) {
-                  return static_cast<T*>(m.data) + i * m.distance;
-                };
-                call(pass(one), pass(zero), item(job.a), item(job.b), item(job.c));
-              }
+              for_each_on_host(parts, threads, [&](Index part, int /*thread*/) {
+                for (Index i = part * job.batch / parts; i < (part + 1) * job.batch / parts; ++i) {
+                  const auto item = [i](const PeerMatrix& m) {
+                    return static_cast<T*>(m.data) + i * m.distance;
+                  };
+                  call(pass(one), pass(zero), item(job.a), item(job.b), item(job.c));
+                }
+              });
             });
           }};
 }
@@ -74,6 +80,10 @@ PeerCall plan_fftw(const PeerTransform& job, Complexes complex, Forward forward,
 }  // namespace
 
 PeerCall peer_transform(const PeerTransform& job) {
+  fftw_init_threads();
+  fftwf_init_threads();
+  fftw_plan_with_nthreads(host_threads());
+  fftwf_plan_with_nthreads(host_threads());
   if (job.is_double) {
     return plan_fftw<double>(job, fftw_plan_guru64_dft, fftw_plan_guru64_dft_r2c, fftw_plan_guru64_dft_c2r,
                              fftw_execute, fftw_destroy_plan);

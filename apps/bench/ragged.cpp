@@ -48,7 +48,7 @@ void move_rows(const Array& from, const Shape& from_rows, const Array& to, const
                        Kokkos::TeamPolicy<ExecutionSpace>(static_cast<int>(lengths.size()), Kokkos::AUTO),
                        MoveRows{from.as<float>().data, to.as<float>().data, tables[0].data(),
                                 tables[1].data(), tables[2].data(), row_bytes / Index{sizeof(float)}});
-  space.fence();
+  wait_for(space);
 }
 
 /// The peer is handed its padded batch. Our block lists are made beforehand too, but the copy into the pool,

@@ -29,8 +29,8 @@ class Builder {
   }
 
   Index log_uniform(double least, double most) {
-    const double share = static_cast<double>(random_() >> 11) * 0x1p-53;
-    return std::llround(least * std::pow(most / least, share));
+    const double fraction = static_cast<double>(random_() >> 11) * 0x1p-53;
+    return std::llround(least * std::pow(most / least, fraction));
   }
 
   void repeat(const std::function<void(int)>& draw) const {
@@ -81,13 +81,13 @@ class Builder {
     cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
   }
 
-  /// Items of `row` elements a row, until there are `share` times the suite's bytes.
-  void ragged(const std::string& operation, const Shape& row, double share,
+  /// Items of `row` elements a row, until there are `fraction` times the suite's bytes.
+  void ragged(const std::string& operation, const Shape& row, double fraction,
               const std::function<Index()>& draw_rows) {
     Case job{.operation = operation, .type = type_, .shape = row};
     Index rows = 0;
     while (static_cast<double>(rows * element_count(row) * type_.bytes()) <
-           share * static_cast<double>(options_.bytes)) {
+           fraction * static_cast<double>(options_.bytes)) {
       rows += job.lengths.emplace_back(draw_rows());
     }
     job.shape.insert(job.shape.begin(), rows);

@@ -23,7 +23,7 @@ void fill_input(const Case& job, const Array& in, const Array& out) {
   Fft<R> forward(out.shape(), {.transform = Transform::rfft, .axes = job.fft.axes});
   forward.reserve(ExecutionSpace(), out.shape());
   forward(ExecutionSpace(), out.as_planes<R>().as_const(), in.as_planes<R>());
-  ExecutionSpace().fence();
+  wait_for(ExecutionSpace());
 }
 
 template <class R>

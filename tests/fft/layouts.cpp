@@ -1,5 +1,9 @@
 #include <doctest/doctest.h>
 
+#include "crunch/core/host_threads.hpp"
+#include "crunch/team/threads.hpp"
+#include "team/cards.hpp"
+#include "team/launches.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -113,6 +117,51 @@ TEST_CASE("more layouts give the bits of the dense transform" * doctest::test_su
   check_layouts<double>(9);
 }
 
+TEST_CASE("lines in large scratch have the same bits in any layout") {
+  Random random(11);
+  for (int draw = 0; draw < 6; ++draw) {
+    check_layout<c128, c128>(random, Transform::fft, 3600, on_gpu ? this_machine() : h100);
+    check_layout<f64, c128>(random, Transform::rfft, 7200, on_gpu ? this_machine() : t4);
+  }
+}
+
+TEST_CASE("many lines, planes and one long line have the same bits on any number of threads" *
+          doctest::skip(on_gpu)) {
+  for (const Shape& shape : {Shape{3000, 100}, {3, 320, 320}, {1 << 18}, {40009}}) {
+    const auto values = Random(12).values<c64>(element_count(shape));
+    const int last = static_cast<int>(shape.size()) - 1;
+    const auto on_threads = [&](int threads) {
+      HostThreads pool(threads);
+      const UseThreads use(pool);
+      return transformed<c64>(values, shape, {.axes = last == 2 ? std::vector{1, 2} : std::vector{last}},
+                              this_machine());
+    };
+    CHECK_MESSAGE(same_bits(on_threads(1), on_threads(5)), to_string(shape));
+  }
+}
+
+TEST_CASE("a lazy window is read only by reserve, in pieces, and gives the bits of a plain one") {
+  constexpr Index length = 100'000;
+  const std::vector<double> weights = Random(13).values<double>(length);
+  Index longest_read = 0;
+  const LazyWindow lazy{length, [&](Index first, std::span<double> piece) {
+                          longest_read = std::max<Index>(longest_read, std::ssize(piece));
+                          std::copy_n(weights.begin() + first, piece.size(), piece.begin());
+                        }};
+  const FftOptions options{.axes = {0}, .lazy_windows = {lazy}};
+  CHECK(Fft<float>({length}, options).bytes({length}) >=
+        Fft<float>({length}, {.axes = {0}}).bytes({length}) + 4 * length);
+  CHECK(longest_read == 0);
+  const auto values = Random(14).values<c64>(length);
+  std::vector<c64> tapered;
+  for (Index i = 0; i < length; ++i) tapered.push_back(values[i] * static_cast<float>(weights[i]));
+  const auto expected = transformed<c64>(tapered, {length}, {.axes = {0}}, this_machine());
+  CHECK(same_bits(transformed<c64>(values, {length}, options, this_machine()), expected));
+  CHECK(same_bits(transformed<c64>(values, {length}, {.axes = {0}, .windows = {weights}}, this_machine()),
+                  expected));
+  CHECK(longest_read < length);
+}
+
 TEST_CASE("a line has the same bits alone and between a line of NaN and one of 1e30") {
   for (const Machine& machine : machines()) {
     for (const Index length : {6, 64, 105, 368, 509, 1018, 12000}) {
@@ -127,8 +176,13 @@ TEST_CASE_TEMPLATE("small planes in one kernel have the bits of one axis after t
     for (const Shape& shape : {Shape{5, 16, 16}, {3, 32, 64}, {3, 64, 16}, {3, 32, 32}, {2, 64, 64}}) {
       const auto values = Random(14).values<T>(element_count(shape));
       const auto rows = transformed<T>(values, shape, {Transform::ifft, {2}}, machine);
-      CHECK(same_bits(transformed<T>(values, shape, {Transform::ifft, {1, 2}}, machine),
-                      transformed<T>(rows, shape, {Transform::ifft, {1}}, machine)));
+      std::vector<T> both;
+      const bool is_fused = launches_kernel("crunch::fft::planes", [&] {
+        both = transformed<T>(values, shape, {Transform::ifft, {1, 2}}, machine);
+      });
+      // A CPU build has no compile-time plan for 16 points.
+      CHECK(is_fused == (!machine.vectorised && (on_gpu || std::min(shape[1], shape[2]) > 16)));
+      CHECK(same_bits(both, transformed<T>(rows, shape, {Transform::ifft, {1}}, machine)));
     }
   }
 }

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "exact.hpp"
+#include "team/cards.hpp"
+#include "team/launches.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -88,7 +90,21 @@ std::vector<Machine> sweep_machines(Index turn) {
 }  // namespace
 
 TEST_CASE("each kernel is right to working precision") {
-  for (const Index length : telling_lengths) LengthCheck(length, 3).run(machines());
+  const std::vector<std::string> labels = launches([] {
+    for (const Index length : telling_lengths) LengthCheck(length, 3).run(machines());
+  });
+  for (const std::string kernel : {"complex", "staged", "real_forward", "to_real_bins", "to_paired_bin",
+                                   "copy", "chirp", on_gpu ? "filter" : "vectorised"}) {
+    CHECK_MESSAGE(std::count(labels.begin(), labels.end(), "crunch::fft::" + kernel) > 0, kernel);
+  }
+}
+
+TEST_CASE("lines beyond the ordinary scratch are right in one kernel") {
+  const Machine machine = on_gpu ? this_machine() : h100;
+  for (const Index length : {2880, 3375, 3600}) {
+    CHECK(Fft<double>({length}, {.axes = {0}}, machine).describe().starts_with("mixed"));
+    LengthCheck(length, 3).run({machine});
+  }
 }
 
 TEST_CASE("every length to 1024 is right to working precision" * doctest::test_suite("sweep")) {

@@ -4,6 +4,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/fft/mixed_plan.hpp"
+#include "team/cards.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -20,6 +21,22 @@ void check_plan(const FftPlan& plan) {
     REQUIRE(plan.parts[0].length > plan.length);
   }
   for (const FftPlan& part : plan.parts) check_plan(part);
+}
+
+/// Returns the plans in the tree that take more than the ordinary scratch.
+int check_fit(const FftPlan& plan, int point_bytes, const Machine& machine) {
+  int large = 0;
+  for (const FftPlan& part : plan.parts) large += check_fit(part, point_bytes, machine);
+  if (plan.method != FftMethod::mixed) return large;
+  for (const Walk walk : {Walk::along, Walk::across}) {
+    const MixedShape shape = large_mixed_shape({plan.radices, point_bytes, walk}, machine);
+    REQUIRE(shape.lines >= 1);
+    REQUIRE(shape.scratch_bytes <= machine.large_scratch_bytes);
+    REQUIRE(shape.lanes >= warp_lanes);
+    REQUIRE(shape.lanes <= mixed_max_lanes(point_bytes));
+    large += shape.scratch_bytes > machine.scratch_bytes ? 1 : 0;
+  }
+  return large;
 }
 
 }  // namespace
@@ -51,6 +68,22 @@ TEST_CASE("every length up to the limit has a plan, with work space in proportio
       check_plan(plan);
       CHECK(2 * plan.work_points() <= 5 * length);
     }
+  }
+}
+
+TEST_CASE("on every card, a plan fits the scratch and the lanes that its kernel may have") {
+  for (const Card& card : cards()) {
+    int large = 0;
+    for (Index length = 25; length <= 30000; length += length < 8000 ? 25 : 500) {
+      for (const int point_bytes : {8, 16}) {
+        INFO(card.name, ", length ", length, ", ", point_bytes, " bytes");
+        large += check_fit(plan_fft(length, point_bytes, card.machine.with_large_scratch()), point_bytes,
+                           card.machine);
+      }
+    }
+    CHECK(large > 0);
+    CHECK(plan_fft(3600, 16, card.machine).method == FftMethod::four_step);
+    CHECK(plan_fft(3600, 16, card.machine.with_large_scratch()).method == FftMethod::mixed);
   }
 }
 

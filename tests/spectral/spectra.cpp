@@ -2,10 +2,13 @@
 
 #include <numeric>
 
+#include "crunch/core/host_threads.hpp"
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
 #include "crunch/spectral/spectrogram.hpp"
+#include "crunch/team/threads.hpp"
 #include "fft/exact.hpp"
+#include "team/launches.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {
@@ -148,14 +151,53 @@ void check_spectra(Random& random, Index channels, Index segment, Index length, 
 TEST_CASE_TEMPLATE("spectra are right in registers, in scratch, by chirp and through memory", T, f32, c128) {
   Random random(1);
   const Index pairs = is_complex<T> ? 1 : 2;
-  check_spectra<T>(random, 3, 128 * pairs, 128 * pairs, 64, 35);
-  check_spectra<T>(random, 2, 1024 * pairs, 1024 * pairs, 1, 2);
-  check_spectra<T>(random, 3, 45, 60, 20, 35);
-  check_spectra<T>(random, 2, 45, 45, 0, 3);
-  check_spectra<T>(random, 2, 100, 131, 50, 35);
-  check_spectra<T>(random, 3, 1201, 1201, 600, 3);
-  check_spectra<T>(random, 3, 1500, 1500, 700, 3);
-  check_spectra<T>(random, 2, 4099, 4099, 9, 2);
+  const auto check_path = [&](const std::string& kernel, Index channels, Index segment, Index length,
+                              Index overlap, Index segments) {
+    const Recording<T> recording(random, channels, segment, length, overlap, segments);
+    for (const Machine& machine : machines()) {
+      const std::string label = "crunch::spectral::" + (machine.vectorised ? "taper" : kernel);
+      CHECK_MESSAGE(launches_kernel(label, [&] { recording.check(machine); }), label, " for ", length);
+    }
+  };
+  // A profiler is not told what several threads launch side by side.
+  HostThreads pool(1);
+  const UseThreads use(pool);
+  check_path("in_registers", 3, 128 * pairs, 128 * pairs, 64, 35);
+  check_path("in_registers", 2, 1024 * pairs, 1024 * pairs, 1, 2);
+  check_path("in_scratch", 3, 45, 60, 20, 35);
+  check_path("in_scratch", 2, 45, 45, 0, 3);
+  check_path("by_chirp", 2, 100, 131, 50, 35);
+  check_path("by_chirp", 3, 1201, 1201, 600, 3);
+  check_path("in_scratch", 3, 1500, 1500, 700, 3);
+  check_path("taper", 2, 4099, 4099, 9, 2);
+}
+
+TEST_CASE("the spectra of one long recording have the same bits on any number of threads" *
+          doctest::skip(on_gpu)) {
+  constexpr Index samples = 400'000;
+  const Buffer<f32> stored = on_device(Random(6).values<f32>(2 * samples));
+  for (const Index segment : {256, 20000}) {
+    const SpectralOptions options{.samples = samples,
+                                  .overlap = segment / 2,
+                                  .length = segment,
+                                  .interleaved = true,
+                                  .lazy_window = lazy_window_of(Random(7).values<double>(segment))};
+    const Strided<const f32> x = dense<const f32>(stored.data(), {samples, 2}).transposed();
+    const Index bins = options.bins(false);
+    const auto on_threads = [&](int threads) {
+      HostThreads pool(threads);
+      const UseThreads use(pool);
+      const Buffer<f32> out = on_device(poison<f32>(10 * bins));
+      Psd<f32> psd(options);
+      psd.reserve(ExecutionSpace(), 2, options.segments());
+      psd(ExecutionSpace(), x, 0, dense(out.data(), {2, bins}));
+      Csd<f32> csd(options, 2);
+      csd.reserve(ExecutionSpace(), 1, options.segments());
+      csd(ExecutionSpace(), x, 0, dense(reinterpret_cast<c64*>(out.data() + 2 * bins), {bins, 2, 2}));
+      return on_host(out);
+    };
+    CHECK(on_threads(1) == on_threads(5));
+  }
 }
 
 TEST_CASE_TEMPLATE("spectra are right for every length of a chirp" * doctest::test_suite("sweep"), T, f32,

@@ -29,6 +29,13 @@ struct AddNeighbour {
   }
 };
 
+struct InOwnPolicy {
+  AddNeighbour kernel;
+  int lanes;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const { kernel(Lanes(team, lanes), Scratch(team)); }
+};
+
 struct RecordOrder {
   static constexpr int max_lanes = 4;
   static constexpr int registers = 64;
@@ -62,6 +69,19 @@ TEST_CASE("lanes keep private values across phases, and see each other's scratch
     for (int i = 0; i < teams * count; ++i)
       REQUIRE(sums[i] == 2000 * (i / count) + i % count + (i + 1) % count);
   }
+}
+
+TEST_CASE("a caller's own TeamPolicy runs a team routine") {
+  constexpr int count = 77;
+  ScratchLayout layout;
+  const auto out = on_device(std::vector<int>(std::size_t{2} * count));
+  const InOwnPolicy functor{{layout.add<char>(3), layout.add<c128>(count), out.data()}, count};
+  const int threads = on_gpu ? count : std::min(2, ExecutionSpace().concurrency());
+  Kokkos::TeamPolicy<ExecutionSpace> policy(2, threads);
+  policy.set_scratch_size(Scratch::level, Kokkos::PerTeam(layout.bytes() + Scratch::slack));
+  Kokkos::parallel_for("test::own_policy", policy, functor);
+  const std::vector<int> sums = on_host(out);
+  for (int i = 0; i < 2 * count; ++i) REQUIRE(sums[i] == 2000 * (i / count) + i % count + (i + 1) % count);
 }
 
 TEST_CASE("a small team may take all the scratch") {

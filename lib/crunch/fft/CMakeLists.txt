@@ -14,13 +14,15 @@ list(JOIN fixed_lengths ", " fixed_lengths)
 list(JOIN bluestein_lengths ", " bluestein_lengths)
 configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @ONLY)
 
-set(lane_kernels detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
-add_library(crunch_fft STATIC ${lane_kernels}
+add_library(crunch_fft STATIC
   chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
-  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/remap.cpp detail/steps.cpp)
+  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/plane.cpp detail/remap.cpp detail/steps.cpp)
+crunch_add_in_parts(crunch_fft detail/bluestein.cpp 2)
+crunch_add_in_parts(crunch_fft detail/fixed.cpp 2)
+crunch_add_in_parts(crunch_fft detail/mixed.cpp 4)
 target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_fft PUBLIC crunch_team)
-crunch_compact_on_cpu(${lane_kernels})
+crunch_compact_on_cpu(detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
 
 if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE detail/vectorised.cpp)

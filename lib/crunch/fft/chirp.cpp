@@ -48,7 +48,7 @@ Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length,
     const Planes<R> filter = planes(dense(filters_.data() + offset, {padded_length}));
     padded.run(space, {filter.as_const(), filter}, work.data());
   }
-  space.fence();
+  wait_for(space);
 }
 
 template class Chirp<float>;

@@ -4,6 +4,7 @@
 #include "crunch/fft/detail/axis.hpp"
 #include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/steps.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 
@@ -148,11 +149,13 @@ Index Fft<R>::bytes(const Shape& slab) const {
 
 template <class R>
 void Fft<R>::reserve(const ExecutionSpace& space, const Shape& slab) {
+  const ProfilingRegion region("crunch::Fft::reserve");
   steps_->reserve(space, slab);
 }
 
 template <class R>
 void Fft<R>::operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out) const {
+  const ProfilingRegion region("crunch::Fft");
   steps_->run(space, in, out);
 }
 

@@ -26,10 +26,11 @@ struct Direction {
   }
 };
 
-/// The factors between the two halves of a four-step transform: the root to the power bin * column.
-/// The column is cut into two digits, which makes the tables small and their reads contiguous.
+/// The twiddles between the two passes of a four-step transform: w^(bin * column), for the line's root w.
+/// With column = 8 c + f, that is w^(bin * f) * w^(bin * 8 c). So two small tables hold them all, and
+/// neighbouring columns read neighbouring entries of the first.
 template <class R>
-struct Twist {
+struct StepTwiddles {
   static constexpr int fine_columns = 8;
 
   /// `[bins][fine_columns]` and `[columns / fine_columns][bins]`.
@@ -43,6 +44,10 @@ struct Twist {
   }
 };
 
+/// Its name in version 0.1.
+template <class R>
+using Twist = StepTwiddles<R>;
+
 /// A batch of transforms along the last axis of two arrays, which are the same or don't overlap.
 ///
 /// A missing imaginary plane is read as zero, and not written. If `in` is shorter than the transform, it
@@ -52,8 +57,9 @@ struct Lines {
   Planes<const R> in;
   Planes<R> out;
   Direction<R> direction{};
-  /// If it has tables, each bin is multiplied by it. The column is the coordinate on the last batch axis.
-  Twist<R> twist{};
+  /// If they have tables, each bin is multiplied by one. The column is the coordinate on the last batch axis.
+  /// The member keeps its name of version 0.1, since it can't have two.
+  StepTwiddles<R> twist{};
 };
 
 /// Runs an FftPlan, and owns its tables.

@@ -19,8 +19,10 @@ int root_count(int radix) {
 
 /// Points finished in unit time on one multiprocessor, by a model in which a pass takes as long as its
 /// busiest lane, and as many teams run side by side as scratch and registers allow.
-double throughput(const MixedRequest& request, int lines, int lanes) {
-  constexpr int processor_scratch = 200 * 1024;
+double throughput(const MixedRequest& request, const Machine& machine, int lines, int lanes) {
+  // What scratch leaves is the cache, which the twiddles need.
+  const auto processor_scratch =
+      static_cast<int>(std::min<Index>(machine.multiprocessor_scratch_bytes, 200 << 10));
   constexpr int team_overhead_bytes = 2048;
   constexpr int trip_latency = 6;
   const int length = length_of(request.radices);
@@ -30,8 +32,8 @@ double throughput(const MixedRequest& request, int lines, int lanes) {
     time += trips * (trip_latency + (radix > max_butterfly ? radix / 2 : radix));
   }
   const int team_bytes = lines * (line_bytes(request) + request.extra_line_bytes) + team_overhead_bytes;
-  const int teams =
-      std::min(processor_scratch / team_bytes, 65536 / (lanes * mixed_registers(request.point_bytes)));
+  const int teams = std::min(std::max(1, processor_scratch / team_bytes),
+                             65536 / (lanes * mixed_registers(request.point_bytes)));
   return static_cast<double>(teams * lines) / time;
 }
 
@@ -44,7 +46,7 @@ void choose_team(const MixedRequest& request, const Machine& machine, MixedShape
   for (int lines = step; lines <= capacity; lines += step) {
     for (int lanes = 2 * warp_lanes; lanes <= mixed_max_lanes(request.point_bytes); lanes += warp_lanes) {
       // Of two that are about level, the smaller team waits less at its barriers.
-      if (const double rate = throughput(request, lines, lanes); rate > 1.02 * best) {
+      if (const double rate = throughput(request, machine, lines, lanes); rate > 1.02 * best) {
         best = rate;
         shape.lines = lines;
         shape.lanes = lanes;
@@ -116,6 +118,10 @@ MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
   }
   shape.last = shape.passes[radices.count - 1];
   return shape;
+}
+
+MixedShape large_mixed_shape(const MixedRequest& request, const Machine& machine) {
+  return mixed_shape(request, mixed_capacity(request, machine) > 0 ? machine : machine.with_large_scratch());
 }
 
 template <class R>

@@ -8,7 +8,7 @@ namespace crunch {
 /// A lane of a direct prime pass computes this many pairs of bins from one read of the inputs.
 inline constexpr int prime_pairs = 4;
 
-/// The lanes that share a butterfly.
+/// The lanes that compute one butterfly.
 CRUNCH_INLINE constexpr int lanes_per_butterfly(int radix) {
   return radix > max_butterfly ? ceil_div(radix / 2 + 1, prime_pairs) : 1;
 }
@@ -75,6 +75,9 @@ struct MixedRequest {
 
 /// Chooses the lines and lanes of a team. That leaves the order of arithmetic as it is.
 [[nodiscard]] MixedShape mixed_shape(const MixedRequest& request, const Machine& machine);
+
+/// The same for a kernel that declares `large_scratch`. It takes that only where it needs it.
+[[nodiscard]] MixedShape large_mixed_shape(const MixedRequest& request, const Machine& machine);
 
 /// The most lanes of a team, and the registers of each, that `mixed_shape` reckons with.
 constexpr int mixed_max_lanes(int point_bytes) { return 4096 / point_bytes; }

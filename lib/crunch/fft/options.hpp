@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "crunch/core/shape.hpp"
+#include "crunch/fft/lazy_window.hpp"
 
 namespace crunch {
 
@@ -27,6 +28,8 @@ struct FftOptions {
   Keep keep = Keep::all;
   /// One taper for each axis, as long as that axis of the input, or empty. It comes before all else.
   std::vector<std::vector<double>> windows{};
+  /// In place of `windows`, for tapers that are too long to hold on the host.
+  std::vector<LazyWindow> lazy_windows{};
 };
 
 /// The length of the transform along each of `options.axes`. Both functions throw InputError if there

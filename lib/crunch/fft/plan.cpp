@@ -11,6 +11,13 @@ namespace crunch {
 namespace {
 
 /// A plan with its time for each point, in units of a copy of the line.
+///
+/// The costs are fitted to an H100. To measure one again, run `h5crunch-bench fft --type c64 --shape B,N`
+/// with about 1 GiB of lines: it names the plan, and the cost is one over its figure "of copy". To time a
+/// method that the planner passes over, have the others return `{}`. `fft-smooth` shows the cost of a pass,
+/// `fft-random` that of a direct prime, `fft-primes` Bluestein's, and `fft-strided` that of a stride.
+///
+/// A CPU takes the same costs. A cost that changes a plan changes the bits of that length.
 struct Priced {
   FftPlan plan{};
   double cost = std::numeric_limits<double>::infinity();
@@ -98,8 +105,8 @@ class Planner {
   /// A pass of a four-step transform: the longer its lines, the fewer lie side by side in a team, and the
   /// shorter its runs of memory.
   [[nodiscard]] Priced strided(Priced pass) const {
-    const double share = static_cast<double>(pass.plan.length) / max_column_length;
-    pass.cost += 0.1 + 0.4 * share * share * (pass.plan.method == FftMethod::fixed ? 1 : 3);
+    const double fraction = static_cast<double>(pass.plan.length) / max_column_length;
+    pass.cost += 0.1 + 0.4 * fraction * fraction * (pass.plan.method == FftMethod::fixed ? 1 : 3);
     return pass;
   }
 

@@ -36,7 +36,8 @@ struct FftPlan {
   [[nodiscard]] std::string describe() const;
 };
 
-/// `point_bytes` is the size of a complex value.
+/// `point_bytes` is the size of a complex value. A LineTransform can also run the plans for
+/// `machine.with_large_scratch()`.
 [[nodiscard]] FftPlan plan_fft(Index length, int point_bytes, const Machine& machine);
 
 }  // namespace crunch

@@ -24,7 +24,7 @@ Buffer<Complex<R>> fill_roots(const ExecutionSpace& space, Index n, Index count,
   const Roots roots(space, n);
   auto table = allocate<Complex<R>>(space, "crunch::fft::roots", count);
   launch_elementwise("crunch::fft::fill_roots", space, axes, FillRoots<R>{roots.lookup(), n, table.data()});
-  space.fence();
+  wait_for(space);
   return table;
 }
 
@@ -57,6 +57,24 @@ Buffer<Complex<R>> root_table(const ExecutionSpace& space, Index n, Index count)
                        BatchAxes<3>({count}, {Shape{1}, Shape{1}, Shape{0}}).from({0, 0, 1}));
 }
 
+template <class R>
+Buffer<R> window_table(const ExecutionSpace& space, const LazyWindow& window, Index size, double scale) {
+  const auto read_padded = [&](Index first, std::span<double> weights) {
+    const Index count = std::clamp<Index>(window.length - first, 0, std::ssize(weights));
+    if (count > 0) window.read(first, weights.first(count));
+    for (double& weight : weights.first(count)) weight *= scale;
+    std::fill(weights.begin() + count, weights.end(), 0);
+  };
+  auto table = allocate<R>(space, "crunch::fft::window", size);
+  LazyWindow{size, read_padded}.for_each_piece([&](Index first, std::span<const double> weights) {
+    const std::vector<R> rounded(weights.begin(), weights.end());
+    upload_bytes(space, table.data() + first, rounded.data(), std::ssize(rounded) * Index{sizeof(R)});
+  });
+  return table;
+}
+
+template Buffer<float> window_table<float>(const ExecutionSpace&, const LazyWindow&, Index, double);
+template Buffer<double> window_table<double>(const ExecutionSpace&, const LazyWindow&, Index, double);
 template Buffer<c64> root_products<float>(const ExecutionSpace&, Index, Index, Index, Index);
 template Buffer<c128> root_products<double>(const ExecutionSpace&, Index, Index, Index, Index);
 template Buffer<c64> root_table<float>(const ExecutionSpace&, Index, Index);

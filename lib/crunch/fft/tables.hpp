@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "crunch/fft/lazy_window.hpp"
 #include "crunch/fft/unit_root.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/read_only.hpp"
@@ -51,5 +52,10 @@ template <class R>
 /// The first `count` of the n-th roots of unity.
 template <class R>
 [[nodiscard]] Buffer<Complex<R>> root_table(const ExecutionSpace& space, Index n, Index count);
+
+/// The weights of `window` times `scale`, and then zeros up to `size`.
+template <class R>
+[[nodiscard]] Buffer<R> window_table(const ExecutionSpace& space, const LazyWindow& window, Index size,
+                                     double scale = 1);
 
 }  // namespace crunch

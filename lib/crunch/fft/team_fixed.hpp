@@ -68,6 +68,15 @@ struct FixedPasses {
 
   /// Hands `part` of each output of `Pass` to the lane that takes it into the next pass. The caller
   /// closes the phase of reading.
+  ///
+  /// In Stockham's order, a pass of radix r and span s puts leg l of butterfly b at the point
+  ///
+  ///     x = (b / s) s r + l s + b % s,   so that   l = x / s % r   and   b = x / (s r) * s + x % s.
+  ///
+  /// We write it to column b of row l instead, which neighbouring lanes do without conflicts, and leave the
+  /// arithmetic to the reader. Leg m of its butterfly c is the point x = c + m B, where B is the number of
+  /// butterflies in the next pass. Since s r divides B, all legs lie in the row of x = c, B / r columns
+  /// apart.
   template <int Pass, class Word, class Part>
   CRUNCH_INLINE static void exchange(const Lanes& lanes, Points& points, Word* words, const Part& part) {
     using From = Sizes<Pass>;

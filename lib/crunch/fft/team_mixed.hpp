@@ -9,9 +9,9 @@
 namespace crunch {
 namespace detail {
 
-/// One lane's `share` of a butterfly of prime size: bins k and prime - k, for `prime_pairs` values of k.
+/// One lane's `part` of a butterfly of prime size: bins k and prime - k, for `prime_pairs` values of k.
 template <class R, class Input, class Output>
-CRUNCH_INLINE void prime_butterfly(int prime, int share, const Complex<R>* roots, const Input& input,
+CRUNCH_INLINE void prime_butterfly(int prime, int part, const Complex<R>* roots, const Input& input,
                                    const Output& output) {
   using Value = decltype(input(0));
   using Roots = Packet<Complex<R>>;
@@ -24,7 +24,7 @@ CRUNCH_INLINE void prime_butterfly(int prime, int share, const Complex<R>* roots
     odd[i] = {};
   }
   const int row_pitch = lanes_per_butterfly(prime) * prime_pairs;
-  roots += share * prime_pairs;
+  roots += part * prime_pairs;
   // In a first pass the inputs are global memory, so several must be on their way at once.
   CRUNCH_UNROLL_BY(4)
   for (int j = 1; j <= prime / 2; ++j, roots += row_pitch) {
@@ -39,7 +39,7 @@ CRUNCH_INLINE void prime_butterfly(int prime, int share, const Complex<R>* roots
   }
   CRUNCH_UNROLL
   for (int i = 0; i < prime_pairs; ++i) {
-    const int k = share * prime_pairs + i;
+    const int k = part * prime_pairs + i;
     if (k <= prime / 2) output(k, even[i] + times_i(odd[i]));
     if (k <= prime / 2 && k > 0) output(prime - k, even[i] - times_i(odd[i]));
   }
@@ -61,16 +61,16 @@ struct MixedPasses {
     if (line < count) body(line, along ? split.remainder : split.quotient);
   }
 
-  /// Calls `whole(Constant<radix>, line, butterfly)`, or for a prime `shared(share, line, butterfly)`.
-  template <class Whole, class Shared>
+  /// Calls `whole(Constant<radix>, line, butterfly)`, or for a prime `partial(part, line, butterfly)`.
+  template <class Whole, class Partial>
   CRUNCH_INLINE void outer_pass(const Worker& lane, const MixedPass& pass, const Whole& whole,
-                                const Shared& shared) const {
+                                const Partial& partial) const {
     const int butterflies = pass.team_butterflies.value();
     if (pass.radix > max_butterfly) {
       for_each_index(lane, butterflies * lanes_per_butterfly(pass.radix), [&](int index) CRUNCH_INLINED {
         const Division split = pass.team_butterflies.divide(index);
         locate(pass, split.remainder,
-               [&](int line, int b) CRUNCH_INLINED { shared(split.quotient, line, b); });
+               [&](int line, int b) CRUNCH_INLINED { partial(split.quotient, line, b); });
       });
       return;
     }
@@ -97,20 +97,22 @@ struct MixedPasses {
       CRUNCH_UNROLL
       for (int leg = 0; leg < Radix; ++leg) rows[line * plan.line_step + b + leg * leg_step] = legs[leg];
     };
-    const auto shared = [&](int share, int line, int b) CRUNCH_INLINED {
+    const auto partial = [&](int part, int line, int b) CRUNCH_INLINED {
       const int span = opaque(pass.span.value());
       const auto input = load(line);
       prime_butterfly(
-          pass.radix, share, plan.table + pass.roots,
+          pass.radix, part, plan.table + pass.roots,
           [&](int leg) CRUNCH_INLINED -> Value { return input(b + leg * span); },
           [&](int leg, Value value) CRUNCH_INLINED {
             if (leg > 0) value = value * read_only(twiddles + (leg - 1) * span + b);
             rows[line * plan.line_step + b + leg * plan.leg_step] = value;
           });
     };
-    outer_pass(lane, pass, whole, shared);
+    outer_pass(lane, pass, whole, partial);
   }
 
+  /// A row has fallen apart into blocks of radix * span points. Butterfly q of a row lies in block q / span,
+  /// at q % span, which also picks its twiddles. Its legs are a span apart.
   CRUNCH_INLINE void middle(const Worker& lane, const MixedPass& pass) const {
     with_constant<2, max_butterfly + 1>(pass.radix, [&]<int Radix>(Constant<Radix>) CRUNCH_INLINED {
       for_each_index(lane, pass.team_butterflies.value(), [&](int index) CRUNCH_INLINED {
@@ -130,6 +132,9 @@ struct MixedPasses {
     });
   }
 
+  /// Butterfly b gives the bins b + leg * butterflies. Each earlier pass sorted the bins by one digit of b,
+  /// lowest first: with b = d0 + r0 (d1 + r1 (d2 + ...)), its legs lie side by side in row d0, from
+  /// d1 span1 + d2 span2 + ... on. `places` holds that sum for each b / r0.
   template <class Store>
   CRUNCH_INLINE void last(const Worker& lane, const Store& store) const {
     const MixedPass& pass = plan.last;
@@ -149,15 +154,15 @@ struct MixedPasses {
       CRUNCH_UNROLL
       for (int leg = 0; leg < Radix; ++leg) output(b + leg * butterflies, legs[leg]);
     };
-    const auto shared = [&](int share, int line, int b) CRUNCH_INLINED {
+    const auto partial = [&](int part, int line, int b) CRUNCH_INLINED {
       const Value* const place = place_of(line, b);
       const int butterflies = opaque(pass.butterflies.value());
       const auto output = store(line);
       prime_butterfly(
-          pass.radix, share, plan.table + pass.roots, [&](int leg) CRUNCH_INLINED { return place[leg]; },
+          pass.radix, part, plan.table + pass.roots, [&](int leg) CRUNCH_INLINED { return place[leg]; },
           [&](int leg, const Value& value) CRUNCH_INLINED { output(b + leg * butterflies, value); });
     };
-    outer_pass(lane, pass, whole, shared);
+    outer_pass(lane, pass, whole, partial);
   }
 };
 

@@ -1,8 +1,13 @@
 #pragma once
 
-// A real line of 2h points is read as h complex ones, even samples in the real parts. Its spectrum is
-// tangled with its own mirror image in their transform. Each line is transformed alone: packing two lines
-// into one transform would let a NaN or a huge value in one spoil the other.
+// A real line x of 2h points is read as h complex ones, z[j] = x[2j] + i x[2j + 1], whose transform Z is the
+// paired spectrum. The transforms of the even and of the odd samples are Hermitian, which separates them:
+//
+//     2 E[k] = Z[k] + conj(Z[h - k])        2 O[k] = i (conj(Z[h - k]) - Z[k])
+//     X[k] = E[k] + w^k O[k]                X[h - k] = conj(E[k] - w^k O[k]),  w = exp(-i pi / h)
+//
+// Each line is transformed alone: with two lines in one transform, a NaN or a huge value in one would spoil
+// the other.
 
 #include "crunch/core/divisor.hpp"
 #include "crunch/fft/butterfly.hpp"
@@ -16,18 +21,18 @@ struct MirrorPair {
   Complex<R> high;
 };
 
-/// Twice the bins k and h - k of the real transform, from those of the half-length one. `root` is
+/// Twice the bins k and h - k of the real transform, from those of the paired spectrum. `root` is
 /// exp(-i pi k / h). `S` is `R`, or a pack of them.
 template <class S, class R>
-CRUNCH_INLINE MirrorPair<S> untangle(const MirrorPair<S>& bins, const Complex<R>& root) {
+CRUNCH_INLINE MirrorPair<S> to_real_bins(const MirrorPair<S>& bins, const Complex<R>& root) {
   const Complex<S> even = bins.low + conj(bins.high);
   const Complex<S> odd = detail::times_i(conj(bins.high) - bins.low) * root;
   return {even + odd, conj(even - odd)};
 }
 
-/// Bin k of the half-length spectrum, from the bins k and h - k of a real line.
+/// Bin k of the paired spectrum, from the bins k and h - k of a real line.
 template <class S, class R>
-CRUNCH_INLINE Complex<S> tangle(int k, MirrorPair<S> bins, const Complex<R>& root) {
+CRUNCH_INLINE Complex<S> to_paired_bin(int k, MirrorPair<S> bins, const Complex<R>& root) {
   // A real line has no imaginary part at zero frequency or at Nyquist.
   bins.low.im = k == 0 ? S{} : bins.low.im;
   bins.high.im = k == 0 ? S{} : bins.high.im;
@@ -44,11 +49,11 @@ struct RealPlan {
   const Complex<R>* roots;
 };
 
-/// Finishes the real transforms of `count` lines, whose half-length spectra lie at `tangled(t)`. It calls
+/// Finishes the real transforms of `count` lines, whose paired spectra lie at `paired_spectrum(t)`. It calls
 /// `store(t)(k, 2 * bin)` once for each k from 0 to half. That may overwrite the spectra.
-template <class R, class Tangled, class Store>
-CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count,
-                                 const Tangled& tangled, const Store& store) {
+template <class R, class PairedSpectrum, class Store>
+CRUNCH_INLINE void team_real_bins(const Lanes& lanes, const RealPlan<R>& plan, int count,
+                                  const PairedSpectrum& paired_spectrum, const Store& store) {
   // A lane loads several pairs before it stores any, to have them in flight together.
   constexpr int depth = 3;
   const Tiling<int> rounds{.end = count * plan.pairs.value(), .size = depth * lanes.count()};
@@ -64,17 +69,35 @@ CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, in
         }
       };
       for_each_pair([&](int line, int k, MirrorPair<R>& pair) CRUNCH_INLINED {
-        const Complex<R>* const spectrum = tangled(line);
+        const Complex<R>* const spectrum = paired_spectrum(line);
         pair = {spectrum[k], spectrum[k == 0 ? 0 : plan.half - k]};
       });
       for_each_pair([&](int line, int k, const MirrorPair<R>& pair) CRUNCH_INLINED {
-        const MirrorPair<R> bins = untangle(pair, read_only(plan.roots + k));
+        const MirrorPair<R> bins = to_real_bins(pair, read_only(plan.roots + k));
         const auto output = store(line);
         output(k, bins.low);
         if (2 * k != plan.half) output(plan.half - k, bins.high);
       });
     });
   });
+}
+
+// Their names in version 0.1.
+
+template <class S, class R>
+CRUNCH_INLINE MirrorPair<S> untangle(const MirrorPair<S>& bins, const Complex<R>& root) {
+  return to_real_bins(bins, root);
+}
+
+template <class S, class R>
+CRUNCH_INLINE Complex<S> tangle(int k, MirrorPair<S> bins, const Complex<R>& root) {
+  return to_paired_bin(k, bins, root);
+}
+
+template <class R, class PairedSpectrum, class Store>
+CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count,
+                                 const PairedSpectrum& paired_spectrum, const Store& store) {
+  team_real_bins(lanes, plan, count, paired_spectrum, store);
 }
 
 }  // namespace crunch

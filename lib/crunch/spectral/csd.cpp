@@ -1,16 +1,18 @@
 #include "crunch/spectral/csd.hpp"
+
 #include "crunch/core/error.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 
 template <class T>
 Csd<T>::Csd(const SpectralOptions& options, Index channels, const Machine& machine)
-    : options_(options),
+    : options_(options.with_lazy_window()),
       channels_(channels),
       bins_(options.bins(is_complex<T>)),
       block_(csd_block_segments(options, channels)),
-      spectra_bytes_(Index{machine.vectorised ? 4 : 512} << 20),
-      transform_(plan_segments<T>(options, 1, machine)),
+      spectra_bytes_(Index{machine.vectorised ? 4 * machine.threads : 512} << 20),
+      transform_(plan_segments<T>(options_, 1, machine)),
       traits_(transform_->traits()),
       rows_(options, traits_.bins_want_rows, machine),
       gram_({.rows = spectra_of(options.segments()),
@@ -72,6 +74,7 @@ auto Csd<T>::transform(const ExecutionSpace& space, const Strided<const T>& x) c
 template <class T>
 void Csd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
                         const Strided<Bin>& out) const {
+  const ProfilingRegion region("crunch::Csd");
   if (element_count(out.shape) == 0) return;
   require_reserved(run_ > 0);
   const Index segments = options_.segments_in(x.shape.back());

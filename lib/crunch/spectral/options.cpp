@@ -1,15 +1,25 @@
 #include "crunch/spectral/options.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace crunch {
+
+SpectralOptions SpectralOptions::with_lazy_window() const {
+  SpectralOptions options = *this;
+  if (!window.empty()) options.lazy_window = lazy_window_of(std::exchange(options.window, {}));
+  return options;
+}
+
 double SpectralOptions::amplitude_scale() const {
   long double sum = 0;
   long double squares = 0;
-  for (const long double weight : window) {
-    sum += weight;
-    squares += weight * weight;
-  }
+  with_lazy_window().lazy_window.for_each_piece([&](Index /*first*/, std::span<const double> weights) {
+    for (const long double weight : weights) {
+      sum += weight;
+      squares += weight * weight;
+    }
+  });
   return static_cast<double>(1 / (scale == PowerScale::density ? std::sqrt(sample_rate * squares) : sum));
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "crunch/core/scalar.hpp"
+#include "crunch/fft/lazy_window.hpp"
 
 namespace crunch {
 
@@ -10,7 +11,7 @@ enum class Detrend { constant, none };
 enum class PowerScale { density, spectrum };
 
 /// The arguments of `scipy.signal.welch`. The caller sees to it that
-/// `0 <= overlap < window.size() <= min(samples, length)`.
+/// `0 <= overlap < segment() <= min(samples, length)`.
 struct SpectralOptions {
   /// Of a whole recording, even if it arrives in steps.
   Index samples = 0;
@@ -24,8 +25,13 @@ struct SpectralOptions {
   PowerScale scale = PowerScale::density;
   /// Whether other channels will lie between the samples of one. It changes speed and work space, never bits.
   bool interleaved = false;
+  /// In place of `window`, for one that is too long to hold on the host.
+  LazyWindow lazy_window{};
 
-  [[nodiscard]] Index segment() const { return std::ssize(window); }
+  /// The same options with `window` turned into `lazy_window`, which makes them cheap to copy.
+  [[nodiscard]] SpectralOptions with_lazy_window() const;
+
+  [[nodiscard]] Index segment() const { return window.empty() ? lazy_window.length : std::ssize(window); }
   [[nodiscard]] Index step() const { return segment() - overlap; }
   [[nodiscard]] Index segments_in(Index count) const { return (count - overlap) / step(); }
   [[nodiscard]] Index samples_in(Index segments) const { return segments * step() + overlap; }

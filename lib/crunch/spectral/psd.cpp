@@ -1,6 +1,7 @@
 #include "crunch/spectral/psd.hpp"
 
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -20,9 +21,9 @@ struct Average {
 
 template <class T>
 Psd<T>::Psd(const SpectralOptions& options, const Machine& machine)
-    : options_(options),
+    : options_(options.with_lazy_window()),
       block_(psd_block_segments(options)),
-      transform_(plan_segments<T>(options, block_, machine)),
+      transform_(plan_segments<T>(options_, block_, machine)),
       rows_(options, transform_->traits().power_wants_rows, machine),
       tree_(ceil_div(options.segments(), block_), options.bins(is_complex<T>)) {}
 
@@ -45,6 +46,7 @@ template <class T>
 void Psd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
                         const Strided<Real<T>>& out) const {
   using R = Real<T>;
+  const ProfilingRegion region("crunch::Psd");
   const Index items = element_count(batch_shape(out.shape, 1));
   const Index count = options_.segments_in(x.shape.back());
   if (items == 0 || count <= 0) return;

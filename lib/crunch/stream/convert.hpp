@@ -22,6 +22,18 @@ void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
 /// Writes all the real parts of `count` complex elements, then all their imaginary parts.
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
 
-[[nodiscard]] Index count_non_finite(const Queue& queue, Type type, const std::byte* data, Index count);
+/// Counts of elements. A complex one is non-finite if either part is, and zero if both are.
+struct Census {
+  Index non_finite = 0;
+  Index zero = 0;
+  /// Not zero, but with all parts below the least normal number.
+  Index subnormal = 0;
+};
+
+[[nodiscard]] Census take_census(const Queue& queue, Type type, const std::byte* data, Index count);
+
+/// Among every `stride`-th of `count` elements, those that are not zero but below `bound` in all parts.
+[[nodiscard]] Index count_small(const Queue& queue, Type type, const std::byte* data, Index count,
+                                Index stride, double bound);
 
 }  // namespace crunch::stream

@@ -6,9 +6,12 @@
 
 #include "crunch/core/scalar.hpp"
 
-namespace crunch::stream {
-
+namespace crunch {
+class HostThreads;
 struct Queue;
+}  // namespace crunch
+
+namespace crunch::stream {
 
 /// A buffer on both sides of the bus. On a CPU, the two are one.
 struct Mirrored {
@@ -16,11 +19,17 @@ struct Mirrored {
   std::byte* device = nullptr;
 };
 
-/// The Kokkos back end, behind a header that needs no Kokkos. There is one in a process. Its buffers last
-/// until the process ends, which frees them much faster than the driver does one by one.
+/// The Kokkos back end, behind a header that needs no Kokkos. There is one in a process. Unless they are
+/// released, its buffers last until the process ends, which frees them much faster than the driver does one
+/// by one.
 class Device {
  public:
-  /// Starts Kokkos. Throws SystemError if the build is for a GPU and there is none.
+  /// Starts Kokkos. Throws SystemError if the build is for a GPU and there is none. Kernels on the host take
+  /// their threads from `pool`, which must outlive the Device.
+  ///
+  /// From here on, a kernel that faults on the GPU ends the process at once, with a message and exit code 3.
+  explicit Device(HostThreads& pool);
+  /// With a thread for each core.
   Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -36,6 +45,8 @@ class Device {
 
   [[nodiscard]] static std::byte* allocate(Index bytes);
   [[nodiscard]] static Mirrored allocate_mirrored(Index bytes);
+  /// Frees all that those two gave out. No kernel or copy may still be using it.
+  static void release_buffers();
 
   /// For a GPU. Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
   void upload(Mirrored buffer, Index bytes) const;

@@ -33,7 +33,8 @@ Array Drain::target(const Region& slab, int slot) const {
 Index Drain::finish(const Device& device, const Region& slab, int slot) const {
   const Index count = operand_.part(slab).size();
   if (split_) split_parts(device.queue(), operand_.type, interleaved_, count, slots_[slot].device);
-  return count_non_finite(device.queue(), operand_.type, split_ ? interleaved_ : slots_[slot].device, count);
+  return take_census(device.queue(), operand_.type, split_ ? interleaved_ : slots_[slot].device, count)
+      .non_finite;
 }
 
 void Drain::download(const Device& device, const Region& slab, int slot) const {

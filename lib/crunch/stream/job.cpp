@@ -119,7 +119,7 @@ class Job {
   }
 
   void start_device() {
-    device_ = std::make_unique<Device>();
+    device_ = std::make_unique<Device>(pool_);
     flow_ = std::make_unique<Flow>(
         *operation_, inputs_, *device_, pool_,
         FlowOptions{.shard = shard_,

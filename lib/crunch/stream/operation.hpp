@@ -11,9 +11,13 @@
 #include "crunch/solve/outcome.hpp"
 #include "crunch/stream/layout.hpp"
 
+namespace crunch {
+struct Queue;
+}
+
 namespace crunch::stream {
 
-struct Queue;
+using crunch::Queue;
 
 /// An operand's part of a slab: dense, in its working type, in the device's memory.
 struct Array {

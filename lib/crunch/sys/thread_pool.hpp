@@ -1,51 +1,26 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <functional>
-#include <memory>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <utility>
 
-#include "crunch/core/scalar.hpp"
+#include "crunch/core/host_threads.hpp"
+#include "crunch/sys/stop.hpp"
 
 namespace crunch::sys {
 
-/// The cores that this process may run on.
-[[nodiscard]] int available_cores();
+using crunch::available_cores;
 
-/// All the host threads of a run. Its owner is one of them; the others start when there is work for them.
-class ThreadPool {
+/// All the host threads of a run.
+class ThreadPool : public HostThreads {
  public:
-  explicit ThreadPool(int threads) : threads_(threads) {}
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
+  using HostThreads::HostThreads;
 
-  [[nodiscard]] int threads() const { return threads_; }
-
-  /// Has another thread run `task`, ahead of any waiting loop. It must not throw, and `threads() > 1`.
-  void post(std::function<void()> task);
-
-  /// Calls `body(i)` for each i below `count`, on the calling thread and on any idle one. Tasks may
-  /// call it. The first exception, or a stop signal, ends the loop and is rethrown.
-  void for_each(Index count, std::function<void(Index)> body);
-
- private:
-  struct Loop;
-
-  void add_workers(Index wanted);
-  void run_one(const std::shared_ptr<Loop>& loop, std::unique_lock<std::mutex>& lock);
-  void work();
-
-  int threads_;
-  Index idle_ = 0;
-  bool closing_ = false;
-  std::mutex mutex_;
-  std::condition_variable work_added_;
-  std::deque<std::shared_ptr<Loop>> loops_;
-  std::vector<std::thread> workers_;
+  /// A stop signal ends this loop too. Kernels take the plain one, since a launch is never cut short.
+  void for_each(Index count, std::function<void(Index)> body) {
+    HostThreads::for_each(count, [body = std::move(body)](Index i) {
+      throw_if_stopped();
+      body(i);
+    });
+  }
 };
 
 }  // namespace crunch::sys

@@ -1,4 +1,5 @@
-add_library(crunch_team STATIC buffer.cpp crews.cpp machine.cpp)
+add_library(crunch_team STATIC
+  buffer.cpp crews.cpp faults.cpp host_launch.cpp launch.cpp machine.cpp profiling.cpp threads.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
 
 # For sources of GPU kernels that a CPU runs only in the tests: they build several times faster this way.
@@ -6,6 +7,21 @@ function(crunch_compact_on_cpu)
   if(NOT Kokkos_ENABLE_CUDA)
     set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
   endif()
+endfunction()
+
+# Adds a source that is divided by CRUNCH_IN_PART. nvcc compiles its parts side by side, a CPU's compiler all at once.
+function(crunch_add_in_parts target source parts)
+  if(NOT Kokkos_ENABLE_CUDA)
+    target_sources(${target} PRIVATE ${source})
+    return()
+  endif()
+  cmake_path(GET source STEM stem)
+  math(EXPR last "${parts} - 1")
+  foreach(part RANGE ${last})
+    file(CONFIGURE OUTPUT ${stem}_${part}.cpp
+         CONTENT "#define CRUNCH_ONLY_PART ${part}\n#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${stem}_${part}.cpp)
+  endforeach()
 endfunction()
 
 if(Kokkos_ENABLE_CUDA)

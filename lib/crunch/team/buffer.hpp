@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "crunch/core/scalar.hpp"
+#include "crunch/team/faults.hpp"
 #include "crunch/team/space.hpp"
 
 namespace crunch {

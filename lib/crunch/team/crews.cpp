@@ -8,12 +8,12 @@ Crews plan_crews(int size, Index elements, int element_bytes, const Machine& mac
   constexpr Index wanted_bytes = Index{36} << 10;
   Crews crews{Divisor(size), 1, static_cast<int>(elements)};
   if (machine.vectorised) return crews;
-  const auto busy_share = [&](int count) {
+  const auto busy_fraction = [&](int count) {
     return count * size / static_cast<double>(round_up(count * size, warp_lanes));
   };
   for (int count = 2; count * size <= wanted_lanes && count * elements * element_bytes <= wanted_bytes;
        ++count) {
-    if (busy_share(count) >= busy_share(crews.count) || crews.lanes() <= wanted_lanes / 4)
+    if (busy_fraction(count) >= busy_fraction(crews.count) || crews.lanes() <= wanted_lanes / 4)
       crews.count = count;
   }
   return crews;

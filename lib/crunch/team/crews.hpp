@@ -8,7 +8,7 @@
 
 namespace crunch {
 
-/// Small items share a team. Each gets a crew of neighbouring lanes, and its own part of scratch.
+/// A team takes several small items. Each gets a crew of neighbouring lanes, and its own part of scratch.
 struct Crews {
   static constexpr int max_lanes = 256;
 
@@ -48,8 +48,8 @@ class CrewLanes {
   template <class Body>
   CRUNCH_INLINE void each(const Body& body) const {
     lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
-      const Division seat = size_.divide(lane.rank);
-      if (seat.quotient < busy_) body(seat.quotient, Worker{seat.remainder, size_.value()});
+      const Division place = size_.divide(lane.rank);
+      if (place.quotient < busy_) body(place.quotient, Worker{place.remainder, size_.value()});
     });
   }
 
@@ -87,14 +87,14 @@ class MatrixWalk {
   /// Calls `body(row, column, element)` for the lane's places in the part of `size` at `corner`.
   template <class T, class Body>
   CRUNCH_INLINE void for_each(const Worker& lane, const Point<2>& size, T* corner, const Body& body) const {
-    const Division seat = near_.divide(lane.rank);
-    if (seat.quotient >= far_) return;
+    const Division place = near_.divide(lane.rank);
+    if (place.quotient >= far_) return;
     const int row_step = down_ ? 0 : far_;
     const int column_step = down_ ? far_ : 0;
     CRUNCH_ROLLED
-    for (int near = seat.remainder; near < (down_ ? size[0] : size[1]); near += near_.value()) {
-      int row = down_ ? near : seat.quotient;
-      int column = down_ ? seat.quotient : near;
+    for (int near = place.remainder; near < (down_ ? size[0] : size[1]); near += near_.value()) {
+      int row = down_ ? near : place.quotient;
+      int column = down_ ? place.quotient : near;
       // The compiler would multiply 64-bit strides anew for each element.
       T* element = corner + row * strides_[0] + column * strides_[1];
       CRUNCH_ROLLED

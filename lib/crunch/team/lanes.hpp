@@ -17,17 +17,35 @@ CRUNCH_INLINE int opaque(int value) {
 
 /// The lanes of one team. A team routine is a series of phases, each run by all lanes.
 ///
-/// On a GPU a lane is a thread, and the team must have exactly `count` of them. On the host the
-/// team's threads play the lanes in turn, so that both run the same index arithmetic.
+/// On a GPU a lane is a thread, and the team must have exactly `count` of them. On the host a thread plays
+/// the lanes in turn, so that both run the same index arithmetic.
 class Lanes {
  public:
+  /// A team without a handle from Kokkos: one thread of the host, or a GPU's block of `count` by one threads.
+  CRUNCH_INLINE Lanes(const Worker& team, int count, LaneOrder order = LaneOrder::forward)
+      : team_(team), end_(count), count_(count), order_(order) {
+#if CRUNCH_ON_DEVICE
+    rank_ = static_cast<int>(threadIdx.x);
+#endif
+  }
+
   CRUNCH_INLINE Lanes(const Team& team, int count, LaneOrder order = LaneOrder::forward)
-      : team_(&team), rank_(team.team_rank()), count_(count), order_(order) {}
+      : Lanes(Worker{team.league_rank(), team.league_size()}, count, order) {
+#if CRUNCH_ON_DEVICE
+    rank_ = team.team_rank();
+#else
+    // Each thread plays whole warps, so that a shuffle stays within it.
+    const int played = round_up(ceil_div(count, team.team_size()), warp_lanes);
+    rank_ = team.team_rank() * played;
+    end_ = std::min(rank_ + played, count);
+    if (team.team_size() > 1) host_threads_ = &team;
+#endif
+  }
 
   [[nodiscard]] CRUNCH_INLINE int count() const { return count_; }
 
   /// This team, among those of the launch.
-  [[nodiscard]] CRUNCH_INLINE Worker team() const { return {team_->league_rank(), team_->league_size()}; }
+  [[nodiscard]] CRUNCH_INLINE Worker team() const { return team_; }
 
   /// Calls `body(lane)` for each lane, with no barrier: for work that no other lane waits for.
   template <class Body>
@@ -35,8 +53,8 @@ class Lanes {
 #if CRUNCH_ON_DEVICE
     body(Worker{rank_, count_});
 #else
-    for (int turn = rank_; turn < count_; turn += team_->team_size()) {
-      body(Worker{order_ == LaneOrder::forward ? turn : count_ - 1 - turn, count_});
+    for (int turn = rank_; turn < end_; ++turn) {
+      body(Worker{order_ == LaneOrder::forward ? turn : rank_ + end_ - 1 - turn, count_});
     }
 #endif
   }
@@ -48,7 +66,13 @@ class Lanes {
     barrier();
   }
 
-  CRUNCH_INLINE void barrier() const { team_->team_barrier(); }
+  CRUNCH_INLINE void barrier() const {
+#if CRUNCH_ON_DEVICE
+    __syncthreads();
+#else
+    if (host_threads_ != nullptr) host_threads_->team_barrier();
+#endif
+  }
 
   /// The same lanes, with the origin of their ranks hidden.
   [[nodiscard]] CRUNCH_INLINE Lanes opaque() const {
@@ -58,10 +82,14 @@ class Lanes {
   }
 
  private:
-  const Team* team_;
-  int rank_;
+  Worker team_;
+  /// A GPU's thread is the lane `rank_`. A thread of the host plays those from there to `end_`.
+  int rank_ = 0;
+  [[maybe_unused]] int end_;
   int count_;
   [[maybe_unused]] LaneOrder order_;
+  /// Null unless the team is several threads of the host, which only a caller's own TeamPolicy can make it.
+  [[maybe_unused]] const Team* host_threads_ = nullptr;
 };
 
 /// A value that each lane keeps from phase to phase: registers on a GPU, an array on the host.

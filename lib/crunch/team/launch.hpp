@@ -1,6 +1,8 @@
 #pragma once
 
+#include "crunch/team/faults.hpp"
 #include "crunch/team/lanes.hpp"
+#include "crunch/team/launch_bounds.hpp"
 #include "crunch/team/scratch.hpp"
 
 namespace crunch {
@@ -14,46 +16,115 @@ struct Launch {
 
 namespace detail {
 
+/// Throws the SystemError for a launch that can't be made.
+[[noreturn]] void refuse(const char* label, const Launch& launch, const char* reason);
+
+/// Refuses sizes that no back end takes.
+void require_valid(const char* label, const Launch& launch);
+
+/// A kernel behind a pointer, so that one launcher serves all the kernels of the host.
+struct HostKernel {
+  const void* kernel;
+  void (*run)(const void* kernel, const Lanes& lanes, Scratch scratch);
+};
+
+void launch_on_host(const char* label, const ExecutionSpace& space, const Launch& launch, HostKernel kernel);
+
+/// Of the cards that this build is for.
+#if defined(KOKKOS_ARCH_TURING75) || defined(KOKKOS_ARCH_PASCAL) || defined(KOKKOS_ARCH_MAXWELL)
+inline constexpr Index least_multiprocessor_scratch_bytes = 64 << 10;
+#else
+inline constexpr Index least_multiprocessor_scratch_bytes = 96 << 10;
+#endif
+
+template <class Kernel>
+inline constexpr LaunchBounds bounds_of =
+    launch_bounds(Kernel::max_lanes, Kernel::registers, least_multiprocessor_scratch_bytes);
+
 template <class Kernel>
 struct TeamFunctor {
   Kernel kernel;
   int lanes;
-  LaneOrder order;
 
   CRUNCH_INLINE void operator()(const Team& team) const {
     // Kokkos calls this in a loop over the league, though it makes only one trip.
-    kernel(Lanes(team, lanes, order).opaque(), Scratch(team));
+    kernel(Lanes(team, lanes).opaque(), Scratch(team));
   }
 };
 
-/// Launch bounds that give a lane its registers. They claim one or two large teams rather than many small
-/// ones, because Kokkos refuses a launch unless the scratch of all those teams fits a multiprocessor.
 template <class Kernel>
-struct RegisterLimit {
-  static constexpr int register_file = 65536;
-  static constexpr int resident_lanes =
-      Kernel::max_lanes * std::clamp(register_file / (Kernel::max_lanes * Kernel::registers), 1, 16);
-  static constexpr int teams = ceil_div(resident_lanes, 1024);
-  using Bounds = Kokkos::LaunchBounds<round_up(resident_lanes / teams, warp_lanes), teams>;
-};
+void launch_by_policy(const char* label, const ExecutionSpace& space, const Launch& launch,
+                      const Kernel& kernel) {
+  using Bounds = Kokkos::LaunchBounds<bounds_of<Kernel>.lanes, bounds_of<Kernel>.teams>;
+  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Bounds>;
+  try {
+    // A light-weight functor travels as a kernel argument; through constant memory each launch would
+    // wait for the one before.
+    auto policy = Kokkos::Experimental::require(Policy(space, static_cast<int>(launch.teams), launch.lanes),
+                                                Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+    policy.set_scratch_size(Scratch::level, Kokkos::PerTeam(launch.scratch_bytes + Scratch::slack));
+    Kokkos::parallel_for(label, policy, TeamFunctor<Kernel>{kernel, launch.lanes});
+  } catch (const std::runtime_error& error) {
+    refuse(label, launch, error.what());
+  }
+  require_launched(label);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+template <class Kernel>
+concept HasLargeScratch = Kernel::large_scratch;
+
+#if defined(KOKKOS_ARCH_PASCAL) || defined(KOKKOS_ARCH_MAXWELL)
+#define CRUNCH_GRID_CONSTANT
+#else
+#define CRUNCH_GRID_CONSTANT __grid_constant__
+#endif
+
+/// Before version 5.2, a TeamPolicy can't opt in to more than 48 KB.
+template <class Kernel, int BoundLanes, int BoundTeams>
+__global__ __launch_bounds__(BoundLanes,
+                             BoundTeams) void large_scratch_teams(const CRUNCH_GRID_CONSTANT Kernel kernel) {
+  extern __shared__ int4 large_scratch[];
+  const Worker team{static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)};
+  kernel(Lanes(team, static_cast<int>(blockDim.x)).opaque(),
+         Scratch(reinterpret_cast<std::byte*>(large_scratch)));
+}
+
+/// Queues `function(*kernel)` on the stream of `space`.
+void launch_on_stream(const char* label, const ExecutionSpace& space, const Launch& launch,
+                      const void* function, const void* kernel);
+
+#endif
 
 }  // namespace detail
 
-/// Queues `kernel(lanes, scratch)` for each team. The kernel states the most lanes that it is launched
-/// with, `max_lanes`, and the `registers` that each may use.
+/// Queues `kernel(lanes, scratch)` for each team, or throws SystemError. Teams run in any order and at once,
+/// on a CPU too.
+///
+/// The kernel states the most lanes that it is launched with, `max_lanes`, and the `registers` that each may
+/// use. It may take `Machine::scratch_bytes`, or with `static constexpr bool large_scratch = true` all of
+/// `Machine::large_scratch_bytes`.
 template <class Kernel>
 void launch_teams(const char* label, const ExecutionSpace& space, const Launch& launch,
                   const Kernel& kernel) {
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, typename detail::RegisterLimit<Kernel>::Bounds>;
-
   if (launch.teams == 0) return;
-  // A light-weight functor travels as a kernel argument; through constant memory each launch would
-  // wait for the one before.
-  auto policy =
-      Kokkos::Experimental::require(Policy(space, static_cast<int>(launch.teams), on_gpu ? launch.lanes : 1),
-                                    Kokkos::Experimental::WorkItemProperty::HintLightWeight);
-  policy.set_scratch_size(Scratch::level, Kokkos::PerTeam(launch.scratch_bytes + Scratch::slack));
-  Kokkos::parallel_for(label, policy, detail::TeamFunctor<Kernel>{kernel, launch.lanes, launch.lane_order});
+  detail::require_valid(label, launch);
+  if constexpr (!on_gpu) {
+    const auto run = [](const void* erased, const Lanes& lanes, Scratch scratch) {
+      // A copy, which the compiler knows that the kernel's stores leave alone.
+      (*static_cast<const Kernel*>(erased))(Lanes(lanes), scratch);
+    };
+    detail::launch_on_host(label, space, launch, {&kernel, run});
+#ifdef KOKKOS_ENABLE_CUDA
+  } else if constexpr (detail::HasLargeScratch<Kernel>) {
+    constexpr LaunchBounds bounds = detail::bounds_of<Kernel>;
+    void (*const function)(Kernel) = detail::large_scratch_teams<Kernel, bounds.lanes, bounds.teams>;
+    detail::launch_on_stream(label, space, launch, reinterpret_cast<const void*>(function), &kernel);
+#endif
+  } else {
+    detail::launch_by_policy(label, space, launch, kernel);
+  }
 }
 
 }  // namespace crunch

@@ -2,17 +2,20 @@
 
 #include "crunch/team/scratch.hpp"
 #include "crunch/team/space.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch {
 
 Machine this_machine() {
-  if constexpr (!on_gpu) return {.vectorised = true, .scratch_bytes = Index{4} << 20};
-  Index bytes = Kokkos::TeamPolicy<ExecutionSpace>::scratch_size_max(0) - Scratch::slack;
 #ifdef KOKKOS_ENABLE_CUDA
-  // That limit sets a double aside for each of 1024 threads. Our teams are smaller.
-  bytes += (1024 - max_team_lanes) * Index{sizeof(double)};
+  const ExecutionSpace space;
+  const cudaDeviceProp& card = space.cuda_device_prop();
+  return cuda_machine(static_cast<Index>(card.sharedMemPerBlockOptin),
+                      static_cast<Index>(card.sharedMemPerMultiprocessor));
+#else
+  if (!on_gpu) return {.vectorised = true, .scratch_bytes = Index{4} << 20, .threads = host_threads()};
+  return {.scratch_bytes = Kokkos::TeamPolicy<ExecutionSpace>::scratch_size_max(0) - Scratch::slack};
 #endif
-  return {.vectorised = false, .scratch_bytes = bytes};
 }
 
 }  // namespace crunch

@@ -11,7 +11,7 @@ namespace crunch {
 template <class T>
 using ScratchMatrix = StridedView<T, 2, int>;
 
-/// One lane's share in copying matrices of one layout into scratch. The lanes form a grid whose rows follow
+/// One lane's part in copying matrices of one layout into scratch. The lanes form a grid whose rows follow
 /// global memory, and step it over the matrix, so an element costs two additions and no division.
 ///
 /// A source is anything with `get({row, column})`. One that gives a global `address` too is copied

@@ -30,6 +30,9 @@ class Scratch {
     data_ += -reinterpret_cast<std::uintptr_t>(data_) % alignment;
   }
 
+  /// Memory that begins at a multiple of `alignment`.
+  CRUNCH_INLINE explicit Scratch(std::byte* data) : data_(data) {}
+
   template <class T>
   CRUNCH_INLINE T* operator[](Slot<T> slot) const {
     return reinterpret_cast<T*>(data_ + slot.offset);

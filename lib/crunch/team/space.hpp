@@ -11,4 +11,10 @@ using Team = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
 
 inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Kokkos::HostSpace, MemorySpace>::accessible;
 
+#ifdef KOKKOS_ENABLE_SERIAL
+inline constexpr bool is_serial = std::is_same_v<ExecutionSpace, Kokkos::Serial>;
+#else
+inline constexpr bool is_serial = false;
+#endif
+
 }  // namespace crunch

@@ -7,7 +7,7 @@
 
 namespace crunch {
 
-/// How the tiles of a range are dealt to workers, which are teams or lanes.
+/// How the tiles of a range are assigned to workers, which are teams or lanes.
 enum class Mapping {
   /// One tile each, with no bounds test. The range must divide into whole tiles.
   direct_unchecked,

@@ -12,7 +12,7 @@
 
 namespace crunch::detail {
 
-/// The offsets of a line, in reals, in the input and in the output, and its column in the twist.
+/// The offsets of a line, in reals, in the input and in the output, and its column for StepTwiddles.
 using LineOffsets = Offsets<3>;
 
 template <class R>
@@ -107,19 +107,19 @@ struct Interleaved : Contiguous<R> {
 
 /// Interleaved, for the first half of a four-step transform.
 template <class R>
-struct Twisted : Interleaved<R> {
-  explicit Twisted(const Lines<R>& lines)
-      : Interleaved<R>(lines), twist(lines.twist), sign(lines.direction.sign) {}
+struct Twiddled : Interleaved<R> {
+  explicit Twiddled(const Lines<R>& lines)
+      : Interleaved<R>(lines), twiddles(lines.twist), sign(lines.direction.sign) {}
 
   [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
     return [this, output = Interleaved<R>::sink(at), column = static_cast<unsigned>(at[2])](
                int k, const Complex<R>& bin) CRUNCH_INLINED {
-      const Complex<R> factor = twist(k, column);
+      const Complex<R> factor = twiddles(k, column);
       output(k, bin * Complex<R>{factor.re, factor.im * sign});
     };
   }
 
-  Twist<R> twist;
+  StepTwiddles<R> twiddles;
   R sign;
 };
 

@@ -24,7 +24,7 @@ Planes<R> as_pairs(Planes<R> array) {
 }
 
 template <class R>
-struct UntanglePair {
+struct RealBinPair {
   Planar<R> access;
   RealPlan<R> real;
   R scale;
@@ -34,21 +34,22 @@ struct UntanglePair {
     const auto input = access.source(point.line);
     const auto output = access.sink(point.line);
     const MirrorPair<R> twice =
-        untangle<R>({input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
+        to_real_bins<R>({input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
     output(k, twice.low * (scale / 2));
     if (2 * k != real.half) output(real.half - k, twice.high * (scale / 2));
   }
 };
 
 template <class R>
-struct TanglePoint {
+struct PairedBin {
   Planar<R> access;
   RealPlan<R> real;
 
   CRUNCH_INLINE void operator()(const LinePoint& point) const {
     const int k = point.index;
     const auto input = access.source(point.line);
-    access.sink(point.line)(k, tangle<R>(k, {input(k), input(real.half - k)}, read_only(real.roots + k)));
+    access.sink(point.line)(k,
+                            to_paired_bin<R>(k, {input(k), input(real.half - k)}, read_only(real.roots + k)));
   }
 };
 
@@ -62,7 +63,7 @@ AxisTransform<R>::AxisTransform(Transform transform, int axis, Index length, dou
       length_(length),
       scale_(static_cast<R>(scale)),
       machine_(machine),
-      plan_(plan_fft(halved() ? length / 2 : length, sizeof(Complex<R>), machine)) {}
+      plan_(plan_fft(halved() ? length / 2 : length, sizeof(Complex<R>), machine.with_large_scratch())) {}
 
 template <class R>
 Index AxisTransform<R>::work_points(const Shape& input) const {
@@ -103,17 +104,17 @@ void AxisTransform<R>::run_halved(const ExecutionSpace& space, Lines<R> lines, C
 
   const Index half = length_ / 2;
   const RealPlan<R> real(static_cast<int>(half), roots_.data());
-  Planes<R> tangled = lines.out;
-  tangled.shape.back() = half;
+  Planes<R> paired_spectrum = lines.out;
+  paired_spectrum.shape.back() = half;
   if (forward) {
-    lines_->run(space, {lines.in, tangled}, work);
+    lines_->run(space, {lines.in, paired_spectrum}, work);
     const Lines<R> spectrum{lines.out.as_const(), lines.out};
-    launch_elementwise("crunch::fft::untangle", space, points_of(spectrum, half / 2 + 1),
-                       UntanglePair<R>{{spectrum, half + 1}, real, scale_});
+    launch_elementwise("crunch::fft::to_real_bins", space, points_of(spectrum, half / 2 + 1),
+                       RealBinPair<R>{{spectrum, half + 1}, real, scale_});
   } else {
-    launch_elementwise("crunch::fft::tangle", space, points_of(lines, half),
-                       TanglePoint<R>{{lines, half + 1}, real});
-    lines_->run(space, {tangled.as_const(), tangled, lines.direction}, work);
+    launch_elementwise("crunch::fft::to_paired_bin", space, points_of(lines, half),
+                       PairedBin<R>{{lines, half + 1}, real});
+    lines_->run(space, {paired_spectrum.as_const(), paired_spectrum, lines.direction}, work);
   }
 }
 

@@ -2,6 +2,7 @@
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/lengths.hpp"
 #include "crunch/fft/team_bluestein.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -47,7 +48,11 @@ LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPla
   return transform;
 }
 
+#if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
 
 }  // namespace crunch::detail

@@ -2,6 +2,7 @@
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/lengths.hpp"
 #include "crunch/fft/team_fixed.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -16,7 +17,7 @@ class FixedTransform final : public LineTransform<R> {
     if (!is_interleaved(lines)) {
       launch<Across>(space, lines, Planar<R>(lines, N));
     } else if (lines.twist.fine != nullptr) {
-      launch<Across>(space, lines, Twisted<R>(lines));
+      launch<Across>(space, lines, Twiddled<R>(lines));
     } else if (is_contiguous(lines)) {
       launch<Along>(space, lines, Contiguous<R>(lines));
     } else {
@@ -64,7 +65,11 @@ LineTransformPointer<R> make_fixed(const ExecutionSpace& space, const FftPlan& p
   return transform;
 }
 
+#if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_fixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_fixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
 
 }  // namespace crunch::detail

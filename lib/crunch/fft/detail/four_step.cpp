@@ -1,3 +1,10 @@
+// With n = rows * columns, point j = c + columns * i, bin K = r + rows * k, and w the n-th root of unity:
+//
+//     X[K] = sum over c of  w_columns^(c k) * w^(c r) * (sum over i of  w_rows^(i r) x[j])
+//
+// So transform the columns, multiply by the twiddles w^(c r), and transform the rows into a transposed result
+// (Bailey, "FFTs in external or hierarchical memory", 1990).
+
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
 
@@ -67,7 +74,7 @@ class FourStepTransform final : public LineTransform<R> {
   }
 
  private:
-  static constexpr Index digit = Twist<R>::fine_columns;
+  static constexpr Index digit = StepTwiddles<R>::fine_columns;
 
   static Planes<R> writable(const Planes<const R>& array) {
     return {const_cast<R*>(array.re), const_cast<R*>(array.im), array.shape, array.strides};

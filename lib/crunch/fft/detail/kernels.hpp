@@ -75,7 +75,7 @@ template <class R, class Access>
   return {access, lines.direction};
 }
 
-/// rfft. The tangled spectrum waits in scratch where the plan allows it, and else in the output's own
+/// rfft. The paired spectrum waits in scratch where the plan allows it, and else in the output's own
 /// line, which is still in the cache when the team comes back for it.
 template <class R, bool InScratch>
 struct RealForwardWork {
@@ -94,12 +94,13 @@ struct RealForwardWork {
   template <class Plan, class Locate>
   CRUNCH_INLINE void operator()(const Lanes& lanes, const Plan& plan, int count, const Locate& locate,
                                 Scratch scratch) const {
-    const auto tangled = [&](int line) CRUNCH_INLINED {
+    const auto paired_spectrum = [&](int line) CRUNCH_INLINED {
       return InScratch ? scratch[Slot<Complex<R>>{}] + line * (real.half + 1) : access.output(locate(line));
     };
     const auto load = [&](int line) CRUNCH_INLINED { return access.source(locate(line)); };
     const auto keep = [&](int line) CRUNCH_INLINED {
-      return [spectrum = tangled(line)](int k, const Complex<R>& bin) CRUNCH_INLINED { spectrum[k] = bin; };
+      return [spectrum = paired_spectrum(line)](int k, const Complex<R>& bin)
+                 CRUNCH_INLINED { spectrum[k] = bin; };
     };
     const auto store = [&](int line) CRUNCH_INLINED {
       return [this, output = access.sink(locate(line))](int k, const Complex<R>& twice)
@@ -107,18 +108,18 @@ struct RealForwardWork {
     };
     team_fft(lanes, plan, count, load, keep, scratch);
     lanes.barrier();
-    team_untangle(lanes, real, count, tangled, store);
+    team_real_bins(lanes, real, count, paired_spectrum, store);
   }
 };
 
-/// irfft is a complex transform whose load tangles the spectrum.
+/// irfft is a complex transform whose load makes the paired spectrum.
 template <class R>
-struct Tangling : Contiguous<R> {
+struct FromRealBins : Contiguous<R> {
   RealPlan<R> real;
 
   [[nodiscard]] CRUNCH_INLINE auto source(const LineOffsets& at) const {
     return [this, bins = this->input(at)](int k) CRUNCH_INLINED {
-      return tangle<R>(k, {bins[k], bins[real.half - k]}, read_only(real.roots + k));
+      return to_paired_bin<R>(k, {bins[k], bins[real.half - k]}, read_only(real.roots + k));
     };
   }
 };
@@ -129,7 +130,7 @@ void launch_real(const ExecutionSpace& space, const Machine& machine, const Line
                  const RealPlan<R>& real) {
   const Contiguous<R> access(lines);
   if (lines.direction.sign < 0) {
-    launch_lines<Limits>(space, machine, lines, plan, complex_work(Tangling<R>{access, real}, lines));
+    launch_lines<Limits>(space, machine, lines, plan, complex_work(FromRealBins<R>{access, real}, lines));
   } else {
     launch_lines<Limits>(space, machine, lines, plan,
                          RealForwardWork<R, InScratch>{access, real, lines.direction.scale});

@@ -16,7 +16,7 @@ class LinePacks {
   LinePacks(const Lines<R>& lines, Index length)
       : access_(lines, length),
         direction_(lines.direction),
-        twist_(lines.twist),
+        twiddles_(lines.twist),
         in_interleaved_(is_interleaved(lines.in) && lines.in.shape.back() == length),
         out_interleaved_(is_interleaved(lines.out) && lines.out.shape.back() == length) {}
 
@@ -46,7 +46,7 @@ class LinePacks {
 
   void scatter(const Places& places, Point* points) const {
     const Direction<R> direction = direction_;
-    if (twist_.fine != nullptr) twist(places, points);
+    if (twiddles_.fine != nullptr) apply_twiddles(places, points);
     if (out_interleaved_ && access_.out_stride == 2 && access_.length >= block) {
       for_each_block([&](int first) CRUNCH_INLINED {
         Pack<R> rows[width];
@@ -100,15 +100,16 @@ class LinePacks {
     return unzip(Pack<R>::load(reals), Pack<R>::load(reals + width));
   }
 
-  void twist(const Places& places, Point* points) const {
+  void apply_twiddles(const Places& places, Point* points) const {
     for (int k = 0; k < access_.length; ++k) {
-      points[k] = points[k] * pack_of([&](int l) { return twist_(k, static_cast<unsigned>(places[l][2])); });
+      points[k] =
+          points[k] * pack_of([&](int l) { return twiddles_(k, static_cast<unsigned>(places[l][2])); });
     }
   }
 
   Planar<R> access_;
   Direction<R> direction_;
-  Twist<R> twist_;
+  StepTwiddles<R> twiddles_;
   bool in_interleaved_;
   bool out_interleaved_;
 };

@@ -3,6 +3,7 @@
 #include "crunch/fft/detail/kernels.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/team_mixed.hpp"
+#include "crunch/team/parts.hpp"
 #include "crunch/team/staging.hpp"
 
 namespace crunch::detail {
@@ -49,14 +50,55 @@ struct StagedWork {
 };
 
 template <class R>
+struct MixedLimits : Bounds<mixed_max_lanes(2 * sizeof(R)), mixed_registers(2 * sizeof(R))> {
+  static constexpr bool large_scratch = true;
+};
+
+}  // namespace
+
+/// The kernels for contiguous lines, which nvcc compiles apart from the others.
+template <class R>
+struct ContiguousMixed {
+  /// Returns false, and does nothing, unless the lines are evenly spaced.
+  static bool run_staged(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
+                         const MixedPlan<R>& plan);
+  static void run_real(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
+                       const MixedPlan<R>& plan, const RealPlan<R>& real);
+};
+
+template <class R>
+bool ContiguousMixed<R>::run_staged(const ExecutionSpace& space, const Machine& machine,
+                                    const Lines<R>& lines, const MixedPlan<R>& plan) {
+  const std::vector<Batch<3>> batches = batches_of(lines);
+  if (batches.empty() || batches[0].rank > 1) return false;
+  const Offsets<3> distances = batches[0].strides[0];
+  const StagedWork<R> work{Contiguous<R>(lines), lines.direction,
+                           Divisor(static_cast<int>(lines.in.shape.back())), distances[0] / 2,
+                           distances[1] / 2};
+  launch_lines<MixedLimits<R>>(space, machine, lines, plan, work);
+  return true;
+}
+
+template <class R>
+void ContiguousMixed<R>::run_real(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
+                                  const MixedPlan<R>& plan, const RealPlan<R>& real) {
+  launch_real<MixedLimits<R>, false>(space, machine, lines, plan, real);
+}
+
+extern template struct ContiguousMixed<float>;
+extern template struct ContiguousMixed<double>;
+
+namespace {
+
+template <class R>
 class MixedTransform final : public LineTransform<R> {
  public:
   MixedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
       : machine_(machine),
         length_(static_cast<int>(plan.length)),
         tables_(space, plan.radices),
-        along_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::along}, machine))),
-        across_(tables_.plan(mixed_shape({plan.radices, point_bytes, Walk::across}, machine))) {
+        along_(tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::along}, machine))),
+        across_(tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::across}, machine))) {
     const MixedRequest staged{plan.radices, point_bytes, Walk::across, (length_ | 1) * point_bytes};
     if (wants_staging(plan.radices, point_bytes) && mixed_capacity(staged, machine) > 0) {
       staged_ = tables_.plan(mixed_shape(staged, machine));
@@ -68,30 +110,24 @@ class MixedTransform final : public LineTransform<R> {
     if (!is_interleaved(lines)) {
       launch_lines<Limits>(space, machine_, lines, plan, complex_work(Planar<R>(lines, length_), lines));
     } else if (lines.twist.fine != nullptr) {
-      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Twisted<R>(lines), lines));
+      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Twiddled<R>(lines), lines));
     } else if (!run_staged(space, lines)) {
       launch_lines<Limits>(space, machine_, lines, plan, complex_work(Interleaved<R>(lines), lines));
     }
   }
 
   bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
-    launch_real<Limits, false>(space, machine_, lines, along_, {length_, roots});
+    ContiguousMixed<R>::run_real(space, machine_, lines, along_, {length_, roots});
     return true;
   }
 
  private:
   static constexpr int point_bytes = sizeof(Complex<R>);
-  using Limits = Bounds<mixed_max_lanes(point_bytes), mixed_registers(point_bytes)>;
+  using Limits = MixedLimits<R>;
 
   [[nodiscard]] bool run_staged(const ExecutionSpace& space, const Lines<R>& lines) const {
-    if (!staged_ || !is_contiguous(lines)) return false;
-    const std::vector<Batch<3>> batches = batches_of(lines);
-    if (batches.empty() || batches[0].rank > 1) return false;
-    const Offsets<3> distances = batches[0].strides[0];
-    const StagedWork<R> work{Contiguous<R>(lines), lines.direction, Divisor(length_), distances[0] / 2,
-                             distances[1] / 2};
-    launch_lines<Limits>(space, machine_, lines, *staged_, work);
-    return true;
+    return staged_ && is_contiguous(lines) &&
+           ContiguousMixed<R>::run_staged(space, machine_, lines, *staged_);
   }
 
   Machine machine_;
@@ -109,7 +145,17 @@ LineTransformPointer<R> make_mixed(const ExecutionSpace& space, const FftPlan& p
   return std::make_unique<MixedTransform<R>>(space, plan, machine);
 }
 
+#if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(2)
+template struct ContiguousMixed<float>;
+#endif
+#if CRUNCH_IN_PART(3)
+template struct ContiguousMixed<double>;
+#endif
 
 }  // namespace crunch::detail

@@ -1,5 +1,6 @@
 #include "crunch/fft/detail/remap.hpp"
 
+#include "crunch/fft/tables.hpp"
 #include "crunch/team/elementwise.hpp"
 #include "crunch/team/read_only.hpp"
 
@@ -60,17 +61,16 @@ struct RemapPoint {
 template <class R>
 Index Remap<R>::table_points() const {
   Index points = 0;
-  for (const AxisMap& map : maps_) points += ceil_div(std::ssize(map.window), 2);
+  for (const AxisMap& map : maps_) points += ceil_div(map.window.length, 2);
   return points;
 }
 
 template <class R>
 void Remap<R>::build_tables(const ExecutionSpace& space) {
   for (std::size_t i = 0; i < maps_.size(); ++i) {
-    const std::vector<double>& window = maps_[i].window;
-    if (!window.empty()) {
-      windows_[i] = upload(space, "crunch::fft::window", std::vector<R>(window.begin(), window.end()));
-    }
+    const LazyWindow& window = maps_[i].window;
+    if (windows_[i].size() == 0 && window.length > 0)
+      windows_[i] = window_table<R>(space, window, window.length);
   }
 }
 

@@ -15,7 +15,7 @@ struct AxisMap {
   Index length = 0;
   Index rotation = 0;
   Index offset = 0;
-  std::vector<double> window{};
+  LazyWindow window{};
 };
 
 /// The light pass around a transform: it pads, crops, shifts and tapers some axes, and takes magnitudes.

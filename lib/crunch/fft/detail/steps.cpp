@@ -46,8 +46,9 @@ class StepList {
         map.rotation = map.length / 2;
         map.offset = shape_[map.axis] / 2 - map.length / 2;
       }
-      if (!options_.windows.empty()) map.window = options_.windows[i];
-      if (map.length != shape_[map.axis] || map.rotation != 0 || !map.window.empty()) maps.push_back(map);
+      if (!options_.windows.empty()) map.window = lazy_window_of(options_.windows[i]);
+      if (!options_.lazy_windows.empty()) map.window = options_.lazy_windows[i];
+      if (map.length != shape_[map.axis] || map.rotation != 0 || map.window.length > 0) maps.push_back(map);
     }
     add_remaps(maps, Keep::all);
   }

@@ -88,28 +88,28 @@ struct PackWork {
     for (int line = 0; line < plan.lines; ++line) places[line] = locate(std::min(line, count - 1));
     const Points<R> points = scratch[plan.points];
     in.gather(places, points);
-    if (before) tangle_for_inverse(*before, points);
+    if (before) make_paired_spectrum(*before, points);
     if (plan.chirp) {
       bluestein(lanes, plan, *plan.chirp, scratch);
     } else {
       transform(lanes, plan.mixed, points, scratch);
     }
-    if (after) untangle_spectrum(*after, points);
+    if (after) make_real_bins(*after, points);
     out.scatter(places, points);
   }
 
-  static void tangle_for_inverse(const RealPlan<R>& real, Points<R> points) {
+  static void make_paired_spectrum(const RealPlan<R>& real, Points<R> points) {
     for_each_mirror_pair<R>(points, real.half, [&](int k, const Pair& bins) {
       const int mirror = (real.half - k) % real.half;
-      return Pair{conj(tangle(k, bins, real.roots[k])),
-                  conj(tangle(mirror, Pair{bins.high, bins.low}, real.roots[mirror]))};
+      return Pair{conj(to_paired_bin(k, bins, real.roots[k])),
+                  conj(to_paired_bin(mirror, Pair{bins.high, bins.low}, real.roots[mirror]))};
     });
   }
 
-  static void untangle_spectrum(const RealPlan<R>& real, Points<R> points) {
+  static void make_real_bins(const RealPlan<R>& real, Points<R> points) {
     points[real.half] = points[0];
     for_each_mirror_pair<R>(points, real.half,
-                            [&](int k, const Pair& bins) { return untangle(bins, real.roots[k]); });
+                            [&](int k, const Pair& bins) { return to_real_bins(bins, real.roots[k]); });
   }
 };
 

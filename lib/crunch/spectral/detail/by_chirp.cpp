@@ -8,9 +8,10 @@
 #include "crunch/fft/plan.hpp"
 #include "crunch/fft/team_bluestein.hpp"
 #include "crunch/spectral/detail/line_chains.hpp"
-#include "crunch/spectral/detail/line_sums.hpp"
+#include "crunch/spectral/detail/line_reduction.hpp"
 #include "crunch/spectral/detail/segment_pair.hpp"
 #include "crunch/team/launch.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -23,7 +24,7 @@ struct ChirpKernel {
   using Plan = BluesteinPlan<R, H, W>;
   using Passes = FixedPasses<R, typename Plan::Forward>;
   using Points = typename Passes::Points;
-  using Sums = LineSums<Complex<R>, typename Plan::Forward, Plan::scratch_bytes>;
+  using Sums = LineReduction<Complex<R>, typename Plan::Forward, Plan::scratch_bytes>;
   static constexpr int max_lanes = Plan::lanes;
   static constexpr bool sums_power = std::is_same_v<Sink, PowerSink<R>>;
   static constexpr int registers = sums_power ? (sizeof(R) == 8 ? 168 : 128) : Plan::registers;
@@ -37,13 +38,13 @@ struct ChirpKernel {
   /// Takes the turn that begins with segment `s`.
   CRUNCH_INLINE void transform(const Lanes& lanes, int s, Points& points, Scratch scratch) const {
     const Sums sums(scratch);
-    Private<Source<R>, max_lanes> source;
+    Private<SegmentPair<R>, max_lanes> pair;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      source[lane] = chains.source(segmenting, batch(lanes, lane), s);
+      pair[lane] = chains.pair(segmenting, batch(lanes, lane), s);
       Complex<R> sum{};
       Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
         // The padding repeats the first sample. That is the pivot, so it adds nothing to the sum.
-        points[lane][slot] = source[lane][(i < segmenting.segment ? i : 0) * chains.stride];
+        points[lane][slot] = pair[lane][(i < segmenting.segment ? i : 0) * chains.stride];
         sum = sum + points[lane][slot];
       });
       sums.give(lane, sum);
@@ -52,7 +53,7 @@ struct ChirpKernel {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const Complex<R> mean = segmenting.mean(sums.total(lane));
       Passes::template for_each_point<0>(lane, [&](int i, int slot) CRUNCH_INLINED {
-        points[lane][slot] = source[lane].weigh(points[lane][slot] - mean, read_only(segmenting.window + i)) *
+        points[lane][slot] = pair[lane].weigh(points[lane][slot] - mean, read_only(segmenting.window + i)) *
                              read_only(plan.tables.chirp + i);
       });
     });
@@ -194,9 +195,13 @@ SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options, con
   return transform;
 }
 
+#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_by_chirp(const SpectralOptions&, const Machine&);
-template SegmentTransformPointer<f64> segments_by_chirp(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_by_chirp(const SpectralOptions&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
+template SegmentTransformPointer<f64> segments_by_chirp(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_by_chirp(const SpectralOptions&, const Machine&);
+#endif
 
 }  // namespace crunch::detail

@@ -2,12 +2,12 @@
 
 #include "crunch/fft/team_fixed.hpp"
 #include "crunch/fft/team_real.hpp"
-#include "crunch/spectral/detail/line_sums.hpp"
+#include "crunch/spectral/detail/line_reduction.hpp"
 #include "crunch/spectral/detail/methods.hpp"
 
 namespace crunch::detail {
 
-/// A lane's share of a segment, as the points of a FixedPlan's first pass. A real segment is `N` pairs of
+/// A lane's part of a segment, as the points of a FixedPlan's first pass. A real segment is `N` pairs of
 /// samples. Walking along, segments are contiguous and aligned for pairs.
 template <class T, int N, Walk W>
 struct HeldSamples {
@@ -68,7 +68,7 @@ class HeldSegments {
 
   /// The bins of a lane. A real segment has one more than it has points.
   static constexpr int slots = Passes::held + (is_complex<T> ? 0 : 1);
-  static constexpr int scratch_bytes = LineSums<T, Plan>::scratch_bytes;
+  static constexpr int scratch_bytes = LineReduction<T, Plan>::scratch_bytes;
 
   CRUNCH_INLINE HeldSegments(const Lanes& lanes, const Segmenting<R>& segmenting, Scratch scratch)
       : lanes_(lanes), segmenting_(segmenting), scratch_(scratch) {}
@@ -102,7 +102,7 @@ class HeldSegments {
   /// `roots` are those of a RealPlan. Real segments yield twice their bins.
   CRUNCH_INLINE void transform(const Plan& plan, [[maybe_unused]] const Complex<R>* roots) {
     Passes::run(lanes_, plan, points_, scratch_);
-    if constexpr (!is_complex<T>) untangle_pairs(roots);
+    if constexpr (!is_complex<T>) make_real_bins(roots);
   }
 
   /// Calls `body(k, slot, doubled)` for the bins that `lane` holds after `transform`.
@@ -131,7 +131,7 @@ class HeldSegments {
   static constexpr int line_lanes = Passes::lanes_per_line;
   static constexpr int half_radix = Last::radix / 2;
 
-  [[nodiscard]] CRUNCH_INLINE LineSums<T, Plan> sums() const { return LineSums<T, Plan>(scratch_); }
+  [[nodiscard]] CRUNCH_INLINE LineReduction<T, Plan> sums() const { return LineReduction<T, Plan>(scratch_); }
 
   CRUNCH_INLINE static Complex<R> as_point(const Complex<R>& value) { return value; }
   CRUNCH_INLINE static Complex<R> as_point(R value) { return {value, value}; }
@@ -145,7 +145,7 @@ class HeldSegments {
   }
 
   /// Each lane trades its upper points for the mirror images of its lower ones.
-  CRUNCH_INLINE void untangle_pairs(const Complex<R>* roots) {
+  CRUNCH_INLINE void make_real_bins(const Complex<R>* roots) {
     constexpr int pitch = N / 2 + (line_lanes * columns < 16 ? line_lanes : 0);
     static_assert(Plan::lines * pitch * sizeof(Complex<R>) <= Plan::scratch_bytes);
     const auto upper_half = [&](const Worker& lane) CRUNCH_INLINED {
@@ -161,7 +161,7 @@ class HeldSegments {
       for_each_lower_point(lane, [&](int k, int slot) CRUNCH_INLINED {
         const Complex<R> low = points_[lane][slot];
         const Complex<R> high = slot == 0 && k == 0 ? low : upper_half(lane)[(N / 2 - k) * columns];
-        const MirrorPair<R> bins = untangle<R>({low, high}, read_only(roots + k));
+        const MirrorPair<R> bins = to_real_bins<R>({low, high}, read_only(roots + k));
         points_[lane][slot] = bins.low;
         points_[lane][slot + half_radix] = bins.high;
       });

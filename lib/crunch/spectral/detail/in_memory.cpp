@@ -3,7 +3,10 @@
 #include "crunch/fft/fft.hpp"
 #include "crunch/spectral/detail/methods.hpp"
 #include "crunch/team/launch.hpp"
+#include "crunch/team/pack_bytes.hpp"
 #include "crunch/team/read_only.hpp"
+#include "crunch/team/reduction.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -13,8 +16,8 @@ template <class T>
 struct TaperKernel {
   static constexpr int max_lanes = 256;
   static constexpr int registers = 64;
-  /// The sums that a lane keeps, so that neither loads nor additions wait for each other. Also how many
-  /// lanes gather the sums of all.
+  /// The sums that a lane keeps, so that neither loads nor additions wait for each other. Also the
+  /// branches of the team's sum.
   static constexpr int depth = 8;
 
   Segmenting<Real<T>> segmenting;
@@ -24,7 +27,7 @@ struct TaperKernel {
   T* tapered;
 
   /// Copies the lane's samples, less the pivot, and returns their sum.
-  CRUNCH_INLINE Wide<T> gather(const Worker& lane, const T* samples, T* __restrict__ row) const {
+  CRUNCH_INLINE Wide<T> copy_and_add(const Worker& lane, const T* samples, T* __restrict__ row) const {
     const T pivot = segmenting.pivot(samples);
     const int segment = segmenting.segment;
     const Index stride = chains.stride;
@@ -36,13 +39,7 @@ struct TaperKernel {
       for (int d = 0; d < depth; ++d) sums[d] = sums[d] + scalar_cast<Wide<T>>(row[i + d * lane.count]);
     }
     for (; i < segment; i += lane.count) sums[0] = sums[0] + scalar_cast<Wide<T>>(row[i]);
-    return total(sums, {0, 1}, depth);
-  }
-
-  CRUNCH_INLINE static Wide<T> total(const Wide<T>* sums, const Worker& share, int count) {
-    Wide<T> sum{};
-    for (int i = share.rank; i < count; i += share.count) sum = sum + sums[i];
-    return sum;
+    return Reduction<Wide<T>, InOrder>(sums, {depth}).total();
   }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
@@ -50,15 +47,14 @@ struct TaperKernel {
     const ChainAt at = batch(lanes.team().rank % batch.count);
     const Index first = std::min(s, chains.length_at(at) - 1) * segmenting.step;
     T* const row = tapered + Index{lanes.team().rank} * length;
-    Wide<T>* const sums = scratch[Slot<Wide<T>>{}];
+    const Reduction<Wide<T>, InOrder> sum(scratch[Slot<Wide<T>>{}],
+                                          {lanes.count(), std::min(int{depth}, lanes.count())});
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      sums[lane.rank] = gather(lane, chains.samples + at[chain_input] + first * chains.stride, row);
+      sum.give(lane.rank, copy_and_add(lane, chains.samples + at[chain_input] + first * chains.stride, row));
     });
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank < depth) sums[lane.rank] = total(sums, {lane.rank, depth}, lane.count);
-    });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { sum.gather(lane); });
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const T mean = scalar_cast<T>(segmenting.mean(total(sums, {0, 1}, std::min(int{depth}, lane.count))));
+      const T mean = scalar_cast<T>(segmenting.mean(sum.total()));
       const Real<T>* const window = segmenting.window;
       int i = lane.rank;
       for (const int end = segmenting.segment; i < end; i += lane.count)
@@ -81,7 +77,7 @@ struct BinKernel {
   Segmenting<R> segmenting;
   Chains<T> chains;
   Batch<3> batch;
-  /// With room for `run` more bins.
+  /// With room for `run - 1` more bins.
   const Complex<R>* spectra;
   Sink sink;
 
@@ -125,22 +121,23 @@ class InMemory final : public SegmentTransform<T> {
         bins_(options.bins(is_complex<T>)),
         taper_(options, 1),
         fft_({1, length_}, {.transform = is_complex<T> ? Transform::fft : Transform::rfft, .axes = {1}},
-             machine) {}
+             machine),
+        is_short_(fft_.bytes({2, length_}) == fft_.bytes({1, length_})),
+        is_strided_(options.interleaved && chain_length == 1) {}
 
   [[nodiscard]] Index bytes(Index chains) const override {
-    const Index segments = std::min(chains, chains_at_once(true)) * chain_length_;
-    return taper_.bytes() + fft_.bytes({segments, length_}) +
-           segments * (length_ * Index{sizeof(T)} + bins_ * Index{sizeof(Complex<R>)});
+    const Index segments = chains_held(chains) * chain_length_;
+    return taper_.bytes() + fft_.bytes({segments, length_}) + segments * length_ * Index{sizeof(T)} +
+           chains_held(chains) * chain_bins() * Index{sizeof(Complex<R>)};
   }
 
   void reserve(const ExecutionSpace& space, Index chains) override {
-    reserved_ = std::min(chains, chains_at_once(true));
+    reserved_ = chains_held(chains);
     const Index segments = reserved_ * chain_length_;
     taper_.reserve(space);
     fft_.reserve(space, {segments, length_});
     tapered_ = allocate<T>(space, "crunch::spectral::segments", segments * length_);
-    spectra_ = allocate<Complex<R>>(space, "crunch::spectral::spectra",
-                                    segments * bins_ + BinKernel<T, PowerSink<R>>::run);
+    spectra_ = allocate<Complex<R>>(space, "crunch::spectral::spectra", reserved_ * chain_bins());
   }
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
@@ -157,38 +154,63 @@ class InMemory final : public SegmentTransform<T> {
   [[nodiscard]] std::string describe() const override { return "segments in memory, " + fft_.describe(); }
 
  private:
-  /// A CPU keeps them in its cache, but takes interleaved channels together, to read each cache line once.
+  /// With the room that BinKernel may read beyond them.
+  [[nodiscard]] Index chain_bins() const {
+    return chain_length_ * bins_ + BinKernel<T, PowerSink<R>>::run - 1;
+  }
+
+  /// For a GPU, or one thread of a CPU. That keeps them in its cache, but takes enough to fill a SIMD pack,
+  /// and takes interleaved channels together, to read each cache line once.
   [[nodiscard]] Index chains_at_once(bool interleaved) const {
     const auto fitting = [&](Index bytes) {
       return std::max<Index>(1, bytes / (chain_length_ * length_ * Index{sizeof(T)}));
     };
     if (!machine_.vectorised) return fitting(Index{64} << 20);
     const Index in_cache_line = 64 / sizeof(T);
-    return std::max(fitting(Index{256} << 10),
-                    interleaved ? std::min(in_cache_line, fitting(Index{8} << 20)) : 1);
+    const Index in_pack = ceil_div(Index{pack_bytes / sizeof(R)}, chain_length_);
+    return std::max({fitting(Index{256} << 10), is_short_ ? in_pack : 1,
+                     interleaved ? std::min(in_cache_line, fitting(Index{8} << 20)) : 1});
   }
 
+  [[nodiscard]] Index chains_held(Index chains) const {
+    return std::min(chains, std::max(chains_at_once(true), machine_.threads * chains_at_once(is_strided_)));
+  }
+
+  /// Short segments make launches too brief to spread. So each thread takes chains of its own through all the
+  /// steps, in its own part of the buffers.
   template <class Sink>
   void launch(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
               const Sink& sink) const {
+    const Index wanted = chains_at_once(chains.stride != 1) * (is_short_ ? 1 : machine_.threads);
+    const Index at_once = std::clamp<Index>(reserved_, 1, wanted);
+    const auto threads =
+        static_cast<int>(std::clamp<Index>(reserved_ / at_once, 1, is_short_ ? machine_.threads : 1));
+    const std::vector<Batch<3>> batches = axes.batches(at_once);
+    for_each_on_host(std::ssize(batches), threads, [&](Index i, int thread) {
+      launch_batch(space, chains, batches[i], sink, thread * at_once);
+    });
+  }
+
+  /// Uses the buffers from the place of chain `first` on.
+  template <class Sink>
+  void launch_batch(const ExecutionSpace& space, const Chains<T>& chains, const Batch<3>& batch,
+                    const Sink& sink, Index first) const {
     using Bins = BinKernel<T, Sink>;
     const Segmenting<R> segmenting = taper_.segmenting();
     const int lanes = machine_.vectorised
                           ? 1
                           : std::min(round_up(ceil_div(segmenting.segment, 16), warp_lanes), Bins::max_lanes);
-    const Index at_once = std::clamp<Index>(reserved_, 1, chains_at_once(chains.stride != 1));
-    for (const Batch<3>& batch : axes.batches(at_once)) {
-      const Index segments = Index{batch.count} * chains.length;
-      launch_teams("crunch::spectral::taper", space,
-                   {segments, lanes, lanes * int{sizeof(Wide<T>)}, machine_.lane_order},
-                   TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered_.data()});
-      fft_(space, planes(dense<const T>(tapered_.data(), {segments, length_})),
-           planes(dense(spectra_.data(), {segments, bins_})));
-      launch_teams(
-          "crunch::spectral::bins", space,
-          {batch.count * ceil_div(bins_, Bins::tile_size), machine_.vectorised ? 1 : Bins::max_lanes},
-          Bins{segmenting, chains, batch, spectra_.data(), sink});
-    }
+    const Index segments = Index{batch.count} * chains.length;
+    T* const tapered = tapered_.data() + first * chain_length_ * length_;
+    Complex<R>* const spectra = spectra_.data() + first * chain_bins();
+    launch_teams("crunch::spectral::taper", space,
+                 {segments, lanes, lanes * int{sizeof(Wide<T>)}, machine_.lane_order},
+                 TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered});
+    fft_(space, planes(dense<const T>(tapered, {segments, length_})),
+         planes(dense(spectra, {segments, bins_})));
+    launch_teams("crunch::spectral::bins", space,
+                 {batch.count * ceil_div(bins_, Bins::tile_size), machine_.vectorised ? 1 : Bins::max_lanes},
+                 Bins{segmenting, chains, batch, spectra, sink});
   }
 
   Machine machine_;
@@ -197,6 +219,10 @@ class InMemory final : public SegmentTransform<T> {
   Index bins_;
   Taper<T> taper_;
   Fft<R> fft_;
+  /// The transform needs no work space, so several threads may call it at once.
+  bool is_short_;
+  /// Interleaved samples are expected as they are. Those of longer chains are sorted into rows first.
+  bool is_strided_;
   Index reserved_ = 0;
   Buffer<T> tapered_;
   Buffer<Complex<R>> spectra_;

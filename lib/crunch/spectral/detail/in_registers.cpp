@@ -5,6 +5,7 @@
 #include "crunch/spectral/detail/held_segments.hpp"
 #include "crunch/spectral/detail/line_chains.hpp"
 #include "crunch/team/launch.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -191,9 +192,13 @@ SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
   return transform;
 }
 
+#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_in_registers(const SpectralOptions&, const Machine&);
-template SegmentTransformPointer<f64> segments_in_registers(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_in_registers(const SpectralOptions&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
+template SegmentTransformPointer<f64> segments_in_registers(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_in_registers(const SpectralOptions&, const Machine&);
+#endif
 
 }  // namespace crunch::detail

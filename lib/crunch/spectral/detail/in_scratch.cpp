@@ -5,6 +5,8 @@
 #include "crunch/fft/team_mixed.hpp"
 #include "crunch/spectral/detail/segment_pair.hpp"
 #include "crunch/team/launch.hpp"
+#include "crunch/team/parts.hpp"
+#include "crunch/team/reduction.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -36,8 +38,9 @@ struct ScratchKernel {
   static constexpr bool sums_power = std::is_same_v<Sink, PowerSink<R>>;
   static constexpr int max_lanes = mixed_max_lanes(sizeof(Value));
   static constexpr int registers = mixed_registers(sizeof(Value));
-  /// A mean is summed in a tree of this many branches, so its bits don't depend on the team.
-  static constexpr int branches = 16;
+  /// A term of a mean is the sum of this many samples, whatever the team, and there are at most as many
+  /// branches.
+  static constexpr int fan_in = 16;
 
   MixedPlan<R> plan;
   Segmenting<R> segmenting;
@@ -45,69 +48,67 @@ struct ScratchKernel {
   PairedChains<R> chains;
   Batch<3> batch;
   Sink sink;
-  Sweep over_leaves;
-  Sweep over_twigs;
+  Sweep over_terms;
+  Sweep over_branches;
   Sweep over_bins;
-  Slot<Source<R>> sources{};
+  Slot<SegmentPair<R>> pairs{};
   Slot<Value> means{};
   Slot<ChainAt> places{};
   Slot<R> power{};
 
   [[nodiscard]] static int line_bytes(int length) {
-    return sizeof(Source<R>) + sizeof(Value) + sizeof(ChainAt) + (sums_power ? (length | 1) * sizeof(R) : 0);
+    return sizeof(SegmentPair<R>) + sizeof(Value) + sizeof(ChainAt) +
+           (sums_power ? (length | 1) * sizeof(R) : 0);
   }
 
   [[nodiscard]] int lay_out_scratch() {
     ScratchLayout layout;
     layout.add<std::byte>(plan.scratch_bytes);
-    sources = layout.add<Source<R>>(plan.lines);
+    pairs = layout.add<SegmentPair<R>>(plan.lines);
     means = layout.add<Value>(plan.lines);
     places = layout.add<ChainAt>(plan.lines);
     power = layout.add<R>(sums_power ? Index{plan.lines} * (length | 1) : 0);
     return layout.bytes();
   }
 
+  /// The samples `first`, `first + step` and so on. Repeating the last keeps branches out from between the
+  /// loads.
+  [[nodiscard]] CRUNCH_INLINE Value add_samples(SegmentPair<R> pair, int first, int step) const {
+    Value sum{};
+    CRUNCH_UNROLL
+    for (int i = 0; i < fan_in; ++i) {
+      const Value sample = pair[std::min(first + i * step, segmenting.segment - 1) * chains.stride];
+      if (first + i * step < segmenting.segment) sum = sum + sample;
+    }
+    return sum;
+  }
+
   /// This first reading brings the samples into the cache. The sums borrow the transform's scratch.
-  CRUNCH_INLINE void take_means(const Lanes& lanes, int count, Scratch scratch) const {
-    const int leaves = over_leaves.length;
-    const int twigs = over_twigs.length;
-    const auto sums = [&](int line) CRUNCH_INLINED { return scratch[Slot<Value>{}] + line * (leaves | 1); };
-    const auto add = [](int first, int step, int end, const auto& term) CRUNCH_INLINED {
-      Value sum{};
-      CRUNCH_UNROLL
-      for (int i = 0; i < branches; ++i) {
-        const Value value = term(std::min(first + i * step, end - 1));
-        if (first + i * step < end) sum = sum + value;
-      }
-      return sum;
+  CRUNCH_INLINE void find_means(const Lanes& lanes, int count, Scratch scratch) const {
+    const InOrder order{over_terms.length, over_branches.length};
+    const auto sum_of = [&](int line) CRUNCH_INLINED {
+      return Reduction<Value, InOrder>(scratch[Slot<Value>{}] + line * (order.terms | 1), order);
     };
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      over_leaves(lane, count, [&](int line, int leaf) CRUNCH_INLINED {
-        const Source<R> source = scratch[sources][line];
-        sums(line)[leaf] = add(leaf, leaves, segmenting.segment,
-                               [&](int i) CRUNCH_INLINED { return source[i * chains.stride]; });
+      over_terms(lane, count, [&](int line, int term) CRUNCH_INLINED {
+        sum_of(line).give(term, add_samples(scratch[pairs][line], term, order.terms));
       });
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      over_twigs(lane, count, [&](int line, int twig) CRUNCH_INLINED {
-        Value sum{};
-        for (int leaf = twig; leaf < leaves; leaf += twigs) sum = sum + sums(line)[leaf];
-        sums(line)[twig] = sum;
-      });
+      over_branches(lane, count, [&](int line, int branch) CRUNCH_INLINED { sum_of(line).gather(branch); });
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       for_each_index(lane, count, [&](int line) CRUNCH_INLINED {
-        scratch[means][line] =
-            segmenting.mean(add(0, 1, twigs, [&](int twig) CRUNCH_INLINED { return sums(line)[twig]; }));
+        scratch[means][line] = segmenting.mean(sum_of(line).total());
       });
     });
   }
 
   CRUNCH_INLINE void transform(const Lanes& lanes, int count, Scratch scratch) const {
     const auto load = [&](int line) CRUNCH_INLINED {
-      return [this, source = scratch[sources][line], mean = scratch[means][line]](int i) CRUNCH_INLINED {
-        return source.weigh(source[std::min(i, segmenting.segment - 1) * chains.stride] - mean,
-                            read_only(segmenting.window + i));
+      return [this, pair = scratch[pairs][line], mean = scratch[means][line]](int i) CRUNCH_INLINED {
+        return pair.weigh(pair[std::min(i, segmenting.segment - 1) * chains.stride] - mean,
+                          read_only(segmenting.window + i));
       };
     };
     const auto store = [&](int line) CRUNCH_INLINED {
@@ -144,11 +145,11 @@ struct ScratchKernel {
       const Lanes turn = lanes.opaque();
       turn.phase([&](const Worker& lane) CRUNCH_INLINED {
         for_each_index(lane, count, [&](int line) CRUNCH_INLINED {
-          scratch[sources][line] = chains.source(segmenting, scratch[places][line], s);
+          scratch[pairs][line] = chains.pair(segmenting, scratch[places][line], s);
           scratch[means][line] = {};
         });
       });
-      if (segmenting.detrend) take_means(turn, count, scratch);
+      if (segmenting.detrend) find_means(turn, count, scratch);
       transform(turn, count, scratch);
     }
     if constexpr (sums_power) {
@@ -224,18 +225,17 @@ class InScratch final : public SegmentTransform<T> {
     using Kernel = ScratchKernel<R, Sink>;
     require_reserved(tables_ != nullptr);
     const Segmenting<R> segmenting = taper_.segmenting();
-    const int leaves = ceil_div(segmenting.segment, Kernel::branches);
+    const int terms = ceil_div(segmenting.segment, Kernel::fan_in);
     for (const Batch<3>& batch : axes.batches()) {
-      Kernel kernel{
-          tables_->plan(shape),
-          segmenting,
-          length_,
-          PairedChains<R>(chains),
-          batch,
-          sink,
-          {walk_at(chains.stride), shape.lines, leaves},
-          {Walk::along, shape.lines, std::min(ceil_div(leaves, Kernel::branches), Kernel::branches)},
-          {walk_at(bin_stride), shape.lines, segmenting.bins}};
+      Kernel kernel{tables_->plan(shape),
+                    segmenting,
+                    length_,
+                    PairedChains<R>(chains),
+                    batch,
+                    sink,
+                    {walk_at(chains.stride), shape.lines, terms},
+                    {Walk::along, shape.lines, std::min(ceil_div(terms, Kernel::fan_in), Kernel::fan_in)},
+                    {walk_at(bin_stride), shape.lines, segmenting.bins}};
       const int scratch_bytes = kernel.lay_out_scratch();
       launch_teams("crunch::spectral::in_scratch", space,
                    {ceil_div(batch.count, shape.lines), shape.lanes, scratch_bytes, machine_.lane_order},
@@ -264,9 +264,13 @@ SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options, c
   return std::make_unique<InScratch<T>>(options, machine);
 }
 
+#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_in_scratch(const SpectralOptions&, const Machine&);
-template SegmentTransformPointer<f64> segments_in_scratch(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_in_scratch(const SpectralOptions&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
+template SegmentTransformPointer<f64> segments_in_scratch(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_in_scratch(const SpectralOptions&, const Machine&);
+#endif
 
 }  // namespace crunch::detail

@@ -5,7 +5,7 @@
 
 namespace crunch::detail {
 
-/// Deals the chains of a batch to the lines of a FixedPlan. The last team's spare lines repeat the last
+/// Assigns the chains of a batch to the lines of a FixedPlan. The last team's spare lines repeat the last
 /// chain.
 template <class R, class Plan>
 struct LineChains {

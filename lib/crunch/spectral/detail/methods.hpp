@@ -2,8 +2,8 @@
 
 // The ways to transform segments. All but the last return null for segments that they don't take.
 
+#include "crunch/fft/tables.hpp"
 #include "crunch/spectral/segment_transform.hpp"
-#include "crunch/team/buffer.hpp"
 
 namespace crunch::detail {
 
@@ -63,15 +63,13 @@ class Taper {
 
   /// `gain` is what the transform multiplies bins by. The window has at least `size` weights.
   Taper(const SpectralOptions& options, double gain, Index size = 0)
-      : options_(options), gain_(gain), size_(std::max(size, options.length)) {}
+      : options_(options.with_lazy_window()), gain_(gain), size_(std::max(size, options.length)) {}
 
   [[nodiscard]] Index bytes() const { return size_ * Index{sizeof(R)}; }
 
   void reserve(const ExecutionSpace& space) {
-    const double scale = options_.amplitude_scale() / gain_;
-    std::vector<R> weights(size_);
-    for (Index i = 0; i < options_.segment(); ++i) weights[i] = static_cast<R>(options_.window[i] * scale);
-    window_ = upload(space, "crunch::spectral::window", weights);
+    if (window_.size() > 0) return;
+    window_ = window_table<R>(space, options_.lazy_window, size_, options_.amplitude_scale() / gain_);
   }
 
   [[nodiscard]] Segmenting<R> segmenting() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Two successive real segments a and b are transformed as z = a + ib. Their summed products need no
-// untangling: conj(A[k]) A'[k] + conj(B[k]) B'[k] is the mean of conj(Z[k]) Z'[k] and Z[-k] conj(Z'[-k]).
+// Two successive real segments a and b are transformed as z = a + ib. Their summed products don't need
+// A and B: conj(A[k]) A'[k] + conj(B[k]) B'[k] is the mean of conj(Z[k]) Z'[k] and Z[-k] conj(Z'[-k]).
 
 #include "crunch/spectral/detail/methods.hpp"
 #include "crunch/team/read_only.hpp"
@@ -10,7 +10,7 @@ namespace crunch::detail {
 
 /// What a line of the transform reads in one turn: a complex segment, or two real ones.
 template <class R>
-struct Source {
+struct SegmentPair {
   const R* re;
   const R* im;
   Complex<R> pivot;
@@ -40,8 +40,8 @@ struct PairedChains : Chains<R> {
   [[nodiscard]] CRUNCH_INLINE int per_turn() const { return complex ? 1 : 2; }
 
   /// For the turn that begins with segment `s` of a chain.
-  [[nodiscard]] CRUNCH_INLINE Source<R> source(const Segmenting<R>& segmenting, const ChainAt& chain,
-                                               int s) const {
+  [[nodiscard]] CRUNCH_INLINE SegmentPair<R> pair(const Segmenting<R>& segmenting, const ChainAt& chain,
+                                                  int s) const {
     const int last = this->length_at(chain) - 1;
     const auto start = [&](int segment) CRUNCH_INLINED {
       return this->samples + chain[chain_input] * (complex ? 2 : 1) +

@@ -4,9 +4,8 @@
 #include <limits>
 #include <string>
 
-#include "crunch/core/error.hpp"
 #include "crunch/core/scalar.hpp"
-#include "crunch/team/space.hpp"
+#include "crunch/team/faults.hpp"
 
 // What the stream needs that differs between back ends, and between Kokkos 3.4 and later versions.
 namespace crunch::stream::backend {
@@ -15,20 +14,17 @@ namespace crunch::stream::backend {
 
 using PinnedSpace = Kokkos::CudaHostPinnedSpace;
 
-inline void check(cudaError_t status, const std::string& what) {
-  if (status != cudaSuccess) throw SystemError(what + ": " + cudaGetErrorString(status));
-}
-
 /// Kokkos would abort.
 inline void require_device() {
   int count = 0;
-  check(cudaGetDeviceCount(&count),
-        "this build of h5crunch needs a GPU, and a CPU build doesn't; no GPU was found");
+  crunch::detail::require_success(
+      cudaGetDeviceCount(&count),
+      "this build of h5crunch needs a GPU, and a CPU build doesn't; no GPU was found");
 }
 
 inline ExecutionSpace new_instance() {
   cudaStream_t stream{};
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "the GPU failed");
+  crunch::detail::require_success(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return ExecutionSpace(stream);
 }
 
@@ -37,7 +33,7 @@ inline std::string device_name() { return ExecutionSpace().cuda_device_prop().na
 inline Index free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "the GPU failed");
+  crunch::detail::require_success(cudaMemGetInfo(&free, &total));
   return static_cast<Index>(free);
 }
 

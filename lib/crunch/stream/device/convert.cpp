@@ -1,11 +1,89 @@
 #include "crunch/stream/convert.hpp"
 
-#include "crunch/stream/device/queue.hpp"
+#include <array>
+#include <limits>
+
+#include "crunch/team/atomic.hpp"
+#include "crunch/team/buffer.hpp"
+#include "crunch/team/launch.hpp"
+#include "crunch/team/queue.hpp"
 
 namespace crunch::stream {
 namespace {
 
-using Range = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+/// What a body finds at one index: a one or a zero for each of the things that it counts.
+template <int Kinds>
+using Found = std::array<int, Kinds>;
+
+/// Calls `body(i)` for each index below `count`, and adds what it finds, if anything, to `totals`.
+template <class Body>
+struct IndexKernel {
+  static constexpr int max_lanes = on_gpu ? 256 : 1;
+  static constexpr int registers = 40;
+  static constexpr Index tile_size = on_gpu ? 8 * max_lanes : 1 << 14;
+  using Result = std::invoke_result_t<Body, Index>;
+
+  Body body;
+  Index count;
+  Index* totals;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const Index first = lanes.team().rank * tile_size;
+    const Index end = std::min(first + tile_size, count);
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end); });
+  }
+
+  /// No store can change this copy of the body, so a CPU may vectorise the loop.
+  CRUNCH_INLINE void run(const Body local, Index first, Index end) const {
+    if constexpr (std::is_void_v<Result>) {
+      for (Index i = first; i < end; i += max_lanes) local(i);
+    } else {
+      constexpr int kinds = std::tuple_size_v<Result>;
+      Result sums{};
+      for (Index i = first; i < end; i += max_lanes) {
+        const Result found = local(i);
+        CRUNCH_UNROLL
+        for (int kind = 0; kind < kinds; ++kind) sums[kind] += found[kind];
+      }
+      CRUNCH_UNROLL
+      for (int kind = 0; kind < kinds; ++kind) {
+        if (sums[kind] > 0) atomic_add(totals + kind, sums[kind]);
+      }
+    }
+  }
+};
+
+template <class Body>
+void launch_indices(const char* label, const Queue& queue, Index count, const Body& body,
+                    Index* totals = nullptr) {
+  using Kernel = IndexKernel<Body>;
+  launch_teams(label, queue.space, {ceil_div(count, Kernel::tile_size), Kernel::max_lanes},
+               Kernel{body, count, totals});
+}
+
+using Totals = std::array<Index, 3>;
+
+/// Where a GPU counts, set to zero. It lasts until the process ends.
+Index* cleared_totals(const Queue& queue) {
+  static void* const totals = Kokkos::kokkos_malloc<MemorySpace>("crunch::stream::totals", sizeof(Totals));
+  set_to_zero(queue, static_cast<std::byte*>(totals), sizeof(Totals));
+  return static_cast<Index*>(totals);
+}
+
+template <class Body>
+Totals count_indices(const char* label, const Queue& queue, Index count, const Body& body) {
+  Totals totals{};
+  Index* const counted = on_gpu ? cleared_totals(queue) : totals.data();
+  launch_indices(label, queue, count, body, counted);
+  download_bytes(queue.space, totals.data(), counted, sizeof totals);
+  return totals;
+}
+
+struct SetToZero {
+  std::byte* data;
+
+  CRUNCH_INLINE void operator()(Index i) const { data[i] = std::byte{}; }
+};
 
 template <class S, class R>
 struct Widen {
@@ -13,11 +91,11 @@ struct Widen {
   R* out;
   Index stride;
 
-  KOKKOS_FUNCTION void operator()(Index i) const { out[i * stride] = static_cast<R>(value_of(in[i])); }
+  CRUNCH_INLINE void operator()(Index i) const { out[i * stride] = static_cast<R>(value_of(in[i])); }
 };
 
 template <class S, class R>
-struct Unpack {
+struct UnpackAndFindGap {
   Unpacker<S> unpack;
   Index parts;
   const S* in;
@@ -25,8 +103,8 @@ struct Unpack {
   Index stride;
   Repeated repeated;
 
-  KOKKOS_FUNCTION void operator()(Index i, Index& gaps) const {
-    if (unpack(in + i * parts, out + i * parts * stride) && i % repeated.period >= repeated.count) ++gaps;
+  CRUNCH_INLINE Found<1> operator()(Index i) const {
+    return {unpack(in + i * parts, out + i * parts * stride) && i % repeated.period >= repeated.count};
   }
 };
 
@@ -36,37 +114,76 @@ struct Split {
   R* re;
   R* im;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
+  CRUNCH_INLINE void operator()(Index i) const {
     const Complex<R> value = in[i];
     re[i] = value.re;
     im[i] = value.im;
   }
 };
 
-template <class R, int Parts>
-struct CountNonFinite {
+/// Without their signs, the bits of numbers are in the order of their magnitudes, with NaN above infinity.
+/// Comparing those takes no branch, and a CPU no extra time for subnormal numbers.
+template <class R>
+using Bits = std::conditional_t<sizeof(R) == 4, std::int32_t, std::int64_t>;
+
+template <class R>
+CRUNCH_INLINE Bits<R> magnitude_bits(R number) {
+  Bits<R> bits = 0;
+  memcpy(&bits, &number, sizeof bits);
+  return bits & std::numeric_limits<Bits<R>>::max();
+}
+
+template <class T>
+CRUNCH_INLINE Bits<Real<T>> largest_part(const Real<T>* data, Index i) {
+  if constexpr (is_complex<T>) {
+    const auto re = magnitude_bits(data[2 * i]);
+    const auto im = magnitude_bits(data[2 * i + 1]);
+    return re > im ? re : im;
+  } else {
+    return magnitude_bits(data[i]);
+  }
+}
+
+/// Finds the elements that are non-finite, zero, and zero or subnormal.
+template <class T>
+struct Classify {
+  using R = Real<T>;
+
   const R* data;
 
-  KOKKOS_FUNCTION void operator()(Index i, Index& count) const {
-    // Zero times a finite number is zero, and times anything else is NaN. This needs no branch.
-    R probe = 0;
-    for (int part = 0; part < Parts; ++part) probe += data[i * Parts + part] * R{0};
-    count += probe == 0 ? 0 : 1;
+  CRUNCH_INLINE Found<3> operator()(Index i) const {
+    const Bits<R> size = largest_part<T>(data, i);
+    return {size > magnitude_bits(std::numeric_limits<R>::max()), size == 0,
+            size < magnitude_bits(std::numeric_limits<R>::min())};
+  }
+};
+
+template <class T>
+struct FindSmall {
+  using R = Real<T>;
+
+  const R* data;
+  Index stride;
+  double bound;
+
+  CRUNCH_INLINE Found<1> operator()(Index i) const {
+    const Bits<R> bits = largest_part<T>(data, i * stride);
+    R size = 0;
+    memcpy(&size, &bits, sizeof size);
+    return {size > 0 && size < bound};
   }
 };
 
 template <class S, class R>
-Index widen_as(const ExecutionSpace& space, const Unpacking& unpacking, const S* in, Index count, R* out,
-               Index stride, Repeated repeated) {
+Index widen_as(const Queue& queue, const Unpacking& unpacking, const S* in, Index count, R* out, Index stride,
+               Repeated repeated) {
   const Index parts = unpacking.element.parts();
-  Index gaps = 0;
   if (unpacking.is_plain()) {
-    Kokkos::parallel_for("crunch::widen", Range(space, 0, count * parts), Widen<S, R>{in, out, stride});
-  } else {
-    Kokkos::parallel_reduce("crunch::unpack", Range(space, 0, count),
-                            Unpack<S, R>{Unpacker<S>(unpacking), parts, in, out, stride, repeated}, gaps);
+    launch_indices("crunch::widen", queue, count * parts, Widen<S, R>{in, out, stride});
+    return 0;
   }
-  return gaps;
+  return count_indices("crunch::unpack", queue, count,
+                       UnpackAndFindGap<S, R>{Unpacker<S>(unpacking), parts, in, out, stride, repeated})[0];
 }
 
 }  // namespace
@@ -75,36 +192,38 @@ Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in,
             std::byte* out, Index stride, Repeated repeated) {
   return with_number(unpacking.element, [&](auto number) {
     const auto* stored = reinterpret_cast<const decltype(number)*>(in);
-    return type.is_double ? widen_as(queue.space, unpacking, stored, count, reinterpret_cast<double*>(out),
-                                     stride, repeated)
-                          : widen_as(queue.space, unpacking, stored, count, reinterpret_cast<float*>(out),
-                                     stride, repeated);
+    return type.is_double
+               ? widen_as(queue, unpacking, stored, count, reinterpret_cast<double*>(out), stride, repeated)
+               : widen_as(queue, unpacking, stored, count, reinterpret_cast<float*>(out), stride, repeated);
   });
 }
 
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes) {
-  const Kokkos::View<char*, MemorySpace, Kokkos::MemoryUnmanaged> view(reinterpret_cast<char*>(data), bytes);
-  Kokkos::deep_copy(queue.space, view, '\0');
+  launch_indices("crunch::set_to_zero", queue, bytes, SetToZero{data});
 }
 
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out) {
   with_type(type, [&](auto zero) {
     using R = Real<decltype(zero)>;
     R* re = reinterpret_cast<R*>(out);
-    Kokkos::parallel_for("crunch::split", Range(queue.space, 0, count),
-                         Split<R>{reinterpret_cast<const Complex<R>*>(in), re, re + count});
+    launch_indices("crunch::split", queue, count,
+                   Split<R>{reinterpret_cast<const Complex<R>*>(in), re, re + count});
   });
 }
 
-Index count_non_finite(const Queue& queue, Type type, const std::byte* data, Index count) {
-  Index found = 0;
-  with_type(type, [&](auto zero) {
-    using R = Real<decltype(zero)>;
-    Kokkos::parallel_reduce("crunch::count_non_finite", Range(queue.space, 0, count),
-                            CountNonFinite<R, sizeof zero / sizeof(R)>{reinterpret_cast<const R*>(data)},
-                            found);
+Census take_census(const Queue& queue, Type type, const std::byte* data, Index count) {
+  const auto [non_finite, zero, below_normal] = with_type(type, [&]<class T>(T /*zero*/) {
+    return count_indices("crunch::census", queue, count, Classify<T>{reinterpret_cast<const Real<T>*>(data)});
   });
-  return found;
+  return {non_finite, zero, below_normal - zero};
+}
+
+Index count_small(const Queue& queue, Type type, const std::byte* data, Index count, Index stride,
+                  double bound) {
+  return with_type(type, [&]<class T>(T /*zero*/) {
+    return count_indices("crunch::count_small", queue, ceil_div(count, stride),
+                         FindSmall<T>{reinterpret_cast<const Real<T>*>(data), stride, bound})[0];
+  });
 }
 
 }  // namespace crunch::stream

@@ -1,30 +1,59 @@
 #include "crunch/stream/device.hpp"
 
+#include <optional>
+
+#include "crunch/core/host_threads.hpp"
 #include "crunch/stream/device/backend.hpp"
-#include "crunch/stream/device/queue.hpp"
 #include "crunch/team/buffer.hpp"
+#include "crunch/team/queue.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch::stream {
+namespace {
+
+/// The files that a job writes are made to survive this, as they survive a kill.
+[[noreturn]] void exit_after_fault(const char* message) {
+  constexpr int system_failure = 3;
+  // Of several threads that meet the fault, one reports it.
+  static std::mutex first;
+  first.lock();
+  std::fprintf(stderr, "error: %s\n", message);
+  std::_Exit(system_failure);
+}
+
+std::vector<void*> device_buffers;
+std::vector<void*> pinned_buffers;
+
+template <class Space>
+std::byte* allocate_in(std::vector<void*>& buffers, const char* label, Index bytes) {
+  return static_cast<std::byte*>(buffers.emplace_back(Kokkos::kokkos_malloc<Space>(label, bytes)));
+}
+
+void start_kokkos(int threads) {
+  backend::require_device();
+  // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
+  initialize_kokkos(threads);
+  on_device_fault(exit_after_fault);
+}
+
+}  // namespace
 
 struct Device::Queues {
   Queue kernels{backend::new_instance()};
   ExecutionSpace uploads = backend::new_instance();
   ExecutionSpace downloads = backend::new_instance();
+  std::optional<UseThreads> threads;
 };
 
 Device::Device() {
-  backend::require_device();
-  if constexpr (on_gpu) {
-    // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
-    Kokkos::initialize();
-  } else {
-    // OpenMP would print advice on binding threads in every run, even with --quiet.
-    std::string words[] = {"h5crunch", "--kokkos-disable-warnings"};
-    char* arguments[] = {words[0].data(), words[1].data(), nullptr};
-    int count = 2;
-    Kokkos::initialize(count, arguments);
-  }
+  start_kokkos(available_cores());
   queues_ = std::make_unique<Queues>();
+}
+
+Device::Device(HostThreads& pool) {
+  start_kokkos(pool.threads());
+  queues_ = std::make_unique<Queues>();
+  queues_->threads.emplace(pool);
 }
 
 Device::~Device() = default;
@@ -42,15 +71,18 @@ void Device::finish_profiling() {
 }
 
 std::byte* Device::allocate(Index bytes) {
-  return static_cast<std::byte*>(Kokkos::kokkos_malloc<MemorySpace>("crunch::stream::slabs", bytes));
+  return allocate_in<MemorySpace>(device_buffers, "crunch::stream::slabs", bytes);
 }
 
 Mirrored Device::allocate_mirrored(Index bytes) {
   std::byte* device = allocate(bytes);
   if (!on_gpu) return {device, device};
-  return {
-      static_cast<std::byte*>(Kokkos::kokkos_malloc<backend::PinnedSpace>("crunch::stream::pinned", bytes)),
-      device};
+  return {allocate_in<backend::PinnedSpace>(pinned_buffers, "crunch::stream::pinned", bytes), device};
+}
+
+void Device::release_buffers() {
+  for (void* buffer : std::exchange(device_buffers, {})) Kokkos::kokkos_free<MemorySpace>(buffer);
+  for (void* buffer : std::exchange(pinned_buffers, {})) Kokkos::kokkos_free<backend::PinnedSpace>(buffer);
 }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
@@ -63,7 +95,7 @@ void Device::download(Mirrored buffer, Index bytes) const {
 
 const Queue& Device::queue() const { return queues_->kernels; }
 
-void Device::wait_for_kernels() const { queues_->kernels.space.fence(); }
+void Device::wait_for_kernels() const { wait_for(queues_->kernels.space); }
 
 void Device::copy_in(std::byte* device, const std::byte* host, Index bytes) const {
   upload_bytes(queue().space, device, host, bytes);

@@ -1,12 +1,3 @@
 #pragma once
 
-#include "crunch/team/space.hpp"
-
-namespace crunch::stream {
-
-/// An execution space instance under a name that code without Kokkos can declare.
-struct Queue {
-  ExecutionSpace space;
-};
-
-}  // namespace crunch::stream
+#include "crunch/team/queue.hpp"

@@ -1,19 +1,17 @@
-#include "crunch/sys/thread_pool.hpp"
+#include "crunch/core/host_threads.hpp"
 
 #include <sched.h>
 
 #include <utility>
 
-#include "crunch/sys/stop.hpp"
-
-namespace crunch::sys {
+namespace crunch {
 
 int available_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-struct ThreadPool::Loop {
+struct HostThreads::Loop {
   Loop(Index count, std::function<void(Index)> body) : body(std::move(body)), count(count) {}
 
   std::function<void(Index)> body;
@@ -24,7 +22,7 @@ struct ThreadPool::Loop {
   std::condition_variable finished;
 };
 
-ThreadPool::~ThreadPool() {
+HostThreads::~HostThreads() {
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
@@ -33,19 +31,16 @@ ThreadPool::~ThreadPool() {
   for (auto& worker : workers_) worker.join();
 }
 
-void ThreadPool::post(std::function<void()> task) {
+void HostThreads::post(std::function<void()> task) {
   const std::scoped_lock lock(mutex_);
   add_workers(std::ssize(loops_) + 1);
   loops_.push_front(std::make_shared<Loop>(1, [task = std::move(task)](Index) { task(); }));
   work_added_.notify_one();
 }
 
-void ThreadPool::for_each(Index count, std::function<void(Index)> body) {
+void HostThreads::for_each(Index count, std::function<void(Index)> body) {
   if (count == 0) return;
-  const auto loop = std::make_shared<Loop>(count, [body = std::move(body)](Index i) {
-    throw_if_stopped();
-    body(i);
-  });
+  const auto loop = std::make_shared<Loop>(count, std::move(body));
   std::unique_lock lock(mutex_);
   add_workers(count - 1);
   loops_.push_back(loop);
@@ -55,13 +50,13 @@ void ThreadPool::for_each(Index count, std::function<void(Index)> body) {
   if (loop->error) std::rethrow_exception(std::exchange(loop->error, nullptr));
 }
 
-void ThreadPool::add_workers(Index wanted) {
+void HostThreads::add_workers(Index wanted) {
   for (; idle_ < wanted && std::ssize(workers_) + 1 < threads_; ++idle_) {
     workers_.emplace_back([this] { work(); });
   }
 }
 
-void ThreadPool::run_one(const std::shared_ptr<Loop>& loop, std::unique_lock<std::mutex>& lock) {
+void HostThreads::run_one(const std::shared_ptr<Loop>& loop, std::unique_lock<std::mutex>& lock) {
   const Index i = loop->next++;
   if (loop->next == loop->count) std::erase(loops_, loop);
   ++loop->running;
@@ -78,7 +73,7 @@ void ThreadPool::run_one(const std::shared_ptr<Loop>& loop, std::unique_lock<std
   if (--loop->running == 0) loop->finished.notify_one();
 }
 
-void ThreadPool::work() {
+void HostThreads::work() {
   std::unique_lock lock(mutex_);
   while (true) {
     work_added_.wait(lock, [&] { return closing_ || !loops_.empty(); });
@@ -90,4 +85,4 @@ void ThreadPool::work() {
   }
 }
 
-}  // namespace crunch::sys
+}  // namespace crunch

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <concepts>
+
+#include "crunch/core/macros.hpp"
+#include "crunch/team/space.hpp"
+
+namespace crunch {
+
+/// Adds to a count that other teams add to as well, and returns what it was. A Serial Kokkos makes its own
+/// atomics plain loads and stores, though our teams run on several threads there.
+template <std::integral I>
+CRUNCH_INLINE I atomic_add(I* count, std::type_identity_t<I> amount) {
+#if CRUNCH_ON_DEVICE
+  return Kokkos::atomic_fetch_add(count, amount);
+#else
+  return __atomic_fetch_add(count, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+}  // namespace crunch
