@@ -7,7 +7,7 @@ add_subdirectory(spectral)
 add_subdirectory(solve)
 
 add_executable(crunch-stream-tests
-  core/parse_test.cpp core/region_test.cpp h5/address_test.cpp stream/main.cpp stream/pipeline_test.cpp
+  core/parse_test.cpp core/region_test.cpp h5/address_test.cpp h5/selection_test.cpp stream/main.cpp stream/pipeline_test.cpp
   stream/plan_test.cpp)
 target_link_libraries(crunch-stream-tests PRIVATE crunch_stream doctest::doctest)
 add_test(NAME stream COMMAND crunch-stream-tests)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
 from program import assert_close, compute, load, refused, report, run, wide
@@ -112,7 +113,6 @@ def test_a_blosc_dataset_is_read_through_its_plugin():
     [
         ("filters.h5:/myfilter", "HDF5_PLUGIN_PATH"),
         ("filters.h5:/external", "ext1.bin"),
-        ("native-complex.h5:/DatasetFloatComplex", "HDF5 2.0"),
         ("matlab-small.mat:/empty", "empty"),
         ("matlab-small.mat:/string", "text"),
         ("mri-ismrmrd.h5:/dataset/data", "--field"),
@@ -121,6 +121,29 @@ def test_a_blosc_dataset_is_read_through_its_plugin():
 def test_what_cannot_be_read_is_explained(address, word):
     refused(f"fft {FOLDER / address} -o out.h5", address, word)
     assert word in run(f"info {FOLDER / address}").stdout
+
+
+def test_native_complex_numbers_are_read_or_the_library_is_named():
+    address = FOLDER / "native-complex.h5:/DatasetFloatComplex"
+    if not report(f"info {address}")["datasets"][0]["readable"]:
+        refused(f"fft {address} -o out.h5", "newer", "HDF5 2.0")
+        return
+    # The h5py of this Python may be too old for the file, which holds the numbers as they are in memory.
+    x = compute(f"fft {address}[...,:1]")
+    assert x.dtype == np.complex64
+    assert x.any()
+    assert all(value.tobytes() in (FOLDER / "native-complex.h5").read_bytes() for value in x.flat)
+
+
+@pytest.mark.parametrize(("address", "gaps"), [("scatterometer.nc:/azi_angle_trip", 12)])
+def test_gaps_are_those_that_netcdf4_masks(address, gaps):
+    file, name = address.split(":")
+    with netCDF4.Dataset(FOLDER / file) as opened:
+        x = opened[name][:]
+    assert np.ma.count_masked(x) >= gaps
+    warning = run(f"fft {FOLDER / address} --axes -1 --gaps zero -o out.h5").stderr
+    assert f"has {np.ma.count_masked(x)} gaps" in warning
+    assert_close(load(), np.fft.fft(wide(x.filled(0))))
 
 
 def test_info_lists_every_file():

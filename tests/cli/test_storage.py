@@ -1,11 +1,24 @@
 import os
+import re
 import zlib
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from program import assert_close, assert_same_bits, compute, declare, noise, refused, report, run, save, wide
+from program import (
+    assert_close,
+    assert_same_bits,
+    compute,
+    declare,
+    load,
+    noise,
+    refused,
+    report,
+    run,
+    save,
+    wide,
+)
 
 LAYOUTS = [
     {},
@@ -45,6 +58,17 @@ def test_any_slice_of_any_layout_gives_the_bits_of_a_plain_copy(seed):
     options = f"--axes {rng.integers(part.ndim)}"
     result = compute(f"fft in.h5:/x{text} {options} --memory 48K --threads {rng.integers(1, 5)}")
     assert_same_bits(result, compute(f"fft plain.h5 {options}"))
+
+
+@pytest.mark.parametrize("part", ["[[0,2]]", "[:,[0,2]]", "[(0,2),:]"])
+def test_a_list_of_indices_is_named_as_such(part):
+    save("in.h5", noise((4, 4)))
+    refused(f"fft in.h5:/x{part} -o out.h5", f"in.h5:/x cannot be sliced as {part}", "list of indices")
+
+
+def test_two_slices_are_named_as_such():
+    save("in.h5", noise((4, 4)))
+    refused("fft in.h5:/x[0][1:] -o out.h5", "several slices")
 
 
 def test_chunks_that_span_the_batch_are_read_once_even_if_memory_cannot_hold_them():
@@ -113,40 +137,6 @@ def test_links_lead_to_other_files_and_may_dangle():
     assert listed == {"/gone": False, "/lost": False, "/outer": True, "/soft": True}
 
 
-@pytest.fixture
-def virtual():
-    Path("set").mkdir()
-    x = noise((6, 16))
-    layout = h5py.VirtualLayout(x.shape, x.dtype)
-    for i in range(2):
-        save(f"set/part{i}.h5", x[3 * i : 3 * i + 3], compression="gzip")
-        layout[3 * i : 3 * i + 3] = h5py.VirtualSource(f"part{i}.h5", "x", (3, 16))
-    with h5py.File("set/all.h5", "w") as file:
-        file.create_virtual_dataset("x", layout)
-    return x
-
-
-def test_a_virtual_dataset_is_read_while_a_source_is_open_elsewhere(virtual):
-    with h5py.File("set/part1.h5", "a"):
-        assert_close(compute("fft set/all.h5"), np.fft.fft(wide(virtual)))
-    refused("fft set/all.h5 -o set/part0.h5 --force", "is the input")
-
-
-@pytest.mark.parametrize("damage", ["no file", "no dataset", "shorter", "truncated", "renamed members"])
-@pytest.mark.usefixtures("virtual")
-def test_a_virtual_dataset_with_a_bad_source_is_refused(damage):
-    source = Path("set/part1.h5")
-    whole = source.read_bytes()
-    source.unlink()
-    if damage == "truncated":
-        source.write_bytes(whole[:-100])
-    elif damage == "renamed members":
-        save(source, np.ones((3, 16), [("real", "f4"), ("imag", "f4")]))
-    elif damage != "no file":
-        save(source, noise((2, 16)), "y" if damage == "no dataset" else "x")
-    refused("fft set/all.h5:/x -o out.h5", "virtual", "part1.h5")
-
-
 def test_external_storage_is_read_unless_it_is_short_or_missing():
     x = save("in.h5", noise((4, 16), "f4"), external=[("raw.bin", 0, h5py.h5f.UNLIMITED)])
     assert_close(compute("fft in.h5"), np.fft.fft(wide(x)))
@@ -172,6 +162,70 @@ def test_a_corrupt_chunk_gives_no_result(layout):
         file.seek(offset + 500)
         file.write(b"damage")
     refused("fft in.h5 --memory 32K -o out.h5", "in.h5:/x", "corrupt")
+
+
+def index_nodes(content):
+    """The offset, level and number of children of each node of a chunk index."""
+    starts = [match.start() for match in re.finditer(b"TREE\x01", content)]
+    return [(at, content[at + 5], content[at + 6]) for at in starts]
+
+
+@pytest.mark.parametrize("layout", [{}, {"compression": "gzip", "fletcher32": True, "track_order": True}])
+def test_a_flipped_bit_in_the_keys_of_the_chunk_index_never_changes_the_result(layout):
+    save("in.h5", noise((50, 16)), chunks=(1, 8), **layout)
+    parts = ["", "[28:30]"]
+    exact = [compute(f"fft in.h5:/x{part}") for part in parts]
+    sound = Path("in.h5").read_bytes()
+    nodes = index_nodes(sound)
+    assert {level for _, level, _ in nodes} == {0, 1}
+    rng = np.random.default_rng(0)
+    refusals = 0
+    for trial in range(24):
+        at, _, count = nodes[trial % len(nodes)]
+        # A node has 24 bytes before its first key. A key has 32, and the address after it 8.
+        byte = at + 24 + 40 * rng.integers(count + 1) + rng.choice([0, 4, 8, 8, 8, 9, 16, 24])
+        damaged = bytearray(sound)
+        damaged[byte] ^= 1 << rng.integers(5)
+        Path("in.h5").write_bytes(damaged)
+        result = run(f"fft in.h5:/x{parts[trial % 2]} -o out.h5 --force", code=None)
+        if result.returncode == 0:
+            assert_same_bits(load(), exact[trial % 2])
+        else:
+            assert (result.returncode, "corrupt" in result.stderr) == (2, True)
+            refusals += 1
+    assert refusals >= 8
+
+
+def test_a_slice_reads_only_its_own_part_of_the_chunk_index():
+    x = save("in.h5", noise((200, 8)), chunks=(1, 8))
+    content = bytearray(Path("in.h5").read_bytes())
+    content[index_nodes(content)[-1][0] + 6] -= 1
+    Path("in.h5").write_bytes(content)
+    refused("fft in.h5:/x -o out.h5", "chunk index")
+    assert_close(compute("fft in.h5:/x[0]"), np.fft.fft(wide(x[0])))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_index_of_chunks_that_came_and_went_in_any_order_is_sound(seed):
+    rng = np.random.default_rng(seed)
+    with h5py.File("in.h5", "w", rdcc_nbytes=0) as file:
+        dataset = file.create_dataset("x", (90, 30), "f4", chunks=(1, 2), maxshape=(None, None))
+        for _ in range(4):
+            dataset.resize((90, 30))
+            for row, first in rng.integers([90, 30], size=(150, 2)):
+                dataset[row, first : first + 9] = row
+            dataset.resize(rng.integers([40, 5], [90, 30]))
+        x = dataset[()]
+    assert_close(compute("fft in.h5"), np.fft.fft(wide(x)))
+
+
+@pytest.mark.parametrize("message", [b"\x11\x20\x1f\x00\x04\x00", b"\x03\x02\x03"], ids=["type", "layout"])
+def test_a_newer_format_is_not_called_corrupt(message):
+    save("in.h5", np.ones((4, 4), "f4"), chunks=(2, 2))
+    content = bytearray(Path("in.h5").read_bytes())
+    content[content.index(message)] += 0xE0
+    Path("in.h5").write_bytes(content)
+    assert "corrupt" not in refused("fft in.h5:/x -o out.h5", "newer", "build h5crunch with", "libver")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from program import compute, declare, load, noise, refused, run, save
+from program import assert_same_bits, compute, declare, load, noise, refused, run, save
 
 gpu = pytest.mark.gpu
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
@@ -90,6 +90,39 @@ def test_a_field_is_taken_from_records():
     refused("fft in.h5:/x --field name -o new.h5", "text")
 
 
+@pytest.mark.parametrize("chunks", [None, (2,)])
+@pytest.mark.parametrize("text", ["S3", h5py.string_dtype()])
+def test_a_field_is_taken_from_records_that_hold_an_array_of_strings(text, chunks):
+    x = np.zeros(5, [("names", text, (2,)), ("value", "f4")])
+    x["names"], x["value"] = "abc", range(5)
+    save("in.h5", x, chunks=chunks)
+    assert np.allclose(compute("fft in.h5:/x --field value"), np.fft.fft(range(5)), atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", [{}, {"chunks": (7, 2), "compression": "gzip", "shuffle": True}])
+@pytest.mark.parametrize(("dtype", "field"), [("f8", False), (">i2", False), ("c8", False), ("f4", True)])
+def test_the_arrays_that_are_elements_are_further_axes(dtype, field, layout):
+    x = (noise((40, 3, 4, 5), "f8") * 99).astype(dtype)
+    if field:
+        table = np.zeros((40, 3), [("index", "i8"), ("block", dtype, (4, 5))])
+        table["block"] = x
+        save("in.h5", table, **layout)
+    else:
+        with h5py.File("in.h5", "w") as file:
+            file.create_dataset("x", (40, 3), np.dtype((dtype, (4, 5))), **layout)[...] = x
+    save("plain.h5", x)
+    for part, axis in [("", 3), ("[8:,1,::3,1:]", 0)]:
+        options = f"--axes {axis} --memory 8K"
+        result = compute(f"fft in.h5:/x{part} {options}" + " --field block" * field)
+        assert_same_bits(result, compute(f"fft plain.h5:/x{part} {options}"))
+
+
+def test_an_array_element_of_two_numbers_can_be_a_pair():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("x", (2, 1), np.dtype(("f4", (2,))))[...] = np.array([[[1, 2]], [[3, 4]]], "f4")
+    assert np.array_equal(as_read("in.h5", "--pairs"), [1 + 2j, 3 + 4j])
+
+
 @gpu
 def test_netcdf_packing_is_undone_and_gaps_are_counted():
     attrs = {"scale_factor": [0.5], "add_offset": np.float32(10), "_FillValue": np.int16(-99)}
@@ -116,9 +149,39 @@ def test_a_gap_is_what_equals_the_mark_as_stored(values, mark, exact):
     assert np.array_equal(as_read("in.h5", "--gaps zero"), exact)
 
 
-def test_bytes_that_netcdf_calls_unsigned_are_unsigned():
-    save("in.h5", column([-1, 5], "i1"), attrs={"_Unsigned": "true"})
-    assert np.array_equal(as_read("in.h5"), [255, 5])
+@pytest.mark.parametrize(
+    ("dtype", "spelling", "exact"),
+    [
+        ("i1", "true", 200),
+        ("i1", "True", 200),
+        ("i1", np.bytes_("TRUE "), 200),
+        ("i1", ["true"], 200),
+        ("i1", np.array([b"true"]), 200),
+        ("i1", True, 200),
+        ("i1", "false", -56),
+        ("u1", "false", -56),
+        ("u1", "true", 200),
+    ],
+)
+def test_every_spelling_of_unsigned_is_understood(dtype, spelling, exact):
+    save("in.h5", column([200, 5], "u1").view(dtype), attrs={"_Unsigned": spelling})
+    assert np.array_equal(as_read("in.h5"), [exact, 5])
+
+
+@pytest.mark.parametrize("mark", [np.int8(-1), np.uint8(255), 255])
+def test_the_mark_of_unsigned_bytes_may_have_either_sign(mark):
+    save("in.h5", column([-1, -2, 127], "i1"), attrs={"_Unsigned": "true", "_FillValue": mark})
+    assert np.array_equal(as_read("in.h5", "--gaps zero"), [0, 254, 127])
+
+
+def test_the_conversion_of_nwb_is_named_and_not_applied():
+    save("in.nwb", column([1, 2], "i2"), "a/data", attrs={"conversion": 0.25, "offset": -3.0, "unit": "V"})
+    save("in.nwb", column([1, 2], "i2"), "b/data", attrs={"conversion": 1.0, "offset": 0.0, "unit": "V"})
+    assert run("fft in.nwb:/b/data --axes 1 --quiet -o b.h5").stderr == ""
+    assert "conversion = 0.25 and offset = -3" in run("fft in.nwb:/a/data --axes 1 --quiet -o out.h5").stderr
+    assert np.array_equal(load()[:, 0], [1, 2])
+    save("in.nwb", [2.0], "b/channel_conversion")
+    assert "channel_conversion" in run("fft in.nwb:/b/data --axes 1 --quiet -o c.h5").stderr
 
 
 def test_the_hdf5_fill_value_stays_unless_told_but_is_counted():
@@ -161,6 +224,7 @@ def test_a_matlab_matrix_draws_a_warning_without_column_major():
         (np.zeros(2, "u8"), {"MATLAB_empty": 1}, "empty MATLAB"),
         (np.zeros(2, "u2"), {"MATLAB_class": np.bytes_("char")}, "text"),
         (np.zeros(2), {"scale_factor": [1, 2]}, "scale_factor"),
+        (np.zeros(2), {"missing_value": np.arange(17.0)}, "missing_value"),
         (np.zeros(2), {"add_offset": "one"}, "add_offset"),
     ],
 )

@@ -14,6 +14,7 @@ TEST_CASE("an address is split at its first colon and slash") {
   CHECK(address.file == "12:30 [a].h5");
   CHECK(address.path == "/b:/c");
   CHECK(address.slice == "[1,...]");
+  CHECK(h5::parse_address("a.h5:/x[1][:,[0,2]]").slice == "[:,[0,2]]");
   CHECK(h5::parse_address("run[2]/a.h5").is_bare());
   CHECK_THROWS_AS((void)h5::parse_address(":/x"), InputError);
 }

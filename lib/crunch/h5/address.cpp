@@ -24,6 +24,9 @@ std::string normal_path(std::string_view text) {
 /// One field for each axis: "..." and the axes left out become ":".
 std::vector<std::string_view> slice_fields(std::string_view text, const Shape& shape) {
   std::vector<std::string_view> fields;
+  if (text.find_first_of("[(", 1) != std::string_view::npos) {
+    throw InputError("a list of indices is not supported; use start:stop:step, or one run for each index");
+  }
   if (!text.empty()) fields = split(text.substr(1, text.size() - 2), ',');
   if (fields.size() > 1 && fields.back().empty()) fields.pop_back();
   if (std::ranges::count(fields, "...") > 1) throw InputError("only one '...' is allowed");
@@ -64,12 +67,22 @@ void take_range(std::string_view field, int axis, Selection& selection) {
   selection.step[axis] = selection.count[axis] > 1 ? step : 1;
 }
 
+/// Where the brackets open that close at the end of `text`.
+std::size_t opening_bracket(std::string_view text) {
+  int depth = 0;
+  for (std::size_t i = text.size(); i-- > 0 && text[i] != '/';) {
+    if (text[i] == ']') ++depth;
+    if (text[i] == '[' && --depth == 0) return i;
+  }
+  return text.rfind('[');
+}
+
 }  // namespace
 
 Address parse_address(std::string_view text) {
   Address address;
   const auto colon = text.find(":/");
-  const auto bracket = text.rfind('[');
+  const auto bracket = opening_bracket(text);
   if (text.ends_with(']') && bracket != std::string_view::npos &&
       text.find('/', bracket) == std::string_view::npos && !sys::status_of(std::string(text))) {
     address.slice = text.substr(bracket);

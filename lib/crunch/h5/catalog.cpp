@@ -9,6 +9,7 @@
 #include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
+#include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/sys/file.hpp"
@@ -52,7 +53,7 @@ void examine(Id dataset, Entry& entry) {
     entry.report.erase(name);
   }
   entry.is_scale = text_attribute(dataset, "CLASS") == "DIMENSION_SCALE";
-  entry.is_mere_dimension = text_attribute(dataset, "NAME").starts_with("This is a netCDF dimension but not");
+  entry.is_mere_dimension = is_mere_dimension(dataset);
   require_values(dataset);
   entry.members = members_of(type);
   if (!list_element(type)) std::ignore = stored_type(type);
@@ -135,6 +136,9 @@ std::string default_path(const std::string& file) {
   if (entries.size() == 1) return entries[0].path;
   std::erase_if(entries, [](const Entry& entry) { return !entry.may_be_numeric || entry.is_alias; });
   if (entries.size() == 1) return entries[0].path;
+  if (std::ranges::count(entries, false, &Entry::is_scale) == 1) {
+    return std::ranges::find(entries, false, &Entry::is_scale)->path;
+  }
   if (entries.empty()) throw InputError(fmt::format("{} has no numeric dataset", file));
   constexpr std::size_t most_listed = 20;
   std::string candidates = entries[0].path;

@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 
-#include "crunch/h5/chunk_codec.hpp"
 #include "crunch/h5/reader.hpp"
 #include "crunch/sys/file.hpp"
 
@@ -16,11 +15,15 @@ namespace crunch::h5 {
 /// So a chunk is decoded once, however the slabs cut it. What memory can't hold goes to a nameless file.
 class ChunkCache {
  public:
+  /// A dataset, and the number of one of its chunks.
+  using Key = std::pair<const Dataset*, Index>;
+
   /// The elements that a read takes from one chunk, and where they go.
   struct Part {
+    const Shape& chunk;
     Selection in_chunk;
     std::byte* out;
-    Shape out_strides;
+    const Shape& out_strides;
   };
 
   /// The elements of a chunk that all reads together take, and those that count for this one: an element that
@@ -33,9 +36,10 @@ class ChunkCache {
   /// Decodes a chunk, and shows the result to its argument.
   using Decode = std::function<void(const std::function<void(const Bytes&)>&)>;
 
-  ChunkCache(Shape chunk, Index element_bytes, const ReadBudget& budget);
+  /// No chunk is larger than `chunk_bytes`.
+  ChunkCache(Index chunk_bytes, Index element_bytes, const ReadBudget& budget);
 
-  void copy(Index number, Demand demand, const Part& part, const Decode& decode);
+  void copy(Key key, Demand demand, const Part& part, const Decode& decode);
 
  private:
   struct Entry {
@@ -46,14 +50,14 @@ class ChunkCache {
   };
 
   /// Null if the chunk is not worth keeping.
-  [[nodiscard]] std::shared_ptr<Entry> claim(Index number, Demand demand);
+  [[nodiscard]] std::shared_ptr<Entry> claim(Key key, Demand demand);
   void keep(Entry& entry, const Bytes& decoded);
-  void add_block(Index chunk_bytes);
+  void add_block();
   void forget(const Entry& entry);
   void copy_from_memory(const std::byte* decoded, const Part& part) const;
   void copy_from_spill(Index offset, const Part& part) const;
 
-  Shape chunk_;
+  Index chunk_bytes_;
   Index element_bytes_;
   std::string spill_path_;
 
@@ -65,7 +69,7 @@ class ChunkCache {
   Index spill_end_ = 0;
   std::vector<Index> vacant_offsets_;
   // Last, since an entry gives its room back when it ends.
-  std::map<Index, std::shared_ptr<Entry>> entries_;
+  std::map<Key, std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace crunch::h5

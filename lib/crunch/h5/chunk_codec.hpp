@@ -8,8 +8,6 @@
 // The shuffle and gzip filters, outside the library so that many threads can run them.
 namespace crunch::h5 {
 
-using Bytes = std::vector<std::byte>;
-
 [[nodiscard]] bool can_decode(const Storage& storage, Index element_bytes);
 
 /// Turns the stored bytes in `chunk` into its `bytes` of elements. Filter i is left out if bit i of

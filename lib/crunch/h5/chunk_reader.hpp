@@ -4,10 +4,17 @@
 
 namespace crunch::h5 {
 
-/// The memory that decoding one chunk takes. Zero for a dataset without chunks.
-[[nodiscard]] Index decode_bytes(const Dataset& dataset);
+/// For the largest chunk of a dataset or of its pieces. Zero if there are no chunks.
+struct ChunkNeeds {
+  /// Once it is decoded.
+  Index chunk_bytes = 0;
+  /// While it is being decoded.
+  Index decode_bytes = 0;
+};
 
-[[nodiscard]] std::unique_ptr<Reader> make_chunk_reader(const Dataset& dataset, const Wanted& wanted,
-                                                        const ReadBudget& budget);
+[[nodiscard]] ChunkNeeds chunk_needs(const Dataset& dataset, const StoredType& type);
+
+[[nodiscard]] std::unique_ptr<Reader> make_chunk_reader(const Dataset& dataset, const Selection& wanted,
+                                                        Workspace& workspace);
 
 }  // namespace crunch::h5

@@ -1,18 +1,13 @@
 #pragma once
 
-#include "crunch/core/unpacking.hpp"
+#include <string>
+#include <vector>
+
 #include "crunch/h5/stored_type.hpp"
 
-// What MATLAB, netCDF, TRIQS and Digital RF mean by a dataset, beyond its type and shape.
+// What MATLAB, netCDF, TRIQS and NWB mean by a dataset, beyond its type and shape. For packed values and
+// gaps, see meaning.hpp.
 namespace crunch::h5 {
-
-enum class Gaps { by_convention, nan, zero };
-
-struct UnpackOptions {
-  Gaps gaps = Gaps::by_convention;
-  /// Ignores netCDF's attributes.
-  bool raw = false;
-};
 
 /// Throws NotNumeric for a dataset whose numbers stand for something else.
 void require_values(Id dataset);
@@ -22,6 +17,18 @@ void require_values(Id dataset);
 /// Whether it says that its last axis holds a real and an imaginary part.
 [[nodiscard]] bool is_marked_as_pairs(Id dataset);
 
-[[nodiscard]] Unpacking unpacking_of(Id dataset, const StoredType& type, const UnpackOptions& options);
+/// An attribute of integers, booleans or floating-point numbers.
+struct Numbers {
+  /// The type holds every 64-bit integer exactly.
+  std::vector<long double> values{};
+  Element element{};
+};
+
+/// No values if the attribute is missing, or holds something else.
+[[nodiscard]] Numbers numbers_in(Id object, const char* name);
+
+/// The names of what NWB has beside a dataset to turn its numbers into their unit, unless that changes
+/// nothing.
+[[nodiscard]] std::vector<std::string> nwb_conversions(Id dataset);
 
 }  // namespace crunch::h5

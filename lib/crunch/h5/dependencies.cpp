@@ -5,16 +5,16 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
-#include <optional>
 
 #include "crunch/core/error.hpp"
-#include "crunch/core/parse.hpp"
+#include "crunch/h5/chunk_index.hpp"
 #include "crunch/h5/library.hpp"
+#include "crunch/h5/mappings.hpp"
 #include "crunch/h5/open.hpp"
-#include "crunch/h5/storage.hpp"
-#include "crunch/sys/file.hpp"
+#include "crunch/h5/result_file.hpp"
+#include "crunch/h5/selection.hpp"
+#include "crunch/sys/stop.hpp"
 
 namespace crunch::h5 {
 namespace {
@@ -23,156 +23,7 @@ namespace fs = std::filesystem;
 
 constexpr int deepest_nesting = 8;
 
-void collect(Id dataset, int depth, Dependencies& found);
-
-/// The folders that an environment variable of the library lists.
-std::vector<fs::path> prefixes(const char* variable, const fs::path& origin) {
-  constexpr std::string_view placeholder = "${ORIGIN}";
-  const char* value = std::getenv(variable);
-  std::vector<fs::path> folders;
-  for (const auto prefix : split(value != nullptr ? value : "", ':')) {
-    if (prefix.starts_with(placeholder)) {
-      folders.emplace_back((origin / "").string().append(prefix.substr(placeholder.size())));
-    } else if (!prefix.empty()) {
-      folders.emplace_back(prefix);
-    }
-  }
-  return folders;
-}
-
-void require_external_files(Id dataset, const Storage& storage, Dependencies& found) {
-  const Handle creation(reading(H5Dget_create_plist(dataset)));
-  const auto folders = prefixes("HDF5_EXTFILE_PREFIX", fs::absolute(file_of(dataset)).parent_path());
-  const auto element_bytes = static_cast<Index>(H5Tget_size(Handle(H5Dget_type(dataset))));
-  hsize_t left = saturated_product({saturated_product(storage.shape), element_bytes});
-  for (int i = 0; left > 0 && i < H5Pget_external_count(creation); ++i) {
-    std::array<char, 4096> name{};
-    off_t offset = 0;
-    hsize_t bytes = 0;
-    reading(H5Pget_external(creation, i, name.size() - 1, name.data(), &offset, &bytes));
-    bytes = std::min(bytes, left);
-    left -= bytes;
-    const std::string path = (folders.empty() ? fs::path() : folders[0]) / name.data();
-    const auto status = sys::status_of(path);
-    if (!status) {
-      throw InputError(
-          fmt::format("keeps its data in the external file {}, which is missing; "
-                      "HDF5_EXTFILE_PREFIX says in which folder to look",
-                      path));
-    }
-    if (status->bytes < offset + static_cast<Index>(bytes)) {
-      throw InputError(fmt::format("keeps its data in the external file {}, which is truncated", path));
-    }
-    found.files.push_back(path);
-  }
-}
-
-/// Looks where the library does, in its order.
-std::string find_source_file(fs::path name, const fs::path& virtual_file) {
-  if (name == ".") return virtual_file;
-  const std::string as_written = name;
-  if (name.is_absolute() && sys::status_of(name)) return name;
-  if (name.is_absolute()) name = name.filename();
-  const fs::path origin = fs::absolute(virtual_file).parent_path();
-  auto folders = prefixes("HDF5_VDS_PREFIX", origin);
-  folders.insert(folders.end(), {origin, ".", fs::weakly_canonical(virtual_file).parent_path()});
-  for (const auto& folder : folders) {
-    if (sys::status_of(folder / name)) return folder / name;
-  }
-  throw InputError(fmt::format("{} is missing; HDF5_VDS_PREFIX says in which folder to look", as_written));
-}
-
-/// In a source's name, "%b" stands for the number of a block, and "%%" for a percent sign.
-std::string expand(const std::string& pattern, Index block) {
-  std::string name;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    const bool is_block = pattern[i] == '%' && pattern[++i] == 'b';
-    name += is_block ? std::to_string(block) : pattern.substr(i, 1);
-  }
-  return name;
-}
-
-/// For a mapping that grows with its sources: how many of its blocks begin inside `shape`.
-std::optional<Index> growing_blocks(Id target, const Shape& shape) {
-  if (H5Sget_select_type(target) != H5S_SEL_HYPERSLABS || H5Sis_regular_hyperslab(target) <= 0) return {};
-  Extents start(shape.size());
-  Extents stride = start;
-  Extents count = start;
-  Extents block = start;
-  reading(H5Sget_regular_hyperslab(target, start.data(), stride.data(), count.data(), block.data()));
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (block[axis] == H5S_UNLIMITED) return 1;
-    if (count[axis] != H5S_UNLIMITED) continue;
-    return ceil_div(shape[axis] - static_cast<Index>(start[axis]), static_cast<Index>(stride[axis]));
-  }
-  return {};
-}
-
-bool covers(Id source, Id wanted, Id target) {
-  const Shape shape = shape_of_space(Handle(reading(H5Dget_space(source))));
-  if (H5Sget_select_type(wanted) == H5S_SEL_ALL) {
-    return saturated_product(shape) == H5Sget_select_npoints(target);
-  }
-  if (H5Sget_simple_extent_ndims(wanted) != std::ssize(shape)) return false;
-  Extents first(shape.size());
-  Extents last(shape.size());
-  reading(H5Sget_select_bounds(wanted, first.data(), last.data()));
-  return std::ranges::equal(last, extents(shape), std::less{});
-}
-
-/// Complex members that the source names differently would be left unread.
-bool converts(Id source, Id dataset) {
-  const Handle from(reading(H5Dget_type(source)));
-  const Handle to(reading(H5Dget_type(dataset)));
-  for (int i = 0; H5Tget_class(to) == H5T_COMPOUND && i < H5Tget_nmembers(to); ++i) {
-    char* name = H5Tget_member_name(to, i);
-    const bool is_there = H5Tget_member_index(from, name) >= 0;
-    H5free_memory(name);
-    if (!is_there) return false;
-  }
-  return true;
-}
-
-void require_mapping(Id dataset, Id creation, std::size_t mapping, int depth, Dependencies& found) {
-  const auto file =
-      fetch_text([&](char* text, auto n) { return H5Pget_virtual_filename(creation, mapping, text, n); });
-  const auto path =
-      fetch_text([&](char* text, auto n) { return H5Pget_virtual_dsetname(creation, mapping, text, n); });
-  const Handle target(reading(H5Pget_virtual_vspace(creation, mapping)));
-  if (H5Sget_select_type(target) == H5S_SEL_NONE) return;
-  const auto blocks = growing_blocks(target, shape_of_space(Handle(reading(H5Dget_space(dataset)))));
-  const bool is_numbered = expand(file + path, 0) != expand(file + path, 1);
-  for (Index block = 0; block < (is_numbered ? blocks.value_or(1) : 1); ++block) {
-    const std::string source_file = find_source_file(expand(file, block), file_of(dataset));
-    const Handle opened = open_file(source_file);
-    try {
-      Handle source = open_object(opened, (fs::path("/") / expand(path, block)).lexically_normal());
-      collect(source, depth + 1, found);
-      if (!blocks && !covers(source, Handle(reading(H5Pget_virtual_srcspace(creation, mapping))), target)) {
-        throw InputError("does not have the shape that is mapped from it");
-      }
-      if (!converts(source, dataset)) throw InputError("has other compound members");
-      found.sources.push_back(std::move(source));
-    } catch (...) {
-      rethrow_about(source_file + ":" + expand(path, block));
-    }
-  }
-}
-
-void require_sources(Id dataset, int depth, Dependencies& found) try {
-  const Handle creation(reading(H5Dget_create_plist(dataset)));
-  std::size_t mappings = 0;
-  reading(H5Pget_virtual_count(creation, &mappings));
-  for (std::size_t i = 0; i < mappings; ++i) require_mapping(dataset, creation, i, depth, found);
-} catch (...) {
-  if (depth > 0) throw;
-  rethrow_about("is virtual, and of its sources");
-}
-
-void collect(Id dataset, int depth, Dependencies& found) {
-  if (depth > deepest_nesting) throw InputError("is mapped from itself");
-  const Storage storage = storage_of(dataset);
-  found.files.push_back(file_of(dataset));
+void require_filters(const Storage& storage) {
   for (const Filter& filter : storage.filters) {
     // Debian's plugin for LZF needs this library, but doesn't say so.
     if (filter.name == "lzf") dlopen("liblzf.so.1", RTLD_NOW | RTLD_GLOBAL);
@@ -182,16 +33,169 @@ void collect(Id dataset, int depth, Dependencies& found) {
                     "HDF5_PLUGIN_PATH",
                     filter.id, filter.name));
   }
-  if (storage.placement == Placement::external) require_external_files(dataset, storage, found);
-  if (storage.placement == Placement::is_virtual) require_sources(dataset, depth, found);
 }
+
+/// Complex members that the source names differently would be left unread.
+bool converts(Id from, Id to) {
+  for (int i = 0; H5Tget_class(to) == H5T_COMPOUND && i < H5Tget_nmembers(to); ++i) {
+    char* name = H5Tget_member_name(to, i);
+    const bool is_there = H5Tget_member_index(from, name) >= 0;
+    H5free_memory(name);
+    if (!is_there) return false;
+  }
+  return true;
+}
+
+/// The job of a result that `merge --virtual` wrote. Empty for any other dataset.
+std::string merged_job(Id dataset) {
+  const bool is_merged = has_attribute(dataset, result_attribute) && has_attribute(dataset, "shards");
+  return is_merged ? text_attribute(dataset, "job") : "";
+}
+
+/// Another run may have written to the name of a shard since it was merged.
+void require_shard(const Dataset& source, const Mapping& mapping, const std::string& job) {
+  const Attributes facts = read_attributes(source.id);
+  const auto start = find<Shape>(facts, "shard_start");
+  Extents first(source.storage.shape.size());
+  Extents last = first;
+  const bool is_in_place = start && H5Sget_simple_extent_ndims(mapping.in_virtual) == std::ssize(first) &&
+                           H5Sget_select_bounds(mapping.in_virtual, first.data(), last.data()) >= 0 &&
+                           extents(*start) == first;
+  const bool is_same_job = find<std::string>(facts, "job") == job;
+  if (is_same_job && is_in_place) return;
+  throw InputError(fmt::format("was overwritten by another {} after the merge; run that shard again",
+                               is_same_job ? "shard" : "job"));
+}
+
+class Survey {
+ public:
+  enum class Purpose { listing, reading };
+
+  explicit Survey(Purpose purpose) : purpose_(purpose) {}
+
+  void visit(Dataset& dataset, const Selection& wanted, int depth) {
+    if (depth > deepest_nesting) throw InputError("is mapped from itself");
+    files.push_back(dataset.file);
+    require_filters(dataset.storage);
+    const Placement placement = dataset.storage.placement;
+    if (purpose_ == Purpose::reading) require_consistent(dataset.id, dataset.storage);
+    if (purpose_ == Purpose::reading && placement == Placement::chunked) require_sound_index(dataset, wanted);
+    if (placement == Placement::external) visit_external_files(dataset);
+    if (placement == Placement::is_virtual) visit_sources(dataset, wanted, depth);
+  }
+
+  std::vector<std::string> files;
+
+ private:
+  void visit_external_files(const Dataset& dataset) {
+    const Handle creation(reading(H5Dget_create_plist(dataset.id)));
+    const auto folders = prefixes("HDF5_EXTFILE_PREFIX", dataset.file);
+    const auto element_bytes = static_cast<Index>(H5Tget_size(dataset.file_type));
+    hsize_t left = saturated_product({saturated_product(dataset.storage.shape), element_bytes});
+    for (int i = 0; left > 0 && i < H5Pget_external_count(creation); ++i) {
+      std::array<char, 4096> name{};
+      off_t offset = 0;
+      hsize_t bytes = 0;
+      reading(H5Pget_external(creation, i, name.size() - 1, name.data(), &offset, &bytes));
+      bytes = std::min(bytes, left);
+      left -= bytes;
+      const std::string path = fs::path(folders.empty() ? "" : folders[0]) / name.data();
+      const auto status = sys::status_of(path);
+      if (!status) {
+        throw InputError(
+            fmt::format("keeps its data in the external file {}, which is missing; "
+                        "HDF5_EXTFILE_PREFIX says in which folder to look",
+                        path));
+      }
+      if (status->bytes < offset + static_cast<Index>(bytes)) {
+        throw InputError(fmt::format("keeps its data in the external file {}, which is truncated", path));
+      }
+      files.push_back(path);
+    }
+  }
+
+  /// Reads the dataset piece by piece if it can. If not, all its sources must stay open for the library.
+  void visit_sources(Dataset& dataset, const Selection& wanted, int depth) try {
+    const std::vector<Mapping> mappings = mappings_of(dataset);
+    const std::size_t known_files = files.size();
+    const auto visit_all = [&] {
+      return std::ranges::all_of(
+          mappings, [&](const Mapping& mapping) { return visit_source(dataset, mapping, wanted, depth); });
+    };
+    if (!is_for_library_ && H5Tdetect_class(dataset.file_type, H5T_VLEN) <= 0) dataset.pieces.emplace();
+    if (visit_all()) return;
+    files.resize(known_files);
+    dataset.pieces.reset();
+    visit_all();
+  } catch (...) {
+    if (depth > 0) throw;
+    rethrow_about("is virtual, and of its sources");
+  }
+
+  /// False if `dataset` is to be read in pieces, and this mapping is none.
+  bool visit_source(Dataset& dataset, const Mapping& mapping, const Selection& wanted, int depth) {
+    sys::throw_if_stopped();
+    const auto file = find_source_file(mapping.file, dataset.file);
+    if (!mapping.touches(wanted)) {
+      if (file) files.push_back(*file);
+      return true;
+    }
+    if (!file) {
+      throw InputError(
+          fmt::format("{} is missing; HDF5_VDS_PREFIX says in which folder to look", mapping.file));
+    }
+    const Address address{*file, (fs::path("/") / mapping.path).lexically_normal(), ""};
+    const Handle opened = open_file(*file);
+    try {
+      Dataset source(open_object(opened, address.path));
+      source.address = address;
+      const Shape shape = source.storage.shape;
+      if (const std::string job = merged_job(dataset.id); !job.empty()) require_shard(source, mapping, job);
+      if (!mapping.fits(shape)) throw InputError("does not have the shape that is mapped from it");
+      if (!converts(source.file_type, dataset.file_type)) throw InputError("has other compound members");
+      if (dataset.pieces && mapping.is_slice(dataset.storage.shape, shape)) {
+        Piece piece = mapping.piece(dataset.storage.shape, std::move(source));
+        visit(piece.source, piece.to_source(intersection(wanted, piece.in_virtual)), depth + 1);
+        piece.source.id = {};
+        dataset.pieces->push_back(std::move(piece));
+        return true;
+      }
+      if (dataset.pieces && purpose_ == Purpose::reading) return false;
+      visit_for_library(source, depth + 1);
+      if (purpose_ == Purpose::reading) {
+        dataset.held.push_back(std::move(source.id));
+        std::ranges::move(source.held, std::back_inserter(dataset.held));
+      }
+      return true;
+    } catch (...) {
+      rethrow_about(address.text());
+    }
+  }
+
+  /// The library reads all that lies below a dataset which it reads, so none of that is closed.
+  void visit_for_library(Dataset& source, int depth) {
+    const bool was_for_library = std::exchange(is_for_library_, true);
+    visit(source, select(whole(source.storage.shape)), depth);
+    is_for_library_ = was_for_library;
+  }
+
+  Purpose purpose_;
+  bool is_for_library_ = false;
+};
 
 }  // namespace
 
-Dependencies require_dependencies(Id dataset) {
-  Dependencies found;
-  collect(dataset, 0, found);
-  return found;
+std::vector<std::string> prepare_to_read(Dataset& dataset, const Selection& wanted) {
+  Survey survey(Survey::Purpose::reading);
+  survey.visit(dataset, wanted, 0);
+  return std::move(survey.files);
+}
+
+std::vector<std::string> require_dependencies(Id dataset) {
+  Dataset listed(share(dataset));
+  Survey survey(Survey::Purpose::listing);
+  survey.visit(listed, select(whole(listed.storage.shape)), 0);
+  return std::move(survey.files);
 }
 
 }  // namespace crunch::h5

@@ -3,19 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "crunch/h5/handle.hpp"
+#include "crunch/h5/dataset.hpp"
 
+// Throws InputError if a filter, a source or an external file of a dataset is missing, too short or from
+// another job. For most of these, the library would read fill values and report nothing. Both functions
+// return every file that holds some of the data.
 namespace crunch::h5 {
 
-struct Dependencies {
-  /// Every file that holds some of the data.
-  std::vector<std::string> files;
-  /// The sources of a virtual dataset. While they are open, the library can't fail to open them.
-  std::vector<Handle> sources;
-};
+/// Checks only what `wanted` needs, but its sizes and chunk indices too, and makes `dataset` ready to be
+/// read.
+[[nodiscard]] std::vector<std::string> prepare_to_read(Dataset& dataset, const Selection& wanted);
 
-/// Throws InputError if a filter, a source or an external file of the dataset is missing or too short.
-/// For most of these, the library would read fill values and report nothing.
-[[nodiscard]] Dependencies require_dependencies(Id dataset);
+[[nodiscard]] std::vector<std::string> require_dependencies(Id dataset);
 
 }  // namespace crunch::h5

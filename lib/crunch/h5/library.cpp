@@ -1,5 +1,6 @@
 #include "crunch/h5/library.hpp"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -21,6 +22,13 @@ int quoted_errno(const std::string& cause) {
   return at == std::string::npos ? 0 : static_cast<int>(std::strtol(&cause[at + label.size()], nullptr, 10));
 }
 
+/// The library words this differently for each kind of record: "bad version number for layout message",
+/// "bad superblock version number", "wrong version number in dataspace message".
+bool is_about_a_newer_format(const std::string& cause) {
+  const auto has = [&](const char* words) { return cause.find(words) != std::string::npos; };
+  return has("version number") && (has(" message") || has("superblock"));
+}
+
 }  // namespace
 
 Handle::~Handle() {
@@ -35,7 +43,7 @@ void start_library() {
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 
-  // A virtual dataset keeps all its sources open.
+  // For a virtual dataset that it reads itself, the library keeps all sources open.
   rlimit open_files{};
   getrlimit(RLIMIT_NOFILE, &open_files);
   open_files.rlim_cur = open_files.rlim_max;
@@ -69,10 +77,13 @@ void fail_reading() {
   if (cause.find("truncated file") != std::string::npos) {
     throw InputError("is truncated: it is shorter than its header says; was it copied whole?");
   }
-  if (cause.find("bad version number for datatype") != std::string::npos) {
-    throw InputError(
-        "has a type from a newer HDF5, such as the native complex class of HDF5 2.0; build "
-        "h5crunch with that library, or save the data as a compound {r, i}");
+  if (is_about_a_newer_format(cause)) {
+    throw InputError(fmt::format(
+        "has a format that is newer than this build's HDF5 {}.{}.{}, such as libver=\"latest\" or the "
+        "complex class "
+        "of HDF5 2.0; build h5crunch with a newer HDF5, or save the data again with libver=\"earliest\" and "
+        "complex numbers as a compound {{r, i}}",
+        H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE));
   }
   if (cause.find("already open for write") != std::string::npos) {
     throw InputError("is marked as open for writing; close it there, or after a crash run h5clear -s on it");
@@ -95,6 +106,11 @@ void rethrow_about(const std::string& subject) {
   } catch (const SystemError& error) {
     throw SystemError(about(error));
   }
+}
+
+Handle share(Id id) {
+  H5Iinc_ref(id);
+  return Handle(id);
 }
 
 Handle make_space(const Shape& shape) {

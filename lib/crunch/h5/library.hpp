@@ -38,6 +38,9 @@ Status writing(Status status) {
 /// Rethrows the exception being handled, with `subject` in front of its message.
 [[noreturn]] void rethrow_about(const std::string& subject);
 
+/// A further owner for an identifier.
+[[nodiscard]] Handle share(Id id);
+
 using Extents = std::vector<hsize_t>;
 
 [[nodiscard]] inline Extents extents(const Shape& shape) { return {shape.begin(), shape.end()}; }

@@ -54,7 +54,9 @@ std::optional<StoredType> list_element(Id file_type, const std::string& field) {
     return member < 0 ? std::nullopt : list_element(Handle(reading(H5Tget_member_type(file_type, member))));
   }
   if (H5Tget_class(file_type) != H5T_VLEN) return std::nullopt;
-  return stored_type(Handle(reading(H5Tget_super(file_type))));
+  StoredType element = stored_type(Handle(reading(H5Tget_super(file_type))));
+  if (!element.inner.empty()) throw NotNumeric("holds variable-length lists of arrays, not of numbers");
+  return element;
 }
 
 Index batch_end(const Shape& offsets, Index first, Index row_bytes) {
@@ -63,11 +65,12 @@ Index batch_end(const Shape& offsets, Index first, Index row_bytes) {
          offsets.begin();
 }
 
-ListReader::ListReader(const Dataset& dataset, std::string field, Selection items, Index row)
+ListReader::ListReader(Id dataset, const StoredType& type, std::string field, Selection items, Index row)
     : dataset_(dataset),
+      type_(type),
       field_(std::move(field)),
       items_(std::move(items)),
-      row_bytes_(row * dataset.type.element.bytes()) {
+      row_bytes_(row * type.element.bytes()) {
   if (items_.count.size() != 1) throw InputError("is variable-length, and must then have one axis");
   if (items_.count[0] > Index{1} << 31) throw InputError("has more than 2^31 items; take a slice of it");
   Shape offsets{0};
@@ -92,26 +95,26 @@ void ListReader::read_items(Index first, Index count, Id type, void* out) const 
     record = Handle(reading(H5Tcreate(H5T_COMPOUND, H5Tget_size(type))));
     reading(H5Tinsert(record, field_.c_str(), 0, type));
   }
-  const Handle file_space(reading(H5Dget_space(dataset_.id)));
+  const Handle file_space(reading(H5Dget_space(dataset_)));
   select_in(file_space, items_.part({{first}, {count}}));
-  reading(H5Dread(dataset_.id, record.is_open() ? Id{record} : type, make_space({count}), file_space,
+  reading(H5Dread(dataset_, record.is_open() ? Id{record} : type, make_space({count}), file_space,
                   H5P_DEFAULT, out));
 }
 
-void ListReader::read(const Selection& selection, std::byte* out, sys::ThreadPool& /*pool*/) {
+void ListReader::read(const Request& request, sys::ThreadPool& /*pool*/) {
   const Shape& offsets = *offsets_;
-  const Index begin = selection.start[0];
-  const Index end = begin + selection.count[0];
+  const Index begin = request.selection.start[0];
+  const Index end = begin + request.selection.count[0];
   const Index last = std::ranges::lower_bound(offsets, end) - offsets.begin();
   for (Index item = std::ranges::upper_bound(offsets, begin) - offsets.begin() - 1; item < last;) {
     Items items(std::min(batch_end(offsets, item, row_bytes_), last) - item);
     {
       const auto lock = lock_library();
-      read_items(item, std::ssize(items.lists), Handle(reading(H5Tvlen_create(dataset_.type.memory))),
+      read_items(item, std::ssize(items.lists), Handle(reading(H5Tvlen_create(type_.memory))),
                  items.lists.data());
     }
     for (const hvl_t& list : items.lists) {
-      if (static_cast<Index>(list.len) * dataset_.type.element.bytes() !=
+      if (static_cast<Index>(list.len) * type_.element.bytes() !=
           (offsets[item + 1] - offsets[item]) * row_bytes_) {
         throw InputError(fmt::format("is corrupt: item {} has two lengths", item));
       }
@@ -119,7 +122,7 @@ void ListReader::read(const Selection& selection, std::byte* out, sys::ThreadPoo
       const Index rows = std::min(end, offsets[item + 1]) - from;
       const auto* values = static_cast<const std::byte*>(list.p);
       if (rows > 0)
-        std::memcpy(out + (from - begin) * row_bytes_, values + (from - offsets[item]) * row_bytes_,
+        std::memcpy(request.out + (from - begin) * row_bytes_, values + (from - offsets[item]) * row_bytes_,
                     rows * row_bytes_);
       ++item;
     }

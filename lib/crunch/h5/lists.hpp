@@ -14,18 +14,19 @@ namespace crunch::h5 {
 /// Reads a variable-length dataset as the flat array of all its items' elements.
 class ListReader final : public Reader {
  public:
-  /// `dataset.type` is that of an element. Only the `items` count. `row` elements form a row.
-  ListReader(const Dataset& dataset, std::string field, Selection items, Index row);
+  /// `type` is that of an element. Only the `items` count. `row` elements form a row.
+  ListReader(Id dataset, const StoredType& type, std::string field, Selection items, Index row);
 
   [[nodiscard]] const ItemOffsets& offsets() const { return offsets_; }
 
-  /// The first axis of `selection` is a range of rows.
-  void read(const Selection& selection, std::byte* out, sys::ThreadPool& pool) override;
+  /// The request is dense, and its first axis is a range of rows.
+  void read(const Request& request, sys::ThreadPool& pool) override;
 
  private:
   void read_items(Index first, Index count, Id type, void* out) const;
 
-  const Dataset& dataset_;
+  Id dataset_;
+  const StoredType& type_;
   std::string field_;
   Selection items_;
   Index row_bytes_;

@@ -26,6 +26,25 @@ std::string what_else_it_is(const sys::File& file) {
   return "";
 }
 
+/// The library refuses a file with a binding mark, unless it is told to overlook that, as h5clear tells it. A
+/// file that is opened read-only keeps its mark.
+Handle access_despite_mark() {
+  Handle access(reading(H5Pcreate(H5P_FILE_ACCESS)));
+  hbool_t overlooks = true;
+  H5Pset(access, "clear_status_flags", &overlooks);
+  return access;
+}
+
+/// An external link may lead into a file that a writer holds.
+Handle follow(Id file, const std::string& path) {
+  Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+  if (object.is_open()) return object;
+  const Handle links(reading(H5Pcreate(H5P_LINK_ACCESS)));
+  reading(H5Pset_elink_fapl(links, access_despite_mark()));
+  reading(H5Pset_elink_acc_flags(links, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ));
+  return Handle(H5Oopen(file, path.c_str(), links));
+}
+
 /// Where a soft or an external link points. Empty for a hard link.
 std::string link_target(Id file, const std::string& path) {
   H5L_info_t link{};
@@ -54,7 +73,10 @@ Handle open_file(const std::string& path) {
     throw InputError(fmt::format("{} is not an HDF5 file{}", path, what_else_it_is(file)));
   }
   try {
-    return Handle(reading(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
+    const WriterMark mark = writer_mark(path);
+    if (!mark.is_binding) return Handle(reading(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
+    const Handle access = access_despite_mark();
+    return Handle(reading(H5Fopen(path.c_str(), mark.is_swmr ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY, access)));
   } catch (...) {
     rethrow_about(path);
   }
@@ -68,15 +90,21 @@ bool has_link(Id file, const std::string& path) {
 Handle open_object(Id file, const std::string& path) {
   Handle object(reading(H5Oopen(file, "/", H5P_DEFAULT)));
   for (const std::string& step : steps_to(path)) {
-    if (H5Iget_type(object) != H5I_GROUP || reading(H5Lexists(file, step.c_str(), H5P_DEFAULT)) == 0) {
+    // Each step starts at the one before, so that no link is followed twice.
+    const std::string name = step.substr(step.rfind('/') + 1);
+    if (H5Iget_type(object) != H5I_GROUP || reading(H5Lexists(object, name.c_str(), H5P_DEFAULT)) == 0) {
       throw InputError("does not exist; h5crunch info lists the file's datasets");
     }
-    const std::string target = link_target(file, step);
-    if (!target.empty() && H5Oexists_by_name(file, step.c_str(), H5P_DEFAULT) <= 0) {
-      throw InputError(
-          fmt::format("is behind a dangling link: {} points to {}, which is missing", step, target));
+    Handle next = follow(object, name);
+    if (!next.is_open()) {
+      const std::string target = link_target(object, name);
+      if (!target.empty() && H5Oexists_by_name(object, name.c_str(), H5P_DEFAULT) <= 0) {
+        throw InputError(
+            fmt::format("is behind a dangling link: {} points to {}, which is missing", step, target));
+      }
+      next = Handle(reading(H5Oopen(object, name.c_str(), H5P_DEFAULT)));
     }
-    object = Handle(reading(H5Oopen(file, step.c_str(), H5P_DEFAULT)));
+    object = std::move(next);
   }
   return object;
 }

@@ -7,7 +7,7 @@
 
 namespace crunch::h5 {
 
-/// Read-only. Its error names the file and says what that is instead.
+/// Read-only, and also while a writer holds it. Its error names the file and says what that is instead.
 [[nodiscard]] Handle open_file(const std::string& path);
 
 /// Whether every link on the way to `path` exists. The last may still dangle.

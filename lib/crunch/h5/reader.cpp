@@ -2,74 +2,160 @@
 
 #include <fcntl.h>
 
-#include <cstring>
-
 #include "crunch/h5/chunk_reader.hpp"
-#include "crunch/h5/library.hpp"
+#include "crunch/h5/virtual_reader.hpp"
+#include "crunch/h5/workspace.hpp"
 #include "crunch/sys/file_array.hpp"
+#include "crunch/sys/strided_copy.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::h5 {
 namespace {
 
+constexpr Index tile_bytes = 1 << 20;
+
+Partition tiles_of(const Shape& count, Index element_bytes) {
+  return {whole(count), run_tile(count, tile_bytes / element_bytes)};
+}
+
+/// Serves a request tile by tile, with a function that can only fill a dense buffer.
+void read_tiles(const Request& request, Index element_bytes, sys::ThreadPool& pool,
+                const std::function<void(const Selection&, std::byte*)>& read_dense) {
+  const Partition tiles = tiles_of(request.selection.count, element_bytes);
+  pool.for_each(tiles.size(), [&](Index i) {
+    const Request tile = request.narrowed(request.selection.part(tiles[i]));
+    const Shape& count = tile.selection.count;
+    if (tile.is_dense(element_bytes)) return read_dense(tile.selection, tile.out);
+    const auto dense = std::make_unique_for_overwrite<std::byte[]>(element_count(count) * element_bytes);
+    read_dense(tile.selection, dense.get());
+    sys::strided_copy(dense.get(), sys::byte_strides(count, element_bytes), tile.out, tile.strides, count,
+                      element_bytes);
+  });
+}
+
 class LibraryReader final : public Reader {
  public:
-  explicit LibraryReader(const Dataset& dataset) : dataset_(dataset) {}
+  LibraryReader(const Dataset& dataset, Workspace& workspace) : dataset_(dataset), workspace_(workspace) {}
 
-  void read(const Selection& selection, std::byte* out, sys::ThreadPool& /*pool*/) override {
-    dataset_.read(selection, out, selection.count);
+  void read(const Request& request, sys::ThreadPool& pool) override {
+    const auto read_dense = [&](const Selection& selection, std::byte* out) {
+      workspace_.read(dataset_, selection, out, selection.count);
+    };
+    if (request.is_dense(workspace_.type.bytes())) return read_dense(request.selection, request.out);
+    read_tiles(request, workspace_.type.bytes(), pool, read_dense);
   }
 
  private:
   const Dataset& dataset_;
+  Workspace& workspace_;
 };
 
 /// Contiguous data needs no library, and several threads copy it from the page cache faster than one.
 class ContiguousReader final : public Reader {
  public:
-  explicit ContiguousReader(const Dataset& dataset)
-      : element_bytes_(dataset.type.element.bytes()),
-        file_(file_of(dataset.id), O_RDONLY),
-        array_(file_, static_cast<Index>(H5Dget_offset(dataset.id)), dataset.storage.shape, element_bytes_) {}
+  ContiguousReader(const Dataset& dataset, Index offset, Workspace& workspace)
+      : dataset_(dataset), offset_(offset), element_bytes_(workspace.type.bytes()) {
+    if (workspace.may_keep_descriptor()) open(kept_);
+  }
 
-  void read(const Selection& selection, std::byte* out, sys::ThreadPool& pool) override {
-    constexpr Index piece_bytes = 1 << 20;
-    const Partition pieces(whole(selection.count), run_tile(selection.count, piece_bytes / element_bytes_));
-    const Shape strides = dense_strides(selection.count);
-    pool.for_each(pieces.size(), [&](Index i) {
-      const Region piece = pieces[i];
-      array_.read(selection.part(piece), out + offset_of(piece.start, strides) * element_bytes_);
-    });
+  void read(const Request& request, sys::ThreadPool& pool) override {
+    std::optional<sys::File> passing;
+    const sys::FileArray array(kept_ ? *kept_ : open(passing), offset_, dataset_.storage.shape,
+                               element_bytes_);
+    read_tiles(request, element_bytes_, pool,
+               [&](const Selection& selection, std::byte* out) { array.read(selection, out); });
   }
 
  private:
+  const sys::File& open(std::optional<sys::File>& place) const {
+    const sys::File& file = place.emplace(dataset_.file, O_RDONLY);
+    require_same_file(dataset_, file.status());
+    return file;
+  }
+
+  const Dataset& dataset_;
+  Index offset_;
   Index element_bytes_;
-  sys::File file_;
-  sys::FileArray array_;
+  std::optional<sys::File> kept_;
+};
+
+class PaddingReader final : public Reader {
+ public:
+  PaddingReader(std::unique_ptr<Reader> stored, const Shape& shape, Bytes padding)
+      : stored_(std::move(stored)), bounds_(select(whole(shape))), padding_(std::move(padding)) {}
+
+  void read(const Request& request, sys::ThreadPool& pool) override {
+    const Request inside = request.narrowed(bounds_);
+    if (inside.selection.count != request.selection.count) request.fill(padding_);
+    if (element_count(inside.selection.count) > 0) stored_->read(inside, pool);
+  }
+
+ private:
+  std::unique_ptr<Reader> stored_;
+  Selection bounds_;
+  Bytes padding_;
+};
+
+Selection outer_axes(Selection selection, std::size_t rank) {
+  for (Shape* numbers : {&selection.start, &selection.count, &selection.step}) numbers->resize(rank);
+  return selection;
+}
+
+class InnerAxesReader final : public Reader {
+ public:
+  InnerAxesReader(std::unique_ptr<Reader> arrays, const StoredType& type)
+      : arrays_(std::move(arrays)), type_(type) {}
+
+  void read(const Request& request, sys::ThreadPool& pool) override {
+    const std::size_t rank = request.strides.size() - type_.inner.size();
+    const Request outer{outer_axes(request.selection, rank), outer_axes(request.fresh, rank), request.out,
+                        Shape(request.strides.begin(), request.strides.begin() + rank)};
+    const Shape& count = request.selection.count;
+    if (std::equal(type_.inner.begin(), type_.inner.end(), count.begin() + rank))
+      return arrays_->read(outer, pool);
+    const Partition tiles = tiles_of(outer.selection.count, type_.bytes());
+    pool.for_each(tiles.size(),
+                  [&](Index i) { read_part(outer.narrowed(outer.selection.part(tiles[i])), request, pool); });
+  }
+
+ private:
+  /// Reads the whole arrays of `tile`, and keeps of each what `request` asks for.
+  void read_part(const Request& tile, const Request& request, sys::ThreadPool& pool) const {
+    Shape count = tile.selection.count;
+    Shape strides = sys::byte_strides(count, type_.bytes());
+    Bytes arrays(element_count(count) * type_.bytes());
+    arrays_->read({tile.selection, tile.fresh, arrays.data(), strides}, pool);
+    const std::byte* first = arrays.data();
+    for (const Index stride : sys::byte_strides(type_.inner, type_.element.bytes())) {
+      const std::size_t axis = count.size();
+      first += request.selection.start[axis] * stride;
+      count.push_back(request.selection.count[axis]);
+      strides.push_back(request.selection.step[axis] * stride);
+    }
+    sys::strided_copy(first, strides, tile.out, request.strides, count, type_.element.bytes());
+  }
+
+  std::unique_ptr<Reader> arrays_;
+  const StoredType& type_;
 };
 
 }  // namespace
 
-void Dataset::read(const Selection& selection, std::byte* out, const Shape& out_shape) const {
-  // Where nothing was written and the fill time is "never", the library leaves the buffer as it is.
-  std::memset(out, 0, element_count(out_shape) * type.element.bytes());
-  const auto lock = lock_library();
-  const Handle file_space(reading(H5Dget_space(id)));
-  const Handle memory_space = make_space(out_shape);
-  select_in(file_space, selection);
-  select_in(memory_space, select(whole(selection.count)));
-  reading(H5Dread(id, type.memory, memory_space, file_space, H5P_DEFAULT, out));
+std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Selection& wanted, Workspace& workspace) {
+  if (dataset.pieces) return make_virtual_reader(dataset, *dataset.pieces, wanted, workspace);
+  if (dataset.storage.placement == Placement::chunked) return make_chunk_reader(dataset, wanted, workspace);
+  if (dataset.offset && workspace.type.is_native_in(dataset.file_type)) {
+    return std::make_unique<ContiguousReader>(dataset, *dataset.offset, workspace);
+  }
+  return std::make_unique<LibraryReader>(dataset, workspace);
 }
 
-std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Wanted& wanted, const ReadBudget& budget) {
-  const Storage& storage = dataset.storage;
-  if (storage.placement == Placement::chunked) return make_chunk_reader(dataset, wanted, budget);
-  // In a file with a user block, unallocated data has an offset that looks valid. Its size tells.
-  if (storage.placement == Placement::contiguous && dataset.type.is_native &&
-      H5Dget_storage_size(dataset.id) > 0) {
-    return std::make_unique<ContiguousReader>(dataset);
-  }
-  return std::make_unique<LibraryReader>(dataset);
+std::unique_ptr<Reader> with_padding(std::unique_ptr<Reader> stored, const Shape& shape, Bytes padding) {
+  return std::make_unique<PaddingReader>(std::move(stored), shape, std::move(padding));
+}
+
+std::unique_ptr<Reader> with_inner_axes(std::unique_ptr<Reader> arrays, const StoredType& type) {
+  return std::make_unique<InnerAxesReader>(std::move(arrays), type);
 }
 
 }  // namespace crunch::h5

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string>
 
-#include "crunch/core/region.hpp"
-#include "crunch/h5/storage.hpp"
+#include "crunch/h5/dataset.hpp"
+#include "crunch/h5/selection.hpp"
 #include "crunch/h5/stored_type.hpp"
 
 namespace crunch::sys {
@@ -24,35 +23,27 @@ struct ReadBudget {
   std::string spill_path{};
 };
 
-/// What all the reads of one reader will take together.
-struct Wanted {
-  Selection selection;
-  /// Along each axis: the elements that a read has in common with the one that ends there. Empty for none.
-  Shape overlap{};
-};
-
 /// Reads parts of one dataset, for any number of threads at once.
 class Reader {
  public:
   virtual ~Reader() = default;
 
-  /// Fills `out` densely with the stored elements of `selection`, which is not empty.
-  virtual void read(const Selection& selection, std::byte* out, sys::ThreadPool& pool) = 0;
+  /// The request is not empty.
+  virtual void read(const Request& request, sys::ThreadPool& pool) = 0;
 };
 
-/// An open dataset of numbers.
-struct Dataset {
-  Handle id;
-  Storage storage;
-  StoredType type;
+class Workspace;
 
-  /// Reads through the library, which knows every layout and filter but uses one thread. `selection`
-  /// lands at the origin of an array of `out_shape`.
-  void read(const Selection& selection, std::byte* out, const Shape& out_shape) const;
-};
+/// The fastest reader for `dataset`. All reads will lie within `wanted`. Its arguments must outlive it, and
+/// the caller holds the library's lock.
+[[nodiscard]] std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Selection& wanted,
+                                                  Workspace& workspace);
 
-/// The fastest reader for `dataset`, which must outlive it. All reads will lie within `wanted`.
-[[nodiscard]] std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Wanted& wanted,
-                                                  const ReadBudget& budget);
+/// Lets `stored` be read past its `shape`, where every element is `padding`.
+[[nodiscard]] std::unique_ptr<Reader> with_padding(std::unique_ptr<Reader> stored, const Shape& shape,
+                                                   Bytes padding);
+
+/// Shows the arrays that are the elements of `arrays` as further axes.
+[[nodiscard]] std::unique_ptr<Reader> with_inner_axes(std::unique_ptr<Reader> arrays, const StoredType& type);
 
 }  // namespace crunch::h5

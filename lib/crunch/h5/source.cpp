@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "crunch/h5/catalog.hpp"
 #include "crunch/h5/chunk_reader.hpp"
+#include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
+#include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/open.hpp"
+#include "crunch/h5/workspace.hpp"
+#include "crunch/sys/strided_copy.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::h5 {
@@ -22,59 +27,100 @@ void require_within_limit(const Shape& shape, const std::string& subject) {
       fmt::format("{} has the shape {}, past the limit of 2^48 elements", subject, to_string(shape)));
 }
 
-Source::Source(Address address, const SourceOptions& options) : address_(std::move(address)) {
+Source::Source(Address address, const SourceOptions& options) try : address_(address) {
   const Handle file = open_file(address_.file);
-  if (address_.path.empty()) address_.path = default_path(address_.file);
-  // Brackets are part of the name if a dataset has that name.
-  if (has_link(file, address_.path + address_.slice)) address_.path += std::exchange(address_.slice, "");
+  find(file);
   try {
     open(file, options);
   } catch (...) {
     rethrow_about(address_.file + ":" + address_.path);
   }
+} catch (const InputError& error) {
+  if (!sys::status_of(address.file) || !is_held_by_writer(address.file)) throw;
+  throw InputError(fmt::format("{}; a writer holds the file open, so have it flush or close the file first",
+                               error.what()));
+}
+
+Source::~Source() = default;
+
+/// Makes the address name a dataset as the file does.
+void Source::find(Id file) {
+  if (address_.path.empty()) address_.path = default_path(address_.file);
+  // Brackets are part of the name if a dataset has that name.
+  if (has_link(file, address_.path + address_.slice)) address_.path += std::exchange(address_.slice, "");
+  address_.path = variable_path(file, address_.path);
+  const std::string stem = address_.path.substr(0, address_.path.find('[', address_.path.rfind('/')));
+  if (address_.path.ends_with(']') && !has_link(file, address_.path) && has_link(file, stem)) {
+    throw InputError(
+        fmt::format("{} has several slices; put all indices in one, as in {}[0,1:5]", name(), stem));
+  }
 }
 
 void Source::open(Id file, const SourceOptions& options) {
-  dataset_.id = open_object(file, address_.path);
-  if (H5Iget_type(dataset_.id) != H5I_DATASET) {
-    throw InputError(H5Iget_type(dataset_.id) == H5I_GROUP
+  Handle object = open_object(file, address_.path);
+  if (H5Iget_type(object) != H5I_DATASET) {
+    throw InputError(H5Iget_type(object) == H5I_GROUP
                          ? "is a group, not a dataset; h5crunch info lists what it holds"
                          : "is a named type, not a dataset");
   }
-  require_values(dataset_.id);
-  const Handle file_type(reading(H5Dget_type(dataset_.id)));
-  auto listed = list_element(file_type, options.field);
+  require_values(object);
+  dataset_ = std::make_unique<Dataset>(std::move(object));
+  require_within_limit(dataset_->storage.shape, "is too large: it");
+  std::vector<std::string> members = options.member_path;
+  if (members.empty() && !options.field.empty()) members = {options.field};
+  const std::string field = members.empty() ? "" : members[0];
+  auto listed = members.size() > 1 ? std::nullopt : list_element(dataset_->file_type, field);
   const bool holds_lists = listed.has_value();
-  dataset_.type = holds_lists ? std::move(*listed) : stored_type(file_type, options.field);
-  dataset_.storage = storage_of(dataset_.id);
-  require_within_limit(dataset_.storage.shape, "is too large: it");
-  require_consistent(dataset_.id, dataset_.storage);
-  dependencies_ = require_dependencies(dataset_.id);
-  dependencies_.files.push_back(address_.file);
-  unpacking_ = unpacking_of(dataset_.id, dataset_.type, options.unpack);
+  type_ = holds_lists ? std::move(*listed) : stored_type(dataset_->file_type, members);
+  meaning_ = meaning_of(dataset_->id, type_, options.unpack);
 
-  if (holds_lists) open_lists(options);
-  slice_ = parse_slice(holds_lists ? "" : address_.slice, dataset_.storage.shape);
+  holds_lists ? open_lists(field, options.pairs) : open_array(options);
+  files_.push_back(address_.file);
   for (const int axis : slice_.axes) shape_.push_back(slice_.selection.count[axis]);
   // A slice that picks one part of marked pairs asks for real numbers.
-  const bool keeps_pairs =
-      !shape_.empty() && slice_.selection.count.back() == 2 && !unpacking_.element.is_complex;
-  if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_.id))) take_pairs();
-  if (!holds_lists) reader_ = make_reader(dataset_, {slice_.selection}, {});
+  const bool keeps_pairs = !shape_.empty() && slice_.selection.count.back() == 2 && !type_.element.is_complex;
+  if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_->id))) take_pairs();
+}
+
+void Source::open_array(const SourceOptions& options) {
+  const Shape& stored = dataset_->storage.shape;
+  whole_shape_ = options.unpack.raw ? stored : variable_shape(dataset_->id, stored);
+  whole_shape_.insert(whole_shape_.end(), type_.inner.begin(), type_.inner.end());
+  require_within_limit(whole_shape_, "is too large: it");
+  slice_ = parse_slice(address_.slice, whole_shape_);
+  files_ = prepare_to_read(*dataset_, intersection(select(whole(stored)), slice_.selection));
+  decode_bytes_ = chunk_needs(*dataset_, type_).decode_bytes;
+  make_readers(slice_.selection, {});
 }
 
 /// The slice picks items. From here on, the dataset passes for the flat array of their elements.
-void Source::open_lists(const SourceOptions& options) {
-  const Selection items = parse_slice(address_.slice, dataset_.storage.shape).selection;
-  auto lists = std::make_unique<ListReader>(dataset_, options.field, items, options.pairs ? 2 : 1);
+void Source::open_lists(const std::string& field, bool has_pairs) {
+  const Selection items = parse_slice(address_.slice, dataset_->storage.shape).selection;
+  files_ = prepare_to_read(*dataset_, items);
+  auto lists = std::make_unique<ListReader>(dataset_->id, type_, field, items, has_pairs ? 2 : 1);
   item_offsets_ = lists->offsets();
   reader_ = std::move(lists);
-  dataset_.storage = {};
-  dataset_.storage.shape = options.pairs ? Shape{item_offsets_->back(), 2} : Shape{item_offsets_->back()};
+  whole_shape_ = has_pairs ? Shape{item_offsets_->back(), 2} : Shape{item_offsets_->back()};
+  slice_ = parse_slice("", whole_shape_);
+}
+
+void Source::make_readers(const Selection& wanted, const ReadBudget& budget) {
+  const auto lock = lock_library();
+  const Shape& stored = dataset_->storage.shape;
+  reader_.reset();
+  workspace_ = std::make_unique<Workspace>(*dataset_, type_, budget);
+  reader_ = make_reader(*dataset_, intersection(select(whole(stored)), wanted), *workspace_);
+  if (!std::equal(stored.begin(), stored.end(), whole_shape_.begin())) {
+    Bytes padding = fill_value(dataset_->id, type_);
+    const GapMark& mark = unpacking().marks[0];
+    if (mark.present && type_.inner.empty()) std::copy_n(mark.stored, padding.size(), padding.begin());
+    reader_ = with_padding(std::move(reader_), stored, padding);
+  }
+  if (!type_.inner.empty()) reader_ = with_inner_axes(std::move(reader_), type_);
 }
 
 void Source::take_pairs() {
-  if (unpacking_.element.is_complex) throw InputError("is complex already; leave out --pairs");
+  if (unpacking().element.is_complex) throw InputError("is complex already; leave out --pairs");
   if (shape_.empty() || shape_.back() != 2) {
     throw InputError(
         fmt::format("has the shape {}, but --pairs needs a last axis of length 2", to_string(shape_)));
@@ -85,49 +131,46 @@ void Source::take_pairs() {
 }
 
 Element Source::element() const {
-  Element element = unpacking_.element;
+  Element element = unpacking().element;
   element.is_complex = element.is_complex || has_pairs_;
   return element;
 }
 
-Type Source::working_type() const { return element().working_type(); }
-
-std::vector<std::string> Source::warnings() const {
-  if (!is_held_by_writer(address_.file)) return {};
-  return {fmt::format("a writer holds {} open; what it has not flushed is missing, or reads as fill values",
-                      address_.file)};
+Type Source::working_type() const {
+  Type type = element().working_type();
+  type.is_double = type.is_double || meaning_.needs_double;
+  return type;
 }
 
-std::string Source::what_becomes_of_gaps() const {
-  std::string text;
-  for (const int m : {0, 1}) {
-    const GapMark& mark = unpacking_.marks[m];
-    if (!mark.present) continue;
-    const char* replaced = mark.replacement == 0 ? "became zero" : "became NaN; --gaps zero makes them zero";
-    text += fmt::format("; those equal to its {} {}", m == 0 ? "_FillValue" : "HDF5 fill value",
-                        mark.replaced ? replaced : "were used as they are; see --gaps nan|zero");
+std::vector<std::string> Source::warnings() const {
+  std::vector<std::string> warnings;
+  for (const std::string& predicate : meaning_.warnings) warnings.push_back(name() + " " + predicate);
+  for (const std::string& file : std::set(files_.begin(), files_.end())) {
+    if (!is_held_by_writer(file)) continue;
+    warnings.push_back(
+        fmt::format("a writer holds {} open{}; what it has not flushed is missing, or reads as fill values",
+                    file, writer_mark(file).is_binding ? ", or has crashed" : ""));
   }
-  return text;
+  return warnings;
 }
 
 std::string Source::identity() const {
   const Selection& selection = slice_.selection;
-  return fmt::format("{}:{} {} {} {} {} {}", std::filesystem::weakly_canonical(address_.file).string(),
-                     address_.path, to_string(dataset_.storage.shape), to_string(selection.start),
+  return fmt::format("{}:{} {} {} {} {} {}{}", std::filesystem::weakly_canonical(address_.file).string(),
+                     address_.path, to_string(whole_shape_), to_string(selection.start),
                      to_string(selection.count), to_string(selection.step),
-                     item_offsets_ ? address_.slice : to_string(shape_));
+                     item_offsets_ ? address_.slice : to_string(shape_), meaning_.needs_full_cf ? " CF" : "");
 }
 
 Shape Source::grain() const {
-  const Shape& chunk = dataset_.storage.chunk;
+  Shape chunk = item_offsets_ ? Shape{} : dataset_->storage.chunk;
+  if (!chunk.empty()) chunk.insert(chunk.end(), type_.inner.begin(), type_.inner.end());
   Shape grain;
   for (const int axis : slice_.axes) {
     grain.push_back(chunk.empty() ? 1 : ceil_div(chunk[axis], slice_.selection.step[axis]));
   }
   return grain;
 }
-
-Index Source::decode_bytes() const { return h5::decode_bytes(dataset_); }
 
 Selection Source::stored_selection(const Region& region) const {
   Region stored = whole(slice_.selection.count);
@@ -140,13 +183,24 @@ Selection Source::stored_selection(const Region& region) const {
 
 void Source::expect(const Region& region, const ReadBudget& budget, const Shape& overlap) {
   if (item_offsets_) return;
-  Wanted wanted{stored_selection(region), Shape(dataset_.storage.shape.size())};
-  for (std::size_t i = 0; i < overlap.size(); ++i) wanted.overlap[slice_.axes[i]] = overlap[i];
-  reader_ = make_reader(dataset_, wanted, budget);
+  expected_start_ = region.start;
+  overlap_ = overlap;
+  make_readers(stored_selection(region), budget);
 }
 
 void Source::read(const Region& region, std::byte* out, sys::ThreadPool& pool) const try {
-  if (region.size() > 0) reader_->read(stored_selection(region), out, pool);
+  if (region.size() == 0) return;
+  Region fresh = region;
+  for (std::size_t axis = 0; axis < overlap_.size(); ++axis) {
+    if (region.start[axis] == expected_start_[axis]) continue;
+    const Index repeated = std::min(overlap_[axis], region.count[axis]);
+    fresh.start[axis] += repeated;
+    fresh.count[axis] -= repeated;
+  }
+  const Selection selection = stored_selection(region);
+  reader_->read(
+      {selection, stored_selection(fresh), out, sys::byte_strides(selection.count, type_.element.bytes())},
+      pool);
 } catch (...) {
   rethrow_about(name() + ":");
 }
@@ -157,7 +211,7 @@ std::vector<c128> Source::values(const Region& region) const {
   read(region, stored.data(), this_thread);
   std::vector<c128> values(region.size());
   with_number(element(), [&]<class S>(S) {
-    const Unpacker<S> unpack(unpacking_);
+    const Unpacker<S> unpack(unpacking());
     const auto* in = reinterpret_cast<const S*>(stored.data());
     for (c128& value : values) {
       double parts[3]{};

@@ -70,18 +70,21 @@ void require_consistent(Id dataset, const Storage& storage) {
   if (!std::ranges::equal(extents(storage.shape), largest, std::less_equal{})) {
     throw InputError("is corrupt: its shape is larger than its own maximum");
   }
-  // The size of a variable-length element is that in memory, not in the file.
-  if (H5Tdetect_class(Handle(H5Dget_type(dataset)), H5T_VLEN) > 0) return;
-  const bool is_contiguous = storage.placement == Placement::contiguous;
-  if (!is_contiguous && (storage.placement != Placement::chunked || !storage.filters.empty())) return;
-  hsize_t pieces = 1;
-  if (!is_contiguous) reading(H5Dget_num_chunks(dataset, space, &pieces));
-  const hsize_t piece_bytes = saturated_product(is_contiguous ? storage.shape : storage.chunk) *
-                              H5Tget_size(Handle(H5Dget_type(dataset)));
+  const Handle type(reading(H5Dget_type(dataset)));
+  if (storage.placement != Placement::contiguous || points_elsewhere(type)) return;
   const hsize_t stored = H5Dget_storage_size(dataset);
-  if (stored != pieces * piece_bytes && !(is_contiguous && stored == 0)) {
+  if (stored != 0 && stored != saturated_product(storage.shape) * H5Tget_size(type)) {
     throw InputError("is corrupt: the size of its data does not fit its shape");
   }
+}
+
+Bytes fill_value(Id dataset, const StoredType& type) {
+  Bytes fill(type.bytes());
+  const Handle creation(reading(H5Dget_create_plist(dataset)));
+  H5D_fill_value_t state{};
+  reading(H5Pfill_value_defined(creation, &state));
+  if (state == H5D_FILL_VALUE_USER_DEFINED) reading(H5Pget_fill_value(creation, type.memory, fill.data()));
+  return fill;
 }
 
 std::string name_of(Placement placement) {

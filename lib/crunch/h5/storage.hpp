@@ -1,12 +1,15 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
 #include "crunch/core/shape.hpp"
-#include "crunch/h5/handle.hpp"
+#include "crunch/h5/stored_type.hpp"
 
 namespace crunch::h5 {
+
+using Bytes = std::vector<std::byte>;
 
 enum class Placement { compact, contiguous, external, chunked, is_virtual };
 
@@ -31,6 +34,9 @@ struct Storage {
 /// Throws InputError if the sizes that the file gives for a dataset contradict each other. The library
 /// doesn't compare them, and would read past the data or past the buffer.
 void require_consistent(Id dataset, const Storage& storage);
+
+/// What an element that was never written reads as. Zeros, unless the dataset says otherwise.
+[[nodiscard]] Bytes fill_value(Id dataset, const StoredType& type);
 
 [[nodiscard]] std::string name_of(Placement placement);
 

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cctype>
 #include <optional>
+#include <span>
 
 #include "crunch/h5/library.hpp"
 
@@ -14,14 +15,6 @@ namespace crunch::h5 {
 namespace {
 
 Handle copy(Id type) { return Handle(reading(H5Tcopy(type))); }
-
-Handle half_type() {
-  Handle type = copy(H5T_NATIVE_FLOAT);
-  H5Tset_fields(type, 15, 10, 5, 0, 10);
-  H5Tset_size(type, 2);
-  H5Tset_ebias(type, 15);
-  return type;
-}
 
 Handle pair_type(Id part, const std::string& real, const std::string& imaginary) {
   Handle type(reading(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part))));
@@ -75,10 +68,11 @@ std::optional<StoredType> integer_type(Id type) {
   return StoredType{{number, static_cast<Index>(width)}, std::move(memory)};
 }
 
-StoredType floating_type(Id type) {
-  if (H5Tget_size(type) > 4) return {{Number::floating, 8}, copy(H5T_NATIVE_DOUBLE)};
-  if (H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15) return {{Number::floating, 2}, half_type()};
-  return {{Number::floating, 4}, copy(H5T_NATIVE_FLOAT)};
+StoredType nearest_floating(Id type) {
+  const bool is_half = H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15;
+  const Index narrow = is_half ? 2 : 4;
+  const Index width = H5Tget_size(type) > 4 ? 8 : narrow;
+  return {{Number::floating, width}, floating_type(width)};
 }
 
 std::optional<StoredType> real_type(Id type) {
@@ -89,7 +83,7 @@ std::optional<StoredType> real_type(Id type) {
     case H5T_ENUM:
       return integer_type(Handle(reading(H5Tget_super(type))));
     case H5T_FLOAT:
-      return floating_type(type);
+      return nearest_floating(type);
     default:
       return std::nullopt;
   }
@@ -98,7 +92,7 @@ std::optional<StoredType> real_type(Id type) {
 std::optional<StoredType> complex_type(Id type) {
 #if H5_VERSION_GE(2, 0, 0)
   if (H5Tget_class(type) == H5T_COMPLEX) {
-    const StoredType part = floating_type(Handle(reading(H5Tget_super(type))));
+    const StoredType part = nearest_floating(Handle(reading(H5Tget_super(type))));
     return StoredType{{Number::floating, part.element.width, true}, Handle(H5Tcomplex_create(part.memory))};
   }
 #endif
@@ -108,7 +102,7 @@ std::optional<StoredType> complex_type(Id type) {
   auto part = real_type(Handle(reading(H5Tget_member_type(type, 0))));
   const auto other = real_type(Handle(reading(H5Tget_member_type(type, 1))));
   if (!part || !other) return std::nullopt;
-  if (part->element != other->element) part = floating_type(H5T_NATIVE_DOUBLE);
+  if (part->element != other->element) part = nearest_floating(H5T_NATIVE_DOUBLE);
   // The library matches members by name, and leaves the buffer untouched where none matches.
   return StoredType{{part->element.number, part->element.width, true},
                     pair_type(part->memory, names[*real], names[1 - *real])};
@@ -119,22 +113,54 @@ std::optional<StoredType> numeric_type(Id type) {
   return real ? std::move(real) : complex_type(type);
 }
 
-StoredType field_type(Id type, const std::string& field) {
+Shape array_shape(Id type) {
+  Extents shape(reading(H5Tget_array_ndims(type)));
+  reading(H5Tget_array_dims2(type, shape.data()));
+  return {shape.begin(), shape.end()};
+}
+
+using Members = std::span<const std::string>;
+
+/// `within` is the member that has this type, or empty.
+StoredType descend(Id type, Members members, const std::string& within);
+
+StoredType array_type(Id type, Members members, const std::string& within) {
+  StoredType array = descend(Handle(reading(H5Tget_super(type))), members, within);
+  const Shape shape = array_shape(type);
+  array.memory = Handle(reading(H5Tarray_create2(array.memory, shape.size(), extents(shape).data())));
+  array.inner.insert(array.inner.begin(), shape.begin(), shape.end());
+  return array;
+}
+
+StoredType member_type(Id type, Members members) {
+  const std::string& name = members.front();
   if (H5Tget_class(type) != H5T_COMPOUND) {
     throw InputError(fmt::format("holds {}, which has no fields for --field", describe_type(type)));
   }
-  const int member = H5Tget_member_index(type, field.c_str());
+  const int member = H5Tget_member_index(type, name.c_str());
   if (member < 0) {
-    throw InputError(fmt::format("has no field '{}'; its fields are {}", field, member_list(type)));
+    throw InputError(fmt::format("has no field '{}'; its fields are {}", name, member_list(type)));
   }
-  const Handle member_type(reading(H5Tget_member_type(type, member)));
-  const auto inner = numeric_type(member_type);
-  if (!inner) {
-    throw NotNumeric(fmt::format("has {} in field '{}', not numbers", describe_type(member_type), field));
+  StoredType inner = descend(Handle(reading(H5Tget_member_type(type, member))), members.subspan(1), name);
+  Handle record(reading(H5Tcreate(H5T_COMPOUND, inner.bytes())));
+  reading(H5Tinsert(record, name.c_str(), 0, inner.memory));
+  inner.memory = std::move(record);
+  return inner;
+}
+
+StoredType descend(Id type, Members members, const std::string& within) {
+  if (H5Tget_class(type) == H5T_ARRAY) return array_type(type, members, within);
+  if (!members.empty()) return member_type(type, members);
+  if (auto number = numeric_type(type)) return std::move(*number);
+  if (!within.empty()) {
+    throw NotNumeric(fmt::format("has {} in field '{}', not numbers", describe_type(type), within));
   }
-  Handle record(reading(H5Tcreate(H5T_COMPOUND, inner->element.bytes())));
-  reading(H5Tinsert(record, field.c_str(), 0, inner->memory));
-  return {inner->element, std::move(record)};
+  if (H5Tget_class(type) == H5T_COMPOUND) {
+    throw NotNumeric(
+        fmt::format("holds compound records {} that are not complex numbers; choose a member with --field",
+                    member_list(type)));
+  }
+  throw NotNumeric(fmt::format("holds {}, not numbers", describe_type(type)));
 }
 
 std::string describe_number(Id type, const Element& element) {
@@ -151,19 +177,39 @@ std::string describe_number(Id type, const Element& element) {
 
 }  // namespace
 
-StoredType stored_type(Id file_type, const std::string& field) {
-  if (!field.empty()) return field_type(file_type, field);
-  auto type = numeric_type(file_type);
-  if (type) {
-    type->is_native = H5Tequal(file_type, type->memory) > 0;
-    return std::move(*type);
+bool StoredType::is_native_in(Id file_type) const { return H5Tequal(file_type, memory) > 0; }
+
+StoredType stored_type(Id file_type, const std::vector<std::string>& members) {
+  return descend(file_type, members, "");
+}
+
+bool points_elsewhere(Id type) {
+  switch (H5Tget_class(type)) {
+    case H5T_VLEN:
+    case H5T_REFERENCE:
+      return true;
+    case H5T_STRING:
+      return H5Tis_variable_str(type) > 0;
+    case H5T_ARRAY:
+      return points_elsewhere(Handle(reading(H5Tget_super(type))));
+    case H5T_COMPOUND:
+      for (int i = 0; i < H5Tget_nmembers(type); ++i) {
+        if (points_elsewhere(Handle(reading(H5Tget_member_type(type, i))))) return true;
+      }
+      return false;
+    default:
+      return false;
   }
-  if (H5Tget_class(file_type) == H5T_COMPOUND) {
-    throw NotNumeric(
-        fmt::format("holds compound records {} that are not complex numbers; choose a member with --field",
-                    member_list(file_type)));
+}
+
+Handle floating_type(std::size_t width) {
+  Handle type = copy(width == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT);
+  if (width == 2) {
+    H5Tset_fields(type, 15, 10, 5, 0, 10);
+    H5Tset_size(type, 2);
+    H5Tset_ebias(type, 15);
   }
-  throw NotNumeric(fmt::format("holds {}, not numbers", describe_type(file_type)));
+  return type;
 }
 
 Handle result_type(Type type) {
@@ -181,7 +227,8 @@ std::string describe_type(Id file_type) {
     case H5T_VLEN:
       return "variable-length " + describe_type(Handle(reading(H5Tget_super(file_type))));
     case H5T_ARRAY:
-      return "array elements";
+      return fmt::format("{} arrays of {}", to_string(array_shape(file_type)),
+                         describe_type(Handle(reading(H5Tget_super(file_type)))));
     case H5T_REFERENCE:
       return "references";
     default:

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "crunch/core/element.hpp"
 #include "crunch/core/error.hpp"
+#include "crunch/core/shape.hpp"
 #include "crunch/h5/handle.hpp"
 
 namespace crunch::h5 {
@@ -17,14 +19,26 @@ class NotNumeric : public InputError {
 /// How the elements of a dataset are read.
 struct StoredType {
   Element element;
-  /// The library's name for `element`, with the member names that the file uses.
+  /// The library's name for what is read of one stored element, with the member names that the file uses.
   Handle memory;
-  /// Whether the file's bytes are `element`s already, so that they can be read around the library.
-  bool is_native = false;
+  /// If that is an array of `element`s: its shape.
+  Shape inner{};
+
+  [[nodiscard]] Index bytes() const { return element.bytes() * element_count(inner); }
+
+  /// Whether the bytes of `file_type` need no conversion, so that they can be read around the library.
+  [[nodiscard]] bool is_native_in(Id file_type) const;
 };
 
-/// `field`, unless empty, picks a member of a compound type. Throws NotNumeric.
-[[nodiscard]] StoredType stored_type(Id file_type, const std::string& field = "");
+/// `members`, outermost first, lead into a compound type. Throws NotNumeric.
+[[nodiscard]] StoredType stored_type(Id file_type, const std::vector<std::string>& members = {});
+
+/// Whether a type has variable-length parts or references. Its size in the file is then not the one that the
+/// library tells.
+[[nodiscard]] bool points_elsewhere(Id type);
+
+/// IEEE numbers of 2, 4 or 8 bytes, in this machine's byte order.
+[[nodiscard]] Handle floating_type(std::size_t width);
 
 /// Complex numbers are the compound {r, i}.
 [[nodiscard]] Handle result_type(Type type);

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "crunch/core/region.hpp"
+#include "crunch/h5/address.hpp"
+#include "crunch/h5/storage.hpp"
+#include "crunch/sys/file.hpp"
+
+namespace crunch::h5 {
+
+struct Piece;
+
+/// What a reader needs to know of a dataset. An open file costs the library half a megabyte and a descriptor,
+/// so the sources of a virtual dataset are kept closed, and this outlasts their handles.
+struct Dataset {
+  explicit Dataset(Handle opened);
+
+  /// Not open for a source.
+  Handle id;
+  /// For a source: where to open it again.
+  Address address;
+  /// The file that really holds it, as it was at first.
+  std::string file;
+  sys::FileStatus status;
+  Storage storage;
+  Handle file_type;
+  /// Where in the file its elements begin, if they lie there in one piece.
+  std::optional<Index> offset;
+
+  /// For a virtual dataset that is read around the library. Where pieces overlap, the later one counts.
+  std::optional<std::vector<Piece>> pieces;
+  /// Files and sources that the library opens by itself. While they are open here, it can't fail to.
+  std::vector<Handle> held;
+};
+
+/// Elements of a virtual dataset, and as many of a source. Both selections have the same extents, apart from
+/// axes of one element.
+struct Piece {
+  Selection in_virtual;
+  Selection in_source;
+  /// The axes that correspond: in the virtual dataset, and in the source.
+  std::vector<std::pair<int, int>> axes;
+  Dataset source;
+
+  /// Where the source has `elements` of the virtual dataset, which all belong to this piece.
+  [[nodiscard]] Selection to_source(const Selection& elements) const;
+};
+
+}  // namespace crunch::h5

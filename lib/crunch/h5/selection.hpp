@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+
+#include "crunch/core/region.hpp"
+
+namespace crunch::h5 {
+
+/// Whether two selections of one array have an element in common.
+[[nodiscard]] bool meet(const Selection& a, const Selection& b);
+
+/// The elements that are in both. There may be none. Further axes of `b` are left out.
+[[nodiscard]] Selection intersection(const Selection& a, const Selection& b);
+
+/// The elements of `inner`, which all belong to `outer`, where that is seen as an array of its own.
+[[nodiscard]] Selection within(const Selection& inner, const Selection& outer);
+
+/// One read: the elements that it takes, and where they go.
+struct Request {
+  Selection selection;
+  /// Those of them that no earlier read has taken.
+  Selection fresh;
+  std::byte* out;
+  /// In bytes, along the axes of `selection`.
+  Shape strides;
+
+  /// The share of this read that lies in `bounds`. It may be empty.
+  [[nodiscard]] Request narrowed(const Selection& bounds) const;
+
+  [[nodiscard]] bool is_dense(Index element_bytes) const;
+
+  /// Sets all its elements to `element`.
+  void fill(const std::vector<std::byte>& element) const;
+};
+
+}  // namespace crunch::h5
