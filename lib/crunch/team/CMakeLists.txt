@@ -1,6 +1,9 @@
 add_library(crunch_team STATIC
-  buffer.cpp crews.cpp faults.cpp host_launch.cpp launch.cpp machine.cpp profiling.cpp threads.cpp)
+  buffer.cpp crews.cpp faults.cpp launch.cpp machine.cpp profiling.cpp threads.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
+if(NOT Kokkos_ENABLE_CUDA)
+  target_sources(crunch_team PRIVATE host_launch.cpp)
+endif()
 
 # For sources of GPU kernels that a CPU runs only in the tests: they build several times faster this way.
 function(crunch_compact_on_cpu)
