@@ -5,6 +5,10 @@ import pytest
 
 # The workers of xdist take all the cores, and OpenBLAS's idle threads would spin on them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# All ranks are on this node, so Open MPI need not probe for networks. Nor need it wait a second before it
+# ends a failed job, whose ranks leave together.
+os.environ.setdefault("OMPI_MCA_pml", "ob1")
+os.environ.setdefault("OMPI_MCA_odls_base_sigkill_timeout", "0")
 
 pytest.register_assert_rewrite("program", "spectra")
 

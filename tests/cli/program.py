@@ -1,5 +1,6 @@
 """Runs the program under test in the current folder, and moves arrays in and out of its files."""
 
+import functools
 import json
 import os
 import re
@@ -47,8 +48,13 @@ def report(command, **options):
     return json.loads(run(command + " --json", **options).stdout)
 
 
+@functools.cache
+def help_of(command=""):
+    return run(f"{command} --help").stdout
+
+
 def commands():
-    names = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
+    names = re.findall(r"^  ([a-z]+)  ", help_of(), re.MULTILINE)
     assert {"fft", "diff"} < set(names)
     return names
 

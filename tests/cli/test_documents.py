@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from program import HAS_MPI, PROGRAM, ROOT, commands, load, noise, run, save
+from program import HAS_MPI, PROGRAM, ROOT, commands, help_of, load, noise, run, save
 
 STAND_INS = {
     "array.h5:/pressure": ((9000, 4), "f4"),
@@ -27,10 +27,11 @@ STAND_INS = {
 }
 
 
-def write_stand_ins():
+def write_stand_ins(script):
     for address, (shape, dtype) in STAND_INS.items():
         path, name = address.split(":")
-        save(path, noise(shape, dtype), name)
+        if path in script:
+            save(path, noise(shape, dtype), name)
     save("events.h5", [0, 10, 30], "starts")
     readouts = np.empty(2, [("data", h5py.vlen_dtype("f4"))])
     readouts["data"][:] = [noise(8, "f4"), noise(12, "f4")]
@@ -55,6 +56,7 @@ def shell(script):
 
 def run_in_order(lines):
     """Later commands may read what earlier ones wrote."""
+    write_stand_ins("".join(lines))
     for line in lines:
         words = shlex.split(line, comments=True)
         if words[1] == "merge":
@@ -77,20 +79,18 @@ def test_the_commands_of_a_page_run(page):
     # A synopsis has words in capitals.
     examples = [line for line in lines if not re.search(r"\b[A-Z]{4,}\b", line)]
     assert len(examples) >= 4
-    write_stand_ins()
     run_in_order(examples)
 
 
 def test_the_example_in_each_help_runs():
-    examples = {name: re.search(r"Example:\n  (.*)", run(f"{name} --help").stdout)[1] for name in commands()}
+    examples = {name: re.search(r"Example:\n  (.*)", help_of(name))[1] for name in commands()}
     assert all(example.startswith(f"h5crunch {name} ") for name, example in examples.items())
-    write_stand_ins()
     run_in_order([examples["qr"], *examples.values()])
 
 
 def test_the_worked_regression_script_passes():
     (script,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "regression.md").read_text(), re.DOTALL)
-    write_stand_ins()
+    write_stand_ins(script)
     error, *verdicts = shell(script).splitlines()
     assert error.startswith("largest relative error of a row: ")
     assert verdicts == ["equal: 3 datasets", "equal: 1 dataset"]
@@ -99,11 +99,7 @@ def test_the_worked_regression_script_passes():
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
 def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
     """A plane wave from 25 degrees, with a period of 8 samples, on sensors half a wavelength apart."""
-    text = (
-        run("csd --help").stdout + run("solve --help").stdout
-        if page == "--help"
-        else (ROOT / page).read_text()
-    )
+    text = help_of("csd") + help_of("solve") if page == "--help" else (ROOT / page).read_text()
     csd, solve = (
         re.search(rf"^ +h5crunch ({name} .*)", text, re.MULTILINE)[1].split() for name in ["csd", "solve"]
     )
@@ -124,9 +120,7 @@ def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
 
 def test_the_pages_name_every_option():
     text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = {
-        option for name in commands() for option in re.findall(r"--[a-z-]+", run(f"{name} --help").stdout)
-    }
+    options = {option for name in commands() for option in re.findall(r"--[a-z-]+", help_of(name))}
     assert {
         option for option in options - {"--output"} if not re.search(f"{option}(?![a-z-])", text)
     } == set()

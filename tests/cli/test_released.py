@@ -6,7 +6,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from program import ROOT, assert_close, assert_same_bits, compute, load, report, run, wide
+from program import ROOT, assert_close, assert_same_bits, compute, help_of, load, report, run, wide
 
 RELEASED = ROOT / "tests" / "released"
 COMMANDS = (RELEASED / "commands.txt").read_text().splitlines()
@@ -31,7 +31,7 @@ def keys(value, path=""):
 def options(command):
     """Such as `-o`, `--norm` and `--norm=ortho`."""
     found = set()
-    for names, value in re.findall(r"^  (-\S+)(?: (\S+))?", run(f"{command} --help").stdout, re.MULTILINE):
+    for names, value in re.findall(r"^  (-\S+)(?: (\S+))?", help_of(command), re.MULTILINE):
         found |= set(names.split(","))
         found |= {f"{names}={choice}" for choice in value.split("|") if "|" in value and choice.islower()}
     return found
