@@ -148,6 +148,34 @@ def test_a_diff_that_passes_says_how_large_the_error_was(shape, dtype):
     assert run("diff a.h5 e.h5 --norm-tol 1 --quiet").stdout == ""
 
 
+POINT = [("x", "f4"), ("label", "S2"), ("y", ">i8")]
+RECORD = np.dtype(
+    [("t", "f8"), ("z", "c8"), ("note", "S4"), ("v", "i2", (2, 3)), ("at", POINT), ("path", POINT, (2,))]
+)
+
+
+@pytest.mark.parametrize(
+    ("member", "place"),
+    [("t", [3]), ("z", [0]), ("v", [1, 1, 2]), ("at.x", [2]), ("at.y", [4]), ("path.y", [3, 1])],
+)
+def test_each_numeric_member_of_a_table_is_compared(member, place):
+    table = np.zeros(5, RECORD)
+    save("e.h5", table)
+    column = table
+    for name in member.split("."):
+        column = column[name]
+    column[tuple(place)] = 7
+    save("a.h5", table, chunks=(2,), compression="gzip")
+    facts = report("diff a.h5 e.h5", code=1)
+    (found,) = [dataset for dataset in facts["datasets"] if not dataset["equal"]]
+    assert (found["name"], found["member"]) == (f"/x.{member}", member.split("."))
+    assert (found["compared"], found["differing"], found["worst"]["place"]) == (column.size, 1, place)
+    assert facts["skipped"] == ["/x.at.label", "/x.note", "/x.path.label"]
+    last_line = "7 table members; left out: 3 that are not numeric\n"
+    assert run("diff a.h5:/x e.h5:/x", 1).stdout.endswith("different: 1 of " + last_line)
+    assert run("diff a.h5 e.h5 --atol 7").stdout.endswith("equal: " + last_line)
+
+
 def test_tables_are_matched_by_the_names_of_their_members():
     save("a.h5", np.array([(1, 2), (3, 4)], [("t", "f8"), ("v", "i4")]))
     save("e.h5", np.array([(2, 1), (4, 0)], [("v", "f4"), ("t", "u1")]))

@@ -60,6 +60,8 @@ def test_attributes_of_every_type_are_shown_on_request():
     save("in.h5", [1], "g/x", attrs={name: case[0] for name, case in cases.items()})
     with h5py.File("in.h5", "a") as file:
         file.attrs["title"] = "A run"
+        file["g/x"].attrs.create("array", np.array([[1, 2]], "i2"), dtype=np.dtype(("i2", (2,))))
+    cases["array"] = (None, "1, 2, in the shape (1, 2)", [[1, 2]])
     assert "units" not in run("info in.h5").stdout
     assert "attributes" not in report("info in.h5")["datasets"][0]
     lines = [line.split(maxsplit=1) for line in run("info in.h5 --attributes").stdout.splitlines()]

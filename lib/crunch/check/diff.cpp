@@ -117,8 +117,7 @@ class Differ {
   }
 
   DatasetDiff compare_values(const Sides<h5::Address>& addresses, const std::vector<std::string>& member) {
-    h5::SourceOptions as_stored{.unpack = {.raw = true}};
-    as_stored.field = h5::member_name(member);
+    const h5::SourceOptions as_stored{.unpack = {.raw = true}, .member_path = member};
     h5::Source actual(addresses[0], as_stored);
     h5::Source expected(addresses[1], as_stored);
     DatasetDiff verdict{actual.name(), member, compare_forms(actual, expected)};

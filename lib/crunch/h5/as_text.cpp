@@ -10,7 +10,7 @@ namespace crunch::h5 {
 namespace {
 
 std::vector<std::string> read_numbers(Id attribute, const StoredType& type, Index count) {
-  std::vector<std::byte> stored(count * H5Tget_size(type.memory));
+  std::vector<std::byte> stored(count * type.bytes());
   reading(H5Aread(attribute, type.memory, stored.data()));
   std::vector<std::string> numbers;
   for (std::size_t at = 0; at < stored.size(); at += type.element.bytes()) {
@@ -29,13 +29,16 @@ AttributeText attribute_as_text(Id object, const std::string& name) {
     text.type = describe_type(type);
     text.shape = count > 0 ? shape_of_space(space) : Shape{0};
     if (count == 0) return text;
-    text.is_numeric = H5Tget_class(type) != H5T_STRING;
-    text.values = text.is_numeric ? read_numbers(attribute, stored_type(type), count)
-                                  : read_texts(attribute, type, count);
-    // The elements of an array type make one further axis.
-    if (std::ssize(text.values) > count) text.shape.push_back(std::ssize(text.values) / count);
+    if (H5Tget_class(type) == H5T_STRING) {
+      text.values = read_texts(attribute, type, count);
+      return text;
+    }
+    const StoredType numbers = stored_type(type);
+    text.values = read_numbers(attribute, numbers, count);
+    text.shape.insert(text.shape.end(), numbers.inner.begin(), numbers.inner.end());
+    text.is_numeric = true;
   } catch (const NotNumeric&) {
-    text.is_numeric = false;
+    return text;
   } catch (const InputError& error) {
     text = {name, std::string("it ") + error.what()};
   }
