@@ -4,6 +4,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/fft/mixed_plan.hpp"
+#include "crunch/fft/tables.hpp"
 #include "team/cards.hpp"
 #include "transformed.hpp"
 
@@ -84,6 +85,19 @@ TEST_CASE("on every card, a plan fits the scratch and the lanes that its kernel 
     CHECK(large > 0);
     CHECK(plan_fft(3600, 16, card.machine).method == FftMethod::four_step);
     CHECK(plan_fft(3600, 16, card.machine.with_large_scratch()).method == FftMethod::mixed);
+  }
+}
+
+TEST_CASE_TEMPLATE("a twiddle has the bits of its exact root, rounded", R, float, double) {
+  for (const int radix : {2, 7, 16}) {
+    for (const int span : {1, 12, 313, 4096}) {
+      std::vector<Complex<R>> table;
+      std::vector<Complex<R>> exact;
+      append_twiddles(table, radix, span);
+      for (Index i = span; i < Index{radix} * span; ++i)
+        exact.push_back(unit_root(i / span * (i % span), Index{radix} * span).rounded<R>());
+      CHECK(same_bits(table, exact));
+    }
   }
 }
 

@@ -43,9 +43,11 @@ Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length,
   launch_elementwise("crunch::fft::fill_chirp", space, BatchAxes<1>({padded_length}, {Shape{1}}),
                      FillChirp<R>{length, padded_length, chirp_roots.lookup(), shift_roots.lookup(),
                                   chirp_.data(), shift_.data(), filters_.data()});
-  const auto work = allocate<Complex<R>>(space, "crunch::fft::filter_work", padded_length);
-  for (const Index offset : {Index{0}, padded_length}) {
-    const Planes<R> filter = planes(dense(filters_.data() + offset, {padded_length}));
+  // Together, short filters share a CPU's SIMD pack. Long ones take turns with the work space.
+  const Index lines = padded_length <= 8192 ? 2 : 1;
+  const auto work = allocate<Complex<R>>(space, "crunch::fft::filter_work", lines * padded_length);
+  for (Index first = 0; first < 2; first += lines) {
+    const Planes<R> filter = planes(dense(filters_.data() + first * padded_length, {lines, padded_length}));
     padded.run(space, {filter.as_const(), filter}, work.data());
   }
   wait_for(space);

@@ -26,7 +26,7 @@ struct ChirpTables {
 template <class R>
 class Chirp {
  public:
-  /// `padded` transforms `padded_length` points, and needs at most one line of work space.
+  /// `padded` transforms `padded_length` points, and needs at most that much work space for a line.
   Chirp(const ExecutionSpace& space, Index length, Index padded_length, const LineTransform<R>& padded);
 
   [[nodiscard]] ChirpTables<R> tables() const {

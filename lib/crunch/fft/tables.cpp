@@ -1,6 +1,7 @@
 #include "crunch/fft/tables.hpp"
 
 #include <bit>
+#include <limits>
 
 #include "crunch/team/elementwise.hpp"
 
@@ -28,7 +29,45 @@ Buffer<Complex<R>> fill_roots(const ExecutionSpace& space, Index n, Index count,
   return table;
 }
 
+/// `unit_root(k, n)` rounded to `R`, for many k. The product of a coarse and a fine root takes a fraction of
+/// the time, and is within `doubt` of it. Where all such numbers round alike, that settles the bits.
+template <class R>
+class RoundedRoots {
+ public:
+  explicit RoundedRoots(Index n)
+      : n_(n), fine_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))) / 2) {
+    const Index step = Index{1} << fine_bits_;
+    for (Index k = 0; k < n; k += step) coarse_.push_back(unit_root(k, n));
+    for (Index k = 0; k < step; ++k) fine_.push_back(unit_root(k, n));
+  }
+
+  Complex<R> operator()(Index k) const {
+    constexpr long double doubt = 8 * std::numeric_limits<long double>::epsilon();
+    const ExactRoot& a = coarse_[k >> fine_bits_];
+    const ExactRoot& b = fine_[k & ((Index{1} << fine_bits_) - 1)];
+    const ExactRoot root{a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    const Complex<R> low = ExactRoot{root.re - doubt, root.im - doubt}.rounded<R>();
+    const Complex<R> high = ExactRoot{root.re + doubt, root.im + doubt}.rounded<R>();
+    return low == high ? low : unit_root(k, n_).rounded<R>();
+  }
+
+ private:
+  Index n_;
+  int fine_bits_;
+  std::vector<ExactRoot> coarse_;
+  std::vector<ExactRoot> fine_;
+};
+
 }  // namespace
+
+template <class R>
+void append_twiddles(std::vector<Complex<R>>& table, int radix, int span) {
+  const RoundedRoots<R> root(Index{radix} * span);
+  auto next = table.insert(table.end(), Index{radix - 1} * span, {});
+  for (Index leg = 1; leg < radix; ++leg) {
+    for (int k = 0; k < span; ++k) *next++ = root(leg * k);
+  }
+}
 
 Roots::Roots(const ExecutionSpace& space, Index n)
     : fine_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))) / 2) {
@@ -75,6 +114,8 @@ Buffer<R> window_table(const ExecutionSpace& space, const LazyWindow& window, In
 
 template Buffer<float> window_table<float>(const ExecutionSpace&, const LazyWindow&, Index, double);
 template Buffer<double> window_table<double>(const ExecutionSpace&, const LazyWindow&, Index, double);
+template void append_twiddles(std::vector<c64>&, int, int);
+template void append_twiddles(std::vector<c128>&, int, int);
 template Buffer<c64> root_products<float>(const ExecutionSpace&, Index, Index, Index, Index);
 template Buffer<c128> root_products<double>(const ExecutionSpace&, Index, Index, Index, Index);
 template Buffer<c64> root_table<float>(const ExecutionSpace&, Index, Index);

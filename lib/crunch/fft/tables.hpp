@@ -11,11 +11,7 @@ namespace crunch {
 
 /// Appends what `twiddle` reads for a pass of `radix` over `span` positions.
 template <class R>
-void append_twiddles(std::vector<Complex<R>>& table, int radix, int span) {
-  for (Index leg = 1; leg < radix; ++leg) {
-    for (int k = 0; k < span; ++k) table.push_back(unit_root(leg * k, Index{radix} * span).rounded<R>());
-  }
-}
+void append_twiddles(std::vector<Complex<R>>& table, int radix, int span);
 
 /// Every n-th root of unity on the device, to a rounding error of double, from two tables of about the
 /// square root of n. Large tables are filled from it, so planning spends no time on trigonometry.

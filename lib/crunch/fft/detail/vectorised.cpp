@@ -58,6 +58,40 @@ void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>
     even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
 }
 
+/// `even` in the even elements of a pack, and `odd` in the odd ones. Each has one value in all of its own.
+template <class R>
+CRUNCH_INLINE Complex<Pack<R>> alternate(Complex<Pack<R>> even, Complex<Pack<R>> odd) {
+  swap_blocks<1>(even.re, odd.re);
+  swap_blocks<1>(even.im, odd.im);
+  return even;
+}
+
+/// `bluestein` for a pack that repeats one line, which has room for both convolutions at once.
+template <class R>
+void lone_bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>& tables,
+                    Scratch scratch) {
+  using Point = Complex<Pack<R>>;
+  const Points<R> points = scratch[plan.points];
+  for (int i = 0; i < plan.length; ++i) {
+    const Point even = i < tables.length ? points[i] * tables.chirp[i] : Point{};
+    points[i] = alternate(even, even * tables.shift[i]);
+  }
+  transform(lanes, plan.mixed, points, scratch);
+  const auto filter = [&](int k) {
+    return Point{Pack<R>(tables.filters[k].re), Pack<R>(tables.filters[k].im)};
+  };
+  for (int k = 0; k < plan.length; ++k)
+    points[k] = conj(points[k] * alternate(filter(k), filter(plan.length + k)));
+  transform(lanes, plan.mixed, points, scratch);
+  for (int k = 0; k < tables.length; ++k) {
+    Point even = points[k];
+    Point odd = even;
+    swap_blocks<1>(even.re, odd.re);
+    swap_blocks<1>(even.im, odd.im);
+    points[k] = conj(even + odd * tables.shift[k]) * tables.chirp[k];
+  }
+}
+
 /// Calls `body(k, pair)` for the points k and `half - k`, and puts what it returns in their places.
 template <class R, class Body>
 void for_each_mirror_pair(Points<R> points, int half, const Body& body) {
@@ -89,7 +123,9 @@ struct PackWork {
     const Points<R> points = scratch[plan.points];
     in.gather(places, points);
     if (before) make_paired_spectrum(*before, points);
-    if (plan.chirp) {
+    if (plan.chirp && count == 1) {
+      lone_bluestein(lanes, plan, *plan.chirp, scratch);
+    } else if (plan.chirp) {
       bluestein(lanes, plan, *plan.chirp, scratch);
     } else {
       transform(lanes, plan.mixed, points, scratch);
@@ -117,7 +153,11 @@ template <class R>
 class VectorisedTransform final : public LineTransform<R> {
  public:
   VectorisedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
-      : machine_(machine), length_(plan.length), tables_(space, passes_of(plan).radices) {
+      : VectorisedTransform(space, plan, machine, MixedTables<R>(space, passes_of(plan).radices)) {}
+
+  VectorisedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine,
+                      MixedTables<R> tables)
+      : machine_(machine), length_(plan.length), tables_(std::move(tables)) {
     const FftPlan& passes = passes_of(plan);
     plan_.mixed = tables_.plan(mixed_shape({passes.radices, sizeof(Complex<Pack<R>>)}, machine));
     plan_.length = static_cast<int>(passes.length);
@@ -125,7 +165,7 @@ class VectorisedTransform final : public LineTransform<R> {
     layout.add<std::byte>(plan_.mixed.scratch_bytes);
     plan_.points = layout.add<Complex<Pack<R>>>(passes.length + 1);
     if (plan.method == FftMethod::bluestein) {
-      chirp_.emplace(space, plan.length, passes.length, VectorisedTransform(space, passes, machine));
+      chirp_.emplace(space, plan.length, passes.length, VectorisedTransform(space, passes, machine, tables_));
       plan_.chirp = chirp_->tables();
       plan_.waiting = layout.add<Complex<Pack<R>>>(passes.length);
     }
