@@ -16,10 +16,10 @@ Strided<T> as_vectors(Strided<T> array) {
 }
 
 template <class T>
-struct Problem {
+struct GemvProblem {
   using Storage = typename Matrices<T>::Storage;
 
-  Problem(Random& random, Index items, const GemvOptions& options, const Storage& storage)
+  GemvProblem(Random& random, Index items, const GemvOptions& options, const Storage& storage)
       : options(options),
         a({items, options.rows, options.columns}, storage, &random),
         x({items, options.columns, 1}, Storage::draw(random), &random),
@@ -55,7 +55,7 @@ struct Problem {
 
 /// Random scalars, strides and policy. With beta zero, y is NaN.
 template <class T>
-void check_shape(Random& random, Index items, Index rows, Index columns) {
+void check_gemv(Random& random, Index items, Index rows, Index columns) {
   auto storage = Matrices<T>::Storage::draw(random);
   storage.shared = random.between(0, 2) == 0;
   const GemvOptions options{
@@ -66,7 +66,7 @@ void check_shape(Random& random, Index items, Index rows, Index columns) {
       random.coin() ? c128{1, 0} : draw_scalar<T>(random),
       random.coin() ? c128{} : draw_scalar<T>(random),
       random.coin() ? GemvPolicy::automatic : static_cast<GemvPolicy>(random.between(1, 3))};
-  const Problem<T> problem(random, items, options, storage);
+  const GemvProblem<T> problem(random, items, options, storage);
   for (const Machine& machine : machines()) {
     INFO(items, " of ", rows, "x", columns, storage.shared ? " shared, " : ", ",
          Gemv<T>(options, machine).describe());
@@ -84,8 +84,8 @@ void check_random_shapes(std::uint64_t seed, int trials) {
   for (int trial = 0; trial < trials; ++trial) {
     const Index rows = random.log_between(1, 400);
     const Index columns = random.log_between(1, 700);
-    check_shape<T>(random, random.between(1, std::clamp<Index>(40000 / (rows * columns), 3, 1000)), rows,
-                   columns);
+    check_gemv<T>(random, random.between(1, std::clamp<Index>(40000 / (rows * columns), 3, 1000)), rows,
+                  columns);
   }
 }
 
@@ -99,9 +99,9 @@ TEST_CASE_TEMPLATE("gemv is right under every policy, and an item has the same b
 TEST_CASE_TEMPLATE("gemv is right on long, thin and empty shapes", T, f32, f64, c64, c128) {
   Random random(11);
   for (int trial = 0; trial < 3; ++trial) {
-    check_shape<T>(random, 2, 3, 70001);
-    check_shape<T>(random, 2, 9001, 2);
-    check_shape<T>(random, 5, 7, 0);
+    check_gemv<T>(random, 2, 3, 70001);
+    check_gemv<T>(random, 2, 9001, 2);
+    check_gemv<T>(random, 5, 7, 0);
   }
 }
 
@@ -109,7 +109,7 @@ TEST_SUITE("sweep") {
   TEST_CASE_TEMPLATE("gemv is right on many more shapes", T, f32, f64, c64, c128) {
     check_random_shapes<T>(100 + sizeof(T) + is_complex<T>, 250);
     Random random(12);
-    check_shape<T>(random, 70001, 3, 2);
+    check_gemv<T>(random, 70001, 3, 2);
   }
 }
 

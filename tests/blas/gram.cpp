@@ -8,10 +8,10 @@ namespace crunch::test {
 namespace {
 
 template <class T>
-struct Problem {
+struct GramProblem {
   using Storage = typename Matrices<T>::Storage;
 
-  Problem(Random& random, Index items, const GramOptions& options)
+  GramProblem(Random& random, Index items, const GramOptions& options)
       : options(options),
         a({items, options.rows, options.columns}, Storage::draw(random), &random),
         c({items, options.columns, options.columns}, Storage::draw(random),
@@ -68,7 +68,7 @@ struct Problem {
 
 /// Random scalars, strides, conjugation and triangle. With beta zero, C is NaN.
 template <class T>
-void check_shape(Random& random, Index items, Index rows, Index columns) {
+void check_gram(Random& random, Index items, Index rows, Index columns) {
   const auto conjugate = static_cast<Conjugate>(random.between(0, 2));
   const auto scalar = [&] {
     return conjugate == Conjugate::none ? draw_scalar<T>(random) : draw_scalar<Real<T>>(random);
@@ -79,7 +79,7 @@ void check_shape(Random& random, Index items, Index rows, Index columns) {
                             static_cast<Triangle>(random.between(0, 2)),
                             random.coin() ? c128{1, 0} : scalar(),
                             random.coin() ? c128{} : scalar()};
-  const Problem<T> problem(random, items, options);
+  const GramProblem<T> problem(random, items, options);
   for (const Machine& machine : machines()) {
     INFO(items, " of ", rows, "x", columns, ", ", Gram<T>(options, machine).describe());
     const Matrices<T> out = problem.solve(machine, 0, items, rows);
@@ -96,10 +96,10 @@ TEST_CASE_TEMPLATE("gram writes every wanted element and no other, at the edges 
                    c64, c128) {
   Random random(13 + sizeof(T));
   for (const Index n : {1, 4, 7, 16, 31, 32, 33, 65, 127, 129, 290})
-    check_shape<T>(random, 2, random.between(70, 150), n);
-  check_shape<T>(random, 300, 16, 4);
-  check_shape<T>(random, 3, 0, 5);
-  check_shape<T>(random, 3, 5000, 6);
+    check_gram<T>(random, 2, random.between(70, 150), n);
+  check_gram<T>(random, 300, 16, 4);
+  check_gram<T>(random, 3, 0, 5);
+  check_gram<T>(random, 3, 5000, 6);
 }
 
 TEST_SUITE("sweep") {
@@ -110,11 +110,11 @@ TEST_SUITE("sweep") {
       const Index columns = random.log_between(1, 300);
       const Index rows =
           random.log_between(1, std::min(20000.0, 2e6 / static_cast<double>(columns * columns)));
-      check_shape<T>(random, random.between(1, 3), rows, columns);
+      check_gram<T>(random, random.between(1, 3), rows, columns);
     }
-    check_shape<T>(random, 2, 70 * gram_block_rows + 1, 3);
-    check_shape<T>(random, 1, gram_block_rows + 9, 135);
-    check_shape<T>(random, 70001, 3, 2);
+    check_gram<T>(random, 2, 70 * gram_block_rows + 1, 3);
+    check_gram<T>(random, 1, gram_block_rows + 9, 135);
+    check_gram<T>(random, 70001, 3, 2);
   }
 
   TEST_CASE("the Gram matrix of 2^25 rows of ones is exact in single precision") {

@@ -3,6 +3,7 @@ import pytest
 from program import (
     TYPES,
     assert_close,
+    assert_same_bits,
     broadcastable,
     compute,
     declare,
@@ -149,3 +150,37 @@ def test_a_product_that_makes_no_sense_is_refused(command, words):
     save("in.h5", noise((2, 4)))
     declare("in.h5", (2, 16385), name="wide")
     refused(command + " -o out.h5", *words)
+
+
+# The size of A's elements, alpha, the size of the addend's, and beta. Most products are out of range too.
+BEYOND_SINGLE = [
+    (1e15, 1e-50, 0, 0),
+    (1e22, 1e-42, 1, 1),
+    (1e-25, 1e50, 0, 0),
+    (1e-11, 1, 1e30, 1e-50),
+    (1e10, 1, 1e-30, 1e50),
+]
+
+
+@pytest.mark.parametrize(("dtype", "rows"), [("f4", 5), pytest.param("c8", 4500, marks=gpu)])
+@pytest.mark.parametrize(("size", "alpha", "added", "beta"), BEYOND_SINGLE)
+def test_scalars_beyond_single_precision_give_a_result_within_it(size, alpha, added, beta, dtype, rows):
+    a = wide(save("in.h5", (size * wide(noise((2, rows, 3), dtype))).astype(dtype), "a"))
+    c = wide(save("in.h5", (added * wide(noise((2, 3, 3), dtype, 1))).astype(dtype), "c"))
+    save("in.h5", a[..., 0].astype(dtype), "x")
+    save("in.h5", c[..., 0].astype(dtype), "y")
+    scalars = f"--alpha {alpha} --beta {beta} --verify"
+    scale = alpha * norm(a) ** 2 + beta * norm(c)
+
+    result = compute(f"gram in.h5:/a --c in.h5:/c {scalars} --memory 400K")
+    assert result.dtype == dtype
+    assert_close(result, gram_by_numpy(a, "columns", True, "full", alpha, beta, c), (-2, -1), scale)
+    exact = alpha * transposed(a).conj() @ a + beta * c
+    result = compute(f"gemv in.h5:/a in.h5:/x --op c --y in.h5:/y {scalars}")
+    assert_close(result, exact[..., 0], scale=scale)
+
+
+@pytest.mark.parametrize("command", ["gram in.h5:/a", "gemv in.h5:/a in.h5:/x --op t"])
+def test_no_bit_of_one_tall_matrix_depends_on_the_threads(command):
+    save("in.h5", save("in.h5", noise((100000, 24), "f4"), "a")[:, 0], "x")
+    assert_same_bits(compute(f"{command} --threads 4"), compute(f"{command} --threads 1"))

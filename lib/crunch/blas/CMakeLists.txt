@@ -1,2 +1,6 @@
-add_library(crunch_blas STATIC gemv.cpp gemv_plan.cpp gram.cpp gram_plan.cpp matmul.cpp matmul_plan.cpp sum_tree.cpp)
+add_library(crunch_blas STATIC gemv.cpp gemv_plan.cpp gram.cpp gram_plan.cpp matmul_plan.cpp sum_tree.cpp)
+foreach(source detail/gemv_lanes.cpp detail/gram_lanes.cpp matmul.cpp)
+  crunch_add_in_parts(crunch_blas ${source} 2)
+endforeach()
 target_link_libraries(crunch_blas PUBLIC crunch_team)
+crunch_compact_on_cpu(detail/gemv_lanes.cpp detail/gram_lanes.cpp)

@@ -1,29 +1,16 @@
 #include "crunch/blas/gemv.hpp"
 
-#include "crunch/blas/scaling.hpp"
-#include "crunch/blas/team_gemv.hpp"
+#include "crunch/blas/detail/gemv_kernel.hpp"
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/profiling.hpp"
 
 #ifndef KOKKOS_ENABLE_CUDA
 #include "crunch/blas/detail/gemv_packs.hpp"
 #endif
 
 namespace crunch {
+namespace detail::gemv {
 namespace {
-
-/// The operands of a launch, in the order of their offsets. `sums` is the inbox of the tree.
-enum Operand { matrix, vector, addend, result, sums, operand_count };
-using At = Offsets<operand_count>;
-
-template <class T>
-struct Finish {
-  Scaling<T> scaling;
-  T* out;
-
-  CRUNCH_INLINE void operator()(const T& sum, Index y_offset, Index out_offset) const {
-    out[out_offset] = scaling(sum, y_offset);
-  }
-};
 
 template <class T>
 struct FinishSums {
@@ -35,52 +22,53 @@ struct FinishSums {
   }
 };
 
-/// A team takes a run of items, some of their rows, and one block of columns.
-template <class T, bool Shared>
-struct GemvKernel {
-  static constexpr int max_lanes = gemv_max_lanes;
-  static constexpr int registers = Shared && sizeof(T) > 4 ? 128 : 64;
-
-  GemvPlan plan;
+/// One output, summed in double. The offsets are those of the first four operands.
+template <class T>
+struct SumRowInDouble {
   const T* a;
   const T* x;
-  Finish<T> finish;
-  /// Null if a row is one block.
-  Wide<T>* inbox;
-  Index items;
-  Index rows;
+  T* out;
+  Scaling<T, Wide<T>> scaling;
   Index columns;
-  /// Of each operand, from one item, row and column to the next.
-  At item_step;
-  At row_step;
-  At column_step;
-  /// The operands' offsets, then the first item, row and column.
-  Batch<operand_count + 3> teams;
+  Index a_step;
+  Index x_step;
+  bool conjugate;
 
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const auto at = teams(lanes.team().rank);
-    const GemvSize size{
-        static_cast<int>(std::min<Index>(plan.team.items, items - at[operand_count])),
-        static_cast<int>(std::min<Index>(plan.team.rows, rows - at[operand_count + 1])),
-        static_cast<int>(std::min<Index>(plan.team.columns, columns - at[operand_count + 2]))};
-    const StridedView<const T, 3> matrices{a + at[matrix],
-                                           {0, {item_step[matrix], row_step[matrix], column_step[matrix]}}};
-    const StridedView<const T, 2> vectors{x + at[vector], {0, {item_step[vector], column_step[vector]}}};
-    const auto store = [&](int item, int row, const T& sum) CRUNCH_INLINED {
-      const auto offset = [&](Operand of)
-                              CRUNCH_INLINED { return at[of] + item * item_step[of] + row * row_step[of]; };
-      if (inbox != nullptr) {
-        inbox[offset(sums)] = scalar_cast<Wide<T>>(sum);
-      } else {
-        finish(sum, offset(addend), offset(result));
-      }
-    };
-#ifndef KOKKOS_ENABLE_CUDA
-    if (plan.path == GemvPath::vectorised) return detail::gemv_packs(plan, size, matrices, vectors, store);
-#endif
-    team_gemv<Shared>(lanes, plan, size, matrices, vectors, store, scratch);
+  CRUNCH_INLINE void operator()(const Offsets<4>& at) const {
+    Wide<T> sum{};
+    for (Index column = 0; column < columns; ++column) {
+      const auto element = scalar_cast<Wide<T>>(a[at[matrix] + column * a_step]);
+      const auto factor = scalar_cast<Wide<T>>(x[at[vector] + column * x_step]);
+      sum = mul_add(conjugate ? conj(element) : element, factor, sum);
+    }
+    out[at[result]] = scaling(sum, at[addend]);
   }
 };
+
+#ifndef KOKKOS_ENABLE_CUDA
+template <class T>
+struct PackKernel {
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 1;
+
+  Work<T> work;
+
+  void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    work.run(lanes, [&](const GemvSize& size, const auto& a, const auto& x, const auto& store) {
+      gemv_packs(work.plan, size, a, x, store);
+    });
+  }
+};
+#endif
+
+template <class T>
+void launch_natively(const ExecutionSpace& space, const Launch& launch, const Work<T>& work) {
+#ifndef KOKKOS_ENABLE_CUDA
+  if (work.plan.path == GemvPath::vectorised)
+    return launch_teams("crunch::gemv", space, launch, PackKernel<T>{work});
+#endif
+  launch_on_lanes(space, launch, work);
+}
 
 /// The axis along which a team takes its items: one that shares the matrix, or else the longest.
 std::size_t item_axis(const Shape& batch, const Shape& matrix_strides) {
@@ -94,10 +82,10 @@ std::size_t item_axis(const Shape& batch, const Shape& matrix_strides) {
   return best;
 }
 
-template <class T, bool Shared>
-void launch_gemv(const ExecutionSpace& space, const Machine& machine, GemvKernel<T, Shared> kernel,
+template <class T>
+void launch_gemv(const ExecutionSpace& space, const Machine& machine, Work<T> work,
                  const Batch<operand_count>& batch, std::size_t axis, Index block_pitch) {
-  const GemvSize& team = kernel.plan.team;
+  const GemvSize& team = work.plan.team;
   Shape shape;
   std::array<Shape, operand_count + 3> strides;
   const auto add_axis = [&](Index extent, Index tile, const At& step, int coordinate) {
@@ -108,20 +96,36 @@ void launch_gemv(const ExecutionSpace& space, const Machine& machine, GemvKernel
   for (std::size_t other = batch.rank; other-- > 0;) {
     if (other != axis) add_axis(batch.extents[other].value(), 1, batch.strides[other], -1);
   }
-  kernel.items = batch.extents[axis].value();
-  kernel.item_step = batch.strides[axis];
-  add_axis(kernel.items, team.items, kernel.item_step, 0);
-  add_axis(std::max<Index>(kernel.columns, 1), team.columns, kernel.column_step, 2);
+  work.items = batch.extents[axis].value();
+  work.item_step = batch.strides[axis];
+  add_axis(work.items, team.items, work.item_step, 0);
+  add_axis(std::max<Index>(work.columns, 1), team.columns, work.column_step, 2);
   strides[sums].back() = block_pitch;
-  add_axis(kernel.rows, team.rows, kernel.row_step, 1);
+  add_axis(work.rows, team.rows, work.row_step, 1);
 
   Offsets<operand_count + 3> origin{};
   std::copy(batch.origin.begin(), batch.origin.end(), origin.begin());
   for (const auto& teams : BatchAxes<operand_count + 3>(shape, strides).from(origin).batches()) {
-    kernel.teams = teams;
-    launch_teams("crunch::gemv", space,
-                 {teams.count, kernel.plan.lanes, kernel.plan.scratch_bytes, machine.lane_order}, kernel);
+    work.teams = teams;
+    launch_natively(space, {teams.count, work.plan.lanes, work.plan.scratch_bytes, machine.lane_order}, work);
   }
+}
+
+template <class T>
+void launch_in_double(const ExecutionSpace& space, const GemvOptions& options, const Strided<const T>& a,
+                      const Strided<const T>& x, const Strided<const T>& y, const Strided<T>& out) {
+  Shape x_strides = x.strides;
+  const Index x_step = std::exchange(x_strides.back(), 0);
+  launch_elementwise("crunch::gemv::in_double", space,
+                     BatchAxes<4>(out.shape, {a.strides, x_strides, y.strides, out.strides}),
+                     SumRowInDouble<T>{a.data,
+                                       x.data,
+                                       out.data,
+                                       {options.alpha, options.beta, y.data},
+                                       options.columns,
+                                       a.strides.back(),
+                                       x_step,
+                                       options.conjugate});
 }
 
 template <class T>
@@ -132,21 +136,28 @@ GemvPlan plan_for(const GemvOptions& options, bool shared, const Machine& machin
 }
 
 }  // namespace
+}  // namespace detail::gemv
 
 template <class T>
 Gemv<T>::Gemv(const GemvOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
-      own_(plan_for<T>(options, false, machine)),
-      shared_(plan_for<T>(options, true, machine)),
+      own_(detail::gemv::plan_for<T>(options, false, machine)),
+      shared_(detail::gemv::plan_for<T>(options, true, machine)),
       tree_(ceil_div(options.columns, own_.team.columns), options.rows * (is_complex<T> ? 2 : 1)) {}
 
 template <class T>
 void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& x,
                          const Strided<const T>& y, const Strided<T>& out) const {
+  using namespace detail::gemv;
+  const ProfilingRegion region("crunch::Gemv");
   const Shape batch_extents = batch_shape(out.shape, 1);
   const Index items = element_count(batch_extents);
   const Shape y_strides = y.data != nullptr ? y.strides : Shape(out.shape.size(), 0);
+  if constexpr (!std::is_same_v<T, Wide<T>>) {
+    if (needs_double<T>(options_.alpha, options_.beta))
+      return launch_in_double(space, options_, a, x, {y.data, out.shape, y_strides}, out);
+  }
   const Shape sum_strides = dense_strides(out.shape);
   const Finish<T> finish{{options_.alpha, options_.beta, y.data}, out.data};
   auto* const inbox =
@@ -164,23 +175,21 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
       matrix_strides.push_back(batch.strides[axis][matrix]);
     }
     const std::size_t axis = item_axis(extents, matrix_strides);
-    const auto launch = [&]<bool Shared>(std::bool_constant<Shared>) {
-      const GemvKernel<T, Shared> kernel{
-          Shared ? shared_ : own_, a.data,           x.data, finish,   inbox,       0,
-          options_.rows,           options_.columns, {},     row_step, column_step, {}};
-      launch_gemv(space, machine_, kernel, batch, axis, items * options_.rows);
-    };
-    if (matrix_strides[axis] == 0 && extents[axis] > 1) {
-      launch(std::true_type{});
-    } else {
-      launch(std::false_type{});
-    }
+    const bool shared = matrix_strides[axis] == 0 && extents[axis] > 1;
+    const Work<T> work{shared ? shared_ : own_, a.data,           x.data, finish,   inbox,       0,
+                       options_.rows,           options_.columns, {},     row_step, column_step, {}};
+    launch_gemv(space, machine_, work, batch, axis, items * options_.rows);
   }
   if (inbox == nullptr) return;
   const auto* const totals = reinterpret_cast<const Wide<T>*>(tree_.add(space, items, 0, tree_.blocks()));
   launch_elementwise("crunch::gemv::finish", space,
                      BatchAxes<3>(out.shape, {y_strides, out.strides, sum_strides}),
                      FinishSums<T>{finish, totals});
+}
+
+template <class T>
+std::string Gemv<T>::describe() const {
+  return needs_double<T>(options_.alpha, options_.beta) ? "a lane to an output, in double" : own_.describe();
 }
 
 template class Gemv<f32>;

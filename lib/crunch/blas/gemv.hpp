@@ -34,7 +34,7 @@ class Gemv {
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& x,
                   const Strided<const T>& y, const Strided<T>& out) const;
 
-  [[nodiscard]] std::string describe() const { return own_.describe(); }
+  [[nodiscard]] std::string describe() const;
 
  private:
   GemvOptions options_;

@@ -50,7 +50,9 @@ void plan_tiled(const GemvRequest& request, int tile_columns, GemvPlan& plan) {
   const int rows = plan.team.rows;
 
   // Neighbouring lanes own neighbouring outputs, within an item and across items: keep those in
-  // different banks.
+  // different banks. By rows, an odd pitch does that. By columns, row r of item i begins at
+  // i * item_pitch + r, and its lane is i * rows + r. The two agree modulo the banks if item_pitch and rows
+  // do, so an item is padded by (rows - elements) modulo the banks.
   const int banks = 128 / bytes;
   const int pitch = plan.tile_columns | 1;
   const int elements = rows * plan.tile_columns;

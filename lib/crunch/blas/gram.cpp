@@ -1,82 +1,46 @@
 #include "crunch/blas/gram.hpp"
 
-#include "crunch/blas/detail/gram_finish.hpp"
-#include "crunch/blas/native_gram.hpp"
+#include "crunch/blas/detail/gram_kernel.hpp"
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
+namespace detail::gram {
 namespace {
 
-/// The offsets of a launch. `part` is a pair of tiles, or an element, of the lower triangle.
-enum Operand { matrix, addend, result, sums, part, first_row, operand_count };
-using At = Offsets<operand_count>;
-
-template <class T>
-struct Operands {
-  const T* a;
-  std::array<Index, 2> a_strides;
-  Index rows;
-  Index block_rows;
-  int columns;
-  Conjugate conjugate;
-  detail::GramFinish<T> finish;
-  /// Lower triangles, packed by rows. Null if a matrix is one block.
-  Wide<T>* sums;
-
-  [[nodiscard]] CRUNCH_INLINE StridedView<const T, 2> view(const At& at) const {
-    return {a + at[matrix], {0, a_strides}};
-  }
-};
-
-template <class T, class Micro>
-struct GramKernel {
-  static constexpr int max_lanes = max_team_lanes;
-  static constexpr int registers = Micro::registers;
-
-  GramPlan plan;
-  Operands<T> operands;
-  Batch<operand_count> teams;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const At at = teams(lanes.team().rank);
-    const GramPart own{static_cast<int>(std::min(operands.block_rows, operands.rows - at[first_row])),
-                       operands.columns, triangle_place(static_cast<int>(at[part])), operands.conjugate};
-    const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
-      if (operands.sums != nullptr) {
-        operands.sums[at[sums] + triangle_size(i) + j] = sum;
-      } else {
-        operands.finish(at[addend], at[result], i, j, scalar_cast<T>(sum));
-      }
-    };
-    team_gram<Micro>(lanes, plan, own, operands.view(at), store, scratch);
-  }
-};
-
-/// One element of a tiny matrix, straight from the cache.
-template <class T>
-struct TinyElement {
-  Operands<T> operands;
+/// One element of one block, straight from the cache: for tiny matrices, and for products in double.
+template <class T, class Product>
+struct SumElement {
+  Operands<T, Product> operands;
 
   CRUNCH_INLINE void operator()(const At& at) const {
+    constexpr bool tiny = std::is_same_v<Product, T>;
     const auto [i, j] = triangle_place(static_cast<int>(at[part]));
     const StridedView<const T, 2> a = operands.view(at);
     const bool conjugated = operands.conjugate != Conjugate::none;
-    T sum{};
-    for (int k = 0; k < operands.rows; ++k) {
-      sum = mul_add(conjugated ? conj(a.get({k, i})) : a.get({k, i}), a.get({k, j}), sum);
+    const int rows = tiny ? static_cast<int>(operands.rows) : operands.rows_of_block(at);
+    Product sum{};
+    for (int k = 0; k < rows; ++k) {
+      const Product left = scalar_cast<Product>(a.get({k, i}));
+      sum = mul_add(conjugated ? conj(left) : left, scalar_cast<Product>(a.get({k, j})), sum);
     }
-    operands.finish(at[addend], at[result], i, j, operands.conjugate == Conjugate::second ? conj(sum) : sum);
+    if (operands.conjugate == Conjugate::second) sum = conj(sum);
+    if constexpr (tiny) {
+      operands.finish(at[addend], at[result], i, j, sum);
+    } else {
+      operands.store(at, i, j, sum);
+    }
   }
 };
 
-template <class T>
+template <class T, class Product>
 struct FinishSums {
-  detail::GramFinish<T> finish;
+  GramFinish<T, Product> finish;
   const Wide<T>* totals;
 
   CRUNCH_INLINE void operator()(const At& at) const {
     const auto [i, j] = triangle_place(static_cast<int>(at[part]));
-    finish(at[addend], at[result], i, j, scalar_cast<T>(totals[at[sums] + at[part]]));
+    finish(at[addend], at[result], i, j, scalar_cast<Product>(totals[at[sums] + at[part]]));
   }
 };
 
@@ -102,17 +66,16 @@ BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_str
 }
 
 template <class T>
-void launch_gram(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
-                 const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
-  with_native_micro_kernel<T>(plan, [&]<class Micro>(Micro) {
-    for (const Batch<operand_count>& teams : axes.batches()) {
-      launch_teams("crunch::gram", space, {teams.count, plan.lanes, plan.scratch_bytes, machine.lane_order},
-                   GramKernel<T, Micro>{plan, operands, teams});
-    }
-  });
+void launch_natively(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
+                     const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
+#ifndef KOKKOS_ENABLE_CUDA
+  if (plan.micro == MicroKernel::packs) return launch<PackMicro>(space, machine, plan, operands, axes);
+#endif
+  launch_on_lanes(space, machine, plan, operands, axes);
 }
 
 }  // namespace
+}  // namespace detail::gram
 
 template <class T>
 Gram<T>::Gram(const GramOptions& options, const Machine& machine)
@@ -132,41 +95,60 @@ bool Gram<T>::tiny() const {
 }
 
 template <class T>
+std::string Gram<T>::describe() const {
+  if (needs_double<T>(options_.alpha, options_.beta)) return "a lane to an element, in double";
+  return tiny() ? "a lane to an element" : plan_.describe();
+}
+
+template <class T>
 void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
                          const Strided<const T>& c, const Strided<T>& out) const {
+  const ProfilingRegion region("crunch::Gram");
   if (element_count(out.shape) == 0) return;
+  if (needs_double<T>(options_.alpha, options_.beta)) return run<Wide<T>>(space, a, first_row, c, out);
+  run<T>(space, a, first_row, c, out);
+}
+
+template <class T>
+template <class Product>
+void Gram<T>::run(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
+                  const Strided<const T>& c, const Strided<T>& out) const {
+  using namespace detail::gram;
   const Index items = element_count(batch_shape(out.shape, 2));
   const Index rows = a.shape.end()[-2];
   const Index blocks = std::max<Index>(1, ceil_div(rows, options_.block_rows));
   const Index elements = triangle_size(options_.columns);
   const Shape c_strides = c.data != nullptr ? c.strides : Shape(out.shape.size(), 0);
-  const detail::GramFinish<T> finish{{options_.alpha, options_.beta, c.data},
-                                     options_.triangle,
-                                     options_.conjugate != Conjugate::none,
-                                     out.data,
-                                     matrix_strides(c_strides),
-                                     matrix_strides(out.strides)};
+  const detail::GramFinish<T, Product> finish{{options_.alpha, options_.beta, c.data},
+                                              options_.triangle,
+                                              options_.conjugate != Conjugate::none,
+                                              out.data,
+                                              matrix_strides(c_strides),
+                                              matrix_strides(out.strides)};
   auto* const inbox = tree_.blocks() > 1 ? reinterpret_cast<Wide<T>*>(tree_.inbox(items, blocks)) : nullptr;
-  const Operands<T> operands{a.data,
-                             matrix_strides(a.strides),
-                             rows,
-                             options_.block_rows,
-                             static_cast<int>(options_.columns),
-                             options_.conjugate,
-                             finish,
-                             inbox};
+  const Operands<T, Product> operands{a.data,
+                                      matrix_strides(a.strides),
+                                      rows,
+                                      options_.block_rows,
+                                      static_cast<int>(options_.columns),
+                                      options_.conjugate,
+                                      finish,
+                                      inbox};
 
-  if (tiny()) {
-    launch_elementwise("crunch::gram::tiny", space, work_axes(a, c_strides, out, 1, 0, elements),
-                       TinyElement<T>{operands});
-    return;
+  const auto work = [&](Index parts) {
+    return work_axes(a, c_strides, out, blocks, options_.block_rows, parts);
+  };
+  if constexpr (!std::is_same_v<Product, T>) {
+    launch_elementwise("crunch::gram::in_double", space, work(elements), SumElement<T, Product>{operands});
+  } else if (tiny()) {
+    launch_elementwise("crunch::gram::tiny", space, work(elements), SumElement<T, T>{operands});
+  } else {
+    launch_natively(space, machine_, plan_, operands, work(triangle_size(plan_.tiles)));
   }
-  launch_gram(space, machine_, plan_, operands,
-              work_axes(a, c_strides, out, blocks, options_.block_rows, triangle_size(plan_.tiles)));
   if (inbox == nullptr) return;
   if (const double* const totals = tree_.add(space, items, first_row / options_.block_rows, blocks)) {
     launch_elementwise("crunch::gram::finish", space, work_axes(a, c_strides, out, 1, 0, elements),
-                       FinishSums<T>{finish, reinterpret_cast<const Wide<T>*>(totals)});
+                       FinishSums<T, Product>{finish, reinterpret_cast<const Wide<T>*>(totals)});
   }
 }
 

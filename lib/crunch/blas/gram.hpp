@@ -48,11 +48,16 @@ class Gram {
   /// The device memory that holds the running sums between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const { return tree_.carry(items); }
 
-  [[nodiscard]] std::string describe() const { return tiny() ? "a lane to an element" : plan_.describe(); }
+  [[nodiscard]] std::string describe() const;
 
  private:
   /// Too little work for a team to each matrix.
   [[nodiscard]] bool tiny() const;
+
+  /// With products of the type `Product`.
+  template <class Product>
+  void run(const ExecutionSpace& space, const Strided<const T>& a, Index first_row, const Strided<const T>& c,
+           const Strided<T>& out) const;
 
   GramOptions options_;
   Machine machine_;

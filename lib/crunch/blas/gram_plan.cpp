@@ -8,6 +8,9 @@
 namespace crunch {
 namespace {
 
+/// What the driver and Kokkos add to the scratch of a team of up to 256 lanes, at most.
+constexpr int team_overhead_bytes = 4096;
+
 /// The shape of a micro-kernel, in reals.
 struct Block {
   int side;
@@ -45,7 +48,7 @@ int choose_splits(int busy_lanes, MicroKernel micro) {
   return splits == 1 && busy_lanes <= 80 && micro == MicroKernel::wide ? 2 : splits;
 }
 
-void deal_blocks(const Block& block, GramPlan& plan) {
+void assign_blocks(const Block& block, GramPlan& plan) {
   const int triangle = triangle_size(plan.side);
   const int blocks = plan.tiles == 1 ? triangle : plan.side * plan.side;
   const int splits = choose_splits(blocks * block.lanes, plan.micro);
@@ -54,7 +57,14 @@ void deal_blocks(const Block& block, GramPlan& plan) {
   plan.diagonal = {Divisor(triangle), Divisor(plan.tiles == 1 ? splits : blocks * splits / triangle)};
 }
 
-void lay_out_scratch(const GramRequest& request, const Block& block, GramPlan& plan) {
+/// Longer chunks meet fewer barriers, but must not crowd out the teams that the registers have room for.
+Index chunk_bytes(const GramPlan& plan, const Machine& machine) {
+  constexpr int enough_teams = 5;
+  const int teams = std::min(plan.resident_teams(), enough_teams);
+  return std::min(machine.scratch_bytes, machine.multiprocessor_scratch_bytes / teams - team_overhead_bytes);
+}
+
+void lay_out_scratch(const GramRequest& request, const Block& block, const Machine& machine, GramPlan& plan) {
   const int width = plan.side * block.side;
   const int reals =
       static_cast<int>(std::clamp<Index>(request.columns * (request.complex ? 2 : 1), 1, width));
@@ -70,7 +80,8 @@ void lay_out_scratch(const GramRequest& request, const Block& block, GramPlan& p
   plan.pitch = used * request.real_bytes <= 32 ? used : (used / unit | 1) * unit;
 
   const int step = block.rows * plan.off_diagonal.splits.value();
-  const int fitting = portable_scratch_bytes / (GramPlan::stages * plan.pitch * request.real_bytes);
+  const int row_bytes = GramPlan::stages * plan.pitch * request.real_bytes;
+  const int fitting = std::max(step, static_cast<int>(chunk_bytes(plan, machine) / row_bytes));
   const auto needed = static_cast<int>(std::clamp<Index>(request.rows, 1, max_block_terms));
   plan.chunk_rows = std::min(fitting / step * step, round_up(needed, block.rows));
   plan.scratch_bytes = request.real_bytes * std::max(GramPlan::stages * plan.chunk_rows * plan.pitch,
@@ -96,10 +107,15 @@ GramPlan plan_gram(const GramRequest& request, const Machine& machine) {
     plan.chunk_rows = std::min(128, cached_bytes / (width * request.real_bytes));
     plan.scratch_bytes = (width + 2 * plan.chunk_rows) * width * request.real_bytes;
   } else {
-    deal_blocks(block, plan);
-    lay_out_scratch(request, block, plan);
+    assign_blocks(block, plan);
+    lay_out_scratch(request, block, machine, plan);
   }
   return plan;
+}
+
+int GramPlan::resident_teams() const {
+  constexpr int register_file = 65536;
+  return register_file / (lanes * micro_registers(micro));
 }
 
 std::string GramPlan::describe() const {

@@ -24,12 +24,18 @@ enum class MicroKernel {
   packs,
 };
 
-/// How the blocks of a pair of tiles are dealt to the lanes. `splits` workers share a block, and take
+/// For each lane.
+constexpr int micro_registers(MicroKernel micro) { return micro == MicroKernel::narrow ? 64 : 128; }
+
+/// How the blocks of a pair of tiles are assigned to the lanes. `splits` workers share a block, and take
 /// turns along k. Neighbours have the same turn, so they read the same row.
-struct GramDeal {
+struct BlockAssignment {
   Divisor blocks{};
   Divisor splits{};
 };
+
+/// Its name in version 0.1.
+using GramDeal = BlockAssignment;
 
 struct GramPlan {
   /// Chunks of k on their way through scratch at once.
@@ -48,9 +54,11 @@ struct GramPlan {
   int pitch = 0;
   int second_tile = 0;
   /// For a tile with itself, where only the blocks of the lower triangle exist, and for two tiles.
-  GramDeal diagonal{};
-  GramDeal off_diagonal{};
+  BlockAssignment diagonal{};
+  BlockAssignment off_diagonal{};
 
+  /// The teams for which a multiprocessor has registers.
+  [[nodiscard]] int resident_teams() const;
   [[nodiscard]] std::string describe() const;
 };
 

@@ -3,6 +3,8 @@
 #include "crunch/blas/team_matmul.hpp"
 #include "crunch/core/constant.hpp"
 #include "crunch/team/batch.hpp"
+#include "crunch/team/parts.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -70,6 +72,7 @@ Matmul<T>::Matmul(const MatmulOptions& options, const Machine& machine)
 template <class T>
 void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                            const Strided<T>& out) const {
+  const ProfilingRegion region("crunch::Matmul");
   const Crews& crews = plan_.crews;
   const Operands<T> operands{a.data,
                              b.data,
@@ -91,9 +94,13 @@ void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
   }
 }
 
+#if CRUNCH_IN_PART(0)
 template class Matmul<f32>;
-template class Matmul<f64>;
 template class Matmul<c64>;
+#endif
+#if CRUNCH_IN_PART(1)
+template class Matmul<f64>;
 template class Matmul<c128>;
+#endif
 
 }  // namespace crunch

@@ -3,6 +3,7 @@
 // A micro-kernel adds the outer products of some rows of scratch to one block of a Gram matrix. Its sums
 // are `cells`: squares of `cell_side` reals, which `cell_place` locates in the pair of tiles.
 
+#include "crunch/blas/gram_plan.hpp"
 #include "crunch/core/packet.hpp"
 #include "crunch/team/staging.hpp"
 
@@ -38,7 +39,7 @@ struct LaneMicro {
   static constexpr int lanes = 1;
   static constexpr int cell_side = Packet<R>::size;
   static constexpr int cells = Packets * Packets;
-  static constexpr int registers = Packets == 1 ? 64 : 128;
+  static constexpr int registers = micro_registers(Packets == 1 ? MicroKernel::narrow : MicroKernel::wide);
   using Sums = R[cells][cell_side][cell_side];
 
   CRUNCH_INLINE static Point<2> cell_place(const BlockPlace& block, int /*lane*/, int cell) {
@@ -81,9 +82,11 @@ struct MatrixMicro {
   static constexpr int lanes = 32;
   static constexpr int cell_side = 2;
   static constexpr int cells = 8;
-  static constexpr int registers = 128;
+  static constexpr int registers = micro_registers(MicroKernel::matrix);
   using Sums = double[cells][cell_side][cell_side];
 
+  /// Counted in cells, a block is 16 wide and a square 8. Cell c lies in square c / 2, which is in row c / 4
+  /// and column c / 2 % 2 of the block. There it is (g, 2t + c % 2), with g = lane / 4 and t = lane % 4.
   CRUNCH_INLINE static Point<2> cell_place(const BlockPlace& block, int lane, int cell) {
     return {16 * block.row + 8 * (cell / 4) + lane / 4,
             16 * block.column + 8 * (cell / 2 % 2) + 2 * (lane % 4) + cell % 2};
@@ -142,7 +145,8 @@ struct MatrixMicro {
     }
   }
 #else
-  /// The portable twin: each lane reads for itself what the instruction would hand it.
+  /// The portable twin: each lane reads for itself what the instruction would hand it. Its two cells are two
+  /// rows of four sums, so sum e has row e / 4 and column e % 4, which is column e % 2 of cell e % 4 / 2.
   CRUNCH_INLINE static void multiply(const double* a, const double* b, int pitch, int rows, Cell* pair) {
     for (int k = 0; k < rows; ++k) {
       CRUNCH_UNROLL

@@ -46,6 +46,7 @@ Index SumTree::slots(Index run) const {
   Index slots = 0;
   for (Index level = 0, nodes = blocks_; level <= levels_; ++level, nodes = ceil_div(nodes, fan_in)) {
     slots += std::min(run, nodes);
+    // A run has run / fan_in whole parents at most, and at each end a part of one more.
     run = std::min(run, run / fan_in + 2);
   }
   return slots;

@@ -9,6 +9,9 @@
 namespace crunch {
 
 /// Place `index` of a lower triangle that is numbered row by row.
+///
+/// Row r begins at r (r + 1) / 2. Solved for r, that gives (sqrt(8 index + 1) - 1) / 2, whose whole part is
+/// the row. Rounding can put it off by one, which the two tests in integers undo.
 CRUNCH_INLINE Point<2> triangle_place(int index) {
   int row = static_cast<int>((std::sqrt(8.0F * static_cast<float>(index) + 1) - 1) / 2);
   if (triangle_size(row) > index) --row;
@@ -54,7 +57,7 @@ class GramTeam {
         plan_(plan),
         part_(part),
         same_tile_(part.tiles[0] == part.tiles[1]),
-        deal_(same_tile_ ? plan.diagonal : plan.off_diagonal),
+        assignment_(same_tile_ ? plan.diagonal : plan.off_diagonal),
         reals_(scratch[Slot<R>{}]) {}
 
   /// Streams the rows through scratch. While one chunk is multiplied, the next is on its way.
@@ -63,7 +66,7 @@ class GramTeam {
     Private<BlockPlace> blocks;
     Private<Prefetch> copies;
     lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
-      blocks[lane] = block_place(seat(lane).block);
+      blocks[lane] = block_place(task(lane).block);
       copies[lane] = Prefetch(lane, {plan_.chunk_rows, columns_of(1)}, part_.columns, a, tile(0, 0));
       CRUNCH_UNROLL
       for (int e = 0; e < Micro::cells * cell_size; ++e)
@@ -76,11 +79,11 @@ class GramTeam {
       fetch(a, chunk + 1, copies);
       if (chunk < 0) continue;
       lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
-        const int split = seat(lane).split;
-        if (split >= deal_.splits.value()) return;
+        const int split = task(lane).split;
+        if (split >= assignment_.splits.value()) return;
         const BlockWork<R> work{stage(chunk), stage(chunk) + (same_tile_ ? 0 : plan_.second_tile),
                                 plan_.pitch,  rows_of(chunk),
-                                split,        deal_.splits.value()};
+                                split,        assignment_.splits.value()};
         Micro::add(work, blocks[lane], lane.rank % Micro::lanes, sums[lane]);
       });
     }
@@ -96,13 +99,14 @@ class GramTeam {
       lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
         with_constant<0, Micro::cells>(cell, [&](auto known) CRUNCH_INLINED {
           CRUNCH_UNROLL
-          for (int e = 0; e < cell_size; ++e) *share(e, lane.rank) = sums[lane][known][e / side][e % side];
+          for (int e = 0; e < cell_size; ++e)
+            *partial_sum(e, lane.rank) = sums[lane][known][e / side][e % side];
         });
       });
       lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
-        for_each_index(lane, deal_.blocks.value() * Micro::lanes * elements, [&](int index) CRUNCH_INLINED {
-          emit(cell, index / elements, index % elements, store);
-        });
+        for_each_index(lane, assignment_.blocks.value() * Micro::lanes * elements,
+                       [&](int index)
+                           CRUNCH_INLINED { emit(cell, index / elements, index % elements, store); });
       });
     }
   }
@@ -112,14 +116,14 @@ class GramTeam {
   static constexpr int side = Micro::cell_side;
   static constexpr int cell_size = side * side;
 
-  struct Seat {
+  struct Task {
     int block;
     /// Past the last split for a lane that has no work.
     int split;
   };
 
-  [[nodiscard]] CRUNCH_INLINE Seat seat(const Worker& lane) const {
-    const Division place = deal_.blocks.divide(lane.rank / Micro::lanes);
+  [[nodiscard]] CRUNCH_INLINE Task task(const Worker& lane) const {
+    const Division place = assignment_.blocks.divide(lane.rank / Micro::lanes);
     return {place.remainder, place.quotient};
   }
 
@@ -134,7 +138,8 @@ class GramTeam {
   [[nodiscard]] CRUNCH_INLINE ScratchMatrix<T> tile(int chunk, int which) const {
     return {reinterpret_cast<T*>(stage(chunk) + which * plan_.second_tile), {0, {plan_.pitch / parts, 1}}};
   }
-  [[nodiscard]] CRUNCH_INLINE R* share(int element, int rank) const {
+  /// Where a lane leaves one sum of a cell. The odd pitch puts a cell's sums into different banks.
+  [[nodiscard]] CRUNCH_INLINE R* partial_sum(int element, int rank) const {
     return reals_ + element * (plan_.lanes + 1) + rank;
   }
 
@@ -170,13 +175,14 @@ class GramTeam {
     const int j = corner[1] * (side / parts) + within[1];
     if (i >= columns_of(0) || j >= columns_of(1) || (place.diagonal && i < j)) return;
 
-    const int owners = deal_.blocks.value() * Micro::lanes;
+    const int owners = assignment_.blocks.value() * Micro::lanes;
     double totals[parts][parts] = {};
-    for (int split = 0; split < deal_.splits.value(); ++split) {
+    for (int split = 0; split < assignment_.splits.value(); ++split) {
       CRUNCH_UNROLL
       for (int p = 0; p < parts * parts; ++p) {
+        // Element (i, j) of a complex cell is the 2x2 reals from (2i, 2j) on, and p numbers those by rows.
         const int real = (parts * within[0] + p / parts) * side + parts * within[1] + p % parts;
-        totals[p / parts][p % parts] += *share(real, owner + split * owners);
+        totals[p / parts][p % parts] += *partial_sum(real, owner + split * owners);
       }
     }
     // A block's columns need not be neighbours, so it may hold the mirror image of a wanted element.
@@ -190,7 +196,7 @@ class GramTeam {
   const GramPlan& plan_;
   GramPart part_;
   bool same_tile_;
-  GramDeal deal_;
+  BlockAssignment assignment_;
   R* reals_;
 };
 

@@ -107,14 +107,26 @@ Deviation check_gram(const ItemArray& a, const GramForm& form, const Epilogue& e
   };
   const auto exact = [&](Index i, Index j) -> c128 {
     if (i == j) return {entry(i, j).re, is_hermitian ? 0 : entry(i, j).im};
-    if (!(i > j ? form.has_lower : form.has_upper)) return c[i * n + j];
     if (i > j || !form.has_lower) return entry(i, j);
     return is_hermitian ? conj(entry(j, i)) : entry(j, i);
   };
   Deviation deviation{.tolerance = tolerance_of(epilogue.is_double),
-                      .scale = Deviation::square(epilogue.alpha) * rows.a_norm * rows.b_norm +
-                               std::max(Deviation::square(epilogue.beta), 1.0L) * squared_norm(c)};
-  for (Index i = 0; i < n * n; ++i) deviation.add(out[i], exact(i / n, i % n));
+                      .scale = Deviation::square(epilogue.alpha) * rows.a_norm * rows.b_norm};
+  for (Index e = 0; e < n * n; ++e) {
+    const Index i = e / n;
+    const Index j = e % n;
+    if (i == j || (i > j ? form.has_lower : form.has_upper)) {
+      deviation.add(out[e], exact(i, j));
+      const c128 added = i > j || !form.has_lower ? c[e] : c[j * n + i];
+      deviation.scale += Deviation::square(epilogue.beta) * Deviation::square(added);
+    } else {
+      // A copy of C is held to its own size, and stays out of the scale: with a small beta it would hide
+      // any error in the rest.
+      const long double allowed = deviation.tolerance * deviation.tolerance * Deviation::square(c[e]);
+      const bool is_copy = Deviation::is_finite(out[e]) && Deviation::square(out[e] - c[e]) <= allowed;
+      deviation.add(is_copy ? c[e] : out[e], c[e]);
+    }
+  }
   return deviation;
 }
 

@@ -4,7 +4,7 @@
 
 namespace crunch::detail {
 
-/// `width` lanes take turns along a row, and one then adds up their shares. The lanes are numbered so that
+/// `width` lanes take turns along a row, and one then adds up their sums. The lanes are numbered so that
 /// neighbours read neighbours: along the row if that is contiguous, else down the column.
 template <class T, int Block, class A, class X, class Store>
 CRUNCH_INLINE void gemv_direct(const Lanes& lanes, const GemvPlan& plan, const GemvSize& size, const A& a,
@@ -12,7 +12,7 @@ CRUNCH_INLINE void gemv_direct(const Lanes& lanes, const GemvPlan& plan, const G
   constexpr int depth = Block == 1 ? gemv_depth(sizeof(T)) : 2;
   const int width = plan.width.value();
   const int pitch = plan.outputs.value() | 1;
-  const auto share_of = [&](int slot, int index, int turn) CRUNCH_INLINED {
+  const auto partial_sum = [&](int slot, int index, int turn) CRUNCH_INLINED {
     return scratch[Slot<T>{}] + (index * width + turn) * pitch + slot;
   };
 
@@ -27,7 +27,7 @@ CRUNCH_INLINE void gemv_direct(const Lanes& lanes, const GemvPlan& plan, const G
       if (width == 1) {
         store(item, row, sum);
       } else {
-        *share_of(slot, index, turn) = sum;
+        *partial_sum(slot, index, turn) = sum;
       }
     });
   });
@@ -42,7 +42,8 @@ CRUNCH_INLINE void gemv_direct(const Lanes& lanes, const GemvPlan& plan, const G
       const int row = square.first_row + place.quotient % Block * square.row_step;
       if (item >= size.items || row >= size.rows) return;
       T sum{};
-      for (int turn = 0; turn < width; ++turn) sum = sum + *share_of(place.remainder, place.quotient, turn);
+      for (int turn = 0; turn < width; ++turn)
+        sum = sum + *partial_sum(place.remainder, place.quotient, turn);
       store(item, row, sum);
     });
   });

@@ -112,13 +112,13 @@ class PackGemv {
     if constexpr (P::width == 2) {
       std::memcpy(results, pairs, sizeof pairs);
     } else {
-      R shares[P::width / sums_at_once][sums_at_once];
-      fold<2>(pairs[0], pairs[1]).store(&shares[0][0]);
+      R partials[P::width / sums_at_once][sums_at_once];
+      fold<2>(pairs[0], pairs[1]).store(&partials[0][0]);
       CRUNCH_UNROLL
       for (int i = 0; i < sums_at_once; ++i) {
-        results[i] = shares[0][i];
+        results[i] = partials[0][i];
         CRUNCH_UNROLL
-        for (int j = 1; j < P::width / sums_at_once; ++j) results[i] += shares[j][i];
+        for (int j = 1; j < P::width / sums_at_once; ++j) results[i] += partials[j][i];
       }
     }
   }

@@ -7,16 +7,16 @@
 namespace crunch::detail {
 
 /// Writes an element of the lower triangle, and its mirror image.
-template <class T>
+template <class T, class Product = T>
 struct GramFinish {
-  Scaling<T> scaling;
+  Scaling<T, Product> scaling;
   Triangle triangle;
   bool hermitian;
   T* out;
   std::array<Index, 2> c_strides;
   std::array<Index, 2> out_strides;
 
-  CRUNCH_INLINE void operator()(Index c_offset, Index out_offset, int i, int j, T sum) const {
+  CRUNCH_INLINE void operator()(Index c_offset, Index out_offset, int i, int j, Product sum) const {
     if (triangle == Triangle::upper) {
       sum = mirror(sum);
       const int row = j;
@@ -37,7 +37,10 @@ struct GramFinish {
     }
   }
 
-  [[nodiscard]] CRUNCH_INLINE T mirror(const T& value) const { return hermitian ? conj(value) : value; }
+  template <class Value>
+  [[nodiscard]] CRUNCH_INLINE Value mirror(const Value& value) const {
+    return hermitian ? conj(value) : value;
+  }
 };
 
 }  // namespace crunch::detail
