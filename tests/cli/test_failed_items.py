@@ -87,6 +87,23 @@ def test_a_right_hand_side_that_is_not_finite_fails_alone():
     assert load(name="result_failed").tolist() == [1]
 
 
+@pytest.mark.parametrize(("n", "dtype"), [pytest.param(5, "f4", marks=gpu), (40, "c16")])
+@pytest.mark.parametrize("matrices", [1, 3])
+@pytest.mark.parametrize("kind", ["general", "positive"])
+def test_a_column_of_b_that_is_not_finite_spoils_no_other(kind, matrices, n, dtype):
+    root = noise((matrices, 2 * n, n), dtype)
+    save("in.h5", transposed(root).conj() @ root, "a")
+    b = save("in.h5", noise((3, n, 4), dtype), "good").copy()
+    b[1, 0, 1], b[1, -1, 3] = np.nan, -np.inf
+    save("in.h5", b, "sides")
+    expected = compute(f"solve in.h5:/a in.h5:/good --assume {kind}")
+    expected[1, :, 1::2] = np.nan
+    done = run(f"solve in.h5:/a in.h5:/sides --assume {kind} --verify -o out.h5 --force", 1)
+    np.testing.assert_array_equal(load(), expected)
+    assert load(name="result_failed").tolist() == [1]
+    assert "could not be factored" not in done.stderr
+
+
 def test_a_singular_matrix_that_is_shared_fails_every_item_that_uses_it():
     save("in.h5", np.array([np.eye(3), np.ones((3, 3))])[:, None], "a")
     save("in.h5", noise((4, 3), "f8"), "b")

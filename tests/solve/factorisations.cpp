@@ -1,9 +1,13 @@
 #include <doctest/doctest.h>
 
 #include "blas/reference.hpp"
+#include "crunch/core/constant.hpp"
 #include "crunch/solve/cholesky.hpp"
 #include "crunch/solve/qr.hpp"
 #include "crunch/solve/solve.hpp"
+#include "crunch/solve/team_cholesky.hpp"
+#include "team/cards.hpp"
+#include "team/launches.hpp"
 
 namespace crunch::test {
 namespace {
@@ -69,10 +73,10 @@ Matrices<T> square_batch(Random& random, Index items, Index n, Assume assume) {
 }
 
 template <class T>
-void check_cholesky(Random& random, Index items, Index n) {
+void check_cholesky(Random& random, Index items, Index n, const std::vector<Machine>& all = machines()) {
   INFO("cholesky of order ", n);
   const Matrices<T> a = square_batch<T>(random, items, n, Assume::positive);
-  for (const Machine& machine : machines()) {
+  for (const Machine& machine : all) {
     Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(items);
     Cholesky<T> cholesky({.n = n}, machine);
@@ -102,12 +106,13 @@ Matrices<T> solved(const SolveOptions& options, const Machine& machine, const St
 }
 
 template <class T>
-void check_solve(Random& random, Index items, const SolveOptions& options) {
+void check_solve(Random& random, Index items, const SolveOptions& options,
+                 const std::vector<Machine>& all = machines()) {
   INFO("solve of order ", options.n, " for ", options.columns,
        ", positive: ", options.assume == Assume::positive);
   const Matrices<T> a = square_batch<T>(random, items, options.n, options.assume);
   const Matrices<T> b({items, options.n, options.columns}, Storage<T>::draw(random), &random);
-  for (const Machine& machine : machines()) {
+  for (const Machine& machine : all) {
     const Outcomes outcomes(items);
     const Matrices<T> x = solved(options, machine, a.view(), b, outcomes);
     for (Index item = 0; item < items; ++item) {
@@ -122,6 +127,41 @@ void check_solve(Random& random, Index items, const SolveOptions& options) {
     shared.strides[0] = 0;
     CHECK(same_bits(solved(options, machine, shared, b, outcomes).item(0).values, x.item(0).values));
     CHECK(outcomes[items - 1] == outcomes[0]);
+  }
+}
+
+/// Item 0 has a NaN and an infinity in B, item 1 a NaN and no factors, and item 2 a solution that overflows.
+template <class T>
+void check_right_sides(Random& random, const SolveOptions& options) {
+  const Index n = options.n;
+  Matrices<T> a = square_batch<T>(random, 3, n, options.assume);
+  a.set(2, identity(n, 0.25));
+  Matrices<T> b({3, n, options.columns}, Storage<T>::draw(random), &random);
+  const auto set = [&](Index item, Index i, Index j, double value) {
+    HostMatrix sides = b.item(item);
+    sides.values[i + j * n].re = value;
+    b.set(item, sides);
+  };
+  set(2, n - 1, 1, std::numeric_limits<Real<T>>::max());
+  for (const Machine& machine : machines()) {
+    for (const bool shared : {false, true}) {
+      Strided<T> matrices = a.view();
+      if (shared) matrices.strides[0] = 0;
+      const Outcomes outcomes(3);
+      set(0, 0, 0, 1);
+      set(0, n - 1, 2, 1);
+      const HostMatrix clean = solved(options, machine, matrices, b, outcomes).item(0);
+      set(0, 0, 0, NAN);
+      set(0, n - 1, 2, INFINITY);
+      set(1, 0, 0, NAN);
+      const Matrices<T> x = solved(options, machine, matrices, b, outcomes);
+      CHECK(outcomes[0] == Outcome::failed_right_side);
+      const HostMatrix own = x.item(0);
+      CHECK(same_bits(&own.values[n], &clean.values[n], n));
+      CHECK(std::ranges::count_if(own.values, [](c128 value) { return std::isnan(value.re); }) == 2 * n);
+      if (shared) continue;
+      for (const Index item : {1, 2}) CHECK((outcomes[item] == Outcome::failed && all_nan(x.item(item))));
+    }
   }
 }
 
@@ -140,14 +180,14 @@ HostMatrix conditioned(HostMatrix a, double condition) {
 
 /// Item 0 is well conditioned, item 1 has a zero column, and item 2 is at the limit.
 template <class T>
-void check_qr(Random& random, Index rows, Index n) {
+void check_qr(Random& random, Index rows, Index n, const std::vector<Machine>& all = machines()) {
   INFO("qr of ", rows, " x ", n);
   Matrices<T> a({3, rows, n}, Storage<T>::draw(random), &random);
   HostMatrix deficient = a.item(1);
   std::fill_n(deficient.values.begin(), rows, c128{});
   a.set(1, deficient);
   a.set(2, conditioned(a.item(2), sizeof(Real<T>) == 4 ? 1e4 : 1e12));
-  for (const Machine& machine : machines()) {
+  for (const Machine& machine : all) {
     Matrices<T> q({3, rows, n}, Storage<T>::draw(random), nullptr);
     Matrices<T> r({3, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(3);
@@ -168,6 +208,41 @@ void check_qr(Random& random, Index rows, Index n) {
   }
 }
 
+template <class T, int Panel>
+struct InPanels {
+  static constexpr int max_lanes = 64;
+  static constexpr int registers = 128;
+
+  Divisor n;
+  ByColumns<T> matrix;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*scratch*/) const {
+    team_cholesky<Panel>(CrewLanes(lanes, n), n.value(), [&](int /*crew*/) { return matrix; });
+  }
+};
+
+/// The GPUs at hand. A CPU plays one with the least scratch, and one with much.
+std::vector<Machine> gpus() {
+  if (on_gpu) return {this_machine()};
+  return {{.lane_order = LaneOrder::reverse}, h100};
+}
+
+/// The largest order that `describe(n)` places in scratch.
+template <class Describe>
+Index edge_of_scratch(const Describe& describe) {
+  Index n = 1;
+  while (describe(n + 1).find("in scratch") != std::string::npos) ++n;
+  REQUIRE(n > 32);
+  return n;
+}
+
+/// `check(n)` must run the kernel `in_memory` only beyond that order.
+template <class Check>
+void check_both_sides(Index edge, const std::string& in_memory, const Check& check) {
+  CHECK(!launches_kernel(in_memory, [&] { check(edge); }));
+  CHECK(launches_kernel(in_memory, [&] { check(edge + 1); }));
+}
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other", T, f32, c128) {
@@ -180,18 +255,46 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
   }
 }
 
-TEST_CASE("matrices that nearly fill scratch are factored there") {
-  Random random(5);
-  check_cholesky<f32>(random, 2, 148);
-  check_solve<f32>(random, 2, {.n = 104});
+TEST_CASE_TEMPLATE("a column of B that is not finite spoils no other, and is told from a fault of A", T, f32,
+                   c128) {
+  Random random(6);
+  for (const Index n : {1, 7, 80}) {
+    check_right_sides<T>(random, {.n = n, .columns = 3});
+    check_right_sides<T>(random, {.n = n, .columns = 3, .assume = Assume::positive});
+  }
 }
 
-TEST_CASE("matrices beyond scratch are factored in memory") {
-  Random random(2);
-  check_cholesky<c128>(random, 2, 80);
-  check_solve<c128>(random, 2, {.n = 56});
-  check_solve<c128>(random, 2, {.n = 80, .assume = Assume::positive});
-  check_qr<c128>(random, 70, 60);
+TEST_CASE("matrices that nearly fill scratch are factored there, and the next larger ones in memory") {
+  Random random(5);
+  for (const Machine& machine : gpus()) {
+    check_both_sides(edge_of_scratch([&](Index n) { return Cholesky<c128>({.n = n}, machine).describe(); }),
+                     "crunch::cholesky::in_memory",
+                     [&](Index n) { check_cholesky<c128>(random, 2, n, {machine}); });
+    for (const Assume assume : {Assume::general, Assume::positive}) {
+      check_both_sides(
+          edge_of_scratch([&](Index n) { return Solve<c128>({n, 1, assume}, machine).describe(); }),
+          "crunch::solve::factor_in_memory",
+          [&](Index n) { check_solve<c128>(random, 2, {n, 1, assume}, {machine}); });
+    }
+    // One kernel has both paths, and follows the plan.
+    const Index edge = edge_of_scratch([&](Index n) { return Qr<c128>({n + 10, n}, machine).describe(); });
+    for (const Index n : {edge, edge + 1}) check_qr<c128>(random, n + 10, n, {machine});
+  }
+}
+
+TEST_CASE_TEMPLATE("a Cholesky factor has the same bits in panels as column by column", T, f32, c128) {
+  constexpr int n = 45;
+  Random random(7);
+  const HostMatrix a = square_batch<T>(random, 1, n, Assume::positive).item(0);
+  std::vector<T> values;
+  for (const c128& value : a.values) values.push_back(scalar_cast<T>(value));
+  const auto factor = [&]<int Panel>(Constant<Panel>) {
+    const Buffer<T> l = on_device(values);
+    launch_teams("test::cholesky", ExecutionSpace(), {1, n}, InPanels<T, Panel>{Divisor(n), {l.data(), n}});
+    return on_host(l);
+  };
+  CHECK(!same_bits(factor(Constant<1>{}), values));
+  CHECK(same_bits(factor(Constant<1>{}), factor(Constant<8>{})));
 }
 
 TEST_CASE_TEMPLATE("qr is orthonormal at the limit of its condition", T, f32, c128) {

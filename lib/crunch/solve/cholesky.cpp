@@ -1,18 +1,19 @@
 #include "crunch/solve/cholesky.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/team/batch.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
 
 enum Operand { matrix, factor, outcome, number, operand_count };
 
-template <class T, bool InScratch>
-struct CholeskyKernel {
-  static constexpr int max_lanes = Crews::max_lanes;
-  static constexpr int registers = sizeof(T) == 16 ? 64 : 40;
+template <class T, class Limits>
+struct CholeskyKernel : Limits {
+  static constexpr int registers = sizeof(T) == 16 || Limits::panel > 1 ? 64 : 40;
 
   FactorPlan plan;
   double ridge;
@@ -28,7 +29,7 @@ struct CholeskyKernel {
     const int n = plan.n;
     const CrewLanes crews(lanes, plan.crews, batch.count);
     const auto matrix_of = [&](int crew) CRUNCH_INLINED {
-      if constexpr (InScratch) {
+      if constexpr (Limits::in_scratch) {
         return Packed<T>{scratch[Slot<T>{}] + crew * plan.crews.pitch};
       } else {
         return ByColumns<T>{work + batch(crews.item(crew))[number] * n * n, n};
@@ -41,7 +42,7 @@ struct CholeskyKernel {
       await_copies();
     });
     team_add_ridge(crews, n, ridge, matrix_of);
-    team_cholesky(crews, n, matrix_of);
+    team_cholesky<Limits::panel>(crews, n, matrix_of);
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank == 0)
         verdicts[crew] = outcomes[batch(crews.item(crew))[outcome]] = judge_cholesky(n, matrix_of(crew));
@@ -70,7 +71,7 @@ template <class T>
 Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
     : ridge_(options.ridge),
       machine_(machine),
-      plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine)) {}
+      plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine.with_large_scratch())) {}
 
 template <class T>
 Index Cholesky<T>::bytes(Index items) const {
@@ -85,28 +86,32 @@ void Cholesky<T>::reserve(const ExecutionSpace& space, Index items) {
 template <class T>
 void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
                              const Strided<Outcome>& outcomes) const {
+  const ProfilingRegion region("crunch::Cholesky");
   const Shape shape = batch_shape(l.shape, 2);
   require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size() * sizeof(T)));
   const Point<2> size{plan_.n, plan_.n};
   const int lanes = plan_.crews.size.value();
-  const auto run = [&]<bool InScratch>(std::bool_constant<InScratch>, const Batch<operand_count>& batch) {
-    const CholeskyKernel<T, InScratch> kernel{plan_,
-                                              ridge_,
-                                              a.data,
-                                              l.data,
-                                              outcomes.data,
-                                              work_.data(),
-                                              {a.strides, size, lanes},
-                                              {l.strides, size, lanes},
-                                              batch};
-    launch_teams("crunch::cholesky", space,
-                 plan_.crews.launch(batch.count, kernel.verdict_slot().offset + plan_.crews.count, machine_),
-                 kernel);
-  };
   const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});
-  for (const Batch<operand_count>& batch : axes.batches()) {
-    plan_.in_scratch ? run(std::true_type{}, batch) : run(std::false_type{}, batch);
-  }
+  const auto run = [&]<class Limits>(Limits) {
+    for (const Batch<operand_count>& batch : axes.batches()) {
+      const CholeskyKernel<T, Limits> kernel{{},
+                                             plan_,
+                                             ridge_,
+                                             a.data,
+                                             l.data,
+                                             outcomes.data,
+                                             work_.data(),
+                                             {a.strides, size, lanes},
+                                             {l.strides, size, lanes},
+                                             batch};
+      launch_teams(
+          Limits::in_scratch ? "crunch::cholesky" : "crunch::cholesky::in_memory", space,
+          plan_.crews.launch(batch.count, kernel.verdict_slot().offset + plan_.crews.count, machine_),
+          kernel);
+    }
+  };
+  if (plan_.in_scratch) return detail::with_scratch_limits<T>(plan_, run);
+  run(detail::FactorLimits<T, detail::FactorPath::memory>{});
 }
 
 template class Cholesky<f32>;

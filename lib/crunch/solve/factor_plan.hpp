@@ -17,6 +17,8 @@ struct FactorPlan {
   /// If not, a crew holds no right-hand sides, and works in global memory.
   bool in_scratch = true;
   Crews crews{};
+  /// The launchers take a kernel with more registers, which may have the machine's large scratch.
+  bool large = false;
 
   /// Of scratch for the matrices of a team.
   [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {
@@ -25,6 +27,7 @@ struct FactorPlan {
   [[nodiscard]] std::string describe() const;
 };
 
+/// It stays within `machine.scratch_bytes`, with room for the pivot search and the outcomes.
 [[nodiscard]] FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
                                      const Machine& machine);
 

@@ -18,7 +18,8 @@ struct ByRows {
   CRUNCH_INLINE T& operator()(int i, int j) const { return data[i * pitch + j]; }
 };
 
-/// A lower triangle in half the scratch. Triangular numbers spread evenly over the banks.
+/// A lower triangle in half the scratch. Row i follows 1 + 2 + ... + i elements, and such numbers spread
+/// evenly over the banks.
 template <class T>
 struct Packed {
   static constexpr bool in_scratch = true;
@@ -37,7 +38,7 @@ struct ByColumns {
   CRUNCH_INLINE T& operator()(int i, int j) const { return data[i + j * pitch]; }
 };
 
-/// Copies the lane's share of the matrix at `corner`, or of its lower triangle, to `to`. Other lanes see it
+/// Copies the lane's part of the matrix at `corner`, or of its lower triangle, to `to`. Other lanes see it
 /// after `await_copies` and a barrier.
 template <bool LowerOnly, class T, class To>
 CRUNCH_INLINE void load_matrix(const Worker& lane, const MatrixWalk& walk, const Point<2>& size,

@@ -34,6 +34,21 @@ QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Mac
   return plan;
 }
 
+QrPlan plan_large_qr(const QrOptions& options, int real_bytes, bool complex, const Machine& machine) {
+  const QrPlan ordinary = plan_qr(options, real_bytes, complex, machine);
+  if (machine.vectorised) return ordinary;
+  // Each step gives up one of the teams that run side by side on a multiprocessor.
+  constexpr Index driver_bytes = 1024;
+  QrPlan plan = ordinary;
+  for (int teams = ordinary.gram.resident_teams(); teams > 0 && plan.tile_rows == 0; --teams) {
+    Machine roomier = machine;
+    roomier.scratch_bytes =
+        std::min(machine.large_scratch_bytes, machine.multiprocessor_scratch_bytes / teams - driver_bytes);
+    if (roomier.scratch_bytes > machine.scratch_bytes) plan = plan_qr(options, real_bytes, complex, roomier);
+  }
+  return plan.tile_rows > 0 ? plan : ordinary;
+}
+
 std::string QrPlan::describe() const {
   return std::string("Cholesky QR ") + (tile_rows > 0 ? "in scratch; " : "in memory; ") + gram.describe();
 }

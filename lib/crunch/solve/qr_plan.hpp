@@ -32,4 +32,8 @@ struct QrPlan {
 
 [[nodiscard]] QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Machine& machine);
 
+/// For a kernel that declares `large_scratch`.
+[[nodiscard]] QrPlan plan_large_qr(const QrOptions& options, int real_bytes, bool complex,
+                                   const Machine& machine);
+
 }  // namespace crunch

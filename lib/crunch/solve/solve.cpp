@@ -3,10 +3,14 @@
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/parts.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
 
+using detail::FactorLimits;
+using detail::FactorPath;
 using detail::SolveOperands;
 using detail::System;
 using SystemAxes = BatchAxes<System::operand_count>;
@@ -47,7 +51,7 @@ template <class Kernel, class T>
 void launch_crews(const char* label, const ExecutionSpace& space, const Machine& machine,
                   const FactorPlan& plan, const SolveOperands<T>& operands, const SystemAxes& axes) {
   for (const auto& batch : axes.batches()) {
-    const Kernel kernel{{plan, operands, batch}};
+    const Kernel kernel{{{}, plan, operands, batch}};
     launch_teams(label, space, plan.crews.launch(batch.count, kernel.scratch_bytes(), machine), kernel);
   }
 }
@@ -57,11 +61,11 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
                         const SolveOperands<T>& operands, const Systems& systems, Index columns) {
   const SystemAxes matrices(systems.matrices, systems.strides);
   if (plan.in_scratch) {
-    launch_crews<detail::StoreFactors<T, How, true>>("crunch::solve::factor", space, machine, plan, operands,
-                                                     matrices);
+    launch_crews<detail::StoreFactors<T, How, FactorLimits<T, FactorPath::large>>>(
+        "crunch::solve::factor", space, machine, plan, operands, matrices);
   } else {
-    launch_crews<detail::StoreFactors<T, How, false>>("crunch::solve::factor", space, machine, plan, operands,
-                                                      matrices);
+    launch_crews<detail::StoreFactors<T, How, FactorLimits<T, FactorPath::memory>>>(
+        "crunch::solve::factor_in_memory", space, machine, plan, operands, matrices);
   }
 
   using Columns = detail::SolveColumns<T, How>;
@@ -77,14 +81,23 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
                      detail::JudgeSolution<T>{plan.n, columns, operands});
 }
 
+/// A crew takes its columns one after another, and a team with large scratch has few others beside it. So
+/// many columns are better solved in two steps, with a lane to each.
+FactorPlan plan_with_columns(const SolveOptions& options, Index columns, int element_bytes,
+                             const Machine& machine) {
+  constexpr Index few_columns = 16;
+  return plan_factor(options.n, options.assume, columns, element_bytes,
+                     columns <= few_columns ? machine.with_large_scratch() : machine);
+}
+
 }  // namespace
 
 template <class T>
 Solve<T>::Solve(const SolveOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
-      fused_(plan_factor(options.n, options.assume, options.columns, sizeof(T), machine)),
-      alone_(plan_factor(options.n, options.assume, 1, sizeof(T), machine)) {}
+      fused_(plan_with_columns(options, options.columns, sizeof(T), machine)),
+      alone_(plan_with_columns(options, 1, sizeof(T), machine)) {}
 
 template <class T>
 Index Solve<T>::stored_factors(Index items, Index matrices) const {
@@ -106,6 +119,7 @@ void Solve<T>::reserve(const ExecutionSpace& space, Index items, Index matrices)
 template <class T>
 void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                           const Strided<T>& x, const Strided<Outcome>& outcomes) const {
+  const ProfilingRegion region("crunch::Solve");
   const Systems systems(batch_shape(x.shape, 2), {a.strides, b.strides, x.strides, outcomes.strides, {}});
   if (element_count(systems.shape) == 0) return;
   const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
@@ -125,8 +139,10 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   const auto run = [&]<Assume How>(std::integral_constant<Assume, How>) {
     if (stored > 0)
       return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
-    launch_crews<detail::FusedSolve<T, How>>("crunch::solve", space, machine_, plan, operands,
-                                             SystemAxes(systems.shape, systems.strides));
+    detail::with_scratch_limits<T>(plan, [&]<class Limits>(Limits) {
+      launch_crews<detail::FusedSolve<T, How, Limits>>("crunch::solve", space, machine_, plan, operands,
+                                                       SystemAxes(systems.shape, systems.strides));
+    });
   };
   if (options_.assume == Assume::general) {
     run(std::integral_constant<Assume, Assume::general>{});
@@ -135,9 +151,13 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   }
 }
 
+#if CRUNCH_IN_PART(0)
 template class Solve<f32>;
-template class Solve<f64>;
 template class Solve<c64>;
+#endif
+#if CRUNCH_IN_PART(1)
+template class Solve<f64>;
 template class Solve<c128>;
+#endif
 
 }  // namespace crunch

@@ -2,54 +2,45 @@
 
 #include <cstring>
 
-#include "crunch/core/packet.hpp"
 #include "crunch/solve/factors.hpp"
+#include "crunch/team/reduction.hpp"
 
 namespace crunch {
 
-/// The lanes of a crew each bid a number, and after a barrier all can see the highest.
+/// A crew's Reduction for the pivot: its lanes each bid a number, and after a barrier all can see the
+/// highest.
 class Bids {
  public:
   /// Of scratch for all `crews`.
   [[nodiscard]] CRUNCH_INLINE static int bytes(const Crews& crews) {
-    return crews.count * packets(crews.size.value()) * int{sizeof(Four)};
+    return crews.count * InPackets::room<Bid>(crews.size.value()) * int{sizeof(Bid)};
   }
 
   CRUNCH_INLINE Bids(std::byte* scratch, int crew, const Worker& lane)
-      : bids_(reinterpret_cast<Four*>(scratch) + crew * packets(lane.count)), lane_(lane) {}
+      : bids_(reinterpret_cast<Bid*>(scratch) + crew * InPackets::room<Bid>(lane.count), {lane.count}),
+        rank_(lane.rank) {}
 
   /// Must come before the first bid.
   CRUNCH_INLINE void open() const {
-    if (lane_.rank == 0) bids_[packets(lane_.count) - 1] = {};
+    if (rank_ == 0) bids_.pad();
   }
-
-  CRUNCH_INLINE void bid(std::uint32_t value) const {
-    reinterpret_cast<std::uint32_t*>(bids_)[lane_.rank] = value;
-  }
-
-  [[nodiscard]] CRUNCH_INLINE std::uint32_t highest() const {
-    std::uint32_t highest = 0;
-    for (int i = 0; i < packets(lane_.count); ++i) {
-      const Four four = bids_[i];
-      CRUNCH_UNROLL
-      for (int k = 0; k < Four::size; ++k) highest = std::max(highest, four.values[k]);
-    }
-    return highest;
-  }
+  CRUNCH_INLINE void bid(std::uint32_t value) const { bids_.give(rank_, value); }
+  [[nodiscard]] CRUNCH_INLINE std::uint32_t highest() const { return bids_.total(); }
 
  private:
-  using Four = Packet<std::uint32_t>;
+  using Bid = std::uint32_t;
 
-  CRUNCH_INLINE static int packets(int lanes) { return (lanes + Four::size - 1) / Four::size; }
-
-  Four* bids_;
-  Worker lane_;
+  Reduction<Bid, InPackets, Largest> bids_;
+  int rank_;
 };
 
 namespace detail {
 
 /// A pivot's bid: the leading bits of its magnitude, and then its row. NaN beats every number. The bits that
 /// the row takes let a pivot win that is at most 3% short of the largest.
+///
+/// Floating-point numbers without a sign are ordered as their bits are. The last bits, all set, less the row
+/// are the row's complement: so the first of equal rows wins, and `~bid & row_mask` gives it back.
 template <class T>
 CRUNCH_INLINE std::uint32_t pivot_bid(const T& value, int row, std::uint32_t row_mask) {
   const Real<T> size = magnitude(value);
@@ -59,18 +50,17 @@ CRUNCH_INLINE std::uint32_t pivot_bid(const T& value, int row, std::uint32_t row
 }
 
 /// Subtracts `factor` times row `j` from row `i`, in the columns after `j` up to `end`.
-template <class Matrix, class T>
+template <int Depth, class Matrix, class T>
 CRUNCH_INLINE void eliminate(const Matrix& a, int i, int j, int end, const T& factor) {
   // The compiler can't know that the rows differ, and would load nothing ahead of a store.
-  constexpr int depth = 4;
   int column = j + 1;
   CRUNCH_ROLLED
-  for (; column + depth <= end; column += depth) {
-    T values[depth];
+  for (; column + Depth <= end; column += Depth) {
+    T values[Depth];
     CRUNCH_UNROLL
-    for (int d = 0; d < depth; ++d) values[d] = mul_sub(factor, a(j, column + d), a(i, column + d));
+    for (int d = 0; d < Depth; ++d) values[d] = mul_sub(factor, a(j, column + d), a(i, column + d));
     CRUNCH_UNROLL
-    for (int d = 0; d < depth; ++d) a(i, column + d) = values[d];
+    for (int d = 0; d < Depth; ++d) a(i, column + d) = values[d];
   }
   CRUNCH_ROLLED
   for (; column < end; ++column) a(i, column) = mul_sub(factor, a(j, column), a(i, column));
@@ -87,10 +77,10 @@ struct LuColumns {
 };
 
 /// Overwrites `matrix_of(crew)` with L and U, exchanging rows to pivot. `bids_of(crew, lane)` gives open
-/// Bids. All lanes of the team must call it.
+/// Bids. A lane has `Depth` elements of its row on their way at once. All lanes of the team must call it.
 ///
 /// A matrix that is singular or not finite leaves a pivot that is zero or not finite.
-template <class MatrixOf, class BidsOf>
+template <int Depth = 4, class MatrixOf, class BidsOf>
 CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
                            const BidsOf& bids_of) {
   const int n = columns.n;
@@ -106,7 +96,7 @@ CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, con
         if (j >= 0) {
           const auto factor = quotient(a(i, j), a(j, j));
           a(i, j) = factor;
-          detail::eliminate(a, i, j, columns.eliminated, factor);
+          detail::eliminate<Depth>(a, i, j, columns.eliminated, factor);
         }
         best = std::max(best, detail::pivot_bid(a(i, j + 1), i, row_mask));
       });

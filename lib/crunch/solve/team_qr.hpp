@@ -7,6 +7,7 @@
 #include "crunch/blas/native_gram.hpp"
 #include "crunch/solve/qr_plan.hpp"
 #include "crunch/solve/team_cholesky.hpp"
+#include "crunch/team/reduction.hpp"
 
 namespace crunch {
 
@@ -36,11 +37,11 @@ class QrTeam {
   /// `scaling` alone brings columns into range whose squares overflow or underflow.
   enum class Round { scaling, shifted, last };
 
-  /// The factor of one round, with the norms of the columns and a number for each row.
+  /// The factor of one round, with the norms of the columns, and a sum with a term for each row.
   struct Factor {
     Packed<T> l;
     T* norms;
-    T* distances;
+    Reduction<R, InOrder> distance;
   };
 
   CRUNCH_INLINE QrTeam(const Lanes& lanes, const QrPlan& plan, const QrWalks& walks, const QrItem<T>& item,
@@ -67,7 +68,8 @@ class QrTeam {
   template <bool InScratch>
   [[nodiscard]] CRUNCH_INLINE Round factor_and_divide(bool first_round) const {
     T* const data = InScratch ? scratch_[Slot<T>{}] : reinterpret_cast<T*>(&gram(n_, 0));
-    const Factor factor{{data}, data + triangle_size(n_), data + triangle_size(n_) + n_};
+    T* const norms = data + triangle_size(n_);
+    const Factor factor{{data}, norms, {reinterpret_cast<R*>(norms + n_), {n_}}};
     const Round round = factor_gram(factor);
     update_r(factor.l, first_round);
     lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
@@ -95,20 +97,20 @@ class QrTeam {
 
  private:
   /// A sum of blocks with Kahan's correction.
-  struct Sum {
+  struct KahanSum {
     Wide<T> value;
     Wide<T> excess;
 
     CRUNCH_INLINE void add(const Wide<T>& term, bool first) {
-      const Sum old = first ? Sum{} : *this;
+      const KahanSum old = first ? KahanSum{} : *this;
       const Wide<T> corrected = term - old.excess;
       value = old.value + corrected;
       excess = (value - old.value) - corrected;
     }
   };
 
-  [[nodiscard]] CRUNCH_INLINE Sum& gram(int i, int j) const {
-    return Packed<Sum>{reinterpret_cast<Sum*>(item_.work)}(i, j);
+  [[nodiscard]] CRUNCH_INLINE KahanSum& gram(int i, int j) const {
+    return Packed<KahanSum>{reinterpret_cast<KahanSum*>(item_.work)}(i, j);
   }
 
   /// Sets the norms, with a stand-in for those out of range, and returns whether all are in range.
@@ -121,17 +123,12 @@ class QrTeam {
         const bool in_range = square > 1 / bound && square < bound;
         factor.norms[i] =
             scalar_cast<T>(in_range ? std::sqrt(square) : (square < 1 ? 1 / stand_in : stand_in));
-        factor.distances[i] = scalar_cast<T>(in_range ? 0.0 : 1.0);
+        factor.distance.give(i, in_range ? 0 : 1);
       });
     });
-    return total_distance(factor) == 0;
-  }
-
-  [[nodiscard]] CRUNCH_INLINE R total_distance(const Factor& factor) const {
-    R total = 0;
-    for (int i = 0; i < n_; ++i) total += real_part(factor.distances[i]);
+    const bool all_in_range = factor.distance.total() == 0;
     lanes_.barrier();
-    return total;
+    return all_in_range;
   }
 
   /// Loads the Gram matrix of the normalised columns, or else the identity. Returns the square of the
@@ -146,10 +143,12 @@ class QrTeam {
           factor.l(i, j) = in_range ? cosine : scalar_cast<T>(i == j ? 1.0 : 0.0);
           if (j < i) distance += 2 * real_part(cosine * conj(cosine));
         }
-        factor.distances[i] = scalar_cast<T>(distance);
+        factor.distance.give(i, distance);
       });
     });
-    return total_distance(factor);
+    const R distance = factor.distance.total();
+    lanes_.barrier();
+    return distance;
   }
 
   /// Leaves the Cholesky factor of the Gram matrix, shifted as far as it needs.

@@ -3,6 +3,7 @@
 // A system is solved by one crew in scratch, or in two kernels: crews factor each distinct A into memory, and
 // then a lane takes each column of B.
 
+#include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/substitution.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/solve/team_lu.hpp"
@@ -35,11 +36,35 @@ struct SolveOperands {
   }
 };
 
-/// The steps that both kernels with crews share.
-template <class T, Assume How>
-struct CrewKernel {
-  static constexpr int max_lanes = Crews::max_lanes;
-  static constexpr int registers = sizeof(T) == 16 ? 80 : (sizeof(T) == 8 ? 64 : 40);
+/// The outcome of a system, from that of its factors and from `first_unknown(column)`. The first unknown is
+/// found last, so whatever isn't finite has reached it. Only then is B read, to see whether it is to blame.
+template <class T, class FirstUnknown>
+CRUNCH_INLINE Outcome judge_solution(Outcome outcome, int n, Index columns, const FirstUnknown& first_unknown,
+                                     const T* b, const MatrixWalk& b_walk) {
+  CRUNCH_ROLLED
+  for (Index column = 0; n > 0 && column < columns && outcome != Outcome::failed; ++column) {
+    if (is_finite(first_unknown(column))) continue;
+    outcome = Outcome::failed;
+    CRUNCH_ROLLED
+    for (int i = 0; i < n; ++i) {
+      // Halved, the parts of a finite complex number have a finite sum.
+      const T value = b[i * b_walk.stride(0) + column * b_walk.stride(1)] * Real<T>{0.5};
+      if (!is_finite(value)) outcome = Outcome::failed_right_side;
+    }
+  }
+  return outcome;
+}
+
+/// Whether the column of X that begins with `first_unknown` becomes NaN.
+template <class T>
+CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
+  return outcome == Outcome::failed || (outcome == Outcome::failed_right_side && !is_finite(first_unknown));
+}
+
+/// The steps that both kernels with crews have in common.
+template <class T, Assume How, class Limits>
+struct CrewKernel : Limits {
+  static constexpr int registers = sizeof(T) == 16 ? 80 : (sizeof(T) == 8 || Limits::panel > 1 ? 64 : 40);
   static constexpr bool positive = How == Assume::positive;
 
   FactorPlan plan;
@@ -80,10 +105,11 @@ struct CrewKernel {
     });
     team_add_ridge(crews, n, operands.ridge, matrix_of);
     if constexpr (positive) {
-      team_cholesky(crews, n, matrix_of);
+      team_cholesky<Limits::panel>(crews, n, matrix_of);
     } else {
-      team_lu(crews, columns, matrix_of,
-              [&](int crew, const Worker& lane) CRUNCH_INLINED { return bids(scratch, crew, lane); });
+      team_lu<(Limits::panel > 4 ? Limits::panel : 4)>(
+          crews, columns, matrix_of,
+          [&](int crew, const Worker& lane) CRUNCH_INLINED { return bids(scratch, crew, lane); });
     }
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank > 0) return;
@@ -96,8 +122,8 @@ struct CrewKernel {
   }
 };
 
-template <class T, Assume How>
-struct FusedSolve : CrewKernel<T, How> {
+template <class T, Assume How, class Limits>
+struct FusedSolve : CrewKernel<T, How, Limits> {
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const SolveOperands<T>& data = this->operands;
     const int n = this->plan.n;
@@ -121,30 +147,33 @@ struct FusedSolve : CrewKernel<T, How> {
     if constexpr (How == Assume::positive)
       team_substitute<How, Substitution::forward>(crews, n, columns, matrix_of, sides_of);
     team_substitute<How, Substitution::backward>(crews, n, columns, matrix_of, sides_of);
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank > 0) return;
+      const auto first_unknown = [&](Index j)
+                                     CRUNCH_INLINED { return sides_of(crew)(0, static_cast<int>(j)); };
+      Outcome& outcome = this->verdict(scratch, crew);
+      outcome = judge_solution(outcome, n, columns, first_unknown, data.b + at(crew)[System::b], data.b_walk);
+      data.outcomes[at(crew)[System::outcome]] = outcome;
+    });
     crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
       const auto x = sides_of(crew);
-      Outcome outcome = this->verdict(scratch, crew);
-      // The first unknown is found last, and whatever isn't finite has reached it.
-      for (int column = 0; n > 0 && column < columns; ++column) {
-        if (!is_finite(x(0, column))) outcome = Outcome::failed;
-      }
-      if (lane.rank == 0) data.outcomes[at(crew)[System::outcome]] = outcome;
+      const Outcome outcome = this->verdict(scratch, crew);
       data.x_walk.store(lane, {n, columns}, data.x + at(crew)[System::x], [&](int i, int j) CRUNCH_INLINED {
-        return outcome == Outcome::failed ? not_a_number<T>() : x(i, j);
+        return is_void(outcome, x(0, j)) ? not_a_number<T>() : x(i, j);
       });
     });
   }
 };
 
-template <class T, Assume How, bool InScratch>
-struct StoreFactors : CrewKernel<T, How> {
+template <class T, Assume How, class Limits>
+struct StoreFactors : CrewKernel<T, How, Limits> {
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     constexpr bool pivots = How == Assume::general;
     const int n = this->plan.n;
     const CrewLanes crews(lanes, this->plan.crews, this->batch.count);
     const auto at = [&](int crew) CRUNCH_INLINED { return this->batch(crews.item(crew)); };
     const auto matrix_of = [&](int crew) CRUNCH_INLINED {
-      if constexpr (InScratch) {
+      if constexpr (Limits::in_scratch) {
         return this->matrix_in(scratch, crew);
       } else {
         return this->operands.stored(at(crew), n);
@@ -160,7 +189,7 @@ struct StoreFactors : CrewKernel<T, How> {
       if (lane.rank == 0)
         this->operands.factor_outcomes[at(crew)[System::stored]] = this->verdict(scratch, crew);
       const ByColumns<T> stored = this->operands.stored(at(crew), n);
-      for_each_index(lane, InScratch ? n : 0, [&](int i) CRUNCH_INLINED {
+      for_each_index(lane, Limits::in_scratch ? n : 0, [&](int i) CRUNCH_INLINED {
         for (int j = 0; j <= (pivots ? n : i); ++j) stored(i, j) = matrix_of(crew)(i, j);
       });
     });
@@ -209,16 +238,15 @@ struct JudgeSolution {
   SolveOperands<T> operands;
 
   CRUNCH_INLINE void operator()(const System::At& at) const {
-    Outcome outcome = operands.factor_outcomes[at[System::stored]];
     T* const x = operands.x + at[System::x];
     const MatrixWalk& walk = operands.x_walk;
-    for (Index column = 0; n > 0 && column < columns; ++column) {
-      if (!is_finite(x[column * walk.stride(1)])) outcome = Outcome::failed;
-    }
+    const auto first_unknown = [&](Index column) CRUNCH_INLINED { return x[column * walk.stride(1)]; };
+    const Outcome outcome = judge_solution(operands.factor_outcomes[at[System::stored]], n, columns,
+                                           first_unknown, operands.b + at[System::b], operands.b_walk);
     operands.outcomes[at[System::outcome]] = outcome;
-    for (int i = 0; outcome == Outcome::failed && i < n; ++i) {
-      for (Index column = 0; column < columns; ++column)
-        x[i * walk.stride(0) + column * walk.stride(1)] = not_a_number<T>();
+    for (Index column = 0; has_failed(outcome) && n > 0 && column < columns; ++column) {
+      if (!is_void(outcome, first_unknown(column))) continue;
+      for (int i = 0; i < n; ++i) x[i * walk.stride(0) + column * walk.stride(1)] = not_a_number<T>();
     }
   }
 };
