@@ -204,3 +204,27 @@ def test_lists_may_be_chunked_integers_and_partly_unwritten():
     assert_items(load_items(), [[]] * 4 + [[1, -2, 3]] + [[]] * 4, np.fft.fft)
     run("fft in.h5:/x[:0] --verify -o none.h5")
     assert load("none.h5").shape == (0,)
+
+
+@gpu
+@pytest.mark.parametrize(("size", "alpha"), [(1e22, 1e-50), (1e-25, 1e50)])
+def test_an_alpha_beyond_single_precision_gives_a_result_within_it(size, alpha):
+    a = wide(save("in.h5", (size * noise((2500, 3), "f8")).astype("f4")))
+    save("in.h5", a[0].astype("f4"), "v")
+    items = np.split(a, save("in.h5", [0, 7, 7, 2500], "offsets"))[1:-1]
+    options = f"--offsets in.h5:/offsets --alpha {alpha} --verify -o out.h5 --force"
+    run(f"gram in.h5:/x {options}")
+    assert_close(load(), np.array([alpha * item.T @ item for item in items]), (-2, -1))
+    run(f"gemv in.h5:/x in.h5:/v {options}")
+    assert_close(load(), alpha * a @ a[0])
+
+
+@pytest.mark.parametrize("command", ["fft in.h5:/s --window hann", "gram in.h5:/x", "gemv in.h5:/x in.h5:/v"])
+def test_no_bit_depends_on_the_threads_that_take_the_items(command):
+    """Short items go to a thread each, and the long ones to all."""
+    offsets = save("in.h5", np.cumsum([0, *range(1, 300, 3), 2500, 70000, *[256] * 200]), "offsets")
+    save("in.h5", save("in.h5", noise((offsets[-1], 8)))[:, 0], "s")
+    save("in.h5", noise((8,)), "v")
+    for threads in (1, 4):
+        run(f"{command} --offsets in.h5:/offsets --threads {threads} --verify -o {threads}.h5")
+    assert_same_bits(load("4.h5"), load("1.h5"))

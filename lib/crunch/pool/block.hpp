@@ -43,7 +43,7 @@ struct ItemTree {
     while (blocks_on(depth) > Head::max_ids) ++depth;
   }
 
-  /// Level 0 is the data, and the head lists level `depth`.
+  /// Level 0 is the data, and the head lists level `depth`. This is `data_blocks / 128^level`, rounded up.
   [[nodiscard]] CRUNCH_INLINE Index blocks_on(int level) const {
     return (data_blocks + (Index{1} << node_bits * level) - 1) >> node_bits * level;
   }
@@ -65,7 +65,8 @@ class PooledItem {
     return Index{field(Head::bytes_high)} << 32 | field(Head::bytes_low);
   }
 
-  /// Block `number` of a level of the tree.
+  /// Block `number` of a level of the tree. Written in base 128, the number is the path to it: its last
+  /// `depth - level` digits each choose an id in a node, and what stands before them one in the head.
   [[nodiscard]] CRUNCH_INLINE BlockId id(int level, Word number) const {
     int shift = node_bits * (static_cast<int>(field(Head::depth)) - level);
     BlockId id{read_only(head_ + Head::first_id + (number >> shift))};

@@ -4,6 +4,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -167,6 +168,7 @@ BlockPool::BlockPool(const ExecutionSpace& space, Index blocks, const Machine& m
 bool BlockPool::admit(const ExecutionSpace& space, const Upload& items, const void* payload,
                       Word first_handle) {
   if (items.blocks > free_) return false;
+  const ProfilingRegion region("crunch::BlockPool::admit");
   free_ -= items.blocks;
   reserve(space, {counters_.data() + read_count, static_cast<Word>(items.blocks), items.reservation.data()});
   launch_tasks(
@@ -178,8 +180,9 @@ bool BlockPool::admit(const ExecutionSpace& space, const Upload& items, const vo
 }
 
 void BlockPool::release(const ExecutionSpace& space, std::span<const Held> items) {
+  const ProfilingRegion region("crunch::BlockPool::release");
   // The ids written here may land on places in the ring that an earlier upload has claimed and not read.
-  for (const ExecutionSpace& other : std::exchange(admitting_, {})) other.fence();
+  for (const ExecutionSpace& other : std::exchange(admitting_, {})) wait_for(other);
   std::vector<Word> releases;
   releases.reserve(2 * items.size());
   Word count = 0;
@@ -192,7 +195,7 @@ void BlockPool::release(const ExecutionSpace& space, std::span<const Held> items
   launch_tasks("crunch::pool::release", space, machine_, std::ssize(items),
                ReleaseItem{view(), releases_.data(), counters_.data() + release_start, ring_of(ring_)});
   // Only now may an upload on another instance count on these ids.
-  space.fence();
+  wait_for(space);
   free_ += count;
 }
 

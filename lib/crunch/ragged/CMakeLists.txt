@@ -1,4 +1,5 @@
-set(lane_kernels gemv.cpp gram.cpp pooled_fft.cpp)
-add_library(crunch_ragged STATIC ${lane_kernels} dense_copies.cpp fft.cpp queue.cpp)
+add_library(crunch_ragged STATIC dense_copies.cpp fft.cpp gemv.cpp queue.cpp)
+crunch_add_in_parts(crunch_ragged gram.cpp 2)
+crunch_add_in_parts(crunch_ragged pooled_fft.cpp 2)
 target_link_libraries(crunch_ragged PUBLIC crunch_blas crunch_fft crunch_pool)
-crunch_compact_on_cpu(${lane_kernels})
+crunch_compact_on_cpu(gemv.cpp gram.cpp pooled_fft.cpp)

@@ -1,6 +1,7 @@
 #include "crunch/ragged/dense_copies.hpp"
 
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch {
 namespace {
@@ -49,6 +50,33 @@ void gather(const ExecutionSpace& space, const ItemList& items, Index bytes, voi
 
 void scatter(const ExecutionSpace& space, const ItemList& items, Index bytes, const void* dense) {
   copy(space, items, bytes, nullptr, dense);
+}
+
+DenseRoom::DenseRoom(Index pool_bytes, Index longest_bytes, const Machine& machine)
+    : threads_(machine.threads) {
+  // An item of this size has enough teams to keep the threads busy by itself.
+  constexpr Index long_item_bytes = Index{4} << 20;
+  const Index wanted = threads_ * round_up(std::min(longest_bytes, long_item_bytes), alignment);
+  bytes_ = std::max(longest_bytes, std::min(pool_bytes, wanted));
+}
+
+void DenseRoom::reserve(const ExecutionSpace& space) {
+  room_ = allocate<std::byte>(space, "crunch::ragged::dense_room", bytes_);
+}
+
+void DenseRoom::for_each(const ExecutionSpace& space, const ItemList& items, Index row_bytes,
+                         const std::function<void(const RaggedItem&, const void*)>& body) const {
+  const auto bytes_of = [&](Index item) { return items.on_host[item].rows * row_bytes; };
+  const auto run = [&](Index item, std::byte* values) {
+    gather(space, items.part(item, 1), bytes_of(item), values);
+    body(items.on_host[item], values);
+  };
+  for_each_on_host(items.size(), threads_, [&](Index item, int thread) {
+    if (bytes_of(item) <= thread_bytes()) run(item, room_.data() + thread * thread_bytes());
+  });
+  for (Index item = 0; item < items.size(); ++item) {
+    if (bytes_of(item) > thread_bytes()) run(item, room_.data());
+  }
 }
 
 }  // namespace crunch

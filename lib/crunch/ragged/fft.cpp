@@ -1,11 +1,13 @@
 #include "crunch/fft/fft.hpp"
 
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "crunch/ragged/dense_copies.hpp"
 #include "crunch/ragged/pooled_fft.hpp"
 #include "crunch/ragged/ragged.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch {
 namespace {
@@ -44,21 +46,27 @@ class RaggedFft final : public RaggedKernel {
     if (is_pooled()) pooled_.emplace(space, table_bytes(pool_bytes), machine_);
   }
 
-  /// A dense plan is kept while there is room: lengths that came first are as likely to come again as any.
   void run(const ExecutionSpace& space, const ItemList& items) override {
-    const Index length = items.size_class;
-    if (result_size(length) == 0) return;
-    if (const auto known = plans_.find(length); known != plans_.end()) return known->second(space, items);
-    const Direction<R> direction{options_.fft.transform == Transform::ifft ? R{-1} : R{1},
-                                 static_cast<R>(fft_scale(options_.fft, length))};
-    if (pooled_ && pooled_->run(space, items, direction)) return;
-    const Plan plan = dense_plan(space, items);
-    plan.run(space, items);
-    if (plan.bytes <= cache_room_) {
-      cache_room_ -= plan.bytes;
-      plans_.emplace(length, plan.run);
-    } else {
-      space.fence();
+    run_in(space, items, {0, static_cast<Index>(in_.size())});
+  }
+
+  /// A length with few items has too few teams for all the threads, and its plan is much of the work. So each
+  /// thread takes such lengths whole, in its own part of the dense arrays.
+  void run_classes(const ExecutionSpace& space, std::span<const ItemList> classes) override {
+    const int threads = machine_.vectorised ? machine_.threads : 1;
+    if (threads == 1) return RaggedKernel::run_classes(space, classes);
+    const Index part = static_cast<Index>(in_.size()) / threads;
+    const auto points_of = [&](const ItemList& items) { return items.size() * span_of(items.size_class); };
+    Index points = 0;
+    for (const ItemList& items : classes) points += points_of(items);
+    const auto is_small = [&](const ItemList& items) {
+      return span_of(items.size_class) <= part && 2 * threads * points_of(items) <= points;
+    };
+    for_each_on_host(std::ssize(classes), threads, [&](Index i, int thread) {
+      if (is_small(classes[i])) run_in(space, classes[i], {thread * part, part});
+    });
+    for (const ItemList& items : classes) {
+      if (!is_small(items)) run(space, items);
     }
   }
 
@@ -68,12 +76,19 @@ class RaggedFft final : public RaggedKernel {
   static constexpr Index point_bytes = sizeof(Complex<R>);
   /// What a plan costs on the host, whatever its length.
   static constexpr Index plan_bytes = 4096;
+  /// The lines in the widest SIMD pack.
+  static constexpr Index pack_lines = 16;
 
-  using Launcher = std::function<void(const ExecutionSpace&, const ItemList&)>;
+  /// Some points of both dense arrays.
+  struct Stretch {
+    Index first;
+    Index points;
+  };
 
+  /// For up to `lines` of one length at once.
   struct Plan {
-    Launcher run;
-    Index bytes;
+    Fft<R> fft;
+    Index lines;
   };
 
   [[nodiscard]] Index span_of(Index rows) const {
@@ -81,7 +96,8 @@ class RaggedFft final : public RaggedKernel {
   }
 
   [[nodiscard]] Index dense_points(Index pool_bytes, Index longest) const {
-    return std::max(span_of(longest), std::min(pool_bytes / (32 * point_bytes), Index{1} << 18));
+    return std::max(span_of(longest),
+                    std::min(pool_bytes / (32 * point_bytes), Index{machine_.threads} << 18));
   }
 
   [[nodiscard]] bool is_pooled() const {
@@ -94,33 +110,66 @@ class RaggedFft final : public RaggedKernel {
     return std::clamp(pool_bytes / 2, Index{PooledFfts<R>::min_table_bytes}, Index{128} << 20);
   }
 
-  /// It takes as many lines at once as its first launch has, or a SIMD pack's worth, if those fit.
-  [[nodiscard]] Plan dense_plan(const ExecutionSpace& space, const ItemList& first) const {
-    const Index length = first.size_class;
-    const Index lines =
-        std::min(static_cast<Index>(in_.size()) / span_of(length), round_up(first.size(), 16));
-    FftOptions options = options_.fft;
-    options.windows.clear();
-    if (options_.window && length > 0) options.windows = {options_.window(length)};
-    const auto fft = std::make_shared<Fft<R>>(Shape{lines, length}, options, machine_);
-    fft->reserve(space, {lines, length});
-
-    const auto run = [this, fft, length, lines, bins = result_size(length)](const ExecutionSpace& on,
-                                                                            const ItemList& items) {
-      for (Index item = 0; item < items.size(); item += lines) {
-        const ItemList part = items.part(item, lines);
-        gather(on, part, length * sizes().row_bytes, in_.data());
-        (*fft)(on, view(in_, sizes().row_bytes, {part.size(), length}).as_const(),
-               view(out_, sizes().element_bytes, {part.size(), bins}));
-        scatter(on, part, bins * sizes().element_bytes, out_.data());
-      }
-    };
-    return {run, plan_bytes + fft->bytes({lines, length})};
+  void run_in(const ExecutionSpace& space, const ItemList& items, const Stretch& stretch) {
+    const Index length = items.size_class;
+    if (result_size(length) == 0) return;
+    // As many lines as this launch has, in whole SIMD packs, if those fit.
+    const Index lines = std::min(stretch.points / span_of(length), round_up(items.size(), pack_lines));
+    const Plan* const known = known_plan(length);
+    if (known != nullptr && known->lines >= std::min(lines, pack_lines * machine_.threads))
+      return run_dense(space, *known, items, stretch);
+    const Direction<R> direction{options_.fft.transform == Transform::ifft ? R{-1} : R{1},
+                                 static_cast<R>(fft_scale(options_.fft, length))};
+    if (pooled_ && pooled_->run(space, items, direction)) return;
+    Plan plan{Fft<R>({lines, length}, options_for(length), machine_), lines};
+    plan.fft.reserve(space, {lines, length});
+    run_dense(space, plan, items, stretch);
+    if (!keep(length, plan)) wait_for(space);
   }
 
-  static Planes<R> view(const Buffer<Complex<R>>& buffer, Index element_bytes, const Shape& shape) {
-    if (element_bytes == point_bytes) return planes(dense(buffer.data(), shape));
-    return planes(dense(reinterpret_cast<R*>(buffer.data()), shape));
+  void run_dense(const ExecutionSpace& space, const Plan& plan, const ItemList& items,
+                 const Stretch& stretch) const {
+    const Index length = items.size_class;
+    const Index bins = result_size(length);
+    const Index lines = std::min(plan.lines, stretch.points / span_of(length));
+    Complex<R>* const in = in_.data() + stretch.first;
+    Complex<R>* const out = out_.data() + stretch.first;
+    for (Index item = 0; item < items.size(); item += lines) {
+      const ItemList part = items.part(item, lines);
+      gather(space, part, length * sizes().row_bytes, in);
+      plan.fft(space, view(in, sizes().row_bytes, {part.size(), length}).as_const(),
+               view(out, sizes().element_bytes, {part.size(), bins}));
+      scatter(space, part, bins * sizes().element_bytes, out);
+    }
+  }
+
+  [[nodiscard]] FftOptions options_for(Index length) {
+    FftOptions options = options_.fft;
+    options.windows.clear();
+    const std::scoped_lock lock(mutex_);
+    if (options_.window && length > 0) options.windows = {options_.window(length)};
+    return options;
+  }
+
+  [[nodiscard]] const Plan* known_plan(Index length) {
+    const std::scoped_lock lock(mutex_);
+    const auto known = plans_.find(length);
+    return known != plans_.end() ? &known->second : nullptr;
+  }
+
+  /// Takes the plan over while there is room: lengths that came first are as likely to come again as any.
+  [[nodiscard]] bool keep(Index length, Plan& plan) {
+    const Index bytes = plan_bytes + plan.fft.bytes({plan.lines, length});
+    const std::scoped_lock lock(mutex_);
+    if (bytes > cache_room_ || plans_.contains(length)) return false;
+    cache_room_ -= bytes;
+    plans_.emplace(length, std::move(plan));
+    return true;
+  }
+
+  static Planes<R> view(Complex<R>* data, Index element_bytes, const Shape& shape) {
+    if (element_bytes == point_bytes) return planes(dense(data, shape));
+    return planes(dense(reinterpret_cast<R*>(data), shape));
   }
 
   RaggedFftOptions options_;
@@ -128,7 +177,9 @@ class RaggedFft final : public RaggedKernel {
   Buffer<Complex<R>> in_;
   Buffer<Complex<R>> out_;
   std::optional<PooledFfts<R>> pooled_;
-  std::map<Index, Launcher> plans_;
+  /// For the plans, their room, and the caller's function for windows.
+  std::mutex mutex_;
+  std::map<Index, Plan> plans_;
   Index cache_room_ = 0;
 };
 

@@ -62,25 +62,35 @@ class RaggedGemv final : public RaggedKernel {
     return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(rows, plan_.team.rows))));
   }
 
-  [[nodiscard]] Index work_bytes(Index /*pool_bytes*/, Index longest) const override {
-    return is_pooled() ? 0 : longest * sizes().row_bytes + dense_gemv(longest).bytes(1);
+  [[nodiscard]] Index work_bytes(Index pool_bytes, Index longest) const override {
+    if (is_pooled()) return 0;
+    const DenseRoom room(pool_bytes, longest * sizes().row_bytes, machine_);
+    // The work space of a product is in proportion to its rows.
+    return room.bytes() + dense_gemv(room.bytes() / std::max<Index>(sizes().row_bytes, 1)).bytes(1);
   }
 
-  void reserve(const ExecutionSpace& space, Index /*pool_bytes*/, Index longest) override {
-    if (!is_pooled()) matrix_ = allocate<T>(space, "crunch::ragged::matrix", longest * options_.columns);
+  void reserve(const ExecutionSpace& space, Index pool_bytes, Index longest) override {
+    if (is_pooled()) return;
+    room_ = DenseRoom(pool_bytes, longest * sizes().row_bytes, machine_);
+    room_.reserve(space);
   }
 
   void run(const ExecutionSpace& space, const ItemList& items) override {
     if (is_pooled()) return run_pooled(space, items);
-    for (Index item = 0; item < items.size(); ++item) run_dense(space, items.part(item, 1));
+    room_.for_each(space, items, sizes().row_bytes, [&](const RaggedItem& item, const void* values) {
+      run_dense(space, item, static_cast<const T*>(values));
+    });
   }
 
-  [[nodiscard]] std::string describe() const override { return "block pool, " + plan_.describe(); }
+  [[nodiscard]] std::string describe() const override {
+    return "block pool, " + (is_pooled() ? plan_.describe() : dense_gemv(plan_.team.rows).describe());
+  }
 
  private:
-  /// A CPU's kernel, and rows of several blocks of columns, need the item in one piece.
+  /// A CPU's kernel, rows of several blocks of columns and products in double need the item in one piece.
   [[nodiscard]] bool is_pooled() const {
-    return !machine_.vectorised && options_.columns <= plan_.team.columns;
+    return !machine_.vectorised && options_.columns <= plan_.team.columns &&
+           !needs_double<T>(options_.alpha, options_.beta);
   }
 
   [[nodiscard]] Gemv<T> dense_gemv(Index rows) const {
@@ -90,17 +100,15 @@ class RaggedGemv final : public RaggedKernel {
     return Gemv<T>(options, machine_);
   }
 
-  void run_dense(const ExecutionSpace& space, const ItemList& one) const {
-    const RaggedItem& item = one.on_host.front();
+  void run_dense(const ExecutionSpace& space, const RaggedItem& item, const T* matrix) const {
     if (item.rows == 0) return;
     Gemv<T> gemv = dense_gemv(item.rows);
     if (gemv.bytes(1) > 0) gemv.reserve(space, 1);
-    gather(space, one, item.rows * sizes().row_bytes, matrix_.data());
-    gemv(space, dense<const T>(matrix_.data(), {item.rows, options_.columns}),
+    gemv(space, dense(matrix, {item.rows, options_.columns}),
          dense(static_cast<const T*>(item.vector), {options_.columns}),
          dense(static_cast<const T*>(item.addend), {item.rows}),
          dense(static_cast<T*>(item.result), {item.rows}));
-    space.fence();
+    wait_for(space);
   }
 
   void run_pooled(const ExecutionSpace& space, const ItemList& items) const {
@@ -120,7 +128,7 @@ class RaggedGemv final : public RaggedKernel {
   GemvOptions options_;
   Machine machine_;
   GemvPlan plan_;
-  Buffer<T> matrix_;
+  DenseRoom room_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "crunch/ragged/ragged.hpp"
 #include "crunch/team/coordinates.hpp"
 #include "crunch/team/elementwise.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch {
 namespace {
@@ -94,36 +95,45 @@ class RaggedGram final : public RaggedKernel {
   }
 
   [[nodiscard]] Index work_bytes(Index pool_bytes, Index longest) const override {
-    if (!machine_.vectorised) return sum_count(pool_bytes, longest) * Index{sizeof(Wide<T>)};
-    return longest * sizes().row_bytes + dense_gram(longest).bytes(1, longest);
+    if (is_pooled()) return sum_count(pool_bytes, longest) * Index{sizeof(Wide<T>)};
+    const DenseRoom room(pool_bytes, longest * sizes().row_bytes, machine_);
+    const Index thread_rows = std::min(longest, room.thread_bytes() / std::max<Index>(sizes().row_bytes, 1));
+    return room.bytes() + std::max(dense_gram(longest).bytes(1, longest),
+                                   machine_.threads * dense_gram(thread_rows).bytes(1, thread_rows));
   }
 
   void reserve(const ExecutionSpace& space, Index pool_bytes, Index longest) override {
-    if (machine_.vectorised) {
-      matrix_ = allocate<T>(space, "crunch::ragged::matrix", longest * options_.columns);
-    } else {
+    if (is_pooled()) {
       sums_ = allocate<Wide<T>>(space, "crunch::ragged::sums", sum_count(pool_bytes, longest));
+    } else {
+      room_ = DenseRoom(pool_bytes, longest * sizes().row_bytes, machine_);
+      room_.reserve(space);
     }
   }
 
   void run(const ExecutionSpace& space, const ItemList& items) override {
     if (options_.columns == 0) return;
-    Index at_once = machine_.vectorised ? 1 : items.size();
-    if (!machine_.vectorised && items.size_class > 1) {
-      at_once = static_cast<Index>(sums_.size()) / (items.size_class * triangle_size(options_.columns));
+    if (!is_pooled()) {
+      return room_.for_each(space, items, sizes().row_bytes, [&](const RaggedItem& item, const void* values) {
+        run_dense(space, item, static_cast<const T*>(values));
+      });
     }
-    for (Index first = 0; first < items.size(); first += at_once) {
-      if (machine_.vectorised) {
-        run_dense(space, items.part(first, 1));
-      } else {
-        run_pooled(space, items.part(first, at_once));
-      }
-    }
+    const Index item_sums = items.size_class * triangle_size(options_.columns);
+    const Index at_once = items.size_class > 1 ? static_cast<Index>(sums_.size()) / item_sums : items.size();
+    for (Index first = 0; first < items.size(); first += at_once)
+      run_pooled(space, items.part(first, at_once));
   }
 
-  [[nodiscard]] std::string describe() const override { return "block pool, " + plan_.describe(); }
+  [[nodiscard]] std::string describe() const override {
+    return "block pool, " + (is_pooled() ? plan_.describe() : dense_gram(gram_block_rows).describe());
+  }
 
  private:
+  /// A CPU's kernel, and products in double, want rows that don't break at a block's end.
+  [[nodiscard]] bool is_pooled() const {
+    return !machine_.vectorised && !needs_double<T>(options_.alpha, options_.beta);
+  }
+
   [[nodiscard]] Index sum_count(Index pool_bytes, Index longest) const {
     if (size_class(longest) == 1) return 0;
     return std::max(size_class(longest) * triangle_size(options_.columns),
@@ -136,15 +146,13 @@ class RaggedGram final : public RaggedKernel {
     return Gram<T>(options, machine_);
   }
 
-  /// A CPU's kernel wants rows that don't break at a block's end.
-  void run_dense(const ExecutionSpace& space, const ItemList& one) const {
-    const RaggedItem& item = one.on_host.front();
+  void run_dense(const ExecutionSpace& space, const RaggedItem& item, const T* matrix) const {
     const Shape square{options_.columns, options_.columns};
     Gram<T> gram = dense_gram(item.rows);
     if (item.rows > gram_block_rows) gram.reserve(space, 1, item.rows);
-    gather(space, one, item.rows * sizes().row_bytes, matrix_.data());
-    gram(space, dense<const T>(matrix_.data(), {item.rows, options_.columns}), 0,
+    gram(space, dense(matrix, {item.rows, options_.columns}), 0,
          dense(static_cast<const T*>(item.addend), square), dense(static_cast<T*>(item.result), square));
+    wait_for(space);
   }
 
   void run_pooled(const ExecutionSpace& space, const ItemList& items) const {
@@ -179,7 +187,7 @@ class RaggedGram final : public RaggedKernel {
   GramOptions options_;
   Machine machine_;
   GramPlan plan_;
-  Buffer<T> matrix_;
+  DenseRoom room_;
   Buffer<Wide<T>> sums_;
 };
 
@@ -190,9 +198,13 @@ RaggedQueue ragged_gram(const GramOptions& options, const Machine& machine) {
   return {std::make_unique<RaggedGram<T>>(options, machine), machine};
 }
 
+#if CRUNCH_IN_PART(0)
 template RaggedQueue ragged_gram<f32>(const GramOptions&, const Machine&);
-template RaggedQueue ragged_gram<f64>(const GramOptions&, const Machine&);
 template RaggedQueue ragged_gram<c64>(const GramOptions&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
+template RaggedQueue ragged_gram<f64>(const GramOptions&, const Machine&);
 template RaggedQueue ragged_gram<c128>(const GramOptions&, const Machine&);
+#endif
 
 }  // namespace crunch

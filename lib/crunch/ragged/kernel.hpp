@@ -55,6 +55,10 @@ class RaggedKernel {
   [[nodiscard]] virtual Index work_bytes(Index pool_bytes, Index longest) const = 0;
   virtual void reserve(const ExecutionSpace& space, Index pool_bytes, Index longest) = 0;
   virtual void run(const ExecutionSpace& space, const ItemList& items) = 0;
+  /// Several classes, the largest first. A kernel may run them side by side.
+  virtual void run_classes(const ExecutionSpace& space, std::span<const ItemList> classes) {
+    for (const ItemList& items : classes) run(space, items);
+  }
 
   [[nodiscard]] virtual std::string describe() const = 0;
 

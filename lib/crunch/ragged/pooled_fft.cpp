@@ -4,6 +4,7 @@
 #include "crunch/fft/host_tables.hpp"
 #include "crunch/fft/team_fft.hpp"
 #include "crunch/team/coordinates.hpp"
+#include "crunch/team/parts.hpp"
 
 namespace crunch {
 namespace {
@@ -139,7 +140,11 @@ Complex<R>* PooledFfts<R>::place(const ExecutionSpace& space, const std::vector<
   return start;
 }
 
+#if CRUNCH_IN_PART(0)
 template class PooledFfts<float>;
+#endif
+#if CRUNCH_IN_PART(1)
 template class PooledFfts<double>;
+#endif
 
 }  // namespace crunch

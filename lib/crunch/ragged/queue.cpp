@@ -8,6 +8,7 @@
 
 #include "crunch/pool/pool.hpp"
 #include "crunch/ragged/kernel.hpp"
+#include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -69,7 +70,7 @@ class RaggedQueue::State {
 
   void finish(const ExecutionSpace& space, Index ticket) {
     launch(space, [ticket](const Waiting& waiting) { return waiting.oldest_ticket <= ticket; });
-    space.fence();
+    wait_for(space);
     while (!open_.empty() && open_.front().ticket <= ticket) open_.pop_front();
   }
 
@@ -107,11 +108,13 @@ class RaggedQueue::State {
     if (items.empty()) return;
 
     upload_bytes(space, records_.data(), items.data(), std::ssize(items) * Index{sizeof(RaggedItem)});
+    std::vector<ItemList> classes;
     Index first = 0;
     for (const auto& [size_class, count] : class_sizes) {
-      kernel_->run(space, ItemList{pool_->view(), size_class, items, records_.data()}.part(first, count));
+      classes.push_back(ItemList{pool_->view(), size_class, items, records_.data()}.part(first, count));
       first += count;
     }
+    kernel_->run_classes(space, classes);
     std::vector<BlockPool::Held> held;
     held.reserve(items.size());
     for (const RaggedItem& item : items)
@@ -152,6 +155,7 @@ void RaggedQueue::reserve(const ExecutionSpace& space, Index pool_bytes, Index l
 
 std::shared_ptr<const RaggedQueue::Packed> RaggedQueue::pack(const ExecutionSpace& space,
                                                              const RaggedSlab& slab) const {
+  const ProfilingRegion region("crunch::RaggedQueue::pack");
   const RaggedKernel& kernel = state_->kernel();
   const auto element = [&](const void* array, Index index) {
     return array == nullptr ? nullptr
@@ -170,12 +174,16 @@ std::shared_ptr<const RaggedQueue::Packed> RaggedQueue::pack(const ExecutionSpac
 }
 
 Index RaggedQueue::submit(const ExecutionSpace& space, const Packed& packed) {
+  const ProfilingRegion region("crunch::RaggedQueue::submit");
   return state_->submit(space, packed);
 }
 Index RaggedQueue::submit(const ExecutionSpace& space, const RaggedSlab& slab) {
   return submit(space, *pack(space, slab));
 }
-void RaggedQueue::finish(const ExecutionSpace& space, Index ticket) { state_->finish(space, ticket); }
+void RaggedQueue::finish(const ExecutionSpace& space, Index ticket) {
+  const ProfilingRegion region("crunch::RaggedQueue::finish");
+  state_->finish(space, ticket);
+}
 std::string RaggedQueue::describe() const { return state_->kernel().describe(); }
 
 }  // namespace crunch
