@@ -5,6 +5,7 @@
 #include "crunch/solve/cholesky.hpp"
 #include "crunch/solve/qr.hpp"
 #include "crunch/solve/solve.hpp"
+#include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "team/cards.hpp"
 #include "team/launches.hpp"
@@ -208,16 +209,23 @@ void check_qr(Random& random, Index rows, Index n, const std::vector<Machine>& a
   }
 }
 
+/// With no panel, it is blocked.
 template <class T, int Panel>
 struct InPanels {
   static constexpr int max_lanes = 64;
   static constexpr int registers = 128;
 
-  Divisor n;
-  ByColumns<T> matrix;
+  int n;
+  Divisor crew;
+  Packed<T> matrix;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*scratch*/) const {
-    team_cholesky<Panel>(CrewLanes(lanes, n), n.value(), [&](int /*crew*/) { return matrix; });
+    const auto matrix_of = [&](int /*crew*/) { return matrix; };
+    if constexpr (Panel == 0) {
+      team_blocked_cholesky(CrewLanes(lanes, crew), n, matrix_of);
+    } else {
+      team_cholesky<Panel>(CrewLanes(lanes, crew), n, matrix_of);
+    }
   }
 };
 
@@ -282,19 +290,27 @@ TEST_CASE("matrices that nearly fill scratch are factored there, and the next la
   }
 }
 
-TEST_CASE_TEMPLATE("a Cholesky factor has the same bits in panels as column by column", T, f32, c128) {
-  constexpr int n = 45;
+TEST_CASE_TEMPLATE("a Cholesky factor has the same bits by columns, in panels and blocked", T, f32, c128) {
   Random random(7);
-  const HostMatrix a = square_batch<T>(random, 1, n, Assume::positive).item(0);
-  std::vector<T> values;
-  for (const c128& value : a.values) values.push_back(scalar_cast<T>(value));
-  const auto factor = [&]<int Panel>(Constant<Panel>) {
-    const Buffer<T> l = on_device(values);
-    launch_teams("test::cholesky", ExecutionSpace(), {1, n}, InPanels<T, Panel>{Divisor(n), {l.data(), n}});
-    return on_host(l);
-  };
-  CHECK(!same_bits(factor(Constant<1>{}), values));
-  CHECK(same_bits(factor(Constant<1>{}), factor(Constant<8>{})));
+  for (const int n : {3, 8, 21, 46, 47}) {
+    const HostMatrix a = square_batch<T>(random, 1, n, Assume::positive).item(0);
+    std::vector<T> values;
+    for (Index e = 0; e < Index{n} * n; ++e) {
+      if (e % n <= e / n) values.push_back(scalar_cast<T>(a(e / n, e % n)));
+    }
+    const auto factor = [&]<int Panel>(Constant<Panel>, LaneOrder order) {
+      const Buffer<T> l = on_device(values);
+      launch_teams("test::cholesky", ExecutionSpace(), {1, 40, 0, order},
+                   InPanels<T, Panel>{n, Divisor(40), {l.data()}});
+      return on_host(l);
+    };
+    const std::vector<T> by_columns = factor(Constant<1>{}, LaneOrder::forward);
+    CHECK(!same_bits(by_columns, values));
+    for (const LaneOrder order : {LaneOrder::forward, LaneOrder::reverse}) {
+      CHECK(same_bits(factor(Constant<8>{}, order), by_columns));
+      CHECK(same_bits(factor(Constant<0>{}, order), by_columns));
+    }
+  }
 }
 
 TEST_CASE_TEMPLATE("qr is orthonormal at the limit of its condition", T, f32, c128) {

@@ -8,9 +8,6 @@
 namespace crunch {
 namespace {
 
-/// What the driver and Kokkos add to the scratch of a team of up to 256 lanes, at most.
-constexpr int team_overhead_bytes = 4096;
-
 /// The shape of a micro-kernel, in reals.
 struct Block {
   int side;
@@ -61,7 +58,8 @@ void assign_blocks(const Block& block, GramPlan& plan) {
 Index chunk_bytes(const GramPlan& plan, const Machine& machine) {
   constexpr int enough_teams = 5;
   const int teams = std::min(plan.resident_teams(), enough_teams);
-  return std::min(machine.scratch_bytes, machine.multiprocessor_scratch_bytes / teams - team_overhead_bytes);
+  // A seventh is left for the driver, Kokkos and the cache.
+  return std::min(machine.scratch_bytes, machine.multiprocessor_scratch_bytes * 6 / 7 / teams);
 }
 
 void lay_out_scratch(const GramRequest& request, const Block& block, const Machine& machine, GramPlan& plan) {

@@ -2,7 +2,6 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
-#include "crunch/solve/team_cholesky.hpp"
 #include "crunch/team/batch.hpp"
 #include "crunch/team/profiling.hpp"
 
@@ -13,7 +12,8 @@ enum Operand { matrix, factor, outcome, number, operand_count };
 
 template <class T, class Limits>
 struct CholeskyKernel : Limits {
-  static constexpr int registers = sizeof(T) == 16 || Limits::panel > 1 ? 64 : 40;
+  static constexpr int registers =
+      sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64) : (Limits::is_small ? 40 : 64);
 
   FactorPlan plan;
   double ridge;
@@ -42,7 +42,7 @@ struct CholeskyKernel : Limits {
       await_copies();
     });
     team_add_ridge(crews, n, ridge, matrix_of);
-    team_cholesky<Limits::panel>(crews, n, matrix_of);
+    Limits::cholesky(crews, plan, matrix_of);
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank == 0)
         verdicts[crew] = outcomes[batch(crews.item(crew))[outcome]] = judge_cholesky(n, matrix_of(crew));

@@ -1,17 +1,33 @@
 #include "crunch/solve/factor_plan.hpp"
 
+#include <bit>
+
 namespace crunch {
+namespace {
+
+/// Small crews wait least at their barriers, so a matrix gets only its part of the lanes that keep a
+/// multiprocessor busy: one for each 330 bytes of its scratch. Double complex has the registers for half as
+/// many.
+Index blocked_lanes(Index n, int element_bytes) {
+  constexpr Index bytes_per_lane = 330;
+  const Index lanes = triangle_size(n) * std::min(element_bytes, 8) / bytes_per_lane;
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(lanes, warp_lanes))));
+}
+
+}  // namespace
 
 FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes, const Machine& machine) {
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
-  constexpr Index largest_without_panels = 32;
+  const Index largest_unblocked = machine.vectorised ? 16 : 32;
   const Index elements =
       assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
   const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
-  const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(n, 1, Crews::max_lanes));
-  const bool large = elements * element_bytes + reserved_bytes > portable_scratch_bytes ||
-                     (assume == Assume::positive && n > largest_without_panels);
+  const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
+  const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
+  // The blocked routine divides its work among any number of lanes. The others have a lane to a row.
+  const Index wanted = blocked ? blocked_lanes(n, element_bytes) : n;
+  const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(wanted, 1, Crews::max_lanes));
   return {static_cast<int>(n),
           assume,
           in_scratch ? static_cast<int>(columns) : 0,

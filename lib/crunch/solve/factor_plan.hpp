@@ -17,7 +17,8 @@ struct FactorPlan {
   /// If not, a crew holds no right-hand sides, and works in global memory.
   bool in_scratch = true;
   Crews crews{};
-  /// The launchers take a kernel with more registers, which may have the machine's large scratch.
+  /// The launchers take a kernel with more registers, which may have the machine's large scratch. It factors
+  /// a positive matrix by `team_blocked_cholesky`.
   bool large = false;
 
   /// Of scratch for the matrices of a team.

@@ -36,11 +36,15 @@ QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Mac
 
 QrPlan plan_large_qr(const QrOptions& options, int real_bytes, bool complex, const Machine& machine) {
   const QrPlan ordinary = plan_qr(options, real_bytes, complex, machine);
-  if (machine.vectorised) return ordinary;
+  // Fewer rows leave most lanes idle in the division. Larger tiles than these only crowd out other teams.
+  const Index enough_rows = std::min<Index>(options.rows, 64);
+  const Index ample_rows = std::min<Index>(options.rows, 96);
+  if (machine.vectorised || ordinary.tile_rows >= enough_rows) return ordinary;
   // Each step gives up one of the teams that run side by side on a multiprocessor.
   constexpr Index driver_bytes = 1024;
   QrPlan plan = ordinary;
-  for (int teams = ordinary.gram.resident_teams(); teams > 0 && plan.tile_rows == 0; --teams) {
+  for (int teams = ordinary.gram.resident_teams(); teams > 0; --teams) {
+    if (plan.tile_rows >= (teams > 1 ? ample_rows : enough_rows)) break;
     Machine roomier = machine;
     roomier.scratch_bytes =
         std::min(machine.large_scratch_bytes, machine.multiprocessor_scratch_bytes / teams - driver_bytes);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "crunch/solve/factor_plan.hpp"
+#include "crunch/solve/team_blocked_cholesky.hpp"
+#include "crunch/solve/team_cholesky.hpp"
 
 namespace crunch::detail {
 
@@ -12,15 +14,25 @@ template <class T, FactorPath Path>
 struct FactorLimits {
   static constexpr bool in_scratch = Path != FactorPath::memory;
   static constexpr bool large_scratch = Path == FactorPath::large;
-  /// The columns that a lane has in registers at once.
-  static constexpr int panel = Path == FactorPath::small ? 1 : (sizeof(T) == 16 ? 4 : 8);
+  static constexpr bool is_small = Path == FactorPath::small;
   static constexpr int max_lanes = Crews::max_lanes;
+
+  template <class MatrixOf>
+  CRUNCH_INLINE static void cholesky(const CrewLanes& crews, const FactorPlan& plan,
+                                     const MatrixOf& matrix_of) {
+    if constexpr (Path == FactorPath::large) {
+      if (plan.large) return team_blocked_cholesky(crews, plan.n, matrix_of);
+    }
+    // In global memory, the blocked routine would write the rest of the matrix anew for each panel.
+    constexpr int panel = in_scratch ? 1 : (sizeof(T) == 16 ? 4 : 8);
+    team_cholesky<panel>(crews, plan.n, matrix_of);
+  }
 };
 
 /// Calls `body(FactorLimits{})` for a plan in scratch.
 template <class T, class Body>
 void with_scratch_limits(const FactorPlan& plan, const Body& body) {
-  // On a CPU the kernel for large matrices is as fast on small ones.
+  // On a CPU the kernel for large matrices serves small ones too.
   if constexpr (on_gpu) {
     if (!plan.large) return body(FactorLimits<T, FactorPath::small>{});
   }

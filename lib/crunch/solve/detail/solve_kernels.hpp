@@ -5,7 +5,6 @@
 
 #include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/substitution.hpp"
-#include "crunch/solve/team_cholesky.hpp"
 #include "crunch/solve/team_lu.hpp"
 #include "crunch/team/batch.hpp"
 
@@ -64,8 +63,9 @@ CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
 /// The steps that both kernels with crews have in common.
 template <class T, Assume How, class Limits>
 struct CrewKernel : Limits {
-  static constexpr int registers = sizeof(T) == 16 ? 80 : (sizeof(T) == 8 || Limits::panel > 1 ? 64 : 40);
   static constexpr bool positive = How == Assume::positive;
+  static constexpr int registers = sizeof(T) == 16 ? (positive && Limits::large_scratch ? 128 : 80)
+                                                   : (sizeof(T) == 4 && Limits::is_small ? 40 : 64);
 
   FactorPlan plan;
   SolveOperands<T> operands;
@@ -105,9 +105,9 @@ struct CrewKernel : Limits {
     });
     team_add_ridge(crews, n, operands.ridge, matrix_of);
     if constexpr (positive) {
-      team_cholesky<Limits::panel>(crews, n, matrix_of);
+      Limits::cholesky(crews, plan, matrix_of);
     } else {
-      team_lu<(Limits::panel > 4 ? Limits::panel : 4)>(
+      team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(
           crews, columns, matrix_of,
           [&](int crew, const Worker& lane) CRUNCH_INLINED { return bids(scratch, crew, lane); });
     }
