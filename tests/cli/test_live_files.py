@@ -69,4 +69,5 @@ def test_a_swmr_file_is_read_as_far_as_it_is_flushed_by_any_way_to_it():
             before = Path("live.h5").read_bytes()
             for address in ["live.h5", "master.h5:/link", "master.h5:/group/x", "master.h5:/virtual"]:
                 assert "live.h5 open" in read(address, rows)
+            assert "cannot" not in run("info master.h5").stdout
             assert Path("live.h5").read_bytes() == before

@@ -128,11 +128,9 @@ def test_native_complex_numbers_are_read_or_the_library_is_named():
     if not report(f"info {address}")["datasets"][0]["readable"]:
         refused(f"fft {address} -o out.h5", "newer", "HDF5 2.0")
         return
-    # The h5py of this Python may be too old for the file, which holds the numbers as they are in memory.
-    x = compute(f"fft {address}[...,:1]")
-    assert x.dtype == np.complex64
-    assert x.any()
-    assert all(value.tobytes() in (FOLDER / "native-complex.h5").read_bytes() for value in x.flat)
+    # This Python's h5py may be too old for the file. `h5dump -p` shows where the numbers are.
+    x = np.fromfile(FOLDER / "native-complex.h5", ">c8", 100, offset=2048).reshape(10, 10)
+    assert_close(compute(f"fft {address}"), np.fft.fft(wide(x)))
 
 
 @pytest.mark.parametrize(("address", "gaps"), [("scatterometer.nc:/azi_angle_trip", 12)])

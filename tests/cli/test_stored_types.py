@@ -68,6 +68,22 @@ def test_every_complex_convention_is_read(real, imag, part, swapped):
     assert np.array_equal(as_read("in.h5"), [1 + 3j, -2 + 4j])
 
 
+@pytest.mark.skipif(h5py.version.hdf5_version_tuple < (2,), reason="h5py's HDF5 has no complex class")
+@pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.parametrize(("name", "part"), [("F32LE", "<f4"), ("F32BE", ">f4"), ("F64LE", "<f8")])
+def test_the_complex_class_of_hdf5_2_is_read(name, part, is_compressed):
+    with h5py.File("in.h5", "w", libver="latest") as file:
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        if is_compressed:
+            creation.set_chunk((2, 1))
+            creation.set_shuffle()
+            creation.set_deflate(1)
+        stored = getattr(h5py.h5t, f"COMPLEX_IEEE_{name}")
+        dataset = h5py.h5d.create(file.id, b"x", stored, h5py.h5s.create_simple((2, 1)), creation)
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([1, 3, -2, 4], part), stored)
+    assert np.array_equal(as_read("in.h5:/x"), [1 + 3j, -2 + 4j])
+
+
 def test_padded_and_unequal_members_are_read():
     dtype = np.dtype({"names": ["r", "i"], "formats": ["i2", "f4"], "offsets": [0, 8], "itemsize": 16})
     save("in.h5", records(dtype, r=[1, 2], i=[0.5, -4]), chunks=(1, 1))

@@ -45,7 +45,8 @@ std::vector<std::string> link_names(Id group) {
 
 void examine(Id dataset, Entry& entry) {
   const Handle type(reading(H5Dget_type(dataset)));
-  entry.storage = storage_of(dataset);
+  const Dataset described(share(dataset));
+  entry.storage = described.storage;
   entry.type = describe_type(type);
   if (has_attribute(dataset, result_attribute)) entry.report = read_attributes(dataset);
   // The library and netCDF keep these for dimension scales.

@@ -12,15 +12,14 @@ Dataset::Dataset(Handle opened)
     : id(std::move(opened)),
       file(file_of(id)),
       status(sys::status_of(file).value_or(sys::FileStatus{})),
-      storage(storage_of(id)),
       // A named type would keep its file open, and a copy does not.
       file_type(reading(H5Tcopy(Handle(reading(H5Dget_type(id)))))) {
+  held = open_live_sources(id);
+  storage = storage_of(id);
   // In a file with a user block, unallocated data has an offset that looks valid. Its size tells.
   if (storage.placement == Placement::contiguous && H5Dget_storage_size(id) > 0) {
     offset = static_cast<Index>(H5Dget_offset(id));
   }
-  if (storage.placement == Placement::is_virtual) held = open_live_sources(id);
-  if (!held.empty()) storage = storage_of(id);
 }
 
 Selection Piece::to_source(const Selection& elements) const {

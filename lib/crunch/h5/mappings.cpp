@@ -84,7 +84,7 @@ std::vector<int> long_axes(const Selection& slice) {
 std::vector<Mapping> stored_mappings(Id dataset) {
   const Handle creation(reading(H5Dget_create_plist(dataset)));
   std::size_t count = 0;
-  reading(H5Pget_virtual_count(creation, &count));
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) reading(H5Pget_virtual_count(creation, &count));
   std::vector<Mapping> mappings;
   for (std::size_t i = 0; i < count; ++i) {
     Handle in_virtual(reading(H5Pget_virtual_vspace(creation, i)));

@@ -39,8 +39,8 @@ struct Mapping {
 [[nodiscard]] std::optional<std::string> find_source_file(const std::string& name,
                                                           const std::string& virtual_file);
 
-/// The files of growing mappings that a writer has marked. The library can't open them by itself, and would
-/// give the virtual dataset a shape that leaves them out.
+/// The files of growing mappings that a writer has marked. The library needs them to tell the dataset's
+/// shape, and can't open them by itself.
 [[nodiscard]] std::vector<Handle> open_live_sources(Id dataset);
 
 /// The folders that an environment variable of the library lists, for a dataset in `file`.

@@ -63,8 +63,8 @@ void Source::open(Id file, const SourceOptions& options) {
                          ? "is a group, not a dataset; h5crunch info lists what it holds"
                          : "is a named type, not a dataset");
   }
-  require_values(object);
   dataset_ = std::make_unique<Dataset>(std::move(object));
+  require_values(dataset_->id);
   require_within_limit(dataset_->storage.shape, "is too large: it");
   std::vector<std::string> members = options.member_path;
   if (members.empty() && !options.field.empty()) members = {options.field};
