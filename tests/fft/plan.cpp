@@ -34,7 +34,7 @@ int check_fit(const FftPlan& plan, int point_bytes, const Machine& machine) {
     REQUIRE(shape.lines >= 1);
     REQUIRE(shape.scratch_bytes <= machine.large_scratch_bytes);
     REQUIRE(shape.lanes >= warp_lanes);
-    REQUIRE(shape.lanes <= mixed_max_lanes(point_bytes));
+    REQUIRE(shape.lanes <= max_team_lanes);
     large += shape.scratch_bytes > machine.scratch_bytes ? 1 : 0;
   }
   return large;
@@ -99,6 +99,18 @@ TEST_CASE_TEMPLATE("a twiddle has the bits of its exact root, rounded", R, float
       CHECK(same_bits(table, exact));
     }
   }
+}
+
+TEST_CASE("large scratch goes to long lines and to whole sectors, and short lines do without") {
+  const auto shape = [](int length, Walk walk, const Machine& machine) {
+    return large_mixed_shape({mixed_radices(length), 8, walk}, machine);
+  };
+  CHECK(shape(2000, Walk::along, h100).scratch_bytes <= h100.scratch_bytes);
+  CHECK(shape(2000, Walk::across, h100).lines == 8);
+  CHECK(shape(2000, Walk::across, t4).lines == 4);
+  CHECK(shape(7000, Walk::along, h100).lines == 1);
+  CHECK(plan_fft(6000, 16, h100.with_large_scratch()).method == FftMethod::mixed);
+  CHECK(plan_fft(6000, 16, v100.with_large_scratch()).method == FftMethod::four_step);
 }
 
 TEST_CASE("no length of one kernel is padded to itself") {

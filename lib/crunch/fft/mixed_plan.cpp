@@ -37,14 +37,22 @@ double throughput(const MixedRequest& request, const Machine& machine, int lines
   return static_cast<double>(teams * lines) / time;
 }
 
-void choose_team(const MixedRequest& request, const Machine& machine, MixedShape& shape) {
-  const int capacity = mixed_capacity(request, machine);
-  // Lines side by side should cover whole sectors of memory, and two of them if they can.
-  int step = request.walk == Walk::across ? 2 * sector_bytes / request.point_bytes : 1;
-  while (step > capacity) step /= 2;
+/// Lines side by side should cover whole sectors of memory, and two of them if they can.
+int wanted_lines(const MixedRequest& request) {
+  return request.walk == Walk::across ? 2 * sector_bytes / request.point_bytes : 1;
+}
+
+struct TeamLimits {
+  int lines;
+  int lanes;
+};
+
+void choose_team(const MixedRequest& request, const Machine& machine, TeamLimits most, MixedShape& shape) {
+  int step = wanted_lines(request);
+  while (step > std::max(1, most.lines)) step /= 2;
   double best = 0;
-  for (int lines = step; lines <= capacity; lines += step) {
-    for (int lanes = 2 * warp_lanes; lanes <= mixed_max_lanes(request.point_bytes); lanes += warp_lanes) {
+  for (int lines = step; lines <= most.lines; lines += step) {
+    for (int lanes = 2 * warp_lanes; lanes <= most.lanes; lanes += warp_lanes) {
       // Of two that are about level, the smaller team waits less at its barriers.
       if (const double rate = throughput(request, machine, lines, lanes); rate > 1.02 * best) {
         best = rate;
@@ -53,6 +61,36 @@ void choose_team(const MixedRequest& request, const Machine& machine, MixedShape
       }
     }
   }
+}
+
+MixedShape shape_within(const MixedRequest& request, const Machine& machine, TeamLimits most) {
+  const Radices& radices = request.radices;
+  MixedShape shape{.walk = request.walk, .pass_count = radices.count, .pitch = row_pitch(radices)};
+  if (!machine.vectorised) choose_team(request, machine, most, shape);
+  shape.scratch_bytes = shape.lines * line_bytes(request);
+  shape.by_lines = Divisor(shape.lines);
+  shape.by_first_radix = Divisor(radices[0]);
+  shape.by_rows = Divisor(shape.lines * radices[0]);
+  shape.line_step = shape.pitch * (request.walk == Walk::along ? radices[0] : 1);
+  shape.leg_step = shape.pitch * (request.walk == Walk::along ? 1 : shape.lines);
+
+  // The roots come first in the table, where they stay aligned for wide loads.
+  int roots = 0;
+  int twiddles = root_count(radices[0]) + root_count(radices[radices.count - 1]);
+  for (int pass = 0; pass < radices.count; ++pass) {
+    const int radix = radices[pass];
+    const int butterflies = length_of(radices) / radix;
+    shape.passes[pass] = {radix,
+                          Divisor(span_of(radices, pass)),
+                          Divisor(butterflies),
+                          Divisor(shape.lines * butterflies),
+                          twiddles,
+                          roots};
+    roots += root_count(radix);
+    twiddles += (radix - 1) * span_of(radices, pass);
+  }
+  shape.last = shape.passes[radices.count - 1];
+  return shape;
 }
 
 }  // namespace
@@ -91,37 +129,15 @@ bool wants_staging(const Radices& radices, int point_bytes) {
 }
 
 MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
-  const Radices& radices = request.radices;
-  MixedShape shape{.walk = request.walk, .pass_count = radices.count, .pitch = row_pitch(radices)};
-  if (!machine.vectorised) choose_team(request, machine, shape);
-  shape.scratch_bytes = shape.lines * line_bytes(request);
-  shape.by_lines = Divisor(shape.lines);
-  shape.by_first_radix = Divisor(radices[0]);
-  shape.by_rows = Divisor(shape.lines * radices[0]);
-  shape.line_step = shape.pitch * (request.walk == Walk::along ? radices[0] : 1);
-  shape.leg_step = shape.pitch * (request.walk == Walk::along ? 1 : shape.lines);
-
-  // The roots come first in the table, where they stay aligned for wide loads.
-  int roots = 0;
-  int twiddles = root_count(radices[0]) + root_count(radices[radices.count - 1]);
-  for (int pass = 0; pass < radices.count; ++pass) {
-    const int radix = radices[pass];
-    const int butterflies = length_of(radices) / radix;
-    shape.passes[pass] = {radix,
-                          Divisor(span_of(radices, pass)),
-                          Divisor(butterflies),
-                          Divisor(shape.lines * butterflies),
-                          twiddles,
-                          roots};
-    roots += root_count(radix);
-    twiddles += (radix - 1) * span_of(radices, pass);
-  }
-  shape.last = shape.passes[radices.count - 1];
-  return shape;
+  return shape_within(request, machine,
+                      {mixed_capacity(request, machine), mixed_max_lanes(request.point_bytes)});
 }
 
 MixedShape large_mixed_shape(const MixedRequest& request, const Machine& machine) {
-  return mixed_shape(request, mixed_capacity(request, machine) > 0 ? machine : machine.with_large_scratch());
+  const int lines = std::min(wanted_lines(request), mixed_capacity(request, machine.with_large_scratch()));
+  if (lines <= mixed_capacity(request, machine)) return mixed_shape(request, machine);
+  // No more lines than are wanted: one team's arithmetic must hide another's waits for memory.
+  return shape_within(request, machine, {lines, max_team_lanes});
 }
 
 template <class R>

@@ -76,7 +76,8 @@ struct MixedRequest {
 /// Chooses the lines and lanes of a team. That leaves the order of arithmetic as it is.
 [[nodiscard]] MixedShape mixed_shape(const MixedRequest& request, const Machine& machine);
 
-/// The same for a kernel that declares `large_scratch`. It takes that only where it needs it.
+/// The same for a kernel that declares `large_scratch` and `max_team_lanes`. It takes that scratch only for a
+/// long line, or to fill sectors with lines side by side.
 [[nodiscard]] MixedShape large_mixed_shape(const MixedRequest& request, const Machine& machine);
 
 /// The most lanes of a team, and the registers of each, that `mixed_shape` reckons with.

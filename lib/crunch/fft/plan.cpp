@@ -56,14 +56,22 @@ class Planner {
     return machine_.vectorised ? 8192 : max_fixed_length(point_bytes_ / 2);
   }
 
+  /// A plan serves every layout. Along a strided axis, two passes beat one whose team has too few lines to
+  /// fill a sector.
+  [[nodiscard]] Index longest_mixed() const {
+    return std::max<Index>(longest_in_team(),
+                           machine_.vectorised ? 0 : machine_.scratch_bytes / sector_bytes);
+  }
+
   [[nodiscard]] static Priced fixed(int length, int real_bytes) {
     return {{FftMethod::fixed, length, fixed_shape(length, real_bytes, Walk::along).radices}, 1};
   }
 
   [[nodiscard]] Priced direct(Index length) const {
-    if (length > longest_in_team()) return {};
+    if (length > longest_mixed()) return {};
     const int n = static_cast<int>(length);
-    if (!machine_.vectorised && std::count(fixed_lengths.begin(), fixed_lengths.end(), n) > 0) {
+    if (!machine_.vectorised && n <= longest_in_team() &&
+        std::count(fixed_lengths.begin(), fixed_lengths.end(), n) > 0) {
       return fixed(n, point_bytes_ / 2);
     }
     const Radices radices = mixed_radices(n);

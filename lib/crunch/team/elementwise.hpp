@@ -10,12 +10,15 @@ template <int K, class Body>
 struct ElementwiseKernel {
   static constexpr int max_lanes = on_gpu ? 256 : 1;
   static constexpr int registers = 40;
-  static constexpr int tile_size = on_gpu ? 2 * max_lanes : 1 << 14;
 
   Batch<K> batch;
   Body body;
 
-  [[nodiscard]] CRUNCH_INLINE Tiling<int> tiles() const { return {.end = batch.count, .size = tile_size}; }
+  /// A CPU cuts even a short batch into teams for all its threads, since each item may be a long sum.
+  [[nodiscard]] CRUNCH_INLINE Tiling<int> tiles() const {
+    const int size = on_gpu ? 2 * max_lanes : std::min(round_up(batch.count / 128 + 1, 128), 1 << 14);
+    return {.end = batch.count, .size = size};
+  }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     for_each_tile<Mapping::direct>(lanes.team(), tiles(), [&](const Tile<int>& tile) CRUNCH_INLINED {

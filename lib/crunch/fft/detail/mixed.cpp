@@ -50,7 +50,7 @@ struct StagedWork {
 };
 
 template <class R>
-struct MixedLimits : Bounds<mixed_max_lanes(2 * sizeof(R)), mixed_registers(2 * sizeof(R))> {
+struct MixedLimits : Bounds<max_team_lanes, mixed_registers(2 * sizeof(R))> {
   static constexpr bool large_scratch = true;
 };
 
