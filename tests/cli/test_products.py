@@ -184,3 +184,12 @@ def test_scalars_beyond_single_precision_give_a_result_within_it(size, alpha, ad
 def test_no_bit_of_one_tall_matrix_depends_on_the_threads(command):
     save("in.h5", save("in.h5", noise((100000, 24), "f4"), "a")[:, 0], "x")
     assert_same_bits(compute(f"{command} --threads 4"), compute(f"{command} --threads 1"))
+
+
+@pytest.mark.parametrize("triangle", ["full", "lower"])
+def test_verify_finds_an_error_beside_a_large_c_with_a_small_beta(triangle):
+    save("in.h5", noise((200, 9, 9), "f4"), "a")
+    save("in.h5", 1e30 * noise((9, 9), "f4"), "c")
+    job = f"gram in.h5:/a --c in.h5:/c --beta 1e-50 --triangle {triangle} --verify -o out.h5"
+    refused(job, "--verify failed", code=1, fault="write 1 corrupt 3")
+    run(job)
