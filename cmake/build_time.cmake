@@ -1,53 +1,38 @@
-# What keeps the build short. Most of a small source's time goes into its headers, and into optimising code that
-# runs once. None of this changes a result: floating-point code is never contracted or reordered.
+# What keeps the build short. Most of a small source's time goes into its headers, into templates that its
+# neighbours instantiate too, and into optimising code that runs once. None of this changes a result:
+# floating-point code is never contracted or reordered.
 
 option(CRUNCH_LIGHT_BENCH "Build h5crunch-bench without optimisation, only to see that it compiles" OFF)
 
-set(standard_headers
-  <algorithm> <array> <chrono> <cmath> <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex>
-  <numeric> <optional> <set> <span> <string> <thread> <variant> <vector>)
-
-# Precompiles HEADERS once, for all TARGETS. GCC takes a precompiled header only with the OPTIONS that made it.
-function(crunch_share_headers name)
-  cmake_parse_arguments(PARSE_ARGV 1 shared "" "" "HEADERS;LIBRARIES;OPTIONS;TARGETS")
-  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/${name}.cpp)
-  target_link_libraries(${name} PRIVATE crunch_options ${shared_LIBRARIES})
-  target_compile_options(${name} PRIVATE ${shared_OPTIONS})
-  target_precompile_headers(${name} PRIVATE ${shared_HEADERS})
-  foreach(target IN LISTS shared_TARGETS)
+# Compiles the small sources of each target together, with this optimisation. Sources that have options of their
+# own stay apart. Within a folder, no two sources may give one name two meanings, even in unnamed namespaces.
+function(crunch_unite optimisation)
+  foreach(target IN LISTS ARGN)
     if(TARGET ${target})
-      target_compile_options(${target} PRIVATE ${shared_OPTIONS})
-      target_precompile_headers(${target} REUSE_FROM ${name})
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+      target_compile_options(${target} PRIVATE ${optimisation} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     endif()
   endforeach()
 endfunction()
 
-# The loops over elements are in the kernels, crunch_sys, crunch_check and the chunk codec. The rest runs once
-# for each slab at most.
-crunch_share_headers(crunch_host_headers
-  HEADERS ${standard_headers} <fmt/core.h>
-  LIBRARIES fmt::fmt
-  OPTIONS -O1
-  TARGETS crunch_h5 crunch_stream crunch_host_ops)
-crunch_share_headers(crunch_plain_headers
-  HEADERS ${standard_headers} <fmt/core.h>
-  LIBRARIES fmt::fmt
-  OPTIONS -O0
-  TARGETS h5crunch h5crunch-bench crunch-stream-tests)
+# The loops over elements are in the kernels and in these.
+crunch_unite(-O2 crunch_core crunch_sys crunch_references crunch_diff)
+crunch_unite(-O1 crunch_graph crunch_h5 crunch_stream crunch_host_ops crunch_ops)
+crunch_unite(-Og crunch_job crunch_output crunch_ranks)
+crunch_unite(-O0 h5crunch h5crunch-bench crunch-kernel-tests crunch-stream-tests)
 
-# nvcc has no precompiled headers.
+# nvcc takes long over each kernel, and has no precompiled headers.
 if(NOT Kokkos_ENABLE_CUDA)
-  crunch_share_headers(crunch_kokkos_headers
-    HEADERS ${standard_headers} <Kokkos_Core.hpp>
-    LIBRARIES crunch_kokkos
-    TARGETS crunch_team crunch_fft crunch_blas crunch_pool crunch_ragged crunch_spectral crunch_solve crunch_device)
-  crunch_share_headers(crunch_light_kokkos_headers
-    HEADERS ${standard_headers} <Kokkos_Core.hpp>
-    LIBRARIES crunch_kokkos
-    OPTIONS -O1
-    TARGETS crunch_ops crunch-kernel-tests)
-  if(CRUNCH_LIGHT_BENCH AND TARGET crunch_bench_cases)
-    target_compile_options(crunch_bench_cases PRIVATE -O0)
+  foreach(folder team fft blas pool ragged spectral solve)
+    crunch_unite(-O1 crunch_${folder}_tests)
+  endforeach()
+  if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)
+    crunch_unite(-O0 crunch_bench_cases)
+    set_target_properties(h5crunch-bench PROPERTIES OUTPUT_NAME h5crunch-bench-unoptimised)
   endif()
+  # A kernel's source stays apart, so that its speed doesn't depend on its neighbours.
+  target_precompile_headers(crunch_team PRIVATE <Kokkos_Core.hpp>)
+  foreach(target crunch_fft crunch_blas crunch_pool crunch_ragged crunch_spectral crunch_solve crunch_device)
+    target_precompile_headers(${target} REUSE_FROM crunch_team)
+  endforeach()
 endif()

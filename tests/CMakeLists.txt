@@ -1,3 +1,16 @@
+# One program holds the tests of all kernels, and each folder adds its own.
+add_executable(crunch-kernel-tests team/main.cpp)
+target_link_libraries(crunch-kernel-tests PRIVATE crunch_team doctest::doctest)
+
+function(crunch_add_kernel_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;LIBRARIES")
+  add_library(crunch_${folder}_tests OBJECT ${tests_SOURCES})
+  target_include_directories(crunch_${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(crunch_${folder}_tests PUBLIC ${tests_LIBRARIES} doctest::doctest)
+  target_link_libraries(crunch-kernel-tests PRIVATE crunch_${folder}_tests)
+  add_test(NAME ${folder} COMMAND crunch-kernel-tests --source-file=*/${folder}/*)
+endfunction()
+
 add_subdirectory(team)
 add_subdirectory(fft)
 add_subdirectory(blas)
@@ -7,9 +20,11 @@ add_subdirectory(spectral)
 add_subdirectory(solve)
 
 add_executable(crunch-stream-tests
-  core/parse_test.cpp core/region_test.cpp h5/address_test.cpp h5/selection_test.cpp stream/main.cpp stream/pipeline_test.cpp
-  stream/plan_test.cpp)
-target_link_libraries(crunch-stream-tests PRIVATE crunch_stream doctest::doctest)
+  core/parse_test.cpp core/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp h5/address_test.cpp
+  h5/selection_test.cpp output/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp stream/plan_test.cpp
+  sys/resources_test.cpp)
+target_link_libraries(crunch-stream-tests PRIVATE crunch_job crunch_ops doctest::doctest)
+set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME stream COMMAND crunch-stream-tests)
 
 # The tests in cli/ drive the program. They look for this library beside it.

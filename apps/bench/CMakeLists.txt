@@ -20,6 +20,8 @@ endif()
 add_library(crunch_bench_cases STATIC
   factorisations.cpp measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp spectra.cpp transforms.cpp ${peer_source})
 target_link_libraries(crunch_bench_cases PRIVATE crunch_ragged crunch_solve crunch_spectral crunch_kokkoskernels ${peer_libraries})
+# Old KokkosKernels headers bring all of Kokkos's names into view.
+set_source_files_properties(peers_kokkoskernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(h5crunch-bench main.cpp report.cpp suites.cpp)
 target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -5,11 +5,10 @@
 namespace crunch::app {
 namespace {
 
-std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
-  return ops::make_cholesky({.a = arguments.text("A"),
-                             .ridge = ridge_of(arguments),
-                             .column_major = arguments.has("--column-major")},
-                            inputs);
+ops::NodePointer cholesky_node(const Arguments& arguments, Operands& operands) {
+  const ops::CholeskySettings settings{.ridge = ridge_of(arguments),
+                                       .column_major = arguments.has("--column-major")};
+  return ops::make_cholesky(operands.open({"A"})[0], settings, operands.messages);
 }
 
 }  // namespace
@@ -24,7 +23,7 @@ Command cholesky_command() {
                             "h5crunch cholesky covariance.h5 --ridge 1e-6 -o factor.h5",
                             options,
                             {}},
-                           make);
+                           cholesky_node);
 }
 
 }  // namespace crunch::app

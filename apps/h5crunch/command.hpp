@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "crunch/stream/world.hpp"
+#include "crunch/ranks/world.hpp"
 #include "crunch/sys/failure.hpp"
 #include "crunch/sys/stopwatch.hpp"
 
@@ -81,7 +81,7 @@ struct Command {
   std::string summary;
   std::string example;
   Options options;
-  std::function<sys::ExitCode(const Arguments&, const stream::World&)> run;
+  std::function<sys::ExitCode(const Arguments&, const ranks::World&)> run;
   /// Whether the ranks of an MPI job share its work.
   bool is_shared = false;
 };

@@ -69,7 +69,7 @@ void print_text(const check::Diff& diff, bool is_equal, bool by_rows) {
   print_last_line(diff);
 }
 
-sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
+sys::ExitCode run_diff(const Arguments& arguments, const ranks::World& /*world*/) {
   const check::Tolerance tolerance{.relative = arguments.parsed("--rtol", parse_non_negative).value_or(0),
                                    .absolute = arguments.parsed("--atol", parse_non_negative).value_or(0),
                                    .norm = arguments.parsed("--norm-tol", parse_non_negative)};
@@ -107,7 +107,7 @@ Command diff_command() {
            threads_option(),
            {"--json", "", "Print one JSON object"},
            {"--quiet", "", "Print nothing if they are equal"}},
-          run};
+          run_diff};
 }
 
 }  // namespace crunch::app

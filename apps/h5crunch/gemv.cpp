@@ -5,13 +5,11 @@
 namespace crunch::app {
 namespace {
 
-std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
-  return ops::make_gemv({.a = arguments.text("A"),
-                         .x = arguments.text("X"),
-                         .op = op_of(arguments, "--op"),
-                         .scaling = scaling_of(arguments, "--y"),
-                         .column_major = arguments.has("--column-major")},
-                        inputs);
+ops::NodePointer gemv_node(const Arguments& arguments, Operands& operands) {
+  const ops::GemvSettings settings{.op = op_of(arguments, "--op"),
+                                   .coefficients = coefficients_of(arguments, "--y"),
+                                   .column_major = arguments.has("--column-major")};
+  return ops::make_gemv(operands.open({"A", "X", "--y"}), settings, operands.messages);
 }
 
 }  // namespace
@@ -25,9 +23,9 @@ Command gemv_command() {
   return operation_command({"gemv",
                             "Matrix-vector products: alpha op(A) x + beta y",
                             "h5crunch gemv weights.h5:/w run.h5:/snapshots --op c -o beams.h5",
-                            options + scaling_options({"--y", "ADDRESS", "Vectors to add"}),
+                            options + coefficient_options({"--y", "ADDRESS", "Vectors to add"}),
                             {}},
-                           make);
+                           gemv_node);
 }
 
 }  // namespace crunch::app

@@ -1,4 +1,4 @@
-#include "crunch/ops/generate.hpp"
+#include "crunch/job/generate.hpp"
 
 #include "crunch/core/parse.hpp"
 #include "job_options.hpp"
@@ -14,14 +14,14 @@ Type parse_type(std::string_view text) {
   throw InputError("'" + std::string(text) + "' is not one of f32, f64, c64, c128");
 }
 
-sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
-  using enum ops::GenerateRequest::Kind;
-  const ops::GenerateRequest request{
+sys::ExitCode run_generate(const Arguments& arguments, const ranks::World& /*world*/) {
+  using enum job::GenerateRequest::Kind;
+  const job::GenerateRequest request{
       .shape = arguments.parsed("--shape", parse_integers).value_or(Shape{}),
       .type = arguments.parsed("--type", parse_type).value_or(Type{.is_complex = true}),
-      .kind = arguments.choice<ops::GenerateRequest::Kind>("--kind", {{"normal", normal}, {"tones", tones}}),
+      .kind = arguments.choice<job::GenerateRequest::Kind>("--kind", {{"normal", normal}, {"tones", tones}}),
       .seed = arguments.parsed("--seed", parse_integer).value_or(0)};
-  return show_report(ops::generate(request, output_of(arguments), threads_of(arguments)), arguments);
+  return show_report(job::generate(request, output_of(arguments), threads_of(arguments)), arguments);
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ Command generate_command() {
       {"--kind", "normal|tones", "Gaussian noise, or sines in noise along the last axis (default: normal)"},
       {"--seed", "N", "The same seed gives the same values (default: 0)"}};
   return {"generate", "Write test data", "h5crunch generate --shape 64,4096 --kind tones -o tones.h5",
-          options + output_options(), run};
+          options + output_options(), run_generate};
 }
 
 }  // namespace crunch::app

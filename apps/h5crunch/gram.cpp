@@ -6,17 +6,17 @@
 namespace crunch::app {
 namespace {
 
-std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
-  using enum ops::GramRequest::Part;
-  return ops::make_gram({.a = arguments.text("A"),
-                         .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{-2, -1}),
-                         .of_rows = arguments.choice<bool>("--of", {{"columns", false}, {"rows", true}}),
-                         .conjugate = !arguments.has("--no-conjugate"),
-                         .triangle = arguments.choice<ops::GramRequest::Part>(
-                             "--triangle", {{"full", full}, {"lower", lower}, {"upper", upper}}),
-                         .scaling = scaling_of(arguments, "--c"),
-                         .column_major = arguments.has("--column-major")},
-                        inputs);
+ops::NodePointer gram_node(const Arguments& arguments, Operands& operands) {
+  using Part = ops::GramSettings::Part;
+  const ops::GramSettings settings{
+      .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{-2, -1}),
+      .of_rows = arguments.choice<bool>("--of", {{"columns", false}, {"rows", true}}),
+      .conjugate = !arguments.has("--no-conjugate"),
+      .triangle = arguments.choice<Part>(
+          "--triangle", {{"full", Part::full}, {"lower", Part::lower}, {"upper", Part::upper}}),
+      .coefficients = coefficients_of(arguments, "--c"),
+      .column_major = arguments.has("--column-major")};
+  return ops::make_gram(operands.open({"A", "--c"}), settings, operands.messages);
 }
 
 }  // namespace
@@ -33,9 +33,9 @@ Command gram_command() {
   return operation_command({"gram",
                             "Gram matrices: alpha A^H A + beta C",
                             "h5crunch gram run.h5:/samples --alpha 1e-3 --precision double -o covariance.h5",
-                            options + scaling_options({"--c", "ADDRESS", "Matrices to add"}),
+                            options + coefficient_options({"--c", "ADDRESS", "Matrices to add"}),
                             {}},
-                           make);
+                           gram_node);
 }
 
 }  // namespace crunch::app

@@ -100,7 +100,7 @@ void print_table(const h5::Listing& listing) {
   }
 }
 
-sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
+sys::ExitCode run_info(const Arguments& arguments, const ranks::World& /*world*/) {
   const bool with_attributes = arguments.has("--attributes");
   if (arguments.has("--print0") && (with_attributes || arguments.has("--json"))) {
     throw InputError("--print0 prints only paths; leave out --attributes and --json");
@@ -134,7 +134,7 @@ Command info_command() {
            {"--attributes", "", "Show all attributes of the datasets and groups"},
            {"--print0", "", "Print only the paths, unescaped, each ended by a zero byte"},
            {"--json", "", "Print one JSON object"}},
-          run};
+          run_info};
 }
 
 }  // namespace crunch::app

@@ -2,16 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <set>
+
 #include "crunch/core/parse.hpp"
-#include "crunch/sys/thread_pool.hpp"
+#include "crunch/output/digest.hpp"
+#include "crunch/sys/resources.hpp"
 #include "report.hpp"
 
 namespace crunch::app {
 namespace {
 
-stream::Share parse_share(std::string_view text) {
+ranks::Share parse_share(std::string_view text) {
   const auto fields = split(text, '/');
-  const stream::Share share{parse_integer(fields.front()), parse_integer(fields.back())};
+  const ranks::Share share{parse_integer(fields.front()), parse_integer(fields.back())};
   if (fields.size() != 2 || share.index < 0 || share.index >= share.count || share.count > 1 << 30) {
     throw InputError(fmt::format("'{}' is not I/N, with I from 0 to N - 1", text));
   }
@@ -33,14 +37,14 @@ Options job_options() {
           {"--no-mpi", "", "Under mpirun or srun, let each process run a job of its own"}};
 }
 
-stream::InputOptions inputs_of(const Arguments& arguments) {
-  stream::InputOptions options{.imag = arguments.optional("--imag").value_or("")};
+job::InputOptions inputs_of(const Arguments& arguments) {
+  job::InputOptions options{.imag = arguments.optional("--imag").value_or("")};
   options.offsets = arguments.optional("--offsets").value_or("");
-  options.source.field = arguments.optional("--field").value_or("");
-  options.source.pairs = arguments.has("--pairs");
-  options.source.unpack.raw = arguments.has("--raw");
+  options.read.field = arguments.optional("--field").value_or("");
+  options.read.pairs = arguments.has("--pairs");
+  options.read.unpack.raw = arguments.has("--raw");
   if (arguments.has("--gaps")) {
-    options.source.unpack.gaps =
+    options.read.unpack.gaps =
         arguments.choice<h5::Gaps>("--gaps", {{"nan", h5::Gaps::nan}, {"zero", h5::Gaps::zero}});
   }
   if (arguments.has("--precision")) {
@@ -52,13 +56,38 @@ stream::InputOptions inputs_of(const Arguments& arguments) {
   return options;
 }
 
-stream::JobOptions job_of(const Arguments& arguments) {
+/// An address as any spelling of it would come out, and any other word as it is.
+std::string without_spelling(const std::string& word, const std::string& output) {
+  const std::size_t end = std::min(word.find(":/"), word.size());
+  const std::string file = word.substr(0, end);
+  if (!sys::status_of(file).value_or(sys::FileStatus{}).is_regular) return word;
+  return (sys::is_same_file(file, output) ? "" : std::filesystem::canonical(file).string()) +
+         word.substr(end);
+}
+
+std::string request_of(const Arguments& arguments, const std::string& output) {
+  const std::set<std::string> change_no_value{"--output",  "--force",  "--append", "--compress",
+                                              "--threads", "--json",   "--quiet",  "--memory",
+                                              "--verify",  "--resume", "--no-mpi"};
+  std::string text = arguments.command;
+  for (const auto& [name, words] : arguments.values) {
+    if (change_no_value.contains(name)) continue;
+    text += "\n" + name;
+    for (const std::string& word : words) text += " " + without_spelling(word, output);
+  }
+  return output::digest_text(text);
+}
+
+job::JobOptions job_of(const Arguments& arguments, const ranks::World& world) {
+  const sys::Resources ours = sys::part_for_rank(sys::resources(), world.ranks_on_this_node());
+  const output::OutputOptions output = output_of(arguments);
   return {.operation = arguments.command,
+          .request = request_of(arguments, output.address.file),
           .inputs = inputs_of(arguments),
-          .output = output_of(arguments),
+          .output = output,
           .split = arguments.has("--split"),
-          .memory = arguments.parsed("--memory", parse_size),
-          .threads = threads_of(arguments),
+          .memory = arguments.parsed("--memory", parse_size).value_or(ours.memory / 2),
+          .threads = threads_of(arguments, world.ranks_on_this_node()),
           .shard = arguments.parsed("--shard", parse_share),
           .resume = arguments.has("--resume"),
           .verify = arguments.has("--verify"),
@@ -81,9 +110,9 @@ Option threads_option() {
   return {"--threads", "N", "Most host threads (default: the cores, and two that wait for the disk)"};
 }
 
-int threads_of(const Arguments& arguments) {
-  return static_cast<int>(
-      arguments.parsed("--threads", integer_between(1, 4096)).value_or(sys::available_cores() + 2));
+int threads_of(const Arguments& arguments, int ranks_on_this_node) {
+  const int cores = sys::part_for_rank(sys::resources(), ranks_on_this_node).cores;
+  return static_cast<int>(arguments.parsed("--threads", integer_between(1, 4096)).value_or(cores + 2));
 }
 
 Options output_options() {
@@ -96,8 +125,8 @@ Options output_options() {
           {"--quiet", "", "No progress bar and no summary line"}};
 }
 
-stream::OutputOptions output_of(const Arguments& arguments) {
-  return {.address = stream::parse_output(arguments.text("--output")),
+output::OutputOptions output_of(const Arguments& arguments) {
+  return {.address = output::parse_output(arguments.text("--output")),
           .force = arguments.has("--force"),
           .append = arguments.has("--append"),
           .compress = static_cast<int>(arguments.parsed("--compress", integer_between(0, 9)).value_or(0)),
@@ -111,14 +140,14 @@ Option offsets_option() {
 
 Options operation_options() { return output_options() + job_options(); }
 
-Command operation_command(Command command, const MakeOperation& make) {
+Command job_command(Command command, const MakeTask& make) {
   command.options = command.options + operation_options();
   command.is_shared = true;
-  command.run = [make](const Arguments& arguments, const stream::World& world) {
-    stream::JobOptions options;
-    world.together([&] { options = job_of(arguments); });
-    const stream::Report report =
-        stream::run_job(options, [&](stream::Inputs& inputs) { return make(arguments, inputs); }, world);
+  command.run = [make](const Arguments& arguments, const ranks::World& world) {
+    job::JobOptions options;
+    world.together([&] { options = job_of(arguments, world); });
+    const output::Report report =
+        job::run_job(options, [&](job::Inputs& inputs) { return make(arguments, inputs); }, world);
     return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;
   };
   return command;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "crunch/stream/job.hpp"
+#include "crunch/job/job.hpp"
 
 // The options that several subcommands have.
 namespace crunch::app {
@@ -10,21 +10,21 @@ namespace crunch::app {
 [[nodiscard]] std::function<Index(std::string_view)> integer_between(Index least, Index most);
 
 [[nodiscard]] Option threads_option();
-[[nodiscard]] int threads_of(const Arguments& arguments);
+[[nodiscard]] int threads_of(const Arguments& arguments, int ranks_on_this_node = 1);
 
 /// Of every command that writes a result.
 [[nodiscard]] Options output_options();
-[[nodiscard]] stream::OutputOptions output_of(const Arguments& arguments);
+[[nodiscard]] output::OutputOptions output_of(const Arguments& arguments);
 
 /// Of the operations that take ragged batches.
 [[nodiscard]] Option offsets_option();
 
-/// Those that `operation_command` puts after an operation's own.
+/// Those that `job_command` puts after a command's own.
 [[nodiscard]] Options operation_options();
 
-using MakeOperation = std::function<std::unique_ptr<stream::Operation>(const Arguments&, stream::Inputs&)>;
+using MakeTask = std::function<job::Task(const Arguments&, job::Inputs&)>;
 
-/// Completes the command of an operation with the options that all have, and has it run as a job.
-[[nodiscard]] Command operation_command(Command command, const MakeOperation& make);
+/// Completes a command with the options that all jobs have, and has it run as one.
+[[nodiscard]] Command job_command(Command command, const MakeTask& make);
 
 }  // namespace crunch::app

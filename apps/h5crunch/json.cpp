@@ -86,7 +86,7 @@ Json json_of(const check::DatasetDiff& dataset) {
 
 }  // namespace
 
-void print_json(const stream::Report& report) {
+void print_json(const output::Report& report) {
   Json json{{"operation", ""},
             {"output", report.output},
             {"shape", report.shape},

@@ -21,7 +21,7 @@ std::vector<Command> all_commands() {
 
 sys::ExitCode run(int argc, char** argv) {
   const sys::Stopwatch clock;
-  std::optional<stream::World> world;
+  std::optional<ranks::World> world;
   try {
     const std::vector<Command> commands = all_commands();
     const auto command = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);

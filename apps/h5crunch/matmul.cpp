@@ -5,13 +5,12 @@
 namespace crunch::app {
 namespace {
 
-std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
-  return ops::make_matmul({.a = arguments.text("A"),
-                           .b = arguments.text("B"),
-                           .op_a = op_of(arguments, "--op-a"),
-                           .op_b = op_of(arguments, "--op-b"),
-                           .column_major = arguments.has("--column-major")},
-                          inputs);
+ops::NodePointer matmul_node(const Arguments& arguments, Operands& operands) {
+  const ops::MatmulSettings settings{.op_a = op_of(arguments, "--op-a"),
+                                     .op_b = op_of(arguments, "--op-b"),
+                                     .column_major = arguments.has("--column-major")};
+  const auto values = operands.open({"A", "B"});
+  return ops::make_matmul(values[0], values[1], settings, operands.messages);
 }
 
 }  // namespace
@@ -27,7 +26,7 @@ Command matmul_command() {
                             "h5crunch matmul basis.h5:/q run.h5:/samples --op-a c -o coefficients.h5",
                             options,
                             {}},
-                           make);
+                           matmul_node);
 }
 
 }  // namespace crunch::app

@@ -8,20 +8,19 @@ Option column_major_option() {
   return {"--column-major", "", "Every matrix is stored transposed, as by MATLAB, Julia and Fortran"};
 }
 
-Options scaling_options(const Option& addend) {
+Options coefficient_options(const Option& addend) {
   return {{"--alpha", "SCALAR", "Scales the product, as in 2 or 1-2j (default: 1)"},
           addend,
           {"--beta", "SCALAR", "Scales " + addend.names + " (default: 1)"}};
 }
 
-ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend) {
-  ops::Scaling scaling{.addend = arguments.optional(addend)};
-  scaling.alpha = arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0});
-  scaling.beta = arguments.parsed("--beta", parse_scalar).value_or(c128{scaling.addend ? 1.0 : 0.0, 0});
-  if (!scaling.addend && scaling.beta != c128{0, 0}) {
+ops::Coefficients coefficients_of(const Arguments& arguments, const std::string& addend) {
+  const ops::Coefficients coefficients{
+      arguments.parsed("--alpha", parse_scalar).value_or(c128{1, 0}),
+      arguments.parsed("--beta", parse_scalar).value_or(c128{arguments.has(addend) ? 1.0 : 0.0, 0})};
+  if (coefficients.adds() && !arguments.has(addend))
     throw InputError("a --beta that is not zero needs " + addend);
-  }
-  return scaling;
+  return coefficients;
 }
 
 Option op_option(const std::string& name, const std::string& operand) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/ops/scaling.hpp"
-#include "job_options.hpp"
+#include "crunch/ops/coefficients.hpp"
+#include "operands.hpp"
 
 // The options that several subcommands of linear algebra have.
 namespace crunch::app {
@@ -9,8 +9,8 @@ namespace crunch::app {
 [[nodiscard]] Option column_major_option();
 
 /// --alpha and --beta, and the option `addend` that names what beta scales.
-[[nodiscard]] Options scaling_options(const Option& addend);
-[[nodiscard]] ops::Scaling scaling_of(const Arguments& arguments, const std::string& addend);
+[[nodiscard]] Options coefficient_options(const Option& addend);
+[[nodiscard]] ops::Coefficients coefficients_of(const Arguments& arguments, const std::string& addend);
 
 /// The option `name`, which says whether `operand` is transposed.
 [[nodiscard]] Option op_option(const std::string& name, const std::string& operand);

@@ -1,4 +1,4 @@
-#include "crunch/ops/merge.hpp"
+#include "crunch/output/merge.hpp"
 
 #include "job_options.hpp"
 #include "report.hpp"
@@ -6,10 +6,10 @@
 namespace crunch::app {
 namespace {
 
-sys::ExitCode run(const Arguments& arguments, const stream::World& /*world*/) {
-  const ops::MergeRequest request{.parts = arguments.values.at("PART"),
-                                  .is_virtual = arguments.has("--virtual")};
-  return show_report(ops::merge(request, output_of(arguments), threads_of(arguments)), arguments);
+sys::ExitCode run_merge(const Arguments& arguments, const ranks::World& /*world*/) {
+  const output::MergeRequest request{.parts = arguments.values.at("PART"),
+                                     .is_virtual = arguments.has("--virtual")};
+  return show_report(output::merge(request, output_of(arguments), threads_of(arguments)), arguments);
 }
 
 }  // namespace
@@ -18,7 +18,7 @@ Command merge_command() {
   const Options options{{"PART", "...", "The outputs of all runs with --shard, in any order"},
                         {"--virtual", "", "Refer to the shards instead of copying them"}};
   return {"merge", "Join the shards of a job", "h5crunch merge part-*.h5 -o spectrum.h5",
-          options + output_options(), run};
+          options + output_options(), run_merge};
 }
 
 }  // namespace crunch::app

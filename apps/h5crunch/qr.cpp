@@ -5,8 +5,9 @@
 namespace crunch::app {
 namespace {
 
-std::unique_ptr<stream::Operation> make(const Arguments& arguments, stream::Inputs& inputs) {
-  return ops::make_qr({.a = arguments.text("A"), .column_major = arguments.has("--column-major")}, inputs);
+ops::NodePointer qr_node(const Arguments& arguments, Operands& operands) {
+  return ops::make_qr(operands.open({"A"})[0], {.column_major = arguments.has("--column-major")},
+                      operands.messages);
 }
 
 }  // namespace
@@ -19,7 +20,7 @@ Command qr_command() {
                             "h5crunch qr run.h5:/samples -o basis.h5:/q",
                             options,
                             {}},
-                           make);
+                           qr_node, {"", "_r"});
 }
 
 }  // namespace crunch::app

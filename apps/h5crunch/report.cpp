@@ -8,7 +8,7 @@
 namespace crunch::app {
 namespace {
 
-Index count_of(const stream::Report& report, const char* name) {
+Index count_of(const output::Report& report, const char* name) {
   return h5::find<Index>(report.facts, name).value_or(0);
 }
 
@@ -16,12 +16,16 @@ std::string counted(Index count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-void warn_of_values(const stream::Report& report) {
+void warn_of_values(const output::Report& report) {
   const bool is_single = !report.type.is_double;
   if (const Index count = count_of(report, "non_finite"); count > 0) {
     const bool may_overflow = is_single && count_of(report, "failed") == 0;
     sys::warn(fmt::format("{} has {}{}", report.output, counted(count, "NaN or infinite value"),
                           may_overflow ? "; if single precision overflowed, use --precision double" : ""));
+  }
+  if (count_of(report, "underflowed") > 0) {
+    sys::warn(fmt::format("{} has values that underflowed, and lost some or all of their digits; {}",
+                          report.output, is_single ? "use --precision double" : "scale the input up"));
   }
   if (const Index count = count_of(report, "ill_conditioned"); count > 0) {
     sys::warn(fmt::format(
@@ -30,7 +34,24 @@ void warn_of_values(const stream::Report& report) {
   }
 }
 
-std::string summary(const stream::Report& report) {
+void tell_failures(const output::Report& report) {
+  const Index right_sides = count_of(report, "failed_right_sides");
+  if (const Index count = count_of(report, "failed") - right_sides; count > 0) {
+    sys::tell(
+        fmt::format("error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
+                    "Such an item is singular, not positive where it must be, or not finite{3}",
+                    report.output, counted(count, "item"), h5::failed_suffix,
+                    report.type.is_double ? "" : "; --precision double may help"));
+  }
+  if (right_sides > 0) {
+    sys::tell(
+        fmt::format("error: {0} has {1} whose B is not finite; {0}{2} lists them\n"
+                    "Only the columns of B that hold such a value became NaN, and the others are right",
+                    report.output, counted(right_sides, "item"), h5::failed_suffix));
+  }
+}
+
+std::string summary(const output::Report& report) {
   const auto count = [&](const char* name) { return static_cast<double>(count_of(report, name)); };
   const auto number = [&](const std::string& name) {
     return h5::find<double>(report.facts, name).value_or(0);
@@ -54,18 +75,12 @@ std::string summary(const stream::Report& report) {
 
 }  // namespace
 
-sys::ExitCode show_report(const stream::Report& report, const Arguments& arguments) {
+sys::ExitCode show_report(const output::Report& report, const Arguments& arguments) {
   warn_of_values(report);
-  if (!arguments.has("--quiet")) fmt::print(stderr, "{}: {}\n", arguments.command, summary(report));
+  if (!arguments.has("--quiet")) sys::tell(arguments.command + ": " + summary(report));
   if (arguments.has("--json")) print_json(report);
-  const Index failed = count_of(report, "failed");
-  if (failed == 0) return sys::ExitCode::done;
-  fmt::print(stderr,
-             "error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
-             "Such an item is singular, not positive where it must be, or not finite{3}\n",
-             report.output, counted(failed, "item"), h5::failed_suffix,
-             report.type.is_double ? "" : "; --precision double may help");
-  return sys::ExitCode::mismatch;
+  tell_failures(report);
+  return count_of(report, "failed") == 0 ? sys::ExitCode::done : sys::ExitCode::mismatch;
 }
 
 }  // namespace crunch::app

@@ -2,7 +2,7 @@
 
 #include "crunch/core/parse.hpp"
 #include "crunch/fft/options.hpp"
-#include "job_options.hpp"
+#include "operands.hpp"
 
 namespace crunch::app {
 namespace {
@@ -21,14 +21,12 @@ Options spectra_options() {
            "Power for a unit of frequency, or that of a tone (default: density)"}};
 }
 
-ops::SpectraRequest request_of(const Arguments& arguments) {
-  return {.input = arguments.text("INPUT"),
-          .axis = arguments.parsed("--axis", parse_integer).value_or(-1),
+ops::SpectraSettings settings_of(const Arguments& arguments) {
+  return {.axis = arguments.parsed("--axis", parse_integer).value_or(-1),
           .channel_axis = arguments.parsed("--channel-axis", parse_integer),
           .segment = arguments.parsed("--segment", integer_between(1, max_fft_length)),
           .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
           .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
-          .window = arguments.optional("--window").value_or("hann"),
           .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
           .detrend = arguments.choice<Detrend>("--detrend",
                                                {{"constant", Detrend::constant}, {"none", Detrend::none}}),
@@ -37,8 +35,11 @@ ops::SpectraRequest request_of(const Arguments& arguments) {
 }
 
 Command spectra_command(const Command& command, decltype(&ops::make_psd) make) {
-  return operation_command(command, [=](const Arguments& arguments, stream::Inputs& inputs) {
-    return make(request_of(arguments), inputs);
+  return operation_command(command, [=](const Arguments& arguments, Operands& operands) {
+    ops::SpectraSettings settings = settings_of(arguments);
+    const graph::Value x = operands.open({"INPUT"})[0];
+    settings.window = operands.window().value_or(settings.window);
+    return make(x, settings, operands.messages);
   });
 }
 

@@ -1,12 +1,12 @@
 #include "crunch/ops/transform.hpp"
 
 #include "crunch/core/parse.hpp"
-#include "job_options.hpp"
+#include "operands.hpp"
 
 namespace crunch::app {
 namespace {
 
-Options options_of(Transform transform) {
+Options transform_options(Transform transform) {
   Options options{
       {"INPUT", "", "The address of the data"},
       {"--axes,--axis", "A,B,...", "The axes to transform (default: the last, or as many as --length lists)"},
@@ -29,12 +29,11 @@ Options options_of(Transform transform) {
   return options;
 }
 
-ops::TransformRequest request_of(Transform transform, const Arguments& arguments) {
+ops::TransformSettings settings_of(Transform transform, const Arguments& arguments) {
   if (arguments.has("--centered") && arguments.has("--shift")) {
     throw InputError("--centered shifts already; leave out --shift");
   }
-  return {.input = arguments.text("INPUT"),
-          .options = {.transform = transform,
+  return {.options = {.transform = transform,
                       .lengths = arguments.parsed("--length", parse_integers).value_or(Shape{}),
                       .norm = arguments.choice<Norm>(
                           "--norm",
@@ -43,14 +42,16 @@ ops::TransformRequest request_of(Transform transform, const Arguments& arguments
                       .shift = arguments.has("--shift"),
                       .keep = arguments.choice<Keep>(
                           "--keep", {{"all", Keep::all}, {"abs", Keep::abs}, {"power", Keep::power}})},
-          .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{}),
-          .window = arguments.optional("--window")};
+          .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{})};
 }
 
 Command transform_command(Transform transform, const char* name, const char* summary, const char* example) {
-  return operation_command({name, summary, example, options_of(transform), {}},
-                           [=](const Arguments& arguments, stream::Inputs& inputs) {
-                             return ops::make_transform(request_of(transform, arguments), inputs);
+  return operation_command({name, summary, example, transform_options(transform), {}},
+                           [=](const Arguments& arguments, Operands& operands) {
+                             ops::TransformSettings settings = settings_of(transform, arguments);
+                             const graph::Value x = operands.open({"INPUT"})[0];
+                             settings.window = operands.window();
+                             return ops::make_transform(x, settings, operands.messages);
                            });
 }
 

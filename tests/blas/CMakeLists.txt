@@ -1,3 +1,1 @@
-target_sources(crunch-kernel-tests PRIVATE gemv.cpp gram.cpp matmul.cpp reference.cpp team_routines.cpp)
-target_link_libraries(crunch-kernel-tests PRIVATE crunch_blas crunch_kokkoskernels)
-add_test(NAME blas COMMAND crunch-kernel-tests --source-file=*/blas/*)
+crunch_add_kernel_tests(blas SOURCES gemv.cpp gram.cpp matmul.cpp reference.cpp team_routines.cpp LIBRARIES crunch_blas crunch_kokkoskernels)

@@ -93,6 +93,15 @@ def load(path="out.h5", name="result"):
         return file[name][()]
 
 
+def names(path="out.h5"):
+    """The datasets at the root of a file, without the dimensions and types that netCDF needs."""
+    with h5py.File(path) as file:
+        datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        return sorted(
+            name for name, item in datasets.items() if b"netCDF dimension" not in item.attrs.get("NAME", b"")
+        )
+
+
 def compute(command, **options):
     run(f"{command} -o out.h5 --force", **options)
     return load()

@@ -96,7 +96,7 @@ def test_the_worked_regression_script_passes():
     assert verdicts == ["equal: 3 datasets", "equal: 1 dataset"]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "--help"])
 def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
     """A plane wave from 25 degrees, with a period of 8 samples, on sensors half a wavelength apart."""
     text = help_of("csd") + help_of("solve") if page == "--help" else (ROOT / page).read_text()

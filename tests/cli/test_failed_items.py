@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 
-import h5py
 import numpy as np
 import pytest
 from program import (
@@ -12,6 +11,7 @@ from program import (
     assert_same_bits,
     compute,
     load,
+    names,
     noise,
     refused,
     report,
@@ -60,11 +60,9 @@ def assert_fails(command, path="out.h5", **options):
 def test_a_failed_item_is_nan_and_listed_and_its_neighbours_keep_their_bits(kind, n, dtype):
     write_batch(n, dtype)
     assert report(COMMANDS[kind].format("good") + " -o good.h5")["failed"] == 0
-    with h5py.File("good.h5") as file:
-        names = list(file)
-    assert "result_failed" not in names
+    assert "result_failed" not in names("good.h5")
     assert_fails(COMMANDS[kind].format("a") + " --verify")
-    for name in names:
+    for name in names("good.h5"):
         good, result = (load(path, name).reshape(120, -1) for path in ["good.h5", "out.h5"])
         assert np.isnan(result[FAILED]).all()
         assert_same_bits(np.delete(result, FAILED, 0), np.delete(good, FAILED, 0))

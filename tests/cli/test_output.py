@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_bits, compute, folder_contents, load, noise, refused, run, save, start
+from program import assert_same_bits, compute, folder_contents, load, names, noise, refused, run, save, start
 
 MODES = ["", "--force", "--append", "--force --compress 1", "--append --compress 1"]
 
@@ -20,11 +20,6 @@ def expected():
     result = compute("fft in.h5")
     os.remove("out.h5")
     return result
-
-
-def names(path="out.h5"):
-    with h5py.File(path) as file:
-        return sorted(file)
 
 
 def test_an_existing_file_is_replaced_only_by_force(expected):

@@ -1,3 +1,1 @@
-target_sources(crunch-kernel-tests PRIVATE pool.cpp)
-target_link_libraries(crunch-kernel-tests PRIVATE crunch_pool)
-add_test(NAME pool COMMAND crunch-kernel-tests --source-file=*/pool/*)
+crunch_add_kernel_tests(pool SOURCES pool.cpp LIBRARIES crunch_pool)

@@ -1,3 +1,1 @@
-target_sources(crunch-kernel-tests PRIVATE ragged.cpp)
-target_link_libraries(crunch-kernel-tests PRIVATE crunch_ragged)
-add_test(NAME ragged COMMAND crunch-kernel-tests --source-file=*/ragged/*)
+crunch_add_kernel_tests(ragged SOURCES ragged.cpp LIBRARIES crunch_ragged)

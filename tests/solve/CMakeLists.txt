@@ -1,3 +1,1 @@
-target_sources(crunch-kernel-tests PRIVATE factorisations.cpp plans.cpp)
-target_link_libraries(crunch-kernel-tests PRIVATE crunch_solve)
-add_test(NAME solve COMMAND crunch-kernel-tests --source-file=*/solve/*)
+crunch_add_kernel_tests(solve SOURCES factorisations.cpp plans.cpp LIBRARIES crunch_solve)

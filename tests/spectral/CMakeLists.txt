@@ -1,3 +1,1 @@
-target_sources(crunch-kernel-tests PRIVATE spectra.cpp)
-target_link_libraries(crunch-kernel-tests PRIVATE crunch_spectral)
-add_test(NAME spectral COMMAND crunch-kernel-tests --source-file=*/spectral/*)
+crunch_add_kernel_tests(spectral SOURCES spectra.cpp LIBRARIES crunch_spectral)

@@ -1,7 +1,9 @@
 # Every source of a target that links Kokkos goes through nvcc, so the one that needs it has its own.
-add_library(crunch_reference STATIC reference_product.cpp)
-target_link_libraries(crunch_reference PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
+add_library(crunch_reference_product STATIC reference_product.cpp)
+target_link_libraries(crunch_reference_product PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
 
-add_library(crunch_check STATIC
-  compare.cpp diff.cpp direct_spectra.cpp direct_transform.cpp fourier_sums.cpp matrices.cpp products.cpp)
-target_link_libraries(crunch_check PUBLIC crunch_h5 PRIVATE crunch_reference)
+add_library(crunch_references STATIC direct_spectra.cpp direct_transform.cpp fourier_sums.cpp matrices.cpp products.cpp)
+target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product)
+
+add_library(crunch_diff STATIC compare.cpp diff.cpp)
+target_link_libraries(crunch_diff PUBLIC crunch_h5)

@@ -161,7 +161,7 @@ Findings scan(const Side& actual, const Side& expected, Index count, std::option
   return all;
 }
 
-std::string value_text(const h5::Source& source, const Shape& place, sys::ThreadPool& pool) {
+std::string value_text(const h5::Array& source, const Shape& place, sys::ThreadPool& pool) {
   alignas(8) std::array<std::byte, 16> stored{};
   source.read({place, Shape(place.size(), 1)}, stored.data(), pool);
   return h5::number_text(source.element(), stored.data());
@@ -169,7 +169,7 @@ std::string value_text(const h5::Source& source, const Shape& place, sys::Thread
 
 Index row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 
-Findings scan_sources(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
+Findings scan_sources(const h5::Array& actual, const h5::Array& expected, const Tolerance& tolerance,
                       sys::ThreadPool& pool) {
   const Shape& shape = actual.shape();
   const Index row_length = row_length_of(shape);
@@ -209,7 +209,7 @@ Findings scan_sources(const h5::Source& actual, const h5::Source& expected, cons
 
 }  // namespace
 
-Comparison compare(const h5::Source& actual, const h5::Source& expected, const Tolerance& tolerance,
+Comparison compare(const h5::Array& actual, const h5::Array& expected, const Tolerance& tolerance,
                    sys::ThreadPool& pool) {
   const Findings all = scan_sources(actual, expected, tolerance, pool);
   const Shape& shape = actual.shape();

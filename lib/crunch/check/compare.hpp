@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "crunch/h5/source.hpp"
+#include "crunch/h5/array.hpp"
 
 namespace crunch::check {
 
@@ -34,7 +34,7 @@ struct Comparison {
 
 /// Compares the stored values of two sources of one shape, in bounded memory. NaN and infinity equal only
 /// themselves, and 64-bit integers are compared exactly.
-[[nodiscard]] Comparison compare(const h5::Source& actual, const h5::Source& expected,
+[[nodiscard]] Comparison compare(const h5::Array& actual, const h5::Array& expected,
                                  const Tolerance& tolerance, sys::ThreadPool& pool);
 
 }  // namespace crunch::check

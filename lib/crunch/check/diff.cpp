@@ -27,7 +27,7 @@ std::string compare_items(const ItemOffsets& actual, const ItemOffsets& expected
 }
 
 /// Why the values of two sources can't be compared, or nothing.
-std::string compare_forms(const h5::Source& actual, const h5::Source& expected) {
+std::string compare_forms(const h5::Array& actual, const h5::Array& expected) {
   if (auto mismatch = compare_items(actual.item_offsets(), expected.item_offsets()); !mismatch.empty())
     return mismatch;
   if (actual.shape() != expected.shape()) {
@@ -117,11 +117,11 @@ class Differ {
   }
 
   DatasetDiff compare_values(const Sides<h5::Address>& addresses, const std::vector<std::string>& member) {
-    const h5::SourceOptions as_stored{.unpack = {.raw = true}, .member_path = member};
-    h5::Source actual(addresses[0], as_stored);
-    h5::Source expected(addresses[1], as_stored);
+    const h5::ReadOptions as_stored{.unpack = {.raw = true}, .member_path = member};
+    h5::Array actual(addresses[0], as_stored);
+    h5::Array expected(addresses[1], as_stored);
     DatasetDiff verdict{actual.name(), member, compare_forms(actual, expected)};
-    for (const h5::Source* source : {&actual, &expected}) {
+    for (const h5::Array* source : {&actual, &expected}) {
       for (const std::string& warning : source->warnings()) {
         if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
       }
@@ -130,7 +130,7 @@ class Differ {
     const char* folder = std::getenv("TMPDIR");
     const h5::ReadBudget budget{
         .spill_path = fmt::format("{}/h5crunch-chunks-{}-", folder != nullptr ? folder : "/tmp", getpid())};
-    for (h5::Source* source : {&actual, &expected}) source->expect(whole(source->shape()), budget);
+    for (h5::Array* source : {&actual, &expected}) source->expect(whole(source->shape()), budget);
     verdict.values = compare(actual, expected, tolerance_, pool_);
     return verdict;
   }

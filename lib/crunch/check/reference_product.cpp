@@ -1,6 +1,7 @@
 #include "crunch/check/reference_product.hpp"
 
-#include <KokkosBlas3_gemm.hpp>
+#include <KokkosBatched_Gemm_Decl.hpp>
+#include <KokkosBatched_Gemm_Serial_Impl.hpp>
 #include <Kokkos_Core.hpp>
 
 namespace crunch::check {
@@ -8,8 +9,6 @@ namespace {
 
 using Scalar = Kokkos::complex<double>;
 
-// A strided layout keeps KokkosKernels to its own code. For the others it may call the system's BLAS,
-// which every run would then have to load.
 template <class To, class From>
 auto view_of(const Strided<From>& matrix) {
   return Kokkos::View<To**, Kokkos::LayoutStride, Kokkos::HostSpace::device_type, Kokkos::MemoryUnmanaged>(
@@ -19,10 +18,11 @@ auto view_of(const Strided<From>& matrix) {
 
 }  // namespace
 
+// This routine launches nothing, so several threads may check an item each.
 void add_product(const Strided<const c128>& a, const Strided<const c128>& b, const Strided<c128>& c) {
-  KokkosBlas::gemm("N", "N", Scalar(1), view_of<const Scalar>(a), view_of<const Scalar>(b), Scalar(1),
-                   view_of<Scalar>(c));
-  Kokkos::DefaultHostExecutionSpace().fence();
+  using AsStored = KokkosBatched::Trans::NoTranspose;
+  using Gemm = KokkosBatched::SerialGemm<AsStored, AsStored, KokkosBatched::Algo::Gemm::Unblocked>;
+  Gemm::invoke(Scalar(1), view_of<const Scalar>(a), view_of<const Scalar>(b), Scalar(1), view_of<Scalar>(c));
 }
 
 }  // namespace crunch::check

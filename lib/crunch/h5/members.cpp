@@ -19,7 +19,7 @@ bool holds_numbers(Id type) try {
   return false;
 }
 
-/// A list counts as numbers only where a Source can read it: as a member of the dataset's own compound.
+/// A list counts as numbers only where a Array can read it: as a member of the dataset's own compound.
 void add_members(Id type, const std::vector<std::string>& path, bool may_hold_lists,
                  std::vector<Member>& members) {
   for (int i = 0; i < H5Tget_nmembers(type); ++i) {

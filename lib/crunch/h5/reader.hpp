@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "crunch/h5/dataset.hpp"
 #include "crunch/h5/selection.hpp"
 #include "crunch/h5/stored_type.hpp"
+#include "crunch/sys/read_budget.hpp"
 
 namespace crunch::sys {
 class ThreadPool;
@@ -13,15 +13,7 @@ class ThreadPool;
 
 namespace crunch::h5 {
 
-/// What a reader of chunks may use, beyond the buffer that it fills.
-struct ReadBudget {
-  /// For chunks that are being decoded. One is decoded at a time, however small this is.
-  Index decode_bytes = 16 << 20;
-  /// For decoded chunks of which a later read wants the rest.
-  Index cache_bytes = 16 << 20;
-  /// Where those go that the cache can't hold. If it is empty, they are decoded again.
-  std::string spill_path{};
-};
+using sys::ReadBudget;
 
 /// Reads parts of one dataset, for any number of threads at once.
 class Reader {

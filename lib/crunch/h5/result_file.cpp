@@ -1,16 +1,12 @@
 #include "crunch/h5/result_file.hpp"
 
 #include <fmt/core.h>
-#include <hdf5_hl.h>
 
 #include <algorithm>
 
-#include "crunch/h5/address.hpp"
-#include "crunch/h5/catalog.hpp"
 #include "crunch/h5/chunk_codec.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
-#include "crunch/h5/open.hpp"
 #include "crunch/h5/stored_type.hpp"
 #include "crunch/sys/file_array.hpp"
 #include "crunch/sys/stop.hpp"
@@ -47,20 +43,6 @@ Shape chunk_for(const ResultArray& array) {
   return chunk;
 }
 
-/// A link to another file would have the library write into that file.
-void require_own_groups(Id file, const std::string& name) {
-  for (const auto& step : steps_to(name)) {
-    if (step == name || !has_link(file, step)) return;
-    const Handle object = open_object(file, step);
-    if (H5Iget_type(object) != H5I_GROUP) {
-      throw InputError(fmt::format("cannot be made: {} is not a group", step));
-    }
-    if (file_of(object) != file_of(file)) {
-      throw InputError(fmt::format("cannot be made: {} is in another file", step));
-    }
-  }
-}
-
 }  // namespace
 
 ResultFile::ResultFile(std::string path, Mode mode) : path_(std::move(path)) {
@@ -83,6 +65,12 @@ Handle ResultFile::create(const std::string& path, Id type, const Shape& shape, 
       writing(H5Dcreate2(file_, path.c_str(), type, make_space(shape), link, creation, H5P_DEFAULT)));
 }
 
+Handle ResultFile::named_type(Type type) const {
+  Handle stored = result_type(type);
+  if (type.is_complex) name_type(file_, stored, std::string(type.name()));
+  return stored;
+}
+
 Index ResultFile::add(const ResultArray& array) try {
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   if (array.parts.empty()) {
@@ -90,7 +78,7 @@ Index ResultFile::add(const ResultArray& array) try {
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
   map_parts(array, creation);
-  const Handle dataset = create(array.path, result_type(array.type), array.shape, creation);
+  const Handle dataset = create(array.path, named_type(array.type), array.shape, creation);
   return array.stored_bytes() > 0 ? static_cast<Index>(H5Dget_offset(dataset)) : 0;
 } catch (...) {
   rethrow_about(path_);
@@ -103,7 +91,7 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
   writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
   writing(H5Pset_shuffle(creation));
   writing(H5Pset_deflate(creation, level));
-  const Handle dataset = create(array.path, result_type(array.type), array.shape, creation);
+  const Handle dataset = create(array.path, named_type(array.type), array.shape, creation);
   const Partition chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
@@ -122,7 +110,8 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
 void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& elements) try {
   const Shape& offsets = *array.offsets;
   const Index items = std::ssize(offsets) - 1;
-  const Handle type(writing(H5Tvlen_create(result_type(array.type))));
+  const Handle type(writing(H5Tvlen_create(named_type(array.type))));
+  name_type(file_, type, fmt::format("{}_list", array.type.name()));
   const Handle dataset = create(array.path, type, {items}, H5P_DEFAULT);
   const Handle file_space = make_space({items});
   Bytes values;
@@ -151,13 +140,13 @@ void ResultFile::add_integers(const std::string& path, const Shape& integers) tr
   rethrow_about(path_);
 }
 
-void ResultFile::attach_scale(const std::string& path, Index axis, const std::string& scale,
-                              const std::string& label) try {
-  const Handle dataset(writing(H5Oopen(file_, path.c_str(), H5P_DEFAULT)));
-  const Handle coordinates(writing(H5Oopen(file_, scale.c_str(), H5P_DEFAULT)));
-  if (writing(H5DSis_scale(coordinates)) == 0) writing(H5DSset_scale(coordinates, label.c_str()));
-  writing(H5DSattach_scale(dataset, coordinates, axis));
-  writing(H5DSset_label(dataset, axis, label.c_str()));
+void ResultFile::add_dimensions(const std::vector<Dimension>& dimensions) try {
+  for (const Dimension& dimension : dimensions) {
+    if (!dimension.label.empty()) continue;
+    write_attributes(create(dimension.path, H5T_IEEE_F32BE, {dimension.length}, H5P_DEFAULT),
+                     {{result_attribute, dimension.result}});
+  }
+  attach_dimensions(file_, dimensions);
 } catch (...) {
   rethrow_about(path_);
 }
@@ -168,8 +157,9 @@ void ResultFile::annotate(const std::string& path, const Attributes& attributes)
   rethrow_about(path_);
 }
 
-void ResultFile::remove(const std::string& path) try {
-  writing(H5Ldelete(file_, path.c_str(), H5P_DEFAULT));
+void ResultFile::remove(const std::vector<std::string>& paths) try {
+  for (const std::string& path : paths) detach_dimensions(file_, path);
+  for (const std::string& path : paths) writing(H5Ldelete(file_, path.c_str(), H5P_DEFAULT));
 } catch (...) {
   rethrow_about(path_);
 }
@@ -177,33 +167,6 @@ void ResultFile::remove(const std::string& path) try {
 // A full disk may show only here.
 void ResultFile::close() try { writing(H5Fclose(file_.release())); } catch (...) {
   rethrow_about(path_);
-}
-
-std::vector<std::string> datasets_in_the_way(const std::string& file, const std::string& name,
-                                             const std::vector<ResultArray>& arrays) {
-  const Handle opened = open_file(file);
-  std::vector<std::string> paths;
-  try {
-    require_own_groups(opened, name);
-    for (const ResultArray& array : arrays) {
-      if (!has_link(opened, array.path)) continue;
-      if (H5Iget_type(Handle(H5Oopen(opened, array.path.c_str(), H5P_DEFAULT))) == H5I_GROUP) {
-        throw InputError("would replace a group; choose another name");
-      }
-      paths.push_back(array.path);
-    }
-  } catch (...) {
-    rethrow_about(file + ":" + name);
-  }
-  const std::string group = name.substr(0, std::max<std::size_t>(name.rfind('/'), 1));
-  if (!has_link(opened, group)) return paths;
-  for (const Entry& entry : list_datasets(file, group)) {
-    if (entry.path.starts_with(name) && find<std::string>(entry.report, result_attribute) == name &&
-        std::ranges::find(paths, entry.path) == paths.end()) {
-      paths.push_back(entry.path);
-    }
-  }
-  return paths;
 }
 
 }  // namespace crunch::h5

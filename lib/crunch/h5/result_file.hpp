@@ -7,6 +7,7 @@
 #include "crunch/core/region.hpp"
 #include "crunch/core/type.hpp"
 #include "crunch/h5/attributes.hpp"
+#include "crunch/h5/netcdf_output.hpp"
 
 namespace crunch::sys {
 class FileArray;
@@ -37,6 +38,8 @@ struct ResultArray {
   std::string path;
   Shape shape;
   Type type;
+  /// The name of the result that it belongs to, with which its path begins.
+  std::string result;
   /// If there are any, the dataset is virtual.
   std::vector<VirtualPart> parts{};
   /// What it has beyond the report, which all datasets of a result share.
@@ -70,21 +73,17 @@ class ResultFile {
                       sys::ThreadPool& pool);
   void add_lists(const ResultArray& array, const sys::FileArray& elements);
   void add_integers(const std::string& path, const Shape& integers);
-  void attach_scale(const std::string& path, Index axis, const std::string& scale, const std::string& label);
+  void add_dimensions(const std::vector<Dimension>& dimensions);
   void annotate(const std::string& path, const Attributes& attributes);
-  void remove(const std::string& path);
+  void remove(const std::vector<std::string>& paths);
   void close();
 
  private:
+  [[nodiscard]] Handle named_type(Type type) const;
   [[nodiscard]] Handle create(const std::string& path, Id type, const Shape& shape, Id creation) const;
 
   std::string path_;
   Handle file_;
 };
-
-/// The datasets of `file` that a result called `name`, made of `arrays`, would replace. Throws InputError
-/// if something other than a dataset is in its way.
-[[nodiscard]] std::vector<std::string> datasets_in_the_way(const std::string& file, const std::string& name,
-                                                           const std::vector<ResultArray>& arrays);
 
 }  // namespace crunch::h5

@@ -1,7 +1,6 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
-add_library(crunch_host_ops STATIC
-  generate.cpp merge.cpp operands.cpp recording.cpp scaling.cpp shards.cpp window.cpp)
-target_link_libraries(crunch_host_ops PUBLIC crunch_stream crunch_check)
+add_library(crunch_host_ops STATIC coefficients.cpp operands.cpp recording.cpp window.cpp)
+target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
   cholesky.cpp gemv.cpp gram.cpp matmul.cpp qr.cpp ragged.cpp solve.cpp spectra.cpp transform.cpp)

@@ -1,31 +1,36 @@
 #include "crunch/ops/cholesky.hpp"
 
+#include "crunch/ops/launcher_kernel.hpp"
 #include "crunch/solve/cholesky.hpp"
-#include "crunch/stream/device/queue.hpp"
 
 namespace crunch::ops {
 namespace {
 
-class CholeskyOperation final : public stream::Operation {
+class CholeskyNode final : public graph::Node {
  public:
-  CholeskyOperation(const CholeskyRequest& request, stream::Inputs& inputs)
-      : a_(square_matrices(request.a, request.column_major, inputs)),
-        l_(result_items(a_.batch(), {a_.extent(0), a_.extent(0)}, request.column_major)),
-        type_(inputs.working_type()),
-        options_{.n = a_.extent(0), .ridge = request.ridge},
-        layout_(item_layout({a_}, {l_}, type_)) {
-    layout_.has_outcomes = true;
+  CholeskyNode(const Value& a, const CholeskySettings& settings, Messages& messages)
+      : a_(square_matrices(a, settings.column_major, messages)),
+        l_(result_items(a_.batch(), {a_.extent(0), a_.extent(0)}, settings.column_major)),
+        type_(a.type),
+        options_{.n = a_.extent(0), .ridge = settings.ridge} {
+    grid_ = fallible_grid({a_}, {l_}, type_);
   }
 
-  [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
   [[nodiscard]] std::string settings() const override {
     return to_string({a_.axes[0]}) + exact_text(options_.ridge);
   }
-  [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    return kernel_for<Kernel>(type_, *this);
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<Cholesky>(*this, type_, ByItems{}, options_);
   }
 
-  [[nodiscard]] check::Deviation verify(const check::Sample& item) const override {
+  template <class T>
+  void launch(const Cholesky<T>& cholesky, const ExecutionSpace& space, const graph::Slab& slab) const {
+    cholesky(space, a_.view<const T>(slab.operands[0], slab.region), l_.view<T>(slab.results[0], slab.region),
+             slab.outcomes);
+  }
+
+  [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     const check::ItemArray l = l_.matrix(item.results[0]);
     return check::check_residual(
         l, check::conjugated(check::transposed(l)),
@@ -33,43 +38,16 @@ class CholeskyOperation final : public stream::Operation {
   }
 
  private:
-  template <class T>
-  class Kernel final : public stream::Kernel {
-   public:
-    explicit Kernel(const CholeskyOperation& operation)
-        : operation_(operation), cholesky_(operation.options_) {}
-
-    [[nodiscard]] Index bytes(const Region& largest) const override {
-      return cholesky_.bytes(stream::items_in(largest));
-    }
-
-    void reserve(const stream::Queue& queue, const Region& largest) override {
-      cholesky_.reserve(queue.space, stream::items_in(largest));
-    }
-
-    void run(const stream::Queue& queue, const stream::Slab& slab) const override {
-      cholesky_(queue.space, operation_.a_.template view<const T>(slab.inputs[0], slab.region),
-                operation_.l_.template view<T>(slab.results[0], slab.region), slab.outcomes);
-    }
-
-    [[nodiscard]] std::string describe() const override { return cholesky_.describe(); }
-
-   private:
-    const CholeskyOperation& operation_;
-    Cholesky<T> cholesky_;
-  };
-
   Items a_;
   Items l_;
   Type type_;
   CholeskyOptions options_;
-  stream::Layout layout_;
 };
 
 }  // namespace
 
-std::unique_ptr<stream::Operation> make_cholesky(const CholeskyRequest& request, stream::Inputs& inputs) {
-  return std::make_unique<CholeskyOperation>(request, inputs);
+NodePointer make_cholesky(const Value& a, const CholeskySettings& settings, Messages& messages) {
+  return std::make_unique<CholeskyNode>(a, settings, messages);
 }
 
 }  // namespace crunch::ops

@@ -4,13 +4,11 @@
 
 namespace crunch::ops {
 
-struct CholeskyRequest {
-  std::string a;
+struct CholeskySettings {
   double ridge = 0;
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_cholesky(const CholeskyRequest& request,
-                                                               stream::Inputs& inputs);
+[[nodiscard]] NodePointer make_cholesky(const Value& a, const CholeskySettings& settings, Messages& messages);
 
 }  // namespace crunch::ops

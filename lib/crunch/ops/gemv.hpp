@@ -1,18 +1,17 @@
 #pragma once
 
-#include "crunch/ops/scaling.hpp"
+#include "crunch/ops/coefficients.hpp"
 
 namespace crunch::ops {
 
-struct GemvRequest {
-  std::string a;
-  std::string x;
+struct GemvSettings {
   MatrixOp op = MatrixOp::none;
-  Scaling scaling{};
+  Coefficients coefficients{};
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_gemv(const GemvRequest& request,
-                                                           stream::Inputs& inputs);
+/// `operands` are A, X, and perhaps the Y that beta multiplies.
+[[nodiscard]] NodePointer make_gemv(const std::vector<Value>& operands, const GemvSettings& settings,
+                                    Messages& messages);
 
 }  // namespace crunch::ops

@@ -1,22 +1,22 @@
 #pragma once
 
-#include "crunch/ops/scaling.hpp"
+#include "crunch/ops/coefficients.hpp"
 
 namespace crunch::ops {
 
-struct GramRequest {
+struct GramSettings {
   enum class Part { full, lower, upper };
 
-  std::string a;
   Shape axes{-2, -1};
   bool of_rows = false;
   bool conjugate = true;
   Part triangle = Part::full;
-  Scaling scaling{};
+  Coefficients coefficients{};
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_gram(const GramRequest& request,
-                                                           stream::Inputs& inputs);
+/// `operands` are A, and perhaps the C that beta multiplies.
+[[nodiscard]] NodePointer make_gram(const std::vector<Value>& operands, const GramSettings& settings,
+                                    Messages& messages);
 
 }  // namespace crunch::ops

@@ -4,15 +4,13 @@
 
 namespace crunch::ops {
 
-struct MatmulRequest {
-  std::string a;
-  std::string b;
+struct MatmulSettings {
   MatrixOp op_a = MatrixOp::none;
   MatrixOp op_b = MatrixOp::none;
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_matmul(const MatmulRequest& request,
-                                                             stream::Inputs& inputs);
+[[nodiscard]] NodePointer make_matmul(const Value& a, const Value& b, const MatmulSettings& settings,
+                                      Messages& messages);
 
 }  // namespace crunch::ops

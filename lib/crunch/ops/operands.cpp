@@ -15,35 +15,33 @@ std::vector<int> batch_axes(const Items& items) {
   return axes;
 }
 
-void require_ragged_rows(const stream::Input& input) {
-  if (input.sources[0]->item_offsets())
-    throw InputError(input.name() + " is variable-length; ragged matrices are [rows, n] with --offsets");
-  if (input.shape().size() == 2) return;
-  throw InputError(fmt::format("{} has the shape {}, but ragged matrices are [rows, n]", input.name(),
-                               to_string(input.shape())));
+void require_ragged_rows(const Value& value, const Messages& messages) {
+  if (value.is_variable_length) {
+    throw InputError(value.name + " is variable-length; ragged matrices are [rows, n] with " +
+                     messages.option("offsets"));
+  }
+  if (value.shape.size() != 2) throw InputError(value.description() + ", but ragged matrices are [rows, n]");
 }
 
 }  // namespace
 
-stream::Input open_dense(const std::string& address, stream::Inputs& inputs) {
-  stream::Input input = inputs.open(address);
-  if (input.offsets) {
-    throw InputError(input.name() + " is ragged, which only fft, ifft, rfft, gemv and gram take");
-  }
-  return input;
+const Value& require_dense(const Value& value) {
+  if (!value.offsets) return value;
+  throw InputError(value.name + " is ragged, which only fft, ifft, rfft, gemv and gram take");
 }
 
-std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input) {
-  const auto rank = std::ssize(input.shape());
+std::vector<int> resolve_axes(const Shape& axes, const Value& value, const Messages& messages) {
+  const auto rank = std::ssize(value.shape);
   std::vector<int> resolved;
   for (const Index axis : axes) {
     if (axis < -rank || axis >= rank) {
       throw InputError(
-          fmt::format("{} has no axis {}; its shape is {}", input.name(), axis, to_string(input.shape())));
+          fmt::format("{} has no axis {}; its shape is {}", value.name, axis, to_string(value.shape)));
     }
     resolved.push_back(static_cast<int>(axis < 0 ? axis + rank : axis));
     if (std::ranges::count(resolved, resolved.back()) > 1) {
-      throw InputError(fmt::format("axis {} of {} is repeated in --axes", resolved.back(), input.name()));
+      throw InputError(fmt::format("axis {} of {} is repeated in {}", resolved.back(), value.name,
+                                   messages.option("axes")));
     }
   }
   return resolved;
@@ -55,17 +53,15 @@ Shape Items::batch() const {
   return extents;
 }
 
-std::string Items::description() const { return fmt::format("{} has the shape {}", name, to_string(shape)); }
-
-stream::Operand Items::in_grid(const Shape& job_batch, Type type) const {
-  stream::Operand operand{shape, std::vector<int>(shape.size(), stream::uncut), type};
+graph::Binding Items::in_grid(const Shape& grid_batch, Type type) const {
+  graph::Binding binding = graph::along_first_axes(shape, 0, type);
   const auto own = batch_axes(*this);
-  auto along = static_cast<int>(job_batch.size() - own.size());
+  auto along = static_cast<int>(grid_batch.size() - own.size());
   for (const int axis : own) {
-    if (shape[axis] == job_batch[along]) operand.axes[axis] = along;
+    if (shape[axis] == grid_batch[along]) binding.ties[axis].axis = along;
     ++along;
   }
-  return operand;
+  return binding;
 }
 
 void Items::arrange(const Shape& part, const Region& slab, Shape& extents, Shape& strides) const {
@@ -80,29 +76,25 @@ void Items::arrange(const Shape& part, const Region& slab, Shape& extents, Shape
   }
 }
 
-Items matrices_of(const stream::Input& input, const Shape& axes, bool column_major, stream::Inputs& inputs) {
-  if (input.offsets) require_ragged_rows(input);
-  if (input.shape().size() < 2) {
-    throw InputError(fmt::format("{} has the shape {}, but a matrix needs two axes", input.name(),
-                                 to_string(input.shape())));
+Items matrices_of(const Value& value, const Shape& axes, bool column_major, Messages& messages) {
+  if (value.offsets) require_ragged_rows(value, messages);
+  if (value.shape.size() < 2) throw InputError(value.description() + ", but a matrix needs two axes");
+  if (!column_major && value.is_from_matlab) {
+    messages.warn(
+        fmt::format("{} is from MATLAB, which stores matrices transposed; {} reads them as MATLAB shows them",
+                    value.name, messages.option("column_major")));
   }
-  if (!column_major && input.sources[0]->is_from_matlab()) {
-    inputs.warn(
-        fmt::format("{} is from MATLAB, which stores matrices transposed; --column-major reads them as "
-                    "MATLAB shows them",
-                    input.name()));
-  }
-  Items items{input.shape(), resolve_axes(axes, input), input.name()};
+  Items items{value.shape, resolve_axes(axes, value, messages), value.name};
   if (column_major) std::ranges::reverse(items.axes);
   return items;
 }
 
-Items vectors_of(const stream::Input& input) {
-  return {input.shape(), resolve_axes({-1}, input), input.name()};
+Items vectors_of(const Value& value, const Messages& messages) {
+  return {value.shape, resolve_axes({-1}, value, messages), value.name};
 }
 
-Items square_matrices(const std::string& address, bool column_major, stream::Inputs& inputs) {
-  Items a = matrices_of(open_dense(address, inputs), {-2, -1}, column_major, inputs);
+Items square_matrices(const Value& value, bool column_major, Messages& messages) {
+  Items a = matrices_of(require_dense(value), {-2, -1}, column_major, messages);
   if (a.extent(0) != a.extent(1)) throw InputError(a.description() + ", but its matrices must be square");
   if (a.extent(0) > max_result_width) {
     throw InputError(
@@ -127,15 +119,25 @@ Items result_items(Shape batch, const Shape& item, bool column_major) {
   return items;
 }
 
-stream::Operand ragged_operand(const Shape& shape, ItemOffsets offsets, Type type) {
-  stream::Operand operand{shape, std::vector<int>(shape.size(), stream::uncut), type, "", std::move(offsets)};
-  operand.axes[0] = 0;
-  return operand;
+graph::Binding ragged_binding(const Shape& shape, ItemOffsets offsets, Type type) {
+  graph::Binding binding = graph::along_first_axes(shape, 1, type);
+  binding.offsets = std::move(offsets);
+  return binding;
 }
 
-stream::Operand ragged_result(const Shape& offsets, const std::function<Index(Index)>& size, Type type) {
+graph::Binding ragged_result(const Shape& offsets, const std::function<Index(Index)>& size, Type type) {
   const auto mapped = std::make_shared<const Shape>(mapped_offsets(offsets, size));
-  return ragged_operand({mapped->back()}, mapped, type);
+  return ragged_binding({mapped->back()}, mapped, type);
+}
+
+std::optional<Shape> broadcast(Shape a, Shape b) {
+  if (a.size() < b.size()) a.swap(b);
+  b.insert(b.begin(), a.size() - b.size(), 1);
+  for (std::size_t axis = 0; axis < a.size(); ++axis) {
+    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) return std::nullopt;
+    if (a[axis] == 1) a[axis] = b[axis];
+  }
+  return a;
 }
 
 Shape broadcast_batches(const std::vector<Items>& operands) {
@@ -143,23 +145,24 @@ Shape broadcast_batches(const std::vector<Items>& operands) {
   std::string shapes;
   for (const Items& operand : operands) {
     shapes += (shapes.empty() ? "" : ", and ") + operand.description();
-    const Shape own = operand.batch();
-    if (own.size() > batch.size()) batch.insert(batch.begin(), own.size() - batch.size(), 1);
-    std::transform(own.rbegin(), own.rend(), batch.rbegin(), batch.rbegin(), [&](Index mine, Index others) {
-      if (mine != others && mine != 1 && others != 1) {
-        throw InputError("the batch axes don't broadcast: " + shapes);
-      }
-      return mine == 1 ? others : mine;
-    });
+    const std::optional<Shape> both = broadcast(batch, operand.batch());
+    if (!both) throw InputError("the batch axes don't broadcast: " + shapes);
+    batch = *both;
   }
   return batch;
 }
 
-stream::Layout item_layout(const std::vector<Items>& operands, const std::vector<Items>& results, Type type) {
-  stream::Layout layout{.batch = broadcast_batches(operands)};
-  for (const Items& operand : operands) layout.inputs.push_back(operand.in_grid(layout.batch, type));
-  for (const Items& result : results) layout.results.push_back(result.in_grid(layout.batch, type));
-  return layout;
+graph::Grid item_grid(const std::vector<Items>& operands, const std::vector<Items>& results, Type type) {
+  graph::Grid grid{.batch = broadcast_batches(operands)};
+  for (const Items& operand : operands) grid.operands.push_back(operand.in_grid(grid.batch, type));
+  for (const Items& result : results) grid.results.push_back(result.in_grid(grid.batch, type));
+  return grid;
+}
+
+graph::Grid fallible_grid(const std::vector<Items>& operands, const std::vector<Items>& results, Type type) {
+  graph::Grid grid = item_grid(operands, results, type);
+  grid.outcomes = graph::along_first_axes(grid.batch, grid.batch.size());
+  return grid;
 }
 
 std::string exact_text(double number) { return fmt::format("{}", number); }

@@ -4,23 +4,29 @@
 #include <vector>
 
 #include "crunch/check/products.hpp"
-#include "crunch/stream/inputs.hpp"
-#include "crunch/stream/operation.hpp"
+#include "crunch/core/error.hpp"
+#include "crunch/graph/messages.hpp"
+#include "crunch/graph/node.hpp"
+#include "crunch/graph/value.hpp"
 
-// What operations share in naming axes, broadcasting, and handing matrices to kernels.
+// What nodes have in common in naming axes, broadcasting, and handing matrices to kernels.
 namespace crunch::ops {
+
+using graph::Messages;
+using graph::Value;
+using NodePointer = std::unique_ptr<graph::Node>;
 
 inline constexpr Index max_result_width = 16384;
 
 enum class MatrixOp { none, transpose, conjugate_transpose };
 
-/// Opens an input of an operation that takes no ragged batches.
-[[nodiscard]] stream::Input open_dense(const std::string& address, stream::Inputs& inputs);
+/// For the operand of a node that takes no ragged batches.
+const Value& require_dense(const Value& value);
 
-/// NumPy's axis numbers, which may be negative, as distinct axes of `input`.
-[[nodiscard]] std::vector<int> resolve_axes(const Shape& axes, const stream::Input& input);
+/// NumPy's axis numbers, which may be negative, as distinct axes of `value`.
+[[nodiscard]] std::vector<int> resolve_axes(const Shape& axes, const Value& value, const Messages& messages);
 
-/// An operand whose items are the `axes` of `shape`, in that order. Its other axes are batch.
+/// An array whose items are the `axes` of `shape`, in that order. Its other axes are batch.
 struct Items {
   Shape shape;
   std::vector<int> axes;
@@ -30,19 +36,19 @@ struct Items {
   [[nodiscard]] Shape batch() const;
 
   /// "NAME has the shape (3, 4)", to begin an error with.
-  [[nodiscard]] std::string description() const;
+  [[nodiscard]] std::string description() const { return Value{name, shape, {}}.description(); }
 
-  /// For --verify: this operand's `item`.
+  /// For `Node::verify`: this array's `item`.
   [[nodiscard]] check::ItemArray matrix(const check::ItemArray& item) const {
     return check::as_matrix(item, axes);
   }
 
-  /// With its batch axes broadcast against those of the job.
-  [[nodiscard]] stream::Operand in_grid(const Shape& job_batch, Type type) const;
+  /// With its batch axes broadcast against those of the grid.
+  [[nodiscard]] graph::Binding in_grid(const Shape& grid_batch, Type type) const;
 
-  /// `array`, which is this operand's part of `slab`, with the slab's batch axes first and the item's last.
+  /// `array`, which is this one's part of `slab`, with the slab's batch axes first and the item's last.
   template <class T>
-  [[nodiscard]] Strided<T> view(const stream::Array& array, const Region& slab) const {
+  [[nodiscard]] Strided<T> view(const graph::Array& array, const Region& slab) const {
     Strided<T> result{static_cast<T*>(array.data), {}, {}};
     arrange(array.shape, slab, result.shape, result.strides);
     return result;
@@ -53,12 +59,11 @@ struct Items {
 };
 
 /// The matrices along `axes`, which are transposed if `column_major`. Warns of a MATLAB matrix without that.
-[[nodiscard]] Items matrices_of(const stream::Input& input, const Shape& axes, bool column_major,
-                                stream::Inputs& inputs);
-[[nodiscard]] Items vectors_of(const stream::Input& input);
+[[nodiscard]] Items matrices_of(const Value& value, const Shape& axes, bool column_major, Messages& messages);
+[[nodiscard]] Items vectors_of(const Value& value, const Messages& messages);
 
-/// The matrices along the last two axes of the dense input at `address`, which must be square.
-[[nodiscard]] Items square_matrices(const std::string& address, bool column_major, stream::Inputs& inputs);
+/// The matrices along the last two axes of a dense value, which must be square.
+[[nodiscard]] Items square_matrices(const Value& value, bool column_major, Messages& messages);
 
 /// Throws InputError if `operand` would make a matrix result of this `width`, and that is past the limit.
 void require_width(const Items& operand, Index width, const std::string& way_out = "take a slice of it");
@@ -66,29 +71,28 @@ void require_width(const Items& operand, Index width, const std::string& way_out
 /// Items of the shape `item`, after the axes of `batch`.
 [[nodiscard]] Items result_items(Shape batch, const Shape& item, bool column_major = false);
 
-/// An operand whose first axis is cut into items by `offsets`.
-[[nodiscard]] stream::Operand ragged_operand(const Shape& shape, ItemOffsets offsets, Type type);
+/// An array whose first axis is cut into items by `offsets`.
+[[nodiscard]] graph::Binding ragged_binding(const Shape& shape, ItemOffsets offsets, Type type);
 
 /// A flat result in which an item of some number of rows has `size(rows)` elements.
-[[nodiscard]] stream::Operand ragged_result(const Shape& offsets, const std::function<Index(Index)>& size,
-                                            Type type);
+[[nodiscard]] graph::Binding ragged_result(const Shape& offsets, const std::function<Index(Index)>& size,
+                                           Type type);
 
-/// NumPy's broadcast of the operands' batch shapes.
+/// NumPy's broadcast of two shapes, if they have one.
+[[nodiscard]] std::optional<Shape> broadcast(Shape a, Shape b);
+
+/// That of the operands' batch shapes. Throws InputError if there is none.
 [[nodiscard]] Shape broadcast_batches(const std::vector<Items>& operands);
 
-/// The job of an operation that takes one item of each of `operands` at a time, and yields one of `results`.
-[[nodiscard]] stream::Layout item_layout(const std::vector<Items>& operands,
-                                         const std::vector<Items>& results, Type type);
+/// The grid of a node that takes one item of each of `operands` at a time, and yields one of `results`.
+[[nodiscard]] graph::Grid item_grid(const std::vector<Items>& operands, const std::vector<Items>& results,
+                                    Type type);
 
-/// A `Kernel<T>` for the `T` that `type` names.
-template <template <class> class Kernel, class Operation>
-[[nodiscard]] std::unique_ptr<stream::Kernel> kernel_for(Type type, const Operation& operation) {
-  return with_type(type, [&](auto zero) -> std::unique_ptr<stream::Kernel> {
-    return std::make_unique<Kernel<decltype(zero)>>(operation);
-  });
-}
+/// The same, with an outcome for each item.
+[[nodiscard]] graph::Grid fallible_grid(const std::vector<Items>& operands, const std::vector<Items>& results,
+                                        Type type);
 
-/// With all its digits, for an operation's settings.
+/// With all its digits, for a node's settings.
 [[nodiscard]] std::string exact_text(double number);
 
 }  // namespace crunch::ops

@@ -4,11 +4,11 @@
 
 namespace crunch::ops {
 
-struct QrRequest {
-  std::string a;
+struct QrSettings {
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_qr(const QrRequest& request, stream::Inputs& inputs);
+/// Its results are Q and R.
+[[nodiscard]] NodePointer make_qr(const Value& a, const QrSettings& settings, Messages& messages);
 
 }  // namespace crunch::ops

@@ -1,12 +1,12 @@
 #include "crunch/ops/ragged.hpp"
 
-#include "crunch/stream/device/queue.hpp"
+#include "crunch/team/queue.hpp"
 
 namespace crunch::ops {
 namespace {
 
 /// The pool holds one slab, which is large so that its size classes fill their launches.
-class PooledKernel final : public stream::Kernel {
+class PooledKernel final : public graph::Kernel {
  public:
   PooledKernel(RaggedQueue queue, const Shape& offsets, const RaggedOperands& operands)
       : queue_(std::move(queue)),
@@ -19,17 +19,17 @@ class PooledKernel final : public stream::Kernel {
     return queue_.bytes(most_rows(pool_offsets_, largest.count[0]), longest_);
   }
 
-  void reserve(const stream::Queue& queue, const Region& largest) override {
+  void reserve(const Queue& queue, const Region& largest) override {
     queue_.reserve(queue.space, most_rows(pool_offsets_, largest.count[0]), longest_);
   }
 
-  void run(const stream::Queue& queue, const stream::Slab& slab) const override {
+  void run(const Queue& queue, const graph::Slab& slab) const override {
     RaggedSlab items;
     items.offsets = some_offsets(offsets_, slab.region.start[0], slab.region.count[0]);
-    items.values = slab.inputs[0].data;
+    items.values = slab.operands[0].data;
     items.results = slab.results[0].data;
-    if (operands_.adds) items.addends = slab.inputs.back().data;
-    if (operands_.vector_pitch) items.vectors = slab.inputs[1].data;
+    if (operands_.adds) items.addends = slab.operands.back().data;
+    if (operands_.vector_pitch) items.vectors = slab.operands[1].data;
     items.vector_pitch = operands_.vector_pitch.value_or(0);
     queue_.finish(queue.space, queue_.submit(queue.space, items));
   }
@@ -47,9 +47,9 @@ class PooledKernel final : public stream::Kernel {
 
 }  // namespace
 
-std::unique_ptr<stream::Kernel> ragged_kernel(RaggedQueue queue, const stream::Layout& layout,
-                                              const RaggedOperands& operands) {
-  return std::make_unique<PooledKernel>(std::move(queue), *layout.inputs[0].offsets, operands);
+std::unique_ptr<graph::Kernel> ragged_kernel(RaggedQueue queue, const graph::Grid& grid,
+                                             const RaggedOperands& operands) {
+  return std::make_unique<PooledKernel>(std::move(queue), *grid.operands[0].offsets, operands);
 }
 
 }  // namespace crunch::ops

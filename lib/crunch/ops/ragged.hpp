@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "crunch/graph/node.hpp"
 #include "crunch/ragged/ragged.hpp"
-#include "crunch/stream/operation.hpp"
 
 namespace crunch::ops {
 
@@ -15,8 +15,8 @@ struct RaggedOperands {
   bool adds = false;
 };
 
-/// Runs the slabs of a ragged `layout` through `queue`.
-[[nodiscard]] std::unique_ptr<stream::Kernel> ragged_kernel(RaggedQueue queue, const stream::Layout& layout,
-                                                            const RaggedOperands& operands = {});
+/// Runs the slabs of a ragged `grid` through `queue`.
+[[nodiscard]] std::unique_ptr<graph::Kernel> ragged_kernel(RaggedQueue queue, const graph::Grid& grid,
+                                                           const RaggedOperands& operands = {});
 
 }  // namespace crunch::ops

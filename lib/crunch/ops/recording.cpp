@@ -6,61 +6,67 @@
 #include <numeric>
 
 #include "crunch/fft/options.hpp"
-#include "crunch/ops/window.hpp"
 
 namespace crunch::ops {
 namespace {
 
-void require_segments(const Items& items, Index segment, const SpectralOptions& options) {
+void require_segments(const Items& items, Index segment, const SpectralOptions& options,
+                      const Messages& messages) {
+  const auto given = [&](const char* name, Index value) {
+    return messages.spell(name, std::to_string(value));
+  };
   if (segment > options.samples) {
     const auto longest = std::ranges::max_element(items.shape);
     throw InputError(
-        fmt::format("{}, so axis {} is shorter than a segment of {}; choose a shorter --segment{}",
-                    items.description(), items.axes[0], segment,
-                    *longest >= segment ? fmt::format(", or --axis {}", longest - items.shape.begin()) : ""));
+        fmt::format("{}, so axis {} is shorter than a segment of {}; choose a shorter {}{}",
+                    items.description(), items.axes[0], segment, messages.option("segment"),
+                    *longest >= segment ? ", or " + given("axis", longest - items.shape.begin()) : ""));
   }
   if (options.overlap >= segment) {
     throw InputError(
-        fmt::format("--overlap {} must be less than the segment of {}", options.overlap, segment));
+        fmt::format("{} must be less than the segment of {}", given("overlap", options.overlap), segment));
   }
   if (options.length < segment) {
-    throw InputError(fmt::format("--length {} must be at least the segment of {}, since it pads",
-                                 options.length, segment));
+    throw InputError(fmt::format("{} must be at least the segment of {}, since it pads",
+                                 given("length", options.length), segment));
   }
   if (options.length > max_fft_length) {
     throw InputError(fmt::format("a segment of {} is past the limit of 2^27 points", options.length));
   }
 }
 
-void require_gain(const SpectralOptions& options, const std::string& name) {
-  if (std::ranges::count(options.window, 0.0) == options.segment()) {
-    throw InputError(fmt::format("the window {} is all zeros", name));
-  }
-  if (options.scale == PowerScale::spectrum &&
-      std::reduce(options.window.begin(), options.window.end()) == 0) {
-    throw InputError(fmt::format("the window {} sums to zero, which --scaling spectrum divides by", name));
+void require_gain(const SpectralOptions& options, const std::string& name, const Messages& messages) {
+  Index zeros = 0;
+  double sum = 0;
+  options.lazy_window.for_each_piece([&](Index, std::span<const double> weights) {
+    zeros += std::ranges::count(weights, 0.0);
+    sum = std::reduce(weights.begin(), weights.end(), sum);
+  });
+  if (zeros == options.segment()) throw InputError(fmt::format("the window {} is all zeros", name));
+  if (options.scale == PowerScale::spectrum && sum == 0) {
+    throw InputError(fmt::format("the window {} sums to zero, which {} divides by", name,
+                                 messages.spell("scaling", "spectrum")));
   }
 }
 
 }  // namespace
 
-Recording::Recording(const SpectraRequest& request, stream::Inputs& inputs)
-    : input(open_dense(request.input, inputs)),
-      items{input.shape(), resolve_axes({request.axis}, input), input.name()},
-      type(inputs.working_type()) {
-  const Window taper(request.window, inputs);
-  const Index segment = request.segment.value_or(taper.length().value_or(256));
+Recording::Recording(const Value& x, const SpectraSettings& settings, const Messages& messages)
+    : items{x.shape, resolve_axes({settings.axis}, require_dense(x), messages), x.name},
+      type(x.type),
+      window(settings.window.settings()) {
+  const Index segment = settings.segment.value_or(settings.window.length().value_or(256));
   options = {.samples = items.extent(0),
-             .overlap = request.overlap.value_or(segment / 2),
-             .length = request.length.value_or(segment),
-             .sample_rate = request.sample_rate,
-             .detrend = request.detrend,
-             .scale = request.scale,
+             .overlap = settings.overlap.value_or(segment / 2),
+             .length = settings.length.value_or(segment),
+             .sample_rate = settings.sample_rate,
+             .detrend = settings.detrend,
+             .scale = settings.scale,
              .interleaved = dense_strides(items.shape)[time_axis()] > 1};
-  require_segments(items, segment, options);
-  options.window = taper.values(segment, "a segment");
-  require_gain(options, request.window);
-  window = taper.settings();
+  require_segments(items, segment, options, messages);
+  options.lazy_window = settings.window.weights(segment, "a segment");
+  // Every named window has a gain.
+  if (settings.window.length()) require_gain(options, settings.window.name(), messages);
 }
 
 std::string Recording::settings() const {
@@ -70,16 +76,18 @@ std::string Recording::settings() const {
                      options.sample_rate, window);
 }
 
-void Recording::take_channels(std::optional<Index> axis) {
+void Recording::take_channels(std::optional<Index> axis, const Messages& messages) {
   const Index last = std::ssize(items.shape) - 1;
   if (last == 0)
     throw InputError(items.description() + ", so it has no axis of channels; psd takes one signal");
-  const int channels = resolve_axes({axis.value_or(time_axis() == last ? last - 1 : last)}, input)[0];
+  const int channels = resolve_axes({axis.value_or(time_axis() == last ? last - 1 : last)},
+                                    {items.name, items.shape, type}, messages)[0];
+  const std::string both = messages.option("axis") + " and " + messages.option("channel_axis");
   if (channels == time_axis()) {
-    throw InputError(fmt::format("--axis and --channel-axis both name axis {} of {}", channels, items.name));
+    throw InputError(fmt::format("{} both name axis {} of {}", both, channels, items.name));
   }
   items.axes.insert(items.axes.begin(), channels);
-  require_width(items, items.extent(0), "see --axis and --channel-axis");
+  require_width(items, items.extent(0), "see " + both);
 }
 
 Items Recording::in_place_of_time(const Shape& extents) const {
@@ -89,32 +97,30 @@ Items Recording::in_place_of_time(const Shape& extents) const {
   return result;
 }
 
-stream::Operand Recording::in_grid(int grid_axis) const {
-  stream::Operand operand = items.in_grid(items.batch(), type);
-  operand.axes[time_axis()] = grid_axis;
-  operand.segments = {time_axis(), options.step(), options.overlap};
-  // The samples after the last whole segment take no part.
-  operand.shape[time_axis()] = options.samples_in(options.segments());
-  return operand;
+graph::Binding Recording::in_grid(int grid_axis) const {
+  graph::Binding binding = items.in_grid(items.batch(), type);
+  binding.ties[time_axis()] = {
+      grid_axis, {{.step = options.step(), .last = options.segment() - 1, .extent = options.samples}}};
+  return binding;
 }
 
-stream::Scale Recording::frequencies(int axis) const {
+graph::Scale Recording::frequencies(int axis) const {
   const Index n = options.length;
   const Index first_negative = type.is_complex ? (n + 1) / 2 : n;
   // Rounded as by numpy.fft.fftfreq.
   const double spacing = 1 / (static_cast<double>(n) * (1 / options.sample_rate));
-  return {"_frequency", axis,
+  return {"frequency", axis,
           [=](Index k) { return static_cast<double>(k < first_negative ? k : k - n) * spacing; }};
 }
 
-stream::Scale Recording::segment_centres(int axis) const {
-  return {"_time", axis,
+graph::Scale Recording::segment_centres(int axis) const {
+  return {"time", axis,
           [step = options.step(), segment = options.segment(), rate = options.sample_rate](Index s) {
             return static_cast<double>(2 * s * step + segment) / 2 / rate;
           }};
 }
 
-check::Deviation Recording::verify(const check::Sample& item, const std::vector<int>& out_axes) const {
+check::Deviation Recording::verify(const graph::Sample& item, const std::vector<int>& out_axes) const {
   const check::ItemArray& out = item.results[0];
   if (element_count(out.shape) == 0) return {};
   const auto entry = [&](Index bin, Index i, Index j) {
@@ -123,9 +129,11 @@ check::Deviation Recording::verify(const check::Sample& item, const std::vector<
     for (std::size_t k = 0; k < out_axes.size(); ++k) place.start[out_axes[k]] = coordinates[k];
     return out.values(place)[0];
   };
+  SpectralOptions with_weights = options;
+  with_weights.window = all_weights(options.lazy_window);
   const check::ItemArray samples = items.matrix(item.inputs[0]);
   return check::check_spectra(items.axes.size() == 2 ? samples : check::transposed(samples),
-                              {options, !type.is_complex, type.is_double, entry});
+                              {with_weights, !type.is_complex, type.is_double, entry});
 }
 
 }  // namespace crunch::ops

@@ -1,21 +1,42 @@
 #include "crunch/ops/solve.hpp"
 
+#include "crunch/ops/launcher_kernel.hpp"
 #include "crunch/solve/solve.hpp"
-#include "crunch/stream/device/queue.hpp"
 
 namespace crunch::ops {
 namespace {
 
-Items right_hand_sides(const SolveRequest& request, const Items& a, stream::Inputs& inputs) {
-  const stream::Input input = inputs.open(request.b);
-  const bool holds_vectors = request.vectors || input.shape().size() < a.shape.size();
-  Items b = holds_vectors ? vectors_of(input) : matrices_of(input, {-2, -1}, request.column_major, inputs);
+/// Whether B suits A if each of its items has so many `axes`, of which `rows` runs along A's rows.
+bool suits(const Items& a, const Value& b, Index axes, Index rows) {
+  return std::ssize(b.shape) >= axes && b.shape.end()[rows] == a.extent(0) &&
+         broadcast(a.batch(), {b.shape.begin(), b.shape.end() - axes});
+}
+
+/// NumPy 1 takes a B with fewer axes than A for vectors, and NumPy 2 only one with a single axis.
+bool holds_vectors(const Items& a, const Value& b, bool column_major, Messages& messages) {
+  if (b.shape.size() >= a.shape.size()) return false;
+  const bool suits_as_vectors = suits(a, b, 1, -1);
+  const bool suits_as_matrices = suits(a, b, 2, column_major ? -1 : -2);
+  if (suits_as_vectors && suits_as_matrices) {
+    messages.warn(b.description() + ", and is taken for vectors, where NumPy 2 would take matrices; " +
+                  messages.option("vectors") + " says that this is meant, and " +
+                  messages.option("matrices") + " takes matrices");
+  }
+  return suits_as_vectors || !suits_as_matrices;
+}
+
+Items right_hand_sides(const Items& a, const Value& value, const SolveSettings& settings,
+                       Messages& messages) {
+  const bool vectors =
+      settings.vectors ? *settings.vectors : holds_vectors(a, value, settings.column_major, messages);
+  Items b =
+      vectors ? vectors_of(value, messages) : matrices_of(value, {-2, -1}, settings.column_major, messages);
   if (b.extent(0) == a.extent(0)) return b;
   const std::string n = std::to_string(a.extent(0));
   throw InputError(a.description() + ", so " + b.name + " must hold " +
-                   (holds_vectors ? "vectors of length " + n : "matrices of " + n + " rows") +
-                   "; its shape is " + to_string(b.shape) +
-                   (holds_vectors ? "" : "; with --vectors, its last axis holds vectors"));
+                   (vectors ? "vectors of length " + n : "matrices of " + n + " rows") + "; its shape is " +
+                   to_string(b.shape) +
+                   (vectors ? "" : "; with " + messages.option("vectors") + ", its last axis holds vectors"));
 }
 
 /// A vector is a matrix of one column.
@@ -28,36 +49,50 @@ Strided<T> as_matrices(Strided<T> array, const Items& items) {
   return array;
 }
 
-class SolveOperation final : public stream::Operation {
+/// Several systems may have one matrix.
+struct BySystemsAndMatrices {
+  const graph::Binding* a;
+  Index n;
+
+  std::array<Index, 2> operator()(const Region& slab) const {
+    return {graph::items_in(slab), a->part(slab).size() / std::max<Index>(n * n, 1)};
+  }
+};
+
+class SolveNode final : public graph::Node {
  public:
-  SolveOperation(const SolveRequest& request, stream::Inputs& inputs)
-      : a_(square_matrices(request.a, request.column_major, inputs)),
-        b_(right_hand_sides(request, a_, inputs)),
-        type_(inputs.working_type()),
+  SolveNode(const Value& a, const Value& b, const SolveSettings& settings, Messages& messages)
+      : a_(square_matrices(a, settings.column_major, messages)),
+        b_(right_hand_sides(a_, b, settings, messages)),
+        type_(graph::promoted(a.type, b.type)),
         options_{.n = a_.extent(0),
                  .columns = b_.axes.size() == 2 ? b_.extent(1) : 1,
-                 .assume = request.is_positive ? Assume::positive : Assume::general,
-                 .ridge = request.ridge} {
+                 .assume = settings.is_positive ? Assume::positive : Assume::general,
+                 .ridge = settings.ridge} {
     require_width(b_, options_.columns);
     Shape item{options_.n, options_.columns};
     item.resize(b_.axes.size());
-    x_ = result_items(broadcast_batches({a_, b_}), item, request.column_major);
-    layout_ = item_layout({a_, b_}, {x_}, type_);
-    layout_.has_outcomes = true;
+    x_ = result_items(broadcast_batches({a_, b_}), item, settings.column_major);
+    grid_ = fallible_grid({a_, b_}, {x_}, type_);
   }
-
-  [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
 
   [[nodiscard]] std::string settings() const override {
     return to_string({a_.axes[0], std::ssize(b_.axes), static_cast<Index>(options_.assume)}) +
            exact_text(options_.ridge);
   }
 
-  [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    return kernel_for<Kernel>(type_, *this);
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<Solve>(*this, type_, BySystemsAndMatrices{grid_.operands.data(), options_.n}, options_);
   }
 
-  [[nodiscard]] check::Deviation verify(const check::Sample& item) const override {
+  template <class T>
+  void launch(const Solve<T>& solve, const ExecutionSpace& space, const graph::Slab& slab) const {
+    solve(space, a_.view<const T>(slab.operands[0], slab.region),
+          as_matrices(b_.view<const T>(slab.operands[1], slab.region), b_),
+          as_matrices(x_.view<T>(slab.results[0], slab.region), x_), slab.outcomes);
+  }
+
+  [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     check::ItemArray a = a_.matrix(item.inputs[0]);
     if (options_.assume == Assume::positive) a = check::mirrored(a);
     return check::check_residual(check::with_ridge(a, options_.ridge), x_.matrix(item.results[0]),
@@ -65,50 +100,17 @@ class SolveOperation final : public stream::Operation {
   }
 
  private:
-  template <class T>
-  class Kernel final : public stream::Kernel {
-   public:
-    explicit Kernel(const SolveOperation& operation) : operation_(operation), solve_(operation.options_) {}
-
-    [[nodiscard]] Index bytes(const Region& largest) const override {
-      return solve_.bytes(stream::items_in(largest), operation_.matrices_in(largest));
-    }
-
-    void reserve(const stream::Queue& queue, const Region& largest) override {
-      solve_.reserve(queue.space, stream::items_in(largest), operation_.matrices_in(largest));
-    }
-
-    void run(const stream::Queue& queue, const stream::Slab& slab) const override {
-      const Items& b = operation_.b_;
-      const Items& x = operation_.x_;
-      solve_(queue.space, operation_.a_.template view<const T>(slab.inputs[0], slab.region),
-             as_matrices(b.view<const T>(slab.inputs[1], slab.region), b),
-             as_matrices(x.view<T>(slab.results[0], slab.region), x), slab.outcomes);
-    }
-
-    [[nodiscard]] std::string describe() const override { return solve_.describe(); }
-
-   private:
-    const SolveOperation& operation_;
-    Solve<T> solve_;
-  };
-
-  [[nodiscard]] Index matrices_in(const Region& slab) const {
-    return layout_.inputs[0].part(slab).size() / (options_.n * options_.n);
-  }
-
   Items a_;
   Items b_;
   Items x_;
   Type type_;
   SolveOptions options_;
-  stream::Layout layout_;
 };
 
 }  // namespace
 
-std::unique_ptr<stream::Operation> make_solve(const SolveRequest& request, stream::Inputs& inputs) {
-  return std::make_unique<SolveOperation>(request, inputs);
+NodePointer make_solve(const Value& a, const Value& b, const SolveSettings& settings, Messages& messages) {
+  return std::make_unique<SolveNode>(a, b, settings, messages);
 }
 
 }  // namespace crunch::ops

@@ -4,17 +4,15 @@
 
 namespace crunch::ops {
 
-struct SolveRequest {
-  std::string a;
-  std::string b;
+struct SolveSettings {
   bool is_positive = false;
-  /// B also holds vectors if it has fewer axes than A.
-  bool vectors = false;
+  /// Whether B holds vectors. Left open, it does if it has fewer axes than A, unless only matrices would fit.
+  std::optional<bool> vectors{};
   double ridge = 0;
   bool column_major = false;
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_solve(const SolveRequest& request,
-                                                            stream::Inputs& inputs);
+[[nodiscard]] NodePointer make_solve(const Value& a, const Value& b, const SolveSettings& settings,
+                                     Messages& messages);
 
 }  // namespace crunch::ops

@@ -4,11 +4,9 @@
 
 namespace crunch::ops {
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_psd(const SpectraRequest& request,
-                                                          stream::Inputs& inputs);
-[[nodiscard]] std::unique_ptr<stream::Operation> make_spectrogram(const SpectraRequest& request,
-                                                                  stream::Inputs& inputs);
-[[nodiscard]] std::unique_ptr<stream::Operation> make_csd(const SpectraRequest& request,
-                                                          stream::Inputs& inputs);
+[[nodiscard]] NodePointer make_psd(const Value& x, const SpectraSettings& settings, Messages& messages);
+[[nodiscard]] NodePointer make_spectrogram(const Value& x, const SpectraSettings& settings,
+                                           Messages& messages);
+[[nodiscard]] NodePointer make_csd(const Value& x, const SpectraSettings& settings, Messages& messages);
 
 }  // namespace crunch::ops

@@ -5,61 +5,58 @@
 
 #include "crunch/check/direct_transform.hpp"
 #include "crunch/fft/fft.hpp"
-#include "crunch/ops/operands.hpp"
 #include "crunch/ops/ragged.hpp"
-#include "crunch/ops/window.hpp"
-#include "crunch/stream/device/queue.hpp"
+#include "crunch/team/queue.hpp"
 
 namespace crunch::ops {
 namespace {
 
-std::vector<int> choose_axes(const TransformRequest& request, const stream::Input& input) {
-  const Shape& shape = input.shape();
-  const Shape& lengths = request.options.lengths;
-  Shape axes = request.axes;
+std::vector<int> choose_axes(const Value& x, const TransformSettings& settings, const Messages& messages) {
+  const Shape& lengths = settings.options.lengths;
+  Shape axes = settings.axes;
   if (axes.empty()) {
     axes.resize(std::max<std::size_t>(lengths.size(), 1));
     std::iota(axes.begin(), axes.end(), -std::ssize(axes));
-    const auto longest = std::ranges::max_element(shape);
-    if (axes.size() == 1 && !shape.empty() && shape.back() == 1 && *longest > 1) {
-      throw InputError(input.name() + " has the shape " + to_string(shape) +
-                       ", a column vector; to transform along it, add --axes " +
-                       std::to_string(longest - shape.begin()));
+    const auto longest = std::ranges::max_element(x.shape);
+    if (axes.size() == 1 && !x.shape.empty() && x.shape.back() == 1 && *longest > 1) {
+      throw InputError(x.description() + ", a column vector; to transform along it, add " +
+                       messages.spell("axes", std::to_string(longest - x.shape.begin())));
     }
   }
   if (!lengths.empty() && lengths.size() != axes.size()) {
-    throw InputError("--length must list as many values as --axes");
+    throw InputError(messages.option("length") + " must list as many values as " + messages.option("axes"));
   }
-  return resolve_axes(axes, input);
+  return resolve_axes(axes, x, messages);
 }
 
 template <class R>
-class TransformKernel final : public stream::Kernel {
+class TransformKernel final : public graph::Kernel {
  public:
-  TransformKernel(const stream::Layout& layout, const FftOptions& options)
-      : in_(layout.inputs[0]), out_(layout.results[0]), fft_(in_.shape, options) {}
+  TransformKernel(const graph::Grid& grid, const FftOptions& options)
+      : in_(grid.operands[0]), out_(grid.results[0]), fft_(in_.shape, options) {}
 
   [[nodiscard]] Index bytes(const Region& largest) const override {
     return fft_.bytes(in_.part(largest).count);
   }
 
-  void reserve(const stream::Queue& queue, const Region& largest) override {
+  void reserve(const Queue& queue, const Region& largest) override {
     fft_.reserve(queue.space, in_.part(largest).count);
   }
 
-  void run(const stream::Queue& queue, const stream::Slab& slab) const override {
-    fft_(queue.space, planes_of(slab.inputs[0], in_.type).as_const(), planes_of(slab.results[0], out_.type));
+  void run(const Queue& queue, const graph::Slab& slab) const override {
+    fft_(queue.space, planes_of(slab.operands[0], in_.type).as_const(),
+         planes_of(slab.results[0], out_.type));
   }
 
   [[nodiscard]] std::string describe() const override { return fft_.describe(); }
 
  private:
-  static Planes<R> planes_of(const stream::Array& array, Type type) {
+  static Planes<R> planes_of(const graph::Array& array, Type type) {
     return type.is_complex ? planes(array.as<Complex<R>>()) : planes(array.as<R>());
   }
 
-  const stream::Operand& in_;
-  const stream::Operand& out_;
+  const graph::Binding& in_;
+  const graph::Binding& out_;
   Fft<R> fft_;
 };
 
@@ -113,107 +110,115 @@ check::Deviation check_item(const check::ItemArray& in, const check::ItemArray& 
   return check::check_transform(in, out, sum);
 }
 
-class DenseTransform final : public stream::Operation {
+class TransformNode : public graph::Node {
  public:
-  DenseTransform(const TransformRequest& request, const stream::Input& input, stream::Inputs& inputs)
-      : options_(request.options) {
-    options_.axes = choose_axes(request, input);
-    const Items in{input.shape(), options_.axes};
-    const Items out{result_shape(input.name(), input.shape(), options_), options_.axes};
-    if (request.window) {
-      const Window window(*request.window, inputs);
-      for (const int axis : options_.axes)
-        options_.windows.push_back(window.values(in.shape[axis], "the axis"));
-      window_ = window.settings();
-    }
-    const Type type = inputs.working_type();
-    layout_ = {.batch = in.batch(),
-               .inputs = {in.in_grid(in.batch(), type)},
-               .results = {out.in_grid(in.batch(), result_type(options_, type))}};
+  [[nodiscard]] std::optional<double> product_scale() const override {
+    return options_.keep == Keep::power ? std::optional(1.0) : std::nullopt;
   }
 
-  [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
+ protected:
+  TransformNode(const Value& x, const TransformSettings& settings)
+      : options_(settings.options), window_(settings.window), type_(x.type) {}
 
-  [[nodiscard]] std::string settings() const override {
-    return settings_of(options_, fft_lengths(layout_.inputs[0].shape, options_), window_);
-  }
+  [[nodiscard]] std::string window_settings() const { return window_ ? window_->settings() : ""; }
 
-  [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    if (layout_.inputs[0].type.is_double) return std::make_unique<TransformKernel<double>>(layout_, options_);
-    return std::make_unique<TransformKernel<float>>(layout_, options_);
-  }
-
-  [[nodiscard]] check::Deviation verify(const check::Sample& item) const override {
-    return check_item(item.inputs[0], item.results[0], options_, layout_.inputs[0].type);
-  }
-
- private:
   FftOptions options_;
-  std::string window_;
-  stream::Layout layout_;
+  std::optional<Window> window_;
+  Type type_;
 };
 
-class RaggedTransform final : public stream::Operation {
+class DenseTransform final : public TransformNode {
  public:
-  RaggedTransform(const TransformRequest& request, const stream::Input& input, Type type)
-      : options_{request.options, type.is_complex}, window_(request.window.value_or("")) {
-    FftOptions& fft = options_.fft;
-    if (fft.transform == Transform::irfft)
-      throw InputError("irfft takes no ragged input, since each item would need a length");
-    if (input.shape().size() != 1)
-      throw InputError(input.name() + " has the shape " + to_string(input.shape()) +
-                       ", but ragged signals are [rows]");
-    fft.axes = choose_axes(request, input);
-    if (request.window) options_.window = named_window(window_);
-    const Shape longest = result_shape("the longest item of " + input.name(),
-                                       {std::max<Index>(most_rows(*input.offsets, 1), 1)}, fft);
-    const auto bins = [&](Index rows) {
-      return rows > 0 && fft.transform == Transform::rfft ? rows / 2 + 1 : rows;
-    };
-    layout_.batch = {std::ssize(*input.offsets) - 1};
-    layout_.inputs = {ragged_operand(input.shape(), input.offsets, type)};
-    layout_.results = {
-        fft.lengths.empty()
-            ? ragged_result(*input.offsets, bins, result_type(fft, type))
-            : result_items(layout_.batch, longest).in_grid(layout_.batch, result_type(fft, type))};
+  DenseTransform(const Value& x, const TransformSettings& settings, Messages& messages)
+      : TransformNode(x, settings) {
+    options_.axes = choose_axes(x, settings, messages);
+    const Items in{x.shape, options_.axes};
+    const Items out{result_shape(x.name, x.shape, options_), options_.axes};
+    for (const int axis : options_.axes) {
+      if (window_) options_.lazy_windows.push_back(window_->weights(in.shape[axis], "the axis"));
+    }
+    grid_ = {.batch = in.batch(),
+             .operands = {in.in_grid(in.batch(), type_)},
+             .results = {out.in_grid(in.batch(), result_type(options_, type_))}};
   }
 
-  [[nodiscard]] const stream::Layout& layout() const override { return layout_; }
   [[nodiscard]] std::string settings() const override {
-    return settings_of(options_.fft, options_.fft.lengths, window_);
+    return settings_of(options_, fft_lengths(grid_.operands[0].shape, options_), window_settings());
   }
 
-  [[nodiscard]] std::unique_ptr<stream::Kernel> plan() const override {
-    return ragged_kernel(
-        layout_.inputs[0].type.is_double ? ragged_fft<double>(options_) : ragged_fft<float>(options_),
-        layout_);
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    if (type_.is_double) return std::make_unique<TransformKernel<double>>(grid_, options_);
+    return std::make_unique<TransformKernel<float>>(grid_, options_);
   }
 
-  [[nodiscard]] check::Deviation verify(const check::Sample& item) const override {
+  [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
+    FftOptions options = options_;
+    for (const LazyWindow& window : options_.lazy_windows) options.windows.push_back(all_weights(window));
+    return check_item(item.inputs[0], item.results[0], options, type_);
+  }
+};
+
+class RaggedTransform final : public TransformNode {
+ public:
+  RaggedTransform(const Value& x, const TransformSettings& settings, Messages& messages)
+      : TransformNode(x, settings) {
+    if (options_.transform == Transform::irfft) {
+      throw InputError("irfft takes no ragged input, since each item would need a length");
+    }
+    if (x.shape.size() != 1) throw InputError(x.description() + ", but ragged signals are [rows]");
+    options_.axes = choose_axes(x, settings, messages);
+    if (settings.axes == Shape{0}) {
+      messages.warn(x.name + " is ragged, so " + messages.spell("axes", "0") +
+                    " transforms each item; the axis of items is not transformed");
+    }
+    if (window_ && window_->length()) {
+      throw InputError(messages.option("window") + ": ragged items take hann, hamming, blackman or boxcar");
+    }
+    const Shape longest = result_shape("the longest item of " + x.name,
+                                       {std::max<Index>(most_rows(*x.offsets, 1), 1)}, options_);
+    const auto bins = [&](Index rows) {
+      return rows > 0 && options_.transform == Transform::rfft ? rows / 2 + 1 : rows;
+    };
+    const Type out = result_type(options_, type_);
+    grid_.batch = {std::ssize(*x.offsets) - 1};
+    grid_.operands = {ragged_binding(x.shape, x.offsets, type_)};
+    grid_.results = {options_.lengths.empty() ? ragged_result(*x.offsets, bins, out)
+                                              : result_items(grid_.batch, longest).in_grid(grid_.batch, out)};
+  }
+
+  [[nodiscard]] std::string settings() const override {
+    return settings_of(options_, options_.lengths, window_settings());
+  }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    RaggedFftOptions options{options_, type_.is_complex};
+    if (window_) options.window = [this](Index length) { return weights(length); };
+    return ragged_kernel(type_.is_double ? ragged_fft<double>(options) : ragged_fft<float>(options), grid_);
+  }
+
+  [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     const check::ItemArray& out = item.results[0];
     if (out.shape.back() == 0) return {};
-    FftOptions options = options_.fft;
-    if (options_.window) options.windows = {options_.window(item.inputs[0].shape[0])};
+    FftOptions options = options_;
+    if (window_) options.windows = {weights(item.inputs[0].shape[0])};
     return check_item(check::as_matrix(item.inputs[0], {0}),
-                      check::as_matrix(out, {static_cast<int>(out.shape.size()) - 1}), options,
-                      layout_.inputs[0].type);
+                      check::as_matrix(out, {static_cast<int>(out.shape.size()) - 1}), options, type_);
   }
 
  private:
-  RaggedFftOptions options_;
-  std::string window_;
-  stream::Layout layout_;
+  [[nodiscard]] std::vector<double> weights(Index length) const {
+    return all_weights(window_->weights(length, "an item"));
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<stream::Operation> make_transform(const TransformRequest& request, stream::Inputs& inputs) {
-  const stream::Input input = inputs.open(request.input);
-  if (request.options.transform == Transform::rfft && input.is_complex()) {
-    throw InputError(input.name() + " is complex, and rfft takes real input; use fft");
+NodePointer make_transform(const Value& x, const TransformSettings& settings, Messages& messages) {
+  if (settings.options.transform == Transform::rfft && x.type.is_complex) {
+    throw InputError(x.name + " is complex, and rfft takes real input; use fft");
   }
-  if (input.offsets) return std::make_unique<RaggedTransform>(request, input, inputs.working_type());
-  return std::make_unique<DenseTransform>(request, input, inputs);
+  if (x.offsets) return std::make_unique<RaggedTransform>(x, settings, messages);
+  return std::make_unique<DenseTransform>(x, settings, messages);
 }
 
 }  // namespace crunch::ops

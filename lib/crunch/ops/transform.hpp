@@ -3,21 +3,19 @@
 #include <optional>
 
 #include "crunch/fft/options.hpp"
-#include "crunch/stream/inputs.hpp"
-#include "crunch/stream/operation.hpp"
+#include "crunch/ops/window.hpp"
 
 namespace crunch::ops {
 
-struct TransformRequest {
-  std::string input;
+struct TransformSettings {
   /// Its axes and windows are filled in from the two members below.
   FftOptions options;
   /// As the user counts them. Empty for the last, or as many as there are lengths.
   Shape axes{};
-  std::optional<std::string> window{};
+  std::optional<Window> window{};
 };
 
-[[nodiscard]] std::unique_ptr<stream::Operation> make_transform(const TransformRequest& request,
-                                                                stream::Inputs& inputs);
+[[nodiscard]] NodePointer make_transform(const Value& x, const TransformSettings& settings,
+                                         Messages& messages);
 
 }  // namespace crunch::ops

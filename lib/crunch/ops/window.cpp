@@ -7,66 +7,73 @@
 #include <map>
 #include <numbers>
 
-#include "crunch/sys/file.hpp"
-
 namespace crunch::ops {
 namespace {
 
-std::vector<double> cosine_window(const std::array<double, 3>& weights, Index length) {
-  std::vector<double> window(length, 1);
-  for (Index i = 0; length > 1 && i < length; ++i) {
-    const double angle = 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(length);
-    window[i] = weights[0] - weights[1] * std::cos(angle) + weights[2] * std::cos(2 * angle);
-  }
-  return window;
+const std::map<std::string, std::array<double, 3>> cosine_terms{{"hann", {0.5, 0.5, 0}},
+                                                                {"hamming", {0.54, 0.46, 0}},
+                                                                {"blackman", {0.42, 0.5, 0.08}},
+                                                                {"boxcar", {1, 0, 0}}};
+
+LazyWindow cosine_window(const std::array<double, 3>& terms, Index length) {
+  return {length, [=](Index first, std::span<double> weights) {
+            for (double& weight : weights) {
+              const double angle =
+                  2 * std::numbers::pi * static_cast<double>(first++) / static_cast<double>(length);
+              weight =
+                  length == 1 ? 1 : terms[0] - terms[1] * std::cos(angle) + terms[2] * std::cos(2 * angle);
+            }
+          }};
 }
 
-const std::map<std::string, std::array<double, 3>> named{{"hann", {0.5, 0.5, 0}},
-                                                         {"hamming", {0.54, 0.46, 0}},
-                                                         {"blackman", {0.42, 0.5, 0.08}},
-                                                         {"boxcar", {1, 0, 0}}};
+LazyWindow stored_window(const graph::ItemArray& table) {
+  const auto axis = std::ranges::max_element(table.shape) - table.shape.begin();
+  return {element_count(table.shape), [=](Index first, std::span<double> weights) {
+            Region piece = whole(table.shape);
+            piece.start[axis] = first;
+            piece.count[axis] = std::ssize(weights);
+            std::ranges::transform(table.values(piece), weights.begin(), &c128::re);
+          }};
+}
 
 }  // namespace
 
-std::function<std::vector<double>(Index)> named_window(const std::string& name) {
-  if (!named.contains(name))
-    throw InputError("--window: ragged items take hann, hamming, blackman or boxcar");
-  return [weights = named.at(name)](Index length) { return cosine_window(weights, length); };
-}
+bool Window::is_name(const std::string& name) { return cosine_terms.contains(name); }
 
-Window::Window(const std::string& name_or_address, stream::Inputs& inputs) : name_(name_or_address) {
-  if (named.contains(name_)) return;
-  if (h5::parse_address(name_).is_bare() && !sys::status_of(name_)) {
-    throw InputError(fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", name_));
-  }
-  dataset_ = inputs.open_table(name_);
-  if (dataset_->is_complex()) throw InputError(fmt::format("the window {} is complex", dataset_->name()));
-  const Shape& shape = dataset_->shape();
-  if (length() == 0 || std::ranges::find(shape, length()) == shape.end()) {
-    throw InputError(fmt::format("the window {} has the shape {}, but must be one row of weights",
-                                 dataset_->name(), to_string(shape)));
+Window::Window(const Value& table, std::function<graph::Values(const Region&)> values)
+    : name_(table.name), table_({table.shape, std::move(values)}) {
+  if (table.type.is_complex) throw InputError(fmt::format("the window {} is complex", name_));
+  if (length() == 0 || std::ranges::find(table.shape, length()) == table.shape.end()) {
+    throw InputError(fmt::format("the window {}, but must be one row of weights", table.description()));
   }
 }
 
 std::optional<Index> Window::length() const {
-  return dataset_ ? std::optional(element_count(dataset_->shape())) : std::nullopt;
+  return table_ ? std::optional(element_count(table_->shape)) : std::nullopt;
 }
 
-std::vector<double> Window::values(Index length, const std::string& tapered) const {
-  if (!dataset_) return named_window(name_)(length);
+LazyWindow Window::weights(Index length, const std::string& tapered) const {
+  if (!table_) return cosine_window(cosine_terms.at(name_), length);
   if (this->length() != length) {
-    throw InputError(fmt::format("the window {} has the shape {}, but {} has length {}", dataset_->name(),
-                                 to_string(dataset_->shape()), tapered, length));
+    throw InputError(fmt::format("the window {} has the shape {}, but {} has length {}", name_,
+                                 to_string(table_->shape), tapered, length));
   }
-  std::vector<double> window;
-  for (const c128 value : dataset_->values(whole(dataset_->shape()))) {
-    if (!std::isfinite(value.re)) {
-      throw InputError(
-          fmt::format("weight {} of the window {} is not finite", window.size(), dataset_->name()));
-    }
-    window.push_back(value.re);
-  }
+  LazyWindow window = stored_window(*table_);
+  window.for_each_piece([&](Index first, std::span<const double> piece) {
+    const auto bad = std::ranges::find_if(piece, [](double weight) { return !std::isfinite(weight); });
+    if (bad == piece.end()) return;
+    throw InputError(
+        fmt::format("weight {} of the window {} is not finite", first + (bad - piece.begin()), name_));
+  });
   return window;
+}
+
+std::vector<double> all_weights(const LazyWindow& window) {
+  std::vector<double> all;
+  all.reserve(window.length);
+  window.for_each_piece(
+      [&](Index, std::span<const double> piece) { all.insert(all.end(), piece.begin(), piece.end()); });
+  return all;
 }
 
 }  // namespace crunch::ops

@@ -1,22 +1,24 @@
 #pragma once
 
-#include "crunch/stream/inputs.hpp"
 #include "crunch/stream/slab_plan.hpp"
+#include "crunch/stream/source.hpp"
 
-// How --memory is shared between the slabs and the readers of chunks.
+// How --memory is divided between the slabs and the readers of chunks. `reads` holds the sources of each
+// operand of the grid.
 namespace crunch::stream {
 
-/// Half of the node's memory, for all its ranks together.
-[[nodiscard]] Index default_memory(int ranks_on_this_node);
-
-/// The extents of the main input's chunks along the axes of the grid.
-[[nodiscard]] Shape grid_grain(const Layout& layout, const Inputs& inputs);
+/// The extents of the main operand's chunks along the axes of the grid.
+[[nodiscard]] Shape grid_grain(const graph::Grid& grid, const std::vector<Parts>& reads);
 
 /// `footprint` is that of the slabs alone; what the readers can't do without is added to it.
-[[nodiscard]] SlabLimits slab_limits(const Layout& layout, const Inputs& inputs, Index memory, int threads,
-                                     const std::function<Footprint(const Region&)>& footprint);
+[[nodiscard]] SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads, Index memory,
+                                     int threads, const std::function<Footprint(const Shape&)>& footprint);
 
 /// What each source may use, if the slabs leave `spare` bytes.
-[[nodiscard]] h5::ReadBudget read_budget(const Inputs& inputs, Index spare, int threads);
+[[nodiscard]] sys::ReadBudget read_budget(const std::vector<Parts>& reads, Index spare, int threads);
+
+/// Tells each source what the slabs of `region` will read of it.
+void expect_reads(const graph::Grid& grid, const std::vector<Parts>& reads, const Region& region,
+                  const sys::ReadBudget& budget);
 
 }  // namespace crunch::stream

@@ -1,47 +1,34 @@
 #pragma once
 
-#include <span>
-
-#include "crunch/stream/device.hpp"
-#include "crunch/stream/operation.hpp"
+#include "crunch/stream/convert.hpp"
+#include "crunch/stream/sink.hpp"
 #include "crunch/stream/slab_plan.hpp"
-#include "crunch/sys/file_array.hpp"
 
 namespace crunch::stream {
 
-/// Takes one result from the kernel to its datasets: one, or two if it is split into its parts.
+/// Takes one result of a pass from its kernel to the sink: in one plane, or split into two.
 class Drain {
  public:
-  /// The datasets hold the result of the region `shard` of the grid.
-  Drain(Operand operand, const Region& shard, bool split);
+  Drain(graph::ValueId value, graph::Binding binding, bool split);
 
-  [[nodiscard]] int datasets() const { return split_ ? 2 : 1; }
-  [[nodiscard]] Footprint footprint(const Region& slab) const;
-  void allocate(const Region& largest, int depth);
-
-  /// Says where in `file` the elements of each dataset begin.
-  void attach(const sys::File& file, std::span<const Index> offsets);
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  void allocate(const Shape& tile, int depth);
 
   /// Where the kernel writes.
-  [[nodiscard]] Array target(const Region& slab, int slot) const;
+  [[nodiscard]] std::byte* target(int slot) const { return split_ ? interleaved_ : slots_[slot].device; }
 
-  /// Readies what the kernel wrote for the download, and returns how many of its elements are not finite.
-  [[nodiscard]] Index finish(const Device& device, const Region& slab, int slot) const;
+  /// Readies what the kernel wrote for the download, and counts its unusual elements.
+  [[nodiscard]] Census finish(const Device& device, const Region& slab, int slot) const;
   void download(const Device& device, const Region& slab, int slot) const;
-  void write(const Region& slab, int slot) const;
-
-  /// The bytes of the file that are worth writing back after `write`.
-  [[nodiscard]] std::vector<sys::ByteRange> settled(const Region& slab) const;
+  void write(const Region& slab, int slot, Sink& sink) const;
+  void settle(const Region& slab, Sink& sink) const { sink.settle(value_, binding_.part(slab)); }
 
  private:
-  [[nodiscard]] Region place(const Region& slab) const;
-
-  Operand operand_;
-  Region stored_;
+  graph::ValueId value_;
+  graph::Binding binding_;
   bool split_;
   std::vector<Mirrored> slots_;
   std::byte* interleaved_ = nullptr;
-  std::vector<sys::FileArray> datasets_;
 };
 
 }  // namespace crunch::stream

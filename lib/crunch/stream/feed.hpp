@@ -2,26 +2,26 @@
 
 #include <optional>
 
+#include "crunch/graph/node.hpp"
 #include "crunch/stream/convert.hpp"
-#include "crunch/stream/inputs.hpp"
-#include "crunch/stream/operation.hpp"
 #include "crunch/stream/slab_plan.hpp"
+#include "crunch/stream/source.hpp"
 
 namespace crunch::stream {
 
-/// Takes one input from its file to the kernel. It crosses the bus as it is stored, and is widened on the
-/// device. An operand that is the same from one slab to the next, as a broadcast one is, stays where it is.
+/// Takes one operand of a pass from its sources to the kernels. It crosses the bus as it is stored, and is
+/// widened on the device. An operand that is the same from one slab to the next, as a broadcast one is, stays
+/// where it is.
 class Feed {
  public:
-  Feed(Input input, Operand operand);
+  Feed(Parts parts, graph::Binding binding);
 
-  [[nodiscard]] Footprint footprint(const Region& slab) const;
-  [[nodiscard]] Index stored_bytes(const Region& slab) const;
-  void allocate(const Region& largest, int depth);
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  void allocate(const Shape& tile, int depth);
 
   void read(const Region& slab, int slot, sys::ThreadPool& pool);
   void upload(const Device& device, int slot) const;
-  [[nodiscard]] Array widen(const Device& device, const Region& slab, int slot);
+  [[nodiscard]] graph::Array widen(const Device& device, const Region& slab, int slot);
 
   /// The gaps in the slab that was widened last, unless an earlier slab of the grid had the same ones.
   [[nodiscard]] Index new_gaps(const Region& slab) const;
@@ -34,16 +34,19 @@ class Feed {
     bool is_fresh = false;
   };
 
-  /// The stored elements of `part` that the slab before it has too.
-  [[nodiscard]] Repeated repeated(const Region& part, Index stored_per_element) const;
+  /// The stored elements of the slab's `part` that the slab before it has too.
+  [[nodiscard]] Repeated repeated(const Region& slab, const Region& part, Index stored_per_element) const;
 
-  Input input_;
-  Operand operand_;
+  Parts parts_;
+  graph::Binding binding_;
   bool needs_widening_;
   std::vector<Slot> slots_;
   std::byte* widened_ = nullptr;
   std::optional<Region> widened_part_;
   Index gaps_ = 0;
 };
+
+/// The bytes of one element of a value, as it is stored.
+[[nodiscard]] Index stored_element_bytes(const Parts& parts);
 
 }  // namespace crunch::stream

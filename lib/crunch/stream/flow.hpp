@@ -1,12 +1,10 @@
 #pragma once
 
-#include "crunch/stream/checkpoints.hpp"
 #include "crunch/stream/drain.hpp"
 #include "crunch/stream/feed.hpp"
-#include "crunch/stream/outcomes.hpp"
 #include "crunch/stream/slabs.hpp"
-#include "crunch/stream/world.hpp"
-#include "crunch/sys/thread_pool.hpp"
+#include "crunch/stream/steps.hpp"
+#include "crunch/sys/stopwatch.hpp"
 
 namespace crunch::stream {
 
@@ -19,76 +17,68 @@ struct StageSeconds {
   double write = 0;
 };
 
-/// What one rank did.
-struct Work {
-  StageSeconds seconds{};
-  Tally tally{};
-  /// The bytes of the result that an earlier run had computed.
-  Index bytes_reused = 0;
-};
-
 struct FlowOptions {
-  /// The regions of the grid that the output holds, and that this rank computes.
-  Region shard;
-  Region share;
+  /// The region of the pass's grid to compute.
+  Region region;
   Index memory = 0;
+  /// Whether complex outputs are written in two planes.
   bool split = false;
-  bool shows_progress = false;
-  std::string spill_path;
+  /// Where decoded chunks go that memory can't hold.
+  std::string spill_path{};
 };
 
-/// One rank's share of a job, on its way from the inputs through the kernel into the partial file.
+/// A region of one pass, on its way from the sources through the kernels to a sink.
 class Flow {
  public:
-  /// Plans the slabs. Throws InputError if an item doesn't fit the memory.
-  Flow(const Operation& operation, const Inputs& inputs, const Device& device, sys::ThreadPool& pool,
-       FlowOptions options);
+  /// Plans the kernels and the slabs. `reads` holds the sources of each value that the pass reads. Throws
+  /// InputError if an item doesn't fit the memory.
+  Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
+       sys::ThreadPool& pool, FlowOptions options);
 
+  /// Takes its memory. That of any other Flow is released, so only one is under way at a time.
   void allocate();
 
-  [[nodiscard]] std::string describe_kernel() const { return kernel_->describe(); }
+  [[nodiscard]] std::string describe_kernels() const { return steps_.describe(); }
   [[nodiscard]] std::string describe_slabs() const;
 
-  /// The stored bytes of the inputs that a region of the grid needs, and of the results that it yields.
-  [[nodiscard]] Index input_bytes(const Region& region) const;
-  [[nodiscard]] Index result_bytes(const Region& region) const;
-
-  /// The room that the journal needs for the sums of unfinished items.
+  /// The room that a Sink needs for the sums of unfinished items.
   [[nodiscard]] Index carry_bytes() const;
 
-  /// Does what the journal of `partial` leaves to do, and records its progress there.
-  Work run(const sys::File& partial, const World& world);
+  /// What is left to do after `progress`. It gives the kernels back the sums of the items that were under
+  /// way. If they can't take them, as after a change of --memory, those items begin again.
+  [[nodiscard]] Progress take_up(Progress progress) const;
+
+  /// Does what `from` leaves to do, and returns the tally with that counted in.
+  Tally run(const Progress& from, Sink& sink, StageSeconds& busy);
 
  private:
   /// What the stage that computes a slab hands to the one that commits it.
   struct Note {
     Tally tally{};
     std::vector<std::byte> carry{};
-    std::vector<Outcome> outcomes{};
+    std::vector<SlabOutcomes> outcomes{};
   };
 
-  [[nodiscard]] Footprint footprint(const Region& slab) const;
-  [[nodiscard]] std::vector<Region> take_up(const Progress& progress) const;
-  [[nodiscard]] StageSeconds stream(const Slabs& slabs, Checkpoints& checkpoints, const World& world);
-  [[nodiscard]] Note compute(const Region& region, int slot, Index carry_room);
+  void plan_slabs();
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
+  [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
   [[nodiscard]] std::span<const Drain> finished_by(const Region& slab) const;
-  void commit(const Slabs& slabs, Index number, Note note, Checkpoints& checkpoints);
+  [[nodiscard]] bool is_output(graph::ValueId value) const;
 
-  const Layout& layout_;
-  const Inputs& inputs_;
+  const graph::Graph& graph_;
+  const graph::Pass& pass_;
+  std::vector<Parts> reads_;
   const Device& device_;
   sys::ThreadPool& pool_;
   FlowOptions options_;
-  std::unique_ptr<Kernel> kernel_;
   std::vector<Feed> feeds_;
   std::vector<Drain> drains_;
+  Steps steps_;
   SlabPlan plan_;
-  /// Of the slab that is being computed, on the device, and of all slabs.
-  std::byte* slab_outcomes_ = nullptr;
-  std::optional<Outcomes> outcomes_;
+  /// What the slabs leave of the memory.
+  Index spare_bytes_ = 0;
   sys::Stopwatch since_carry_;
-  /// Of the slabs that are committed.
-  Tally tally_;
 };
 
 }  // namespace crunch::stream

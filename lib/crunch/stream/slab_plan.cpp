@@ -16,8 +16,8 @@ constexpr Index efficient_run_bytes = 16 << 10;
 /// Slabs don't grow past this of their own accord, since pinning memory is slow.
 constexpr Index large_slab_bytes = 512 << 20;
 
-Index runs_of(const Operand& operand, const Shape& tile) {
-  Shape count = operand.part(whole(tile)).count;
+Index runs_of(const graph::Binding& operand, const Shape& tile) {
+  Shape count = operand.largest(tile);
   while (!count.empty() && count.back() == operand.shape[count.size() - 1]) count.pop_back();
   if (!count.empty()) count.pop_back();
   return element_count(count);
@@ -25,18 +25,20 @@ Index runs_of(const Operand& operand, const Shape& tile) {
 
 class Planner {
  public:
-  Planner(const Layout& layout, const Shape& extents, const SlabLimits& limits)
+  Planner(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits)
       : limits_(limits), extents_(extents), smallest_(extents.size(), 1) {
-    smallest_.back() = std::min(layout.reduction.block, extents.back());
-    least_ = limits.footprint(whole(smallest_));
-    // First the axes along which the main input repeats, so that it is read once. Then its own, from the
+    smallest_.back() = std::min(grid.sum.block, extents.back());
+    least_ = limits.footprint(smallest_);
+    // First the axes along which the main operand repeats, so that it is read once. Then its own, from the
     // innermost, so that its runs are long.
-    const Operand& main = layout.inputs[main_input(layout)];
-    for (int axis = layout.reduced_axis(); axis >= 0; --axis) {
+    const graph::Binding& main = grid.main_array();
+    for (int axis = grid.summed_axis(); axis >= 0; --axis) {
       if (!main.runs_along(axis)) order_.push_back(axis);
     }
-    std::copy_if(main.axes.rbegin(), main.axes.rend(), std::back_inserter(order_),
-                 [](int axis) { return axis != uncut; });
+    for (auto tie = main.ties.rbegin(); tie != main.ties.rend(); ++tie) {
+      if (tie->axis != graph::untied && std::ranges::count(order_, tie->axis) == 0)
+        order_.push_back(tie->axis);
+    }
   }
 
   [[nodiscard]] SlabPlan plan() const {
@@ -59,14 +61,14 @@ class Planner {
 
  private:
   [[nodiscard]] bool fits(const Shape& tile, int depth, Index bytes) const {
-    const Footprint footprint = limits_.footprint(whole(tile));
+    const Footprint footprint = limits_.footprint(tile);
     return footprint.per_slab - least_.per_slab < bytes && footprint.total(depth) <= limits_.memory;
   }
 
   [[nodiscard]] bool is_efficient(const Shape& tile) const {
     Index runs = 0;
-    for (const Operand& operand : limits_.contiguous) runs += runs_of(operand, tile) - 1;
-    return runs <= limits_.footprint(whole(tile)).per_slab / efficient_run_bytes;
+    for (const graph::Binding& operand : limits_.contiguous) runs += runs_of(operand, tile) - 1;
+    return runs <= limits_.footprint(tile).per_slab / efficient_run_bytes;
   }
 
   /// The largest tile that adds less than `bytes` to the smallest, in whole chunks if these are not too
@@ -105,13 +107,8 @@ class Planner {
 
 }  // namespace
 
-std::size_t main_input(const Layout& layout) {
-  const auto size = [](const Operand& operand) { return element_count(operand.shape); };
-  return std::ranges::max_element(layout.inputs, {}, size) - layout.inputs.begin();
-}
-
-SlabPlan plan_slabs(const Layout& layout, const Shape& extents, const SlabLimits& limits) {
-  return Planner(layout, extents, limits).plan();
+SlabPlan plan_slabs(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits) {
+  return Planner(grid, extents, limits).plan();
 }
 
 }  // namespace crunch::stream

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "crunch/stream/layout.hpp"
+#include "crunch/graph/grid.hpp"
 
 namespace crunch::stream {
 
@@ -27,11 +27,11 @@ struct SlabLimits {
   Index target_bytes = 0;
   /// The most slabs that can usefully be in flight.
   int depth = 1;
-  /// The extents of the main input's chunks along the axes of the grid.
+  /// The extents of the main operand's chunks along the axes of the grid.
   Shape grain;
-  /// The operands that lie in one piece in a file, where each run of a slab costs a system call.
-  std::vector<Operand> contiguous;
-  std::function<Footprint(const Region&)> footprint;
+  /// The arrays that lie in one piece in a file, where each run of a slab costs a system call.
+  std::vector<graph::Binding> contiguous;
+  std::function<Footprint(const Shape& tile)> footprint;
 };
 
 struct SlabPlan {
@@ -40,11 +40,8 @@ struct SlabPlan {
   int depth = 1;
 };
 
-/// The input that has the most elements. Slabs follow its order and its chunks.
-[[nodiscard]] std::size_t main_input(const Layout& layout);
-
 /// Chooses the slabs for a region of the grid with these `extents`, none of them zero. Throws InputError,
 /// with the memory that is needed, if one item doesn't fit.
-[[nodiscard]] SlabPlan plan_slabs(const Layout& layout, const Shape& extents, const SlabLimits& limits);
+[[nodiscard]] SlabPlan plan_slabs(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits);
 
 }  // namespace crunch::stream

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,7 +25,9 @@ FileStatus convert(const struct stat& status) {
           .allocated_bytes = status.st_blocks * 512,
           .modified_nanoseconds = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
           .is_regular = S_ISREG(status.st_mode),
-          .permissions = status.st_mode & 0777};
+          .permissions = status.st_mode & 0777,
+          .owner = status.st_uid,
+          .group = status.st_gid};
 }
 
 bool is_disk_failure(int error) { return error == EIO || error == ENOSPC || error == EDQUOT; }
@@ -37,8 +40,18 @@ std::optional<FileStatus> status_of(const std::string& path) {
   return convert(status);
 }
 
-File::File(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+bool is_same_file(const std::string& path, const std::string& other) {
+  const auto status = status_of(path);
+  return status && status->is_same_file(status_of(other).value_or(FileStatus{}));
+}
+
+std::string version_of(const std::string& path) {
+  const FileStatus status = status_of(path).value_or(FileStatus{});
+  return fmt::format("{} {}", status.bytes, status.modified_nanoseconds);
+}
+
+File::File(std::string path, int flags, unsigned permissions)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, permissions)) {
   if (descriptor_ >= 0) return;
   if (is_disk_failure(errno) || errno == EMFILE || errno == ENOMEM) fail("open");
   throw InputError(fmt::format("cannot open {}: {}", path_, std::strerror(errno)));
@@ -89,8 +102,24 @@ void File::resize(Index bytes) const {
   if (ftruncate(descriptor_, bytes) != 0) fail("write");
 }
 
-// Some file systems have no permissions to set, and the result is no worse for that.
-void File::set_permissions(unsigned permissions) const { fchmod(descriptor_, permissions); }
+void File::set_modified(Index nanoseconds) const {
+  const timespec times[] = {{0, UTIME_OMIT}, {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
+  futimens(descriptor_, times);
+}
+
+// Some file systems have none of these to set, and the result is no worse for that.
+void File::take_access_from(const std::string& other, unsigned permissions) const {
+  const auto old = status_of(other);
+  if (!old) return;
+  // Only root may give a file away. Where even the group can't be kept, its rights must not go to another.
+  const bool keeps_group = fchown(descriptor_, old->owner, old->group) == 0 ||
+                           fchown(descriptor_, -1, old->group) == 0 || status().group == old->group;
+  constexpr const char* list_name = "system.posix_acl_access";
+  std::vector<char> list(1 << 16);
+  const auto bytes = getxattr(other.c_str(), list_name, list.data(), list.size());
+  if (bytes > 0) fsetxattr(descriptor_, list_name, list.data(), bytes, 0);
+  fchmod(descriptor_, keeps_group ? permissions : (permissions & ~0070U) | (permissions & 07) << 3);
+}
 
 void File::write_back(Index offset, Index bytes, unsigned flags) const {
   // This is only advice, but an error that it reports is not reported again by `sync`.

@@ -18,20 +18,32 @@ struct FileStatus {
   Index modified_nanoseconds = 0;
   bool is_regular = false;
   unsigned permissions = 0;
+  unsigned owner = 0;
+  unsigned group = 0;
 
   [[nodiscard]] bool is_same_file(const FileStatus& other) const {
     return device == other.device && inode == other.inode;
+  }
+
+  [[nodiscard]] bool is_same_version(const FileStatus& other) const {
+    return is_same_file(other) && bytes == other.bytes && modified_nanoseconds == other.modified_nanoseconds;
   }
 };
 
 /// Follows links. Nothing if there is no such file.
 [[nodiscard]] std::optional<FileStatus> status_of(const std::string& path);
 
+/// False unless both exist.
+[[nodiscard]] bool is_same_file(const std::string& path, const std::string& other);
+
+/// Its size and modification time, as text.
+[[nodiscard]] std::string version_of(const std::string& path);
+
 /// An open file. Any number of threads may read and write it. Failures are SystemErrors that name it.
 class File {
  public:
-  /// `flags` are those of `open`. A path that is missing or forbidden is an InputError.
-  File(std::string path, int flags);
+  /// `flags` and `permissions` are those of `open`. A path that is missing or forbidden is an InputError.
+  File(std::string path, int flags, unsigned permissions = 0666);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -44,7 +56,10 @@ class File {
   void write(Index offset, const void* data, Index bytes) const;
   void copy_from(const File& source, Index source_offset, Index offset, Index bytes) const;
   void resize(Index bytes) const;
-  void set_permissions(unsigned permissions) const;
+  void set_modified(Index nanoseconds) const;
+
+  /// Takes `permissions`, and the owner, group and access list of `other`, as far as this user may give them.
+  void take_access_from(const std::string& other, unsigned permissions) const;
 
   /// Sends a range on its way to the disk, which the system would otherwise put off until `sync`.
   void start_write_back(Index offset, Index bytes) const;

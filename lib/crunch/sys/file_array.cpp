@@ -10,6 +10,8 @@ namespace {
 
 /// Reading this many unwanted bytes costs about as much as one more system call.
 constexpr Index cheap_gap = 2048;
+/// A write costs more than a read, by about as much as reading and writing this many bytes.
+constexpr Index cheap_gap_to_rewrite = 8192;
 constexpr Index largest_gather = 256 << 10;
 
 Index span_bytes(const Shape& count, const Shape& strides, Index element_bytes) {
@@ -22,6 +24,7 @@ Index span_bytes(const Shape& count, const Shape& strides, Index element_bytes) 
 FileArray::FileArray(const File& file, Index offset, const Shape& shape, Index element_bytes)
     : file_(&file),
       offset_(offset),
+      shape_(shape),
       strides_(byte_strides(shape, element_bytes)),
       element_bytes_(element_bytes) {}
 
@@ -70,6 +73,32 @@ void FileArray::write(const Region& region, const std::byte* in) const {
     const ByteRange run = span(runs[i]);
     file_->write(run.offset, in, run.bytes);
     in += run.bytes;
+  }
+}
+
+void FileArray::write(const Region& region, const std::byte* in, const Region& owned) const {
+  if (region.size() == 0) return;
+  Shape tile = transfer_tile(region.count, strides_, cheap_gap_to_rewrite);
+  // A step along one axis passes over all places of the later axes, so those must be ours.
+  bool is_ours = true;
+  for (auto axis = std::ssize(tile) - 1; axis >= 0; --axis) {
+    if (!is_ours) tile[axis] = 1;
+    is_ours = is_ours && owned.count[axis] == shape_[axis];
+  }
+  const Partition tiles(region, tile);
+  std::vector<std::byte> joined;
+  for (Index i = 0; i < tiles.size(); ++i) {
+    const Region runs = tiles[i];
+    const ByteRange range = span(runs);
+    const Index bytes = runs.size() * element_bytes_;
+    if (range.bytes > bytes) {
+      joined.resize(range.bytes);
+      file_->read(range.offset, joined.data(), range.bytes);
+      strided_copy(in, byte_strides(runs.count, element_bytes_), joined.data(), strides_, runs.count,
+                   element_bytes_);
+    }
+    file_->write(range.offset, range.bytes > bytes ? joined.data() : in, range.bytes);
+    in += bytes;
   }
 }
 

@@ -21,6 +21,10 @@ class FileArray {
   /// Touches no byte outside `region`, so processes can write different regions at once.
   void write(const Region& region, const std::byte* in) const;
 
+  /// The same, for a caller that alone writes `owned`. Short runs are then joined: what lies between them is
+  /// read, and written back as it was.
+  void write(const Region& region, const std::byte* in, const Region& owned) const;
+
   /// The bytes that are worth writing back once `region` is written. None if its runs are short, since
   /// later regions then write to the same pages.
   [[nodiscard]] std::optional<ByteRange> settled(const Region& region) const;
@@ -32,6 +36,7 @@ class FileArray {
 
   const File* file_;
   Index offset_;
+  Shape shape_;
   Shape strides_;
   Index element_bytes_;
 };

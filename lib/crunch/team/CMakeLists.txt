@@ -7,7 +7,7 @@ endif()
 
 # For sources of GPU kernels that a CPU runs only in the tests: they build several times faster this way.
 function(crunch_compact_on_cpu)
-  if(NOT Kokkos_ENABLE_CUDA)
+  if(NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_UNITY_BUILD)
     set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
   endif()
 endfunction()

@@ -1,0 +1,46 @@
+#include "operands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace crunch::app {
+
+std::string FlagMessages::spell(const std::string& name, const std::string& value) const {
+  std::string flag = "--" + name;
+  std::ranges::replace(flag, '_', '-');
+  return value.empty() ? flag : flag + " " + value;
+}
+
+std::vector<graph::Value> Operands::open(const std::vector<std::string>& names) {
+  std::vector<graph::Value> values;
+  for (const std::string& name : names) {
+    if (arguments.has(name)) values.push_back(inputs.open(arguments.text(name)));
+  }
+  return values;
+}
+
+std::optional<ops::Window> Operands::window() {
+  if (!arguments.has("--window")) return std::nullopt;
+  const std::string& text = arguments.text("--window");
+  if (ops::Window::is_name(text)) return ops::Window(text);
+  if (h5::parse_address(text).is_bare() && !sys::status_of(text)) {
+    throw InputError(fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", text));
+  }
+  const job::Input table = inputs.open_table(text);
+  return ops::Window(table.value, [table](const Region& region) { return table.values(region); });
+}
+
+Command operation_command(const Command& command, const MakeNode& make,
+                          const std::vector<std::string>& suffixes) {
+  return job_command(command, [=](const Arguments& arguments, job::Inputs& inputs) {
+    Operands operands{arguments, inputs};
+    const std::shared_ptr<const graph::Node> node = make(arguments, operands);
+    std::vector<graph::Value> values;
+    for (const job::Input& input : inputs.streamed()) values.push_back(input.value);
+    return job::Task{graph::graph_of_one(node, arguments.command, values, suffixes), node->settings(),
+                     operands.messages.warnings()};
+  });
+}
+
+}  // namespace crunch::app

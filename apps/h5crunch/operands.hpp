@@ -1,0 +1,36 @@
+#pragma once
+
+#include "crunch/job/job.hpp"
+#include "crunch/ops/window.hpp"
+#include "job_options.hpp"
+
+// How a subcommand comes by its node.
+namespace crunch::app {
+
+/// Spells a node's options as flags.
+class FlagMessages final : public graph::Messages {
+ public:
+  [[nodiscard]] std::string spell(const std::string& name, const std::string& value) const override;
+};
+
+/// What a subcommand builds its node from.
+struct Operands {
+  const Arguments& arguments;
+  job::Inputs& inputs;
+  FlagMessages messages{};
+
+  /// Opens, in order, the address of each of these arguments that was given.
+  [[nodiscard]] std::vector<graph::Value> open(const std::vector<std::string>& names);
+
+  /// What --window names, if it was given.
+  [[nodiscard]] std::optional<ops::Window> window();
+};
+
+using MakeNode = std::function<ops::NodePointer(const Arguments&, Operands&)>;
+
+/// Completes the command of an operation with the options that all have, and has it run as a graph of one
+/// node. The `suffixes` are added to the output's name for each of the node's results.
+[[nodiscard]] Command operation_command(const Command& command, const MakeNode& make,
+                                        const std::vector<std::string>& suffixes = {""});
+
+}  // namespace crunch::app

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "crunch/graph/node.hpp"
+#include "crunch/graph/value.hpp"
+
+namespace crunch::graph {
+
+/// Values and calls are known by their numbers in a Graph.
+using ValueId = int;
+using CallId = int;
+
+/// A node, applied to some values.
+struct Call {
+  std::shared_ptr<const Node> node;
+  /// What messages call it.
+  std::string name;
+  std::vector<ValueId> operands;
+  std::vector<ValueId> results;
+};
+
+/// A value that is a result of the job.
+struct Output {
+  ValueId value = 0;
+  /// What its dataset's name adds to the one that the user gave.
+  std::string suffix{};
+};
+
+/// What a job computes. A call comes after those whose results it takes.
+class Graph {
+ public:
+  ValueId add_input(Value value);
+
+  /// Returns the node's results. An operand that is computed must have the type that the node binds it with.
+  std::vector<ValueId> add_call(std::shared_ptr<const Node> node, std::vector<ValueId> operands,
+                                const std::string& name);
+
+  void add_output(Output output) { outputs_.push_back(std::move(output)); }
+
+  [[nodiscard]] const Value& value(ValueId id) const { return values_[id]; }
+  [[nodiscard]] int value_count() const { return static_cast<int>(values_.size()); }
+
+  /// The call that computes a value. Nothing for an input.
+  [[nodiscard]] std::optional<CallId> origin(ValueId id) const { return origins_[id]; }
+
+  [[nodiscard]] const std::vector<ValueId>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<Call>& calls() const { return calls_; }
+  [[nodiscard]] const std::vector<Output>& outputs() const { return outputs_; }
+
+ private:
+  ValueId add_value(Value value, std::optional<CallId> origin);
+
+  std::vector<Value> values_;
+  std::vector<std::optional<CallId>> origins_;
+  std::vector<ValueId> inputs_;
+  std::vector<Call> calls_;
+  std::vector<Output> outputs_;
+};
+
+/// The graph that applies one node to `inputs`. Its results are the outputs, with these `suffixes`.
+[[nodiscard]] Graph graph_of_one(std::shared_ptr<const Node> node, const std::string& name,
+                                 const std::vector<Value>& inputs, const std::vector<std::string>& suffixes);
+
+}  // namespace crunch::graph

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "crunch/core/offsets.hpp"
+#include "crunch/core/type.hpp"
+
+namespace crunch::graph {
+
+/// All that is known of an array before any of it is read or computed.
+struct Value {
+  /// What messages call it.
+  std::string name;
+  Shape shape;
+  Type type;
+  /// If it is ragged: where along its first axis each item begins.
+  ItemOffsets offsets{};
+  /// Whether the ragged items come as lists, and not as rows with offsets beside them.
+  bool is_variable_length = false;
+  bool is_from_matlab = false;
+
+  /// "NAME has the shape (3, 4)", to begin an error with.
+  [[nodiscard]] std::string description() const { return name + " has the shape " + to_string(shape); }
+};
+
+/// The type that holds the values of both.
+[[nodiscard]] constexpr Type promoted(Type a, Type b) {
+  return {a.is_double || b.is_double, a.is_complex || b.is_complex};
+}
+
+}  // namespace crunch::graph

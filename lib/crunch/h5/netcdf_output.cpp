@@ -1,0 +1,111 @@
+#include "crunch/h5/netcdf_output.hpp"
+
+#include <fmt/core.h>
+#include <hdf5_hl.h>
+
+#include <algorithm>
+
+#include "crunch/h5/attributes.hpp"
+#include "crunch/h5/library.hpp"
+#include "crunch/h5/open.hpp"
+
+namespace crunch::h5 {
+namespace {
+
+constexpr const char* id_attribute = "_Netcdf4Dimid";
+
+/// Null unless `path` is a hard link to a dataset. Removing another link removes no dataset.
+Handle own_dataset(Id file, const std::string& path) {
+  H5L_info_t link{};
+  if (H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_HARD) return {};
+  return Handle(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+}
+
+/// Calls `visit(path, dataset)` for each dataset of the file.
+template <class Visit>
+void for_each_dataset(Id file, const Visit& visit) {
+  std::vector<std::string> paths;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    return 0;
+  };
+  reading(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, collect, &paths));
+  for (const std::string& path : paths) {
+    if (const Handle dataset = own_dataset(file, path); dataset.is_open()) visit(path, dataset);
+  }
+}
+
+int rank_of(Id dataset) { return reading(H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset)))); }
+
+/// netCDF numbers the dimensions through the whole file. One without a number gets the next as it is read,
+/// which may be that of another which is read later.
+int first_free_id(Id file) {
+  Index free = 0;
+  for_each_dataset(file, [&](const std::string& /*path*/, Id dataset) {
+    if (H5DSis_scale(dataset) <= 0) return;
+    free = std::max(free + 1, find<Index>(read_attributes(dataset), id_attribute).value_or(0) + 1);
+  });
+  return static_cast<int>(free);
+}
+
+void write_id(Id scale, int id) {
+  const Handle attribute(
+      writing(H5Acreate2(scale, id_attribute, H5T_NATIVE_INT, make_space({}), H5P_DEFAULT, H5P_DEFAULT)));
+  writing(H5Awrite(attribute, H5T_NATIVE_INT, &id));
+}
+
+}  // namespace
+
+void attach_dimensions(Id file, const std::vector<Dimension>& dimensions) {
+  int id = first_free_id(file);
+  for (const Dimension& dimension : dimensions) {
+    const Handle scale(writing(H5Dopen2(file, dimension.path.c_str(), H5P_DEFAULT)));
+    const std::string mere =
+        fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", dimension.length);
+    writing(H5DSset_scale(scale, (dimension.label.empty() ? mere : dimension.label).c_str()));
+    write_id(scale, id++);
+    for (const auto& [path, axis] : dimension.axes) {
+      const Handle dataset(writing(H5Dopen2(file, path.c_str(), H5P_DEFAULT)));
+      writing(H5DSattach_scale(dataset, scale, axis));
+      if (!dimension.label.empty()) writing(H5DSset_label(dataset, axis, dimension.label.c_str()));
+    }
+  }
+}
+
+void detach_dimensions(Id file, const std::string& path) {
+  const Handle dataset = own_dataset(file, path);
+  if (!dataset.is_open() || !has_attribute(dataset, "DIMENSION_LIST")) return;
+  for (int axis = 0; axis < rank_of(dataset); ++axis) {
+    std::vector<Handle> scales;
+    const auto collect = [](hid_t, unsigned, hid_t scale, void* list) -> herr_t {
+      H5Iinc_ref(scale);
+      static_cast<std::vector<Handle>*>(list)->emplace_back(scale);
+      return 0;
+    };
+    // Records that are broken already are no worse for staying.
+    H5DSiterate_scales(dataset, axis, nullptr, collect, &scales);
+    for (const Handle& scale : scales) H5DSdetach_scale(dataset, scale, axis);
+  }
+}
+
+std::vector<std::string> users_of_scale(Id file, const std::string& path) {
+  std::vector<std::string> users;
+  const Handle scale = own_dataset(file, path);
+  if (!scale.is_open() || H5DSis_scale(scale) <= 0) return users;
+  for_each_dataset(file, [&](const std::string& user, Id dataset) {
+    for (int axis = 0; has_attribute(dataset, "DIMENSION_LIST") && axis < rank_of(dataset); ++axis) {
+      if (H5DSis_attached(dataset, scale, axis) > 0) users.push_back(user);
+    }
+  });
+  return users;
+}
+
+void name_type(Id file, Id type, const std::string& name) {
+  // netCDF must meet a type before its variables. It reads the root first, and there in the order of creation
+  // or of the names, where few sort before a digit.
+  const std::string path = "/0_" + name;
+  if (has_link(file, path)) return;
+  writing(H5Tcommit2(file, path.c_str(), Handle(H5Tcopy(type)), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+}  // namespace crunch::h5

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "crunch/core/type.hpp"
+#include "crunch/h5/handle.hpp"
+
+// What makes our datasets variables to netCDF-4, and so to xarray: a dimension scale on every axis, and a
+// name for each type that is no plain number.
+namespace crunch::h5 {
+
+struct Dimension {
+  std::string path;
+  Index length = 0;
+  /// The name of the result that it belongs to.
+  std::string result{};
+  /// For a dataset of coordinates, which is there already. Without one, it is a mere dimension, with no
+  /// values.
+  std::string label{};
+  /// The datasets that have it, and along which axis.
+  std::vector<std::pair<std::string, Index>> axes{};
+};
+
+/// Makes the scales and attaches them. A mere dimension's dataset must be there, but need have no storage.
+void attach_dimensions(Id file, const std::vector<Dimension>& dimensions);
+
+/// Takes the dataset at `path` out of the records of its scales, which would otherwise point at nothing.
+void detach_dimensions(Id file, const std::string& path);
+
+/// The datasets that have the one at `path` as a scale.
+[[nodiscard]] std::vector<std::string> users_of_scale(Id file, const std::string& path);
+
+/// Gives the file a named copy of `type`, unless it has one. netCDF hides a variable whose type has no name.
+void name_type(Id file, Id type, const std::string& name);
+
+}  // namespace crunch::h5

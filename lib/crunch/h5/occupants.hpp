@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace crunch::h5 {
+
+/// What a file holds where a result wants to go.
+struct Occupant {
+  std::string path;
+  /// Whether it belongs to an earlier result of that name.
+  bool is_ours = false;
+  /// If it is a dimension scale: the datasets that it is attached to.
+  std::vector<std::string> users{};
+};
+
+/// Those at the `paths` of a result called `name`, and all datasets of an earlier result of that name. Throws
+/// InputError if something other than a dataset is in the way.
+[[nodiscard]] std::vector<Occupant> occupants_of(const std::string& file, const std::string& name,
+                                                 const std::vector<std::string>& paths);
+
+}  // namespace crunch::h5

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "crunch/h5/array.hpp"
+#include "crunch/stream/source.hpp"
+
+namespace crunch::job {
+
+/// The array at an address, as the stream reads it.
+class DatasetSource final : public stream::Source {
+ public:
+  explicit DatasetSource(h5::Address address, const h5::ReadOptions& options = {})
+      : array_(std::move(address), options) {}
+
+  [[nodiscard]] const h5::Array& array() const { return array_; }
+
+  [[nodiscard]] const Shape& shape() const override { return array_.shape(); }
+  [[nodiscard]] Element element() const override { return array_.element(); }
+  [[nodiscard]] Unpacking unpacking() const override { return array_.unpacking(); }
+  [[nodiscard]] Shape grain() const override { return array_.grain(); }
+  [[nodiscard]] Index decode_bytes() const override { return array_.decode_bytes(); }
+
+  void expect(const Region& region, const sys::ReadBudget& budget, const Shape& overlap) override {
+    array_.expect(region, budget, overlap);
+  }
+
+  void read(const Region& region, std::byte* out, sys::ThreadPool& pool) const override {
+    array_.read(region, out, pool);
+  }
+
+ private:
+  h5::Array array_;
+};
+
+}  // namespace crunch::job

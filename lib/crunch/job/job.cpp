@@ -1,0 +1,220 @@
+#include "crunch/job/job.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "crunch/job/finished.hpp"
+#include "crunch/job/result_arrays.hpp"
+#include "crunch/job/summary.hpp"
+#include "crunch/output/digest.hpp"
+#include "crunch/output/outcomes.hpp"
+#include "crunch/sys/failure.hpp"
+
+namespace crunch::job {
+namespace {
+
+using output::Journal;
+using stream::Device;
+
+/// Each step runs on all ranks, and none begins before the one before it has succeeded on all.
+class Job {
+ public:
+  Job(const JobOptions& options, const ranks::World& world)
+      : options_(options), world_(world), inputs_(options.inputs), pool_(options.threads) {}
+
+  output::Report run(const MakeTask& make) try {
+    if (is_finished_after([&] { look_in_own_file(); })) return report_;
+    world_.together([&] { open_inputs(make); });
+    world_.together([&] { require_one_job(); });
+    if (is_finished_after([&] { claim_output(); })) return report_;
+    world_.together([&] { start_device(); });
+    const Index carry_bytes = std::ranges::max(world_.gather(runner_->carry_bytes()));
+    on_leader([&] { prepare_partial(carry_bytes); });
+    mine_.startup_seconds = options_.output.clock.seconds();
+    for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
+      world_.together([&] { runner_->run(pass, *map_); });
+    }
+    mine_.work = runner_->work();
+    if (options_.verify) world_.together([&] { check_sample(); });
+    const RankSummary all = combine(mine_, *schedule_, world_);
+    on_leader([&] { publish(all); });
+    return report_;
+  } catch (...) {
+    const sys::Failure failure = sys::current_failure();
+    const sys::ExitCode code = failure.code();
+    const bool can_go_on =
+        code == sys::ExitCode::stopped || (options_.resume && code != sys::ExitCode::mismatch);
+    if (output_ && can_go_on && Journal::header_of(output_->partial())) output_->keep_partial();
+    if (code == sys::ExitCode::stopped) {
+      throw sys::Failure(code, fmt::format("{}; --resume goes on", failure.what()));
+    }
+    throw;
+  }
+
+ private:
+  void on_leader(const std::function<void()>& step) const {
+    world_.together([&] {
+      if (world_.is_leader()) step();
+    });
+  }
+
+  [[nodiscard]] bool is_finished_after(const std::function<void()>& leaders_step) const {
+    on_leader(leaders_step);
+    return world_.gather(static_cast<int>(report_.was_finished))[0] != 0;
+  }
+
+  void take_as_finished(output::Report report) {
+    report_ = std::move(report);
+    report_.facts["bytes_reused"] = report_.facts["bytes_out"];
+    report_.was_finished = true;
+    if (options_.verify && !report_.facts.contains("verify_error")) {
+      sys::warn("the result was finished without --verify, and stays unchecked");
+    }
+  }
+
+  void look_in_own_file() {
+    if (!options_.resume || !options_.output.append) return;
+    if (auto report = finished_in_own_file(options_)) take_as_finished(std::move(*report));
+  }
+
+  void open_inputs(const MakeTask& make) {
+    Task task = make(inputs_);
+    warnings_ = std::move(task.warnings);
+    schedule_ = schedule_of(std::move(task.graph), inputs_, options_, {world_.rank(), world_.size()});
+    arrays_ = result_arrays(*schedule_, options_);
+    map_.emplace(*schedule_, options_);
+    inputs_identity_ = inputs_.identity();
+    const Type type = schedule_->graph.value(schedule_->graph.outputs()[0].value).type;
+    report_ = {options_.output.address.text(), arrays_[0].shape, type,
+               own_file_facts(options_, inputs_, arrays_)};
+    const std::string job = fmt::format("{} {} {} {}\n{}", options_.operation, task.settings, type.name(),
+                                        options_.split, inputs_identity_);
+    report_.facts.insert({{"operation", options_.operation},
+                          {"inputs", inputs_.names()},
+                          {"request", options_.request},
+                          {"job", output::digest_text(job)}});
+    const ranks::Share shard = options_.shard.value_or(ranks::Share{});
+    if (options_.shard) report_.facts["shard"] = Shape{shard.index, shard.count};
+    run_identity_ = fmt::format("{}\n{}/{} {}", job, shard.index, shard.count, options_.output.address.path);
+  }
+
+  void require_one_job() const {
+    const auto keys = world_.gather(output::digest(run_identity_ + options_.output.address.file));
+    if (std::ranges::count(keys, keys[0]) == world_.size()) return;
+    throw InputError(
+        "the ranks differ in their commands or inputs; with --no-mpi, each process runs a job of its own");
+  }
+
+  void claim_output() {
+    if (auto facts = options_.resume ? finished_facts(options_, arrays_, report_.facts) : std::nullopt) {
+      take_as_finished({report_.output, report_.shape, report_.type, std::move(*facts)});
+    } else {
+      output_ = std::make_unique<output::Output>(options_.output, arrays_, inputs_.files());
+    }
+    for (const std::string& warning : inputs_.warnings()) sys::warn(warning);
+    for (const std::string& warning : warnings_) sys::warn(warning);
+  }
+
+  void start_device() {
+    runner_.emplace(*schedule_, inputs_, options_, world_, pool_);
+    if (output_) output_->require_room(map_->kept_bytes());
+    runner_->allocate();
+  }
+
+  void prepare_partial(Index carry_bytes) {
+    // Another version or another kind of device may round differently.
+    const auto key = output::digest(
+        fmt::format("{} {} {}\n{}", CRUNCH_VERSION, Device::name(), runner_->kernels(), run_identity_));
+    const auto found = options_.resume ? Journal::header_of(output_->partial()) : std::nullopt;
+    if (found && found->key == key && found->ranks == world_.size()) {
+      output_->adopt(Journal(output_->partial(), 0).dataset_offsets());
+      return;
+    }
+    if (found) {
+      sys::warn(
+          fmt::format("{} is from {}; starting anew", output_->partial().path(),
+                      found->key == key ? "another number of ranks" : "other options, inputs or hardware"));
+    }
+    const Journal::Header header{.key = key,
+                                 .ranks = world_.size(),
+                                 .carry_bytes = carry_bytes,
+                                 .counts = static_cast<Index>(schedule_->read_count()),
+                                 .annex_bytes = map_->annex_bytes()};
+    Journal::append_to(output_->partial(), header, output_->create());
+    // On a network file system, the other ranks see only what has been synced.
+    if (world_.size() > 1) output_->partial().sync();
+  }
+
+  void check_sample() {
+    const sys::Stopwatch clock;
+    const sys::File file(output::partial_path(options_.output.address.file), O_RDONLY);
+    mine_.verdict =
+        verify(*schedule_, inputs_, {file, *map_, arrays_, chunk_spill_path(options_, world_.rank())}, pool_);
+    mine_.verify_seconds = clock.seconds();
+  }
+
+  void publish(const RankSummary& all) {
+    output_->reopen_partial();
+    const bool has_changed = inputs_.identity() != inputs_identity_;
+    if (has_changed)
+      sys::warn("an input changed while it was being read, so the result may mix old and new values");
+    Index bytes_in = 0;
+    Index bytes_out = 0;
+    for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
+      bytes_in += input_bytes(*schedule_, pass, inputs_);
+      bytes_out += output_bytes(*schedule_, pass, schedule_->regions[pass]);
+    }
+    h5::Attributes facts = facts_of(all, options_.verify);
+    facts.insert(report_.facts.begin(), report_.facts.end());
+    facts.insert({{"backend", Device::backend()},
+                  {"device", Device::name()},
+                  {"plan", runner_->kernels()},
+                  {"slabs", runner_->slabs()},
+                  {"ranks", Index{world_.size()}},
+                  {"bytes_in", bytes_in},
+                  {"bytes_out", bytes_out},
+                  {"gaps", tell_gaps(*schedule_, inputs_, all.work.tally)},
+                  {"input_changed", Index{has_changed}}});
+    if (schedule_->has_outcomes()) add_outcomes(all.work.tally, facts);
+    write_scales(*schedule_, arrays_.size(), *output_);
+    report_.facts = output_->publish(facts, pool_);
+  }
+
+  void add_outcomes(const stream::Tally& tally, h5::Attributes& facts) {
+    output::Troubles troubles;
+    if (tally.troubled_slabs > 0) {
+      troubles = output::troubles_in(map_->outcomes(output_->partial(), 0),
+                                     schedule_->graph.calls()[0].node->grid().outcomes.value().shape);
+    }
+    facts.insert({{"failed", std::ssize(troubles.failed)},
+                  {"failed_right_sides", troubles.bad_right_sides},
+                  {"ill_conditioned", troubles.ill_conditioned}});
+    output_->list_failed(std::move(troubles.failed));
+  }
+
+  const JobOptions& options_;
+  const ranks::World& world_;
+  Inputs inputs_;
+  sys::ThreadPool pool_;
+  std::vector<std::string> warnings_;
+  std::optional<Schedule> schedule_;
+  std::vector<h5::ResultArray> arrays_;
+  std::optional<PartialMap> map_;
+  std::string inputs_identity_;
+  /// The job, and the part of it that this output holds.
+  std::string run_identity_;
+  output::Report report_;
+  std::unique_ptr<output::Output> output_;
+  std::optional<Runner> runner_;
+  RankSummary mine_;
+};
+
+}  // namespace
+
+output::Report run_job(const JobOptions& options, const MakeTask& make, const ranks::World& world) {
+  return Job(options, world).run(make);
+}
+
+}  // namespace crunch::job

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "crunch/job/inputs.hpp"
+#include "crunch/output/output.hpp"
+#include "crunch/ranks/share.hpp"
+
+namespace crunch::job {
+
+struct JobOptions {
+  std::string operation;
+  /// The command, without the options that change no value. Unlike a job's digest, it needs no open input.
+  std::string request;
+  InputOptions inputs;
+  output::OutputOptions output;
+  /// Writes a complex result as NAME_real and NAME_imag.
+  bool split = false;
+  Index memory = 0;
+  int threads = 1;
+  std::optional<ranks::Share> shard{};
+  bool resume = false;
+  bool verify = false;
+  bool shows_progress = false;
+};
+
+}  // namespace crunch::job

@@ -1,0 +1,55 @@
+#include "crunch/job/partial.hpp"
+
+#include "crunch/job/result_arrays.hpp"
+
+namespace crunch::job {
+
+PartialMap::PartialMap(const Schedule& schedule, const JobOptions& options) {
+  const graph::Graph& graph = schedule.graph;
+  std::size_t dataset = 0;
+  for (const graph::Output& output : graph.outputs()) {
+    const Type type = graph.value(output.value).type;
+    values_[output.value] = {schedule.held(output.value).count, type.bytes() / planes_of(type, options),
+                             dataset};
+    dataset += planes_of(type, options);
+  }
+  for (const graph::Pass& pass : schedule.passes) {
+    for (const graph::ValueId value : pass.writes) {
+      if (!values_.contains(value))
+        values_[value] = add_to_annex(schedule.held(value).count, graph.value(value).type.bytes());
+    }
+  }
+  kept_bytes_ = annex_bytes_;
+  for (graph::CallId call = 0; call < std::ssize(graph.calls()); ++call) {
+    if (const auto& outcomes = graph.calls()[call].node->grid().outcomes)
+      outcomes_[call] = add_to_annex(outcomes->shape, 1);
+  }
+}
+
+PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Index element_bytes) {
+  constexpr Index page_bytes = 4096;
+  const Index offset = annex_bytes_;
+  annex_bytes_ += round_up(saturated_product({saturated_product(shape), element_bytes}), page_bytes);
+  return {shape, element_bytes, std::nullopt, offset};
+}
+
+void PartialMap::locate(const output::Journal& journal) {
+  annex_offset_ = journal.annex_offset();
+  dataset_offsets_ = journal.dataset_offsets();
+}
+
+sys::FileArray PartialMap::array_at(const sys::File& file, const Place& place, int plane) const {
+  const Index offset =
+      place.dataset ? dataset_offsets_.at(*place.dataset + plane) : annex_offset_ + place.offset;
+  return {file, offset, place.shape, place.element_bytes};
+}
+
+sys::FileArray PartialMap::elements(const sys::File& file, graph::ValueId value, int plane) const {
+  return array_at(file, values_.at(value), plane);
+}
+
+sys::FileArray PartialMap::outcomes(const sys::File& file, graph::CallId call) const {
+  return array_at(file, outcomes_.at(call), 0);
+}
+
+}  // namespace crunch::job

@@ -1,0 +1,49 @@
+#include "crunch/output/appending.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "crunch/core/error.hpp"
+#include "crunch/h5/occupants.hpp"
+#include "crunch/h5/open.hpp"
+
+namespace crunch::output {
+
+void require_undisturbed(const std::string& file, const sys::FileStatus& before) {
+  if (h5::is_held_by_writer(file)) {
+    throw InputError(fmt::format(
+        "{0} is open for writing in another program, whose changes --append would drop; close it there "
+        "(after a crash, run h5clear -s {0})",
+        file));
+  }
+  if (!before.is_same_version(sys::status_of(file).value_or(sys::FileStatus{}))) {
+    throw InputError(
+        fmt::format("{} changed while the result was being made, so nothing was added to it", file));
+  }
+}
+
+std::vector<std::string> datasets_to_replace(const std::string& file, const Claim& claim) {
+  std::vector<std::string> wanted = claim.named;
+  wanted.insert(wanted.end(), claim.companions.begin(), claim.companions.end());
+  const std::vector<h5::Occupant> occupants = h5::occupants_of(file, claim.name, wanted);
+  std::vector<std::string> paths;
+  for (const h5::Occupant& occupant : occupants) {
+    if (!occupant.is_ours && std::ranges::count(claim.named, occupant.path) == 0) {
+      throw InputError(fmt::format("{}:{} exists, and is no part of an earlier {}; choose another name", file,
+                                   occupant.path, claim.name));
+    }
+    paths.push_back(occupant.path);
+  }
+  for (const h5::Occupant& occupant : occupants) {
+    for (const std::string& user : occupant.users) {
+      if (std::ranges::count(paths, user) > 0) continue;
+      throw InputError(
+          fmt::format("{}:{} is a dimension of {}, and so can't be replaced; choose another name", file,
+                      occupant.path, user));
+    }
+  }
+  return paths;
+}
+
+}  // namespace crunch::output

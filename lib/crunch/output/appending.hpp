@@ -1,0 +1,27 @@
+#pragma once
+
+#include "crunch/h5/result_file.hpp"
+#include "crunch/sys/file.hpp"
+
+// What --append must look out for in a file that is the user's.
+namespace crunch::output {
+
+/// Throws InputError if another program has `file` open for writing, or if the file is no longer as it was
+/// `before`. Replacing it with our copy would then drop what that program wrote.
+void require_undisturbed(const std::string& file, const sys::FileStatus& before);
+
+/// The paths that a result takes.
+struct Claim {
+  /// The result's name. Our earlier datasets of that name go with it.
+  std::string name;
+  /// Those that the user named, which --force takes from anyone.
+  std::vector<std::string> named{};
+  /// Those that we made up, which it takes only from an earlier result.
+  std::vector<std::string> companions{};
+};
+
+/// The datasets of `file` that make way for `claim`. Throws InputError if something is in its way that must
+/// stay.
+[[nodiscard]] std::vector<std::string> datasets_to_replace(const std::string& file, const Claim& claim);
+
+}  // namespace crunch::output

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <deque>
+
+#include "crunch/output/journal.hpp"
+#include "crunch/sys/file_array.hpp"
+#include "crunch/sys/stopwatch.hpp"
+
+namespace crunch::output {
+
+/// The work that a kill may lose: the first, or up to the second where a sync is slow.
+inline constexpr double least_checkpoint_seconds = 1;
+inline constexpr double most_checkpoint_seconds = 5;
+
+/// Gets what one rank has written onto the disk as it goes, and records now and then how far that is.
+class Checkpoints {
+ public:
+  /// Begins where the journal says, or else at `start`.
+  Checkpoints(const sys::File& partial, int rank, stream::Progress start);
+
+  [[nodiscard]] const Journal& journal() const { return journal_; }
+
+  /// The last state that a run could go on from.
+  [[nodiscard]] const stream::Progress& latest() const { return latest_; }
+
+  /// Starts to write a finished range back. It waits if the disk is far behind, so a sync is never long.
+  void write_back(sys::ByteRange range);
+
+  void reach(stream::Progress progress);
+  void record();
+
+ private:
+  const sys::File& partial_;
+  Journal journal_;
+  stream::Progress latest_;
+  sys::Stopwatch since_record_;
+  double interval_ = least_checkpoint_seconds;
+  std::deque<sys::ByteRange> on_their_way_;
+  Index bytes_on_their_way_ = 0;
+};
+
+}  // namespace crunch::output

@@ -1,0 +1,279 @@
+#include "crunch/output/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "crunch/core/error.hpp"
+#include "crunch/core/parse.hpp"
+#include "crunch/output/appending.hpp"
+#include "crunch/output/journal.hpp"
+#include "crunch/output/report.hpp"
+#include "crunch/sys/stop.hpp"
+
+namespace crunch::output {
+namespace {
+
+namespace fs = std::filesystem;
+using Mode = h5::ResultFile::Mode;
+
+/// Follows symbolic links, also to a file that is not there yet.
+std::string resolve(const std::string& output) {
+  constexpr int most_links = 40;
+  fs::path path = output;
+  std::error_code error;
+  for (int links = 0; fs::is_symlink(path, error); ++links) {
+    if (links == most_links) throw InputError(fmt::format("cannot write {}: its links form a loop", output));
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
+std::string folder_of(const std::string& path) { return fs::absolute(path).parent_path(); }
+
+/// The stage that took longest.
+std::string pace_of(const h5::Attributes& facts) {
+  std::pair<double, std::string> longest;
+  for (const auto& [name, value] : facts) {
+    if (name.starts_with("seconds_")) {
+      longest = std::max(longest, {std::get<double>(value), name.substr(name.find('_') + 1)});
+    }
+  }
+  return longest.second;
+}
+
+}  // namespace
+
+h5::Address parse_output(const std::string& text) {
+  h5::Address address = h5::parse_address(text);
+  if (!address.slice.empty()) throw InputError(fmt::format("the output {} cannot be a slice", text));
+  if (address.path == "/") {
+    throw InputError(fmt::format("the output {} names no dataset after its slash", text));
+  }
+  if (address.path.empty()) address.path = h5::default_dataset;
+  return address;
+}
+
+std::string partial_path(const std::string& output) { return resolve(output) + ".partial"; }
+
+Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
+               const std::vector<std::string>& input_files)
+    : options_(std::move(options)),
+      arrays_(std::move(arrays)),
+      path_(resolve(options_.address.file)),
+      copy_path_(path_ + ".partial-copy") {
+  if (arrays_[0].is_variable_length && options_.compress > 0) {
+    throw InputError("HDF5 cannot compress variable-length data; leave out --compress");
+  }
+  refuse_inputs(input_files);
+  refuse_existing();
+  if (!sys::status_of(folder_of(path_))) {
+    throw InputError(fmt::format("cannot write {}: its folder does not exist", options_.address.file));
+  }
+  lock_.emplace(path_);
+  // Another run may have published between the first look and the lock.
+  appended_to_.reset();
+  partial_ = open_beside(partial_path(path_), 0);
+  discards_partial_ = partial_->status().bytes == 0;
+  unlink(copy_path_.c_str());
+}
+
+Output::~Output() {
+  if (discards_partial_) unlink(partial_->path().c_str());
+}
+
+/// A file that will take the place of another is open to the same people from its first byte on.
+std::unique_ptr<sys::File> Output::open_beside(const std::string& path, int flags) const {
+  const auto old = sys::status_of(path_);
+  auto file = std::make_unique<sys::File>(path, O_RDWR | O_CREAT | O_NOFOLLOW | flags, old ? 0600 : 0666);
+  if (old) file->take_access_from(path_, old->permissions | 0600);
+  return file;
+}
+
+void Output::reopen_partial() {
+  partial_ = std::make_unique<sys::File>(partial_->path(), O_RDWR | O_NOFOLLOW);
+}
+
+void Output::refuse_inputs(const std::vector<std::string>& input_files) const {
+  for (const std::string& written : {path_, partial_path(path_), copy_path_, Lock::path_for(path_)}) {
+    const auto status = sys::status_of(written);
+    if (!status) continue;
+    if (!status->is_regular) throw InputError(fmt::format("{} exists and is not a regular file", written));
+    if (written == path_ && options_.append) continue;
+    for (const std::string& input : input_files) {
+      if (!sys::is_same_file(written, input)) continue;
+      throw InputError(fmt::format("the output {} is the input {}; choose another{}", written, input,
+                                   written == path_ ? ", or use --append to add to it" : ""));
+    }
+  }
+}
+
+void Output::refuse_existing() {
+  const std::string& file = options_.address.file;
+  replaced_.clear();
+  if (!is_appending()) {
+    if (!sys::status_of(path_) || options_.force) return;
+    throw InputError(fmt::format("{} exists; use --force to replace it, or --append to add to it", file));
+  }
+  if (!appended_to_) appended_to_ = sys::status_of(path_);
+  require_undisturbed(file, appended_to_.value_or(sys::FileStatus{}));
+  // With --force, a NAME_failed of the user's is in the way only once an item has failed.
+  const std::vector<List> written = lists(!failed_.empty() || (arrays_[0].may_fail && !options_.force));
+  Claim claim{options_.address.path};
+  for (const h5::ResultArray& array : arrays_) {
+    const std::string suffix = array.path.substr(array.result.size());
+    (suffix.empty() || suffix == "_real" || suffix == "_imag" ? claim.named : claim.companions)
+        .push_back(array.path);
+  }
+  for (const List& list : written) claim.companions.push_back(list.path);
+  for (const h5::Dimension& dimension : dimensions_of(arrays_, written))
+    claim.companions.push_back(dimension.path);
+  replaced_ = datasets_to_replace(file, claim);
+  if (options_.force || replaced_.empty()) return;
+  throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
+}
+
+bool Output::is_appending() const { return options_.append && sys::status_of(path_); }
+
+bool Output::needs_copy() const {
+  return options_.compress > 0 || is_appending() || arrays_[0].is_variable_length;
+}
+
+std::vector<List> Output::lists(bool with_failed) const {
+  const h5::ResultArray& first = arrays_[0];
+  std::vector<List> lists;
+  if (first.offsets && !first.is_variable_length) {
+    lists.push_back({first.result, first.result + h5::offsets_suffix, first.offsets.get()});
+  }
+  if (with_failed) lists.push_back({first.result, first.result + h5::failed_suffix, &failed_});
+  return lists;
+}
+
+void Output::require_room(Index more) const {
+  Index bytes = 0;
+  for (const h5::ResultArray& array : arrays_) bytes += array.stored_bytes();
+  bytes = bytes * (needs_copy() ? 2 : 1) + more;
+  if (is_appending()) bytes += sys::status_of(path_).value_or(sys::FileStatus{}).bytes;
+  const Index room =
+      static_cast<Index>(fs::space(folder_of(path_)).available) + partial_->status().allocated_bytes;
+  if (bytes > room) {
+    throw SystemError(fmt::format("writing {} takes {} of disk space, but only {} is free",
+                                  options_.address.file, size_text(bytes), size_text(room)));
+  }
+}
+
+const Shape& Output::create() {
+  refuse_existing();
+  require_room();
+  discards_partial_ = true;
+  h5::ResultFile file(partial_->path(), Mode::create);
+  for (const h5::ResultArray& array : arrays_) offsets_.push_back(file.add(array));
+  file.close();
+  return offsets_;
+}
+
+void Output::adopt(Shape offsets) {
+  refuse_existing();
+  discards_partial_ = true;
+  offsets_ = std::move(offsets);
+}
+
+sys::FileArray Output::elements(std::size_t array) const {
+  return {*partial_, offsets_[array], arrays_[array].shape, arrays_[array].type.bytes()};
+}
+
+void Output::write(std::size_t array, const Region& region, const std::byte* values) const {
+  const sys::FileArray target = elements(array);
+  target.write(region, values);
+  if (const auto range = target.settled(region)) partial_->start_write_back(range->offset, range->bytes);
+}
+
+void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
+  if (appended_to_) {
+    const sys::File old(path_, O_RDONLY);
+    copy.copy_from(old, 0, 0, old.status().bytes);
+  }
+  h5::ResultFile file(copy.path(), appended_to_ ? Mode::extend : Mode::create);
+  file.remove(replaced_);
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    const h5::ResultArray& array = arrays_[i];
+    if (array.is_variable_length) {
+      file.add_lists(array, elements(i));
+    } else if (options_.compress > 0 && array.stored_bytes() > 0 && !array.shape.empty()) {
+      file.add_compressed(array, options_.compress, elements(i), pool);
+    } else {
+      copy.copy_from(*partial_, offsets_[i], file.add(array), array.stored_bytes());
+    }
+  }
+  file.close();
+}
+
+void Output::annotate(const sys::File& file, const h5::Attributes& facts) const {
+  h5::ResultFile result(file.path(), Mode::extend);
+  for (const h5::ResultArray& array : arrays_) {
+    result.annotate(array.path, facts);
+    result.annotate(array.path, array.attributes);
+  }
+  const std::vector<List> written = lists(!failed_.empty());
+  for (const List& list : written) {
+    result.add_integers(list.path, *list.integers);
+    result.annotate(list.path, {{h5::result_attribute, list.result}});
+  }
+  result.add_dimensions(dimensions_of(arrays_, written));
+  result.close();
+}
+
+/// Adds the report to `file`, and renames it to the output.
+void Output::seal(const sys::File& file, h5::Attributes& facts) const {
+  file.sync();
+  sys::throw_if_stopped();
+  facts.emplace("h5crunch_version", std::string(CRUNCH_VERSION));
+  facts["h5crunch_format"] = result_format;
+  facts[h5::result_attribute] = options_.address.path;
+  facts["command"] = options_.command;
+  if (facts.contains("seconds_startup")) facts["pace"] = pace_of(facts);
+  facts["seconds_total"] = options_.clock.seconds();
+  // By these times, --resume tells our own changes of a file from those of others.
+  const Index modified = file.status().modified_nanoseconds;
+  if (appended_to_) facts[append_times_attribute] = Shape{appended_to_->modified_nanoseconds, modified};
+
+  if (&file == partial_.get()) Journal::remove_from(file);
+  annotate(file, facts);
+  if (appended_to_) file.set_modified(modified);
+  if (const auto old = sys::status_of(path_)) file.take_access_from(path_, old->permissions);
+  file.sync();
+  if (appended_to_) require_undisturbed(options_.address.file, *appended_to_);
+  if (std::rename(file.path().c_str(), path_.c_str()) != 0) {
+    throw SystemError(fmt::format("cannot rename {} to {}: {}", file.path(), path_, std::strerror(errno)));
+  }
+}
+
+h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
+  // A program that knows nothing of our lock may have made the file meanwhile.
+  refuse_existing();
+  if (!needs_copy()) {
+    seal(*partial_, facts);
+    discards_partial_ = false;
+  } else {
+    try {
+      const auto copy = open_beside(copy_path_, O_EXCL);
+      const sys::Stopwatch rewriting;
+      rewrite_into(*copy, pool);
+      copy->sync();
+      facts[options_.compress > 0 ? "seconds_compress" : "seconds_copy"] = rewriting.seconds();
+      seal(*copy, facts);
+    } catch (...) {
+      unlink(copy_path_.c_str());
+      throw;
+    }
+  }
+  // This makes the rename itself last. A folder may be one that we can write to but not read.
+  if (access(folder_of(path_).c_str(), R_OK) == 0) sys::File(folder_of(path_), O_RDONLY).sync();
+  return facts;
+}
+
+}  // namespace crunch::output

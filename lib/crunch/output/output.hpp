@@ -1,0 +1,100 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "crunch/h5/address.hpp"
+#include "crunch/output/companions.hpp"
+#include "crunch/output/lock.hpp"
+#include "crunch/sys/file_array.hpp"
+#include "crunch/sys/stopwatch.hpp"
+
+namespace crunch::output {
+
+struct OutputOptions {
+  /// Its path is the result's name.
+  h5::Address address;
+  bool force = false;
+  bool append = false;
+  /// A gzip level; 0 leaves the result as it is.
+  int compress = 0;
+  /// For the report: the command line, and a clock that started with it.
+  std::string command{};
+  sys::Stopwatch clock{};
+};
+
+/// An address to write to, with the default dataset filled in.
+[[nodiscard]] h5::Address parse_output(const std::string& text);
+
+/// The file that the elements go into until they are all there.
+[[nodiscard]] std::string partial_path(const std::string& output);
+
+/// The way of a result into its file, which at every moment is the old file or the whole new one.
+///
+/// The elements go into OUTPUT.partial, where each dataset is contiguous. If that is all that is asked for,
+/// the file is renamed. To compress or append, a second file is made from it, and that is renamed.
+class Output {
+ public:
+  /// Refuses what the options don't allow, and locks out other runs. It changes no file yet.
+  Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
+         const std::vector<std::string>& input_files);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  /// Removes the partial file, unless it is an earlier run's or `keep_partial` was called.
+  ~Output();
+
+  [[nodiscard]] const sys::File& partial() const { return *partial_; }
+
+  /// Throws SystemError if the disk can't hold the result, its copy where one is made, and `more` bytes.
+  void require_room(Index more = 0) const;
+
+  /// Lays out a new partial file, and returns each dataset's offset.
+  const Shape& create();
+
+  /// Goes on with the partial file that is there.
+  void adopt(Shape offsets);
+
+  void keep_partial() { discards_partial_ = false; }
+
+  /// A network file system shows what other machines wrote only to those who open the file after them.
+  void reopen_partial();
+
+  /// For results that are made on the host. Several threads may call it at once.
+  void write(std::size_t array, const Region& region, const std::byte* values) const;
+
+  /// Has the result published with the dataset NAME_failed, unless there are no `items`.
+  void list_failed(Shape items) { failed_ = std::move(items); }
+
+  /// Makes the result appear, with `facts` and what every result has as its attributes. Returns those.
+  h5::Attributes publish(h5::Attributes facts, sys::ThreadPool& pool);
+
+ private:
+  void refuse_inputs(const std::vector<std::string>& input_files) const;
+  void refuse_existing();
+  [[nodiscard]] std::unique_ptr<sys::File> open_beside(const std::string& path, int flags) const;
+  [[nodiscard]] bool is_appending() const;
+  [[nodiscard]] sys::FileArray elements(std::size_t array) const;
+  [[nodiscard]] bool needs_copy() const;
+  [[nodiscard]] std::vector<List> lists(bool with_failed) const;
+  void rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const;
+  void annotate(const sys::File& file, const h5::Attributes& facts) const;
+  void seal(const sys::File& file, h5::Attributes& facts) const;
+
+  OutputOptions options_;
+  std::vector<h5::ResultArray> arrays_;
+  /// With symbolic links followed, so that the file is replaced and not a link to it.
+  std::string path_;
+  std::string copy_path_;
+  std::optional<Lock> lock_;
+  /// The file that is appended to, as it was first seen under the lock.
+  std::optional<sys::FileStatus> appended_to_;
+  std::vector<std::string> replaced_;
+  std::unique_ptr<sys::File> partial_;
+  Shape offsets_;
+  Shape failed_;
+  bool discards_partial_ = false;
+};
+
+}  // namespace crunch::output

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "crunch/core/error.hpp"
+#include "crunch/h5/array.hpp"
+#include "crunch/h5/catalog.hpp"
+
+namespace crunch::output {
+
+/// The datasets that one run with --shard wrote.
+struct Shard {
+  std::string file;
+  /// The scales come last.
+  std::vector<h5::Entry> datasets;
+  bool has_offsets_dataset = false;
+
+  template <class T>
+  [[nodiscard]] T fact(const char* name, std::size_t dataset = 0) const {
+    const auto value = h5::find<T>(datasets[dataset].report, name);
+    if (!value) throw InputError(file + " is damaged: it has no attribute " + name);
+    return *value;
+  }
+
+  [[nodiscard]] Index index() const { return fact<Shape>("shard").front(); }
+  [[nodiscard]] Index count() const { return fact<Shape>("shard").back(); }
+
+  /// What a dataset's name adds to the result's.
+  [[nodiscard]] std::string suffix(std::size_t dataset) const;
+
+  /// Null unless the result is ragged.
+  [[nodiscard]] ItemOffsets offsets(const h5::Array& values) const;
+  [[nodiscard]] Shape failed_items() const;
+};
+
+/// All shards of one job, in order. Throws InputError if one is missing, repeated or foreign.
+[[nodiscard]] std::vector<Shard> open_shards(const std::vector<std::string>& parts);
+
+}  // namespace crunch::output

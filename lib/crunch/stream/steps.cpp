@@ -1,0 +1,96 @@
+#include "crunch/stream/steps.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "crunch/stream/convert.hpp"
+
+namespace crunch::stream {
+
+Steps::Steps(const graph::Graph& graph, const graph::Pass& pass) : pass_(pass) {
+  for (const graph::Step& step : pass.steps) {
+    const graph::Node& node = *graph.calls()[step.call].node;
+    steps_.push_back({&step, &node, node.plan()});
+  }
+}
+
+Index Steps::outcome_bytes(const Shape& tile) const {
+  Index bytes = 0;
+  for (const auto& [step, node, kernel] : steps_) {
+    const auto& outcomes = node->grid().outcomes;
+    if (outcomes) bytes = std::max(bytes, element_count(outcomes->largest(step->place.largest(tile))));
+  }
+  return bytes;
+}
+
+Index Steps::bytes(const Shape& tile) const {
+  Index bytes = outcome_bytes(tile);
+  for (const auto& [step, node, kernel] : steps_) bytes += kernel->bytes(whole(step->place.largest(tile)));
+  return bytes;
+}
+
+void Steps::allocate(const Device& device, const Shape& tile) {
+  for (auto& [step, node, kernel] : steps_) kernel->reserve(device.queue(), whole(step->place.largest(tile)));
+  if (const Index bytes = outcome_bytes(tile); bytes > 0) outcomes_ = Device::allocate(bytes);
+}
+
+std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
+                                     std::vector<std::byte*> arrays) const {
+  std::vector<SlabOutcomes> troubled;
+  for (const auto& [step, node, kernel] : steps_) {
+    graph::Slab own{step->place.part(slab)};
+    for (const int i : step->operands) own.operands.push_back({arrays[i], pass_.arrays[i].part(slab).count});
+    for (const int i : step->results) own.results.push_back({arrays[i], pass_.arrays[i].part(slab).count});
+    const auto& outcomes = node->grid().outcomes;
+    const Region items = outcomes ? outcomes->part(own.region) : Region{};
+    if (outcomes) own.outcomes = dense(reinterpret_cast<Outcome*>(outcomes_), items.count);
+    kernel->run(device.queue(), own);
+    if (!outcomes || !node->grid().finishes(own.region)) continue;
+    std::vector<Outcome> found(items.size());
+    device.copy_out(reinterpret_cast<std::byte*>(found.data()), outcomes_, items.size());
+    if (std::ranges::count(found, Outcome::done) < items.size())
+      troubled.push_back({step->call, items, found});
+  }
+  return troubled;
+}
+
+std::vector<std::span<std::byte>> Steps::carries(const Region& slab) const {
+  std::vector<std::span<std::byte>> spans;
+  for (const auto& [step, node, kernel] : steps_) {
+    if (step->place.ties.back().axis != pass_.grid.summed_axis()) continue;
+    spans.push_back(kernel->carry(graph::items_in(step->place.part(slab))));
+  }
+  return spans;
+}
+
+bool Steps::has_small_factors(const Device& device, const Region& slab, int array,
+                              const std::vector<std::byte*>& arrays) const {
+  constexpr Index samples = 4096;
+  const auto& [step, node, kernel] = *std::ranges::find_if(
+      steps_, [&](const Planned& planned) { return std::ranges::count(planned.step->results, array) > 0; });
+  const double scale = node->product_scale().value_or(0);
+  if (scale == 0) return false;
+  const double least = pass_.arrays[array].type.is_double ? std::numeric_limits<double>::min()
+                                                          : std::numeric_limits<float>::min();
+  const double bound = std::sqrt(least) / std::sqrt(std::min(scale, 1.0));
+  for (const int i : step->operands) {
+    const Index count = pass_.arrays[i].part(slab).size();
+    // The stride is a prime or 1, so that it meets every channel.
+    const Index stride = count > 64 * samples ? 61 : 1;
+    // A few tiny values, as in the tail of a pulse, are lost beside the others anyway.
+    if (count_small(device.queue(), pass_.arrays[i].type, arrays[i], count, stride, bound) >
+        count / stride / 128) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string Steps::describe() const {
+  std::string text;
+  for (const Planned& planned : steps_) text += (text.empty() ? "" : "; ") + planned.kernel->describe();
+  return text;
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,136 @@
+#include <doctest/doctest.h>
+
+#include "crunch/ops/cholesky.hpp"
+#include "crunch/ops/gemv.hpp"
+#include "crunch/ops/gram.hpp"
+#include "crunch/ops/matmul.hpp"
+#include "crunch/ops/qr.hpp"
+#include "crunch/ops/solve.hpp"
+#include "crunch/ops/spectra.hpp"
+#include "crunch/ops/transform.hpp"
+#include "in_memory.hpp"
+
+using namespace crunch;
+using graph::Value;
+
+namespace {
+
+constexpr Type real32{};
+constexpr Type real64{.is_double = true};
+constexpr Type complex64{.is_complex = true};
+constexpr Index plenty = 1 << 30;
+
+/// Checks the first and the last item of each call with its node's own reference.
+void check_calls(const graph::Graph& graph, const test::InMemory& run) {
+  for (const graph::Call& call : graph.calls()) {
+    const graph::Grid& grid = call.node->grid();
+    for (const bool is_last : {false, true}) {
+      Region item = grid.region();
+      for (int axis = 0; axis < grid.summed_axis(); ++axis) {
+        item.start[axis] = is_last ? item.count[axis] - 1 : 0;
+        item.count[axis] = 1;
+      }
+      graph::Sample sample;
+      for (std::size_t i = 0; i < call.operands.size(); ++i) {
+        sample.inputs.push_back(run.arrays[call.operands[i]].item(grid.operands[i].part(item)));
+      }
+      for (std::size_t i = 0; i < call.results.size(); ++i) {
+        sample.results.push_back(run.arrays[call.results[i]].item(grid.results[i].part(item)));
+      }
+      const graph::Deviation deviation = call.node->verify(sample);
+      CHECK(deviation.values > 0);
+      CHECK(deviation.error() <= deviation.tolerance);
+    }
+  }
+}
+
+/// The graph is right, and has the same bits when `little` memory cuts it into more slabs.
+void check_graph(const graph::Graph& graph, Index little) {
+  test::InMemory whole(graph);
+  test::InMemory cut(graph);
+  whole.run(plenty);
+  cut.run(little);
+  check_calls(graph, whole);
+  CHECK(cut.slabs > whole.slabs);
+  for (const graph::Output& output : graph.outputs()) {
+    CHECK((cut.arrays[output.value].bytes() == whole.arrays[output.value].bytes()));
+  }
+}
+
+void check_node(ops::NodePointer node, const std::vector<Value>& operands, Index little = 256 << 10) {
+  check_graph(graph::graph_of_one(std::move(node), "node", operands, {"", "_second"}), little);
+}
+
+}  // namespace
+
+TEST_CASE("the transforms run on arrays in memory") {
+  graph::Messages messages;
+  for (const Transform transform : {Transform::fft, Transform::ifft, Transform::rfft, Transform::irfft}) {
+    const Value x{"x", {300, 12, 30}, transform == Transform::rfft ? real32 : complex64};
+    check_node(ops::make_transform(x, {{transform}, {1, 2}, ops::Window("hann")}, messages), {x});
+  }
+}
+
+TEST_CASE("the spectra run on arrays in memory") {
+  graph::Messages messages;
+  const Value x{"x", {4, 3, 20000}, real32};
+  for (const auto make : {ops::make_psd, ops::make_spectrogram, ops::make_csd}) {
+    check_node(make(x, {.segment = 32}, messages), {x}, 600 << 10);
+  }
+}
+
+TEST_CASE("the products run on arrays in memory, and widen their operands") {
+  graph::Messages messages;
+  const Value a{"a", {2000, 9, 5}, real32};
+  const Value x{"x", {5}, complex64};
+  const Value y{"y", {2000, 9}, real64};
+  const Value b{"b", {1, 5, 4}, real64};
+  const Value tall{"tall", {100'000, 3}, real32};
+  check_node(ops::make_gemv({a, x, y}, {.coefficients = {{2, 0}, {1, 0}}}, messages), {a, x, y});
+  check_node(ops::make_matmul(a, b, {}, messages), {a, b});
+  check_node(ops::make_gram({tall}, {}, messages), {tall});
+}
+
+TEST_CASE("ragged items run in memory") {
+  graph::Messages messages;
+  Shape offsets{0};
+  for (Index i = 1; i <= 400; ++i) offsets.push_back(offsets.back() + 1 + i * 37 % 900);
+  const Value rows{"rows", {offsets.back(), 4}, real64, std::make_shared<const Shape>(offsets)};
+  check_node(ops::make_gram({rows}, {}, messages), {rows}, 4 << 20);
+}
+
+TEST_CASE("the factorisations run on arrays in memory, and one node feeds another") {
+  graph::Messages messages;
+  graph::Graph graph;
+  const auto call = [&](ops::NodePointer node, const std::vector<graph::ValueId>& operands) {
+    const auto results = graph.add_call(std::move(node), operands, "node");
+    for (const graph::ValueId result : results) graph.add_output({result});
+    return results[0];
+  };
+  const auto a = graph.add_input({"a", {700, 12, 4}, real64});
+  const auto b = graph.add_input({"b", {4}, real64});
+  const auto gram = call(ops::make_gram({graph.value(a)}, {}, messages), {a});
+  call(ops::make_cholesky(graph.value(gram), {}, messages), {gram});
+  call(ops::make_solve(graph.value(gram), graph.value(b), {.is_positive = true}, messages), {gram, b});
+  call(ops::make_qr(graph.value(a), {}, messages), {a});
+  check_graph(graph, 256 << 10);
+}
+
+TEST_CASE("a failed item reaches the sink with its place") {
+  graph::Messages messages;
+  const Value a{"a", {5, 7, 3, 2}, real32};
+  const graph::Graph graph = graph::graph_of_one(ops::make_qr(a, {}, messages), "qr", {a}, {"", "_r"});
+  test::InMemory run(graph);
+  run.arrays[0].set((3 * 7 + 2) * 6, {std::nan(""), 0});
+  run.run(plenty);
+  CHECK((run.failed == std::vector<Shape>{{3, 2}}));
+}
+
+TEST_CASE("a node's message spells options as its front end does") {
+  graph::Messages messages;
+  CHECK_THROWS_WITH_AS(
+      (void)ops::make_psd({"x", {1000, 8}, real32}, {}, messages),
+      "x has the shape (1000, 8), so axis 1 is shorter than a segment of 256; choose a shorter "
+      "segment, or axis=0",
+      InputError);
+}
