@@ -15,7 +15,8 @@ def assert_scales(scales, path="out.h5", name="result", parts=("",)):
     with h5py.File(path) as file:
         for part in parts:
             dimensions = file[name + part].dims
-            assert sum(len(dimension) for dimension in dimensions) == len(scales)
+            assert all(len(dimension) == 1 for dimension in dimensions)
+            assert sum(bool(dimension.label) for dimension in dimensions) == len(scales)
             for (label, axis), exact in scales.items():
                 scale = dimensions[axis][label]
                 assert (scale.name, scale.dtype, dimensions[axis].label) == (f"/{name}_{label}", "f8", label)

@@ -24,6 +24,7 @@ function(crunch_add_in_parts target source parts)
     file(CONFIGURE OUTPUT ${stem}_${part}.cpp
          CONTENT "#define CRUNCH_ONLY_PART ${part}\n#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${stem}_${part}.cpp)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${stem}_${part}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endforeach()
 endfunction()
 
