@@ -20,12 +20,18 @@ endfunction()
 
 # The loops over elements are in the kernels and in these.
 crunch_unite(as_configured crunch_core crunch_sys crunch_references crunch_diff)
-crunch_unite(-O1 crunch_graph crunch_h5 crunch_stream crunch_host_ops crunch_ops)
+crunch_unite(-O1 crunch_graph crunch_h5 crunch_stream crunch_host_ops)
 crunch_unite(-Og crunch_job crunch_output crunch_ranks)
-crunch_unite(-O0 h5crunch h5crunch-bench crunch-kernel-tests crunch-stream-tests)
+crunch_unite(-O0 h5crunch h5crunch-bench crunch-stream-tests)
 
+# nvcc takes only one level of optimisation.
+set(light -O1)
+if(Kokkos_ENABLE_CUDA)
+  set(light as_configured)
+endif()
+crunch_unite(${light} crunch_ops crunch-kernel-tests)
 foreach(folder team fft blas pool ragged spectral solve)
-  crunch_unite(-O1 crunch_${folder}_tests)
+  crunch_unite(${light} crunch_${folder}_tests)
 endforeach()
 crunch_unite(as_configured crunch_bench_cases)
 if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)
