@@ -3,13 +3,15 @@
 #include "crunch/blas/gemv.hpp"
 #include "crunch/blas/gram.hpp"
 #include "crunch/blas/matmul.hpp"
+#include "crunch/team/threads.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
 namespace {
 
-/// A team to each matrix is no contest for a few large ones.
+/// A team to each matrix is no contest for a few large ones, nor is a Serial Kokkos for several threads.
 bool suits_kokkoskernels(Type type, const Shape& shape) {
+  if (is_serial && host_threads() > 1) return false;
   return !type.is_complex && (!on_gpu || shape[0] >= 256);
 }
 

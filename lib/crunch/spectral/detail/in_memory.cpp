@@ -109,6 +109,37 @@ struct BinKernel {
   }
 };
 
+/// A CPU's team hands over the bins of several chains of one segment each. Their places in a BinSink are
+/// neighbours, so it writes whole cache lines.
+template <class R>
+struct CachedBinKernel {
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 32;
+  static constexpr int team_chains = 16;
+  static constexpr int team_bins = 4096;
+
+  Segmenting<R> segmenting;
+  Batch<3> batch;
+  const Complex<R>* spectra;
+  BinSink<R> sink;
+
+  [[nodiscard]] int groups() const { return ceil_div(batch.count, team_chains); }
+  [[nodiscard]] Launch launch() const { return {Index{groups()} * ceil_div(segmenting.bins, team_bins)}; }
+
+  void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const int first_chain = lanes.team().rank % groups() * team_chains;
+    const int first_bin = lanes.team().rank / groups() * team_bins;
+    const int count = std::min(team_chains, batch.count - first_chain);
+    const Index bins = segmenting.bins;
+    Index places[team_chains];
+    for (int i = 0; i < count; ++i) places[i] = batch(first_chain + i)[chain_output];
+    for (int k = first_bin; k < std::min<Index>(first_bin + team_bins, bins); ++k) {
+      const bool doubled = segmenting.doubles(k);
+      for (int i = 0; i < count; ++i) sink(places[i], k, spectra[(first_chain + i) * bins + k], doubled);
+    }
+  }
+};
+
 template <class T>
 class InMemory final : public SegmentTransform<T> {
  public:
@@ -208,6 +239,12 @@ class InMemory final : public SegmentTransform<T> {
                  TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered});
     fft_(space, planes(dense<const T>(tapered, {segments, length_})),
          planes(dense(spectra, {segments, bins_})));
+    if constexpr (!on_gpu && std::is_same_v<Sink, BinSink<R>>) {
+      if (machine_.vectorised) {
+        const CachedBinKernel<R> kernel{segmenting, batch, spectra, sink};
+        return launch_teams("crunch::spectral::bins", space, kernel.launch(), kernel);
+      }
+    }
     launch_teams("crunch::spectral::bins", space,
                  {batch.count * ceil_div(bins_, Bins::tile_size), machine_.vectorised ? 1 : Bins::max_lanes},
                  Bins{segmenting, chains, batch, spectra, sink});
