@@ -13,13 +13,13 @@ using KokkosBatched::Algo;
 using KokkosBatched::Trans;
 
 template <class Data>
-using Array = Kokkos::View<Data, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+using Operand = Kokkos::View<Data, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
 template <class R, class Op>
 struct TeamGemv {
-  Array<R***> a;
-  Array<R**> x;
-  Array<R**> y;
+  Operand<R***> a;
+  Operand<R**> x;
+  Operand<R**> y;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
 #if KOKKOS_VERSION < 30700
@@ -37,7 +37,7 @@ struct TeamGemv {
 /// One matrix of a batch. TeamGemm asks for `stride_0`, which a View no longer has.
 template <class R>
 struct Item {
-  const Array<R***>& batch;
+  const Operand<R***>& batch;
   int index;
 
   [[nodiscard]] KOKKOS_FUNCTION R* data() const { return &batch(index, 0, 0); }
@@ -49,8 +49,8 @@ struct Item {
 
 template <class R>
 struct TeamGram {
-  Array<R***> a;
-  Array<R***> c;
+  Operand<R***> a;
+  Operand<R***> c;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Item<R> matrix{a, team.league_rank()};
@@ -70,16 +70,16 @@ PeerCall launcher(Index batch, Index outputs, const Functor& functor) {
 }
 
 template <class R>
-Array<R***> matrices(void* data, Index batch, Index rows, Index columns) {
-  return Array<R***>(static_cast<R*>(data), batch, rows, columns);
+Operand<R***> matrices(void* data, Index batch, Index rows, Index columns) {
+  return Operand<R***>(static_cast<R*>(data), batch, rows, columns);
 }
 
 template <class R, class Op>
 PeerCall gemv(const Shape& shape, Index outputs, void* a, void* x, void* y) {
   return launcher(shape[0], outputs,
                   TeamGemv<R, Op>{matrices<R>(a, shape[0], shape[1], shape[2]),
-                                  Array<R**>(static_cast<R*>(x), shape[0], shape[1] + shape[2] - outputs),
-                                  Array<R**>(static_cast<R*>(y), shape[0], outputs)});
+                                  Operand<R**>(static_cast<R*>(x), shape[0], shape[1] + shape[2] - outputs),
+                                  Operand<R**>(static_cast<R*>(y), shape[0], outputs)});
 }
 
 template <class R>

@@ -54,7 +54,7 @@ void move_rows(const Array& from, const Shape& from_rows, const Array& to, const
 /// The peer is handed its padded batch. Our block lists are made beforehand too, but the copy into the pool,
 /// the sorting into classes and the release are timed.
 template <class T>
-Result gram(const Case& job) {
+Result pooled_gram(const Case& job) {
   const ExecutionSpace space;
   const Index items = std::ssize(job.lengths);
   const Index n = job.shape.back();
@@ -137,7 +137,7 @@ Result transform(const Case& job) {
 }  // namespace
 
 Result run_ragged(const Case& job) {
-  if (job.operation == "gram") return with_type(job.type, [&]<class T>(T) { return gram<T>(job); });
+  if (job.operation == "gram") return with_type(job.type, [&]<class T>(T) { return pooled_gram<T>(job); });
   return job.type.is_double ? transform<double>(job) : transform<float>(job);
 }
 
