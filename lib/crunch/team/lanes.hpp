@@ -68,7 +68,13 @@ class Lanes {
 
   CRUNCH_INLINE void barrier() const {
 #if CRUNCH_ON_DEVICE
-    __syncthreads();
+    // A team is always a whole block, but the compiler can't tell. The branch keeps it from moving loads of
+    // tables ahead of the barrier, and then spilling them.
+    if (blockDim.z == 1) {
+      __syncthreads();
+    } else {
+      __threadfence_block();
+    }
 #else
     if (host_threads_ != nullptr) host_threads_->team_barrier();
 #endif
