@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "crunch/sys/file.hpp"
 
 namespace crunch::job {
