@@ -27,6 +27,10 @@ struct Case {
   Index segment = 256;
   /// The rows of each item of a ragged batch, whose `shape` then holds their sum.
   Shape lengths{};
+  /// elementwise and reduce: NumPy's name of the function.
+  std::string function{};
+  /// elementwise: the shape of the further operands. reduce: the one axis. transpose: their new order.
+  Shape second{};
 };
 
 struct PeerResult {
@@ -68,5 +72,8 @@ class Device {
 [[nodiscard]] Result run_factorisation(const Case& job);
 [[nodiscard]] Result run_spectrum(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
+[[nodiscard]] Result run_elementwise(const Case& job);
+[[nodiscard]] Result run_reduce(const Case& job);
+[[nodiscard]] Result run_transpose(const Case& job);
 
 }  // namespace crunch::bench

@@ -147,6 +147,9 @@ Result measure(Case job) {
   if (job.operation == "gemv") return run_gemv(job);
   if (job.operation == "gram") return run_gram(job);
   if (job.operation == "matmul") return run_matmul(job);
+  if (job.operation == "elementwise") return run_elementwise(job);
+  if (job.operation == "reduce") return run_reduce(job);
+  if (job.operation == "transpose") return run_transpose(job);
   if (is_spectrum(job)) return run_spectrum(job);
   if (!transforms.contains(job.operation)) return run_factorisation(job);
   job.fft.transform = transforms.at(job.operation);

@@ -94,6 +94,23 @@ class Builder {
     cases_.push_back(job);
   }
 
+  /// A function of items, and of further operands that are broadcast. Their extents of -1 are the first's.
+  void elementwise(const std::string& function, const Shape& item, Shape second = {}) {
+    Case& job = add("elementwise", item, type_);
+    job.function = function;
+    for (Index back = 1; back <= std::ssize(second); ++back) {
+      if (second.end()[-back] < 0) second.end()[-back] = job.shape.end()[-back];
+    }
+    job.second = second;
+  }
+
+  /// The extent -1 of `shape` is as long as the suite's bytes allow.
+  void along(const std::string& operation, const std::string& function, Shape shape, const Shape& axes) {
+    *std::ranges::find(shape, -1) = ceil_div(options_.bytes, -element_count(shape) * type_.bytes());
+    cases_.push_back(
+        {.operation = operation, .type = type_, .shape = shape, .function = function, .second = axes});
+  }
+
  private:
   Case& add(const std::string& operation, Shape item, Type type) {
     item.insert(item.begin(), ceil_div(options_.bytes, element_count(item) * type.bytes()));
@@ -251,9 +268,58 @@ std::vector<Suite> matrix_suites() {
   return all;
 }
 
+std::vector<Suite> array_suites() {
+  const std::vector<Type> all{all_types.begin(), all_types.end()};
+  const auto reduce = [](const std::string& function) {
+    return [=](Builder& b) {
+      const auto add = [&](const Shape& shape, Index axis) { b.along("reduce", function, shape, {axis}); };
+      for (const Index length : {2, 3, 7, 16, 50, 320, 5000}) add({-1, length}, 1);
+      for (const Shape& shape : {Shape{-1}, {-1, 4}, {-1, 37}, {-1, 1001}, {1000, -1}, {3, -1}})
+        add(shape, 0);
+      add({-1, 16, 320, 320}, 1);
+      add({-1, 4, 64}, 1);
+      add({-1, 100, 3}, 1);
+    };
+  };
+  return {
+      {"elementwise-functions", all,
+       [](Builder& b) {
+         for (const char* function : {"negative", "abs", "abs_squared", "angle", "sqrt", "exp", "log", "sin",
+                                      "add", "multiply", "divide", "power", "equal", "where"}) {
+           b.elementwise(function, {}, {-1});
+         }
+       }},
+      {"elementwise-broadcast", all,
+       [](Builder& b) {
+         for (const Index length : {3, 256, 1001}) {
+           b.elementwise("multiply", {length}, {length});
+           b.elementwise("multiply", {length}, {-1, 1});
+         }
+         b.elementwise("multiply", {16, 320, 320}, {-1, 1, 320, 320});
+         b.elementwise("multiply", {15, 7, 33}, {15, 1, 33});
+       }},
+      {"reduce-sum", all, reduce("sum")},
+      {"reduce-max", {real_single, real_double}, reduce("max")},
+      {"reduce-argmax", {real_single, real_double}, reduce("argmax")},
+      {"transpose", all,
+       [](Builder& b) {
+         const auto add = [&](const Shape& shape, const Shape& order) {
+           b.along("transpose", "", shape, order);
+         };
+         for (const Shape& shape : {Shape{-1, 4096}, {-1, 1001}, {-1, 3}, {3, -1}}) add(shape, {1, 0});
+         for (const Index side : {4, 17, 320}) add({-1, side, side}, {0, 2, 1});
+         add({-1, 16, 320, 320}, {0, 2, 3, 1});
+         add({16, -1, 64}, {2, 1, 0});
+         add({-1, 1000, 2}, {1, 0, 2});
+         add({-1, 100, 320}, {1, 0, 2});
+       }},
+  };
+}
+
 std::vector<Suite> suites() {
   std::vector<Suite> all;
-  for (const auto& group : {transform_suites(), product_suites(), spectral_suites(), matrix_suites()}) {
+  for (const auto& group :
+       {transform_suites(), product_suites(), spectral_suites(), matrix_suites(), array_suites()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

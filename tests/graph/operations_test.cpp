@@ -1,10 +1,12 @@
 #include <doctest/doctest.h>
 
 #include "crunch/ops/cholesky.hpp"
+#include "crunch/ops/elementwise.hpp"
 #include "crunch/ops/gemv.hpp"
 #include "crunch/ops/gram.hpp"
 #include "crunch/ops/matmul.hpp"
 #include "crunch/ops/qr.hpp"
+#include "crunch/ops/reduction.hpp"
 #include "crunch/ops/solve.hpp"
 #include "crunch/ops/spectra.hpp"
 #include "crunch/ops/transform.hpp"
@@ -89,6 +91,63 @@ TEST_CASE("the products run on arrays in memory, and widen their operands") {
   check_node(ops::make_gemv({a, x, y}, {.coefficients = {{2, 0}, {1, 0}}}, messages), {a, x, y});
   check_node(ops::make_matmul(a, b, {}, messages), {a, b});
   check_node(ops::make_gram({tall}, {}, messages), {tall});
+}
+
+TEST_CASE("elementwise functions broadcast, and widen their operands") {
+  const Value a{"a", {300, 1, 7}, real32};
+  const Value b{"b", {50, 1}, complex64};
+  const Value c{"c", {300, 50, 7}, real64};
+  check_node(ops::make_elementwise(Function::divide, {a, b}, complex64), {a, b});
+  check_node(ops::make_elementwise(Function::less, {c128{0.1, 0}, c}, real64), {c});
+  check_node(ops::make_elementwise(Function::where, {a, c, c128{-2, 0}}, real64), {a, c});
+  for (const Type type : all_types) check_node(ops::make_convert(c, type), {c});
+}
+
+TEST_CASE("reductions stream along any axis") {
+  using enum ops::Reduction;
+  const auto check = [](ops::Reduction reduction, const Value& x, int axis) {
+    check_node(ops::make_reduction(reduction, x, axis), {x});
+  };
+  for (const ops::Reduction reduction : {sum, min, max, argmin, argmax}) {
+    check(reduction, {"long", {150'001}, real32}, 0);
+    check(reduction, {"tall", {40'000, 3}, real64}, 0);
+    check(reduction, {"wide", {130, 1500}, real32}, 0);
+    check(reduction, {"short", {40'000, 3}, real32}, -1);
+  }
+  check(sum, {"coils", {5, 16, 30, 31}, complex64}, 1);
+}
+
+TEST_CASE("nodes on elements take arrays of no axes, and a sum of nothing is zero") {
+  graph::Graph graph;
+  const auto none = graph.add_input({"none", {0}, real32});
+  const auto sum =
+      graph.add_call(ops::make_reduction(ops::Reduction::sum, graph.value(none), 0), {none}, "sum");
+  const auto cos =
+      graph.add_call(ops::make_elementwise(Function::cos, {graph.value(sum[0])}, real32), sum, "cos");
+  graph.add_output({cos[0]});
+  test::InMemory run(graph);
+  run.run(plenty);
+  CHECK(run.arrays[cos[0]].item({}).values({}).at(0).re == 1);
+  CHECK_THROWS_AS((void)ops::make_reduction(ops::Reduction::max, graph.value(none), 0), InputError);
+}
+
+TEST_CASE("the check of a function or a reduction notices a wrong value") {
+  const Value x{"x", {3}, real32};
+  const auto passes = [](const ops::NodePointer& node, const graph::Values& in, double out) {
+    const graph::Deviation deviation =
+        node->verify({{graph::array_of({std::ssize(in)}, in)}, {graph::array_of({1}, {{out, 0}})}});
+    return deviation.error() <= deviation.tolerance;
+  };
+  const auto check = [&](const ops::NodePointer& node, const graph::Values& in, double right, double wrong) {
+    CHECK(passes(node, in, right));
+    CHECK_FALSE(passes(node, in, wrong));
+    CHECK_FALSE(passes(node, in, std::nan("")));
+  };
+  check(ops::make_elementwise(Function::sqrt, {x}, real32), {{4, 0}}, 2, 2.0001);
+  check(ops::make_elementwise(Function::isnan, {x}, real32), {{4, 0}}, 0, 1);
+  check(ops::make_convert(x, real64), {{4, 0}}, 4, 4.000000001);
+  check(ops::make_reduction(ops::Reduction::sum, x, 0), {{1, 0}, {5, 0}, {5, 0}}, 11, 11.001);
+  check(ops::make_reduction(ops::Reduction::argmax, x, 0), {{1, 0}, {5, 0}, {5, 0}}, 1, 2);
 }
 
 TEST_CASE("ragged items run in memory") {

@@ -64,7 +64,7 @@ inline constexpr int function_count = static_cast<int>(Function::where) + 1;
   return names[static_cast<int>(function)];
 }
 
-[[nodiscard]] constexpr int operand_count(Function function) {
+[[nodiscard]] constexpr int arity_of(Function function) {
   if (function == Function::where) return 3;
   return function >= Function::add ? 2 : 1;
 }

@@ -1,0 +1,191 @@
+#pragma once
+
+// Complex functions for host and device. None overflows before its result does. Infinities, NaN and signed
+// zeros follow Annex G of the C standard, as NumPy's do, except in quotients and signs, where NumPy has rules
+// of its own. `hypotenuse` and `quotient` have no branches, so that a CPU can vectorise them.
+
+#include <limits>
+#include <numbers>
+
+#include "crunch/core/scalar.hpp"
+
+namespace crunch::detail::arrays {
+
+template <class R>
+struct Limits {
+  static constexpr bool is_single = sizeof(R) == 4;
+  static constexpr R infinity = std::numeric_limits<R>::infinity();
+  static constexpr R nan = std::numeric_limits<R>::quiet_NaN();
+  static constexpr R largest = std::numeric_limits<R>::max();
+  /// Squares of numbers between its inverse and itself lose nothing.
+  static constexpr R squarable = static_cast<R>(is_single ? 0x1p50 : 0x1p450);
+  /// An even power of two that brings any other number into that range.
+  static constexpr R rescale = static_cast<R>(is_single ? 0x1p100 : 0x1p700);
+  /// Up to here, `exp` is finite.
+  static constexpr R exponent = is_single ? 88 : 709;
+};
+
+template <class R>
+CRUNCH_INLINE bool is_infinite(R x) {
+  return std::abs(x) == Limits<R>::infinity;
+}
+
+template <class R>
+CRUNCH_INLINE bool is_finite(R x) {
+  return std::abs(x) <= Limits<R>::largest;
+}
+
+/// A number times a power of two, which is exact.
+template <class R>
+struct Rescaled {
+  Complex<R> value;
+  /// `value * unit` is the number.
+  R unit;
+
+  CRUNCH_INLINE explicit Rescaled(const Complex<R>& z) {
+    constexpr R up = Limits<R>::rescale;
+    const R size = std::abs(z.re) > std::abs(z.im) ? std::abs(z.re) : std::abs(z.im);
+    const bool is_large = size > Limits<R>::squarable;
+    const bool is_small = size < 1 / Limits<R>::squarable;
+    value = z * (is_large ? 1 / up : is_small ? up : 1);
+    unit = is_large ? up : is_small ? 1 / up : 1;
+  }
+
+  /// Of `value`. An infinite part makes it infinite, even beside NaN.
+  [[nodiscard]] CRUNCH_INLINE R magnitude() const {
+    const R root = std::sqrt(norm(value));
+    const R unless_real = is_infinite(value.re) ? Limits<R>::infinity : root;
+    return is_infinite(value.im) ? Limits<R>::infinity : unless_real;
+  }
+};
+
+template <class R>
+CRUNCH_INLINE R hypotenuse(const Complex<R>& z) {
+  const Rescaled<R> scaled(z);
+  return scaled.magnitude() * scaled.unit;
+}
+
+/// Smith's method: both are divided by the larger part of `b`.
+template <class R>
+CRUNCH_INLINE Complex<R> quotient(const Complex<R>& a, const Complex<R>& b) {
+  // Where that is the imaginary part, both are multiplied by -i first.
+  const bool turns = std::abs(b.im) > std::abs(b.re);
+  const R major = turns ? b.im : b.re;
+  const R minor = turns ? -b.re : b.im;
+  const R re = turns ? a.im : a.re;
+  const R im = turns ? -a.re : a.im;
+  // The sums below may be twice as large as their terms.
+  const R size = std::abs(re) + std::abs(im) + 2 * std::abs(major);
+  const R half_if_large = size > Limits<R>::largest ? R{0.5} : R{1};
+  const R scale = std::abs(major) < R{0.5} ? R{1} : half_if_large;
+  const R ratio = minor / major;
+  const bool by_zero = std::abs(major) + std::abs(minor) == 0;
+  const R divisor = by_zero ? R{0} : mul_add(minor * scale, ratio, major * scale);
+  return {(by_zero ? re : mul_add(im * scale, ratio, re * scale)) / divisor,
+          (by_zero ? im : mul_add(-re * scale, ratio, im * scale)) / divisor};
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_sign(const Complex<R>& z) {
+  if (is_infinite(z.re) && is_infinite(z.im)) return {Limits<R>::nan, Limits<R>::nan};
+  if (is_infinite(z.re)) return {std::copysign(R{1}, z.re), 0};
+  if (is_infinite(z.im)) return {0, std::copysign(R{1}, z.im)};
+  const Rescaled<R> scaled(z);
+  const R magnitude = scaled.magnitude();
+  if (magnitude == 0) return {0, 0};
+  return {scaled.value.re / magnitude, scaled.value.im / magnitude};
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_sqrt(const Complex<R>& z) {
+  if (is_infinite(z.im)) return {Limits<R>::infinity, z.im};
+  if (z.re == 0 && z.im == 0) return {0, z.im};
+  const Rescaled<R> scaled(z);
+  const R larger = std::sqrt((std::abs(scaled.value.re) + scaled.magnitude()) / 2) * std::sqrt(scaled.unit);
+  const R smaller = z.im / (2 * larger);
+  if (z.re >= 0) return {larger, smaller};
+  return {std::abs(smaller), std::copysign(larger, z.im)};
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_exp(const Complex<R>& z) {
+  if (z.im == 0) return {std::exp(z.re), z.im};
+  if (is_infinite(z.re) && !is_finite(z.im)) {
+    return z.re < 0 ? Complex<R>{0, std::copysign(R{0}, z.im)} : Complex<R>{z.re, Limits<R>::nan};
+  }
+  const bool is_large = z.re > Limits<R>::exponent;
+  const R factor = std::exp(is_large ? z.re / 2 : z.re);
+  return Complex<R>{std::cos(z.im), std::sin(z.im)} * factor * (is_large ? factor : 1);
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_log(const Complex<R>& z) {
+  const R angle = std::atan2(z.im, z.re);
+  const Rescaled<R> scaled(z);
+  const R magnitude = scaled.magnitude();
+  if (scaled.unit != 1) return {std::log(magnitude) + std::log(scaled.unit), angle};
+  if (!(magnitude > R{0.75} && magnitude < R{1.5})) return {std::log(magnitude), angle};
+  // Near the unit circle, the logarithm is the small difference between the magnitude and 1.
+  const bool turns = std::abs(z.im) > std::abs(z.re);
+  const R major = std::abs(turns ? z.im : z.re);
+  const R minor = turns ? z.re : z.im;
+  return {std::log1p(mul_add(minor, minor, (major - 1) * (major + 1))) / 2, angle};
+}
+
+/// `(p cosh y, q sinh y)`, which is a sine or a cosine. A zero stays one, whatever it is multiplied by.
+template <class R>
+CRUNCH_INLINE Complex<R> times_hyperbolic(R p, R q, R y) {
+  const R sign = std::copysign(R{1}, y);
+  if (y == 0) return {p, q == q ? q * y : y};
+  if (is_infinite(y) && p != p) return {Limits<R>::infinity, p};
+  const bool is_large = std::abs(y) > Limits<R>::exponent;
+  const R root = is_large ? std::exp(std::abs(y) / 2) : 1;
+  const R cosh = is_large ? root / 2 : std::cosh(y);
+  const R sinh = is_large ? sign * root / 2 : std::sinh(y);
+  return {p == 0 ? p : p * cosh * root, q == 0 ? q * sign : q * sinh * root};
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_sin(const Complex<R>& z) {
+  if (is_infinite(z.im) && !is_finite(z.re)) return {Limits<R>::nan, Limits<R>::infinity};
+  return times_hyperbolic(std::sin(z.re), std::cos(z.re), z.im);
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_cos(const Complex<R>& z) {
+  return times_hyperbolic(std::cos(z.re), -std::sin(z.re), z.im);
+}
+
+/// `(sin x cos x, sinh y cosh y) / (cos² x + sinh² y)`, in which nothing cancels.
+template <class R>
+CRUNCH_INLINE Complex<R> complex_tan(const Complex<R>& z) {
+  if (z.re == 0) return {z.re, std::tanh(z.im)};
+  if (!is_finite(z.re) && is_infinite(z.im)) return {0, std::copysign(R{1}, z.im)};
+  if (!is_finite(z.re)) return {Limits<R>::nan, z.im == 0 ? z.im : Limits<R>::nan};
+  const R sin = std::sin(z.re);
+  const R cos = std::cos(z.re);
+  // From here on, tanh is 1 in either precision.
+  if (std::abs(z.im) > 20) return {4 * sin * cos * std::exp(-2 * std::abs(z.im)), std::copysign(R{1}, z.im)};
+  const R sinh = std::sinh(z.im);
+  const R divisor = mul_add(cos, cos, sinh * sinh);
+  return {sin * cos / divisor, sinh * std::cosh(z.im) / divisor};
+}
+
+/// As in NumPy, small whole powers are products, so that those of whole numbers are exact.
+template <class R>
+CRUNCH_INLINE Complex<R> complex_power(const Complex<R>& a, const Complex<R>& b) {
+  if (b.re == 0 && b.im == 0) return {1, 0};
+  if (a.re == 0 && a.im == 0) return b.re > 0 ? Complex<R>{0, 0} : Complex<R>{Limits<R>::nan, Limits<R>::nan};
+  if (b.im != 0 || std::floor(b.re) != b.re || std::abs(b.re) >= 100) return complex_exp(b * complex_log(a));
+  Complex<R> square = b.re < 0 ? quotient(Complex<R>{1, 0}, a) : a;
+  int bits = static_cast<int>(std::abs(b.re));
+  for (; bits % 2 == 0; bits /= 2) square = square * square;
+  Complex<R> product = square;
+  for (bits /= 2; bits > 0; bits /= 2) {
+    square = square * square;
+    if (bits % 2 == 1) product = product * square;
+  }
+  return product;
+}
+
+}  // namespace crunch::detail::arrays
