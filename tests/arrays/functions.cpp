@@ -72,6 +72,13 @@ bool is_same_kind(double a, double b) {
          (std::isnan(a) || std::signbit(a) == std::signbit(b));
 }
 
+/// C leaves the signs of zeros and infinities open beside NaN, and where an angle is infinite.
+bool has_open_signs(Function function, c128 z) {
+  if (function == Function::sqrt) return std::isnan(z.im);
+  if (function == Function::exp) return !std::isfinite(z.im);
+  return function >= Function::sin && function <= Function::tan && (!std::isfinite(z.re) || std::isnan(z.im));
+}
+
 TEST_CASE("functions are accurate, on ordinary numbers and over the whole range") {
   Random random(1);
   for_each_function([&](Function function, Type type) {
@@ -108,17 +115,8 @@ TEST_CASE("infinities, NaN and signed zeros are those of the C library") {
     }
     check_calls(function, type, calls, [&](const Values& call, c128 actual) {
       c128 exact = check::exact_function(function, type, call);
-      if (type.is_complex && function >= Function::sqrt && function <= Function::tan &&
-          !check::Deviation::is_finite(call[0])) {
-        // C leaves some signs open here.
-        const auto is_open = [&](double part) {
-          return (part == 0 || std::isinf(part)) &&
-                 !std::isfinite(function == Function::exp ? call[0].im
-                                                          : call[0].re + 0 * exact.re + 0 * exact.im);
-        };
-        const bool is_im_open = is_open(exact.im);
-        if (is_open(exact.re)) exact.re = std::copysign(exact.re, actual.re);
-        if (is_im_open) exact.im = std::copysign(exact.im, actual.im);
+      if (type.is_complex && has_open_signs(function, call[0])) {
+        exact = {std::copysign(exact.re, actual.re), std::copysign(exact.im, actual.im)};
       }
       return is_same_kind(actual.re, exact.re) && is_same_kind(actual.im, exact.im) &&
              is_accurate(function, type, call, actual);

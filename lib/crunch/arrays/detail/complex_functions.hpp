@@ -17,6 +17,7 @@ struct Limits {
   static constexpr R infinity = std::numeric_limits<R>::infinity();
   static constexpr R nan = std::numeric_limits<R>::quiet_NaN();
   static constexpr R largest = std::numeric_limits<R>::max();
+  static constexpr R least_normal = std::numeric_limits<R>::min();
   /// Squares of numbers between its inverse and itself lose nothing.
   static constexpr R squarable = static_cast<R>(is_single ? 0x1p50 : 0x1p450);
   /// An even power of two that brings any other number into that range.
@@ -65,24 +66,42 @@ CRUNCH_INLINE R hypotenuse(const Complex<R>& z) {
   return scaled.magnitude() * scaled.unit;
 }
 
-/// Smith's method: both are divided by the larger part of `b`.
+/// A factor that keeps a sum of the parts of `z` from overflowing, and from being subnormal. It is 1 nearly
+/// always, since a smaller one may cost the lesser part its digits.
 template <class R>
-CRUNCH_INLINE Complex<R> quotient(const Complex<R>& a, const Complex<R>& b) {
+struct Headroom {
+  R factor;
+  R inverse;
+
+  CRUNCH_INLINE explicit Headroom(const Complex<R>& z) {
+    constexpr R up = 0x1p60;
+    const R size = std::abs(z.re) + std::abs(z.im);
+    const bool is_large = size > Limits<R>::largest / 2;
+    const bool is_small = size < Limits<R>::least_normal * up;
+    factor = is_large ? R{0.25} : is_small ? up : 1;
+    inverse = is_large ? 4 : is_small ? 1 / up : 1;
+  }
+};
+
+/// Smith's method: both are divided by the larger part of the denominator.
+template <class R>
+CRUNCH_INLINE Complex<R> quotient(const Complex<R>& numerator, const Complex<R>& denominator) {
+  const Headroom<R> above(numerator);
+  const Headroom<R> below(denominator);
+  const Complex<R> a = numerator * above.factor;
+  const Complex<R> b = denominator * below.factor;
   // Where that is the imaginary part, both are multiplied by -i first.
   const bool turns = std::abs(b.im) > std::abs(b.re);
   const R major = turns ? b.im : b.re;
   const R minor = turns ? -b.re : b.im;
   const R re = turns ? a.im : a.re;
   const R im = turns ? -a.re : a.im;
-  // The sums below may be twice as large as their terms.
-  const R size = std::abs(re) + std::abs(im) + 2 * std::abs(major);
-  const R half_if_large = size > Limits<R>::largest ? R{0.5} : R{1};
-  const R scale = std::abs(major) < R{0.5} ? R{1} : half_if_large;
   const R ratio = minor / major;
   const bool by_zero = std::abs(major) + std::abs(minor) == 0;
-  const R divisor = by_zero ? R{0} : mul_add(minor * scale, ratio, major * scale);
-  return {(by_zero ? re : mul_add(im * scale, ratio, re * scale)) / divisor,
-          (by_zero ? im : mul_add(-re * scale, ratio, im * scale)) / divisor};
+  const R divisor = by_zero ? R{0} : mul_add(minor, ratio, major);
+  return Complex<R>{(by_zero ? re : mul_add(im, ratio, re)) / divisor,
+                    (by_zero ? im : mul_add(-re, ratio, im)) / divisor} *
+         (above.inverse * below.factor);
 }
 
 template <class R>
