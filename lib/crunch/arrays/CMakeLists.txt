@@ -3,10 +3,10 @@ target_link_libraries(crunch_arrays PUBLIC crunch_blas)
 crunch_compact_on_cpu(copy.cpp elementwise.cpp reduce.cpp)
 
 if(NOT Kokkos_ENABLE_CUDA)
-  target_sources(crunch_arrays PRIVATE detail/function_loops.cpp detail/vectorised_copies.cpp detail/vectorised_reduce.cpp)
+  set(vectorised detail/function_loops.cpp detail/vectorised_copies.cpp detail/vectorised_reduce.cpp)
+  target_sources(crunch_arrays PRIVATE ${vectorised})
   # The compiler vectorises their plain loops. It can't while a root must set errno or a comparison may trap,
   # and neither shows in a result.
-  set_source_files_properties(detail/vectorised_reduce.cpp PROPERTIES COMPILE_OPTIONS "-O3")
-  set_source_files_properties(detail/function_loops.cpp PROPERTIES
+  set_source_files_properties(${vectorised} PROPERTIES
     COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -2,6 +2,7 @@
 
 #include "crunch/arrays/detail/vectorised.hpp"
 #include "crunch/arrays/elementwise.hpp"
+#include "crunch/core/packet.hpp"
 #include "crunch/team/async_copy.hpp"
 #include "crunch/team/elementwise.hpp"
 #include "crunch/team/profiling.hpp"
@@ -14,7 +15,7 @@ using namespace detail::arrays;
 /// A team to a tile of at most `Rank` axes.
 template <class T, int Rank>
 struct TransposeKernel {
-  static constexpr int max_lanes = 128;
+  static constexpr int max_lanes = Rank == 2 ? 256 : 128;
   static constexpr int registers = 40;
 
   const T* from;
@@ -67,9 +68,13 @@ struct TransposeKernel {
   }
 };
 
-template <class T, int Rank>
+/// With the kernel of the least rank that will do, since each axis costs every element a division.
+template <class T, int Rank = 2>
 void launch_transpose(const ExecutionSpace& space, const Machine& machine, const TransposePlan& plan,
                       const T* from, T* to) {
+  if constexpr (Rank < max_tile_rank) {
+    if (plan.rank > Rank) return launch_transpose<T, Rank + 1>(space, machine, plan, from, to);
+  }
   using Kernel = TransposeKernel<T, Rank>;
   const int scratch_bytes = plan.scratch_elements * int{sizeof(T)};
   for (const Batch<tile_place_count>& tiles : plan.tiles) {
@@ -99,8 +104,10 @@ void copy_array(const ExecutionSpace& space, const AnyArray& from, const AnyArra
   if (machine.vectorised) return launch_vectorised(space, *plan, from, to);
 #endif
   with_type(to.type, [&]<class T>(T) {
-    const auto launch = plan->rank <= 2 ? launch_transpose<T, 2> : launch_transpose<T, max_tile_rank>;
-    launch(space, machine, *plan, static_cast<const T*>(from.data), static_cast<T*>(to.data));
+    // f64 and c64 are the same to a copy.
+    using Bytes = Packet<std::uint32_t, sizeof(T) / 4>;
+    launch_transpose(space, machine, *plan, static_cast<const Bytes*>(from.data),
+                     static_cast<Bytes*>(to.data));
   });
 }
 

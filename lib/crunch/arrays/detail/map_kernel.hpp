@@ -19,53 +19,52 @@ class PacketView {
   PacketView() = default;
   explicit PacketView(const MapArray& array)
       : data_(static_cast<T*>(array.data)), constant_(scalar_cast<T>(array.constant)), places_(array.places) {
-    within_rows_ = places_.rank == 1 || places_.extents[0].value() % Size == 0;
-    aligned_ = within_rows_ && step() == 1 && reinterpret_cast<std::uintptr_t>(data_) % sizeof(Values) == 0;
+    const bool within_rows = places_.rank == 1 || places_.extents[0].value() % Size == 0;
+    aligned_ = within_rows && step() == 1 && reinterpret_cast<std::uintptr_t>(data_) % sizeof(Values) == 0;
     for (int axis = 1; axis < places_.rank; ++axis) aligned_ &= places_.strides[axis][0] % Size == 0;
   }
 
-  /// Beyond the end, the last element stands in.
   [[nodiscard]] CRUNCH_INLINE Values load(int first) const {
+    if (aligned_ && first + Size <= count())
+      return *reinterpret_cast<const Values*>(data_ + places_(first)[0]);
     Values packet;
-    if (data_ == nullptr) {
-      CRUNCH_UNROLL
-      for (int i = 0; i < Size; ++i) packet.values[i] = constant_;
-    } else if (is_in_one_row(first)) {
-      const T* const start = at(first);
-      if (aligned_) return *reinterpret_cast<const Values*>(start);
-      CRUNCH_UNROLL
-      for (int i = 0; i < Size; ++i) packet.values[i] = start[i * step()];
-    } else {
-      CRUNCH_UNROLL
-      for (int i = 0; i < Size; ++i) packet.values[i] = *at(std::min(first + i, count() - 1));
-    }
+    CRUNCH_UNROLL
+    for (int i = 0; i < Size; ++i) packet.values[i] = constant_;
+    if (data_ != nullptr)
+      each_element(first, [&](int i, const T& element) CRUNCH_INLINED { packet.values[i] = element; });
     return packet;
   }
 
   CRUNCH_INLINE void store(int first, const Values& packet) const {
-    if (aligned_ && is_in_one_row(first)) {
-      *reinterpret_cast<Values*>(at(first)) = packet;
+    if (aligned_ && first + Size <= count()) {
+      *reinterpret_cast<Values*>(data_ + places_(first)[0]) = packet;
     } else {
-      CRUNCH_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        if (first + i < count()) *at(first + i) = packet.values[i];
-      }
+      each_element(first, [&](int i, T& element) CRUNCH_INLINED { element = packet.values[i]; });
     }
   }
 
  private:
   [[nodiscard]] CRUNCH_INLINE int count() const { return places_.count; }
   [[nodiscard]] CRUNCH_INLINE Index step() const { return places_.strides[0][0]; }
-  [[nodiscard]] CRUNCH_INLINE T* at(int element) const { return data_ + places_(element)[0]; }
-  [[nodiscard]] CRUNCH_INLINE bool is_in_one_row(int first) const {
-    return within_rows_ && first + Size <= count();
+
+  /// A row, which is a run of the innermost axis, has two elements or more. So a packet that begins at a
+  /// multiple of its size lies in at most two.
+  template <class Body>
+  CRUNCH_INLINE void each_element(int first, const Body& body) const {
+    static_assert(Size <= 4);
+    if (first >= count()) return;
+    const int left = places_.extents[0].value() - places_.extents[0].divide(first).remainder;
+    const Index in_row = places_(first)[0];
+    const Index in_next_row = Size > 1 && left < Size ? places_(first + left)[0] - left * step() : 0;
+    CRUNCH_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      if (first + i < count()) body(i, data_[(i < left ? in_row : in_next_row) + i * step()]);
+    }
   }
 
   T* data_ = nullptr;
   T constant_{};
   Batch<1> places_;
-  /// No packet straddles two runs of the innermost axis.
-  bool within_rows_ = false;
   /// One instruction moves a packet.
   bool aligned_ = false;
 };

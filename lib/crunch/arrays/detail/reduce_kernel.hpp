@@ -10,7 +10,23 @@
 
 namespace crunch::detail::arrays {
 
-template <class Reducer>
+/// The columns of an array with a single block. They may be so short that a Batch, with its 64-bit strides,
+/// would take longer to find their first terms than they take to load.
+struct ShortColumns {
+  int count;
+  Divisor row;
+  Divisor inner;
+  int outer_stride;
+
+  CRUNCH_INLINE Term operator()(int column) const {
+    const auto [outer, in_row] = row.divide(column);
+    const auto [strand, within] = inner.divide(in_row);
+    return {Index{outer} * outer_stride + in_row, outer * inner.value() + within, strand};
+  }
+};
+
+/// `Length` holds the number of terms.
+template <class Reducer, class Columns, class Length>
 struct ReduceKernel {
   using R = typename Reducer::Value;
 
@@ -24,8 +40,8 @@ struct ReduceKernel {
   const R* in;
   Reducer reducer;
   /// The first term of each column.
-  Batch<term_offset_count> columns;
-  Index terms;
+  Columns columns;
+  Length terms;
   /// Between two terms of a strand.
   Index pitch;
   int log_strands;
@@ -61,8 +77,8 @@ struct ReduceKernel {
     for (int q = 0; q < lane_columns; ++q) {
       const int column = lane.rank + q * max_lanes;
       const Term start = columns(first + std::min(column, count - 1));
-      const int left =
-          static_cast<int>(std::min(terms - start[term_place], Index{ReducePlan::depth} * strands));
+      const Length beyond = terms - static_cast<Length>(start[term_place]);
+      const auto left = static_cast<int>(std::min<Length>(beyond, ReducePlan::depth * strands));
       next[q] = in + start[term_input];
       depth[q] = column < count ? (left + strands - 1) >> log_strands : 0;
       value[q] = Reducer::neutral;
@@ -117,30 +133,48 @@ struct ReduceKernel {
   }
 };
 
-template <class Reducer>
-void launch_on_lanes(const ExecutionSpace& space, const Machine& machine, const Blocks& blocks,
-                     const typename Reducer::Value* in, const Reducer& reducer) {
-  using Kernel = ReduceKernel<Reducer>;
-  const Index strands = blocks.plan.strands;
-  const Index block = blocks.plan.block();
-  const Index inner = blocks.inner;
-  Kernel kernel{in, reducer, {}, blocks.terms, strands * inner, std::countr_zero(std::uint64_t(strands))};
+template <class Length, class Reducer, class Columns>
+void launch_columns(const ExecutionSpace& space, const Machine& machine, const Blocks& blocks,
+                    const typename Reducer::Value* in, const Reducer& reducer, const Columns& columns) {
+  using Kernel = ReduceKernel<Reducer, Columns, Length>;
+  const unsigned strands = blocks.plan.strands;
+  Kernel kernel{in,
+                reducer,
+                columns,
+                static_cast<Length>(blocks.terms),
+                strands * blocks.inner,
+                std::countr_zero(strands)};
   ScratchLayout layout;
   if (strands > 1) {
     kernel.team_columns -= static_cast<int>(Kernel::most_columns % kernel.pitch);
-    kernel.inner = Divisor(static_cast<int>(inner));
+    kernel.inner = Divisor(static_cast<int>(blocks.inner));
     kernel.values = layout.add<typename Reducer::Value>(Kernel::slot(Kernel::most_columns));
     kernel.places = layout.add<int>(Reducer::has_places ? Kernel::slot(Kernel::most_columns) : 0);
+  }
+  const Index teams = ceil_div(columns.count, kernel.team_columns);
+  launch_teams("crunch::reduce::lanes", space, {teams, Kernel::max_lanes, layout.bytes(), machine.lane_order},
+               kernel);
+}
+
+template <class Reducer>
+void launch_on_lanes(const ExecutionSpace& space, const Machine& machine, const Blocks& blocks,
+                     const typename Reducer::Value* in, const Reducer& reducer) {
+  const Index strands = blocks.plan.strands;
+  const Index block = blocks.plan.block();
+  const Index inner = blocks.inner;
+  if (blocks.count() == 1 && std::max(blocks.outer * strands, blocks.terms) * inner <= Batch<1>::max_count) {
+    const auto row = static_cast<int>(strands * inner);
+    return launch_columns<int>(
+        space, machine, blocks, in, reducer,
+        ShortColumns{static_cast<int>(blocks.outer) * row, Divisor(row), Divisor(static_cast<int>(inner)),
+                     static_cast<int>(blocks.terms * inner)});
   }
   const BatchAxes<term_offset_count> axes(
       {blocks.outer, blocks.count(), strands, inner},
       {Shape{blocks.terms * inner, block * inner, inner, 1},
        Shape{blocks.outer_pitch, blocks.block_pitch, 0, 1}, Shape{0, block, 1, 0}});
   for (const Batch<term_offset_count>& columns : axes.batches()) {
-    kernel.columns = columns;
-    const Index teams = ceil_div(columns.count, kernel.team_columns);
-    launch_teams("crunch::reduce::lanes", space,
-                 {teams, Kernel::max_lanes, layout.bytes(), machine.lane_order}, kernel);
+    launch_columns<Index>(space, machine, blocks, in, reducer, columns);
   }
 }
 

@@ -82,9 +82,17 @@ struct Finder {
   [[nodiscard]] CRUNCH_INLINE static bool beats(R a, R b) { return !(a >= b) & (b == b); }
 
   CRUNCH_INLINE static void take(R& best, int& place, R term, int its_place) {
+#if CRUNCH_ON_DEVICE
     const bool wins = beats(term, best);
     best = wins ? term : best;
     place = wins ? its_place : place;
+#else
+    // The same in two choices, which is the form that GCC vectorises.
+    const R lesser = term >= best ? best : term;
+    const int its = term >= best ? place : its_place;
+    place = best == best ? its : place;
+    best = best == best ? lesser : best;
+#endif
   }
 
   CRUNCH_INLINE static void merge(R& best, int& place, R other, int its_place) {

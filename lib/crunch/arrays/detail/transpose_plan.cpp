@@ -5,6 +5,8 @@
 namespace crunch::detail::arrays {
 namespace {
 
+constexpr Index tile_bytes = 16 << 10;
+
 /// Runs of so many bytes need no tiles.
 constexpr Index long_run_bytes = 128;
 
@@ -141,7 +143,7 @@ std::optional<TransposePlan> plan_transpose(const AnyArray& from, const AnyArray
   for (Axis& axis : axes) writing.push_back(&axis);
   const Order reading = reading_order(writing);
   if (reads_long_runs(reading, writing, to.type.bytes())) return std::nullopt;
-  grow_tile(reading, writing, (machine.vectorised ? 64 << 10 : 16 << 10) / to.type.bytes());
+  grow_tile(reading, writing, tile_bytes / to.type.bytes());
 
   TransposePlan plan;
   int limit = left_of_first;

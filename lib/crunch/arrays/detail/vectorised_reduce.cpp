@@ -15,7 +15,8 @@ struct ReduceRows {
   static constexpr int max_lanes = 1;
   static constexpr int registers = 1;
   static constexpr int room = 1024;
-  /// Shorter rows than this are no use to a vector, so the inner loops run across the outer places.
+  static constexpr int rows_at_once = 4;
+  /// Rows of no more than this are little use to a vector, so the inner loops run across the outer places.
   static constexpr int short_row = 8;
 
   const R* in;
@@ -31,77 +32,78 @@ struct ReduceRows {
     int places[room];
   };
 
+  /// A team's part of the array.
+  struct Box {
+    Term corner;
+    int outers;
+    int terms;
+    int width;
+  };
+
   void operator()(const Lanes& lanes, Scratch scratch) const {
     const auto [outer, term, inner] = corners(lanes.team().rank);
-    const int strands = blocks.plan.strands;
-    const auto outers = static_cast<int>(std::min(team_outer, blocks.outer - outer));
-    const auto terms = static_cast<int>(std::min(blocks.plan.block(), blocks.terms - term));
-    const auto width = static_cast<int>(std::min(team_inner, blocks.inner - inner));
-    const int row = strands * width;
-    const Index outer_stride = blocks.terms * blocks.inner;
-    const Term corner{outer * outer_stride + term * blocks.inner + inner,
-                      outer * blocks.outer_pitch + term / blocks.plan.block() * blocks.block_pitch + inner,
-                      term};
-
+    const Index block = blocks.plan.block();
+    const Box box{.corner = {(outer * blocks.terms + term) * blocks.inner + inner,
+                             outer * blocks.outer_pitch + term / block * blocks.block_pitch + inner, term},
+                  .outers = static_cast<int>(std::min(team_outer, blocks.outer - outer)),
+                  .terms = static_cast<int>(std::min(block, blocks.terms - term)),
+                  .width = static_cast<int>(std::min(team_inner, blocks.inner - inner))};
     Columns& columns = *scratch[Slot<Columns>{}];
-    std::fill_n(columns.values, outers * row, Reducer::neutral);
-    if constexpr (Reducer::has_places) std::fill_n(columns.places, outers * row, 0);
-    const bool across = row < short_row && outers >= short_row;
-    if (across) {
-      take_across(columns, in + corner[term_input], outers, terms, width);
-    } else {
-      for (int o = 0; o < outers; ++o) {
-        take_along(columns, o * row, in + corner[term_input] + o * outer_stride, terms, width);
+    const Term next_outer{blocks.terms * blocks.inner, blocks.outer_pitch, 0};
+    const Term next_inner{1, 1, 0};
+    if (blocks.plan.strands * box.width <= short_row && box.outers >= short_row) {
+      for (int c = 0; c < box.width; ++c) {
+        const Term first = moved(box.corner, c, next_inner);
+        take_across(columns, in + first[term_input], box);
+        finish(columns, first, box.outers, next_outer);
       }
-    }
-
-    const Reducer local = reducer;
-    const auto place_of = [&](int at) { return Reducer::has_places ? columns.places[at] * strands : 0; };
-    const int outer_step = across ? 1 : row;
-    const int column_step = across ? outers : 1;
-    for (int o = 0; o < outers; ++o) {
-      for (int c = 0; c < width; ++c) {
-        int at = o * outer_step + c * column_step;
-        R value = columns.values[at];
-        int place = place_of(at);
-        for (int strand = 1; strand < strands; ++strand) {
-          at += width * column_step;
-          Reducer::merge(value, place, columns.values[at], place_of(at) + strand);
-        }
-        local.store({corner[term_input] + o * outer_stride + c,
-                     corner[term_result] + o * blocks.outer_pitch + c, term},
-                    value, place);
+    } else {
+      for (int o = 0; o < box.outers; ++o) {
+        const Term first = moved(box.corner, o, next_outer);
+        take_along(columns, in + first[term_input], box);
+        finish(columns, first, box.width, next_inner);
       }
     }
   }
 
-  void take_along(Columns& columns, int at, const R* first, int terms, int width) const {
-    constexpr int rows_at_once = 4;
+  CRUNCH_INLINE static Term moved(const Term& term, int steps, const Term& step) {
+    return {term[term_input] + steps * step[term_input], term[term_result] + steps * step[term_result],
+            term[term_place]};
+  }
+
+  /// For all the inner places of one outer place. Their strands are neighbours in memory.
+  void take_along(Columns& columns, const R* first, const Box& box) const {
     const int strands = blocks.plan.strands;
     const Index pitch = strands * blocks.inner;
-    const auto take = [&]<int Rows>(int depth, int count) {
-      take_rows<Rows>(reducer, columns.values + at, columns.places + at, first + depth * pitch, 1, pitch,
-                      depth, count);
+    const auto take = [&]<int Rows>(std::integral_constant<int, Rows>, int depth, int count) CRUNCH_INLINED {
+      take_rows<Rows>(reducer, columns.values, columns.places, first + depth * pitch, 1, pitch, depth, count);
     };
-    const int rows = terms >> std::countr_zero(static_cast<unsigned>(strands));
+    clear(columns, strands * box.width);
     int depth = 0;
-    for (; depth + rows_at_once <= rows; depth += rows_at_once) {
-      take.template operator()<rows_at_once>(depth, strands * width);
+    for (; (depth + rows_at_once) * strands <= box.terms; depth += rows_at_once) {
+      take(std::integral_constant<int, rows_at_once>{}, depth, strands * box.width);
     }
-    for (; depth * strands < terms; ++depth) {
-      take.template operator()<1>(depth, std::min(strands, terms - depth * strands) * width);
+    for (; depth * strands < box.terms; ++depth) {
+      take(std::integral_constant<int, 1>{}, depth,
+           std::min(strands, box.terms - depth * strands) * box.width);
     }
   }
 
-  void take_across(Columns& columns, const R* first, int outers, int terms, int width) const {
+  /// For all the outer places of one inner place.
+  void take_across(Columns& columns, const R* first, const Box& box) const {
     const int strands = blocks.plan.strands;
-    for (int term = 0; term < terms; ++term) {
-      for (int c = 0; c < width; ++c) {
-        const int at = (term % strands * width + c) * outers;
-        take_rows<1>(reducer, columns.values + at, columns.places + at, first + term * blocks.inner + c,
-                     blocks.terms * blocks.inner, 0, term / strands, outers);
+    clear(columns, strands * box.outers);
+    for (int strand = 0; strand < strands; ++strand) {
+      for (int term = strand, depth = 0; term < box.terms; term += strands, ++depth) {
+        take_rows<1>(reducer, columns.values + strand * box.outers, columns.places + strand * box.outers,
+                     first + term * blocks.inner, blocks.terms * blocks.inner, 0, depth, box.outers);
       }
     }
+  }
+
+  CRUNCH_INLINE static void clear(Columns& columns, int count) {
+    std::fill_n(columns.values, count, Reducer::neutral);
+    if constexpr (Reducer::has_places) std::fill_n(columns.places, count, 0);
   }
 
   /// Gives each of `count` columns its terms from `depth` on, which lie `pitch` apart.
@@ -118,6 +120,27 @@ struct ReduceRows {
       values[i] = value;
       if constexpr (Reducer::has_places) places[i] = place;
     }
+  }
+
+  /// Merges the strands of `count` results, whose first terms are `step` apart, and stores them.
+  CRUNCH_INLINE void finish(Columns& columns, const Term first, int count, const Term step) const {
+    const int strands = blocks.plan.strands;
+    if constexpr (Reducer::has_places) {
+      for (int i = 0; i < strands * count; ++i) columns.places[i] *= strands;
+    }
+    for (int strand = 1; strand < strands; ++strand) {
+      for (int i = 0, other = strand * count; i < count; ++i, ++other) {
+        Reducer::merge(columns.values[i], columns.places[i], columns.values[other],
+                       place_at(columns, other) + strand);
+      }
+    }
+    const Reducer local = reducer;
+    for (int i = 0; i < count; ++i)
+      local.store(moved(first, i, step), columns.values[i], place_at(columns, i));
+  }
+
+  CRUNCH_INLINE static int place_at(const Columns& columns, int i) {
+    return Reducer::has_places ? columns.places[i] : 0;
   }
 };
 
