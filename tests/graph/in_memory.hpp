@@ -66,10 +66,12 @@ class InMemory final : public stream::Sink {
     }
   }
 
+  [[nodiscard]] const graph::Graph& graph() const { return graph_; }
+
   void run(Index memory) {
     static sys::ThreadPool pool(3);
     static const auto* device = new stream::Device(pool);
-    for (const graph::Pass& pass : graph::cut_into_passes(graph_)) {
+    for (const graph::Pass& pass : graph::cut_into_passes(graph_, {memory})) {
       std::vector<stream::Parts> reads;
       for (const graph::ValueId value : pass.reads) reads.push_back({&arrays[value]});
       stream::Flow flow(graph_, pass, reads, *device, pool, {pass.grid.region(), memory});
@@ -98,7 +100,7 @@ class InMemory final : public stream::Sink {
   Index slabs = 0;
 
  private:
-  const graph::Graph& graph_;
+  graph::Graph graph_;
 };
 
 }  // namespace crunch::test

@@ -158,21 +158,33 @@ TEST_CASE("ragged items run in memory") {
   check_node(ops::make_gram({rows}, {}, messages), {rows}, 4 << 20);
 }
 
-TEST_CASE("the factorisations run on arrays in memory, and one node feeds another") {
+TEST_CASE("the factorisations run on arrays in memory") {
+  graph::Messages messages;
+  const Value a{"a", {3000, 4, 4}, real64};
+  const Value b{"b", {4}, real64};
+  check_node(ops::make_solve(a, b, {}, messages), {a, b});
+  check_node(ops::make_qr(a, {}, messages), {a});
+}
+
+TEST_CASE("one node feeds another within a pass") {
   graph::Messages messages;
   graph::Graph graph;
-  const auto call = [&](ops::NodePointer node, const std::vector<graph::ValueId>& operands) {
-    const auto results = graph.add_call(std::move(node), operands, "node");
-    for (const graph::ValueId result : results) graph.add_output({result});
-    return results[0];
-  };
   const auto a = graph.add_input({"a", {700, 12, 4}, real64});
-  const auto b = graph.add_input({"b", {4}, real64});
-  const auto gram = call(ops::make_gram({graph.value(a)}, {}, messages), {a});
-  call(ops::make_cholesky(graph.value(gram), {}, messages), {gram});
-  call(ops::make_solve(graph.value(gram), graph.value(b), {.is_positive = true}, messages), {gram, b});
-  call(ops::make_qr(graph.value(a), {}, messages), {a});
-  check_graph(graph, 256 << 10);
+  const auto gram = graph.add_call(ops::make_gram({graph.value(a)}, {}, messages), {a}, "gram");
+  graph.add_output(
+      {graph.add_call(ops::make_cholesky(graph.value(gram[0]), {}, messages), gram, "cholesky")[0]});
+  CHECK(graph::cut_into_passes(graph, {plenty}).size() == 1);
+  test::InMemory joined(graph);
+  joined.run(256 << 10);
+
+  test::InMemory squares(graph::graph_of_one(graph.calls()[0].node, "gram", {graph.value(a)}, {""}));
+  squares.run(plenty);
+  test::InMemory factors(
+      graph::graph_of_one(graph.calls()[1].node, "cholesky", {graph.value(gram[0])}, {""}));
+  factors.arrays[0] = squares.arrays[1];
+  factors.run(plenty);
+  check_calls(factors.graph(), factors);
+  CHECK((joined.arrays.back().bytes() == factors.arrays.back().bytes()));
 }
 
 TEST_CASE("a failed item reaches the sink with its place") {

@@ -1,5 +1,6 @@
 #include "crunch/graph/graph.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace crunch::graph {
@@ -7,6 +8,7 @@ namespace crunch::graph {
 ValueId Graph::add_value(Value value, std::optional<CallId> origin) {
   values_.push_back(std::move(value));
   origins_.push_back(origin);
+  is_operand_.push_back(false);
   return value_count() - 1;
 }
 
@@ -24,6 +26,7 @@ std::vector<ValueId> Graph::add_call(std::shared_ptr<const Node> node, std::vect
       throw std::logic_error(name + " was built for another operand than " + operand.name);
     }
   }
+  for (const ValueId operand : operands) is_operand_[operand] = true;
   const bool takes_lists = !operands.empty() && value(operands[0]).is_variable_length;
   Call call{std::move(node), name, std::move(operands), {}};
   for (const Binding& result : grid.results) {
@@ -34,12 +37,43 @@ std::vector<ValueId> Graph::add_call(std::shared_ptr<const Node> node, std::vect
   return calls_.emplace_back(std::move(call)).results;
 }
 
+bool Graph::is_output(ValueId id) const { return std::ranges::count(outputs_, id, &Output::value) > 0; }
+
+Graph Graph::pruned() const {
+  std::vector<bool> is_needed(values_.size());
+  const auto is_called = [&](const Call& call) {
+    return std::ranges::any_of(call.results, [&](ValueId id) -> bool { return is_needed[id]; });
+  };
+  for (const Output& output : outputs_) is_needed[output.value] = true;
+  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
+    if (!is_called(*call)) continue;
+    for (const ValueId operand : call->operands) is_needed[operand] = true;
+  }
+  Graph graph;
+  std::vector<ValueId> renamed(values_.size());
+  for (const ValueId input : inputs_) renamed[input] = graph.add_input(value(input));
+  for (Call call : calls_) {
+    if (!is_called(call)) continue;
+    for (ValueId& operand : call.operands) operand = renamed[operand];
+    const std::vector<ValueId> results = graph.add_call(call.node, call.operands, call.name);
+    for (std::size_t i = 0; i < results.size(); ++i) renamed[call.results[i]] = results[i];
+  }
+  for (Output output : outputs_) {
+    output.value = renamed[output.value];
+    graph.add_output(std::move(output));
+  }
+  return graph;
+}
+
 Graph graph_of_one(std::shared_ptr<const Node> node, const std::string& name,
                    const std::vector<Value>& inputs, const std::vector<std::string>& suffixes) {
   Graph graph;
   for (const Value& input : inputs) graph.add_input(input);
   const std::vector<ValueId> results = graph.add_call(std::move(node), graph.inputs(), name);
-  for (std::size_t i = 0; i < results.size(); ++i) graph.add_output({results[i], suffixes.at(i)});
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    graph.add_output({results[i], suffixes.at(i), Kind::floating,
+                      i == 0 ? graph.calls()[0].node->grid().scales : std::vector<Scale>{}});
+  }
   return graph;
 }
 

@@ -27,6 +27,8 @@ struct Output {
   ValueId value = 0;
   /// What its dataset's name adds to the one that the user gave.
   std::string suffix{};
+  Kind kind = Kind::floating;
+  std::vector<Scale> scales{};
 };
 
 /// What a job computes. A call comes after those whose results it takes.
@@ -39,6 +41,12 @@ class Graph {
                                 const std::string& name);
 
   void add_output(Output output) { outputs_.push_back(std::move(output)); }
+
+  /// The same graph without the calls that no output needs. The inputs all stay.
+  [[nodiscard]] Graph pruned() const;
+
+  [[nodiscard]] bool is_output(ValueId id) const;
+  [[nodiscard]] bool is_operand(ValueId id) const { return is_operand_[id]; }
 
   [[nodiscard]] const Value& value(ValueId id) const { return values_[id]; }
   [[nodiscard]] int value_count() const { return static_cast<int>(values_.size()); }
@@ -55,6 +63,7 @@ class Graph {
 
   std::vector<Value> values_;
   std::vector<std::optional<CallId>> origins_;
+  std::vector<bool> is_operand_;
   std::vector<ValueId> inputs_;
   std::vector<Call> calls_;
   std::vector<Output> outputs_;

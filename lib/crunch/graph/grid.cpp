@@ -45,6 +45,12 @@ Region Grid::region() const {
   return whole(extents);
 }
 
+Shape Grid::smallest_tile() const {
+  Shape tile(batch.size(), 1);
+  tile.push_back(std::clamp<Index>(sum.extent, 1, sum.block));
+  return tile;
+}
+
 const Binding& Grid::main_array() const {
   if (operands.empty()) return results[0];
   return *std::ranges::max_element(operands, {},
@@ -53,6 +59,16 @@ const Binding& Grid::main_array() const {
 
 Region batch_of(const Region& slab) {
   return {{slab.start.begin(), slab.start.end() - 1}, {slab.count.begin(), slab.count.end() - 1}};
+}
+
+Region item_at(const Region& slab, Index number) {
+  Region item = slab;
+  const Shape place = unravel(number, batch_of(slab).count);
+  for (std::size_t axis = 0; axis < place.size(); ++axis) {
+    item.start[axis] += place[axis];
+    item.count[axis] = 1;
+  }
+  return item;
 }
 
 Index items_in(const Region& slab) { return batch_of(slab).size(); }

@@ -27,6 +27,11 @@ struct Binding {
   /// The shape that holds its part of any slab with the extents `tile`.
   [[nodiscard]] Shape largest(const Shape& tile) const;
 
+  /// The bytes of that shape.
+  [[nodiscard]] Index bytes(const Shape& tile) const {
+    return saturated_product({saturated_product(largest(tile)), type.bytes()});
+  }
+
   [[nodiscard]] bool runs_along(int grid_axis) const;
 
   /// For each of its axes, the elements that neighbouring slabs both need.
@@ -63,6 +68,8 @@ struct Grid {
   std::optional<Binding> outcomes{};
 
   [[nodiscard]] Region region() const;
+  /// One item, and one block of its sum.
+  [[nodiscard]] Shape smallest_tile() const;
   [[nodiscard]] int summed_axis() const { return static_cast<int>(batch.size()); }
 
   /// Whether the results of its items are complete after `slab`.
@@ -76,6 +83,9 @@ struct Grid {
 
 /// A region of a grid without its last axis.
 [[nodiscard]] Region batch_of(const Region& slab);
+
+/// The one item of a region of a grid that has this `number`.
+[[nodiscard]] Region item_at(const Region& slab, Index number);
 
 /// The number of items in a region of a grid.
 [[nodiscard]] Index items_in(const Region& slab);

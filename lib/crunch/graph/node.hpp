@@ -79,6 +79,10 @@ class Node {
   /// Such results underflow long before the operands do.
   [[nodiscard]] virtual std::optional<double> product_scale() const { return std::nullopt; }
 
+  /// Whether it only moves elements, or does a little with each. A pass may then repeat it rather than keep
+  /// its result.
+  [[nodiscard]] virtual bool is_light() const { return false; }
+
  protected:
   Grid grid_;
 };

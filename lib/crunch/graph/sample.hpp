@@ -23,6 +23,8 @@ struct ItemArray {
 struct Sample {
   std::vector<ItemArray> inputs;
   std::vector<ItemArray> results;
+  /// Where in the node's grid it is.
+  Region item{};
 };
 
 /// How far some values of a result are from the exact ones. Its sums have the range to square any double.

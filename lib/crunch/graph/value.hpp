@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "crunch/core/kind.hpp"
 #include "crunch/core/offsets.hpp"
 #include "crunch/core/type.hpp"
 

@@ -36,7 +36,7 @@ void map_parts(const ResultArray& array, Id creation) {
 
 /// Chunks of equal size along the axis that is cut, so that the last isn't mostly padding.
 Shape chunk_for(const ResultArray& array) {
-  Shape chunk = run_tile(array.shape, chunk_bytes / array.type.bytes());
+  Shape chunk = run_tile(array.shape, chunk_bytes / array.element_bytes());
   for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
     chunk[axis] = even_part(array.shape[axis], chunk[axis]);
   }
@@ -65,7 +65,16 @@ Handle ResultFile::create(const std::string& path, Id type, const Shape& shape, 
       writing(H5Dcreate2(file_, path.c_str(), type, make_space(shape), link, creation, H5P_DEFAULT)));
 }
 
-Handle ResultFile::named_type(Type type) const {
+Handle ResultFile::named_type(const ResultArray& array) const {
+  if (array.kind == Kind::integer) return Handle(H5Tcopy(H5T_NATIVE_INT64));
+  if (array.kind == Kind::boolean) {
+    // This is what h5py reads as bool.
+    Handle truth(H5Tenum_create(H5T_NATIVE_INT8));
+    for (const std::int8_t value : {0, 1}) H5Tenum_insert(truth, value == 0 ? "FALSE" : "TRUE", &value);
+    name_type(file_, truth, "bool");
+    return truth;
+  }
+  const Type type = array.type;
   Handle stored = result_type(type);
   if (type.is_complex) name_type(file_, stored, std::string(type.name()));
   return stored;
@@ -78,7 +87,7 @@ Index ResultFile::add(const ResultArray& array) try {
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
   map_parts(array, creation);
-  const Handle dataset = create(array.path, named_type(array.type), array.shape, creation);
+  const Handle dataset = create(array.path, named_type(array), array.shape, creation);
   return array.stored_bytes() > 0 ? static_cast<Index>(H5Dget_offset(dataset)) : 0;
 } catch (...) {
   rethrow_about(path_);
@@ -91,14 +100,14 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
   writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
   writing(H5Pset_shuffle(creation));
   writing(H5Pset_deflate(creation, level));
-  const Handle dataset = create(array.path, named_type(array.type), array.shape, creation);
+  const Handle dataset = create(array.path, named_type(array), array.shape, creation);
   const Partition chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
-    Bytes bytes(element_count(chunk) * array.type.bytes());
+    Bytes bytes(element_count(chunk) * array.element_bytes());
     Bytes spare;
     elements.read(select(chunks[i]), bytes.data());
-    encode_chunk(array.type.bytes(), level, bytes, spare);
+    encode_chunk(array.element_bytes(), level, bytes, spare);
     const auto lock = lock_library();
     writing(
         H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, extents(chunks[i].start).data(), bytes.size(), bytes.data()));
@@ -110,20 +119,20 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
 void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& elements) try {
   const Shape& offsets = *array.offsets;
   const Index items = std::ssize(offsets) - 1;
-  const Handle type(writing(H5Tvlen_create(named_type(array.type))));
+  const Handle type(writing(H5Tvlen_create(named_type(array))));
   name_type(file_, type, fmt::format("{}_list", array.type.name()));
   const Handle dataset = create(array.path, type, {items}, H5P_DEFAULT);
   const Handle file_space = make_space({items});
   Bytes values;
   for (Index first = 0, end = 0; first < items; first = end) {
     sys::throw_if_stopped();
-    end = batch_end(offsets, first, array.type.bytes());
-    values.resize((offsets[end] - offsets[first]) * array.type.bytes());
+    end = batch_end(offsets, first, array.element_bytes());
+    values.resize((offsets[end] - offsets[first]) * array.element_bytes());
     elements.read(select({{offsets[first]}, {offsets[end] - offsets[first]}}), values.data());
     std::vector<hvl_t> lists;
     for (Index i = first; i < end; ++i) {
       lists.push_back({static_cast<std::size_t>(offsets[i + 1] - offsets[i]),
-                       values.data() + (offsets[i] - offsets[first]) * array.type.bytes()});
+                       values.data() + (offsets[i] - offsets[first]) * array.element_bytes()});
     }
     select_in(file_space, select({{first}, {end - first}}));
     writing(H5Dwrite(dataset, type, make_space({end - first}), file_space, H5P_DEFAULT, lists.data()));

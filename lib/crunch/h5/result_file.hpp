@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/kind.hpp"
 #include "crunch/core/offsets.hpp"
 #include "crunch/core/region.hpp"
 #include "crunch/core/type.hpp"
@@ -22,6 +23,10 @@ inline constexpr const char* result_attribute = "h5crunch_result";
 
 /// A dimension scale has this attribute too, which holds the axis of the result that it belongs to.
 inline constexpr const char* scale_attribute = "h5crunch_axis";
+
+/// The results of one program that have names of their own have this attribute, which holds their group's
+/// path.
+inline constexpr const char* group_attribute = "h5crunch_group";
 
 inline constexpr const char* offsets_suffix = "_offsets";
 inline constexpr const char* failed_suffix = "_failed";
@@ -50,11 +55,14 @@ struct ResultArray {
   bool is_variable_length = false;
   /// Whether the result may get the dataset NAME_failed.
   bool may_fail = false;
+  Kind kind = Kind::floating;
+
+  [[nodiscard]] Index element_bytes() const { return stored_element_bytes(kind, type); }
 
   [[nodiscard]] std::optional<Index> scaled_axis() const { return find<Index>(attributes, scale_attribute); }
 
   [[nodiscard]] Index stored_bytes() const {
-    return parts.empty() ? saturated_product({saturated_product(shape), type.bytes()}) : 0;
+    return parts.empty() ? saturated_product({saturated_product(shape), element_bytes()}) : 0;
   }
 };
 
@@ -79,7 +87,7 @@ class ResultFile {
   void close();
 
  private:
-  [[nodiscard]] Handle named_type(Type type) const;
+  [[nodiscard]] Handle named_type(const ResultArray& array) const;
   [[nodiscard]] Handle create(const std::string& path, Id type, const Shape& shape, Id creation) const;
 
   std::string path_;

@@ -79,7 +79,8 @@ std::optional<output::Report> finished_in_own_file(const JobOptions& options) {
   const h5::Address& address = options.output.address;
   const std::vector<h5::Entry> entries = datasets_in(address.file, "/");
   const auto result = std::ranges::find_if(entries, [&](const h5::Entry& entry) {
-    return (entry.path == address.path || entry.path == address.path + "_real") &&
+    return (entry.path == address.path || entry.path == address.path + "_real" ||
+            h5::find<std::string>(entry.report, h5::group_attribute) == options.output.group()) &&
            entry.report.contains(other_files_attribute) &&
            h5::find<std::string>(entry.report, "request") == options.request;
   });

@@ -37,7 +37,8 @@ class Job {
       world_.together([&] { runner_->run(pass, *map_); });
     }
     mine_.work = runner_->work();
-    if (options_.verify) world_.together([&] { check_sample(); });
+    mine_.verdict = runner_->verdict();
+    if (options_.verify && schedule_->program.empty()) world_.together([&] { check_sample(); });
     const RankSummary all = combine(mine_, *schedule_, world_);
     on_leader([&] { publish(all); });
     return report_;
@@ -82,7 +83,7 @@ class Job {
   void open_inputs(const MakeTask& make) {
     Task task = make(inputs_);
     warnings_ = std::move(task.warnings);
-    schedule_ = schedule_of(std::move(task.graph), inputs_, options_, {world_.rank(), world_.size()});
+    schedule_ = schedule_of(task, inputs_, options_, {world_.rank(), world_.size()});
     arrays_ = result_arrays(*schedule_, options_);
     map_.emplace(*schedule_, options_);
     inputs_identity_ = inputs_.identity();
@@ -95,9 +96,14 @@ class Job {
                           {"inputs", inputs_.names()},
                           {"request", options_.request},
                           {"job", output::digest_text(job)}});
+    report_.kind = arrays_[0].kind;
+    if (task.writes_group) report_.output = options_.output.address.file + ":" + arrays_[0].result;
+    if (!task.program.empty())
+      report_.facts.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
     const ranks::Share shard = options_.shard.value_or(ranks::Share{});
     if (options_.shard) report_.facts["shard"] = Shape{shard.index, shard.count};
-    run_identity_ = fmt::format("{}\n{}/{} {}", job, shard.index, shard.count, options_.output.address.path);
+    run_identity_ = schedule_->signature() +
+                    fmt::format("{}\n{}/{} {}", job, shard.index, shard.count, options_.output.address.path);
   }
 
   void require_one_job() const {
@@ -109,7 +115,7 @@ class Job {
 
   void claim_output() {
     if (auto facts = options_.resume ? finished_facts(options_, arrays_, report_.facts) : std::nullopt) {
-      take_as_finished({report_.output, report_.shape, report_.type, std::move(*facts)});
+      take_as_finished({report_.output, report_.shape, report_.type, std::move(*facts), report_.kind});
     } else {
       output_ = std::make_unique<output::Output>(options_.output, arrays_, inputs_.files());
     }
@@ -183,15 +189,29 @@ class Job {
   }
 
   void add_outcomes(const stream::Tally& tally, h5::Attributes& facts) {
-    output::Troubles troubles;
-    if (tally.troubled_slabs > 0) {
-      troubles = output::troubles_in(map_->outcomes(output_->partial(), 0),
-                                     schedule_->graph.calls()[0].node->grid().outcomes.value().shape);
+    const std::vector<graph::Call>& calls = schedule_->graph.calls();
+    const bool is_program = !schedule_->program.empty();
+    Index failed = 0;
+    Index right_sides = 0;
+    Index ill_conditioned = 0;
+    std::vector<std::string> failed_calls;
+    for (graph::CallId call = 0; call < std::ssize(calls) && tally.troubled_slabs > 0; ++call) {
+      const auto& outcomes = calls[call].node->grid().outcomes;
+      if (!outcomes) continue;
+      output::Troubles troubles =
+          output::troubles_in(map_->outcomes(output_->partial(), call), outcomes->shape);
+      // In a program, as in NumPy, a NaN among the right-hand sides just passes through.
+      const Index count = std::ssize(troubles.failed) - (is_program ? troubles.bad_right_sides : 0);
+      if (count > 0) failed_calls.push_back(fmt::format("{} in {}", count, calls[call].name));
+      failed += count;
+      ill_conditioned += troubles.ill_conditioned;
+      if (is_program) continue;
+      right_sides = troubles.bad_right_sides;
+      output_->list_failed(std::move(troubles.failed));
     }
-    facts.insert({{"failed", std::ssize(troubles.failed)},
-                  {"failed_right_sides", troubles.bad_right_sides},
-                  {"ill_conditioned", troubles.ill_conditioned}});
-    output_->list_failed(std::move(troubles.failed));
+    facts.insert(
+        {{"failed", failed}, {"failed_right_sides", right_sides}, {"ill_conditioned", ill_conditioned}});
+    if (is_program) facts["failed_calls"] = failed_calls;
   }
 
   const JobOptions& options_;

@@ -2,20 +2,11 @@
 
 #include <functional>
 
-#include "crunch/graph/graph.hpp"
-#include "crunch/job/options.hpp"
+#include "crunch/job/schedule.hpp"
 #include "crunch/output/report.hpp"
 #include "crunch/ranks/world.hpp"
 
 namespace crunch::job {
-
-/// What a front end makes of the user's words, once it has opened the inputs.
-struct Task {
-  graph::Graph graph;
-  /// All that changes a value, beside the inputs.
-  std::string settings;
-  std::vector<std::string> warnings{};
-};
 
 using MakeTask = std::function<Task(Inputs&)>;
 

@@ -9,8 +9,8 @@ PartialMap::PartialMap(const Schedule& schedule, const JobOptions& options) {
   std::size_t dataset = 0;
   for (const graph::Output& output : graph.outputs()) {
     const Type type = graph.value(output.value).type;
-    values_[output.value] = {schedule.held(output.value).count, type.bytes() / planes_of(type, options),
-                             dataset};
+    values_[output.value] = {schedule.held(output.value).count,
+                             stored_element_bytes(output.kind, type) / planes_of(type, options), dataset};
     dataset += planes_of(type, options);
   }
   for (const graph::Pass& pass : schedule.passes) {

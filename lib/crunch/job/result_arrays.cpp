@@ -15,7 +15,7 @@ std::vector<HeldScale> scales_of(const Schedule& schedule) {
   const graph::ValueId value = schedule.graph.outputs()[0].value;
   const Region held = schedule.held(value);
   std::vector<HeldScale> scales;
-  for (const graph::Scale& scale : schedule.passes[schedule.write_of(value).pass].grid.scales) {
+  for (const graph::Scale& scale : schedule.graph.outputs()[0].scales) {
     scales.push_back({scale,
                       {schedule.graph.value(value).shape[scale.axis]},
                       {{held.start[scale.axis]}, {held.count[scale.axis]}}});
@@ -23,11 +23,12 @@ std::vector<HeldScale> scales_of(const Schedule& schedule) {
   return scales;
 }
 
-h5::ResultArray array_of(const std::string& suffix, const Shape& shape, const Region& part, Type type,
-                         const JobOptions& options) {
-  const std::string& name = options.output.address.path;
-  h5::ResultArray array{name + suffix, part.count, type, name};
+h5::ResultArray array_of(const Schedule& schedule, const std::string& suffix, const Shape& shape,
+                         const Region& part, Type type, const JobOptions& options) {
+  const std::string path = schedule.name + suffix;
+  h5::ResultArray array{path, part.count, type, schedule.writes_group ? path : schedule.name};
   if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", shape}};
+  if (schedule.writes_group) array.attributes[h5::group_attribute] = schedule.name;
   return array;
 }
 
@@ -40,8 +41,9 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
     const Region& region = schedule.regions[schedule.write_of(output.value).pass];
     h5::require_within_limit(value.shape, "the result");
     h5::ResultArray array =
-        array_of(output.suffix, value.shape, schedule.held(output.value), value.type, options);
-    array.may_fail = schedule.has_outcomes();
+        array_of(schedule, output.suffix, value.shape, schedule.held(output.value), value.type, options);
+    array.kind = output.kind;
+    array.may_fail = schedule.has_outcomes() && schedule.program.empty();
     array.is_variable_length = value.is_variable_length;
     // With a single item there is no batch axis to be empty.
     if (region.size() == 0 && element_count(array.shape) > 0) array.shape.at(0) = 0;
@@ -60,7 +62,7 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
     throw InputError("--split is for a complex result, and this one is real");
   }
   for (const auto& [scale, shape, part] : scales_of(schedule)) {
-    arrays.push_back(array_of("_" + scale.name, shape, part, {.is_double = true}, options));
+    arrays.push_back(array_of(schedule, "_" + scale.name, shape, part, {.is_double = true}, options));
     arrays.back().attributes[h5::scale_attribute] = Index{scale.axis};
   }
   return arrays;

@@ -6,10 +6,31 @@
 #include <algorithm>
 #include <numeric>
 
-#include "crunch/job/progress_bar.hpp"
 #include "crunch/job/result_arrays.hpp"
 
 namespace crunch::job {
+
+namespace {
+
+/// Booleans or integers, from the reals that kernels keep them in.
+std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type, Kind kind) {
+  std::vector<std::byte> stored(count * stored_element_bytes(kind, type));
+  for (Index i = 0; i < count; ++i) {
+    const double value =
+        type.is_double ? reinterpret_cast<const double*>(reals)[i] : reinterpret_cast<const float*>(reals)[i];
+    if (kind == Kind::boolean) {
+      stored[i] = std::byte{value != 0};
+    } else if (std::abs(value) <= 0x1p53) {
+      reinterpret_cast<Index*>(stored.data())[i] = static_cast<Index>(value);
+    } else {
+      throw InputError(fmt::format(
+          "an integer result is {}, but integers are exact only up to 2^53; compute it in floats", value));
+    }
+  }
+  return stored;
+}
+
+}  // namespace
 
 class Runner::FileSink final : public stream::Sink {
  public:
@@ -21,12 +42,17 @@ class Runner::FileSink final : public stream::Sink {
         checkpoints_(*runner.checkpoints_),
         bytes_before_(std::reduce(runner.bytes_in_.begin(), runner.bytes_in_.begin() + pass)),
         bytes_(runner.bytes_in_[pass]),
-        all_bytes_(std::reduce(runner.bytes_in_.begin(), runner.bytes_in_.end())),
-        bar_(runner.options_.shows_progress && runner.world_.is_leader(), all_bytes_) {}
+        all_bytes_(std::reduce(runner.bytes_in_.begin(), runner.bytes_in_.end())) {}
 
   void write(graph::ValueId value, int plane, const Region& region, const std::byte* elements) override {
     const auto [pass, binding] = schedule_.write_of(value);
     const Region held = schedule_.held(value);
+    const auto output = std::ranges::find(schedule_.graph.outputs(), value, &graph::Output::value);
+    std::vector<std::byte> integers;
+    if (output != schedule_.graph.outputs().end() && output->kind != Kind::floating) {
+      integers = as_stored(elements, region.size(), binding.type, output->kind);
+      elements = integers.data();
+    }
     map_.elements(file_, value, plane)
         .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held));
   }
@@ -36,7 +62,7 @@ class Runner::FileSink final : public stream::Sink {
   }
 
   void settle(graph::ValueId value, const Region& region) override {
-    if (std::ranges::count(schedule_.graph.outputs(), value, &graph::Output::value) == 0) return;
+    if (!schedule_.graph.is_output(value)) return;
     for (int plane = 0; plane < planes_of(schedule_.graph.value(value).type, runner_.options_); ++plane) {
       const auto range = map_.elements(file_, value, plane).settled(region.within(schedule_.held(value)));
       if (range) checkpoints_.write_back(*range);
@@ -45,16 +71,19 @@ class Runner::FileSink final : public stream::Sink {
 
   [[nodiscard]] Index carry_room() const override { return checkpoints_.journal().header().carry_bytes; }
   void reach(stream::Progress progress) override { checkpoints_.reach(std::move(progress)); }
+  [[nodiscard]] stream::Inspector* inspector() override {
+    return runner_.checker_ ? &*runner_.checker_ : nullptr;
+  }
   void approve() override { runner_.world_.give_up_if_another_failed(); }
 
   void show(double done) override {
-    if (all_bytes_ == 0) return;
-    bar_.show((static_cast<double>(bytes_before_) + done * static_cast<double>(bytes_)) /
-              static_cast<double>(all_bytes_));
+    if (bytes_ == 0) return;
+    runner_.bar_->show((static_cast<double>(bytes_before_) + done * static_cast<double>(bytes_)) /
+                       static_cast<double>(all_bytes_));
   }
 
  private:
-  const Runner& runner_;
+  Runner& runner_;
   const Schedule& schedule_;
   const PartialMap& map_;
   const sys::File& file_;
@@ -62,7 +91,6 @@ class Runner::FileSink final : public stream::Sink {
   Index bytes_before_;
   Index bytes_;
   Index all_bytes_;
-  ProgressBar bar_;
 };
 
 Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs) {
@@ -82,7 +110,7 @@ Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& reg
   for (const graph::Output& output : schedule.graph.outputs()) {
     const Schedule::Write write = schedule.write_of(output.value);
     if (write.pass == pass && region.size() > 0)
-      bytes += write.binding.part(region).size() * write.binding.type.bytes();
+      bytes += write.binding.part(region).size() * stored_element_bytes(output.kind, write.binding.type);
   }
   return bytes;
 }
@@ -114,6 +142,8 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
     slabs_ += (p == 0 ? "" : "; ") + flows_[p]->describe_slabs();
     bytes_in_.push_back(input_bytes(schedule, p, inputs));
   }
+  if (options.verify && !schedule.program.empty())
+    checker_.emplace(schedule.graph, chunk_spill_path(options, world.rank()));
 }
 
 Index Runner::carry_bytes() const {
@@ -144,6 +174,9 @@ void Runner::count_reuse(std::size_t pass, const std::vector<Region>& remaining)
 void Runner::run(std::size_t pass, PartialMap& map) {
   const bool is_awaited = world_.size() > 1 || pass + 1 == flows_.size();
   if (pass == 0 || world_.size() > 1) open_partial(map);
+  if (pass == 0)
+    bar_.emplace(options_.shows_progress && world_.is_leader(),
+                 std::reduce(bytes_in_.begin(), bytes_in_.end()));
   stream::Progress from = checkpoints_->latest();
   work_.tally = from.tally;
   if (std::cmp_greater(from.pass, pass)) return count_reuse(pass, {});
@@ -164,6 +197,7 @@ void Runner::run(std::size_t pass, PartialMap& map) {
     checkpoints_->record();
     throw;
   }
+  if (pass + 1 == flows_.size()) bar_.reset();
   const sys::Stopwatch syncing;
   if (is_awaited) checkpoints_->record();
   work_.seconds.write += syncing.seconds();

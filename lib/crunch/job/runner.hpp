@@ -1,6 +1,7 @@
 #pragma once
 
-#include "crunch/job/partial.hpp"
+#include "crunch/job/inspection.hpp"
+#include "crunch/job/progress_bar.hpp"
 #include "crunch/output/checkpoints.hpp"
 #include "crunch/ranks/world.hpp"
 #include "crunch/stream/flow.hpp"
@@ -37,6 +38,9 @@ class Runner {
 
   [[nodiscard]] const Work& work() const { return work_; }
 
+  /// What --verify found in the steps of a program.
+  [[nodiscard]] Verdict verdict() const { return checker_ ? checker_->verdict() : Verdict{}; }
+
  private:
   class FileSink;
 
@@ -55,6 +59,8 @@ class Runner {
   std::string slabs_;
   std::optional<sys::File> partial_;
   std::optional<output::Checkpoints> checkpoints_;
+  std::optional<StepChecker> checker_;
+  std::optional<ProgressBar> bar_;
   Work work_;
 };
 

@@ -5,10 +5,26 @@
 
 namespace crunch::job {
 
+/// What a front end makes of the user's words, once it has opened the inputs.
+struct Task {
+  graph::Graph graph;
+  /// All that changes a value, beside the inputs.
+  std::string settings;
+  std::vector<std::string> warnings{};
+  /// Its text, if the graph is a program's and no subcommand's.
+  std::string program{};
+  /// Whether the output's path is a group, in which each output is a result of its own.
+  bool writes_group = false;
+};
+
 /// A job's passes, and which region of each is computed by whom.
 struct Schedule {
   graph::Graph graph;
-  std::vector<graph::Pass> passes;
+  std::string program;
+  /// What the outputs' suffixes are added to.
+  std::string name;
+  bool writes_group = false;
+  std::vector<graph::Pass> passes{};
   /// For each pass: the region of its grid that this run computes, and this rank's share of that.
   std::vector<Region> regions{};
   std::vector<Region> shares{};
@@ -31,9 +47,16 @@ struct Schedule {
     return passes.back().first_read + passes.back().reads.size();
   }
   [[nodiscard]] bool has_outcomes() const;
+
+  /// For each pass, its number as the user counts them. A new one begins only where a value is read again, or
+  /// read back, that has over a quarter of the bytes of the largest input.
+  [[nodiscard]] std::vector<Index> pass_numbers() const;
+
+  /// Differs between runs whose passes do.
+  [[nodiscard]] std::string signature() const;
 };
 
-[[nodiscard]] Schedule schedule_of(graph::Graph graph, const Inputs& inputs, const JobOptions& options,
+[[nodiscard]] Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options,
                                    ranks::Share rank);
 
 /// The extents of the chunks that a pass reads, along the axes of its grid.

@@ -10,16 +10,6 @@
 namespace crunch::job {
 namespace {
 
-Region item_at(const Region& share, Index number) {
-  Region item = share;
-  const Shape place = unravel(number, graph::batch_of(share).count);
-  for (std::size_t axis = 0; axis < place.size(); ++axis) {
-    item.start[axis] += place[axis];
-    item.count[axis] = 1;
-  }
-  return item;
-}
-
 /// The elements of the chunks that one item lies in, which are what it costs.
 Index item_elements(const graph::Grid& grid, Shape grain) {
   grain.back() = grid.region().count.back();
@@ -33,7 +23,7 @@ std::vector<Region> sampled_items(const Region& share, Index elements) {
   const Index count = std::min(items, std::clamp<Index>(most_elements / elements, 2, most_items));
   std::vector<Region> sample;
   for (Index i = 0; i < count; ++i)
-    sample.push_back(item_at(share, (items - 1) * i / std::max<Index>(count - 1, 1)));
+    sample.push_back(graph::item_at(share, (items - 1) * i / std::max<Index>(count - 1, 1)));
   return sample;
 }
 
@@ -69,17 +59,12 @@ class Verifier {
     return elements <= most_elements;
   }
 
-  [[nodiscard]] Verdict check(const Region& item, bool is_small) {
+  /// `place` is in the pass's grid, which lacks a sum that is too short to cut.
+  [[nodiscard]] Verdict check(const Region& place, bool is_small) {
+    const Region item = schedule_.passes[0].steps[0].place.part(place);
     if (has_failed_at(item)) return {.items = 1};
-    const graph::Deviation deviation = node_.verify(sample_at(item, is_small));
-    if (deviation.error() <= deviation.tolerance || std::isnan(deviation.error())) {
-      return {deviation.error(), deviation.tolerance, 1, deviation.values};
-    }
-    throw sys::Failure(
-        sys::ExitCode::mismatch,
-        fmt::format("--verify failed: item {} has a relative error of {:.2g}, and {:.2g} is allowed; "
-                    "nothing was published",
-                    to_string(graph::batch_of(item).start), deviation.error(), deviation.tolerance));
+    return verdict_on(node_.verify(sample_at(item, is_small)),
+                      "item " + to_string(graph::batch_of(item).start));
   }
 
  private:
@@ -95,6 +80,7 @@ class Verifier {
     const std::scoped_lock lock(reading_);
     const graph::Grid& grid = node_.grid();
     graph::Sample sample;
+    sample.item = item;
     for (std::size_t i = 0; i < grid.operands.size(); ++i) {
       sample.inputs.push_back(
           item_array(inputs_.streamed()[i], grid.operands[i].part(item), written_, is_small));
@@ -124,6 +110,16 @@ Verdict& Verdict::operator+=(const Verdict& other) {
   items += other.items;
   values += other.values;
   return *this;
+}
+
+Verdict verdict_on(const graph::Deviation& deviation, const std::string& item) {
+  if (deviation.error() > deviation.tolerance) {
+    throw sys::Failure(sys::ExitCode::mismatch,
+                       fmt::format("--verify failed: {} has a relative error of {:.2g}, and {:.2g} is "
+                                   "allowed; nothing was published",
+                                   item, deviation.error(), deviation.tolerance));
+  }
+  return {deviation.error(), deviation.tolerance, 1, deviation.values};
 }
 
 Verdict verify(const Schedule& schedule, const Inputs& inputs, const Written& written,

@@ -14,6 +14,9 @@ struct Verdict {
   Verdict& operator+=(const Verdict& other);
 };
 
+/// Throws a Failure that names the `item` if it is too far off.
+[[nodiscard]] Verdict verdict_on(const graph::Deviation& deviation, const std::string& item);
+
 /// The results as they lie in a partial file.
 struct Written {
   const sys::File& file;
@@ -23,9 +26,9 @@ struct Written {
   std::string spill_path;
 };
 
-/// Checks the first and the last item of this rank's share, and some between them, side by side on the
-/// threads of `pool`. It reads the results back from the file, so that it covers the whole path of the data.
-/// Throws a Failure if one is wrong. An item that is listed as failed has no values to check.
+/// For a subcommand. Checks the first and the last item of this rank's share, and some between them, side by
+/// side on the threads of `pool`. It reads the results back from the file, so that it covers the whole path
+/// of the data. Throws a Failure if one is wrong. An item that is listed as failed has no values to check.
 [[nodiscard]] Verdict verify(const Schedule& schedule, const Inputs& inputs, const Written& written,
                              sys::ThreadPool& pool);
 

@@ -3,6 +3,6 @@ add_library(crunch_host_ops STATIC coefficients.cpp operands.cpp recording.cpp w
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
-  cholesky.cpp elementwise.cpp gemv.cpp gram.cpp matmul.cpp qr.cpp ragged.cpp reduction.cpp solve.cpp spectra.cpp
-  transform.cpp)
+  cholesky.cpp elementwise.cpp gemv.cpp gram.cpp makers.cpp matmul.cpp qr.cpp ragged.cpp reduction.cpp shapes.cpp solve.cpp
+  spectra.cpp transform.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral)

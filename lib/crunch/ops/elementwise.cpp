@@ -26,6 +26,8 @@ class ElementwiseNode final : public graph::Node {
     grid_.results = {graph::along_first_axes(grid_.batch, grid_.batch.size(), out)};
   }
 
+  [[nodiscard]] bool is_light() const override { return true; }
+
   [[nodiscard]] std::string settings() const override {
     std::string text = name() + " " + std::string(in_.name()) + " " + std::string(out_.name());
     for (const std::optional<c128>& constant : constants_) {

@@ -69,7 +69,7 @@ class SolveNode final : public graph::Node {
                  .columns = b_.axes.size() == 2 ? b_.extent(1) : 1,
                  .assume = settings.is_positive ? Assume::positive : Assume::general,
                  .ridge = settings.ridge} {
-    require_width(b_, options_.columns);
+    if (!settings.is_of_any_width) require_width(b_, options_.columns);
     Shape item{options_.n, options_.columns};
     item.resize(b_.axes.size());
     x_ = result_items(broadcast_batches({a_, b_}), item, settings.column_major);

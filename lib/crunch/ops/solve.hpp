@@ -10,6 +10,8 @@ struct SolveSettings {
   std::optional<bool> vectors{};
   double ridge = 0;
   bool column_major = false;
+  /// Lifts the limit on the columns of B.
+  bool is_of_any_width = false;
 };
 
 [[nodiscard]] NodePointer make_solve(const Value& a, const Value& b, const SolveSettings& settings,

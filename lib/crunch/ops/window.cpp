@@ -68,6 +68,8 @@ LazyWindow Window::weights(Index length, const std::string& tapered) const {
   return window;
 }
 
+std::array<double, 3> cosine_terms_of(const std::string& name) { return cosine_terms.at(name); }
+
 std::vector<double> all_weights(const LazyWindow& window) {
   std::vector<double> all;
   all.reserve(window.length);

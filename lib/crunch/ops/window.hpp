@@ -32,6 +32,9 @@ class Window {
   std::optional<graph::ItemArray> table_;
 };
 
+/// A named window is a - b cos(x) + c cos(2x).
+[[nodiscard]] std::array<double, 3> cosine_terms_of(const std::string& name);
+
 [[nodiscard]] std::vector<double> all_weights(const LazyWindow& window);
 
 }  // namespace crunch::ops

@@ -24,18 +24,28 @@ bool lies_within(const Region& region, const Shape& shape) {
 
 /// One dataset of the whole result, with the shards that hold some of it as its parts.
 h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t dataset, const std::string& name) {
-  h5::ResultArray array{
-      name + shards[0].suffix(dataset), shards[0].fact<Shape>("shard_whole_shape", dataset), {}, name};
+  const std::string result = shards[0].fact<std::string>(h5::result_attribute, dataset);
+  h5::ResultArray array{name + shards[0].suffix(dataset),
+                        shards[0].fact<Shape>("shard_whole_shape", dataset),
+                        {},
+                        name + result.substr(std::min(result.size(), shards[0].name().size()))};
+  if (shards[0].is_group()) array.attributes[h5::group_attribute] = name;
   const h5::Attributes& report = shards[0].datasets[dataset].report;
   if (report.contains(h5::scale_attribute)) array.attributes.insert(*report.find(h5::scale_attribute));
-  array.may_fail = report.contains("failed");
+  array.may_fail = report.contains("failed") && !report.contains("program");
   Index covered = 0;
   Shape offsets{0};
   for (const Shard& shard : shards) {
     const h5::Array source({shard.file, shard.datasets[dataset].path, ""});
-    if (&shard == shards.data()) array.type = source.element().working_type();
+    if (&shard == shards.data()) {
+      array.type = source.element().working_type();
+      const bool is_whole =
+          source.element().number != Number::floating && shard.datasets[0].report.contains("program");
+      if (is_whole) array.kind = source.element().width == 1 ? Kind::boolean : Kind::integer;
+    }
     const Region place{shard.fact<Shape>("shard_start", dataset), source.shape()};
-    if (source.element() != element_of(array.type) ||
+    if ((array.kind == Kind::floating && source.element() != element_of(array.type)) ||
+        source.element().bytes() != array.element_bytes() ||
         (place.size() > 0 && !lies_within(place, array.shape))) {
       throw InputError(fmt::format("{} was changed after it was written", source.name()));
     }
@@ -60,6 +70,11 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
                        {"inputs", shards[0].fact<std::vector<std::string>>("inputs")}};
   for (const char* name : {"operation", "job", "backend", "device", "plan"}) {
     facts[name] = shards[0].fact<std::string>(name);
+  }
+  for (const char* name : {"program", "passes"}) {
+    if (const auto found = shards[0].datasets[0].report.find(name);
+        found != shards[0].datasets[0].report.end())
+      facts.insert(*found);
   }
   facts["shard_command"] = shards[0].fact<std::string>("command");
   for (const Shard& shard : shards) {
@@ -119,7 +134,7 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   const std::vector<Shard> shards = open_shards(request.parts);
   std::vector<h5::ResultArray> arrays;
   for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
-    arrays.push_back(whole_array(shards, i, options.address.path));
+    arrays.push_back(whole_array(shards, i, shards[0].is_group() ? options.group() : options.address.path));
   }
   if (request.is_virtual && arrays[0].is_variable_length)
     throw InputError("variable-length shards can only be copied; leave out --virtual");
@@ -144,7 +159,7 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   }
   const bool is_split = shards[0].suffix(0) == "_imag";
   return {options.address.text(), arrays[0].shape, is_split ? arrays[0].type.complex() : arrays[0].type,
-          output.publish(merged_facts(shards), pool)};
+          output.publish(merged_facts(shards), pool), arrays[0].kind};
 }
 
 }  // namespace crunch::output

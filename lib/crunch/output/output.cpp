@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "crunch/core/error.hpp"
 #include "crunch/core/parse.hpp"
@@ -69,6 +70,15 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
   if (arrays_[0].is_variable_length && options_.compress > 0) {
     throw InputError("HDF5 cannot compress variable-length data; leave out --compress");
   }
+  std::set<std::string> paths;
+  const auto claim_once = [&](const std::string& path) {
+    if (!paths.insert(path).second)
+      throw InputError(fmt::format("two results need the name {}; rename one", path));
+  };
+  for (const h5::ResultArray& array : arrays_) claim_once(array.path);
+  for (const h5::Dimension& dimension : dimensions_of(arrays_, {})) {
+    if (dimension.label.empty()) claim_once(dimension.path);
+  }
   refuse_inputs(input_files);
   refuse_existing();
   if (!sys::status_of(folder_of(path_))) {
@@ -123,16 +133,18 @@ void Output::refuse_existing() {
   require_undisturbed(file, appended_to_.value_or(sys::FileStatus{}));
   // With --force, a NAME_failed of the user's is in the way only once an item has failed.
   const std::vector<List> written = lists(!failed_.empty() || (arrays_[0].may_fail && !options_.force));
-  Claim claim{options_.address.path};
+  std::map<std::string, Claim> claims;
   for (const h5::ResultArray& array : arrays_) {
     const std::string suffix = array.path.substr(array.result.size());
+    Claim& claim = claims.try_emplace(array.result, Claim{array.result}).first->second;
     (suffix.empty() || suffix == "_real" || suffix == "_imag" ? claim.named : claim.companions)
         .push_back(array.path);
   }
-  for (const List& list : written) claim.companions.push_back(list.path);
+  for (const List& list : written) claims.at(list.result).companions.push_back(list.path);
   for (const h5::Dimension& dimension : dimensions_of(arrays_, written))
-    claim.companions.push_back(dimension.path);
-  replaced_ = datasets_to_replace(file, claim);
+    claims.at(dimension.result).companions.push_back(dimension.path);
+  for (const auto& [name, claim] : claims)
+    std::ranges::copy(datasets_to_replace(file, claim), std::back_inserter(replaced_));
   if (options_.force || replaced_.empty()) return;
   throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
 }
@@ -183,7 +195,7 @@ void Output::adopt(Shape offsets) {
 }
 
 sys::FileArray Output::elements(std::size_t array) const {
-  return {*partial_, offsets_[array], arrays_[array].shape, arrays_[array].type.bytes()};
+  return {*partial_, offsets_[array], arrays_[array].shape, arrays_[array].element_bytes()};
 }
 
 void Output::write(std::size_t array, const Region& region, const std::byte* values) const {
@@ -215,8 +227,10 @@ void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
 void Output::annotate(const sys::File& file, const h5::Attributes& facts) const {
   h5::ResultFile result(file.path(), Mode::extend);
   for (const h5::ResultArray& array : arrays_) {
-    result.annotate(array.path, facts);
-    result.annotate(array.path, array.attributes);
+    h5::Attributes all = facts;
+    all[h5::result_attribute] = array.result;
+    all.insert(array.attributes.begin(), array.attributes.end());
+    result.annotate(array.path, all);
   }
   const std::vector<List> written = lists(!failed_.empty());
   for (const List& list : written) {
@@ -233,7 +247,7 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
   sys::throw_if_stopped();
   facts.emplace("h5crunch_version", std::string(CRUNCH_VERSION));
   facts["h5crunch_format"] = result_format;
-  facts[h5::result_attribute] = options_.address.path;
+  facts[h5::result_attribute] = arrays_[0].result;
   facts["command"] = options_.command;
   if (facts.contains("seconds_startup")) facts["pace"] = pace_of(facts);
   facts["seconds_total"] = options_.clock.seconds();

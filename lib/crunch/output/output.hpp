@@ -22,6 +22,11 @@ struct OutputOptions {
   /// For the report: the command line, and a clock that started with it.
   std::string command{};
   sys::Stopwatch clock{};
+  /// Whether the user gave the path.
+  bool names_path = true;
+
+  /// Where several results go that have names of their own. Empty for the root.
+  [[nodiscard]] std::string group() const { return names_path ? address.path : ""; }
 };
 
 /// An address to write to, with the default dataset filled in.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "crunch/core/type.hpp"
+#include "crunch/core/kind.hpp"
 #include "crunch/h5/attributes.hpp"
 
 namespace crunch::output {
@@ -21,6 +21,7 @@ struct Report {
   Type type;
   /// As they are stored on the result.
   h5::Attributes facts{};
+  Kind kind = Kind::floating;
   /// Whether --resume found the result, and so did nothing.
   bool was_finished = false;
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "crunch/h5/result_file.hpp"
 #include "crunch/output/report.hpp"
 
 namespace crunch::output {
@@ -26,16 +25,18 @@ Shard open_shard(const std::string& text) {
   std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
     return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
            (!address.path.empty() &&
-            h5::find<std::string>(entry.report, h5::result_attribute) != address.path);
+            h5::find<std::string>(entry.report, h5::result_attribute) != address.path &&
+            h5::find<std::string>(entry.report, h5::group_attribute) != address.path);
   });
   if (shard.datasets.empty()) {
     throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
   }
   std::ranges::stable_partition(
       shard.datasets, [](const h5::Entry& entry) { return !entry.report.contains(h5::scale_attribute); });
-  const auto name = shard.fact<std::string>(h5::result_attribute);
+  const std::string name = shard.name();
   for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
-    if (shard.fact<std::string>(h5::result_attribute, i) == name) continue;
+    if (shard.name(i) == name && shard.fact<std::string>("job", i) == shard.fact<std::string>("job"))
+      continue;
     throw InputError(fmt::format("{0} holds several shards; name one, as in {0}:{1}", text, name));
   }
   shard.has_offsets_dataset = std::ranges::any_of(entries, [&](const h5::Entry& entry) {
@@ -52,7 +53,7 @@ Shard open_shard(const std::string& text) {
 
 std::string Shard::suffix(std::size_t dataset) const {
   const std::string& path = datasets[dataset].path;
-  return path.substr(std::min(path.size(), fact<std::string>(h5::result_attribute).size()));
+  return path.substr(std::min(path.size(), name().size()));
 }
 
 ItemOffsets Shard::offsets(const h5::Array& values) const {
@@ -65,6 +66,7 @@ ItemOffsets Shard::offsets(const h5::Array& values) const {
 }
 
 Shape Shard::failed_items() const {
+  if (datasets[0].report.contains("program")) return {};
   return h5::find<Index>(datasets[0].report, "failed") > 0 ? read_list(*this, h5::failed_suffix) : Shape{};
 }
 

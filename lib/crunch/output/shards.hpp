@@ -3,6 +3,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/h5/array.hpp"
 #include "crunch/h5/catalog.hpp"
+#include "crunch/h5/result_file.hpp"
 
 namespace crunch::output {
 
@@ -22,6 +23,16 @@ struct Shard {
 
   [[nodiscard]] Index index() const { return fact<Shape>("shard").front(); }
   [[nodiscard]] Index count() const { return fact<Shape>("shard").back(); }
+
+  /// Whether it holds the several results of a program.
+  [[nodiscard]] bool is_group() const { return datasets[0].report.contains(h5::group_attribute); }
+
+  /// The path of its result, or of their group.
+  [[nodiscard]] std::string name(std::size_t dataset = 0) const {
+    return fact<std::string>(
+        datasets[dataset].report.contains(h5::group_attribute) ? h5::group_attribute : h5::result_attribute,
+        dataset);
+  }
 
   /// What a dataset's name adds to the result's.
   [[nodiscard]] std::string suffix(std::size_t dataset) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "crunch/core/region.hpp"
 #include "crunch/core/unpacking.hpp"
 #include "crunch/stream/device.hpp"
 
@@ -18,6 +19,10 @@ Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in,
             std::byte* out, Index stride, Repeated repeated);
 
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
+
+/// Copies the `part` of a dense array of this `shape` into a dense one.
+void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+               std::byte* out);
 
 /// Writes all the real parts of `count` complex elements, then all their imaginary parts.
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);

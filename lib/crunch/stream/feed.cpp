@@ -33,7 +33,7 @@ void Feed::allocate(const Shape& tile, int depth) {
 void Feed::read(const Region& slab, int slot, sys::ThreadPool& pool) {
   Slot& mine = slots_[slot];
   const Region part = binding_.part(slab);
-  mine.is_fresh = mine.holds != part;
+  mine.is_fresh = mine.holds != part && part.size() > 0;
   mine.holds = part;
   for (std::size_t i = 0; mine.is_fresh && i < mine.buffers.size(); ++i) {
     parts_[i]->read(part, mine.buffers[i].host, pool);

@@ -34,7 +34,7 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
   for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
   bool yields = false;
   for (std::size_t i = 0; i < pass.writes.size(); ++i) {
-    drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && is_output(pass.writes[i]));
+    drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && graph.is_output(pass.writes[i]));
     yields |= grid.results[i].part(options_.region).size() > 0;
   }
   try {
@@ -45,10 +45,6 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
   }
 }
 
-bool Flow::is_output(graph::ValueId value) const {
-  return std::ranges::count(graph_.outputs(), value, &graph::Output::value) > 0;
-}
-
 void Flow::plan_slabs() {
   const SlabLimits limits = slab_limits(pass_.grid, reads_, options_.memory, pool_.threads(),
                                         [&](const Shape& tile) { return footprint(tile); });
@@ -57,7 +53,7 @@ void Flow::plan_slabs() {
 }
 
 Footprint Flow::footprint(const Shape& tile) const {
-  Footprint sum{.shared = steps_.bytes(tile)};
+  Footprint sum = steps_.footprint(tile);
   for (const Feed& feed : feeds_) sum += feed.footprint(tile);
   for (const Drain& drain : drains_) sum += drain.footprint(tile);
   return sum;
@@ -120,7 +116,12 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   };
   const auto launch = [&](Index n, int slot) {
     sink.approve();
-    notes[slot] = compute(slabs[n], slot, sink.carry_room());
+    const auto has_items_of = [&](Index other) {
+      return graph::batch_of(slabs[n]) == graph::batch_of(slabs[other]);
+    };
+    Inspector* const inspector = sink.inspector();
+    const bool is_sampled = inspector != nullptr && (has_items_of(0) || has_items_of(slabs.size() - 1));
+    notes[slot] = compute(slabs[n], slot, sink.carry_room(), is_sampled ? inspector : nullptr);
   };
   const auto download = [&](Index n, int slot) {
     for (const Drain& drain : finished_by(slabs[n])) drain.download(device_, slabs[n], slot);
@@ -157,22 +158,20 @@ std::span<const Drain> Flow::finished_by(const Region& slab) const {
   return pass_.grid.finishes(slab) ? drains_ : std::span<const Drain>{};
 }
 
-Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room) {
+Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room, Inspector* inspector) {
   constexpr double seconds_between_carries = 0.25;
   Note note{{.gaps = std::vector<Index>(pass_.first_read)}};
-  std::vector<std::byte*> arrays(pass_.arrays.size());
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
-    arrays[i] = static_cast<std::byte*>(feeds_[i].widen(device_, slab, slot).data);
+    steps_.place(pass_.read[i], static_cast<std::byte*>(feeds_[i].widen(device_, slab, slot).data));
     note.tally.gaps.push_back(feeds_[i].new_gaps(slab));
   }
-  for (std::size_t i = 0; i < drains_.size(); ++i) arrays[pass_.written[i]] = drains_[i].target(slot);
-  note.outcomes = steps_.run(device_, slab, arrays);
+  for (std::size_t i = 0; i < drains_.size(); ++i) steps_.place(pass_.written[i], drains_[i].target(slot));
+  note.outcomes = steps_.run(device_, slab, inspector);
   note.tally.troubled_slabs = note.outcomes.empty() ? 0 : 1;
   for (std::size_t i = 0; i < finished_by(slab).size(); ++i) {
-    if (!is_output(pass_.writes[i])) continue;
+    if (!graph_.is_output(pass_.writes[i])) continue;
     const Census census = drains_[i].finish(device_, slab, slot);
-    const bool lost_zeros =
-        census.zero > 0 && steps_.has_small_factors(device_, slab, pass_.written[i], arrays);
+    const bool lost_zeros = census.zero > 0 && steps_.has_small_factors(device_, slab, pass_.written[i]);
     note.tally.non_finite += census.non_finite;
     note.tally.underflowed += census.subnormal + (lost_zeros ? census.zero : 0);
   }

@@ -61,10 +61,9 @@ class Flow {
 
   void plan_slabs();
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
-  [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
+  [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room, Inspector* inspector);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
   [[nodiscard]] std::span<const Drain> finished_by(const Region& slab) const;
-  [[nodiscard]] bool is_output(graph::ValueId value) const;
 
   const graph::Graph& graph_;
   const graph::Pass& pass_;

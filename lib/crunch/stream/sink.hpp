@@ -7,6 +7,8 @@
 
 namespace crunch::stream {
 
+class Inspector;
+
 /// Where the stream leaves what a pass yields. Regions are in the coordinates of the whole array.
 class Sink {
  public:
@@ -30,6 +32,9 @@ class Sink {
 
   /// Called on the caller's thread before each slab is computed. It may throw, to end the pass.
   virtual void approve() {}
+
+  /// Sees the steps of the first slab and of the last, and all slabs of their sums.
+  [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
 
   /// Called after each slab, with the part of the slabs that is done.
   virtual void show(double /*done*/) {}

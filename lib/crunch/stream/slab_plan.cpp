@@ -62,7 +62,8 @@ class Planner {
  private:
   [[nodiscard]] bool fits(const Shape& tile, int depth, Index bytes) const {
     const Footprint footprint = limits_.footprint(tile);
-    return footprint.per_slab - least_.per_slab < bytes && footprint.total(depth) <= limits_.memory;
+    return footprint.per_slab - least_.per_slab < bytes && footprint.between - least_.between < 4 * bytes &&
+           footprint.total(depth) <= limits_.memory;
   }
 
   [[nodiscard]] bool is_efficient(const Shape& tile) const {

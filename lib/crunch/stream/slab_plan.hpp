@@ -12,13 +12,16 @@ struct Footprint {
   Index per_slab = 0;
   /// Once: work space, tables, and the buffers that only the kernels touch.
   Index shared = 0;
+  /// Once: the arrays between one kernel and the next.
+  Index between = 0;
 
   Footprint& operator+=(const Footprint& other) {
     per_slab += other.per_slab;
     shared += other.shared;
+    between += other.between;
     return *this;
   }
-  [[nodiscard]] Index total(int depth) const { return depth * per_slab + shared; }
+  [[nodiscard]] Index total(int depth) const { return depth * per_slab + shared + between; }
 };
 
 struct SlabLimits {

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "crunch/arrays/copy.hpp"
 #include "crunch/team/atomic.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/launch.hpp"
@@ -200,6 +201,13 @@ Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in,
 
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes) {
   launch_indices("crunch::set_to_zero", queue, bytes, SetToZero{data});
+}
+
+void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+               std::byte* out) {
+  const Shape strides = dense_strides(shape);
+  copy_array(queue.space, {in + offset_of(part.start, strides) * type.bytes(), type, part.count, strides},
+             {out, type, part.count, dense_strides(part.count)});
 }
 
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out) {
