@@ -37,6 +37,7 @@ add_subdirectory(lib/crunch/output)
 add_subdirectory(lib/crunch/job)
 add_subdirectory(lib/crunch/check)
 add_subdirectory(lib/crunch/ops)
+add_subdirectory(lib/crunch/language)
 add_subdirectory(apps/h5crunch)
 add_subdirectory(apps/bench)
 

@@ -22,7 +22,7 @@ endfunction()
 crunch_unite(as_configured crunch_core crunch_sys crunch_references crunch_diff)
 crunch_unite(-O1 crunch_graph crunch_h5 crunch_stream crunch_host_ops)
 crunch_unite(-Og crunch_job crunch_output crunch_ranks)
-crunch_unite(-O0 h5crunch h5crunch-bench crunch-stream-tests)
+crunch_unite(-O0 crunch_language h5crunch h5crunch-bench crunch-stream-tests)
 
 # nvcc takes only one level of optimisation.
 set(light -O1)

@@ -22,7 +22,8 @@ inline constexpr const char* about_exit_codes =
 struct Option {
   /// "A" for a positional argument, otherwise "--axes" or "--output,-o". The first is its name in Arguments.
   std::string names;
-  /// What --help calls its value. Empty for a flag, and "..." for a positional list.
+  /// What --help calls its value. Empty for a flag, "..." for a positional list, and "[...]" for one that may
+  /// be empty.
   std::string value;
   std::string help;
   bool is_required = false;
@@ -96,6 +97,7 @@ void print_manual(const std::vector<Command>& commands);
 
 [[nodiscard]] std::vector<Command> transform_commands();
 [[nodiscard]] std::vector<Command> spectra_commands();
+[[nodiscard]] Command eval_command();
 [[nodiscard]] Command gemv_command();
 [[nodiscard]] Command gram_command();
 [[nodiscard]] Command matmul_command();

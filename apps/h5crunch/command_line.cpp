@@ -86,8 +86,9 @@ void declare(CLI::App& parser, const Option& option) {
     return;
   }
   CLI::Option* declared = parser.add_option(option.names)->description(option.help)->type_name(option.value);
-  declared->required(option.is_required || option.is_positional());
-  if (option.value == "...") declared->type_name("")->expected(-1)->allow_extra_args()->take_all();
+  declared->required(option.is_required || (option.is_positional() && option.value != "[...]"));
+  if (option.value == "..." || option.value == "[...]")
+    declared->type_name("")->expected(-1)->allow_extra_args()->take_all();
 }
 
 void collect(const CLI::App& parser, const Options& options, Arguments& arguments) {

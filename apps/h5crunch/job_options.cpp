@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -78,6 +79,8 @@ std::string request_of(const Arguments& arguments, const std::string& output) {
   return output::digest_text(text);
 }
 
+}  // namespace
+
 job::JobOptions job_of(const Arguments& arguments, const ranks::World& world) {
   const sys::Resources ours = sys::part_for_rank(sys::resources(), world.ranks_on_this_node());
   const output::OutputOptions output = output_of(arguments);
@@ -93,8 +96,6 @@ job::JobOptions job_of(const Arguments& arguments, const ranks::World& world) {
           .verify = arguments.has("--verify"),
           .shows_progress = !arguments.has("--quiet")};
 }
-
-}  // namespace
 
 std::function<Index(std::string_view)> integer_between(Index least, Index most) {
   return [=](std::string_view text) {
@@ -131,7 +132,8 @@ output::OutputOptions output_of(const Arguments& arguments) {
           .append = arguments.has("--append"),
           .compress = static_cast<int>(arguments.parsed("--compress", integer_between(0, 9)).value_or(0)),
           .command = arguments.line,
-          .clock = arguments.clock};
+          .clock = arguments.clock,
+          .names_path = !h5::parse_address(arguments.text("--output")).path.empty()};
 }
 
 Option offsets_option() {
@@ -146,6 +148,8 @@ Command job_command(Command command, const MakeTask& make) {
   command.run = [make](const Arguments& arguments, const ranks::World& world) {
     job::JobOptions options;
     world.together([&] { options = job_of(arguments, world); });
+    // The passes follow from the memory, and all ranks must have the same.
+    options.memory = std::ranges::min(world.gather(options.memory));
     const output::Report report =
         job::run_job(options, [&](job::Inputs& inputs) { return make(arguments, inputs); }, world);
     return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;

@@ -22,6 +22,8 @@ namespace crunch::app {
 /// Those that `job_command` puts after a command's own.
 [[nodiscard]] Options operation_options();
 
+[[nodiscard]] job::JobOptions job_of(const Arguments& arguments, const ranks::World& world);
+
 using MakeTask = std::function<job::Task(const Arguments&, job::Inputs&)>;
 
 /// Completes a command with the options that all jobs have, and has it run as one.

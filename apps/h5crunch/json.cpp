@@ -90,7 +90,7 @@ void print_json(const output::Report& report) {
   Json json{{"operation", ""},
             {"output", report.output},
             {"shape", report.shape},
-            {"type", std::string(report.type.name())}};
+            {"type", std::string(type_name(report.kind, report.type))}};
   add_facts(json, report.facts);
   print(json);
 }

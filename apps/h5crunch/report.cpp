@@ -35,6 +35,16 @@ void warn_of_values(const output::Report& report) {
 }
 
 void tell_failures(const output::Report& report) {
+  if (report.facts.contains("program")) {
+    if (count_of(report, "failed") == 0) return;
+    std::string calls;
+    for (const std::string& call : h5::find<std::vector<std::string>>(report.facts, "failed_calls")
+                                       .value_or(std::vector<std::string>{})) {
+      calls += (calls.empty() ? ": " : ", ") + call;
+    }
+    return sys::tell(fmt::format("error: {} could not be factored and became NaN{}",
+                                 counted(count_of(report, "failed"), "item"), calls));
+  }
   const Index right_sides = count_of(report, "failed_right_sides");
   if (const Index count = count_of(report, "failed") - right_sides; count > 0) {
     sys::tell(
@@ -56,7 +66,8 @@ std::string summary(const output::Report& report) {
   const auto number = [&](const std::string& name) {
     return h5::find<double>(report.facts, name).value_or(0);
   };
-  std::string line = fmt::format("{} {} {}", report.output, to_string(report.shape), report.type.name());
+  std::string line =
+      fmt::format("{} {} {}", report.output, to_string(report.shape), type_name(report.kind, report.type));
   if (report.was_finished) return line + " is finished already";
   line += fmt::format(" in {:.3f} s", number("seconds_total"));
   if (const auto pace = h5::find<std::string>(report.facts, "pace")) {

@@ -6,6 +6,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/core/parse.hpp"
 #include "crunch/h5/address.hpp"
+#include "crunch/language/syntax.hpp"
 
 // What must hold for any text at all. The fuzzer and the seeded tests both check it.
 namespace crunch::test {
@@ -31,6 +32,13 @@ inline bool slice_stays_inside(std::string_view text, const Shape& shape) {
   return true;
 }
 
+inline bool program_parses_or_shows_a_place(std::string_view text) try {
+  const auto statements = language::parse_program(text);
+  return statements.empty() || statements.back().value.place < text.size();
+} catch (const language::PlacedError& error) {
+  return error.in(text).ends_with('^');
+}
+
 inline bool parsers_behave(std::string_view text) {
   const auto size = [&] {
     const Index bytes = parse_size(text);
@@ -51,7 +59,7 @@ inline bool parsers_behave(std::string_view text) {
     return slice_stays_inside("[" + std::string(text) + "]", {7, Index{1} << 40, 3});
   };
   return refused_or(size) && refused_or(scalar) && refused_or(integers) && refused_or(address) &&
-         refused_or(slice);
+         refused_or(slice) && program_parses_or_shows_a_place(text);
 }
 
 }  // namespace crunch::test

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "crunch/language/object.hpp"
+
+namespace crunch::language {
+
+/// Spells a node's options as SciPy's keywords.
+class KeywordMessages final : public graph::Messages {
+ public:
+  [[nodiscard]] std::string spell(const std::string& name, const std::string& value) const override;
+};
+
+/// The graph of a program, as it grows. Equal calls are made once.
+class Builder {
+ public:
+  /// `is_double` is the precision of the arrays that a program makes itself.
+  explicit Builder(bool is_double) : made_type_{Kind::floating, {.is_double = is_double}} {}
+
+  [[nodiscard]] DataType made_type() const { return made_type_; }
+
+  [[nodiscard]] Array input(const graph::Value& value);
+
+  /// The value that holds `array`, which is computed now if it is only a view.
+  [[nodiscard]] graph::ValueId computed(const Array& array);
+
+  /// What a node is built from.
+  [[nodiscard]] graph::Value value_of(const Array& array) const;
+
+  /// The results of `node`, which have this `kind`. `name` tells nodes apart whose settings may be alike.
+  std::vector<Array> call(const std::string& name, ops::NodePointer node, const std::vector<Array>& operands,
+                          Kind kind = Kind::floating);
+
+  /// `values` holds every element, or one for them all.
+  [[nodiscard]] Array constant(const Shape& shape, DataType data, graph::Values values);
+
+  /// An array, or a number or nested tuples as `numpy.asarray` takes them.
+  [[nodiscard]] Array array_of(const Object& object);
+
+  /// Makes the `arrays` the outputs, and returns the graph of all that they need.
+  [[nodiscard]] graph::Graph finish(const std::vector<std::pair<std::string, Array>>& arrays);
+
+  KeywordMessages messages;
+  /// Of the statement that is being built, for the names of its calls.
+  int line = 1;
+  /// How often single precision has become double.
+  int widenings = 0;
+  /// For the result of each `abs`: its operand.
+  std::map<graph::ValueId, Array> magnitudes;
+
+ private:
+  [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);
+
+  DataType made_type_;
+  graph::Graph graph_;
+  std::map<std::string, std::vector<graph::ValueId>> made_;
+};
+
+/// Throws InputError for a negative extent, more than 32 axes or more than 2^48 elements.
+const Shape& require_possible(const Shape& shape);
+
+}  // namespace crunch::language

@@ -1,0 +1,133 @@
+#include "crunch/language/functions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "crunch/core/parse.hpp"
+#include "crunch/language/program.hpp"
+
+namespace crunch::language {
+namespace {
+
+struct Parameter {
+  std::string name;
+  std::string default_text{};
+  bool is_fixed = false;
+  bool takes_rest = false;
+};
+
+std::vector<Chapter> chapters() {
+  return {elementwise_chapter(), reductions_chapter(), shapes_chapter(), makers_chapter(),
+          transforms_chapter(),  spectra_chapter(),    algebra_chapter()};
+}
+
+/// Parameters are parted by a comma and a space, so a default that is a tuple has no spaces.
+std::vector<Parameter> parameters_of(const Definition& function) {
+  const std::size_t open = function.signature.find('(');
+  std::vector<Parameter> parameters;
+  for (std::string_view word : split(std::string_view(function.signature).substr(open + 1), ' ')) {
+    Parameter& parameter =
+        parameters.emplace_back(Parameter{"", "", word.starts_with('!'), word.starts_with('*')});
+    word = word.substr(word.find_first_not_of("!*"));
+    word.remove_suffix(1);
+    parameter.name = word.substr(0, word.find('='));
+    parameter.default_text = word.substr(std::min(parameter.name.size() + 1, word.size()));
+  }
+  return parameters;
+}
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t corner = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      corner = std::exchange(row[j],
+                             std::min({row[j] + 1, row[j - 1] + 1, corner + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+const std::map<std::string, Definition>& definitions() {
+  static const auto all = [] {
+    std::map<std::string, Definition> by_name;
+    for (const Chapter& chapter : chapters()) {
+      for (const Definition& definition : chapter.definitions) by_name.emplace(definition.name(), definition);
+    }
+    return by_name;
+  }();
+  return all;
+}
+
+Object call_function(Builder& builder, const Definition& function,
+                     const std::vector<std::pair<std::string, Object>>& arguments) {
+  const std::vector<Parameter> parameters = parameters_of(function);
+  Given given{builder};
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.takes_rest) given.arguments[parameter.name] = Object::tuple({});
+    names.push_back(parameter.name);
+  }
+  auto next = parameters.begin();
+  for (const auto& [keyword, value] : arguments) {
+    if (keyword.empty() && next == parameters.end())
+      throw InputError(
+          fmt::format("{} takes no more than {} arguments here", function.name(), parameters.size()));
+    if (keyword.empty() && next->takes_rest) {
+      given.arguments[next->name].items.push_back(value);
+      continue;
+    }
+    const std::string& name = keyword.empty() ? (next++)->name : keyword;
+    if (std::ranges::count(names, name) == 0) {
+      throw InputError(fmt::format("the keyword {} of {} is not supported{}", name, function.name(),
+                                   suggestion(name, names)));
+    }
+    if (!given.arguments.emplace(name, value).second)
+      throw InputError(fmt::format("{} is given twice", name));
+  }
+  for (const Parameter& parameter : parameters) {
+    const bool is_given = given.arguments.contains(parameter.name);
+    if (is_given && !parameter.is_fixed) continue;
+    if (parameter.default_text.empty())
+      throw InputError(fmt::format("{} needs the argument {}", function.name(), parameter.name));
+    const Object usual = constant_from(parameter.default_text);
+    if (is_given && given[parameter.name].describe() != usual.describe()) {
+      throw InputError(
+          fmt::format("{} supports only {}={}", function.name(), parameter.name, parameter.default_text));
+    }
+    given.arguments[parameter.name] = usual;
+  }
+  return function.body(given);
+}
+
+std::string list_functions() {
+  std::string text;
+  for (const Chapter& chapter : chapters()) {
+    text += (text.empty() ? "" : "\n") + chapter.title + "\n";
+    for (const Definition& function : chapter.definitions) {
+      std::string listed;
+      for (const auto& [name, default_text, is_fixed, takes_rest] : parameters_of(function)) {
+        if (is_fixed) continue;
+        listed += fmt::format("{}{}{}{}{}", listed.empty() ? "" : ", ", takes_rest ? "*" : "", name,
+                              default_text.empty() ? "" : "=", default_text);
+      }
+      text += fmt::format("  {}({})\n      {}\n", function.name(), listed, function.help);
+    }
+  }
+  return text;
+}
+
+std::string suggestion(const std::string& name, const std::vector<std::string>& names) {
+  const auto distance = [&](const std::string& other) { return edit_distance(name, other); };
+  const auto nearest = std::ranges::min_element(
+      names, {}, [&](const std::string& other) { return std::pair(distance(other), other[0] != name[0]); });
+  if (nearest == names.end() || distance(*nearest) > std::min<std::size_t>(name.size() / 2, 3)) return "";
+  return "; did you mean " + *nearest + "?";
+}
+
+}  // namespace crunch::language

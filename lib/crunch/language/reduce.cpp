@@ -1,0 +1,39 @@
+#include "crunch/language/reduce.hpp"
+
+#include <algorithm>
+
+#include "crunch/language/arrays.hpp"
+#include "crunch/language/elementwise.hpp"
+
+namespace crunch::language {
+
+Index Over::terms(const Array& array) const {
+  Index count = 1;
+  for (const int axis : axes) count *= array.extent(axis);
+  return count;
+}
+
+Array reduced(ops::Reduction reduction, Array array, Over over) {
+  const bool is_sum = reduction == ops::Reduction::sum;
+  if (!is_sum && array.is_complex())
+    throw InputError("complex numbers have no order; take abs or real first");
+  if (!is_sum && over.terms(array) == 0) throw InputError("an empty axis has no least or greatest value");
+  if (is_sum && array.data.kind == Kind::boolean) array = converted(array, {Kind::integer});
+  const bool gives_places = reduction == ops::Reduction::argmin || reduction == ops::Reduction::argmax;
+  Builder& builder = *array.builder;
+  // One axis after another, from the innermost, so that any of them may be longer than memory.
+  std::ranges::sort(over.axes, std::greater{});
+  for (const int axis : over.axes) {
+    array = builder.call("reduce", ops::make_reduction(reduction, builder.value_of(array), axis), {array},
+                         gives_places ? Kind::integer : array.data.kind)[0];
+  }
+  for (auto axis = over.axes.rbegin(); over.keeps_axes && axis != over.axes.rend(); ++axis)
+    array = expanded(array, *axis);
+  return array;
+}
+
+Array sum(const Array& array, const Over& over) { return reduced(ops::Reduction::sum, array, over); }
+
+Array mean(const Array& array, const Over& over) { return sum(array, over) / over.terms(array); }
+
+}  // namespace crunch::language

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include "crunch/language/arrays.hpp"
+#include "crunch/language/elementwise.hpp"
+#include "crunch/language/functions.hpp"
+#include "crunch/language/product.hpp"
+#include "crunch/language/reduce.hpp"
+#include "crunch/ops/cholesky.hpp"
+#include "crunch/ops/qr.hpp"
+#include "crunch/ops/solve.hpp"
+
+namespace crunch::language {
+namespace {
+
+Object contraction(const Given& given) {
+  std::vector<Array> operands;
+  for (const Object& operand : given["operands"].items) operands.push_back(given.builder.array_of(operand));
+  return einsum(given["subscripts"].string(), operands);
+}
+
+/// NumPy computes it in double, whatever it is given.
+Array covariance(Array m, bool has_rows, Index lost) {
+  m = converted(m, {Kind::floating, {true, m.is_complex()}});
+  m = m.rank() == 1 ? expanded(m, 0) : has_rows ? m : swapped_axes(m, -1, -2);
+  const Array centred = m - mean(m, {{axis_within(-1, m.rank())}, true});
+  return product(centred, apply(Function::conj, {swapped_axes(centred, -1, -2)})) /
+         std::max<Index>(m.extent(-1) - lost, 0);
+}
+
+/// NumPy gives one variable a single number.
+Array squeezed(const Array& matrix) { return matrix.shape() == Shape{1, 1} ? reshaped(matrix, {}) : matrix; }
+
+Object cov(const Given& given) {
+  const Index lost = given["ddof"].integer_if_given().value_or(given["bias"].is_true() ? 0 : 1);
+  return squeezed(covariance(given.array("m"), given["rowvar"].is_true(), lost));
+}
+
+Object corrcoef(const Given& given) {
+  const Array c = covariance(given.array("x"), given["rowvar"].is_true(), 1);
+  const Array spread = apply(Function::sqrt, {apply(Function::real, {diagonal(c, 0, -2, -1)})});
+  const Array r = c / expanded(spread, -1) / expanded(spread, -2);
+  const auto clipped = [&](Function part) {
+    return apply(Function::minimum, {apply(Function::maximum, {apply(part, {r}), -1}), 1});
+  };
+  return squeezed(r.is_complex()
+                      ? apply(Function::make_complex, {clipped(Function::real), clipped(Function::imag)})
+                      : clipped(Function::real));
+}
+
+Object cholesky(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  Builder& builder = given.builder;
+  return builder.call("cholesky", ops::make_cholesky(builder.value_of(a), {}, builder.messages), {a})[0];
+}
+
+Array solution(const char* name, Array a, Array b) {
+  Builder& builder = *a.builder;
+  const DataType data = common_type(builder, {as_floating(a), as_floating(b)});
+  if (a.rank() >= 2 && b.rank() >= 1 && b.extent(b.rank() == 1 ? -1 : -2) != a.extent(-2)) {
+    throw InputError(fmt::format("b needs as many rows as a; the shapes are {} and {}", to_string(a.shape()),
+                                 to_string(b.shape())));
+  }
+  a = converted(a, data);
+  b = converted(b, data);
+  const ops::SolveSettings settings{.vectors = b.rank() == 1, .is_of_any_width = true};
+  return builder.call(
+      name, ops::make_solve(builder.value_of(a), builder.value_of(b), settings, builder.messages), {a, b})[0];
+}
+
+Object inv(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  const Array places = ramp(given.builder, a.extent(-2));
+  return solution("inv", a, converted(apply(Function::equal, {expanded(places, 1), places}), a.data));
+}
+
+Object qr(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  const std::string& mode = given["mode"].string();
+  if (mode != "reduced" && mode != "r") throw InputError("qr supports only the modes 'reduced' and 'r'");
+  if (a.extent(-2) < a.extent(-1))
+    throw InputError(fmt::format("qr supports no wide matrices; the shape is {}", to_string(a.shape())));
+  Builder& builder = given.builder;
+  const std::vector<Array> factors =
+      builder.call("qr", ops::make_qr(builder.value_of(a), {}, builder.messages), {a});
+  return mode == "r" ? factors[1] : Object::tuple({factors[0], factors[1]});
+}
+
+}  // namespace
+
+Chapter algebra_chapter() {
+  using G = const Given&;
+  return {
+      "Algebra",
+      {{"matmul(x1, x2)", "x1 @ x2", [](G given) { return product(given.array("x1"), given.array("x2")); }},
+       {"einsum(subscripts, *operands, optimize=False)", "A sum of products, taken in pairs from the left",
+        contraction},
+       {"cov(m, !y=None, rowvar=True, bias=False, ddof=None)", "Covariance matrices, in double", cov},
+       {"corrcoef(x, !y=None, rowvar=True)", "Correlation matrices, in double", corrcoef},
+       {"cholesky(a, !upper=False)", "The lower L with L L^H = a", cholesky},
+       {"solve(a, b)", "x with a x = b",
+        [](G given) { return solution("solve", given.array("a"), given.array("b")); }},
+       {"inv(a)", "The inverse", inv},
+       {"qr(a, mode='reduced')", "Q, and R with a positive diagonal", qr}}};
+}
+
+}  // namespace crunch::language

@@ -1,0 +1,102 @@
+#include <numbers>
+
+#include "crunch/language/arrays.hpp"
+#include "crunch/language/elementwise.hpp"
+#include "crunch/language/functions.hpp"
+#include "crunch/language/table/makers.hpp"
+
+namespace crunch::language {
+namespace {
+
+DataType wanted_type(const Given& given) {
+  return given["dtype"].is_none() ? given.builder.made_type() : given["dtype"].data_type();
+}
+
+Object arange(const Given& given) {
+  const bool has_start = !given["stop"].is_none();
+  const Object start = has_start ? given["start"] : 0;
+  const Object stop = has_start ? given["stop"] : given["start"];
+  const Object& step = given["step"];
+  const double count = std::ceil((stop.real() - start.real()) / step.real());
+  if (step.real() == 0 || !(count < 0x1p60)) throw InputError("this range has no end");
+  const Array places = ramp(given.builder, static_cast<Index>(std::max(count, 0.0)));
+  if (!start.number.is_whole() || !stop.number.is_whole() || !step.number.is_whole()) {
+    return converted(places * (start.real() + step.real() - start.real()) + start.real(), wanted_type(given));
+  }
+  const Array integers = start.integer() == 0 && step.integer() == 1 ? places : places * step + start;
+  return given["dtype"].is_none() ? integers : converted(integers, wanted_type(given));
+}
+
+Object linspace(const Given& given) {
+  const double start = given["start"].real();
+  const double stop = given["stop"].real();
+  const Array places = ramp(given.builder, given["num"].integer());
+  const Index steps = std::max<Index>(places.size() - (given["endpoint"].is_true() ? 1 : 0), 1);
+  const Array values = where(apply(Function::equal, {places, steps}), stop,
+                             places * ((stop - start) / static_cast<double>(steps)) + start);
+  return converted(wanted_type(given).kind == Kind::integer ? apply(Function::floor, {values}) : values,
+                   wanted_type(given));
+}
+
+Object eye(const Given& given) {
+  const Array rows = expanded(ramp(given.builder, given["N"].integer()), 1) + given["k"].integer();
+  const Array columns = ramp(given.builder, given["M"].integer_if_given().value_or(given["N"].integer()));
+  return converted(apply(Function::equal, {rows, columns}), wanted_type(given));
+}
+
+Object array_maker(const Given& given) {
+  return given["dtype"].is_none() ? given.array("object")
+                                  : converted(given.array("object"), wanted_type(given));
+}
+
+Object get_window(const Given& given) {
+  const std::array<double, 3> terms = ops::cosine_terms_of(named_window(given["window"]).name());
+  const Array places = ramp(given.builder, given["Nx"].integer());
+  if (places.size() <= 1) return given.builder.constant(places.shape(), given.builder.made_type(), {{1, 0}});
+  const Array angles = places * (2 * std::numbers::pi /
+                                 static_cast<double>(places.size() - (given["fftbins"].is_true() ? 0 : 1)));
+  const Array window =
+      terms[0] - terms[1] * apply(Function::cos, {angles}) + terms[2] * apply(Function::cos, {angles * 2});
+  return converted(window, given.builder.made_type());
+}
+
+}  // namespace
+
+Array frequencies(Builder& builder, Index length, double spacing, bool is_one_sided) {
+  if (length < 1) throw InputError("there must be at least one point");
+  const Array places = ramp(builder, is_one_sided ? length / 2 + 1 : length);
+  const Array cycles =
+      is_one_sided ? places
+                   : where(apply(Function::less, {places, (length + 1) / 2}), places, places - length);
+  return converted(cycles * (1 / (static_cast<double>(length) * spacing)), builder.made_type());
+}
+
+ops::Window named_window(const Object& name) {
+  if (name.sort == Object::Sort::text && ops::Window::is_name(name.text)) return ops::Window(name.text);
+  throw InputError("only the windows 'hann', 'hamming', 'blackman' and 'boxcar' are supported, not " +
+                   name.describe());
+}
+
+Chapter makers_chapter() {
+  using G = const Given&;
+  return {
+      "Makers",
+      {{"arange(start, stop=None, step=1, dtype=None)", "Evenly spaced values, without the last", arange},
+       {"linspace(start, stop, num=50, endpoint=True, !retstep=False, dtype=None)",
+        "So many evenly spaced values", linspace},
+       {"zeros(shape, dtype=None)", "Zeros",
+        [](G given) { return given.builder.constant(given["shape"].integers(), wanted_type(given), {}); }},
+       {"ones(shape, dtype=None)", "Ones",
+        [](G given) {
+          return given.builder.constant(given["shape"].integers(), wanted_type(given), {{1, 0}});
+        }},
+       {"eye(N, M=None, k=0, dtype=None)", "Ones on a diagonal", eye},
+       {"array(object, dtype=None)", "An array of these values", array_maker},
+       {"fftfreq(n, d=1.0)", "The frequencies of fft",
+        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), false); }},
+       {"rfftfreq(n, d=1.0)", "The frequencies of rfft",
+        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), true); }},
+       {"get_window(window, Nx, fftbins=True)", "'hann', 'hamming', 'blackman' or 'boxcar'", get_window}}};
+}
+
+}  // namespace crunch::language

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "crunch/language/syntax.hpp"
+
+namespace crunch::language {
+
+struct Token {
+  enum class Sort { number, string, name, symbol, newline, end };
+
+  Sort sort;
+  std::size_t place = 0;
+  std::string text{};
+};
+
+/// The last is of the sort `end`. Lines that end within brackets, or with a backslash, go on.
+[[nodiscard]] std::vector<Token> tokens_of(std::string_view text);
+
+}  // namespace crunch::language

@@ -1,0 +1,125 @@
+"""Runs one text as a program and as Python, and compares what they give."""
+
+import ast
+import shlex
+import warnings
+
+import h5py
+import numpy as np
+from program import names, report
+from scipy import signal
+
+PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
+
+
+def in_precision_of(function):
+    """NumPy 1 transforms in double, and NumPy 2 in the precision of its argument."""
+
+    def transform(a, *rest, **keywords):
+        result = function(a, *rest, **keywords)
+        single = np.asarray(a).real.dtype == np.float32
+        return result.astype("c8" if np.iscomplexobj(result) else "f4") if single else result
+
+    return transform
+
+
+def csm(x, fs=1.0, *rest, **keywords):
+    return signal.csd(x[None], x[:, None], fs, *rest, **keywords)[0], np.moveaxis(
+        signal.csd(x[None], x[:, None], fs, *rest, **keywords)[1], -1, 0
+    )
+
+
+def positive_qr(a):
+    q, r = np.linalg.qr(a)
+    signs = np.diagonal(r, 0, -2, -1) / abs(np.diagonal(r, 0, -2, -1))
+    return q * signs[..., None, :], r / signs[..., None]
+
+
+def solve(a, b):
+    """As in NumPy 2, only a b of one axis is a vector."""
+    if b.ndim == 1:
+        return solve(a, b[:, None])[..., 0]
+    return np.linalg.solve(a, b[(None,) * (a.ndim - b.ndim)])
+
+
+def namespace():
+    transforms = {
+        name: in_precision_of(getattr(np.fft, name))
+        for name in dir(np.fft)
+        if "fft" in name[:5] and name[-1] in "t2n" and "shift" not in name
+    }
+    ours = {
+        "csm": csm,
+        "qr": positive_qr,
+        "solve": solve,
+        "welch": signal.welch,
+        "get_window": signal.get_window,
+    }
+    windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}
+    return (
+        vars(np.linalg)
+        | vars(np.fft)
+        | vars(np)
+        | {"abs": np.abs, "min": np.min, "max": np.max}
+        | transforms
+        | ours
+        | windows
+        | PACKED
+    )
+
+
+class ForAnyNumpy(ast.NodeTransformer):
+    """`x.mT` is new in NumPy 2."""
+
+    def visit_Attribute(self, node):
+        self.generic_visit(node)
+        if node.attr != "mT":
+            return node
+        return ast.Call(
+            ast.Name("swapaxes", ast.Load()), [node.value, ast.Constant(-1), ast.Constant(-2)], []
+        )
+
+
+def by_python(text, inputs):
+    """Every name of the program, and its last expression as `result`."""
+    tree = ForAnyNumpy().visit(ast.parse(text))
+    if isinstance(tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.Assign([ast.Name("result", ast.Store())], tree.body[-1].value)
+    variables = namespace() | inputs
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        exec(compile(ast.fix_missing_locations(tree), "program", "exec"), variables)
+    return variables
+
+
+def command_for(text, inputs):
+    with h5py.File("in.h5", "w") as file:
+        for name, value in inputs.items():
+            file[name] = value
+    words = [
+        f"{name}=in.h5:/{name}" if np.ndim(value) else f"{name}={value}" for name, value in inputs.items()
+    ]
+    return f"eval {shlex.quote(text)} {' '.join(words)}"
+
+
+def results(path="out.h5"):
+    with h5py.File(path) as file:
+        return {name: np.asarray(file[name][()]) for name in names(path)}
+
+
+def assert_agrees(text, inputs, options="", tolerance=None):
+    """Returns the report."""
+    facts = report(f"{command_for(text, inputs)} {options} -o out.h5 --force")
+    expected = by_python(text, inputs)
+    is_single = any(np.asarray(value).real.dtype == np.float32 for value in inputs.values())
+    assert results()
+    for name, actual in results().items():
+        exact = np.asarray(expected[name])
+        assert (actual.shape, actual.dtype.kind) == (exact.shape, exact.dtype.kind), name
+        if actual.dtype.kind in "bi":
+            assert actual.tolist() == exact.tolist(), name
+            continue
+        scale = np.abs(exact[np.isfinite(exact)]).max(initial=0)
+        allowed = tolerance or (2e-5 if is_single else 1e-12)
+        np.testing.assert_allclose(actual, exact, rtol=0, atol=allowed * scale, err_msg=name)
+    return facts
