@@ -234,3 +234,15 @@ def test_a_netcdf_file_keeps_its_variables_when_results_are_appended_and_replace
         assert_same_bits(file["x"][:].data, x)
     with h5py.File("a.nc") as file:
         assert [file[reference].name for reference, _ in file["time"].attrs["REFERENCE_LIST"]] == ["/x"]
+
+
+def test_a_file_of_the_classic_model_keeps_its_dimensions_numbered_without_holes():
+    with netCDF4.Dataset("a.nc", "w", format="NETCDF4_CLASSIC") as file:
+        for name, length in {"time": 16, "level": 2, "band": 3}.items():
+            file.createDimension(name, length)
+        file.createVariable("x", "f4", ["time", "level", "band"])[:] = noise((16, 2, 3), "f4")
+    for address, name in [("x", "first"), ("x", "second"), ("x[:,0,0]", "first")]:
+        run(f"psd a.nc:/{address} --axis 0 --segment 8 -o a.nc:/{name} --append --force")
+        assert_opens("a.nc")
+    with netCDF4.Dataset("a.nc") as file:
+        assert (file["x"].shape, file["first"].shape, file["second"].shape) == ((16, 2, 3), (5,), (5, 2, 3))

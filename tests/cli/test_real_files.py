@@ -1,6 +1,7 @@
 """Files from other people's instruments and programs, in the folder that H5CRUNCH_REAL_DATA names."""
 
 import os
+import shutil
 from pathlib import Path
 
 import h5py
@@ -158,3 +159,11 @@ def test_mri_readouts_are_ragged_pairs_in_a_field():
         readouts = file["dataset/data"]["data"]
     for result, readout in zip(load(), readouts, strict=True):
         assert_close(result, np.fft.fftshift(np.fft.ifft(np.fft.ifftshift(wide(readout.view("c8"))))))
+
+
+def test_a_climate_file_keeps_its_variables_when_a_spectrum_is_appended():
+    shutil.copyfile(FOLDER / "cmip6-nitrogen.nc", "a.nc")
+    run("psd a.nc:/noy --axis 0 --segment 8 -o a.nc:/power --append")
+    with netCDF4.Dataset(FOLDER / "cmip6-nitrogen.nc") as old, netCDF4.Dataset("a.nc") as new:
+        assert set(new.variables) == {*old.variables, "power", "power_frequency"}
+        assert all(new[name].dimensions == old[name].dimensions for name in old.variables)

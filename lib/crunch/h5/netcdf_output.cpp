@@ -4,10 +4,12 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <set>
 
 #include "crunch/h5/attributes.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/open.hpp"
+#include "crunch/h5/result_file.hpp"
 
 namespace crunch::h5 {
 namespace {
@@ -37,39 +39,67 @@ void for_each_dataset(Id file, const Visit& visit) {
 
 int rank_of(Id dataset) { return reading(H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset)))); }
 
-/// netCDF numbers the dimensions through the whole file. One without a number gets the next as it is read,
-/// which may be that of another which is read later.
-int first_free_id(Id file) {
-  Index free = 0;
-  for_each_dataset(file, [&](const std::string& /*path*/, Id dataset) {
-    if (H5DSis_scale(dataset) <= 0) return;
-    free = std::max(free + 1, find<Index>(read_attributes(dataset), id_attribute).value_or(0) + 1);
-  });
-  return static_cast<int>(free);
-}
-
 void write_id(Id scale, int id) {
   const Handle attribute(
       writing(H5Acreate2(scale, id_attribute, H5T_NATIVE_INT, make_space({}), H5P_DEFAULT, H5P_DEFAULT)));
   writing(H5Awrite(attribute, H5T_NATIVE_INT, &id));
 }
 
+/// netCDF numbers the dimensions through the whole file. One without a number gets the next as it is read,
+/// which may be that of another which is read later; and readers of the classic model take the numbers to
+/// have no holes. So the `added` ones get the least that are free, and so do ours that a removal has left
+/// beyond a hole.
+void number_dimensions(Id file, const std::vector<Dimension>& added) {
+  std::map<std::string, std::optional<Index>> scales;
+  for_each_dataset(file, [&](const std::string& path, Id dataset) {
+    if (H5DSis_scale(dataset) <= 0) return;
+    const Attributes attributes = read_attributes(dataset);
+    const auto list = find<Shape>(attributes, id_attribute);
+    scales[path] = list && !list->empty() ? list->front() : find<Index>(attributes, id_attribute);
+  });
+  // A variable that netCDF wrote names its dimensions by their numbers.
+  const auto knows_numbers = [&](const std::string& user) {
+    return has_attribute(own_dataset(file, user), "_Netcdf4Coordinates");
+  };
+  std::set<Index> taken;
+  std::vector<std::string> to_number;
+  Index unnumbered = 0;
+  for (const auto& [path, id] : scales) {
+    const bool is_stray = id >= std::ssize(scales) &&
+                          has_attribute(own_dataset(file, path), result_attribute) &&
+                          std::ranges::none_of(users_of_scale(file, path), knows_numbers);
+    if (is_stray || std::ranges::count(added, path, &Dimension::path) > 0) {
+      to_number.push_back(path);
+    } else if (id) {
+      taken.insert(*id);
+    } else {
+      ++unnumbered;
+    }
+  }
+  int next = 0;
+  for (const std::string& path : to_number) {
+    while (taken.contains(next) || unnumbered-- > 0) ++next;
+    const Handle scale = own_dataset(file, path);
+    if (has_attribute(scale, id_attribute)) writing(H5Adelete(scale, id_attribute));
+    write_id(scale, next++);
+  }
+}
+
 }  // namespace
 
 void attach_dimensions(Id file, const std::vector<Dimension>& dimensions) {
-  int id = first_free_id(file);
   for (const Dimension& dimension : dimensions) {
     const Handle scale(writing(H5Dopen2(file, dimension.path.c_str(), H5P_DEFAULT)));
     const std::string mere =
         fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", dimension.length);
     writing(H5DSset_scale(scale, (dimension.label.empty() ? mere : dimension.label).c_str()));
-    write_id(scale, id++);
     for (const auto& [path, axis] : dimension.axes) {
       const Handle dataset(writing(H5Dopen2(file, path.c_str(), H5P_DEFAULT)));
       writing(H5DSattach_scale(dataset, scale, axis));
       if (!dimension.label.empty()) writing(H5DSset_label(dataset, axis, dimension.label.c_str()));
     }
   }
+  number_dimensions(file, dimensions);
 }
 
 void detach_dimensions(Id file, const std::string& path) {
