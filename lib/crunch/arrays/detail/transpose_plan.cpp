@@ -1,6 +1,8 @@
 #include "crunch/arrays/detail/transpose_plan.hpp"
 
+#include <algorithm>
 #include <limits>
+#include <tuple>
 
 namespace crunch::detail::arrays {
 namespace {
