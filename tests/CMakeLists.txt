@@ -18,6 +18,8 @@ add_subdirectory(arrays)
 add_subdirectory(pool)
 add_subdirectory(ragged)
 add_subdirectory(spectral)
+add_subdirectory(filter)
+add_subdirectory(selection)
 add_subdirectory(solve)
 
 add_executable(crunch-stream-tests

@@ -1,0 +1,149 @@
+#include "crunch/filter/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <span>
+
+#include "crunch/fft/options.hpp"
+#include "crunch/filter/detail/sizes.hpp"
+
+namespace crunch {
+namespace detail {
+
+LaneTile lane_tile(const FilterOptions& options, Type type) {
+  constexpr Index comfortable_bytes = 16 << 10;
+  const auto packet = static_cast<int>(16 / type.bytes());
+  const Index tap_bytes = options.complex_taps ? type.bytes() : type.real().bytes();
+  LaneTile tile{.tap_pitch = round_up(ceil_div(options.taps, options.down), packet)};
+  for (tile.lanes = 128;; tile.lanes /= 2) {
+    tile.outputs = tile.lanes * LaneTile::lane_packets * packet;
+    tile.sample_pitch = ((tile.outputs + tile.tap_pitch) / packet | 1) * packet;
+    tile.sample_bytes = options.down * tile.sample_pitch * type.bytes();
+    tile.bytes = tile.sample_bytes + options.down * tile.tap_pitch * tap_bytes;
+    if (tile.bytes <= comfortable_bytes || tile.lanes == warp_lanes) return tile;
+  }
+}
+
+PackTile pack_tile(const FilterOptions& options, Type type) {
+  constexpr Index cached_bytes = 16 << 10;
+  const Index periods = cached_bytes / (std::max(options.up, options.down) * type.bytes());
+  PackTile tile{.periods = round_up(std::clamp<Index>(periods, 1, ceil_div(options.outputs, options.up) + 1),
+                                    PackTile::least_periods),
+                .oldest = floor_div(options.offset - (options.taps - 1), options.up)};
+  const Index newest = ((options.up - 1) * options.down + options.offset) / options.up;
+  tile.pitch = tile.periods + (newest - tile.oldest) / options.down + 1;
+  tile.bytes = options.down * tile.pitch * type.bytes();
+  return tile;
+}
+
+}  // namespace detail
+
+namespace {
+
+/// Times, in units of one real multiply-add of the tiled kernel. To measure them again, run
+/// `h5crunch-bench filter --method M` at numbers of taps on both sides of each crossing.
+class FilterCosts {
+ public:
+  FilterCosts(const FilterOptions& options, Type type, bool vectorised)
+      : options_(options), type_(type), vectorised_(vectorised) {}
+
+  [[nodiscard]] double of(const FilterPlan& plan) const {
+    const auto outputs = static_cast<double>(std::max<Index>(options_.outputs, 1));
+    if (plan.method == FilterMethod::plain) return outputs * products() * plain_product();
+    if (plan.method == FilterMethod::tiled) return round_up_to(outputs, tile_outputs()) * products();
+    const auto block = static_cast<double>(plan.block);
+    return round_up_to(outputs, block) / block * static_cast<double>(plan.length) * point(plan);
+  }
+
+ private:
+  static double round_up_to(double count, double unit) { return std::ceil(count / unit) * unit; }
+
+  [[nodiscard]] double products() const {
+    return static_cast<double>(ceil_div(options_.taps, options_.up) * type_.parts() *
+                               (options_.complex_taps ? 2 : 1));
+  }
+
+  /// On a GPU, neighbouring lanes read further apart the more they skip.
+  [[nodiscard]] double plain_product() const {
+    return vectorised_ ? 32 : 8 * static_cast<double>(std::clamp<Index>(options_.down / options_.up, 1, 16));
+  }
+
+  [[nodiscard]] double tile_outputs() const {
+    return static_cast<double>(vectorised_ ? options_.up * detail::PackTile::least_periods / type_.parts()
+                                           : detail::lane_tile(options_, type_).outputs);
+  }
+
+  /// Of a complex point, there and back.
+  [[nodiscard]] double point(const FilterPlan& plan) const {
+    const auto bits = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(plan.length)) - 1);
+    if (plan.method == FilterMethod::in_registers) return (20 + 5 * bits) * (plan.pieces + 1);
+    if (vectorised_) return 20 + 10 * bits + 20 * std::max(bits - 11, 0.0);
+    return bits > 13 ? 1000 + 10 * bits : 700;
+  }
+
+  const FilterOptions& options_;
+  Type type_;
+  bool vectorised_;
+};
+
+/// A multiple of this many points keeps a warp's loads and stores within whole cache lines.
+Index lead_of(Index taps, Index length, int pieces) {
+  const Index least = pieces == 1 ? taps - 1 : ceil_div(taps, pieces);
+  return round_up(least, length >= 1024 ? 32 : 8);
+}
+
+}  // namespace
+
+FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Type type, Index length,
+                          int pieces) {
+  if (method == FilterMethod::plain || method == FilterMethod::tiled) return {method, 1, options.taps - 1};
+  const Index lead = lead_of(options.taps, length, pieces);
+  const Index run = ceil_div(length - lead, options.down);
+  // Two runs of a real recording are the parts of one complex transform.
+  const Index runs = type.is_complex ? 1 : 2;
+  return {.method = method,
+          .block = runs * run,
+          .back = pieces * lead,
+          .ahead = (runs - 1) * run * options.down + length - lead - 1,
+          .length = length,
+          .lead = lead,
+          .pieces = pieces};
+}
+
+FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised) {
+  constexpr int most_pieces = 16;
+  const FilterCosts costs(options, type, vectorised);
+  FilterPlan best = filter_plan_by(FilterMethod::plain, options, type);
+  const auto consider = [&](FilterMethod method, Index length = 0, int pieces = 1) {
+    if (length > 0 && lead_of(options.taps, length, pieces) + options.down > length) return;
+    const FilterPlan plan = filter_plan_by(method, options, type, length, pieces);
+    if (costs.of(plan) < costs.of(best)) best = plan;
+  };
+  if (vectorised ? detail::pack_tile(options, type).fits()
+                 : options.up == 1 && detail::lane_tile(options, type).fits()) {
+    consider(FilterMethod::tiled);
+  }
+  // So few products cost less than a transform, and keep a NaN from spreading, however short the recording.
+  if (ceil_div(options.taps, options.up) <= 32) return best;
+  if (!vectorised && options.up == 1) {
+    const auto lengths = type.is_double ? std::span<const int>(detail::double_block_lengths)
+                                        : std::span<const int>(detail::single_block_lengths);
+    for (const int length : lengths) consider(FilterMethod::in_registers, length);
+    for (int pieces = 2; pieces <= most_pieces; ++pieces)
+      consider(FilterMethod::in_registers, lengths.back(), pieces);
+  }
+  for (Index length = 256; length <= max_fft_length; length *= 2) consider(FilterMethod::in_memory, length);
+  return best;
+}
+
+std::string FilterPlan::describe() const {
+  if (method == FilterMethod::plain) return "direct sums from memory";
+  if (method == FilterMethod::tiled) return "direct sums from scratch";
+  return std::string("overlap-save in ") + (method == FilterMethod::in_registers ? "registers" : "memory") +
+         ", " + std::to_string(length) + " points" +
+         (pieces > 1 ? ", " + std::to_string(pieces) + " pieces" : "") + ", blocks of " +
+         std::to_string(block);
+}
+
+}  // namespace crunch

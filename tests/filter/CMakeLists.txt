@@ -1,0 +1,1 @@
+crunch_add_kernel_tests(filter SOURCES filters.cpp LIBRARIES crunch_filter)

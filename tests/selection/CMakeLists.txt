@@ -1,0 +1,1 @@
+crunch_add_kernel_tests(selection SOURCES median.cpp LIBRARIES crunch_selection)
