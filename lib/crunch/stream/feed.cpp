@@ -75,7 +75,13 @@ Repeated Feed::repeated(const Region& slab, const Region& part, Index stored_per
     const graph::Tie& tie = binding_.ties[axis];
     if (tie.overlap() == 0 || slab.start[tie.axis] == 0) continue;
     const Index stride = dense_strides(part.count)[axis] * stored_per_element;
-    return {tie.overlap() * stride, part.count[axis] * stride};
+    Region before = slab;
+    before.count[tie.axis] = 1;
+    --before.start[tie.axis];
+    const graph::Range had = tie.range(before, binding_.shape[axis]);
+    const Index shared = std::min(had.start + had.count, part.start[axis] + part.count[axis]) -
+                         std::max(had.start, part.start[axis]);
+    return {std::max<Index>(shared, 0) * stride, part.count[axis] * stride};
   }
   return {};
 }

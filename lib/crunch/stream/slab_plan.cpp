@@ -26,7 +26,7 @@ Index runs_of(const graph::Binding& operand, const Shape& tile) {
 class Planner {
  public:
   Planner(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits)
-      : limits_(limits), extents_(extents), smallest_(extents.size(), 1) {
+      : grid_(grid), limits_(limits), extents_(extents), smallest_(extents.size(), 1) {
     smallest_.back() = std::min(grid.sum.block, extents.back());
     least_ = limits.footprint(smallest_);
     // First the axes along which the main operand repeats, so that it is read once. Then its own, from the
@@ -72,6 +72,28 @@ class Planner {
     return runs <= limits_.footprint(tile).per_slab / efficient_run_bytes;
   }
 
+  /// Where neighbouring places of a batch axis need the same elements, as the outputs of a filter do, a slab
+  /// that is short along it would mostly read those again. This lengthens `unit` there, as far as memory
+  /// allows.
+  [[nodiscard]] Shape beyond_overlaps(const Shape& unit, int depth) const {
+    constexpr Index worthwhile = 4;
+    Shape tile = unit;
+    for (const graph::Binding& operand : grid_.operands) {
+      for (std::size_t axis = 0; axis < operand.ties.size(); ++axis) {
+        const graph::Tie& tie = operand.ties[axis];
+        if (tie.overlap() == 0 || tie.axis == grid_.summed_axis()) continue;
+        const Index wanted = tie.places_for(worthwhile * tie.most(smallest_, operand.shape[axis]));
+        while (tile[tie.axis] < std::min(wanted, extents_[tie.axis])) {
+          Shape longer = tile;
+          longer[tie.axis] = std::min(2 * tile[tie.axis], extents_[tie.axis]);
+          if (limits_.footprint(longer).total(depth) > limits_.memory) break;
+          tile = longer;
+        }
+      }
+    }
+    return tile;
+  }
+
   /// The largest tile that adds less than `bytes` to the smallest, in whole chunks if these are not too
   /// large.
   [[nodiscard]] Shape grow(int depth, Index bytes) const {
@@ -80,15 +102,17 @@ class Planner {
       unit[axis] = std::min(round_up(limits_.grain[axis], unit[axis]), extents_[axis]);
     }
     if (!fits(unit, depth, 4 * bytes)) unit = smallest_;
-    Shape tile = unit;
+    Shape tile = beyond_overlaps(unit, depth);
+    // The bytes that this takes are the price of the first item.
+    const Footprint first = tile == unit ? least_ : limits_.footprint(tile);
     for (const int axis : order_) {
       const auto with_units = [&](Index units) {
         tile[axis] = std::min(units * unit[axis], extents_[axis]);
-        return fits(tile, depth, bytes);
+        return fits(tile, depth, bytes + first.per_slab - least_.per_slab);
       };
       // Doubling, then bisecting, never asks for the footprint of a tile so large that it overflows.
       const Index all = ceil_div(extents_[axis], unit[axis]);
-      Index units = 1;
+      Index units = ceil_div(tile[axis], unit[axis]);
       while (units < all && with_units(2 * units)) units *= 2;
       for (Index step = units / 2; step > 0 && units < all; step /= 2) {
         units += with_units(units + step) ? step : 0;
@@ -99,6 +123,7 @@ class Planner {
     return tile;
   }
 
+  const graph::Grid& grid_;
   const SlabLimits& limits_;
   Shape extents_;
   Shape smallest_;
