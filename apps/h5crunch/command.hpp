@@ -97,6 +97,7 @@ void print_manual(const std::vector<Command>& commands);
 
 [[nodiscard]] std::vector<Command> transform_commands();
 [[nodiscard]] std::vector<Command> spectra_commands();
+[[nodiscard]] std::vector<Command> filter_commands();
 [[nodiscard]] Command eval_command();
 [[nodiscard]] Command gemv_command();
 [[nodiscard]] Command gram_command();

@@ -13,6 +13,7 @@ namespace {
 std::vector<Command> all_commands() {
   std::vector<Command> commands = transform_commands();
   std::ranges::copy(spectra_commands(), std::back_inserter(commands));
+  std::ranges::copy(filter_commands(), std::back_inserter(commands));
   commands.insert(commands.begin(), eval_command());
   commands.insert(commands.end(),
                   {gemv_command(), gram_command(), matmul_command(), cholesky_command(), solve_command(),

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "crunch/core/parse.hpp"
+
 namespace crunch::app {
 
 std::string FlagMessages::spell(const std::string& name, const std::string& value) const {
@@ -23,9 +25,17 @@ std::vector<graph::Value> Operands::open(const std::vector<std::string>& names) 
 std::optional<ops::Window> Operands::window() {
   if (!arguments.has("--window")) return std::nullopt;
   const std::string& text = arguments.text("--window");
-  if (ops::Window::is_name(text)) return ops::Window(text);
+  const std::string name = text.substr(0, text.find(','));
+  if (ops::NamedWindow::is_name(name) && (name == text || !sys::status_of(h5::parse_address(text).file))) {
+    return arguments.parsed("--window", [&](const std::string&) {
+      const auto parameter =
+          name == text ? std::nullopt : std::optional(parse_real(text.substr(name.size() + 1)));
+      return ops::Window(ops::NamedWindow(name, parameter));
+    });
+  }
   if (h5::parse_address(text).is_bare() && !sys::status_of(text)) {
-    throw InputError(fmt::format("--window: '{}' is not hann, hamming, blackman, boxcar or a file", text));
+    throw InputError(
+        fmt::format("--window: '{}' is not a file, or one of {}", text, ops::NamedWindow::names));
   }
   const job::Input table = inputs.open_table(text);
   return ops::Window(table.value, [table](const Region& region) { return table.values(region); });

@@ -14,9 +14,10 @@ Options spectra_options() {
           {"--overlap", "N", "The samples that successive segments share (default: half a segment)"},
           {"--length", "N", "Pad each segment with zeros to this length"},
           {"--window", "NAME|ADDRESS",
-           "Taper each segment: hann, hamming, blackman, boxcar or a dataset (default: hann)"},
+           "Taper each segment: a window such as hann or tukey,0.25, or a dataset (default: hann)"},
           {"--sample-rate", "RATE", "Samples in a unit of time (default: 1)"},
-          {"--detrend", "constant|none", "Take each segment's mean away, or don't (default: constant)"},
+          {"--detrend", "constant|linear|none",
+           "Take each segment's mean away, its best line, or nothing (default: constant)"},
           {"--scaling", "density|spectrum",
            "Power for a unit of frequency, or that of a tone (default: density)"}};
 }
@@ -28,8 +29,9 @@ ops::SpectraSettings settings_of(const Arguments& arguments) {
           .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
           .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
           .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
-          .detrend = arguments.choice<Detrend>("--detrend",
-                                               {{"constant", Detrend::constant}, {"none", Detrend::none}}),
+          .detrend = arguments.choice<Detrend>(
+              "--detrend",
+              {{"constant", Detrend::constant}, {"linear", Detrend::linear}, {"none", Detrend::none}}),
           .scale = arguments.choice<PowerScale>(
               "--scaling", {{"density", PowerScale::density}, {"spectrum", PowerScale::spectrum}})};
 }
@@ -43,19 +45,33 @@ Command spectra_command(const Command& command, decltype(&ops::make_psd) make) {
   });
 }
 
+job::Task psd_task(const Arguments& arguments, job::Inputs& inputs) {
+  const bool is_median = arguments.choice<bool>("--average", {{"mean", false}, {"median", true}});
+  Operands operands{arguments, inputs};
+  ops::SpectraSettings settings = settings_of(arguments);
+  const graph::Value x = operands.open({"INPUT"})[0];
+  settings.window = operands.window().value_or(settings.window);
+  const graph::Graph graph =
+      is_median ? ops::median_psd(x, settings, operands.messages)
+                : graph::graph_of_one(ops::make_psd(x, settings, operands.messages), "psd", {x}, {""});
+  return {graph, graph.calls()[0].node->settings() + (is_median ? " median" : ""),
+          operands.messages.warnings()};
+}
+
 }  // namespace
 
 std::vector<Command> spectra_commands() {
   const Option channel_axis{"--channel-axis", "A",
                             "The axis of channels (default: the last that isn't time)"};
+  const Option average{"--average", "mean|median",
+                       "Over the segments; a median ignores glitches (default: mean)"};
   return {
-      spectra_command(
-          {"psd",
-           "Power spectra, as scipy.signal.welch",
-           "h5crunch psd run.h5:/pressure --axis 0 --segment 4096 --sample-rate 48000 -o power.h5",
-           spectra_options(),
-           {}},
-          ops::make_psd),
+      job_command({"psd",
+                   "Power spectra, as scipy.signal.welch",
+                   "h5crunch psd run.h5:/pressure --axis 0 --segment 4096 --sample-rate 48000 -o power.h5",
+                   spectra_options() + Options{average},
+                   {}},
+                  psd_task),
       spectra_command({"spectrogram",
                        "The power spectrum of each segment",
                        "h5crunch spectrogram radio.h5:/iq --segment 1024 --overlap 0 -o waterfall.h5",

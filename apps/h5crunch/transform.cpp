@@ -15,7 +15,7 @@ Options transform_options(Transform transform) {
                                      : "Crop, or pad with zeros, to these lengths"},
       {"--norm", "backward|ortho|forward", "Which direction is scaled, as in NumPy (default: backward)"},
       {"--window", "NAME|ADDRESS",
-       "Taper each transformed axis first: hann, hamming, blackman, boxcar or a dataset"},
+       "Taper each transformed axis first: a window such as hann or tukey,0.25, or a dataset"},
       offsets_option()};
   if (transform == Transform::fft || transform == Transform::ifft) {
     options.push_back({"--centered", "", "The origin is in the middle, of both the input and the result"});

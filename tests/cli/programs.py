@@ -10,6 +10,8 @@ from program import names, report
 from scipy import signal
 
 PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
+FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert istft lfilter oaconvolve
+    periodogram resample_poly spectrogram stft upfirdn welch"""
 
 
 def in_precision_of(function):
@@ -52,9 +54,7 @@ def namespace():
         "csm": csm,
         "qr": positive_qr,
         "solve": solve,
-        "welch": signal.welch,
-        "get_window": signal.get_window,
-    }
+    } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}
     windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}
     return (
         vars(np.linalg)

@@ -47,6 +47,49 @@ CASES = {
         welch(z, 8, "hamming", 3, 1, axis=1, detrend=False, scaling="spectrum")[1]
         welch(z, 8, nperseg=5)[0]; csm(x[0], 2, nperseg=4)[1]
     """,
+    "windows": """
+        get_window("bartlett", 7); get_window("bartlett", 6, False); get_window("flattop", 9)
+        get_window("blackmanharris", 8); get_window("nuttall", 5, False); get_window("tukey", 1)
+        get_window(("tukey", 0.25), 33); get_window(("tukey", 0), 4); get_window(("tukey", 2), 6)
+        get_window("tukey", 10, False); get_window(("kaiser", 14), 20); get_window(3.5, 7, False)
+        get_window(("gaussian", 2.5), 12)
+    """,
+    "spectra": """
+        welch(x.ravel(), nperseg=16, average="median", detrend="linear")[1]
+        welch(z.reshape(-1, 2), 3, ("tukey", 0.5), 9, axis=0, average="median")[1]
+        welch(x, nperseg=5, return_onesided=False)[1]; periodogram(x, 2)[1]; periodogram(z, nfft=3, axis=1)[1]
+        periodogram(x, window="hann", nfft=9, scaling="spectrum")[1]; csd(x, z[0], nperseg=4)[1]
+        csd(x.ravel(), x[1].ravel(), 5, nperseg=8, nfft=11)[1]; csd(x, x[::-1] ** 2, nperseg=3, axis=1)[1]
+        csd(x.ravel(), x.T.ravel(), nperseg=8, average="median")[1]; csd(x, v, 2, nperseg=4)[0]
+        csd(z.ravel(), x.ravel(), nperseg=9, average="median")[1]
+        coherence(x.reshape(2, -1), z.real.reshape(2, -1), nperseg=8, detrend="linear")[1]
+        spectrogram(x.ravel(), 4, nperseg=16)[2]; spectrogram(x.ravel(), 4, nperseg=17)[1]
+        spectrogram(z.reshape(30, 4), nperseg=8, axis=0, mode="complex")[2]
+        spectrogram(x, nperseg=4, mode="magnitude", scaling="spectrum")[2]
+        spectrogram(z, nperseg=4, mode="angle")[2]; stft(x.ravel(), 8, nperseg=16)[2]
+        stft(x.ravel(), 8, nperseg=15)[1]
+        stft(z.reshape(-1, 3), nperseg=7, nfft=10, axis=0, boundary="even")[2]
+        stft(x.ravel(), nperseg=9, boundary=None, padded=False, scaling="psd")[2]
+        stft(x.ravel(), 3, nperseg=9, boundary=None)[1]; stft(x, nperseg=4, boundary="constant")[2]
+        stft(x, nperseg=5, boundary="odd", return_onesided=False)[2]; istft(z)[1]; istft(z[0], 5)[0]
+        istft(z, 2, "hamming", 5, 3, 8, boundary=False, scaling="psd")[1]; istft(z, nperseg=9)[1]
+        istft(z, window="boxcar", input_onesided=False, time_axis=0, freq_axis=2, noverlap=5)[1]
+        istft(z, time_axis=1, freq_axis=0)[1]
+    """,
+    "signals": """
+        firwin(9, 0.3); firwin(12, [10, 20], pass_zero=False, fs=100, window=("kaiser", 4))
+        firwin(11, [0.2, 0.4, 0.7], scale=False); firwin(7, 0.5, pass_zero="highpass"); lfilter(v, 1, x)
+        lfilter([1, 2j], [2], x, 0); lfilter(v, [1.0, 0], z, axis=1); lfilter(v, v[:1], x)
+        fftconvolve(v, x[0, 0]); fftconvolve(x, z[:2, :3, :4]); oaconvolve(x[0], x[1, :2, :3], "valid")
+        fftconvolve(x[:2, :2], x, "same"); oaconvolve(x[:1, :, :3], z, "valid", axes=-1)
+        fftconvolve(x[:1, :2], z, "same", axes=1); fftconvolve(x, x[:1, :1, :1]); upfirdn(v, x, 3, 2)
+        upfirdn([1, 1], z, 4, axis=0); upfirdn(z[0, 0], v, down=5); resample_poly(x, 3, 2)
+        resample_poly(z, 4, 6, -1, "hann"); resample_poly(x, 2, 2); resample_poly(v, 2, 3, window=x[0, 0, :5])
+        detrend(x); detrend(z, 0, "constant"); detrend(z, axis=1); hilbert(x); hilbert(x, 9, 0); hilbert(v, 4)
+        median(x); median(g, 1); median(x, (0, 2), keepdims=True); median(x > 0, 0)
+        interp(g, [-1, 0, 0.5, 2], v[:4]); interp(x, arange(6) / 5, z[0, 0], left=2j, right=-1)
+        interp(v, [0], [3])
+    """,
     "algebra": """
         x @ v; v @ z.mT; v @ v; matmul(x, z[0].T); z @ z.conj().mT; z.conj().mT @ z; z.mT @ z
         z.mT @ z.conj(); z.conj() @ z.mT; z.conj() @ z.conj().mT; z.conj().mT @ x; x[..., :0] @ x[0, :0]

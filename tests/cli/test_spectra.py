@@ -54,6 +54,52 @@ def test_any_options_agree_with_scipy(command, seed):
     assert_scales(scales)
 
 
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "c16"])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_linear_trend_is_taken_from_each_segment(command, dtype):
+    x = save("in.h5", noise((3, 5000), dtype) + np.arange(5000, dtype=dtype) / 16)
+    result = compute(f"{command} in.h5 --detrend linear --window tukey,0.25 --verify")
+    assert_agrees(result, by_scipy(command, x, detrend="linear", window=("tukey", 0.25))[0])
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "dtype"),
+    [
+        pytest.param((400_000,), 0, "f4", marks=gpu),
+        ((3, 9000), 1, "c16"),
+        ((9100, 2), 0, "f8"),
+        ((300,), 0, "f8"),
+    ],
+)
+def test_the_median_of_segments_is_welchs_however_the_job_is_cut(shape, axis, dtype):
+    x = save("in.h5", noise(shape, dtype))
+    command = f"psd in.h5 --axis {axis} --average median --sample-rate 50"
+    whole = compute(f"{command} --verify")
+    exact, scales = by_scipy("psd", x, axis, average="median", fs=50)
+    assert_agrees(whole, exact)
+    assert_scales(scales)
+    for i in range(2):
+        run(f"{command} --memory 1M --shard {i}/2 -o part{i}.h5")
+    run("merge part0.h5 part1.h5 -o out.h5 --force")
+    assert_same_bits(load(), whole)
+    assert_scales(scales)
+
+
+@pytest.mark.parametrize(
+    ("window", "message"),
+    [
+        ("kaiser", "needs its beta"),
+        ("hann,2", "takes no parameter"),
+        ("tukey,x", "--window"),
+        ("gaussian,0", "can't have 0"),
+        ("gaussian,1e-9 --segment 7", "all zeros"),
+    ],
+)
+def test_a_window_with_a_wrong_parameter_is_refused(window, message):
+    save("in.h5", noise(300))
+    refused(f"psd in.h5 --window {window} -o out.h5", message)
+
+
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_defaults_are_scipys_and_integers_work_in_single_precision(command, axis):
@@ -256,13 +302,13 @@ def test_an_empty_batch_gives_an_empty_result(command, shape, result):
         ("psd in.h5:/x --length 255", ["--length", "256"]),
         (f"psd in.h5:/x --length {2**27 + 1}", ["--length", str(2**27)]),
         ("psd in.h5:/x --sample-rate 0", ["--sample-rate", "positive"]),
-        ("psd in.h5:/x --window kaiser", ["kaiser", "hann"]),
+        ("psd in.h5:/x --window parzen", ["kaiser", "hann"]),
         ("psd in.h5:/x --window in.h5:/w --segment 8", ["in.h5:/w", "(4,)", "8"]),
         ("psd in.h5:/x --window in.h5:/x", ["window", "(3, 300)"]),
         ("psd in.h5:/x --window in.h5:/w", ["weight 3", "finite"]),
         ("psd in.h5:/x --window in.h5:/w[:1]", ["all zeros"]),
         ("psd in.h5:/x --window in.h5:/w[:3] --scaling spectrum", ["sums to zero"]),
-        ("psd in.h5:/x --detrend linear", ["constant, none"]),
+        ("psd in.h5:/x --detrend cubic", ["constant, linear, none"]),
         ("psd in.h5:/x --split", ["real"]),
         ("psd in.h5:/x --channel-axis 0", ["--channel-axis"]),
         ("psd in.h5:/x --offsets in.h5:/w", ["--offsets"]),

@@ -17,7 +17,7 @@ constexpr Index outer_channels = 2;
 struct Tapered {
   Values values;
   long double energy = 0;
-  /// The squared means that were taken away.
+  /// The squared means and rises that were taken away.
   long double offsets = 0;
 };
 
@@ -28,20 +28,36 @@ c128 mean_of(std::span<const c128> segment) {
   return segment[0] + sum * (1 / static_cast<double>(segment.size()));
 }
 
+/// Of the best line, in the time from the first sample to the middle.
+c128 rise_of(std::span<const c128> segment, c128 mean) {
+  const double middle = static_cast<double>(segment.size() - 1) / 2;
+  c128 moment{};
+  double squares = 0;
+  for (std::size_t j = 0; j < segment.size(); ++j) {
+    const double time = static_cast<double>(j) / middle - 1;
+    moment = moment + (segment[j] - mean) * time;
+    squares += time * time;
+  }
+  return moment * (1 / squares);
+}
+
 Tapered taper(std::span<const c128> samples, const SpectralOptions& options) {
   const Index segments = options.segments_in(std::ssize(samples));
   Tapered tapered{Values(segments * options.segment())};
   auto value = tapered.values.begin();
   for (Index s = 0; s < segments; ++s) {
     const auto segment = samples.subspan(s * options.step(), options.segment());
-    const c128 mean = options.detrend == Detrend::constant ? mean_of(segment) : c128{};
+    const c128 mean = options.detrend == Detrend::none ? c128{} : mean_of(segment);
+    const c128 rise =
+        options.detrend == Detrend::linear && segment.size() > 1 ? rise_of(segment, mean) : c128{};
+    const double middle = static_cast<double>(std::max<Index>(options.segment() - 1, 1)) / 2;
     double energy = 0;
     for (Index j = 0; j < options.segment(); ++j) {
-      *value = (segment[j] - mean) * options.window[j];
+      *value = (segment[j] - mean - rise * (static_cast<double>(j) / middle - 1)) * options.window[j];
       energy += norm(*value++);
     }
     tapered.energy += energy;
-    tapered.offsets += Deviation::square(mean);
+    tapered.offsets += Deviation::square(mean) + Deviation::square(rise);
   }
   return tapered;
 }
@@ -168,6 +184,24 @@ Deviation check_spectra(const ItemArray& recording, const SpectraSum& sum) {
       const long double typical = scale * size(i) * (sums.amplitude(b, j) + deviation.tolerance * size(j));
       if (std::isfinite(typical)) deviation.scale += typical * typical;
     }
+  }
+  return deviation;
+}
+
+Deviation check_bins(const Values& segment, const Values& bins, const SpectralOptions& options,
+                     bool is_double) {
+  const Tapered tapered = taper(segment, options);
+  const Roots roots(options.length, false);
+  const double factor = factor_of(options, 1);
+  const long double typical =
+      tapered.energy + tapered.offsets * static_cast<long double>(segment.size()) / 16;
+  Deviation deviation{.tolerance = is_double ? 1e-12 : 1e-4};
+  for (const Shape& bin : sampled_bins({std::ssize(bins)}, options.segment())) {
+    Values phases(segment.size());
+    for (Index j = 0; j < options.segment(); ++j) phases[j] = roots(j * bin[0] % options.length);
+    const c128 exact = contract(tapered.values, phases)[0] * std::sqrt(factor);
+    deviation.add(bins[bin[0]], exact);
+    deviation.scale += std::max(Deviation::square(exact), typical * factor);
   }
   return deviation;
 }

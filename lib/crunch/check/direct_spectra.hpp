@@ -18,4 +18,8 @@ struct SpectraSum {
 /// The error is relative to the size of a typical value, which grows with an offset that is taken away.
 [[nodiscard]] Deviation check_spectra(const ItemArray& recording, const SpectraSum& sum);
 
+/// The same for the `bins` of one `segment`, before they are squared.
+[[nodiscard]] Deviation check_bins(const Values& segment, const Values& bins, const SpectralOptions& options,
+                                   bool is_double);
+
 }  // namespace crunch::check

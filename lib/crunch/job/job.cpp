@@ -38,7 +38,7 @@ class Job {
     }
     mine_.work = runner_->work();
     mine_.verdict = runner_->verdict();
-    if (options_.verify && schedule_->program.empty()) world_.together([&] { check_sample(); });
+    if (options_.verify && schedule_->is_one_node()) world_.together([&] { check_sample(); });
     const RankSummary all = combine(mine_, *schedule_, world_);
     on_leader([&] { publish(all); });
     return report_;

@@ -142,7 +142,7 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
     slabs_ += (p == 0 ? "" : "; ") + flows_[p]->describe_slabs();
     bytes_in_.push_back(input_bytes(schedule, p, inputs));
   }
-  if (options.verify && !schedule.program.empty())
+  if (options.verify && !schedule.is_one_node())
     checker_.emplace(schedule.graph, chunk_spill_path(options, world.rank()));
 }
 

@@ -135,7 +135,7 @@ std::string Schedule::signature() const {
 Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
   const std::string name = task.writes_group ? options.output.group() : options.output.address.path;
   Schedule schedule{task.graph, task.program, name, task.writes_group};
-  if (options.shard && !task.program.empty()) {
+  if (options.shard && !schedule.is_one_node()) {
     cut_program_shard(schedule, *options.shard, options.memory);
   } else {
     schedule.passes = graph::cut_into_passes(schedule.graph, {options.memory});

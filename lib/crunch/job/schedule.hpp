@@ -48,6 +48,9 @@ struct Schedule {
   }
   [[nodiscard]] bool has_outcomes() const;
 
+  /// Whether the graph is a subcommand's one node, so that one grid describes the whole job.
+  [[nodiscard]] bool is_one_node() const { return program.empty() && graph.calls().size() == 1; }
+
   /// For each pass, its number as the user counts them. A new one begins only where a value is read again, or
   /// read back, that has over a quarter of the bytes of the largest input.
   [[nodiscard]] std::vector<Index> pass_numbers() const;

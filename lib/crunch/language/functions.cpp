@@ -19,8 +19,8 @@ struct Parameter {
 };
 
 std::vector<Chapter> chapters() {
-  return {elementwise_chapter(), reductions_chapter(), shapes_chapter(), makers_chapter(),
-          transforms_chapter(),  spectra_chapter(),    algebra_chapter()};
+  return {elementwise_chapter(), reductions_chapter(), shapes_chapter(),  makers_chapter(),
+          transforms_chapter(),  spectra_chapter(),    signals_chapter(), algebra_chapter()};
 }
 
 /// Parameters are parted by a comma and a space, so a default that is a tuple has no spaces.
@@ -103,6 +103,12 @@ Object call_function(Builder& builder, const Definition& function,
     given.arguments[parameter.name] = usual;
   }
   return function.body(given);
+}
+
+Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments) {
+  std::vector<std::pair<std::string, Object>> unnamed;
+  for (const Object& argument : arguments) unnamed.emplace_back("", argument);
+  return call_function(builder, definitions().at(name), unnamed);
 }
 
 std::string list_functions() {

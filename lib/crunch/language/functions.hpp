@@ -37,6 +37,7 @@ struct Chapter {
 [[nodiscard]] Chapter makers_chapter();
 [[nodiscard]] Chapter transforms_chapter();
 [[nodiscard]] Chapter spectra_chapter();
+[[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter algebra_chapter();
 
 /// By name. A function that differs between modules is there again as, say, "linalg.trace".
@@ -45,6 +46,20 @@ struct Chapter {
 /// Arguments without a keyword have an empty name, and come first.
 [[nodiscard]] Object call_function(Builder& builder, const Definition& function,
                                    const std::vector<std::pair<std::string, Object>>& arguments);
+
+/// The same, by a function that is made of others.
+[[nodiscard]] Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments);
+
+/// The value that goes with `word`. The choices are spelled as a program writes them, such as "'ortho'".
+template <class T>
+[[nodiscard]] T one_of(const Object& word, const std::vector<std::pair<std::string, T>>& choices) {
+  std::string all;
+  for (const auto& [text, value] : choices) {
+    if (word.describe() == text) return value;
+    all += (all.empty() ? "" : ", ") + text;
+  }
+  throw InputError(word.describe() + " is not supported; take one of " + all);
+}
 
 /// Every function with its parameters and its help, as text.
 [[nodiscard]] std::string list_functions();

@@ -4,6 +4,7 @@
 
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
+#include "crunch/ops/selection.hpp"
 
 namespace crunch::language {
 
@@ -35,5 +36,27 @@ Array reduced(ops::Reduction reduction, Array array, Over over) {
 Array sum(const Array& array, const Over& over) { return reduced(ops::Reduction::sum, array, over); }
 
 Array mean(const Array& array, const Over& over) { return sum(array, over) / over.terms(array); }
+
+Array median(const Array& array, const Over& over) {
+  if (array.is_complex()) throw InputError("complex numbers have no order; take abs or real first");
+  if (over.terms(array) == 0) return mean(array, over);
+  Builder& builder = *array.builder;
+  Array terms = as_floating(array);
+  Shape result = array.shape();
+  for (const int axis : over.axes) result[axis] = over.keeps_axes ? 1 : -1;
+  std::erase(result, -1);
+  const int axis = over.axes.size() == 1 ? over.axes[0] : array.rank() - static_cast<int>(over.axes.size());
+  if (over.axes.size() != 1) {
+    // A median of medians is no median, so several axes become one.
+    Shape last = all_axes(array.rank());
+    last.erase(last.begin(), last.begin() + axis);
+    terms = moved_axes(terms, {over.axes.begin(), over.axes.end()}, last);
+    Shape flat(terms.shape().begin(), terms.shape().begin() + axis);
+    flat.push_back(over.terms(array));
+    terms = reshaped(terms, flat);
+  }
+  return reshaped(builder.call("median", ops::make_median(builder.value_of(terms), axis), {terms})[0],
+                  result);
+}
 
 }  // namespace crunch::language

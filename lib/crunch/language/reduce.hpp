@@ -17,5 +17,6 @@ struct Over {
 [[nodiscard]] Array reduced(ops::Reduction reduction, Array array, Over over);
 [[nodiscard]] Array sum(const Array& array, const Over& over);
 [[nodiscard]] Array mean(const Array& array, const Over& over);
+[[nodiscard]] Array median(const Array& array, const Over& over);
 
 }  // namespace crunch::language

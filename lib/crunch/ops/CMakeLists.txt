@@ -1,8 +1,9 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
-add_library(crunch_host_ops STATIC coefficients.cpp operands.cpp recording.cpp window.cpp)
+add_library(crunch_host_ops STATIC coefficients.cpp filter_design.cpp named_window.cpp operands.cpp recording.cpp window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
   cholesky.cpp elementwise.cpp gemv.cpp gram.cpp makers.cpp matmul.cpp qr.cpp ragged.cpp reduction.cpp shapes.cpp solve.cpp
-  spectra.cpp transform.cpp)
-target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral)
+  filter.cpp selection.cpp spectra.cpp table.cpp transform.cpp)
+target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral
+  crunch_filter crunch_selection)

@@ -65,8 +65,7 @@ Recording::Recording(const Value& x, const SpectraSettings& settings, const Mess
              .interleaved = dense_strides(items.shape)[time_axis()] > 1};
   require_segments(items, segment, options, messages);
   options.lazy_window = settings.window.weights(segment, "a segment");
-  // Every named window has a gain.
-  if (settings.window.length()) require_gain(options, settings.window.name(), messages);
+  if (!settings.window.has_gain()) require_gain(options, settings.window.name(), messages);
 }
 
 std::string Recording::settings() const {
@@ -134,6 +133,13 @@ check::Deviation Recording::verify(const graph::Sample& item, const std::vector<
   const check::ItemArray samples = items.matrix(item.inputs[0]);
   return check::check_spectra(items.axes.size() == 2 ? samples : check::transposed(samples),
                               {with_weights, !type.is_complex, type.is_double, entry});
+}
+
+check::Deviation Recording::verify_bins(const graph::Sample& item) const {
+  SpectralOptions with_weights = options;
+  with_weights.window = all_weights(options.lazy_window);
+  const auto all = [](const check::ItemArray& array) { return array.values(whole(array.shape)); };
+  return check::check_bins(all(item.inputs[0]), all(item.results[0]), with_weights, type.is_double);
 }
 
 }  // namespace crunch::ops

@@ -44,6 +44,9 @@ struct Recording {
   /// For `Node::verify`, of an item's `[bins]` or `[bins, channels, channels]`, which lie along `out_axes`.
   [[nodiscard]] check::Deviation verify(const graph::Sample& item, const std::vector<int>& out_axes) const;
 
+  /// The same for the bins of one segment.
+  [[nodiscard]] check::Deviation verify_bins(const graph::Sample& item) const;
+
   /// `[samples]` or `[channels, samples]`.
   Items items;
   Type type;

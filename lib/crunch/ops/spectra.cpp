@@ -1,9 +1,12 @@
 #include "crunch/ops/spectra.hpp"
 
+#include "crunch/ops/elementwise.hpp"
 #include "crunch/ops/launcher_kernel.hpp"
+#include "crunch/ops/selection.hpp"
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
 #include "crunch/spectral/spectrogram.hpp"
+#include "crunch/spectral/stft.hpp"
 
 namespace crunch::ops {
 namespace {
@@ -29,6 +32,18 @@ class SpectraNode : public graph::Node {
              .operands = {recording_.in_grid(static_cast<int>(batch.size()))},
              .results = {out_.in_grid(batch, type)},
              .scales = {recording_.frequencies(out_.axes[0])}};
+  }
+
+  /// Makes each segment an item of the grid, along its last batch axis. `out_` is `[segments, bins]`.
+  void keep_segments(Type type) {
+    const Shape recordings = recording_.items.batch();
+    const int segment_axis = static_cast<int>(recordings.size());
+    grid_ = {.batch = recordings,
+             .operands = {recording_.in_grid(segment_axis)},
+             .results = {out_.in_grid(recordings, type)},
+             .scales = {recording_.frequencies(out_.axes[1]), recording_.segment_centres(out_.axes[0])}};
+    grid_.batch.push_back(recording_.options.segments());
+    grid_.results[0].ties[out_.axes[0]].axis = segment_axis;
   }
 
   Recording recording_;
@@ -85,20 +100,12 @@ class CsdNode final : public SpectraNode {
   [[nodiscard]] Index channels() const { return recording_.items.extent(0); }
 };
 
-/// Each segment is an item of the grid, along its last batch axis.
 class SpectrogramNode final : public SpectraNode {
  public:
   SpectrogramNode(const Value& x, const SpectraSettings& settings, Messages& messages)
       : SpectraNode(x, settings, messages) {
     out_ = recording_.in_place_of_time({recording_.options.segments(), recording_.bins()});
-    const Shape recordings = recording_.items.batch();
-    const int segment_axis = static_cast<int>(recordings.size());
-    grid_ = {.batch = recordings,
-             .operands = {recording_.in_grid(segment_axis)},
-             .results = {out_.in_grid(recordings, x.type.real())},
-             .scales = {recording_.frequencies(out_.axes[1]), recording_.segment_centres(out_.axes[0])}};
-    grid_.batch.push_back(recording_.options.segments());
-    grid_.results[0].ties[out_.axes[0]].axis = segment_axis;
+    keep_segments(x.type.real());
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
@@ -117,6 +124,34 @@ class SpectrogramNode final : public SpectraNode {
   }
 };
 
+class StftNode final : public SpectraNode {
+ public:
+  StftNode(const Value& x, const SpectraSettings& settings, Messages& messages)
+      : SpectraNode(x, settings, messages) {
+    out_ = recording_.in_place_of_time({recording_.bins()});
+    out_.axes.insert(out_.axes.begin(), static_cast<int>(out_.shape.size()));
+    out_.shape.push_back(recording_.options.segments());
+    keep_segments(x.type.complex());
+  }
+
+  [[nodiscard]] std::optional<double> product_scale() const override { return std::nullopt; }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<Stft>(*this, recording_.type, ByItems{}, recording_.options);
+  }
+
+  template <class T>
+  void launch(const Stft<T>& stft, const ExecutionSpace& space, const graph::Slab& slab) const {
+    const Region recordings = graph::batch_of(slab.region);
+    stft(space, recording_.items.view<const T>(slab.operands[0], recordings),
+         out_.view<Complex<Real<T>>>(slab.results[0], recordings));
+  }
+
+  [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
+    return recording_.verify_bins(item);
+  }
+};
+
 }  // namespace
 
 NodePointer make_psd(const Value& x, const SpectraSettings& settings, Messages& messages) {
@@ -129,6 +164,34 @@ NodePointer make_csd(const Value& x, const SpectraSettings& settings, Messages& 
 
 NodePointer make_spectrogram(const Value& x, const SpectraSettings& settings, Messages& messages) {
   return std::make_unique<SpectrogramNode>(x, settings, messages);
+}
+
+NodePointer make_stft(const Value& x, const SpectraSettings& settings, Messages& messages) {
+  return std::make_unique<StftNode>(x, settings, messages);
+}
+
+double median_bias(Index segments) {
+  // 1 - 1/2 + 1/3 - ..., up to an odd term. The smallest pairs of terms come first.
+  double sum = 0;
+  for (Index pair = (std::min(segments, Index{1} << 31) - 1) / 2; pair > 0; --pair) {
+    const auto even = static_cast<double>(2 * pair);
+    sum += 1 / (even * (even + 1));
+  }
+  return 1 - sum;
+}
+
+graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Messages& messages) {
+  graph::Graph graph;
+  const graph::ValueId powers =
+      graph.add_call(make_spectrogram(x, settings, messages), {graph.add_input(x)}, "spectrogram")[0];
+  graph::Scale frequencies = graph.calls()[0].node->grid().scales[0];
+  const int time = --frequencies.axis;
+  const c128 bias{median_bias(graph.value(powers).shape[time]), 0};
+  const graph::ValueId middle = graph.add_call(make_median(graph.value(powers), time), {powers}, "median")[0];
+  NodePointer unbiased = make_elementwise(Function::divide, {graph.value(middle), bias}, x.type.real());
+  graph.add_output(
+      {.value = graph.add_call(std::move(unbiased), {middle}, "divide")[0], .scales = {frequencies}});
+  return graph;
 }
 
 }  // namespace crunch::ops

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "crunch/graph/graph.hpp"
 #include "crunch/ops/recording.hpp"
 
 namespace crunch::ops {
@@ -8,5 +9,16 @@ namespace crunch::ops {
 [[nodiscard]] NodePointer make_spectrogram(const Value& x, const SpectraSettings& settings,
                                            Messages& messages);
 [[nodiscard]] NodePointer make_csd(const Value& x, const SpectraSettings& settings, Messages& messages);
+
+/// The bins of each segment. As in SciPy, frequency takes the place of time, and segments are a new last
+/// axis.
+[[nodiscard]] NodePointer make_stft(const Value& x, const SpectraSettings& settings, Messages& messages);
+
+/// The median of so many periodograms of noise, over their mean. See Allen et al., "FINDCHIRP", 2012,
+/// appendix B.
+[[nodiscard]] double median_bias(Index segments);
+
+/// Welch's method with the median for the mean: a spectrogram, its median, and the removal of that bias.
+[[nodiscard]] graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Messages& messages);
 
 }  // namespace crunch::ops

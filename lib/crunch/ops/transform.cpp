@@ -172,7 +172,7 @@ class RaggedTransform final : public TransformNode {
                     " transforms each item; the axis of items is not transformed");
     }
     if (window_ && window_->length()) {
-      throw InputError(messages.option("window") + ": ragged items take hann, hamming, blackman or boxcar");
+      throw InputError(messages.option("window") + ": ragged items take a window by name, such as hann");
     }
     const Shape longest = result_shape("the longest item of " + x.name,
                                        {std::max<Index>(most_rows(*x.offsets, 1), 1)}, options_);

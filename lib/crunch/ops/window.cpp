@@ -3,28 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <numbers>
 
 namespace crunch::ops {
 namespace {
-
-const std::map<std::string, std::array<double, 3>> cosine_terms{{"hann", {0.5, 0.5, 0}},
-                                                                {"hamming", {0.54, 0.46, 0}},
-                                                                {"blackman", {0.42, 0.5, 0.08}},
-                                                                {"boxcar", {1, 0, 0}}};
-
-LazyWindow cosine_window(const std::array<double, 3>& terms, Index length) {
-  return {length, [=](Index first, std::span<double> weights) {
-            for (double& weight : weights) {
-              const double angle =
-                  2 * std::numbers::pi * static_cast<double>(first++) / static_cast<double>(length);
-              weight =
-                  length == 1 ? 1 : terms[0] - terms[1] * std::cos(angle) + terms[2] * std::cos(2 * angle);
-            }
-          }};
-}
 
 LazyWindow stored_window(const graph::ItemArray& table) {
   const auto axis = std::ranges::max_element(table.shape) - table.shape.begin();
@@ -37,8 +18,6 @@ LazyWindow stored_window(const graph::ItemArray& table) {
 }
 
 }  // namespace
-
-bool Window::is_name(const std::string& name) { return cosine_terms.contains(name); }
 
 Window::Window(const Value& table, std::function<graph::Values(const Region&)> values)
     : name_(table.name), table_({table.shape, std::move(values)}) {
@@ -53,7 +32,7 @@ std::optional<Index> Window::length() const {
 }
 
 LazyWindow Window::weights(Index length, const std::string& tapered) const {
-  if (!table_) return cosine_window(cosine_terms.at(name_), length);
+  if (!table_) return named_.value().periodic(length);
   if (this->length() != length) {
     throw InputError(fmt::format("the window {} has the shape {}, but {} has length {}", name_,
                                  to_string(table_->shape), tapered, length));
@@ -67,8 +46,6 @@ LazyWindow Window::weights(Index length, const std::string& tapered) const {
   });
   return window;
 }
-
-std::array<double, 3> cosine_terms_of(const std::string& name) { return cosine_terms.at(name); }
 
 std::vector<double> all_weights(const LazyWindow& window) {
   std::vector<double> all;

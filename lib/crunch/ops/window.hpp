@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/fft/lazy_window.hpp"
+#include "crunch/ops/named_window.hpp"
 #include "crunch/ops/operands.hpp"
 
 namespace crunch::ops {
@@ -8,9 +8,8 @@ namespace crunch::ops {
 /// A taper: a named one, periodic as in `scipy.signal.get_window`, or a row of weights.
 class Window {
  public:
-  [[nodiscard]] static bool is_name(const std::string& name);
-
-  explicit Window(std::string name) : name_(std::move(name)) {}
+  explicit Window(const NamedWindow& named) : name_(named.text()), named_(named) {}
+  explicit Window(const std::string& name) : Window(NamedWindow(name)) {}
 
   /// Throws InputError unless `table` is one real row.
   Window(const Value& table, std::function<graph::Values(const Region&)> values);
@@ -24,16 +23,22 @@ class Window {
   /// this length.
   [[nodiscard]] LazyWindow weights(Index length, const std::string& tapered) const;
 
+  /// The same, but a named one is symmetric, as the design of a filter wants it.
+  [[nodiscard]] LazyWindow symmetric_weights(Index length, const std::string& tapered) const {
+    return named_ ? named_->symmetric(length) : weights(length, tapered);
+  }
+
+  /// Whether its weights are sure to have a positive sum.
+  [[nodiscard]] bool has_gain() const { return named_ && !named_->has_parameter(); }
+
   /// A table is among the job's inputs, under a name that doesn't depend on its spelling.
   [[nodiscard]] std::string settings() const { return table_ ? "dataset" : name_; }
 
  private:
   std::string name_;
+  std::optional<NamedWindow> named_;
   std::optional<graph::ItemArray> table_;
 };
-
-/// A named window is a - b cos(x) + c cos(2x).
-[[nodiscard]] std::array<double, 3> cosine_terms_of(const std::string& name);
 
 [[nodiscard]] std::vector<double> all_weights(const LazyWindow& window);
 

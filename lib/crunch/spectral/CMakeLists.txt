@@ -1,5 +1,5 @@
 add_library(crunch_spectral STATIC
-  channel_rows.cpp csd.cpp options.cpp psd.cpp segment_transform.cpp spectrogram.cpp detail/in_memory.cpp)
+  channel_rows.cpp csd.cpp options.cpp psd.cpp segment_transform.cpp spectrogram.cpp stft.cpp detail/in_memory.cpp)
 foreach(lane_kernels detail/by_chirp.cpp detail/in_registers.cpp detail/in_scratch.cpp)
   crunch_add_in_parts(crunch_spectral ${lane_kernels} 2)
   crunch_compact_on_cpu(${lane_kernels})

@@ -7,7 +7,7 @@
 
 namespace crunch {
 
-enum class Detrend { constant, none };
+enum class Detrend { constant, none, linear };
 enum class PowerScale { density, spectrum };
 
 /// The arguments of `scipy.signal.welch`. The caller sees to it that

@@ -5,8 +5,7 @@ namespace crunch {
 template <class T>
 SegmentTransformPointer<T> plan_segments(const SpectralOptions& options, Index chain_length,
                                          const Machine& machine) {
-  // A CPU's cache is its scratch, and its transform wants many segments at once to fill its SIMD packs.
-  if (!machine.vectorised) {
+  if (detail::may_fuse(options, machine)) {
     if (auto transform = detail::segments_in_registers<T>(options, machine)) return transform;
     if (auto transform = detail::segments_in_scratch<T>(options, machine)) return transform;
     if (auto transform = detail::segments_by_chirp<T>(options, machine)) return transform;

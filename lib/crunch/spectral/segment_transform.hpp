@@ -3,6 +3,7 @@
 // What all spectra share: detrend, window and transform segments, then sum their power or keep their bins.
 
 #include <memory>
+#include <numbers>
 #include <string>
 
 #include "crunch/core/strided.hpp"
@@ -71,10 +72,11 @@ struct BinSink {
   Complex<R>* out;
   Index stride;
   Index segment_stride;
+  /// For a bin that stands for its mirror image too.
+  R doubling = std::numbers::sqrt2_v<R>;
 
   CRUNCH_INLINE void operator()(Index offset, int k, const Complex<R>& bin, bool doubled) const {
-    constexpr R root_two = 1.4142135623730951;
-    out[offset + k * stride] = bin * (doubled ? root_two : R{1});
+    out[offset + k * stride] = bin * (doubled ? doubling : R{1});
   }
 };
 

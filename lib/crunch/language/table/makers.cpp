@@ -1,9 +1,8 @@
-#include <numbers>
-
+#include "crunch/language/table/makers.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/functions.hpp"
-#include "crunch/language/table/makers.hpp"
+#include "crunch/ops/table.hpp"
 
 namespace crunch::language {
 namespace {
@@ -50,14 +49,8 @@ Object array_maker(const Given& given) {
 }
 
 Object get_window(const Given& given) {
-  const std::array<double, 3> terms = ops::cosine_terms_of(named_window(given["window"]).name());
-  const Array places = ramp(given.builder, given["Nx"].integer());
-  if (places.size() <= 1) return given.builder.constant(places.shape(), given.builder.made_type(), {{1, 0}});
-  const Array angles = places * (2 * std::numbers::pi /
-                                 static_cast<double>(places.size() - (given["fftbins"].is_true() ? 0 : 1)));
-  const Array window =
-      terms[0] - terms[1] * apply(Function::cos, {angles}) + terms[2] * apply(Function::cos, {angles * 2});
-  return converted(window, given.builder.made_type());
+  return window_array(given.builder, named_window(given["window"]), given["Nx"].integer(),
+                      given["fftbins"].is_true(), given.builder.made_type().type);
 }
 
 }  // namespace
@@ -71,10 +64,23 @@ Array frequencies(Builder& builder, Index length, double spacing, bool is_one_si
   return converted(cycles * (1 / (static_cast<double>(length) * spacing)), builder.made_type());
 }
 
-ops::Window named_window(const Object& name) {
-  if (name.sort == Object::Sort::text && ops::Window::is_name(name.text)) return ops::Window(name.text);
-  throw InputError("only the windows 'hann', 'hamming', 'blackman' and 'boxcar' are supported, not " +
-                   name.describe());
+ops::NamedWindow named_window(const Object& window) {
+  if (window.is_number()) return ops::NamedWindow("kaiser", window.real());
+  if (window.sort == Object::Sort::text) return ops::NamedWindow(window.text);
+  const std::vector<Object>& items = window.items;
+  if (items.empty() || items.size() > 2 || items[0].sort != Object::Sort::text) {
+    throw InputError("a window is a name such as 'hann', or a pair such as ('tukey', 0.25), not " +
+                     window.describe());
+  }
+  return ops::NamedWindow(items[0].text, items.size() == 2 ? std::optional(items[1].real()) : std::nullopt);
+}
+
+Array window_array(Builder& builder, const ops::NamedWindow& window, Index length, bool is_periodic,
+                   Type type) {
+  require_possible({length});
+  LazyWindow weights = is_periodic ? window.periodic(length) : window.symmetric(length);
+  const std::string settings = window.text() + (is_periodic ? "" : " symmetric");
+  return builder.call("get_window", ops::make_table(std::move(weights), type, settings), {})[0];
 }
 
 Chapter makers_chapter() {
@@ -96,7 +102,8 @@ Chapter makers_chapter() {
         [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), false); }},
        {"rfftfreq(n, d=1.0)", "The frequencies of rfft",
         [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), true); }},
-       {"get_window(window, Nx, fftbins=True)", "'hann', 'hamming', 'blackman' or 'boxcar'", get_window}}};
+       {"get_window(window, Nx, fftbins=True)", std::string("One of ") + ops::NamedWindow::names,
+        get_window}}};
 }
 
 }  // namespace crunch::language

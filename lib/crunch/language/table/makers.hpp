@@ -9,6 +9,10 @@ namespace crunch::language {
 /// NumPy's `rfftfreq`, or its `fftfreq`.
 [[nodiscard]] Array frequencies(Builder& builder, Index length, double spacing, bool is_one_sided);
 
-[[nodiscard]] ops::Window named_window(const Object& name);
+/// What the first argument of `get_window` names.
+[[nodiscard]] ops::NamedWindow named_window(const Object& window);
+
+[[nodiscard]] Array window_array(Builder& builder, const ops::NamedWindow& window, Index length,
+                                 bool is_periodic, Type type);
 
 }  // namespace crunch::language

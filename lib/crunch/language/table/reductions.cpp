@@ -95,6 +95,8 @@ Chapter reductions_chapter() {
       "Reductions",
       {reducing("sum" + typed, "The sum", [](A a, O over, G) { return sum(a, over); }),
        reducing("mean" + typed, "The mean", [](A a, O over, G) { return mean(a, over); }),
+       reducing("median(a, axis=None, !out=None, !overwrite_input=False, keepdims=False)", "The median",
+                [](A a, O over, G) { return median(a, over); }),
        reducing("var" + spread, "The variance", variance),
        reducing("std" + spread, "The standard deviation",
                 [](A a, O over, G given) { return apply(Function::sqrt, {variance(a, over, given)}); }),

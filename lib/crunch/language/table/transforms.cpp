@@ -1,24 +1,10 @@
-#include <fmt/core.h>
-
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/functions.hpp"
-#include "crunch/language/table/makers.hpp"
-#include "crunch/ops/spectra.hpp"
 #include "crunch/ops/transform.hpp"
 
 namespace crunch::language {
 namespace {
-
-template <class T>
-T one_of(const Object& word, const std::vector<std::pair<std::string, T>>& choices) {
-  std::string all;
-  for (const auto& [text, value] : choices) {
-    if (word.describe() == text) return value;
-    all += (all.empty() ? "" : ", ") + text;
-  }
-  throw InputError(fmt::format("{} is not supported; take one of {}", word.describe(), all));
-}
 
 Array transformed(const std::string& name, Transform transform, const Given& given, const Object& lengths,
                   const Object& axes) {
@@ -47,44 +33,6 @@ Object shifted(const Given& given, int direction) {
     shifts[axis_within(axis, x.rank())] += direction * (x.extent(axis) / 2);
   }
   return rolled(x, shifts);
-}
-
-ops::SpectraSettings spectra_settings(const Given& given, const Array& x) {
-  ops::SpectraSettings settings{
-      .axis = given["axis"].integer(),
-      .segment = given["nperseg"].integer_if_given().value_or(256),
-      .overlap = given["noverlap"].integer_if_given(),
-      .length = given["nfft"].integer_if_given(),
-      .window = named_window(given["window"]),
-      .sample_rate = given["fs"].real(),
-      .detrend =
-          one_of<Detrend>(given["detrend"], {{"'constant'", Detrend::constant}, {"False", Detrend::none}}),
-      .scale = one_of<PowerScale>(
-          given["scaling"], {{"'density'", PowerScale::density}, {"'spectrum'", PowerScale::spectrum}})};
-  if (const Index samples = x.extent(settings.axis); settings.segment > samples) {
-    given.builder.messages.warn(
-        fmt::format("line {}: nperseg is longer than the signal, and becomes {}, as in SciPy",
-                    given.builder.line, samples));
-    settings.segment = samples;
-  }
-  if (settings.segment < 1 || settings.overlap.value_or(0) < 0 || !(settings.sample_rate > 0) ||
-      std::isinf(settings.sample_rate)) {
-    throw InputError("nperseg and fs must be positive, and noverlap not negative");
-  }
-  return settings;
-}
-
-Object spectrum(const Given& given, bool is_matrix) {
-  const Array x = as_floating(given.array("x"));
-  Builder& builder = given.builder;
-  ops::SpectraSettings settings = spectra_settings(given, x);
-  if (is_matrix) settings.channel_axis = given["channel_axis"].integer_if_given();
-  const auto make = is_matrix ? ops::make_csd : ops::make_psd;
-  const Array result = builder.call(is_matrix ? "csm" : "welch",
-                                    make(builder.value_of(x), settings, builder.messages), {x})[0];
-  const Index length = settings.length.value_or(settings.segment.value());
-  return Object::tuple({frequencies(builder, length, 1 / settings.sample_rate, !x.is_complex()),
-                        apply(Function::conj, {result})});
 }
 
 }  // namespace
@@ -119,18 +67,6 @@ Chapter transforms_chapter() {
                               {"ifftshift(x, axes=None)", "The inverse of fftshift",
                                [](const Given& given) { return shifted(given, -1); }}});
   return chapter;
-}
-
-Chapter spectra_chapter() {
-  const std::string segments =
-      "(x, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', ";
-  return {
-      "Spectra",
-      {{"welch" + segments + "!return_onesided=True, scaling='density', axis=-1, !average='mean')",
-        "The frequencies, and the power spectrum", [](const Given& given) { return spectrum(given, false); }},
-       {"csm" + segments + "scaling='density', axis=-1, channel_axis=None)",
-        "The frequencies, and the mean of X X^H over the channels: (..., frequency, channel, channel)",
-        [](const Given& given) { return spectrum(given, true); }}}};
 }
 
 }  // namespace crunch::language

@@ -25,6 +25,26 @@ struct TaperKernel {
   Chains<T> chains;
   Batch<3> batch;
   T* tapered;
+  /// For a linear trend: one over the sum of the squared times, which count from the middle. Otherwise zero.
+  double slope_scale;
+
+  [[nodiscard]] CRUNCH_INLINE double time(int i) const { return i - 0.5 * (segmenting.segment - 1); }
+
+  /// Takes the slope of the best line out of `row`. That leaves its mean as it is.
+  CRUNCH_INLINE void remove_slope(const Lanes& lanes, const Reduction<Wide<T>, InOrder>& sum, T* row) const {
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      Wide<T> moment{};
+      for (int i = lane.rank; i < segmenting.segment; i += lane.count)
+        moment = moment + scalar_cast<Wide<T>>(row[i]) * time(i);
+      sum.give(lane.rank, moment);
+    });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { sum.gather(lane); });
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      const Wide<T> slope = sum.total() * slope_scale;
+      for (int i = lane.rank; i < segmenting.segment; i += lane.count)
+        row[i] = scalar_cast<T>(scalar_cast<Wide<T>>(row[i]) - slope * time(i));
+    });
+  }
 
   /// Copies the lane's samples, less the pivot, and returns their sum.
   CRUNCH_INLINE Wide<T> copy_and_add(const Worker& lane, const T* samples, T* __restrict__ row) const {
@@ -47,12 +67,16 @@ struct TaperKernel {
     const ChainAt at = batch(lanes.team().rank % batch.count);
     const Index first = std::min(s, chains.length_at(at) - 1) * segmenting.step;
     T* const row = tapered + Index{lanes.team().rank} * length;
-    const Reduction<Wide<T>, InOrder> sum(scratch[Slot<Wide<T>>{}],
-                                          {lanes.count(), std::min(int{depth}, lanes.count())});
+    const auto sum_at = [&](int first_term) CRUNCH_INLINED {
+      return Reduction<Wide<T>, InOrder>(scratch[Slot<Wide<T>>{}] + first_term,
+                                         {lanes.count(), std::min(int{depth}, lanes.count())});
+    };
+    const auto sum = sum_at(0);
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       sum.give(lane.rank, copy_and_add(lane, chains.samples + at[chain_input] + first * chains.stride, row));
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED { sum.gather(lane); });
+    if (slope_scale != 0) remove_slope(lanes, sum_at(lanes.count()), row);
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const T mean = scalar_cast<T>(segmenting.mean(sum.total()));
       const Real<T>* const window = segmenting.window;
@@ -140,6 +164,11 @@ struct CachedBinKernel {
   }
 };
 
+double slope_scale_of(const SpectralOptions& options) {
+  const auto n = static_cast<double>(options.segment());
+  return options.detrend == Detrend::linear && n > 1 ? 12 / (n * (n * n - 1)) : 0;
+}
+
 template <class T>
 class InMemory final : public SegmentTransform<T> {
  public:
@@ -150,6 +179,7 @@ class InMemory final : public SegmentTransform<T> {
         chain_length_(chain_length),
         length_(options.length),
         bins_(options.bins(is_complex<T>)),
+        slope_scale_(slope_scale_of(options)),
         taper_(options, 1),
         fft_({1, length_}, {.transform = is_complex<T> ? Transform::fft : Transform::rfft, .axes = {1}},
              machine),
@@ -235,8 +265,8 @@ class InMemory final : public SegmentTransform<T> {
     T* const tapered = tapered_.data() + first * chain_length_ * length_;
     Complex<R>* const spectra = spectra_.data() + first * chain_bins();
     launch_teams("crunch::spectral::taper", space,
-                 {segments, lanes, lanes * int{sizeof(Wide<T>)}, machine_.lane_order},
-                 TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered});
+                 {segments, lanes, 2 * lanes * int{sizeof(Wide<T>)}, machine_.lane_order},
+                 TaperKernel<T>{segmenting, static_cast<int>(length_), chains, batch, tapered, slope_scale_});
     fft_(space, planes(dense<const T>(tapered, {segments, length_})),
          planes(dense(spectra, {segments, bins_})));
     if constexpr (!on_gpu && std::is_same_v<Sink, BinSink<R>>) {
@@ -254,6 +284,7 @@ class InMemory final : public SegmentTransform<T> {
   Index chain_length_;
   Index length_;
   Index bins_;
+  double slope_scale_;
   Taper<T> taper_;
   Fft<R> fft_;
   /// The transform needs no work space, so several threads may call it at once.

@@ -7,6 +7,12 @@
 
 namespace crunch::detail {
 
+/// A CPU's cache is its scratch, and its transform wants many segments at once to fill its SIMD packs. The
+/// fused kernels of a GPU have no registers to spare for a slope.
+[[nodiscard]] inline bool may_fuse(const SpectralOptions& options, const Machine& machine) {
+  return !machine.vectorised && options.detrend != Detrend::linear;
+}
+
 template <class T>
 [[nodiscard]] SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
                                                                const Machine& machine);
@@ -77,7 +83,7 @@ class Taper {
             static_cast<int>(options_.segment()),
             static_cast<int>(options_.bins(is_complex<T>)),
             is_complex<T> ? 0 : static_cast<int>((options_.length + 1) / 2),
-            options_.detrend == Detrend::constant,
+            options_.detrend != Detrend::none,
             window_.data()};
   }
 
