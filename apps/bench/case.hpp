@@ -22,7 +22,7 @@ struct Case {
   /// gram.
   bool of_rows = false;
   bool conjugate = true;
-  /// psd and csd: the last two axes are channels by samples, or the reverse.
+  /// Spectra, filter and median: the last two axes are channels by samples, or the reverse.
   bool time_last = true;
   Index segment = 256;
   /// The rows of each item of a ragged batch, whose `shape` then holds their sum.
@@ -31,6 +31,11 @@ struct Case {
   std::string function{};
   /// elementwise: the shape of the further operands. reduce: the one axis. transpose: their new order.
   Shape second{};
+  /// filter: its real taps, its factors, and a method in place of the planner's.
+  Index taps = 64;
+  Index up = 1;
+  Index down = 1;
+  std::string method = "automatic";
 };
 
 struct PeerResult {
@@ -71,6 +76,8 @@ class Device {
 [[nodiscard]] Result run_matmul(const Case& job);
 [[nodiscard]] Result run_factorisation(const Case& job);
 [[nodiscard]] Result run_spectrum(const Case& job);
+[[nodiscard]] Result run_filter(const Case& job);
+[[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 [[nodiscard]] Result run_elementwise(const Case& job);
 [[nodiscard]] Result run_reduce(const Case& job);

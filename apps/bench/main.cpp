@@ -37,9 +37,10 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
 
 void describe(CLI::App& app, Arguments& arguments) {
   Case& job = arguments.job;
-  auto* operation = app.add_option("operation", job.operation)
-                        ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram", "matmul",
-                                               "cholesky", "solve", "qr", "psd", "csd"}));
+  auto* operation =
+      app.add_option("operation", job.operation)
+          ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram", "matmul", "cholesky",
+                                 "solve", "qr", "psd", "csd", "stft", "filter", "median"}));
   auto* shape =
       app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
   shape->allow_extra_args(false)->needs(operation);
@@ -79,7 +80,13 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_flag("!--no-conjugate", job.conjugate)->group("gram");
   app.add_option("--segment", job.segment, "Segments overlap by half; --axis is one of the last two")
       ->check(CLI::PositiveNumber)
-      ->group("psd and csd");
+      ->group("psd, csd and stft");
+  app.add_option("--taps", job.taps)->check(CLI::Range(1, 1 << 22))->group("filter");
+  app.add_option("--up", job.up)->check(CLI::Range(1, 1 << 20))->group("filter");
+  app.add_option("--down", job.down)->check(CLI::Range(1, 1 << 20))->group("filter");
+  app.add_option("--method", job.method, "The last two need a --length")
+      ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "memory"}))
+      ->group("filter");
 }
 
 void set_axes(const Arguments& arguments, Case& job) {
@@ -97,10 +104,14 @@ void set_axes(const Arguments& arguments, Case& job) {
   }
 }
 
+bool is_spectrum(const Case& job) {
+  return job.operation == "psd" || job.operation == "csd" || job.operation == "stft";
+}
+
 void set_time_axis(const Arguments& arguments, Case& job) {
   set_axes(arguments, job);
   const Index from_end = std::ssize(job.shape) - std::exchange(job.fft.axes, {}).front();
-  if (from_end > 2 || job.shape.end()[-from_end] < job.segment) {
+  if (from_end > 2 || (is_spectrum(job) && job.shape.end()[-from_end] < job.segment)) {
     throw InputError("time must be one of the last two axes, and hold a segment");
   }
   job.time_last = from_end == 1;
@@ -113,8 +124,6 @@ void check_matrices(const Case& job) {
     throw InputError(job.operation + " can't factor matrices of the shape " + to_string(job.shape));
   }
 }
-
-bool is_spectrum(const Case& job) { return job.operation == "psd" || job.operation == "csd"; }
 
 std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> types) {
   const bool transform = transforms.contains(arguments.job.operation);
@@ -132,7 +141,7 @@ std::vector<Case> listed_cases(const Arguments& arguments, std::vector<Type> typ
       if (job.operation == "rfft" && type.is_complex) throw InputError("rfft takes f32 or f64");
       if (transform) {
         set_axes(arguments, job);
-      } else if (is_spectrum(job)) {
+      } else if (is_spectrum(job) || job.operation == "filter" || job.operation == "median") {
         set_time_axis(arguments, job);
       } else {
         check_matrices(job);
@@ -150,6 +159,8 @@ Result measure(Case job) {
   if (job.operation == "elementwise") return run_elementwise(job);
   if (job.operation == "reduce") return run_reduce(job);
   if (job.operation == "transpose") return run_transpose(job);
+  if (job.operation == "filter") return run_filter(job);
+  if (job.operation == "median") return run_median(job);
   if (is_spectrum(job)) return run_spectrum(job);
   if (!transforms.contains(job.operation)) return run_factorisation(job);
   job.fft.transform = transforms.at(job.operation);

@@ -33,6 +33,8 @@ struct PeerTransform {
   void* out;
   /// For one axis and no `inner`: the output is `[bins, outer]`. Only cuFFT is asked for that.
   bool transposed = false;
+  /// For no `inner`: the elements from one item of the input to the next, if items overlap.
+  Index in_distance = 0;
 
   /// The elements of one item of the input or the output.
   [[nodiscard]] Shape item(bool input) const {

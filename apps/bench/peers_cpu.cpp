@@ -59,9 +59,9 @@ PeerCall plan_fftw(const PeerTransform& job, Complexes complex, Forward forward,
   for (std::size_t i = 0; i < job.lengths.size(); ++i) {
     axes.push_back({job.lengths[i], in_strides[i] * job.inner, out_strides[i] * job.inner});
   }
-  const fftw_iodim64 batch[] = {
-      {job.outer, element_count(job.item(true)) * job.inner, element_count(job.item(false)) * job.inner},
-      {job.inner, 1, 1}};
+  const Index in_item = job.in_distance > 0 ? job.in_distance : element_count(job.item(true)) * job.inner;
+  const fftw_iodim64 batch[] = {{job.outer, in_item, element_count(job.item(false)) * job.inner},
+                                {job.inner, 1, 1}};
   const int rank = static_cast<int>(axes.size());
   auto* const in = static_cast<R(*)[2]>(job.in);
   auto* const out = static_cast<R(*)[2]>(job.out);

@@ -163,7 +163,7 @@ PeerCall peer_transform(const PeerTransform& job) {
   const cufftType single_type = real_in ? CUFFT_R2C : (real_out ? CUFFT_C2R : CUFFT_C2C);
   const cufftType double_type = real_in ? CUFFT_D2Z : (real_out ? CUFFT_Z2D : CUFFT_Z2Z);
   const auto sizes = [](const Shape& shape) { return std::vector<long long>(shape.begin(), shape.end()); };
-  const Index in_item = element_count(job.item(true)) * job.inner;
+  const Index in_item = job.in_distance > 0 ? job.in_distance : element_count(job.item(true)) * job.inner;
   const Index out_item = element_count(job.item(false)) * job.inner;
 
   // A plan has one batch axis. The shorter of the two is a loop.

@@ -26,7 +26,10 @@ void print_json(const std::string& title, const Case& job, const Result& result)
   }
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (job.operation == "gemv") line.update({{"op", std::string(1, job.op)}, {"vectors", job.vectors}});
-  if (job.operation == "psd" || job.operation == "csd") line["segment"] = job.segment;
+  if (job.operation == "psd" || job.operation == "csd" || job.operation == "stft")
+    line["segment"] = job.segment;
+  if (job.operation == "filter") line.update({{"taps", job.taps}, {"up", job.up}, {"down", job.down}});
+  if (job.operation == "median") line["axis"] = job.time_last ? -1 : -2;
   if (!job.fft.axes.empty()) line["axes"] = job.fft.axes;
   fmt::print("{}\n", line.dump());
 }
@@ -41,6 +44,7 @@ void print_row(const Case& job, const Result& result) {
   }
   if (result.kokkoskernels_seconds)
     fmt::print("  {:.1f} x KokkosKernels", *result.kokkoskernels_seconds / result.seconds);
+  if (job.operation == "filter") fmt::print("  {} taps, {}/{}:", job.taps, job.up, job.down);
   fmt::print("  {}\n", result.plan);
 }
 

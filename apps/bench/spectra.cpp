@@ -5,6 +5,7 @@
 
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
+#include "crunch/spectral/stft.hpp"
 #include "crunch/team/read_only.hpp"
 #include "measure.hpp"
 
@@ -28,6 +29,7 @@ struct Window {
   int segments;
   int length;
   bool by_time;
+  bool detrends;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int line = team.league_rank() * warps + team.team_rank();
@@ -39,7 +41,7 @@ struct Window {
         out +
         Index{by_time ? (row / channels * segments + segment) * channels + row % channels : line} * length;
     R sums[2] = {};
-    for (int part = 0; part < parts; ++part) {
+    for (int part = 0; detrends && part < parts; ++part) {
       const auto add = [&](int i, R& sum) { sum += reinterpret_cast<const R*>(from + i)[part]; };
       Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(team, length), add, sums[part]);
     }
@@ -89,8 +91,11 @@ struct ScaleSums {
 
 SpectralOptions hann_options(Index samples, const Case& job) {
   const Index segment = job.segment;
-  SpectralOptions options{
-      .samples = samples, .overlap = segment / 2, .length = segment, .interleaved = !job.time_last};
+  SpectralOptions options{.samples = samples,
+                          .overlap = segment / 2,
+                          .length = segment,
+                          .detrend = job.operation == "stft" ? Detrend::none : Detrend::constant,
+                          .interleaved = !job.time_last};
   for (Index i = 0; i < segment; ++i) {
     options.window.push_back(
         0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(segment)));
@@ -139,6 +144,22 @@ class Spectra {
     theirs.clear();
     result.peer = peer({in_turn("window, " + transform.name + ", sum", {window(false), transform, reduce})},
                        ours, theirs, 1);
+    return result;
+  }
+
+  /// Ours is timed in SciPy's order, with the segments of a bin side by side. The peer writes a segment's
+  /// bins side by side, which suits it best.
+  [[nodiscard]] Result stft() const {
+    const Index segments = options_.segments();
+    const Array ours(type_.complex(), {items_, channels_, bins_, segments});
+    Stft<T> plan(options_);
+    Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, lines()); })};
+    result.seconds = seconds_of([&] { plan(space_, x_, ours.as<Complex<R>>().transposed()); });
+    result.copy_seconds = copy_seconds(stored_.bytes() + ours.bytes());
+    const PeerCall transform = peer_transform(transform_job(false));
+    plan(space_, x_, dense(ours.as<Complex<R>>().data, {items_, channels_, segments, bins_}));
+    result.peer = best_peer({in_turn("window, " + transform.name, {window(false), transform})}, ours,
+                            spectra_, options_.amplitude_scale());
     return result;
   }
 
@@ -196,7 +217,8 @@ class Spectra {
                            static_cast<int>(channels_),
                            static_cast<int>(options_.segments()),
                            static_cast<int>(options_.length),
-                           by_time};
+                           by_time,
+                           options_.detrend == Detrend::constant};
     const Kokkos::TeamPolicy<ExecutionSpace> policy(ceil_div(kernel.lines, Window<T>::warps),
                                                     Window<T>::warps, on_gpu ? warp_lanes : 1);
     return {"", [=] { Kokkos::parallel_for("bench::window", policy, kernel); }};
@@ -235,6 +257,7 @@ class Spectra {
 Result run_spectrum(const Case& job) {
   return with_type(job.type, [&]<class T>(T) {
     const Spectra<T> spectra(job);
+    if (job.operation == "stft") return spectra.stft();
     return job.operation == "psd" ? spectra.psd() : spectra.csd();
   });
 }

@@ -77,6 +77,19 @@ class Builder {
     job.time_last = time_last;
   }
 
+  /// Recordings of 2^22 samples on a GPU. The longer of the input and the result has the suite's bytes.
+  void filter(Index taps, Index up = 1, Index down = 1) {
+    Case& job = add("filter", {std::max<Index>(options_.bytes >> 8, 1 << 20)}, type_);
+    job.shape[1] = job.shape[1] * std::min(up, down) / up;
+    job.taps = taps;
+    job.up = up;
+    job.down = down;
+  }
+
+  void median(Index terms, bool is_last) {
+    add("median", is_last ? Shape{terms} : Shape{terms, 129}, type_).time_last = is_last;
+  }
+
   void single(const std::string& operation, Index rows, Index columns, char op = 'n') {
     cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
   }
@@ -253,6 +266,32 @@ std::vector<Suite> spectral_suites() {
   };
 }
 
+std::vector<Suite> signal_suites() {
+  const std::vector<Type> both{real_single, complex_single};
+  return {
+      {"filter", both, [](Builder& b) { powers_of_two(16, 1024, [&](Index taps) { b.filter(taps); }); }},
+      {"filter-random", both, [](Builder& b) { b.repeat([&](int) { b.filter(b.log_uniform(16, 8192)); }); }},
+      {"filter-long", both,
+       [](Builder& b) {
+         for (const Index taps : {2048, 3000, 4096, 6000, 8192}) b.filter(taps);
+       }},
+      {"filter-down", both,
+       [](Builder& b) { powers_of_two(32, 2048, [&](Index order) { b.filter(order + 1, 1, 8); }); }},
+      {"resample", both,
+       [](Builder& b) {
+         for (const auto& [up, down] : {std::pair{1, 2}, {1, 50}, {2, 1}, {3, 2}, {147, 160}})
+           b.filter(20 * std::max(up, down) + 1, up, down);
+       }},
+      {"stft", both,
+       [](Builder& b) { powers_of_two(256, 4096, [&](Index n) { b.spectrum("stft", 64, n, true); }); }},
+      {"median",
+       {real_single},
+       [](Builder& b) {
+         for (const Index terms : {5, 100, 4000, 100000}) b.median(terms, true), b.median(terms, false);
+       }},
+  };
+}
+
 /// For each operation every order from 3 to 32, and then two larger ones.
 std::vector<Suite> matrix_suites() {
   std::vector<Suite> all;
@@ -318,8 +357,8 @@ std::vector<Suite> array_suites() {
 
 std::vector<Suite> suites() {
   std::vector<Suite> all;
-  for (const auto& group :
-       {transform_suites(), product_suites(), spectral_suites(), matrix_suites(), array_suites()}) {
+  for (const auto& group : {transform_suites(), product_suites(), spectral_suites(), signal_suites(),
+                            matrix_suites(), array_suites()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

@@ -1,0 +1,109 @@
+#!/usr/bin/python3
+"""Times the fastest call of CuPy or SciPy beside a suite of kernels, on resident arrays of one shape."""
+
+import argparse
+import importlib
+import json
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+SUITES = [
+    "psd-powers",
+    "psd-smooth",
+    "psd-random",
+    "stft",
+    "filter",
+    "filter-long",
+    "filter-down",
+    "resample",
+    "median",
+]
+Calls = dict[str, Callable[[], Any]]
+
+
+class Peer:
+    def __init__(self, on_gpu: bool) -> None:
+        self.arrays = importlib.import_module("cupy" if on_gpu else "numpy")
+        self.signal = importlib.import_module("cupyx.scipy.signal" if on_gpu else "scipy.signal")
+        self.ndimage = importlib.import_module("cupyx.scipy.ndimage" if on_gpu else "scipy.ndimage")
+        self.wait = self.arrays.cuda.Device().synchronize if on_gpu else lambda: None
+
+    def noise(self, shape: list[int], name: str) -> Any:
+        real = {"f32": "f4", "c64": "f4"}.get(name, "f8")
+        values = self.arrays.random.default_rng(0).random([*shape, 1 + (name[0] == "c")], real)
+        return values.view({"c64": "c8", "c128": "c16"}.get(name, real))[..., 0]
+
+    def filters(self, case: dict[str, Any], x: Any) -> Calls:
+        h = self.noise([case["taps"]], case["type"]).real.copy()
+        up, down = case["up"], case["down"]
+        calls: Calls = {}
+        # Direct sums of long filters take minutes, and never win.
+        if up * down > 1 or len(h) <= 128:
+            calls["upfirdn"] = lambda: self.signal.upfirdn(h, x, up, down)
+        if up * down == 1 and len(h) <= 128:
+            calls["lfilter"] = lambda: self.signal.lfilter(h, self.arrays.ones(1, h.dtype), x)
+            calls["convolve1d"] = lambda: self.ndimage.convolve1d(x, h, mode="constant")
+        if up == 1:
+            calls["oaconvolve"] = lambda: self.signal.oaconvolve(x, h[None], axes=-1)[:, ::down]
+            calls["fftconvolve"] = lambda: self.signal.fftconvolve(x, h[None], axes=-1)[:, ::down]
+        return calls
+
+    def calls(self, case: dict[str, Any]) -> Calls:
+        x = self.noise(case["shape"], case["type"])
+        if case["operation"] == "filter":
+            return self.filters(case, x)
+        if case["operation"] == "median":
+            return {"median": lambda: self.arrays.median(x, case["axis"])}
+        options = {"nperseg": case["segment"], "return_onesided": case["type"][0] == "f"}
+        if case["operation"] == "stft":
+            return {"stft": lambda: self.signal.stft(x, boundary=None, padded=False, **options)}
+        return {
+            "welch": lambda: self.signal.welch(x, **options),
+            "welch of each array": lambda: [self.signal.welch(part, **options) for part in x],
+        }
+
+    def seconds(self, call: Callable[[], Any]) -> float:
+        """The best of three runs, or of two if they are slow. The first also compiles and plans."""
+        times: list[float] = []
+        while len(times) < (2 if times and times[-1] > 0.2 else 3):
+            self.wait()
+            start = time.perf_counter()
+            call()
+            self.wait()
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to h5crunch-bench.")
+    parser.add_argument("--bench", type=Path, default=Path(__file__).parent.parent / "build/h5crunch-bench")
+    parser.add_argument("--suite", choices=SUITES, action="append", required=True)
+    parser.add_argument("--cpu", action="store_true", help="SciPy, against one thread of a CPU build")
+    arguments, others = parser.parse_known_args()
+    peer = Peer(not arguments.cpu)
+    for suite in arguments.suite:
+        command = [arguments.bench, "--suite", suite, "--json", *others, *["--threads", "1"] * arguments.cpu]
+        ratios: dict[str, list[float]] = {}
+        for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
+            case = json.loads(line)
+            times = {name: peer.seconds(call) / case["seconds"] for name, call in peer.calls(case).items()}
+            ratios.setdefault(case["type"], []).append(min(times.values()))
+            sizes = {key: case[key] for key in ["shape", "segment", "taps", "up", "down"] if key in case}
+            vendor = (
+                f", {case['peer_seconds'] / case['seconds']:.2f} x {case['peer']}" if case["peer"] else ""
+            )
+            print(
+                f"{case['type']} {sizes}: {case['copy_seconds'] / case['seconds']:.2f} of copy{vendor}, "
+                + ", ".join(f"{ratio:.1f} x {name}" for name, ratio in times.items()),
+                flush=True,
+            )
+        for name, values in ratios.items():
+            print(f"mean of {suite} in {name}: {geometric_mean(values):.1f}, at worst {min(values):.1f}")
+
+
+if __name__ == "__main__":
+    main()
