@@ -302,7 +302,7 @@ def test_an_empty_batch_gives_an_empty_result(command, shape, result):
         ("psd in.h5:/x --length 255", ["--length", "256"]),
         (f"psd in.h5:/x --length {2**27 + 1}", ["--length", str(2**27)]),
         ("psd in.h5:/x --sample-rate 0", ["--sample-rate", "positive"]),
-        ("psd in.h5:/x --window parzen", ["kaiser", "hann"]),
+        ("psd in.h5:/x --window parzen", ["parzen", "hann"]),
         ("psd in.h5:/x --window in.h5:/w --segment 8", ["in.h5:/w", "(4,)", "8"]),
         ("psd in.h5:/x --window in.h5:/x", ["window", "(3, 300)"]),
         ("psd in.h5:/x --window in.h5:/w", ["weight 3", "finite"]),
