@@ -2,14 +2,17 @@
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
 Inputs come from the page cache, and every side syncs its output. Each time is the best of the repeats.
-The job "diff" needs h5diff, "memory" GNU time, and "ranks" mpirun. This leaves the disk out:
+The job "diff" needs h5diff, "memory" and "tiny-files" GNU time, and "ranks" and "one-sum" mpirun.
+This leaves the disk out:
 
     scripts/bench_files.py --folder /dev/shm --jobs fft-planes,threads
 """
 
 import argparse
+import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,7 +30,18 @@ CHUNK_BYTES = 1 << 20
 LENGTH = 4096
 JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved"]
 JOBS += ["fft-planes", "fft-int16", "fft-gzip", "fft-spanning"]
-MORE_JOBS = ["ragged", "ragged-loop", "diff", "memory", "small", "ranks", "threads"]
+MORE_JOBS = [
+    "ragged",
+    "ragged-loop",
+    "diff",
+    "memory",
+    "small",
+    "ranks",
+    "one-sum",
+    "threads",
+    "files",
+    "tiny-files",
+]
 
 
 def noise(shape: tuple[int, ...], dtype: Any) -> Any:
@@ -90,6 +104,24 @@ def write_input(job: str, path: Path, size: int, recordings: int = 16) -> list[s
     else:
         write_contiguous(path, "x", (rows, LENGTH), np.complex64)
     return ["fft", f"{path}:/x"]
+
+
+def write_parts(folder: Path, count: int, shape: tuple[int, ...], stamped: bool) -> None:
+    """Stamped files each have a number of their own in an attribute, so that their metadata differs."""
+    mark = np.int64(0x0123456789ABCDEF)
+    with h5py.File(image := io.BytesIO(), "w") as file:
+        file.create_dataset("x", data=noise(shape, np.float32)).attrs["stamp"] = mark
+    before, after = image.getvalue().split(mark.tobytes())
+    folder.mkdir(exist_ok=True)
+    for i in range(count):
+        (folder / f"{i}.h5").write_bytes(before + np.int64(i * stamped).tobytes() + after)
+
+
+def peak_and_seconds(command: list[str]) -> tuple[int, str]:
+    """In MiB. A child's peak starts at its parent's size, so GNU time stands between us and the program."""
+    done = subprocess.run(["time", "-f", "%M %e", *command], capture_output=True, text=True, check=True)
+    peak, seconds = done.stderr.split()[-2:]
+    return int(peak) >> 10, seconds
 
 
 class Bench:
@@ -169,12 +201,42 @@ class Bench:
         for job in JOBS:
             self.clear()
             command = self.command(*write_input(job, self.input, self.size), "--memory", str(self.size // 20))
-            # A child's peak starts at its parent's size, so GNU time stands between us and the program.
-            done = subprocess.run(
-                ["time", "-f", "%M %e", *command], capture_output=True, text=True, check=True
-            )
-            peak, seconds = done.stderr.split()[-2:]
-            print(f"memory        {job}: {int(peak) >> 10} MiB of {self.size // 20 >> 20} MiB, {seconds} s")
+            peak, seconds = peak_and_seconds(command)
+            print(f"memory        {job}: {peak} MiB of {self.size // 20 >> 20} MiB, {seconds} s")
+
+    def files(self) -> None:
+        """Files of 4 MiB, by a pattern and by a virtual dataset, beside one file that holds them all."""
+        count, shape = self.size >> 22, (8, 1 << 17)
+        parts = self.input.with_name("parts")
+        for kind in ("like", "stamped"):
+            write_parts(parts, count, shape, kind == "stamped")
+            layout = h5py.VirtualLayout((count, *shape), np.float32)
+            for i in range(count):
+                layout[i] = h5py.VirtualSource(parts / f"{i}.h5", "x", shape)
+            with h5py.File(self.theirs, "w") as file:
+                file.create_virtual_dataset("x", layout)
+            if kind == "like":
+                write_contiguous(self.input, "x", layout.shape, np.float32)
+            for job in (["psd", "--segment", "1024"], ["gram", "--of", "rows"]):
+                one, pattern, virtual = (
+                    self.time(self.command(*job, f"{path}:/x"), self.ours)[0]
+                    for path in (self.input, parts / "*.h5", self.theirs)
+                )
+                print(
+                    f"files         {job[0]:<4} one file {one:.2f} s; {count} {kind} files take "
+                    f"{pattern / one:.2f} times as long, and {virtual / one:.2f} as a virtual dataset",
+                    flush=True,
+                )
+        shutil.rmtree(parts)
+
+    def tiny_files(self) -> None:
+        parts = self.input.with_name("parts")
+        for kind in ("like", "stamped"):
+            self.clear()
+            write_parts(parts, 100_000, (64,), kind == "stamped")
+            peak, seconds = peak_and_seconds(self.command("rfft", f"{parts}/*.h5:/x", "--memory", "16M"))
+            print(f"tiny-files    100000 {kind} files: {peak} MiB with --memory 16M, {seconds} s")
+        shutil.rmtree(parts)
 
     def small(self) -> None:
         seconds, _ = self.time(self.command(*write_input("fft", self.input, 1 << 20)), self.ours)
@@ -183,24 +245,21 @@ class Bench:
     def ranks(self) -> None:
         """A job that its arithmetic limits, on 1, 2, 4 and 8 ranks as far as there are cores."""
         write_contiguous(self.input, "x", (self.size // (8 * 4096 * 512), 4096, 512), np.complex64)
-        command = self.command("gram", f"{self.input}:/x", "--precision", "double", "--threads", "1")
+        self.scale("ranks", "gram", f"{self.input}:/x", "--precision", "double")
+
+    def one_sum(self) -> None:
+        """The same for the cross spectra of a single recording of 64 channels."""
+        write_contiguous(self.input, "x", (64, self.size // (4 * 64)), np.float32)
+        self.scale("one-sum", "csd", f"{self.input}:/x", "--segment", "1024")
+
+    def scale(self, job: str, *words: str) -> None:
+        command = self.command(*words, "--threads", "1")
         alone, _ = self.time(command, self.ours)
-        print(f"ranks         1: {alone:.2f} s")
+        print(f"{job:<13} 1: {alone:.2f} s")
         for count in [n for n in (2, 4, 8) if n <= len(os.sched_getaffinity(0))]:
-            launcher = [
-                "mpirun",
-                "--allow-run-as-root",
-                "--oversubscribe",
-                "--bind-to",
-                "none",
-                "-n",
-                str(count),
-            ]
+            launcher = f"mpirun --allow-run-as-root --oversubscribe --bind-to none -n {count}".split()
             seconds, _ = self.time(launcher + command, self.ours)
-            print(
-                f"ranks         {count}: {seconds:.2f} s, efficiency {alone / count / seconds:.0%}",
-                flush=True,
-            )
+            print(f"{job:<13} {count}: {seconds:.2f} s, efficiency {alone / count / seconds:.0%}", flush=True)
 
     def side_by_side(self, commands: list[list[str]]) -> tuple[float, float]:
         """The time until all have ended, and the longest time that one of them spent computing."""
@@ -252,7 +311,7 @@ class Bench:
         elif job.startswith("ragged"):
             self.ragged(job)
         else:
-            measure: Callable[[], None] = getattr(self, job)
+            measure: Callable[[], None] = getattr(self, job.replace("-", "_"))
             measure()
 
 

@@ -15,7 +15,8 @@ namespace crunch::app {
 inline constexpr const char* about_program = "Batched FFTs and linear algebra, from HDF5 to HDF5";
 inline constexpr const char* about_addresses =
     "An address is FILE, FILE:/dataset or 'FILE:/dataset[10:20,::2]'.\n"
-    "A bare FILE means its /result, or else its only numeric dataset.";
+    "A bare FILE means its /result, or else its only numeric dataset.\n"
+    "For an operation or merge, FILE may be a quoted pattern, 'run/*.h5', or @LIST for a file of names.";
 inline constexpr const char* about_exit_codes =
     "0 done, 1 a difference or a failed item, 2 a wrong command or input, 3 a system failure, 75 stopped.";
 

@@ -43,7 +43,7 @@ void bind_word(const std::string& word, job::Inputs& inputs, language::Request& 
   if (const auto number = as_number(text)) {
     request.constants.emplace_back(name, *number);
   } else {
-    request.inputs.emplace_back(name, inputs.open(text));
+    request.inputs.emplace_back(name, inputs.open_loosely(text));
   }
 }
 
@@ -52,6 +52,7 @@ job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::str
   const std::vector<std::string>& words = arguments.values.at("WORD");
   language::Request request{.text = words[0], .is_double = arguments.optional("--precision") != "single"};
   for (std::size_t i = 1; i < words.size(); ++i) bind_word(words[i], inputs, request);
+  request.join_files = [&](std::size_t input, int axis) { return inputs.open_joined(input, axis); };
   if (arguments.has("--save")) {
     for (const std::string_view name : split(arguments.text("--save"), ',')) request.saved.emplace_back(name);
   }

@@ -44,13 +44,14 @@ ops::NodePointer filter_node(const Arguments& arguments, Operands& operands) {
     if (arguments.has(name) && arguments.has("--taps"))
       throw InputError(name + " is for --band, not for --taps");
   }
-  const ops::FilterSettings settings{
-      .axis = arguments.parsed("--axis", parse_integer).value_or(-1),
+  ops::FilterSettings settings{
       .mode = arguments.choice<ops::FilterMode>(
           "--mode", {{"causal", causal}, {"same", same}, {"full", full}, {"valid", valid}}),
       .down = arguments.parsed("--down", integer_between(1, max_filter_factor)).value_or(1)};
   const std::vector<graph::Value> values = operands.open({"INPUT", "--taps"});
+  settings.axis = operands.axis("--axis", values[0]).value_or(-1);
   if (values.size() == 2) return ops::make_filter(values[0], values[1], settings, operands.messages);
+  operands.warn_without_rate(values[0], settings.axis);
   return ops::make_filter(values[0], band_taps(arguments, operands), settings, operands.messages);
 }
 
@@ -60,9 +61,9 @@ ops::NodePointer resampling_node(const Arguments& arguments, Operands& operands)
     return arguments.parsed(name, integer_between(1, Index{1} << 40)).value_or(1);
   };
   const ops::Resampling ratio(factor("--up"), factor("--down"));
-  const ops::FilterSettings settings{arguments.parsed("--axis", parse_integer).value_or(-1),
-                                     ops::FilterMode::same, ratio.up, ratio.down};
   const graph::Value x = operands.open({"INPUT"})[0];
+  const ops::FilterSettings settings{operands.axis("--axis", x).value_or(-1), ops::FilterMode::same, ratio.up,
+                                     ratio.down};
   const ops::Window window = operands.window().value_or(ops::Window(ops::NamedWindow("kaiser", 5)));
   return ops::make_filter(x, ratio.taps(window), settings, operands.messages);
 }

@@ -1,6 +1,5 @@
 #include "crunch/ops/gram.hpp"
 
-#include "crunch/core/parse.hpp"
 #include "matrix_options.hpp"
 
 namespace crunch::app {
@@ -8,15 +7,16 @@ namespace {
 
 ops::NodePointer gram_node(const Arguments& arguments, Operands& operands) {
   using Part = ops::GramSettings::Part;
-  const ops::GramSettings settings{
-      .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{-2, -1}),
+  ops::GramSettings settings{
       .of_rows = arguments.choice<bool>("--of", {{"columns", false}, {"rows", true}}),
       .conjugate = !arguments.has("--no-conjugate"),
       .triangle = arguments.choice<Part>(
           "--triangle", {{"full", Part::full}, {"lower", Part::lower}, {"upper", Part::upper}}),
       .coefficients = coefficients_of(arguments, "--c"),
       .column_major = arguments.has("--column-major")};
-  return ops::make_gram(operands.open({"A", "--c"}), settings, operands.messages);
+  const std::vector<graph::Value> values = operands.open({"A", "--c"});
+  settings.axes = operands.axes("--axes", values[0]).value_or(Shape{-2, -1});
+  return ops::make_gram(values, settings, operands.messages);
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ ranks::Share parse_share(std::string_view text) {
 
 Options job_options() {
   return {{"--precision", "single|double", "Work in this precision, whatever the inputs hold"},
+          {"--concat", "AXIS",
+           "Join the files of a pattern or a list along this axis, not along a new first one"},
           {"--imag", "ADDRESS", "The imaginary part of the first input"},
           {"--pairs", "", "The first input's last axis holds (real, imaginary)"},
           {"--field", "NAME", "Take this member of the first input's compound type"},
@@ -38,9 +40,11 @@ Options job_options() {
           {"--no-mpi", "", "Under mpirun or srun, let each process run a job of its own"}};
 }
 
-job::InputOptions inputs_of(const Arguments& arguments) {
+job::InputOptions inputs_of(const Arguments& arguments, int threads) {
   job::InputOptions options{.imag = arguments.optional("--imag").value_or("")};
   options.offsets = arguments.optional("--offsets").value_or("");
+  options.concat = arguments.optional("--concat").value_or("");
+  options.threads = threads;
   options.read.field = arguments.optional("--field").value_or("");
   options.read.pairs = arguments.has("--pairs");
   options.read.unpack.raw = arguments.has("--raw");
@@ -84,13 +88,14 @@ std::string request_of(const Arguments& arguments, const std::string& output) {
 job::JobOptions job_of(const Arguments& arguments, const ranks::World& world) {
   const sys::Resources ours = sys::part_for_rank(sys::resources(), world.ranks_on_this_node());
   const output::OutputOptions output = output_of(arguments);
+  const int threads = threads_of(arguments, world.ranks_on_this_node());
   return {.operation = arguments.command,
           .request = request_of(arguments, output.address.file),
-          .inputs = inputs_of(arguments),
+          .inputs = inputs_of(arguments, threads),
           .output = output,
           .split = arguments.has("--split"),
           .memory = arguments.parsed("--memory", parse_size).value_or(ours.memory / 2),
-          .threads = threads_of(arguments, world.ranks_on_this_node()),
+          .threads = threads,
           .shard = arguments.parsed("--shard", parse_share),
           .resume = arguments.has("--resume"),
           .verify = arguments.has("--verify"),

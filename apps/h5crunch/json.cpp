@@ -92,6 +92,7 @@ void print_json(const output::Report& report) {
             {"shape", report.shape},
             {"type", std::string(type_name(report.kind, report.type))}};
   add_facts(json, report.facts);
+  if (!report.files.empty()) json["files"] = report.files;
   print(json);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crunch/core/parse.hpp"
+#include "crunch/ops/frequency_axes.hpp"
 
 namespace crunch::app {
 
@@ -20,6 +21,23 @@ std::vector<graph::Value> Operands::open(const std::vector<std::string>& names) 
     if (arguments.has(name)) values.push_back(inputs.open(arguments.text(name)));
   }
   return values;
+}
+
+std::optional<Index> Operands::axis(const std::string& option, const graph::Value& x) const {
+  return arguments.parsed(option, [&](std::string_view word) { return parse_axis(word, x.axes, x.name); });
+}
+
+std::optional<Shape> Operands::axes(const std::string& option, const graph::Value& x) const {
+  return arguments.parsed(option, [&](std::string_view words) {
+    Shape numbers;
+    for (const std::string_view word : split(words, ',')) numbers.push_back(parse_axis(word, x.axes, x.name));
+    return numbers;
+  });
+}
+
+void Operands::warn_without_rate(const graph::Value& x, Index axis) {
+  if (arguments.has("--sample-rate")) return;
+  ops::warn_of_implied_rate(x.axes[ops::resolve_axes({axis}, x, messages)[0]], "sample_rate", messages);
 }
 
 std::optional<ops::Window> Operands::window() {

@@ -22,6 +22,13 @@ struct Operands {
   /// Opens, in order, the address of each of these arguments that was given.
   [[nodiscard]] std::vector<graph::Value> open(const std::vector<std::string>& names);
 
+  /// The value of an option that takes one axis of `x`, or several, by their numbers or names.
+  [[nodiscard]] std::optional<Index> axis(const std::string& option, const graph::Value& x) const;
+  [[nodiscard]] std::optional<Shape> axes(const std::string& option, const graph::Value& x) const;
+
+  /// If --sample-rate is left out, and the coordinates of the time `axis` imply one.
+  void warn_without_rate(const graph::Value& x, Index axis);
+
   /// What --window names, if it was given.
   [[nodiscard]] std::optional<ops::Window> window();
 };

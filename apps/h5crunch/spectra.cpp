@@ -23,9 +23,7 @@ Options spectra_options() {
 }
 
 ops::SpectraSettings settings_of(const Arguments& arguments) {
-  return {.axis = arguments.parsed("--axis", parse_integer).value_or(-1),
-          .channel_axis = arguments.parsed("--channel-axis", parse_integer),
-          .segment = arguments.parsed("--segment", integer_between(1, max_fft_length)),
+  return {.segment = arguments.parsed("--segment", integer_between(1, max_fft_length)),
           .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
           .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
           .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
@@ -36,11 +34,20 @@ ops::SpectraSettings settings_of(const Arguments& arguments) {
               "--scaling", {{"density", PowerScale::density}, {"spectrum", PowerScale::spectrum}})};
 }
 
+/// Opens the input, and completes the `settings` with what depends on it.
+graph::Value open_recordings(Operands& operands, ops::SpectraSettings& settings) {
+  graph::Value x = operands.open({"INPUT"})[0];
+  settings.axis = operands.axis("--axis", x).value_or(-1);
+  settings.channel_axis = operands.axis("--channel-axis", x);
+  operands.warn_without_rate(x, settings.axis);
+  settings.window = operands.window().value_or(settings.window);
+  return x;
+}
+
 Command spectra_command(const Command& command, decltype(&ops::make_psd) make) {
   return operation_command(command, [=](const Arguments& arguments, Operands& operands) {
     ops::SpectraSettings settings = settings_of(arguments);
-    const graph::Value x = operands.open({"INPUT"})[0];
-    settings.window = operands.window().value_or(settings.window);
+    const graph::Value x = open_recordings(operands, settings);
     return make(x, settings, operands.messages);
   });
 }
@@ -49,8 +56,7 @@ job::Task psd_task(const Arguments& arguments, job::Inputs& inputs) {
   const bool is_median = arguments.choice<bool>("--average", {{"mean", false}, {"median", true}});
   Operands operands{arguments, inputs};
   ops::SpectraSettings settings = settings_of(arguments);
-  const graph::Value x = operands.open({"INPUT"})[0];
-  settings.window = operands.window().value_or(settings.window);
+  const graph::Value x = open_recordings(operands, settings);
   const graph::Graph graph =
       is_median ? ops::median_psd(x, settings, operands.messages)
                 : graph::graph_of_one(ops::make_psd(x, settings, operands.messages), "psd", {x}, {""});

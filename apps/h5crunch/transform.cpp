@@ -41,8 +41,7 @@ ops::TransformSettings settings_of(Transform transform, const Arguments& argumen
                       .centered = arguments.has("--centered"),
                       .shift = arguments.has("--shift"),
                       .keep = arguments.choice<Keep>(
-                          "--keep", {{"all", Keep::all}, {"abs", Keep::abs}, {"power", Keep::power}})},
-          .axes = arguments.parsed("--axes", parse_integers).value_or(Shape{})};
+                          "--keep", {{"all", Keep::all}, {"abs", Keep::abs}, {"power", Keep::power}})}};
 }
 
 Command transform_command(Transform transform, const char* name, const char* summary, const char* example) {
@@ -50,6 +49,7 @@ Command transform_command(Transform transform, const char* name, const char* sum
                            [=](const Arguments& arguments, Operands& operands) {
                              ops::TransformSettings settings = settings_of(transform, arguments);
                              const graph::Value x = operands.open({"INPUT"})[0];
+                             settings.axes = operands.axes("--axes", x).value_or(Shape{});
                              settings.window = operands.window();
                              return ops::make_transform(x, settings, operands.messages);
                            });

@@ -104,7 +104,9 @@ def command_for(text, inputs):
 
 def results(path="out.h5"):
     with h5py.File(path) as file:
-        return {name: np.asarray(file[name][()]) for name in names(path)}
+        return {
+            name: np.asarray(file[name][()]) for name in names(path) if not h5py.h5ds.is_scale(file[name].id)
+        }
 
 
 def assert_agrees(text, inputs, options="", tolerance=None):

@@ -15,6 +15,7 @@ from program import HAS_MPI, PROGRAM, ROOT, commands, help_of, load, noise, run,
 STAND_INS = {
     "array.h5:/pressure": ((9000, 4), "f4"),
     "events.h5:/rows": ((30, 3), "f4"),
+    "parts/1.h5:/x": ((2, 1500), "f4"),
     "radio.h5:/iq": ((5000, 1100), "i1"),
     "run.h5:/frames": ((9, 20, 3), "f4"),
     "run.h5:/pressure": ((5000, 4), "i2"),
@@ -28,9 +29,10 @@ STAND_INS = {
 
 
 def write_stand_ins(script):
+    Path("parts").mkdir()
     for address, (shape, dtype) in STAND_INS.items():
         path, name = address.split(":")
-        if path in script:
+        if path.split("/")[0] in script:
             save(path, noise(shape, dtype), name)
     save("events.h5", [0, 10, 30], "starts")
     readouts = np.empty(2, [("data", h5py.vlen_dtype("f4"))])

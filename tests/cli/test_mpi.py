@@ -35,6 +35,84 @@ def test_ranks_make_one_output_with_the_bits_of_a_single_run(expected):
     assert sorted(os.listdir()) == ["in.h5", "out.h5"]
 
 
+SUMS = {
+    "gram": ((70_000, 5), np.float32, "gram in.h5 --memory 300K"),
+    "gram of a batch that slabs cut": ((2, 30_000, 3), np.complex64, "gram in.h5 --memory 120K --threads 1"),
+    "psd with three levels": ((2, 300_000), np.float32, "psd in.h5 --segment 8 --memory 1M"),
+    "csd": ((3, 150_001), np.float32, "csd in.h5 --segment 16 --verify"),
+    "csd of interleaved channels": ((40_000, 2, 3), np.complex128, "csd in.h5 --segment 16 --axis 0"),
+    "two passes": ((2_500_000,), np.float32, "eval 'std(x)' x=in.h5 --memory 2M"),
+    "unlike sums": ((90_000, 2), np.float64, "eval 'sum(x**2) * (x.T @ x)' x=in.h5 --memory 1M"),
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "ranks"),
+    [pytest.param(case, 3 + i % 3, marks=[pytest.mark.gpu] * (i in (0, 3))) for i, case in enumerate(SUMS)],
+)
+def test_ranks_share_one_sum_and_keep_its_bits(case, ranks):
+    shape, dtype, command = SUMS[case]
+    x = noise(shape, dtype) * 10 ** noise(shape, np.float32, 1)
+    save("in.h5", x)
+    expected = compute(command)
+    assert json.loads(mpirun(ranks, f"{command} --json -o ranks.h5").stdout)["shared_sums"] > 0
+    assert_same_bits(load("ranks.h5"), expected)
+
+
+def test_ranks_that_share_a_sum_count_each_gap_once():
+    x = noise(60_000, np.float32)
+    x[::7] = -9
+    save("in.h5", x, attrs={"_FillValue": np.float32(-9)})
+    facts = json.loads(mpirun(3, "psd in.h5 --segment 16 --gaps zero --json -o out.h5").stdout)
+    assert (facts["shared_sums"], facts["gaps"]) == (1, len(x[::7]))
+
+
+@pytest.mark.parametrize("options", ["'max(x) + sum(x)'", "'sum(x)' --verify"])
+def test_what_ranks_cannot_share_one_of_them_computes(options):
+    save("in.h5", noise(50_000, np.float32))
+    expected = compute(f"eval {options} x=in.h5")
+    assert json.loads(mpirun(2, f"eval {options} x=in.h5 --json -o ranks.h5").stdout)["shared_sums"] == 0
+    assert_same_bits(load("ranks.h5"), expected)
+
+
+@pytest.mark.parametrize(("items", "memory"), [(1, "300K"), (3, "300K"), (3, "1G")])
+def test_a_stopped_sum_goes_on_with_the_pieces_that_it_has(items, memory):
+    save("in.h5", noise((items, 200_000, 4)))
+    expected = compute("gram in.h5")
+    command = "gram in.h5 --threads 1 --resume --json -o ranks.h5"
+    mpirun(2, f"{command} --memory 300K", 75, f"read 1 delay 60; read 9 signal {signal.SIGUSR1:d}")
+    command += f" --memory {memory}"
+    facts = json.loads(mpirun(2, command).stdout)
+    assert facts["shared_sums"] == 1
+    assert 0 < facts["bytes_reused"] < facts["bytes_out"]
+    assert_same_bits(load("ranks.h5"), expected)
+
+
+@pytest.mark.gpu
+def test_two_ranks_on_many_files_give_the_bits_of_one_process_on_the_joined_file():
+    os.mkdir("parts")
+    parts = [save(f"parts/{i}.h5", noise((4, 90_000 + 77 * i), np.float32, i)) for i in range(11)]
+    save("in.h5", np.concatenate(parts, -1))
+    result = mpirun(2, "csd 'parts/*.h5:/x' --concat -1 --segment 1024 -o cross.h5 --json")
+    assert json.loads(result.stdout)["shared_sums"] == 1
+    assert_same_bits(load("cross.h5"), compute("csd in.h5 --segment 1024"))
+
+
+def test_a_launcher_that_names_no_number_of_ranks_is_recognised(expected):
+    launcher = [
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "-n",
+        "2",
+        "env",
+        "-u",
+        "OMPI_COMM_WORLD_SIZE",
+    ]
+    assert json.loads(run("fft in.h5 --json -o out.h5", launcher=launcher).stdout)["ranks"] == 2
+    assert_same_bits(load(), expected)
+
+
 def test_there_may_be_more_ranks_than_items():
     save("in.h5", noise((300, 5)))
     expected = compute("gram in.h5")
@@ -85,6 +163,7 @@ def test_ranks_with_commands_of_their_own_must_say_so():
 @pytest.mark.usefixtures("expected")
 def test_srun_without_a_process_manager_is_explained():
     refused("fft in.h5 -o out.h5", "--mpi=pmix", env={"SLURM_STEP_NUM_TASKS": "2"})
+    assert "cannot join them" in run("fft in.h5 -o out.h5", 2, env={"PMIX_RANK": "1"}).stderr
 
 
 def test_ranks_list_their_failed_items_together():

@@ -230,7 +230,7 @@ def test_a_netcdf_file_keeps_its_variables_when_results_are_appended_and_replace
     with netCDF4.Dataset("a.nc", "a") as file:
         assert file["x"].dimensions == ("time", "place")
         assert file["more/height"].dimensions == ("level", "place")
-        assert file["power"].dimensions == ("power_frequency", "power_axis1")
+        assert file["power"].dimensions == ("power_frequency", "place")
         assert_same_bits(file["x"][:].data, x)
     with h5py.File("a.nc") as file:
         assert [file[reference].name for reference, _ in file["time"].attrs["REFERENCE_LIST"]] == ["/x"]

@@ -15,11 +15,11 @@ TEST_CASE("a journal takes any number of datasets and inputs") {
   Shape numbers(3000);
   std::iota(numbers.begin(), numbers.end(), 5);
   Journal::append_to(file, {.ranks = 2, .counts = 3000, .annex_bytes = 100}, numbers);
-  Journal(file, 1).write({.pass = 4, .remaining = {whole({2, 3})}, .tally = {.gaps = numbers}});
+  Journal(file, 1).write({.round = 4, .remaining = {whole({2, 3})}, .tally = {.gaps = numbers}});
 
   CHECK(!Journal(file, 0).read());
   const stream::Progress progress = Journal(file, 1).read().value_or(stream::Progress{});
-  CHECK((progress.pass == 4 && progress.tally.gaps == numbers &&
+  CHECK((progress.round == 4 && progress.tally.gaps == numbers &&
          progress.remaining == std::vector{whole({2, 3})}));
   CHECK((Journal(file, 0).dataset_offsets() == numbers));
   Journal::remove_from(file);

@@ -34,6 +34,9 @@ class Reduce {
   /// The device memory that holds the running results between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const;
 
+  /// For processes that share the sum.
+  [[nodiscard]] SumTree& tree() { return tree_; }
+
   [[nodiscard]] std::string describe() const;
 
  private:

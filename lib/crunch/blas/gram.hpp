@@ -48,6 +48,9 @@ class Gram {
   /// The device memory that holds the running sums between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const { return tree_.carry(items); }
 
+  /// For processes that share the sum.
+  [[nodiscard]] SumTree& tree() { return tree_; }
+
   [[nodiscard]] std::string describe() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "crunch/core/sum_pieces.hpp"
 #include "crunch/team/buffer.hpp"
 
 namespace crunch {
@@ -18,6 +19,7 @@ class SumTree {
   SumTree(Index blocks, Index width);
 
   [[nodiscard]] Index blocks() const { return blocks_; }
+  [[nodiscard]] Index width() const { return width_; }
 
   /// What `reserve` allocates. A single block needs nothing.
   [[nodiscard]] Index bytes(Index items, Index run) const;
@@ -32,8 +34,20 @@ class SumTree {
   /// All that is remembered of the first `items` between two runs.
   [[nodiscard]] std::span<std::byte> carry(Index items) const;
 
+  /// From now on it gets only the blocks [first, last), which end before the tree's last. `add` hands each of
+  /// their `sum_pieces` to `send` as soon as it is known.
+  void share(Index first, Index last, PieceCopy send);
+
+  /// In place of the blocks [first, last), takes in the pieces that another tree has sent for them.
+  void join(const ExecutionSpace& space, Index items, Index first, Index last,
+            const PieceCopy& receive) const;
+
  private:
-  static constexpr Index fan_in = 32;
+  /// Adds the nodes [first, last) of a level, which lie in the inbox, to their parents, and so on upwards.
+  const double* climb(const ExecutionSpace& space, Index items, Index level, Index first, Index last) const;
+  /// Sends those of the nodes [first, last) that are pieces. They come first, and it returns their number.
+  Index send_nodes(Index level, Index first, Index last, double* nodes, Index pitch) const;
+  void send_begun_sums(const ExecutionSpace& space, Index items) const;
 
   /// The blocks that a run may occupy, on all levels together.
   [[nodiscard]] Index slots(Index run) const;
@@ -44,6 +58,10 @@ class SumTree {
   Buffer<double> runs_;
   /// `[item][level][width]`: the sum so far of the one node on each level that is begun and not finished.
   Buffer<double> carry_;
+  /// What `share` was told.
+  std::vector<SumPiece> pieces_;
+  Index end_of_share_ = 0;
+  PieceCopy send_;
 };
 
 }  // namespace crunch

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "crunch/graph/axis_names.hpp"
+
 namespace crunch::graph {
 
 ValueId Graph::add_value(Value value, std::optional<CallId> origin) {
+  if (value.axes.size() != value.shape.size()) value.axes = unnamed_axes(value.shape);
   values_.push_back(std::move(value));
   origins_.push_back(origin);
   is_operand_.push_back(false);
@@ -26,15 +29,26 @@ std::vector<ValueId> Graph::add_call(std::shared_ptr<const Node> node, std::vect
       throw std::logic_error(name + " was built for another operand than " + operand.name);
     }
   }
-  for (const ValueId operand : operands) is_operand_[operand] = true;
+  std::vector<Axes> operand_axes;
+  for (const ValueId operand : operands) {
+    is_operand_[operand] = true;
+    operand_axes.push_back(value(operand).axes);
+  }
+  const std::vector<Axes> axes = result_axes(*node, operand_axes);
   const bool takes_lists = !operands.empty() && value(operands[0]).is_variable_length;
   Call call{std::move(node), name, std::move(operands), {}};
   for (const Binding& result : grid.results) {
-    call.results.push_back(
-        add_value({name, result.shape, result.type, result.offsets, takes_lists && result.offsets},
-                  static_cast<CallId>(calls_.size())));
+    Value yielded{name, result.shape, result.type, result.offsets, takes_lists && result.offsets};
+    yielded.axes = axes[call.results.size()];
+    call.results.push_back(add_value(std::move(yielded), static_cast<CallId>(calls_.size())));
   }
   return calls_.emplace_back(std::move(call)).results;
+}
+
+std::vector<ValueId> Graph::copy_call(const Graph& other, const Call& call, std::vector<ValueId> operands) {
+  std::vector<ValueId> results = add_call(call.node, std::move(operands), call.name);
+  for (std::size_t i = 0; i < results.size(); ++i) name_axes(results[i], other.value(call.results[i]).axes);
+  return results;
 }
 
 bool Graph::is_output(ValueId id) const { return std::ranges::count(outputs_, id, &Output::value) > 0; }
@@ -55,7 +69,7 @@ Graph Graph::pruned() const {
   for (Call call : calls_) {
     if (!is_called(call)) continue;
     for (ValueId& operand : call.operands) operand = renamed[operand];
-    const std::vector<ValueId> results = graph.add_call(call.node, call.operands, call.name);
+    const std::vector<ValueId> results = graph.copy_call(*this, call, call.operands);
     for (std::size_t i = 0; i < results.size(); ++i) renamed[call.results[i]] = results[i];
   }
   for (Output output : outputs_) {
@@ -70,10 +84,7 @@ Graph graph_of_one(std::shared_ptr<const Node> node, const std::string& name,
   Graph graph;
   for (const Value& input : inputs) graph.add_input(input);
   const std::vector<ValueId> results = graph.add_call(std::move(node), graph.inputs(), name);
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    graph.add_output({results[i], suffixes.at(i), Kind::floating,
-                      i == 0 ? graph.calls()[0].node->grid().scales : std::vector<Scale>{}});
-  }
+  for (std::size_t i = 0; i < results.size(); ++i) graph.add_output({results[i], suffixes.at(i)});
   return graph;
 }
 

@@ -28,7 +28,6 @@ struct Output {
   /// What its dataset's name adds to the one that the user gave.
   std::string suffix{};
   Kind kind = Kind::floating;
-  std::vector<Scale> scales{};
 };
 
 /// What a job computes. A call comes after those whose results it takes.
@@ -39,6 +38,12 @@ class Graph {
   /// Returns the node's results. An operand that is computed must have the type that the node binds it with.
   std::vector<ValueId> add_call(std::shared_ptr<const Node> node, std::vector<ValueId> operands,
                                 const std::string& name);
+
+  /// In place of the axes that its node gave it.
+  void name_axes(ValueId id, Axes axes) { values_[id].axes = std::move(axes); }
+
+  /// The same call as in `other`, with the names that its results have there.
+  std::vector<ValueId> copy_call(const Graph& other, const Call& call, std::vector<ValueId> operands);
 
   void add_output(Output output) { outputs_.push_back(std::move(output)); }
 

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/axis.hpp"
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/core/sum_pieces.hpp"
 #include "crunch/graph/grid.hpp"
 #include "crunch/graph/sample.hpp"
 
@@ -55,6 +57,13 @@ class Kernel {
   /// goes on in the middle of an item.
   [[nodiscard]] virtual std::span<std::byte> carry(Index /*items*/) const { return {}; }
 
+  /// The doubles of one item in a piece of its sum. Zero if ranks can't share that, and so call neither of
+  /// the two below. They are those of a SumTree.
+  [[nodiscard]] virtual Index piece_width() { return 0; }
+  virtual void share(Range /*blocks*/, const PieceCopy& /*send*/) {}
+  virtual void join(const Queue& /*queue*/, Index /*items*/, Range /*blocks*/, const PieceCopy& /*receive*/) {
+  }
+
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 
@@ -82,6 +91,10 @@ class Node {
   /// Whether it only moves elements, or does a little with each. A pass may then repeat it rather than keep
   /// its result.
   [[nodiscard]] virtual bool is_light() const { return false; }
+
+  /// Names the axes of its `results` that are needed whole, such as the rows of a product. Those that are
+  /// tied to an operand's have their names already, and so have its `scales`.
+  virtual void name_axes(const std::vector<Axes>& /*operands*/, std::vector<Axes>& /*results*/) const {}
 
  protected:
   Grid grid_;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "crunch/core/axis.hpp"
 #include "crunch/core/kind.hpp"
 #include "crunch/core/offsets.hpp"
 #include "crunch/core/type.hpp"
@@ -19,6 +20,12 @@ struct Value {
   /// Whether the ragged items come as lists, and not as rows with offsets beside them.
   bool is_variable_length = false;
   bool is_from_matlab = false;
+  /// Whether it is an input whose first axis runs over files.
+  bool is_stack_of_files = false;
+  /// If those differ in shape: how. It is then no array until they are joined.
+  std::string unevenness{};
+  /// It may be empty, if no axis has a name. A Graph fills it in.
+  Axes axes{};
 
   /// "NAME has the shape (3, 4)", to begin an error with.
   [[nodiscard]] std::string description() const { return name + " has the shape " + to_string(shape); }

@@ -11,11 +11,10 @@
 #include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
+#include "crunch/h5/named_axes.hpp"
 #include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/workspace.hpp"
-#include "crunch/sys/strided_copy.hpp"
-#include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::h5 {
 
@@ -73,6 +72,7 @@ void Array::open(Id file, const ReadOptions& options) {
   const bool holds_lists = listed.has_value();
   type_ = holds_lists ? std::move(*listed) : stored_type(dataset_->file_type, members);
   meaning_ = meaning_of(dataset_->id, type_, options.unpack);
+  is_from_matlab_ = h5::is_from_matlab(dataset_->id);
 
   holds_lists ? open_lists(field, options.pairs) : open_array(options);
   files_.push_back(address_.file);
@@ -87,7 +87,13 @@ void Array::open_array(const ReadOptions& options) {
   whole_shape_ = options.unpack.raw ? stored : variable_shape(dataset_->id, stored);
   whole_shape_.insert(whole_shape_.end(), type_.inner.begin(), type_.inner.end());
   require_within_limit(whole_shape_, "is too large: it");
+  if (!std::equal(stored.begin(), stored.end(), whole_shape_.begin())) {
+    padding_ = fill_value(dataset_->id, type_);
+    const GapMark& mark = unpacking().marks[0];
+    if (mark.present && type_.inner.empty()) std::copy_n(mark.stored, padding_.size(), padding_.begin());
+  }
   slice_ = parse_slice(address_.slice, whole_shape_);
+  whole_axes_ = axes_of(dataset_->id, whole_shape_, meaning_.warnings);
   files_ = prepare_to_read(*dataset_, intersection(select(whole(stored)), slice_.selection));
   decode_bytes_ = chunk_needs(*dataset_, type_).decode_bytes;
   make_readers(slice_.selection, {});
@@ -102,21 +108,24 @@ void Array::open_lists(const std::string& field, bool has_pairs) {
   reader_ = std::move(lists);
   whole_shape_ = has_pairs ? Shape{item_offsets_->back(), 2} : Shape{item_offsets_->back()};
   slice_ = parse_slice("", whole_shape_);
+  whole_axes_ = unnamed_axes(whole_shape_);
 }
 
 void Array::make_readers(const Selection& wanted, const ReadBudget& budget) {
   const auto lock = lock_library();
-  const Shape& stored = dataset_->storage.shape;
   reader_.reset();
-  workspace_ = std::make_unique<Workspace>(*dataset_, type_, budget);
-  reader_ = make_reader(*dataset_, intersection(select(whole(stored)), wanted), *workspace_);
-  if (!std::equal(stored.begin(), stored.end(), whole_shape_.begin())) {
-    Bytes padding = fill_value(dataset_->id, type_);
-    const GapMark& mark = unpacking().marks[0];
-    if (mark.present && type_.inner.empty()) std::copy_n(mark.stored, padding.size(), padding.begin());
-    reader_ = with_padding(std::move(reader_), stored, padding);
-  }
-  if (!type_.inner.empty()) reader_ = with_inner_axes(std::move(reader_), type_);
+  workspace_ = std::make_unique<Workspace>(chunk_needs(*dataset_, type_), type_, budget);
+  reader_ = reader_for(*dataset_, wanted, *workspace_);
+}
+
+/// The caller holds the library's lock.
+std::unique_ptr<Reader> Array::reader_for(const Dataset& dataset, const Selection& wanted,
+                                          Workspace& workspace) const {
+  const Shape& stored = dataset.storage.shape;
+  auto reader = make_reader(dataset, intersection(select(whole(stored)), wanted), workspace);
+  if (!padding_.empty()) reader = with_padding(std::move(reader), stored, padding_);
+  if (!type_.inner.empty()) reader = with_inner_axes(std::move(reader), type_);
+  return reader;
 }
 
 void Array::take_pairs() {
@@ -128,6 +137,13 @@ void Array::take_pairs() {
   has_pairs_ = true;
   shape_.pop_back();
   slice_.axes.pop_back();
+}
+
+Axes Array::axes() const {
+  const auto& [start, count, step] = slice_.selection;
+  Axes axes;
+  for (const int i : slice_.axes) axes.push_back(whole_axes_[i].sliced(start[i], count[i], step[i]));
+  return axes;
 }
 
 Element Array::element() const {
@@ -181,47 +197,52 @@ Selection Array::stored_selection(const Region& region) const {
   return slice_.selection.part(stored);
 }
 
-void Array::expect(const Region& region, const ReadBudget& budget, const Shape& overlap) {
-  if (item_offsets_) return;
-  expected_start_ = region.start;
-  overlap_ = overlap;
-  make_readers(stored_selection(region), budget);
+Request Array::stored_request(const Request& request) const {
+  // The axes that the array lacks have one element, or are that of the pairs.
+  Shape strides(whole_shape_.size(), type_.element.bytes());
+  for (std::size_t i = 0; i < slice_.axes.size(); ++i) strides[slice_.axes[i]] = request.strides[i];
+  return {stored_selection({request.selection.start, request.selection.count}),
+          stored_selection({request.fresh.start, request.fresh.count}), request.out, strides};
 }
 
-void Array::read(const Region& region, std::byte* out, sys::ThreadPool& pool) const try {
-  if (region.size() == 0) return;
-  Region fresh = region;
-  for (std::size_t axis = 0; axis < overlap_.size(); ++axis) {
-    if (region.start[axis] == expected_start_[axis]) continue;
-    const Index repeated = std::min(overlap_[axis], region.count[axis]);
-    fresh.start[axis] += repeated;
-    fresh.count[axis] -= repeated;
-  }
-  const Selection selection = stored_selection(region);
-  reader_->read(
-      {selection, stored_selection(fresh), out, sys::byte_strides(selection.count, type_.element.bytes())},
-      pool);
+void Array::prepare(const Region& expected, const ReadBudget& budget) {
+  if (!item_offsets_) make_readers(stored_selection(expected), budget);
+}
+
+void Array::serve(const Request& request, sys::ThreadPool& pool) const try {
+  reader_->read(stored_request(request), pool);
 } catch (...) {
   rethrow_about(name() + ":");
 }
 
-std::vector<c128> Array::values(const Region& region) const {
-  sys::ThreadPool this_thread(1);
-  std::vector<std::byte> stored(region.size() * element().bytes());
-  read(region, stored.data(), this_thread);
-  std::vector<c128> values(region.size());
-  with_number(element(), [&]<class S>(S) {
-    const Unpacker<S> unpack(unpacking());
-    const auto* in = reinterpret_cast<const S*>(stored.data());
-    for (c128& value : values) {
-      double parts[3]{};
-      unpack(in, parts);
-      if (has_pairs_) unpack(in + 1, parts + 1);
-      value = {parts[0], parts[1]};
-      in += element().parts();
-    }
-  });
-  return values;
+std::string Array::likeness() const {
+  const Storage& storage = dataset_->storage;
+  std::string text =
+      fmt::format("{} {} {} {} {}", address_.text().substr(address_.file.size()), to_string(whole_shape_),
+                  to_string(storage.shape), to_string(storage.chunk),
+                  to_string({static_cast<Index>(storage.placement), storage.filters_edge_chunks, has_pairs_,
+                             meaning_.needs_double, type_.is_native_in(dataset_->file_type)}));
+  for (const Filter& filter : storage.filters) text += to_string({filter.id, filter.first_parameter});
+  text.append(reinterpret_cast<const char*>(padding_.data()), padding_.size());
+  return text + meaning_.rules();
+}
+
+void Array::close() {
+  reader_.reset();
+  workspace_.reset();
+  whole_axes_ = unnamed_axes(whole_shape_);
+  dataset_->address = {address_.file, address_.path, ""};
+  dataset_->id = {};
+}
+
+void Array::serve_from(const Dataset& dataset, Workspace& workspace, const Region& expected,
+                       const Request& request, sys::ThreadPool& pool) const try {
+  auto lock = lock_library();
+  const std::unique_ptr<Reader> reader = reader_for(dataset, stored_selection(expected), workspace);
+  lock.unlock();
+  reader->read(stored_request(request), pool);
+} catch (...) {
+  rethrow_about(dataset.address.text() + ":");
 }
 
 }  // namespace crunch::h5

@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "crunch/core/offsets.hpp"
 #include "crunch/h5/address.hpp"
 #include "crunch/h5/conventions.hpp"
-#include "crunch/h5/meaning.hpp"
-#include "crunch/h5/reader.hpp"
+#include "crunch/h5/readable.hpp"
 
 namespace crunch::h5 {
 
@@ -25,55 +23,42 @@ struct ReadOptions {
   std::vector<std::string> member_path{};
 };
 
-/// The array of numbers that an address names. Every error says which, and why it can't be read.
-class Array {
+/// One dataset, or a slice of it.
+class Array final : public Readable {
  public:
   explicit Array(Address address, const ReadOptions& options = {});
-  Array(const Array&) = delete;
-  Array& operator=(const Array&) = delete;
-  ~Array();
+  ~Array() override;
 
-  /// With the path that a bare file name stood for.
-  [[nodiscard]] const Address& address() const { return address_; }
-  [[nodiscard]] std::string name() const { return address_.text(); }
+  [[nodiscard]] const Address& address() const override { return address_; }
+  [[nodiscard]] const Shape& shape() const override { return shape_; }
+  [[nodiscard]] Axes axes() const override;
+  [[nodiscard]] Element element() const override;
+  [[nodiscard]] Type working_type() const override;
+  [[nodiscard]] const Unpacking& unpacking() const override { return meaning_.unpacking; }
+  [[nodiscard]] ItemOffsets item_offsets() const override { return item_offsets_; }
+  [[nodiscard]] bool is_from_matlab() const override { return is_from_matlab_; }
+  [[nodiscard]] std::vector<std::string> warnings() const override;
+  [[nodiscard]] std::string what_becomes_of_gaps() const override { return meaning_.what_becomes_of_gaps(); }
+  [[nodiscard]] std::vector<std::string> files() const override { return files_; }
+  [[nodiscard]] std::string identity() const override;
+  [[nodiscard]] Shape grain() const override;
+  [[nodiscard]] Index decode_bytes() const override { return decode_bytes_; }
 
-  /// After the slice, and without an axis of pairs.
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] Element element() const;
-  /// That of the stored type, widened to that of the attributes which unpack it.
-  [[nodiscard]] Type working_type() const;
+  // The rest is for an array that stands for the like datasets of many files.
 
-  /// Whole sentences about what may make the values other than the user expects.
-  [[nodiscard]] std::vector<std::string> warnings() const;
-  /// The text that follows "NAME has N gaps".
-  [[nodiscard]] std::string what_becomes_of_gaps() const { return meaning_.what_becomes_of_gaps(); }
+  [[nodiscard]] const Dataset& dataset() const { return *dataset_; }
+  [[nodiscard]] const StoredType& stored_as() const { return type_; }
 
-  /// For a variable-length dataset, which is read as the flat array of all its items; otherwise null.
-  [[nodiscard]] const ItemOffsets& item_offsets() const { return item_offsets_; }
+  /// Equal for arrays that are read alike, but for their files, the place of their elements there, and their
+  /// scale and offset.
+  [[nodiscard]] std::string likeness() const;
 
-  /// It counts an axis of pairs as two real elements.
-  [[nodiscard]] const Unpacking& unpacking() const { return meaning_.unpacking; }
-  [[nodiscard]] bool is_from_matlab() const { return h5::is_from_matlab(dataset_->id); }
-  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// Lets go of the file. Only `serve_from` reads after that, and its axes have no names.
+  void close();
 
-  /// The same for all spellings of one address.
-  [[nodiscard]] std::string identity() const;
-
-  /// The extents of a chunk along the axes of `shape()`; ones if there are no chunks.
-  [[nodiscard]] Shape grain() const;
-
-  /// The least `ReadBudget::decode_bytes` that holds. Zero if there are no chunks.
-  [[nodiscard]] Index decode_bytes() const { return decode_bytes_; }
-
-  /// Says that the reads to come will take each element of `region` once, but for the `overlap` of
-  /// neighbouring reads along each axis, and what they may use.
-  void expect(const Region& region, const ReadBudget& budget, const Shape& overlap = {});
-
-  /// Fills `out` densely with `element()`s. Several threads may call it at once.
-  void read(const Region& region, std::byte* out, sys::ThreadPool& pool) const;
-
-  /// The values of a small region, unpacked on the host.
-  [[nodiscard]] std::vector<c128> values(const Region& region) const;
+  /// Serves a `request` within the `expected` region from a `dataset` of this likeness.
+  void serve_from(const Dataset& dataset, Workspace& workspace, const Region& expected,
+                  const Request& request, sys::ThreadPool& pool) const;
 
  private:
   void find(Id file);
@@ -82,7 +67,13 @@ class Array {
   void open_lists(const std::string& field, bool has_pairs);
   void take_pairs();
   void make_readers(const Selection& wanted, const ReadBudget& budget);
+  [[nodiscard]] std::unique_ptr<Reader> reader_for(const Dataset& dataset, const Selection& wanted,
+                                                   Workspace& workspace) const;
   [[nodiscard]] Selection stored_selection(const Region& region) const;
+  [[nodiscard]] Request stored_request(const Request& request) const;
+
+  void prepare(const Region& expected, const ReadBudget& budget) override;
+  void serve(const Request& request, sys::ThreadPool& pool) const override;
 
   Address address_;
   std::unique_ptr<Dataset> dataset_;
@@ -92,14 +83,15 @@ class Array {
   /// What the slice applies to: with the records that netCDF doesn't store, and with the axes of array
   /// elements.
   Shape whole_shape_;
+  Axes whole_axes_;
+  /// The element that those records hold. Empty if there are none.
+  Bytes padding_;
   Slice slice_;
   Shape shape_;
   ItemOffsets item_offsets_;
   bool has_pairs_ = false;
+  bool is_from_matlab_ = false;
   Index decode_bytes_ = 0;
-  /// What `expect` was told.
-  Shape expected_start_;
-  Shape overlap_;
   std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Reader> reader_;
 };

@@ -43,9 +43,7 @@ class AttributeWriter {
 
  private:
   void write_texts(const Shape& shape, const std::vector<std::string>& texts) const {
-    const Handle type(H5Tcopy(H5T_C_S1));
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
+    const Handle type = text_type();
     std::vector<const char*> pointers;
     pointers.reserve(texts.size());
     for (const auto& text : texts) pointers.push_back(text.c_str());
@@ -84,6 +82,13 @@ std::vector<std::string> read_texts(Id attribute, Id type, Index count) {
   return texts;
 }
 
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  return type;
+}
+
 bool has_attribute(Id object, const char* name) { return reading(H5Aexists(object, name)) > 0; }
 
 std::string text_attribute(Id object, const char* name) {
@@ -101,9 +106,12 @@ std::vector<std::string> attribute_names(Id object) {
   return names;
 }
 
-Attributes read_attributes(Id object) {
+Attributes read_attributes(Id object) { return read_attributes(object, attribute_names(object)); }
+
+Attributes read_attributes(Id object, const std::vector<std::string>& names) {
   Attributes attributes;
-  for (const auto& name : attribute_names(object)) {
+  for (const auto& name : names) {
+    if (!has_attribute(object, name.c_str())) continue;
     if (auto value = read_attribute(object, name.c_str())) attributes[name] = std::move(*value);
   }
   return attributes;

@@ -31,8 +31,12 @@ template <class T>
 /// The `count` strings of an open attribute, of fixed or variable length.
 [[nodiscard]] std::vector<std::string> read_texts(Id attribute, Id type, Index count);
 
+/// UTF-8 of any length.
+[[nodiscard]] Handle text_type();
+
 /// Those that a Value can hold.
 [[nodiscard]] Attributes read_attributes(Id object);
+[[nodiscard]] Attributes read_attributes(Id object, const std::vector<std::string>& names);
 
 void write_attributes(Id object, const Attributes& attributes);
 

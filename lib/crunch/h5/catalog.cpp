@@ -131,6 +131,20 @@ std::vector<Member> members_at(const Address& address) {
   return dataset.is_open() ? members_of(Handle(reading(H5Dget_type(dataset)))) : std::vector<Member>{};
 }
 
+std::vector<std::string> texts_at(const Address& address) try {
+  const Handle dataset = open_object(open_file(address.file), address.path);
+  std::vector<char*> pointers(reading(H5Sget_simple_extent_npoints(Handle(reading(H5Dget_space(dataset))))));
+  reading(H5Dread(dataset, text_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(pointers.data())));
+  std::vector<std::string> texts;
+  for (char* pointer : pointers) {
+    texts.emplace_back(pointer != nullptr ? pointer : "");
+    H5free_memory(pointer);
+  }
+  return texts;
+} catch (...) {
+  rethrow_about(address.text());
+}
+
 std::string default_path(const std::string& file) {
   if (has_link(open_file(file), std::string(default_dataset))) return std::string(default_dataset);
   auto entries = list_datasets(file);

@@ -55,6 +55,9 @@ struct Listing {
 /// The columns of the table that an address names. None if it names anything else.
 [[nodiscard]] std::vector<Member> members_at(const Address& address);
 
+/// The elements of a dataset that `ResultFile::add_texts` wrote.
+[[nodiscard]] std::vector<std::string> texts_at(const Address& address);
+
 /// The path that a bare file name stands for: /result, or else the only numeric dataset beside any scales.
 [[nodiscard]] std::string default_path(const std::string& file);
 

@@ -15,8 +15,8 @@ namespace crunch::h5 {
 /// So a chunk is decoded once, however the slabs cut it. What memory can't hold goes to a nameless file.
 class ChunkCache {
  public:
-  /// A dataset, and the number of one of its chunks.
-  using Key = std::pair<const Dataset*, Index>;
+  /// The number of a dataset, and that of one of its chunks.
+  using Key = std::pair<Index, Index>;
 
   /// The elements that a read takes from one chunk, and where they go.
   struct Part {

@@ -85,7 +85,7 @@ class ChunkReader final : public Reader {
     ChunkCache::Part part{unit_, request.selection.part(taken),
                           request.out + offset_of(taken.start, request.strides), request.strides};
     for (std::size_t axis = 0; axis < unit_.size(); ++axis) part.in_chunk.start[axis] -= chunk.start[axis];
-    const ChunkCache::Key key{&dataset_, offset_of(chunk.start, dense_strides(dataset_.storage.shape))};
+    const ChunkCache::Key key{dataset_.number, offset_of(chunk.start, dense_strides(dataset_.storage.shape))};
     const ChunkCache::Demand demand{elements_in(wanted_, chunk).size(),
                                     elements_in(request.fresh, chunk).size()};
     workspace_.cache.copy(key, demand, part, [&](const auto& use) {
@@ -148,8 +148,7 @@ ChunkNeeds chunk_needs(const Dataset& dataset, const StoredType& type) {
   }
   if (!dataset.pieces) return needs;
   for (const Piece& piece : *dataset.pieces) {
-    const ChunkNeeds own = chunk_needs(piece.source, type);
-    needs = {std::max(needs.chunk_bytes, own.chunk_bytes), std::max(needs.decode_bytes, own.decode_bytes)};
+    needs.include(chunk_needs(piece.source, type));
   }
   return needs;
 }

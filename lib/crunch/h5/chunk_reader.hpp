@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "crunch/h5/reader.hpp"
 
 namespace crunch::h5 {
@@ -10,6 +12,11 @@ struct ChunkNeeds {
   Index chunk_bytes = 0;
   /// While it is being decoded.
   Index decode_bytes = 0;
+
+  void include(const ChunkNeeds& other) {
+    chunk_bytes = std::max(chunk_bytes, other.chunk_bytes);
+    decode_bytes = std::max(decode_bytes, other.decode_bytes);
+  }
 };
 
 [[nodiscard]] ChunkNeeds chunk_needs(const Dataset& dataset, const StoredType& type);

@@ -1,6 +1,7 @@
 #include "crunch/h5/dataset.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/mappings.hpp"
@@ -13,13 +14,31 @@ Dataset::Dataset(Handle opened)
       file(file_of(id)),
       status(sys::status_of(file).value_or(sys::FileStatus{})),
       // A named type would keep its file open, and a copy does not.
-      file_type(reading(H5Tcopy(Handle(reading(H5Dget_type(id)))))) {
+      owner_of_type_(std::make_shared<Handle>(reading(H5Tcopy(Handle(reading(H5Dget_type(id))))))) {
+  file_type = *owner_of_type_;
   held = open_live_sources(id);
   storage = storage_of(id);
   // In a file with a user block, unallocated data has an offset that looks valid. Its size tells.
   if (storage.placement == Placement::contiguous && H5Dget_storage_size(id) > 0) {
     offset = static_cast<Index>(H5Dget_offset(id));
   }
+}
+
+Index Dataset::new_number() {
+  static std::atomic<Index> made{0};
+  return made++;
+}
+
+Dataset Dataset::twin(const std::string& other_file, const sys::FileStatus& other_status) const {
+  Dataset other;
+  other.address = {other_file, address.path, ""};
+  other.file = other_file;
+  other.status = other_status;
+  other.storage = storage;
+  other.file_type = file_type;
+  other.offset = offset;
+  other.owner_of_type_ = owner_of_type_;
+  return other;
 }
 
 Selection Piece::to_source(const Selection& elements) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,12 @@ struct Piece;
 struct Dataset {
   explicit Dataset(Handle opened);
 
+  /// A closed dataset that is stored as this one is, but in `other_file`. This one depends on no other file.
+  [[nodiscard]] Dataset twin(const std::string& other_file, const sys::FileStatus& other_status) const;
+
+  /// Tells it from the others that share a Workspace.
+  Index number = new_number();
+
   /// Not open for a source.
   Handle id;
   /// For a source: where to open it again.
@@ -26,7 +33,7 @@ struct Dataset {
   std::string file;
   sys::FileStatus status;
   Storage storage;
-  Handle file_type;
+  Id file_type = -1;
   /// Where in the file its elements begin, if they lie there in one piece.
   std::optional<Index> offset;
 
@@ -34,6 +41,13 @@ struct Dataset {
   std::optional<std::vector<Piece>> pieces;
   /// Files and sources that the library opens by itself. While they are open here, it can't fail to.
   std::vector<Handle> held;
+
+ private:
+  Dataset() = default;
+  [[nodiscard]] static Index new_number();
+
+  /// Twins share it, so that they come and go without a call of the library.
+  std::shared_ptr<const Handle> owner_of_type_;
 };
 
 /// Elements of a virtual dataset, and as many of a source. Both selections have the same extents, apart from

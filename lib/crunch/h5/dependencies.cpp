@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 
 #include "crunch/core/error.hpp"
 #include "crunch/h5/chunk_index.hpp"
@@ -14,6 +15,7 @@
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/h5/selection.hpp"
+#include "crunch/h5/twins.hpp"
 #include "crunch/sys/stop.hpp"
 
 namespace crunch::h5 {
@@ -145,17 +147,23 @@ class Survey {
           fmt::format("{} is missing; HDF5_VDS_PREFIX says in which folder to look", mapping.file));
     }
     const Address address{*file, (fs::path("/") / mapping.path).lexically_normal(), ""};
+    if (dataset.pieces && add_twin_piece(dataset, mapping, address)) return true;
     const Handle opened = open_file(*file);
     try {
       Dataset source(open_object(opened, address.path));
       source.address = address;
       const Shape shape = source.storage.shape;
-      if (const std::string job = merged_job(dataset.id); !job.empty()) require_shard(source, mapping, job);
+      const std::string job = merged_job(dataset.id);
+      if (!job.empty()) require_shard(source, mapping, job);
       if (!mapping.fits(shape)) throw InputError("does not have the shape that is mapped from it");
       if (!converts(source.file_type, dataset.file_type)) throw InputError("has other compound members");
       if (dataset.pieces && mapping.is_slice(dataset.storage.shape, shape)) {
         Piece piece = mapping.piece(dataset.storage.shape, std::move(source));
         visit(piece.source, piece.to_source(intersection(wanted, piece.in_virtual)), depth + 1);
+        // Sources that each have a path of their own are no twins, and would only fill the memory.
+        if (job.empty() && (twins_.size() < 8 || twins_.contains({dataset.number, address.path}))) {
+          twins_[{dataset.number, address.path}].add(*file, piece.source, std::ssize(*dataset.pieces));
+        }
         piece.source.id = {};
         dataset.pieces->push_back(std::move(piece));
         return true;
@@ -172,6 +180,19 @@ class Survey {
     }
   }
 
+  /// False unless the source is the twin of an earlier one, and can be read as a piece.
+  bool add_twin_piece(Dataset& dataset, const Mapping& mapping, const Address& address) {
+    const auto twins = twins_.find({dataset.number, address.path});
+    const auto match = twins == twins_.end() ? std::nullopt : twins->second.find(address.file);
+    if (!match) return false;
+    Dataset source = dataset.pieces->at(match->tag).source.twin(address.file, match->status);
+    const Shape& shape = source.storage.shape;
+    if (!mapping.fits(shape) || !mapping.is_slice(dataset.storage.shape, shape)) return false;
+    files.push_back(address.file);
+    dataset.pieces->push_back(mapping.piece(dataset.storage.shape, std::move(source)));
+    return true;
+  }
+
   /// The library reads all that lies below a dataset which it reads, so none of that is closed.
   void visit_for_library(Dataset& source, int depth) {
     const bool was_for_library = std::exchange(is_for_library_, true);
@@ -181,6 +202,8 @@ class Survey {
 
   Purpose purpose_;
   bool is_for_library_ = false;
+  /// The sources so far, by the number of their virtual dataset and their path.
+  std::map<std::pair<Index, std::string>, Twins> twins_;
 };
 
 }  // namespace

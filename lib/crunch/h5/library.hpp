@@ -59,4 +59,9 @@ template <class Get>
 /// The file that really holds an object, which may have been reached through an external link.
 [[nodiscard]] std::string file_of(Id object);
 
+/// A path that leads to it in that file. Empty if none does.
+[[nodiscard]] inline std::string path_of(Id object) {
+  return fetch_text([&](char* text, std::size_t size) { return H5Iget_name(object, text, size); });
+}
+
 }  // namespace crunch::h5

@@ -187,12 +187,12 @@ std::optional<std::string> find_source_file(const std::string& name, const std::
   if (relative.is_absolute() && sys::status_of(name)) return name;
   if (relative.is_absolute()) relative = relative.filename();
   auto folders = prefixes("HDF5_VDS_PREFIX", virtual_file);
-  folders.insert(folders.end(), {fs::absolute(virtual_file).parent_path(), ".",
-                                 fs::weakly_canonical(virtual_file).parent_path()});
+  folders.insert(folders.end(), {fs::absolute(virtual_file).parent_path(), "."});
   for (const auto& folder : folders) {
     if (sys::status_of(folder / relative)) return folder / relative;
   }
-  return std::nullopt;
+  const std::string behind_link = fs::weakly_canonical(virtual_file).parent_path() / relative;
+  return sys::status_of(behind_link) ? std::optional(behind_link) : std::nullopt;
 }
 
 std::vector<Handle> open_live_sources(Id dataset) {

@@ -257,6 +257,19 @@ std::string Meaning::what_becomes_of_gaps() const {
          (own.present ? "; those equal to its HDF5 fill value " + fate_of(own) : "");
 }
 
+std::string Meaning::rules() const {
+  std::string text = to_string({static_cast<Index>(unpacking.element.number)});
+  const auto add = [&](const GapMark& mark) {
+    text += mark.present ? '+' : '-';
+    if (mark.present) text.append(reinterpret_cast<const char*>(mark.stored), unpacking.element.bytes());
+  };
+  std::ranges::for_each(unpacking.marks, add);
+  std::ranges::for_each(unpacking.missing, add);
+  add(unpacking.valid_min);
+  add(unpacking.valid_max);
+  return text;
+}
+
 Meaning meaning_of(Id dataset, const StoredType& type, const UnpackOptions& options) {
   return Interpreter(dataset, type, options).meaning;
 }

@@ -33,6 +33,9 @@ struct Meaning {
 
   /// The text that follows "NAME has N gaps".
   [[nodiscard]] std::string what_becomes_of_gaps() const;
+
+  /// Equal for datasets that have the same element and the same gaps.
+  [[nodiscard]] std::string rules() const;
 };
 
 [[nodiscard]] Meaning meaning_of(Id dataset, const StoredType& type, const UnpackOptions& options);

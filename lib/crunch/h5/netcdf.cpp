@@ -53,7 +53,8 @@ Index records_of(Id scale) {
   return records;
 }
 
-/// Not open if the axis has no scale. A coordinate variable is the scale of its own first axis.
+}  // namespace
+
 Handle dimension_of(Id dataset, unsigned axis) {
   if (axis == 0 && text_attribute(dataset, "CLASS") == "DIMENSION_SCALE") return share(dataset);
   Handle dimension;
@@ -65,8 +66,6 @@ Handle dimension_of(Id dataset, unsigned axis) {
     H5DSiterate_scales(dataset, axis, nullptr, keep_first, &dimension);
   return dimension;
 }
-
-}  // namespace
 
 bool is_netcdf(Id dataset) {
   const Handle root(reading(H5Oopen(dataset, "/", H5P_DEFAULT)));

@@ -9,6 +9,9 @@
 // variable is a dataset with a scale attached to each axis.
 namespace crunch::h5 {
 
+/// Not open if the axis has no scale. A coordinate variable is the scale of its own first axis.
+[[nodiscard]] Handle dimension_of(Id dataset, unsigned axis);
+
 /// Whether netCDF wrote the dataset, or the file that holds it.
 [[nodiscard]] bool is_netcdf(Id dataset);
 

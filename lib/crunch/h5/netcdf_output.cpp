@@ -49,7 +49,7 @@ void write_id(Id scale, int id) {
 /// which may be that of another which is read later; and readers of the classic model take the numbers to
 /// have no holes. So the `added` ones get the least that are free, and so do ours that a removal has left
 /// beyond a hole.
-void number_dimensions(Id file, const std::vector<Dimension>& added) {
+void number_dimensions(Id file, const std::set<std::string>& added) {
   std::map<std::string, std::optional<Index>> scales;
   for_each_dataset(file, [&](const std::string& path, Id dataset) {
     if (H5DSis_scale(dataset) <= 0) return;
@@ -66,9 +66,10 @@ void number_dimensions(Id file, const std::vector<Dimension>& added) {
   Index unnumbered = 0;
   for (const auto& [path, id] : scales) {
     const bool is_stray = id >= std::ssize(scales) &&
-                          has_attribute(own_dataset(file, path), result_attribute) &&
+                          (has_attribute(own_dataset(file, path), result_attribute) ||
+                           has_attribute(own_dataset(file, path), dimension_attribute)) &&
                           std::ranges::none_of(users_of_scale(file, path), knows_numbers);
-    if (is_stray || std::ranges::count(added, path, &Dimension::path) > 0) {
+    if (is_stray || added.contains(path)) {
       to_number.push_back(path);
     } else if (id) {
       taken.insert(*id);
@@ -88,18 +89,24 @@ void number_dimensions(Id file, const std::vector<Dimension>& added) {
 }  // namespace
 
 void attach_dimensions(Id file, const std::vector<Dimension>& dimensions) {
+  std::set<std::string> added;
   for (const Dimension& dimension : dimensions) {
+    const Axis& own = dimension.axis;
     const Handle scale(writing(H5Dopen2(file, dimension.path.c_str(), H5P_DEFAULT)));
-    const std::string mere =
-        fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", dimension.length);
-    writing(H5DSset_scale(scale, (dimension.label.empty() ? mere : dimension.label).c_str()));
-    for (const auto& [path, axis] : dimension.axes) {
+    if (!dimension.exists) {
+      const std::string mere =
+          fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", own.length);
+      writing(H5DSset_scale(scale, (own.type ? own.name : mere).c_str()));
+      added.insert(dimension.path);
+    }
+    for (const auto& [path, axis] : dimension.uses) {
       const Handle dataset(writing(H5Dopen2(file, path.c_str(), H5P_DEFAULT)));
       writing(H5DSattach_scale(dataset, scale, axis));
-      if (!dimension.label.empty()) writing(H5DSset_label(dataset, axis, dimension.label.c_str()));
+      if (own.is_named())
+        writing(H5DSset_label(dataset, axis, (own.label.empty() ? own.name : own.label).c_str()));
     }
   }
-  number_dimensions(file, dimensions);
+  number_dimensions(file, added);
 }
 
 void detach_dimensions(Id file, const std::string& path) {
@@ -128,6 +135,17 @@ std::vector<std::string> users_of_scale(Id file, const std::string& path) {
     }
   });
   return users;
+}
+
+std::vector<std::string> dimensions_only_of(Id file, const std::vector<std::string>& paths) {
+  std::vector<std::string> found;
+  const auto is_listed = [&](const std::string& user) { return std::ranges::count(paths, user) > 0; };
+  for_each_dataset(file, [&](const std::string& path, Id dataset) {
+    if (!has_attribute(dataset, dimension_attribute) || has_attribute(dataset, result_attribute)) return;
+    const std::vector<std::string> users = users_of_scale(file, path);
+    if (!users.empty() && std::ranges::all_of(users, is_listed)) found.push_back(path);
+  });
+  return found;
 }
 
 void name_type(Id file, Id type, const std::string& name) {

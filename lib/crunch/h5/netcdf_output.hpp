@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "crunch/core/axis.hpp"
 #include "crunch/core/type.hpp"
 #include "crunch/h5/handle.hpp"
 
@@ -13,17 +14,18 @@ namespace crunch::h5 {
 
 struct Dimension {
   std::string path;
-  Index length = 0;
-  /// The name of the result that it belongs to.
+  /// Without coordinates, it is a mere dimension, with no values.
+  Axis axis;
+  /// The name of the result that it belongs to. Empty for one that has its axis's own name, and is there for
+  /// all datasets of its group.
   std::string result{};
-  /// For a dataset of coordinates, which is there already. Without one, it is a mere dimension, with no
-  /// values.
-  std::string label{};
+  /// Whether the file has it already.
+  bool exists = false;
   /// The datasets that have it, and along which axis.
-  std::vector<std::pair<std::string, Index>> axes{};
+  std::vector<std::pair<std::string, Index>> uses{};
 };
 
-/// Makes the scales and attaches them. A mere dimension's dataset must be there, but need have no storage.
+/// Makes the scales and attaches them. Their datasets must be there; a mere dimension's needs no storage.
 void attach_dimensions(Id file, const std::vector<Dimension>& dimensions);
 
 /// Takes the dataset at `path` out of the records of its scales, which would otherwise point at nothing.
@@ -31,6 +33,9 @@ void detach_dimensions(Id file, const std::string& path);
 
 /// The datasets that have the one at `path` as a scale.
 [[nodiscard]] std::vector<std::string> users_of_scale(Id file, const std::string& path);
+
+/// Our dimensions that belong to no result, and that no datasets use but some of `paths`.
+[[nodiscard]] std::vector<std::string> dimensions_only_of(Id file, const std::vector<std::string>& paths);
 
 /// Gives the file a named copy of `type`, unless it has one. netCDF hides a variable whose type has no name.
 void name_type(Id file, Id type, const std::string& name);

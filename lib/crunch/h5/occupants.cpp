@@ -60,4 +60,11 @@ std::vector<Occupant> occupants_of(const std::string& file, const std::string& n
   }
 }
 
+std::vector<std::string> dimensions_left_by(const std::string& file,
+                                            const std::vector<std::string>& paths) try {
+  return paths.empty() ? paths : dimensions_only_of(open_file(file), paths);
+} catch (...) {
+  rethrow_about(file);
+}
+
 }  // namespace crunch::h5

@@ -19,4 +19,8 @@ struct Occupant {
 [[nodiscard]] std::vector<Occupant> occupants_of(const std::string& file, const std::string& name,
                                                  const std::vector<std::string>& paths);
 
+/// The dimensions that h5crunch made for the datasets at `paths`, and that nothing else uses.
+[[nodiscard]] std::vector<std::string> dimensions_left_by(const std::string& file,
+                                                          const std::vector<std::string>& paths);
+
 }  // namespace crunch::h5

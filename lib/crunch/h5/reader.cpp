@@ -18,10 +18,23 @@ Partition tiles_of(const Shape& count, Index element_bytes) {
   return {whole(count), run_tile(count, tile_bytes / element_bytes)};
 }
 
+/// Where the buffer has long runs with gaps between them, a tile takes one run, and needs no second copy.
+Partition tiles_of(const Request& request, Index element_bytes) {
+  constexpr Index long_run_bytes = 16 << 10;
+  const Shape& count = request.selection.count;
+  Index run = element_bytes;
+  for (auto axis = std::ssize(count) - 1; axis >= 0 && (count[axis] == 1 || request.strides[axis] == run);
+       --axis) {
+    run *= count[axis];
+  }
+  return {whole(count),
+          run_tile(count, (run < long_run_bytes ? tile_bytes : std::min(run, tile_bytes)) / element_bytes)};
+}
+
 /// Serves a request tile by tile, with a function that can only fill a dense buffer.
 void read_tiles(const Request& request, Index element_bytes, sys::ThreadPool& pool,
                 const std::function<void(const Selection&, std::byte*)>& read_dense) {
-  const Partition tiles = tiles_of(request.selection.count, element_bytes);
+  const Partition tiles = tiles_of(request, element_bytes);
   pool.for_each(tiles.size(), [&](Index i) {
     const Request tile = request.narrowed(request.selection.part(tiles[i]));
     const Shape& count = tile.selection.count;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crunch/h5/chunk_codec.hpp"
+#include "crunch/h5/coordinates.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
 #include "crunch/h5/stored_type.hpp"
@@ -41,6 +42,18 @@ Shape chunk_for(const ResultArray& array) {
     chunk[axis] = even_part(array.shape[axis], chunk[axis]);
   }
   return chunk;
+}
+
+Attributes attributes_of(const Dimension& dimension, const Attributes& report) {
+  const Axis& axis = dimension.axis;
+  Attributes attributes;
+  if (axis.is_made && axis.type) {
+    attributes = report;
+    attributes[scale_attribute] = dimension.uses[0].second;
+  }
+  if (axis.is_named() && !axis.is_made) attributes[dimension_attribute] = axis.name;
+  if (!dimension.result.empty()) attributes[result_attribute] = dimension.result;
+  return attributes;
 }
 
 }  // namespace
@@ -149,11 +162,26 @@ void ResultFile::add_integers(const std::string& path, const Shape& integers) tr
   rethrow_about(path_);
 }
 
-void ResultFile::add_dimensions(const std::vector<Dimension>& dimensions) try {
+void ResultFile::add_texts(const std::string& path, const std::vector<std::string>& texts) try {
+  const Handle type = text_type();
+  Handle dataset = create(path, type, {std::ssize(texts)}, H5P_DEFAULT);
+  std::vector<const char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  writing(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+  writing(H5Dclose(dataset.release()));
+} catch (...) {
+  rethrow_about(path_);
+}
+
+void ResultFile::add_dimensions(const std::vector<Dimension>& dimensions, const Attributes& report) try {
   for (const Dimension& dimension : dimensions) {
-    if (!dimension.label.empty()) continue;
-    write_attributes(create(dimension.path, H5T_IEEE_F32BE, {dimension.length}, H5P_DEFAULT),
-                     {{result_attribute, dimension.result}});
+    if (dimension.exists) continue;
+    const Axis& axis = dimension.axis;
+    const Handle type = axis.type ? type_of_coordinates(axis) : Handle(H5Tcopy(H5T_IEEE_F32BE));
+    Handle scale = create(dimension.path, type, {axis.length}, H5P_DEFAULT);
+    if (axis.type) write_coordinates(scale, axis);
+    write_attributes(scale, attributes_of(dimension, report));
+    writing(H5Dclose(scale.release()));
   }
   attach_dimensions(file_, dimensions);
 } catch (...) {

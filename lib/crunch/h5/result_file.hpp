@@ -21,8 +21,12 @@ namespace crunch::h5 {
 /// NAME_imag to NAME.
 inline constexpr const char* result_attribute = "h5crunch_result";
 
-/// A dimension scale has this attribute too, which holds the axis of the result that it belongs to.
+/// Coordinates that we computed have this attribute too, which holds the axis of the result that they belong
+/// to.
 inline constexpr const char* scale_attribute = "h5crunch_axis";
+
+/// A dimension that came from an input has this attribute, which holds the name that it had there.
+inline constexpr const char* dimension_attribute = "h5crunch_dimension";
 
 /// The results of one program that have names of their own have this attribute, which holds their group's
 /// path.
@@ -30,6 +34,7 @@ inline constexpr const char* group_attribute = "h5crunch_group";
 
 inline constexpr const char* offsets_suffix = "_offsets";
 inline constexpr const char* failed_suffix = "_failed";
+inline constexpr const char* files_suffix = "_files";
 
 /// A dataset in another file that is a region of a virtual one.
 struct VirtualPart {
@@ -56,10 +61,10 @@ struct ResultArray {
   /// Whether the result may get the dataset NAME_failed.
   bool may_fail = false;
   Kind kind = Kind::floating;
+  /// It may be empty, if none has a name.
+  Axes axes{};
 
   [[nodiscard]] Index element_bytes() const { return stored_element_bytes(kind, type); }
-
-  [[nodiscard]] std::optional<Index> scaled_axis() const { return find<Index>(attributes, scale_attribute); }
 
   [[nodiscard]] Index stored_bytes() const {
     return parts.empty() ? saturated_product({saturated_product(shape), element_bytes()}) : 0;
@@ -81,7 +86,9 @@ class ResultFile {
                       sys::ThreadPool& pool);
   void add_lists(const ResultArray& array, const sys::FileArray& elements);
   void add_integers(const std::string& path, const Shape& integers);
-  void add_dimensions(const std::vector<Dimension>& dimensions);
+  void add_texts(const std::string& path, const std::vector<std::string>& texts);
+  /// Coordinates that we computed get the `report`, as the arrays do.
+  void add_dimensions(const std::vector<Dimension>& dimensions, const Attributes& report);
   void annotate(const std::string& path, const Attributes& attributes);
   void remove(const std::vector<std::string>& paths);
   void close();

@@ -12,44 +12,67 @@ namespace {
 struct Part {
   const Piece* piece;
   std::unique_ptr<Reader> reader;
+
+  [[nodiscard]] const Selection& place() const { return piece->in_virtual; }
 };
 
-/// Sorted along the axis that tells most of them apart, each is compared only with those that begin before
-/// its end.
-bool are_disjoint(const std::vector<Part>& parts) {
-  if (parts.size() < 2) return true;
-  std::vector<const Selection*> places;
-  for (const Part& part : parts) places.push_back(&part.piece->in_virtual);
-  const auto spread = [&](std::size_t axis) {
-    return std::ranges::count_if(places,
-                                 [&](auto* place) { return place->start[axis] != places[0]->start[axis]; });
-  };
-  if (places[0]->start.empty()) return false;
-  std::size_t axis = 0;
-  for (std::size_t other = 1; other < places[0]->start.size(); ++other) {
-    if (spread(other) > spread(axis)) axis = other;
-  }
-  std::ranges::sort(places, {}, [&](const Selection* place) { return place->start[axis]; });
-  for (auto a = places.begin(); a != places.end(); ++a) {
-    const Index last = (*a)->start[axis] + ((*a)->count[axis] - 1) * (*a)->step[axis];
-    for (auto b = a + 1; b != places.end() && (*b)->start[axis] <= last; ++b) {
-      if (meet(**a, **b)) return false;
+/// The parts, sorted along the axis that tells most of them apart, so that those near a place are quickly
+/// found.
+class SortedParts {
+ public:
+  explicit SortedParts(const std::vector<Part>& parts) {
+    for (const Part& part : parts) sorted_.push_back(&part);
+    if (parts.empty() || parts[0].place().start.empty()) return;
+    const auto spread = [&](std::size_t axis) {
+      return std::ranges::count_if(
+          parts, [&](const Part& part) { return part.place().start[axis] != parts[0].place().start[axis]; });
+    };
+    for (std::size_t other = 1; other < parts[0].place().start.size(); ++other) {
+      if (spread(other) > spread(axis_)) axis_ = other;
     }
+    std::ranges::sort(sorted_, {}, [&](const Part* part) { return first(part->place()); });
+    for (const Part* part : sorted_)
+      reach_.push_back(std::max(reach_.empty() ? 0 : reach_.back(), last(part->place())));
   }
-  return true;
-}
+
+  /// Those that have an element of `selection`, in the order of their mappings.
+  [[nodiscard]] std::vector<const Part*> meeting(const Selection& selection) const {
+    if (reach_.empty()) return sorted_;
+    std::vector<const Part*> found;
+    auto part = sorted_.begin() + (std::ranges::lower_bound(reach_, first(selection)) - reach_.begin());
+    for (; part != sorted_.end() && first((*part)->place()) <= last(selection); ++part) {
+      if (meet(selection, (*part)->place())) found.push_back(*part);
+    }
+    std::ranges::sort(found);
+    return found;
+  }
+
+ private:
+  [[nodiscard]] Index first(const Selection& place) const { return place.start[axis_]; }
+  [[nodiscard]] Index last(const Selection& place) const {
+    return place.start[axis_] + (place.count[axis_] - 1) * place.step[axis_];
+  }
+
+  std::size_t axis_ = 0;
+  std::vector<const Part*> sorted_;
+  /// The last place that any of them has, up to each. Empty for a dataset without axes.
+  Shape reach_;
+};
 
 class VirtualReader final : public Reader {
  public:
   VirtualReader(std::vector<Part> parts, Bytes fill)
-      : parts_(std::move(parts)), fill_(std::move(fill)), are_disjoint_(are_disjoint(parts_)) {}
+      : parts_(std::move(parts)),
+        sorted_(parts_),
+        fill_(std::move(fill)),
+        are_disjoint_(std::ranges::all_of(
+            parts_, [&](const Part& part) { return sorted_.meeting(part.place()).size() == 1; })) {}
 
   void read(const Request& request, sys::ThreadPool& pool) override {
     std::vector<std::pair<const Part*, Request>> shares;
     Index covered = 0;
-    for (const Part& part : parts_) {
-      if (!meet(request.selection, part.piece->in_virtual)) continue;
-      shares.emplace_back(&part, request.narrowed(part.piece->in_virtual));
+    for (const Part* part : sorted_.meeting(request.selection)) {
+      shares.emplace_back(part, request.narrowed(part->place()));
       covered += element_count(shares.back().second.selection.count);
     }
     if (!are_disjoint_ || covered < element_count(request.selection.count)) request.fill(fill_);
@@ -70,6 +93,7 @@ class VirtualReader final : public Reader {
   }
 
   std::vector<Part> parts_;
+  SortedParts sorted_;
   Bytes fill_;
   bool are_disjoint_;
 };

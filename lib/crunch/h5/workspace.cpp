@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "crunch/h5/chunk_reader.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/open.hpp"
 
@@ -24,15 +23,14 @@ Workbenches::Loan Workbenches::borrow() {
           }};
 }
 
-Workspace::Workspace(const Dataset& dataset, const StoredType& stored_type, const ReadBudget& budget)
+Workspace::Workspace(const ChunkNeeds& needs, const StoredType& stored_type, const ReadBudget& budget)
     : type(stored_type),
-      benches(std::max<Index>(
-          1, budget.decode_bytes / std::max<Index>(1, chunk_needs(dataset, type).decode_bytes))),
-      cache(chunk_needs(dataset, type).chunk_bytes, type.bytes(), budget) {}
+      benches(std::max<Index>(1, budget.decode_bytes / std::max<Index>(1, needs.decode_bytes))),
+      cache(needs.chunk_bytes, type.bytes(), budget) {}
 
 Id Workspace::id_of(const Dataset& dataset) {
   if (dataset.id.is_open()) return dataset.id;
-  const auto found = std::ranges::find(open_, &dataset, [](const auto& entry) { return entry.first; });
+  const auto found = std::ranges::find(open_, dataset.number, [](const auto& entry) { return entry.first; });
   if (found != open_.end()) {
     std::rotate(found, found + 1, open_.end());
     return open_.back().second;
@@ -42,7 +40,7 @@ Id Workspace::id_of(const Dataset& dataset) {
   require_same_file(dataset, sys::status_of(file_of(opened)).value_or(sys::FileStatus{}));
   // The buffers were sized for the chunks that it had.
   if (storage_of(opened).chunk != dataset.storage.chunk) throw InputError("was rewritten during the run");
-  return open_.emplace_back(&dataset, std::move(opened)).second;
+  return open_.emplace_back(dataset.number, std::move(opened)).second;
 }
 
 void Workspace::read(const Dataset& dataset, const Selection& selection, std::byte* out,

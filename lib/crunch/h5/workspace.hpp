@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "crunch/h5/chunk_cache.hpp"
-#include "crunch/h5/reader.hpp"
+#include "crunch/h5/chunk_reader.hpp"
 
 namespace crunch::h5 {
 
@@ -35,7 +35,7 @@ class Workbenches {
 /// The memory and the open files that the readers of one input share, however many sources it has.
 class Workspace {
  public:
-  Workspace(const Dataset& dataset, const StoredType& stored_type, const ReadBudget& budget);
+  Workspace(const ChunkNeeds& needs, const StoredType& stored_type, const ReadBudget& budget);
 
   /// Opens a source again, and closes another if too many are open. So the caller holds the library's lock
   /// for as long as it uses the result.
@@ -55,8 +55,8 @@ class Workspace {
  private:
   static constexpr Index most_open = 32;
 
-  /// The one that was used last is at the back.
-  std::deque<std::pair<const Dataset*, Handle>> open_;
+  /// By their numbers. The one that was used last is at the back.
+  std::deque<std::pair<Index, Handle>> open_;
   Index kept_descriptors_ = 0;
 };
 

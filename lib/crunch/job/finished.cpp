@@ -65,12 +65,16 @@ bool has_only_our_appends_since(const h5::Attributes& report, const std::vector<
 h5::Attributes own_file_facts(const JobOptions& options, const Inputs& inputs,
                               const std::vector<h5::ResultArray>& arrays) {
   const std::string& output = options.output.address.file;
-  Texts others;
-  for (const std::string& file : inputs.files()) {
-    if (!sys::is_same_file(file, output))
-      others.push_back(sys::version_of(file) + " " + std::filesystem::absolute(file).string());
-  }
-  if (others.size() == inputs.files().size()) return {};
+  if (!options.output.append) return {};
+  Texts others = inputs.files();
+  if (std::erase_if(others, [&](const std::string& file) { return sys::is_same_file(file, output); }) == 0)
+    return {};
+  // A pattern may match more files by then, so its inputs never count as unchanged.
+  if (!inputs.listed_files().empty())
+    others.assign(1, "many");
+  else
+    for (std::string& file : others)
+      file = sys::version_of(file) + " " + std::filesystem::absolute(file).string();
   const auto is_read = [&](const h5::ResultArray& array) { return inputs.reads(output, array.path); };
   return {{other_files_attribute, others}, {replaced_attribute, Index{std::ranges::any_of(arrays, is_read)}}};
 }

@@ -4,13 +4,17 @@
 
 #include <algorithm>
 
+#include "crunch/core/parse.hpp"
+#include "crunch/h5/joined_files.hpp"
+#include "crunch/output/digest.hpp"
 #include "crunch/sys/file.hpp"
+#include "crunch/sys/file_names.hpp"
 
 namespace crunch::job {
 namespace {
 
-void require_parts(const h5::Array& real, const h5::Array& imag) {
-  for (const h5::Array* part : {&real, &imag}) {
+void require_parts(const h5::Readable& real, const h5::Readable& imag) {
+  for (const h5::Readable* part : {&real, &imag}) {
     if (part->element().is_complex) {
       throw InputError(fmt::format("{} is complex, but --imag joins two real datasets", part->name()));
     }
@@ -25,7 +29,27 @@ void require_parts(const h5::Array& real, const h5::Array& imag) {
   }
 }
 
-ItemOffsets read_offsets(const h5::Array& source, const h5::Array& values) {
+int concat_axis(const h5::FileSet& files, const std::string& word) try {
+  const h5::Array& first = *files.forms()[0];
+  Axes axes;
+  for (std::size_t i = 0; i < files.axes().size(); ++i) axes.push_back(files.axes().axis(i, true));
+  const Index rank = std::ssize(first.shape());
+  const Index axis = parse_axis(word, axes, first.name());
+  if (axis < -rank || axis >= rank) {
+    throw InputError(
+        fmt::format("{} has no axis {}; its shape is {}", first.name(), axis, to_string(first.shape())));
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+} catch (const InputError& error) {
+  throw InputError(std::string("--concat: ") + error.what());
+}
+
+graph::Value require_even(graph::Value value) {
+  if (value.unevenness.empty()) return value;
+  throw InputError(value.unevenness + "; --concat joins files along an axis in which they differ");
+}
+
+ItemOffsets read_offsets(const h5::Readable& source, const h5::Readable& values) {
   if (values.item_offsets())
     throw InputError(values.name() + " is variable-length already; leave out --offsets");
   if (values.shape().empty())
@@ -67,46 +91,90 @@ std::vector<c128> Input::values(const Region& region) const {
   return values;
 }
 
-DatasetSource& Inputs::open_dense(const std::string& address, const h5::ReadOptions& options) {
-  DatasetSource& dataset = datasets_.emplace_back(h5::parse_address(address), options);
-  if (dataset.array().item_offsets()) {
-    throw InputError(dataset.array().name() + " is variable-length, which only the first input may be");
+void Inputs::add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options) {
+  const h5::Address parsed = h5::parse_address(address);
+  if (!sys::names_many_files(parsed.file))
+    return input.datasets.push_back(&datasets_.emplace_back(parsed, options));
+  const auto files =
+      sets_.emplace_back(std::make_shared<const h5::FileSet>(parsed, options, options_.threads));
+  add_files(input, files,
+            options_.concat.empty() ? std::nullopt : std::optional(concat_axis(*files, options_.concat)));
+}
+
+void Inputs::add_files(Input& input, const std::shared_ptr<const h5::FileSet>& files,
+                       std::optional<int> axis) {
+  if (const auto odd = files->odd_shape(axis)) {
+    if (axis) throw InputError(fmt::format("{}; only their axis {} may differ", *odd, *axis));
+    input.value.unevenness = *odd;
   }
-  return dataset;
+  if (!axis) input.stacks.push_back(files);
+  input.datasets.push_back(&datasets_.emplace_back(std::make_unique<h5::JoinedFiles>(files, axis)));
 }
 
-Input Inputs::input_of(std::vector<DatasetSource*> datasets) const {
-  const h5::Array& first = datasets[0]->array();
-  Type type = graph::promoted(first.working_type(), datasets.back()->array().working_type());
-  type = {options_.is_double.value_or(type.is_double),
-          type.is_complex || first.element().is_complex || datasets.size() == 2};
-  return {{first.name(), first.shape(), type, first.item_offsets(), first.item_offsets() != nullptr,
-           first.is_from_matlab()},
-          std::move(datasets)};
+void Inputs::add_dense(Input& input, const std::string& address, const h5::ReadOptions& options) {
+  add_dataset(input, address, options);
+  const h5::Readable& array = input.datasets.back()->array();
+  if (array.item_offsets())
+    throw InputError(array.name() + " is variable-length, which only the first input may be");
 }
 
-graph::Value Inputs::open(const std::string& address) {
+void Inputs::describe(Input& input) const {
+  const h5::Readable& first = input.datasets[0]->array();
+  const h5::Readable& last = input.datasets.back()->array();
+  if (&first != &last) require_parts(first, last);
+  const Type type = graph::promoted(first.working_type(), last.working_type());
+  graph::Value& value = input.value;
+  value.name = first.name();
+  value.shape = first.shape();
+  value.axes = first.axes();
+  value.type = {options_.is_double.value_or(type.is_double), type.is_complex || &first != &last};
+  value.offsets = first.item_offsets();
+  value.is_variable_length = value.offsets != nullptr;
+  value.is_from_matlab = first.is_from_matlab();
+  value.is_stack_of_files = input.stacks.size() == input.datasets.size();
+}
+
+graph::Value Inputs::open_loosely(const std::string& address) {
   const h5::ReadOptions plain{.unpack = options_.read.unpack};
-  if (!streamed_.empty()) return streamed_.emplace_back(input_of({&open_dense(address, plain)})).value;
-  std::vector<DatasetSource*> datasets{&datasets_.emplace_back(h5::parse_address(address), options_.read)};
-  const h5::Array& first = datasets[0]->array();
-  if (!options_.imag.empty()) {
-    datasets.push_back(&datasets_.emplace_back(h5::parse_address(options_.imag), plain));
-    require_parts(first, datasets[1]->array());
-  }
-  Input input = input_of(datasets);
-  if (!options_.offsets.empty()) {
-    input.value.offsets =
-        read_offsets(open_dense(options_.offsets, {.unpack = {.raw = true}}).array(), first);
+  const bool is_first = streamed_.empty();
+  Input input{};
+  is_first ? add_dataset(input, address, options_.read) : add_dense(input, address, plain);
+  if (is_first && !options_.imag.empty()) add_dataset(input, options_.imag, plain);
+  describe(input);
+  if (is_first && !options_.offsets.empty()) {
+    Input table{};
+    add_dense(table, options_.offsets, {.unpack = {.raw = true}});
+    // Each file would count its rows from zero.
+    if (sys::names_many_files(table.datasets[0]->array().address().file)) {
+      throw InputError("--offsets takes one dataset, and no pattern or list");
+    }
+    input.value.offsets = read_offsets(table.datasets[0]->array(), input.datasets[0]->array());
   }
   return streamed_.emplace_back(input).value;
 }
 
-Input Inputs::open_table(const std::string& address) { return input_of({&open_dense(address, {})}); }
+graph::Value Inputs::open(const std::string& address) { return require_even(open_loosely(address)); }
+
+graph::Value Inputs::open_joined(std::size_t input, int axis) {
+  Input joined{};
+  for (const auto& files : streamed_[input].stacks) add_files(joined, files, axis);
+  describe(joined);
+  joined_stacks_.insert(streamed_[input].datasets.begin(), streamed_[input].datasets.end());
+  return streamed_.emplace_back(joined).value;
+}
+
+Input Inputs::open_table(const std::string& address) {
+  Input table{};
+  add_dense(table, address, {});
+  describe(table);
+  table.value = require_even(table.value);
+  return table;
+}
 
 std::vector<std::string> Inputs::warnings() const {
   std::vector<std::string> all;
   for (const DatasetSource& dataset : datasets_) {
+    if (joined_stacks_.contains(&dataset)) continue;
     for (const std::string& warning : dataset.array().warnings()) {
       if (std::ranges::count(all, warning) == 0) all.push_back(warning);
     }
@@ -116,22 +184,36 @@ std::vector<std::string> Inputs::warnings() const {
 
 std::vector<std::string> Inputs::names() const {
   std::vector<std::string> names;
-  for (const DatasetSource& dataset : datasets_) names.push_back(dataset.array().name());
+  for (const DatasetSource& dataset : datasets_) {
+    const std::string name = dataset.array().name();
+    // A program opens a pattern again when it joins the files.
+    if (sets_.empty() || std::ranges::count(names, name) == 0) names.push_back(name);
+  }
   return names;
 }
 
 std::vector<std::string> Inputs::files() const {
   std::vector<std::string> files;
-  for (const DatasetSource& dataset : datasets_) {
-    files.insert(files.end(), dataset.array().files().begin(), dataset.array().files().end());
+  for (const DatasetSource& dataset : datasets_)
+    std::ranges::move(dataset.array().files(), std::back_inserter(files));
+  return files;
+}
+
+std::vector<std::string> Inputs::listed_files() const {
+  std::vector<std::string> files;
+  for (const auto& set : sets_) {
+    for (const h5::FileSet::Member& member : set->members()) files.push_back(member.file);
   }
   return files;
 }
 
 bool Inputs::reads(const std::string& file, const std::string& path) const {
+  const auto is_file = [&](const std::string& other) { return sys::is_same_file(other, file); };
   return std::ranges::any_of(datasets_, [&](const DatasetSource& dataset) {
     const h5::Address& address = dataset.array().address();
-    return address.path == path && sys::is_same_file(address.file, file);
+    if (address.path != path) return false;
+    return sys::names_many_files(address.file) ? std::ranges::any_of(dataset.array().files(), is_file)
+                                               : is_file(address.file);
   });
 }
 
@@ -142,7 +224,7 @@ std::string Inputs::identity() const {
                                  static_cast<int>(how.unpack.gaps));
   for (const DatasetSource& dataset : datasets_) text += "\n" + dataset.array().identity();
   for (const std::string& file : files()) text += "\n" + sys::version_of(file);
-  return text;
+  return sets_.empty() ? text : output::digest_text(text);
 }
 
 }  // namespace crunch::job

@@ -2,10 +2,12 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "crunch/graph/value.hpp"
+#include "crunch/h5/file_set.hpp"
 #include "crunch/job/dataset_source.hpp"
 
 namespace crunch::job {
@@ -19,6 +21,9 @@ struct InputOptions {
   std::string offsets{};
   /// Overrides each input's own precision.
   std::optional<bool> is_double{};
+  /// The axis along which the files of a pattern or a list are joined. Empty for a new first one.
+  std::string concat{};
+  int threads = 1;
 };
 
 /// The datasets of one value.
@@ -26,6 +31,8 @@ struct Input {
   graph::Value value;
   /// One, or a real and an imaginary part.
   std::vector<DatasetSource*> datasets;
+  /// For each of them: its files, if they form its first axis.
+  std::vector<std::shared_ptr<const h5::FileSet>> stacks{};
 
   [[nodiscard]] stream::Parts parts() const { return {datasets.begin(), datasets.end()}; }
 
@@ -41,6 +48,12 @@ class Inputs {
   /// The graph's inputs are opened with this, in their order.
   graph::Value open(const std::string& address);
 
+  /// The same, for a program. Files that differ in shape are no error yet, since it may join them.
+  graph::Value open_loosely(const std::string& address);
+
+  /// A further input: the files that form the first axis of an earlier one, joined along one of their axes.
+  graph::Value open_joined(std::size_t input, int axis);
+
   /// An array that a node holds itself, such as a window.
   Input open_table(const std::string& address);
 
@@ -48,6 +61,8 @@ class Inputs {
   [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::vector<std::string> files() const;
+  /// The files that patterns and lists stood for, in their order.
+  [[nodiscard]] std::vector<std::string> listed_files() const;
 
   /// Whether one of them is the dataset `path` of `file`, or a part of it.
   [[nodiscard]] bool reads(const std::string& file, const std::string& path) const;
@@ -56,12 +71,20 @@ class Inputs {
   [[nodiscard]] std::string identity() const;
 
  private:
-  DatasetSource& open_dense(const std::string& address, const h5::ReadOptions& options);
-  [[nodiscard]] Input input_of(std::vector<DatasetSource*> datasets) const;
+  /// Each adds a dataset to `input`.
+  void add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options);
+  void add_dense(Input& input, const std::string& address, const h5::ReadOptions& options);
+  void add_files(Input& input, const std::shared_ptr<const h5::FileSet>& files, std::optional<int> axis);
+
+  /// Fills in its value, from its datasets.
+  void describe(Input& input) const;
 
   InputOptions options_;
   std::deque<DatasetSource> datasets_;
   std::vector<Input> streamed_;
+  std::vector<std::shared_ptr<const h5::FileSet>> sets_;
+  /// What these would warn of, the joined files do, as far as it is true of them.
+  std::set<const DatasetSource*> joined_stacks_;
 };
 
 }  // namespace crunch::job

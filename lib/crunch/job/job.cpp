@@ -28,20 +28,20 @@ class Job {
     if (is_finished_after([&] { look_in_own_file(); })) return report_;
     world_.together([&] { open_inputs(make); });
     world_.together([&] { require_one_job(); });
-    if (is_finished_after([&] { claim_output(); })) return report_;
+    if (is_finished_after([&] { claim_output(); })) return report();
     world_.together([&] { start_device(); });
     const Index carry_bytes = std::ranges::max(world_.gather(runner_->carry_bytes()));
     on_leader([&] { prepare_partial(carry_bytes); });
     mine_.startup_seconds = options_.output.clock.seconds();
-    for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
-      world_.together([&] { runner_->run(pass, *map_); });
+    for (std::size_t round = 0; round < runner_->rounds(); ++round) {
+      world_.together([&] { runner_->run(round); });
     }
     mine_.work = runner_->work();
     mine_.verdict = runner_->verdict();
     if (options_.verify && schedule_->is_one_node()) world_.together([&] { check_sample(); });
     const RankSummary all = combine(mine_, *schedule_, world_);
     on_leader([&] { publish(all); });
-    return report_;
+    return report();
   } catch (...) {
     const sys::Failure failure = sys::current_failure();
     const sys::ExitCode code = failure.code();
@@ -55,6 +55,11 @@ class Job {
   }
 
  private:
+  [[nodiscard]] output::Report report() {
+    report_.files = inputs_.listed_files();
+    return std::move(report_);
+  }
+
   void on_leader(const std::function<void()>& step) const {
     world_.together([&] {
       if (world_.is_leader()) step();
@@ -118,13 +123,14 @@ class Job {
       take_as_finished({report_.output, report_.shape, report_.type, std::move(*facts), report_.kind});
     } else {
       output_ = std::make_unique<output::Output>(options_.output, arrays_, inputs_.files());
+      output_->list_files(inputs_.listed_files());
     }
     for (const std::string& warning : inputs_.warnings()) sys::warn(warning);
     for (const std::string& warning : warnings_) sys::warn(warning);
   }
 
   void start_device() {
-    runner_.emplace(*schedule_, inputs_, options_, world_, pool_);
+    runner_.emplace(*schedule_, inputs_, options_, world_, pool_, *map_);
     if (output_) output_->require_room(map_->kept_bytes());
     runner_->allocate();
   }
@@ -134,14 +140,17 @@ class Job {
     const auto key = output::digest(
         fmt::format("{} {} {}\n{}", CRUNCH_VERSION, Device::name(), runner_->kernels(), run_identity_));
     const auto found = options_.resume ? Journal::header_of(output_->partial()) : std::nullopt;
-    if (found && found->key == key && found->ranks == world_.size()) {
+    // The annex differs if --verify has come or gone, and with it the sharing of a program's sums.
+    if (found && found->key == key && found->ranks == world_.size() &&
+        found->annex_bytes == map_->annex_bytes()) {
       output_->adopt(Journal(output_->partial(), 0).dataset_offsets());
       return;
     }
     if (found) {
-      sys::warn(
-          fmt::format("{} is from {}; starting anew", output_->partial().path(),
-                      found->key == key ? "another number of ranks" : "other options, inputs or hardware"));
+      sys::warn(fmt::format("{} is from {}; starting anew", output_->partial().path(),
+                            found->key == key && found->ranks != world_.size()
+                                ? "another number of ranks"
+                                : "other options, inputs or hardware"));
     }
     const Journal::Header header{.key = key,
                                  .ranks = world_.size(),
@@ -179,12 +188,12 @@ class Job {
                   {"plan", runner_->kernels()},
                   {"slabs", runner_->slabs()},
                   {"ranks", Index{world_.size()}},
+                  {"shared_sums", static_cast<Index>(runner_->rounds() - schedule_->passes.size())},
                   {"bytes_in", bytes_in},
                   {"bytes_out", bytes_out},
                   {"gaps", tell_gaps(*schedule_, inputs_, all.work.tally)},
                   {"input_changed", Index{has_changed}}});
     if (schedule_->has_outcomes()) add_outcomes(all.work.tally, facts);
-    write_scales(*schedule_, arrays_.size(), *output_);
     report_.facts = output_->publish(facts, pool_);
   }
 

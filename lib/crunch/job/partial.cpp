@@ -26,6 +26,12 @@ PartialMap::PartialMap(const Schedule& schedule, const JobOptions& options) {
   }
 }
 
+void PartialMap::add_pieces(std::size_t pass, const std::vector<Shape>& shapes) {
+  const Index before = annex_bytes_;
+  for (const Shape& shape : shapes) pieces_[pass].push_back(add_to_annex(shape, sizeof(double)));
+  kept_bytes_ += annex_bytes_ - before;
+}
+
 PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Index element_bytes) {
   constexpr Index page_bytes = 4096;
   const Index offset = annex_bytes_;
@@ -50,6 +56,10 @@ sys::FileArray PartialMap::elements(const sys::File& file, graph::ValueId value,
 
 sys::FileArray PartialMap::outcomes(const sys::File& file, graph::CallId call) const {
   return array_at(file, outcomes_.at(call), 0);
+}
+
+sys::FileArray PartialMap::pieces(const sys::File& file, std::size_t pass, std::size_t sum) const {
+  return array_at(file, pieces_.at(pass).at(sum), 0);
 }
 
 }  // namespace crunch::job

@@ -8,22 +8,26 @@
 namespace crunch::job {
 
 /// Where a job's arrays lie in its partial file. The outputs are its datasets. The annex of its journal holds
-/// the outcomes of each call, and the values that a later pass reads.
+/// the outcomes of each call, the values that a later pass reads, and the pieces of shared sums.
 class PartialMap {
  public:
   PartialMap(const Schedule& schedule, const JobOptions& options);
+
+  /// Makes room for arrays of doubles with these `shapes`, one for each sum of a pass.
+  void add_pieces(std::size_t pass, const std::vector<Shape>& shapes);
 
   [[nodiscard]] Index annex_bytes() const { return annex_bytes_; }
 
   /// The part of the annex that takes room on the disk. Outcomes are mostly holes.
   [[nodiscard]] Index kept_bytes() const { return kept_bytes_; }
 
-  /// Call it once the journal is there, and before the two below.
+  /// Call it once the journal is there, and before the three below.
   void locate(const output::Journal& journal);
 
   /// It holds the region `Schedule::held`.
   [[nodiscard]] sys::FileArray elements(const sys::File& file, graph::ValueId value, int plane = 0) const;
   [[nodiscard]] sys::FileArray outcomes(const sys::File& file, graph::CallId call) const;
+  [[nodiscard]] sys::FileArray pieces(const sys::File& file, std::size_t pass, std::size_t sum) const;
 
  private:
   struct Place {
@@ -39,6 +43,7 @@ class PartialMap {
 
   std::map<graph::ValueId, Place> values_;
   std::map<graph::CallId, Place> outcomes_;
+  std::map<std::size_t, std::vector<Place>> pieces_;
   Index annex_bytes_ = 0;
   Index kept_bytes_ = 0;
   Index annex_offset_ = 0;

@@ -1,34 +1,17 @@
 #include "crunch/job/result_arrays.hpp"
 
-#include <algorithm>
-
 namespace crunch::job {
 namespace {
 
-struct HeldScale {
-  const graph::Scale& scale;
-  Shape shape;
-  Region part;
-};
-
-std::vector<HeldScale> scales_of(const Schedule& schedule) {
-  const graph::ValueId value = schedule.graph.outputs()[0].value;
-  const Region held = schedule.held(value);
-  std::vector<HeldScale> scales;
-  for (const graph::Scale& scale : schedule.graph.outputs()[0].scales) {
-    scales.push_back({scale,
-                      {schedule.graph.value(value).shape[scale.axis]},
-                      {{held.start[scale.axis]}, {held.count[scale.axis]}}});
-  }
-  return scales;
-}
-
-h5::ResultArray array_of(const Schedule& schedule, const std::string& suffix, const Shape& shape,
-                         const Region& part, Type type, const JobOptions& options) {
-  const std::string path = schedule.name + suffix;
-  h5::ResultArray array{path, part.count, type, schedule.writes_group ? path : schedule.name};
-  if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", shape}};
+h5::ResultArray array_of(const Schedule& schedule, const graph::Output& output, const JobOptions& options) {
+  const graph::Value& value = schedule.graph.value(output.value);
+  const Region part = schedule.held(output.value);
+  const std::string path = schedule.name + output.suffix;
+  h5::ResultArray array{path, part.count, value.type, schedule.writes_group ? path : schedule.name};
+  if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", value.shape}};
   if (schedule.writes_group) array.attributes[h5::group_attribute] = schedule.name;
+  for (std::size_t i = 0; i < value.axes.size() && !value.offsets; ++i)
+    array.axes.push_back(value.axes[i].sliced(part.start[i], part.count[i]));
   return array;
 }
 
@@ -40,8 +23,7 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
     const graph::Value& value = schedule.graph.value(output.value);
     const Region& region = schedule.regions[schedule.write_of(output.value).pass];
     h5::require_within_limit(value.shape, "the result");
-    h5::ResultArray array =
-        array_of(schedule, output.suffix, value.shape, schedule.held(output.value), value.type, options);
+    h5::ResultArray array = array_of(schedule, output, options);
     array.kind = output.kind;
     array.may_fail = schedule.has_outcomes() && schedule.program.empty();
     array.is_variable_length = value.is_variable_length;
@@ -61,26 +43,7 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
   if (options.split && arrays.size() == schedule.graph.outputs().size()) {
     throw InputError("--split is for a complex result, and this one is real");
   }
-  for (const auto& [scale, shape, part] : scales_of(schedule)) {
-    arrays.push_back(array_of(schedule, "_" + scale.name, shape, part, {.is_double = true}, options));
-    arrays.back().attributes[h5::scale_attribute] = Index{scale.axis};
-  }
   return arrays;
-}
-
-void write_scales(const Schedule& schedule, std::size_t arrays, const output::Output& output) {
-  const std::vector<HeldScale> scales = scales_of(schedule);
-  std::size_t array = arrays - scales.size();
-  for (const auto& [scale, shape, part] : scales) {
-    const Partition tiles(part, {1 << 16});
-    for (Index t = 0; t < tiles.size(); ++t) {
-      const Region tile = tiles[t];
-      std::vector<double> values(tile.size());
-      for (Index i = 0; i < std::ssize(values); ++i) values[i] = scale.coordinate(tile.start[0] + i);
-      output.write(array, tile.within(part), reinterpret_cast<const std::byte*>(values.data()));
-    }
-    ++array;
-  }
 }
 
 }  // namespace crunch::job

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "crunch/job/result_arrays.hpp"
 
@@ -30,19 +29,26 @@ std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type,
   return stored;
 }
 
+Region with_terms(Region region, Index first, Index last) {
+  region.start.back() = first;
+  region.count.back() = last - first;
+  return region;
+}
+
 }  // namespace
 
 class Runner::FileSink final : public stream::Sink {
  public:
-  FileSink(Runner& runner, std::size_t pass, const PartialMap& map)
+  FileSink(Runner& runner, std::size_t round)
       : runner_(runner),
         schedule_(runner.schedule_),
-        map_(map),
+        map_(runner.map_),
         file_(*runner.partial_),
         checkpoints_(*runner.checkpoints_),
-        bytes_before_(std::reduce(runner.bytes_in_.begin(), runner.bytes_in_.begin() + pass)),
-        bytes_(runner.bytes_in_[pass]),
-        all_bytes_(std::reduce(runner.bytes_in_.begin(), runner.bytes_in_.end())) {}
+        pass_(runner.rounds_[round].pass),
+        bytes_before_(runner.bytes_before(round)),
+        bytes_(runner.rounds_[round].bytes_in),
+        all_bytes_(runner.bytes_before(runner.rounds())) {}
 
   void write(graph::ValueId value, int plane, const Region& region, const std::byte* elements) override {
     const auto [pass, binding] = schedule_.write_of(value);
@@ -59,6 +65,16 @@ class Runner::FileSink final : public stream::Sink {
 
   void write_outcomes(graph::CallId call, const Region& region, std::span<const Outcome> outcomes) override {
     map_.outcomes(file_, call).write(region, std::as_bytes(outcomes).data());
+  }
+
+  void write_piece(std::size_t sum, const Region& region, const std::byte* doubles) override {
+    const sys::FileArray pieces = map_.pieces(file_, pass_, sum);
+    pieces.write(region, doubles);
+    if (const auto range = pieces.settled(region)) file_.start_write_back(range->offset, range->bytes);
+  }
+
+  void read_piece(std::size_t sum, const Region& region, std::byte* doubles) override {
+    map_.pieces(file_, pass_, sum).read(select(region), doubles);
   }
 
   void settle(graph::ValueId value, const Region& region) override {
@@ -88,6 +104,7 @@ class Runner::FileSink final : public stream::Sink {
   const PartialMap& map_;
   const sys::File& file_;
   output::Checkpoints& checkpoints_;
+  std::size_t pass_;
   Index bytes_before_;
   Index bytes_;
   Index all_bytes_;
@@ -120,76 +137,106 @@ std::string chunk_spill_path(const JobOptions& options, int rank) {
 }
 
 Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options,
-               const ranks::World& world, sys::ThreadPool& pool)
-    : schedule_(schedule), options_(options), world_(world), device_(pool) {
-  for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
-    std::vector<stream::Parts> reads;
-    for (const graph::ValueId value : schedule.passes[p].reads) {
-      if (const auto input = schedule.input_of(value)) {
-        reads.push_back(inputs.streamed()[*input].parts());
-      } else {
-        reads.push_back(
-            {&kept_.try_emplace(value, schedule.graph.value(value), schedule.held(value)).first->second});
-      }
-    }
-    flows_.push_back(std::make_unique<stream::Flow>(
-        schedule.graph, schedule.passes[p], reads, device_, pool,
-        stream::FlowOptions{.region = schedule.shares[p],
-                            .memory = options.memory,
-                            .split = options.split,
-                            .spill_path = chunk_spill_path(options, world.rank())}));
-    kernels_ += (p == 0 ? "" : "; ") + flows_[p]->describe_kernels();
-    slabs_ += (p == 0 ? "" : "; ") + flows_[p]->describe_slabs();
-    bytes_in_.push_back(input_bytes(schedule, p, inputs));
-  }
+               const ranks::World& world, sys::ThreadPool& pool, PartialMap& map)
+    : schedule_(schedule), options_(options), world_(world), map_(map), device_(pool) {
   if (options.verify && !schedule.is_one_node())
     checker_.emplace(schedule.graph, chunk_spill_path(options, world.rank()));
+  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, inputs, pool);
+}
+
+/// Returns the borders of the ranks' terms. None if the ranks share the batch.
+Shape Runner::share_sums(std::size_t pass, const Inputs& inputs) {
+  const graph::Pass& own = schedule_.passes[pass];
+  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs),
+                                        own.grid.sum.block, world_.size());
+  // To check a step of a program, one rank must see all its terms.
+  if (borders.empty() || checker_) return {};
+  const std::vector<Shape> shapes =
+      stream::SharedSums(stream::Steps(schedule_.graph, own), borders).piece_shapes();
+  map_.add_pieces(pass, shapes);
+  return shapes.empty() ? Shape{} : borders;
+}
+
+void Runner::plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool) {
+  std::vector<stream::Parts> reads;
+  for (const graph::ValueId value : schedule_.passes[pass].reads) {
+    if (const auto input = schedule_.input_of(value)) {
+      reads.push_back(inputs.streamed()[*input].parts());
+    } else {
+      reads.push_back(
+          {&kept_.try_emplace(value, schedule_.graph.value(value), schedule_.held(value)).first->second});
+    }
+  }
+  const Shape borders = share_sums(pass, inputs);
+  const auto add_round = [&](const Region& region, Index bytes_in) -> const stream::Flow& {
+    const stream::FlowOptions flow{region, options_.memory, options_.split,
+                                   chunk_spill_path(options_, world_.rank()), borders};
+    rounds_.push_back({pass, region, bytes_in,
+                       std::make_unique<stream::Flow>(schedule_.graph, schedule_.passes[pass], reads, device_,
+                                                      pool, flow)});
+    return *rounds_.back().flow;
+  };
+  const Region& all = schedule_.regions[pass];
+  const Region& share = schedule_.shares[pass];
+  const stream::Flow& first =
+      add_round(borders.empty() ? share : with_terms(all, borders[world_.rank()], borders[world_.rank() + 1]),
+                input_bytes(schedule_, pass, inputs));
+  if (!borders.empty())
+    add_round(share.size() == 0 ? share : with_terms(share, borders.back(), all.count.back()), 0);
+  kernels_ += (pass == 0 ? "" : "; ") + first.describe_kernels();
+  slabs_ += (pass == 0 ? "" : "; ") + first.describe_slabs();
+}
+
+Index Runner::bytes_before(std::size_t round) const {
+  Index bytes = 0;
+  for (std::size_t earlier = 0; earlier < round; ++earlier) bytes += rounds_[earlier].bytes_in;
+  return bytes;
 }
 
 Index Runner::carry_bytes() const {
   Index bytes = 0;
-  for (const auto& flow : flows_) bytes = std::max(bytes, flow->carry_bytes());
+  for (const Round& round : rounds_) bytes = std::max(bytes, round.flow->carry_bytes());
   return bytes;
 }
 
 /// A network file system shows what other ranks wrote only to those who open the file after them.
-void Runner::open_partial(PartialMap& map) {
+void Runner::open_partial() {
   checkpoints_.reset();
   partial_.emplace(output::partial_path(options_.output.address.file), O_RDWR);
-  checkpoints_.emplace(*partial_, world_.rank(), stream::Progress{0, {schedule_.shares[0]}});
-  map.locate(checkpoints_->journal());
-  for (auto& [value, source] : kept_) source.attach(map.elements(*partial_, value));
+  checkpoints_.emplace(*partial_, world_.rank(), stream::Progress{0, {rounds_[0].region}});
+  map_.locate(checkpoints_->journal());
+  for (auto& [value, source] : kept_) source.attach(map_.elements(*partial_, value));
 }
 
-void Runner::count_reuse(std::size_t pass, const std::vector<Region>& remaining) {
-  const auto terms = static_cast<double>(schedule_.passes[pass].grid.region().count.back());
-  double to_do = 0;
-  for (const Region& region : remaining) {
-    to_do += static_cast<double>(output_bytes(schedule_, pass, region)) *
-             static_cast<double>(region.count.back()) / terms;
-  }
-  work_.bytes_reused += output_bytes(schedule_, pass, schedule_.shares[pass]) - std::llround(to_do);
+void Runner::count_reuse(const Round& round, const std::vector<Region>& remaining) {
+  const auto terms = static_cast<double>(schedule_.passes[round.pass].grid.region().count.back());
+  const auto worth = [&](const Region& region) {
+    return static_cast<double>(output_bytes(schedule_, round.pass, region)) *
+           (static_cast<double>(region.count.back()) / terms);
+  };
+  double done = worth(round.region);
+  for (const Region& region : remaining) done -= worth(region);
+  work_.bytes_reused += std::llround(done);
 }
 
-void Runner::run(std::size_t pass, PartialMap& map) {
-  const bool is_awaited = world_.size() > 1 || pass + 1 == flows_.size();
-  if (pass == 0 || world_.size() > 1) open_partial(map);
-  if (pass == 0)
-    bar_.emplace(options_.shows_progress && world_.is_leader(),
-                 std::reduce(bytes_in_.begin(), bytes_in_.end()));
+void Runner::run(std::size_t round) {
+  const Round& own = rounds_[round];
+  const bool is_awaited = world_.size() > 1 || round + 1 == rounds();
+  if (round == 0 || world_.size() > 1) open_partial();
+  if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), bytes_before(rounds()));
   stream::Progress from = checkpoints_->latest();
   work_.tally = from.tally;
-  if (std::cmp_greater(from.pass, pass)) return count_reuse(pass, {});
-  if (std::cmp_less(from.pass, pass)) from = {static_cast<Index>(pass), {schedule_.shares[pass]}, from.tally};
+  if (std::cmp_greater(from.round, round)) return count_reuse(own, {});
+  if (std::cmp_less(from.round, round)) from = {static_cast<Index>(round), {own.region}, from.tally};
 
-  // The work space of the passes before goes first.
-  for (std::size_t before = 0; before < pass; ++before) flows_[before].reset();
-  if (pass > 0) flows_[pass]->allocate();
-  from = flows_[pass]->take_up(from);
-  count_reuse(pass, from.remaining);
+  // The work space of the rounds before goes first.
+  for (std::size_t before = 0; before < round; ++before) rounds_[before].flow.reset();
+  if (round > 0) own.flow->allocate();
+  from = own.flow->take_up(from);
+  count_reuse(own, from.remaining);
   try {
-    FileSink sink(*this, pass, map);
-    work_.tally = flows_[pass]->run(from, sink, work_.seconds);
+    FileSink sink(*this, round);
+    work_.tally = own.flow->run(from, sink, work_.seconds);
   } catch (const SystemError&) {
     // After a failed write, a sync that succeeds proves nothing.
     throw;
@@ -197,7 +244,7 @@ void Runner::run(std::size_t pass, PartialMap& map) {
     checkpoints_->record();
     throw;
   }
-  if (pass + 1 == flows_.size()) bar_.reset();
+  if (round + 1 == rounds()) bar_.reset();
   const sys::Stopwatch syncing;
   if (is_awaited) checkpoints_->record();
   work_.seconds.write += syncing.seconds();

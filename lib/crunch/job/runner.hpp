@@ -16,15 +16,20 @@ struct Work {
   Index bytes_reused = 0;
 };
 
-/// Takes one rank's share of each pass from the inputs into the partial file.
+/// Takes one rank's share of each pass from the inputs into the partial file. A pass is run in one round, or
+/// in two if the ranks share its sums: one for their pieces, and one that joins those.
 class Runner {
  public:
-  /// Starts the device and plans every pass. Throws InputError if an item doesn't fit the memory.
+  /// Starts the device, plans every pass, and adds the pieces of its sums to `map`. Throws InputError if an
+  /// item doesn't fit the memory.
   Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options, const ranks::World& world,
-         sys::ThreadPool& pool);
+         sys::ThreadPool& pool, PartialMap& map);
 
-  /// Takes the memory of the first pass.
-  void allocate() { flows_[0]->allocate(); }
+  /// Takes the memory of the first round.
+  void allocate() { rounds_[0].flow->allocate(); }
+
+  /// The same on all ranks.
+  [[nodiscard]] std::size_t rounds() const { return rounds_.size(); }
 
   [[nodiscard]] const std::string& kernels() const { return kernels_; }
   [[nodiscard]] const std::string& slabs() const { return slabs_; }
@@ -32,9 +37,9 @@ class Runner {
   /// The room that the journal needs for the sums of unfinished items.
   [[nodiscard]] Index carry_bytes() const;
 
-  /// Does what the journal leaves to do of one pass, and records its progress there. All ranks finish a pass
-  /// before any begins the next.
-  void run(std::size_t pass, PartialMap& map);
+  /// Does what the journal leaves to do of one round, and records its progress there. All ranks finish a
+  /// round before any begins the next.
+  void run(std::size_t round);
 
   [[nodiscard]] const Work& work() const { return work_; }
 
@@ -44,17 +49,27 @@ class Runner {
  private:
   class FileSink;
 
-  void open_partial(PartialMap& map);
-  void count_reuse(std::size_t pass, const std::vector<Region>& remaining);
+  struct Round {
+    std::size_t pass = 0;
+    Region region;
+    /// The inputs' bytes that all ranks read in it.
+    Index bytes_in = 0;
+    std::unique_ptr<stream::Flow> flow{};
+  };
+
+  [[nodiscard]] Shape share_sums(std::size_t pass, const Inputs& inputs);
+  void plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool);
+  [[nodiscard]] Index bytes_before(std::size_t round) const;
+  void open_partial();
+  void count_reuse(const Round& round, const std::vector<Region>& remaining);
 
   const Schedule& schedule_;
   const JobOptions& options_;
   const ranks::World& world_;
+  PartialMap& map_;
   stream::Device device_;
   std::map<graph::ValueId, KeptSource> kept_;
-  std::vector<std::unique_ptr<stream::Flow>> flows_;
-  /// The inputs' bytes that all ranks read in each pass.
-  std::vector<Index> bytes_in_;
+  std::vector<Round> rounds_;
   std::string kernels_;
   std::string slabs_;
   std::optional<sys::File> partial_;

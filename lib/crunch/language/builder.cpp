@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "crunch/graph/axis_names.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/ops/elementwise.hpp"
@@ -52,6 +53,24 @@ Array Builder::whole_array(graph::ValueId id, Kind kind) {
 
 Array Builder::input(const graph::Value& value) {
   return whole_array(graph_.add_input(value), Kind::floating);
+}
+
+std::optional<Array> Builder::joined_files(const Array& array, int axis) {
+  const graph::Value& value = graph_.value(array.base);
+  if (!value.is_stack_of_files || array.view != ops::View::of_all(value.shape) || array.is_conjugated)
+    return std::nullopt;
+  const std::pair key(array.base, axis);
+  // The stacks come first among the values, so each has the number of its input.
+  if (!joined_.contains(key)) joined_[key] = input(join_files(array.base, axis));
+  return joined_[key];
+}
+
+Array Builder::with_axes(const Array& array, Axes axes) {
+  if (std::ranges::none_of(axes, &Axis::is_named)) return array;
+  const graph::ValueId id = computed(array);
+  graph::tell_apart(axes);
+  graph_.name_axes(id, std::move(axes));
+  return whole_array(id, array.data.kind);
 }
 
 graph::Value Builder::value_of(const Array& array) const {
@@ -116,7 +135,7 @@ graph::Graph Builder::finish(const std::vector<std::pair<std::string, Array>>& a
   const graph::Graph needed = graph_.pruned();
   graph::Graph graph;
   for (const graph::ValueId input : needed.inputs()) graph.add_input(needed.value(input));
-  for (const graph::Call& call : needed.calls()) graph.add_call(call.node, call.operands, call.name);
+  for (const graph::Call& call : needed.calls()) graph.copy_call(needed, call, call.operands);
   for (graph::Output output : needed.outputs()) {
     const auto origin = needed.origin(output.value);
     const bool is_repeated = std::ranges::count(needed.outputs(), output.value, &graph::Output::value) > 1;

@@ -25,6 +25,13 @@ class Builder {
   /// The value that holds `array`, which is computed now if it is only a view.
   [[nodiscard]] graph::ValueId computed(const Array& array);
 
+  [[nodiscard]] Axes axes_of(const Array& array) const {
+    return array.view.axes_from(graph_.value(array.base).axes);
+  }
+
+  /// For the result of a function whose steps lose the names of its axes.
+  [[nodiscard]] Array with_axes(const Array& array, Axes axes);
+
   /// What a node is built from.
   [[nodiscard]] graph::Value value_of(const Array& array) const;
 
@@ -41,6 +48,10 @@ class Builder {
   /// Makes the `arrays` the outputs, and returns the graph of all that they need.
   [[nodiscard]] graph::Graph finish(const std::vector<std::pair<std::string, Array>>& arrays);
 
+  /// If `array` is all of a stack of files: those files, read as one array that is joined along their `axis`.
+  [[nodiscard]] std::optional<Array> joined_files(const Array& array, int axis);
+
+  JoinFiles join_files;
   KeywordMessages messages;
   /// Of the statement that is being built, for the names of its calls.
   int line = 1;
@@ -55,6 +66,7 @@ class Builder {
   DataType made_type_;
   graph::Graph graph_;
   std::map<std::string, std::vector<graph::ValueId>> made_;
+  std::map<std::pair<graph::ValueId, int>, Array> joined_;
 };
 
 /// Throws InputError for a negative extent, more than 32 axes or more than 2^48 elements.

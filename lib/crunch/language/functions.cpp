@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "crunch/core/parse.hpp"
+#include "crunch/language/axis_arguments.hpp"
 #include "crunch/language/program.hpp"
 
 namespace crunch::language {
@@ -90,6 +91,7 @@ Object call_function(Builder& builder, const Definition& function,
     if (!given.arguments.emplace(name, value).second)
       throw InputError(fmt::format("{} is given twice", name));
   }
+  const bool lacks_rate = std::ranges::count(names, "fs") > 0 && !given.arguments.contains("fs");
   for (const Parameter& parameter : parameters) {
     const bool is_given = given.arguments.contains(parameter.name);
     if (is_given && !parameter.is_fixed) continue;
@@ -102,6 +104,8 @@ Object call_function(Builder& builder, const Definition& function,
     }
     given.arguments[parameter.name] = usual;
   }
+  number_named_axes(given, names[0]);
+  if (lacks_rate) warn_of_default_rate(given, names[0]);
   return function.body(given);
 }
 

@@ -73,6 +73,8 @@ std::string Object::describe() const {
     case Sort::tuple:
       for (const Object& item : items) all += (all.empty() ? "" : ", ") + item.describe();
       return "(" + all + (items.size() == 1 ? ",)" : ")");
+    case Sort::uneven_files:
+      return "files of different shapes, which only concatenate takes: " + text;
     case Sort::slice:
       return "a slice";
     case Sort::data_type:

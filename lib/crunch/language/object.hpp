@@ -9,6 +9,9 @@ namespace crunch::language {
 
 class Builder;
 
+/// Opens a further input: the files of the one with this number, joined along one of their axes.
+using JoinFiles = std::function<graph::Value(std::size_t input, int axis)>;
+
 /// NumPy's type of an array.
 struct DataType {
   Kind kind = Kind::floating;
@@ -50,7 +53,9 @@ struct Number {
 
 /// Whatever an expression may be. Its accessors throw InputError if it is something else.
 struct Object {
-  enum class Sort { none, ellipsis, number, text, tuple, slice, data_type, array };
+  /// `uneven_files` is an input whose files differ in shape. Its `text` says how, and only `concatenate`
+  /// takes it.
+  enum class Sort { none, ellipsis, number, text, tuple, slice, data_type, array, uneven_files };
 
   Object() = default;
   explicit Object(Sort sort, std::vector<Object> items = {}) : sort(sort), items(std::move(items)) {}

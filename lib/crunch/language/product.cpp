@@ -85,7 +85,13 @@ Array tiled_product(const Array& a, const Array& b) {
   Shape shape(tiles.shape().begin(), tiles.shape().end() - 4);
   shape.insert(shape.end(), {tiles.extent(-4) * rows, tiles.extent(-2) * columns});
   const Array all = reshaped(tiles, shape);
-  return sliced(sliced(all, all.rank() - 2, {0, a.extent(-2)}), all.rank() - 1, {0, b.extent(-1)});
+  const Array result =
+      sliced(sliced(all, all.rank() - 2, {0, a.extent(-2)}), all.rank() - 1, {0, b.extent(-1)});
+  Builder& builder = *a.builder;
+  Axes axes = builder.axes_of(result);
+  axes.end()[-2] = builder.axes_of(a).end()[-2];
+  axes.back() = builder.axes_of(b).back();
+  return builder.with_axes(result, axes);
 }
 
 }  // namespace

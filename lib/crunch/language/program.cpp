@@ -15,7 +15,9 @@ namespace {
 class Compiler {
  public:
   explicit Compiler(const Request& request)
-      : request_(request), builder_(request.is_double), evaluator_(builder_) {}
+      : request_(request), builder_(request.is_double), evaluator_(builder_) {
+    builder_.join_files = request.join_files;
+  }
 
   Program run() {
     const std::vector<Statement> statements = parse_program(request_.text);
@@ -47,7 +49,13 @@ class Compiler {
   }
 
  private:
-  static Array dense(const Array& input, const graph::Value& value) {
+  static Object dense(const Array& input, const graph::Value& value) {
+    if (!value.unevenness.empty()) {
+      Object files = input;
+      files.sort = Object::Sort::uneven_files;
+      files.text = value.unevenness;
+      return files;
+    }
     if (!value.offsets) return input;
     const Index items = std::ssize(*value.offsets) - 1;
     const Index length = most_rows(*value.offsets, 1);

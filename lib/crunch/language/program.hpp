@@ -15,6 +15,8 @@ struct Request {
   std::vector<std::string> saved{};
   /// The precision of the arrays that the program makes.
   bool is_double = true;
+  /// Needed if an input is a stack of files.
+  JoinFiles join_files{};
 };
 
 struct Program {

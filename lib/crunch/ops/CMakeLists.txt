@@ -1,5 +1,5 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
-add_library(crunch_host_ops STATIC coefficients.cpp filter_design.cpp named_window.cpp operands.cpp recording.cpp window.cpp)
+add_library(crunch_host_ops STATIC coefficients.cpp filter_design.cpp frequency_axes.cpp named_window.cpp operands.cpp recording.cpp window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC

@@ -30,6 +30,10 @@ class CholeskyNode final : public graph::Node {
              slab.outcomes);
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    l_.name_axes(results[0], {a_.axis_among(operands[0], 0), a_.axis_among(operands[0], 1)});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     const check::ItemArray l = l_.matrix(item.results[0]);
     return check::check_residual(

@@ -49,7 +49,9 @@ class FilterNode final : public graph::Node {
         taps_(taps_of(taps, x_, messages)),
         held_taps_(std::move(held_taps)),
         type_(graph::promoted(x.type, taps.type)),
-        options_(filter_options(x_.extent(0), taps_.extent(0), settings)) {
+        options_(filter_options(x_.extent(0), taps_.extent(0), settings)),
+        keeps_times_(settings.up == 1 &&
+                     (settings.mode == FilterMode::causal || settings.mode == FilterMode::same)) {
     const Shape batch = broadcast_batches({x_, taps_});
     const auto time = static_cast<int>(batch.size() + 1 - (x.shape.size() - x_.axes[0]));
     out_ = {batch, {time}};
@@ -90,6 +92,12 @@ class FilterNode final : public graph::Node {
                                 .is_by_transform = plan_.length > 0,
                                 .is_double = type_.is_double},
                                all(item.results[0])[0]);
+  }
+
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    const Axis& time = x_.axis_among(operands[0], 0);
+    out_.name_axes(results[0], {keeps_times_ ? time.sliced(0, options_.outputs, options_.down)
+                                             : time.resized(options_.outputs)});
   }
 
  private:
@@ -161,6 +169,8 @@ class FilterNode final : public graph::Node {
   std::vector<double> held_taps_;
   Type type_;
   FilterOptions options_;
+  /// Whether each output has the time of a sample.
+  bool keeps_times_;
   FilterPlan plan_;
 };
 

@@ -43,6 +43,10 @@ class GemvNode final : public graph::Node {
     });
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    out_.name_axes(results[0], {operands_[0].axis_among(operands[0], 0)});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     return check::check_product(check::conjugated(operands_[0].matrix(item.inputs[0]), conjugate_),
                                 operands_[1].matrix(item.inputs[1]),

@@ -79,6 +79,11 @@ class GramNode final : public graph::Node {
     });
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    const Axis& columns = operands_[0].axis_among(operands[0], 1);
+    out_.name_axes(results[0], {columns, columns});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     const check::GramForm form{.conjugates_first = options_.conjugate == Conjugate::first,
                                .conjugates_second = options_.conjugate == Conjugate::second,

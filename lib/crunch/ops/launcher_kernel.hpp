@@ -55,11 +55,38 @@ class LauncherKernel final : public graph::Kernel {
     }
   }
 
+  [[nodiscard]] Index piece_width() override {
+    if constexpr (has_tree) {
+      return tree_items(1) * launcher_.tree().width();
+    } else {
+      return 0;
+    }
+  }
+
+  void share([[maybe_unused]] graph::Range blocks, [[maybe_unused]] const PieceCopy& send) override {
+    if constexpr (has_tree) launcher_.tree().share(blocks.start, blocks.start + blocks.count, send);
+  }
+
+  void join([[maybe_unused]] const Queue& queue, [[maybe_unused]] Index items,
+            [[maybe_unused]] graph::Range blocks, [[maybe_unused]] const PieceCopy& receive) override {
+    if constexpr (has_tree) {
+      launcher_.tree().join(queue.space, tree_items(items), blocks.start, blocks.start + blocks.count,
+                            receive);
+    }
+  }
+
   [[nodiscard]] std::string describe() const override { return launcher_.describe(); }
 
  private:
   static constexpr bool has_work_space = requires { &Launcher::reserve; };
   static constexpr bool has_carry = requires { &Launcher::carry; };
+  static constexpr bool has_tree = requires { &Launcher::tree; };
+
+  /// One item of a launcher may be several of its tree, as the bins of a cross spectrum are.
+  [[nodiscard]] Index tree_items(Index items) {
+    const Index bytes_of_one = std::ssize(launcher_.tree().carry(1));
+    return bytes_of_one == 0 ? 0 : std::ssize(launcher_.carry(items)) / bytes_of_one;
+  }
 
   const Owner& owner_;
   Extents extents_;

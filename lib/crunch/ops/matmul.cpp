@@ -48,6 +48,10 @@ class MatmulNode final : public graph::Node {
            b_.view<const T>(slab.operands[1], slab.region), out_.view<T>(slab.results[0], slab.region));
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    out_.name_axes(results[0], {a_.axis_among(operands[0], 0), b_.axis_among(operands[1], 1)});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     return check::check_product(check::conjugated(a_.matrix(item.inputs[0]), options_.conjugate_a),
                                 check::conjugated(b_.matrix(item.inputs[1]), options_.conjugate_b),

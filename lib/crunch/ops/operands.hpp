@@ -35,6 +35,14 @@ struct Items {
   [[nodiscard]] Index extent(int item_axis) const { return shape[axes[item_axis]]; }
   [[nodiscard]] Shape batch() const;
 
+  /// Of this array's `all` axes, that of its items with this number.
+  [[nodiscard]] const Axis& axis_among(const Axes& all, int item_axis) const { return all[axes[item_axis]]; }
+
+  /// Gives the axes of its items these `names`, as far as it has any.
+  void name_axes(Axes& all, const Axes& names) const {
+    for (std::size_t i = 0; i < axes.size(); ++i) all[axes[i]] = names[i];
+  }
+
   /// "NAME has the shape (3, 4)", to begin an error with.
   [[nodiscard]] std::string description() const { return Value{name, shape, {}}.description(); }
 

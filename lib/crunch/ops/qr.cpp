@@ -35,6 +35,12 @@ class QrNode final : public graph::Node {
        r_.view<T>(slab.results[1], slab.region), slab.outcomes);
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    const Axis& columns = a_.axis_among(operands[0], 1);
+    q_.name_axes(results[0], {a_.axis_among(operands[0], 0), columns});
+    r_.name_axes(results[1], {columns, columns});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     const check::ItemArray q = q_.matrix(item.results[0]);
     const check::Deviation residual =

@@ -44,6 +44,10 @@ class ViewNode final : public MovingNode {
     return text;
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    results[0] = view_.axes_from(operands[0]);
+  }
+
  private:
   [[nodiscard]] Index step_of(std::size_t axis, std::size_t from) const {
     return view_.shape[axis] > 1 ? view_.steps[axis][from] : 0;
@@ -162,6 +166,12 @@ class ConcatenationNode final : public MovingNode {
 
   [[nodiscard]] std::string settings() const override { return std::to_string(axis_); }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    Axes parts;
+    for (const Axes& operand : operands) parts.push_back(operand[axis_]);
+    results[0][axis_] = joined_axes(parts);
+  }
+
  private:
   void move(const ExecutionSpace& space, const graph::Slab& slab) const override {
     const Shape strides = dense_strides(slab.results[0].shape);
@@ -196,6 +206,10 @@ class RollNode final : public MovingNode {
   }
 
   [[nodiscard]] std::string settings() const override { return to_string(shifts_); }
+
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    for (std::size_t i = 0; i < shifts_.size(); ++i) results[0][i] = operands[0][i].rolled(shifts_[i]);
+  }
 
  private:
   /// Each shifted axis has two parts: the one that moves on, and the one that wraps around.
@@ -236,6 +250,19 @@ View View::of_all(const Shape& shape) {
   View view{shape, Shape(shape.size()), std::vector<Shape>(shape.size(), Shape(shape.size()))};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) view.steps[axis][axis] = 1;
   return view;
+}
+
+Axes View::axes_from(const Axes& base) const {
+  Axes axes = unnamed_axes(shape);
+  std::vector<bool> is_taken(base.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const auto from = std::ranges::find_if(steps[i], [](Index step) { return step != 0; }) - steps[i].begin();
+    // Of sliding windows, the first axis has the places at which they begin.
+    if (from == std::ssize(base) || is_taken[from] || shape[i] == 0) continue;
+    is_taken[from] = true;
+    axes[i] = base[from].sliced(origin[from], shape[i], steps[i][from]);
+  }
+  return axes;
 }
 
 NodePointer make_view(const Value& value, const View& view) {

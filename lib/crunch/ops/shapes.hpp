@@ -15,6 +15,9 @@ struct View {
 
   [[nodiscard]] static View of_all(const Shape& shape);
 
+  /// The names and coordinates that it takes from those of the other array.
+  [[nodiscard]] Axes axes_from(const Axes& base) const;
+
   bool operator==(const View&) const = default;
 };
 

@@ -92,6 +92,10 @@ class SolveNode final : public graph::Node {
           as_matrices(x_.view<T>(slab.results[0], slab.region), x_), slab.outcomes);
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    x_.name_axes(results[0], {a_.axis_among(operands[0], 1), operands[1][b_.axes.back()]});
+  }
+
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     check::ItemArray a = a_.matrix(item.inputs[0]);
     if (options_.assume == Assume::positive) a = check::mirrored(a);

@@ -96,6 +96,10 @@ class CsdNode final : public SpectraNode {
     return recording_.verify(item, out_.axes);
   }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    results[0][out_.axes[1]] = results[0][out_.axes[2]] = recording_.items.axis_among(operands[0], 0);
+  }
+
  private:
   [[nodiscard]] Index channels() const { return recording_.items.extent(0); }
 };
@@ -184,13 +188,11 @@ graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Message
   graph::Graph graph;
   const graph::ValueId powers =
       graph.add_call(make_spectrogram(x, settings, messages), {graph.add_input(x)}, "spectrogram")[0];
-  graph::Scale frequencies = graph.calls()[0].node->grid().scales[0];
-  const int time = --frequencies.axis;
+  const int time = graph.calls()[0].node->grid().scales[1].axis;
   const c128 bias{median_bias(graph.value(powers).shape[time]), 0};
   const graph::ValueId middle = graph.add_call(make_median(graph.value(powers), time), {powers}, "median")[0];
   NodePointer unbiased = make_elementwise(Function::divide, {graph.value(middle), bias}, x.type.real());
-  graph.add_output(
-      {.value = graph.add_call(std::move(unbiased), {middle}, "divide")[0], .scales = {frequencies}});
+  graph.add_output({graph.add_call(std::move(unbiased), {middle}, "divide")[0]});
   return graph;
 }
 

@@ -5,6 +5,7 @@
 
 #include "crunch/check/direct_transform.hpp"
 #include "crunch/fft/fft.hpp"
+#include "crunch/ops/frequency_axes.hpp"
 #include "crunch/ops/ragged.hpp"
 #include "crunch/team/queue.hpp"
 
@@ -155,6 +156,10 @@ class DenseTransform final : public TransformNode {
     FftOptions options = options_;
     for (const LazyWindow& window : options_.lazy_windows) options.windows.push_back(all_weights(window));
     return check_item(item.inputs[0], item.results[0], options, type_);
+  }
+
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    name_transformed_axes(options_, operands[0], results[0]);
   }
 };
 

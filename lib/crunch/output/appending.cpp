@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crunch/core/error.hpp"
+#include "crunch/h5/named_axes.hpp"
 #include "crunch/h5/occupants.hpp"
 #include "crunch/h5/open.hpp"
 
@@ -44,6 +45,14 @@ std::vector<std::string> datasets_to_replace(const std::string& file, const Clai
     }
   }
   return paths;
+}
+
+Namesake namesake_in(const std::string& file, const std::vector<std::string>& replaced,
+                     const std::string& path, const Axis& axis) {
+  if (std::ranges::count(replaced, path) > 0 || !h5::has_link(h5::open_file(file), path))
+    return Namesake::none;
+  const std::optional<Axis> there = h5::dimension_at(file, path);
+  return there && there->is_same_as(axis) ? Namesake::same_axis : Namesake::other;
 }
 
 }  // namespace crunch::output

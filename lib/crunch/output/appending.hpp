@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/h5/result_file.hpp"
+#include "crunch/output/companions.hpp"
 #include "crunch/sys/file.hpp"
 
 // What --append must look out for in a file that is the user's.
@@ -23,5 +23,9 @@ struct Claim {
 /// The datasets of `file` that make way for `claim`. Throws InputError if something is in its way that must
 /// stay.
 [[nodiscard]] std::vector<std::string> datasets_to_replace(const std::string& file, const Claim& claim);
+
+/// What `file` has at `path`, once the `replaced` datasets are gone.
+[[nodiscard]] Namesake namesake_in(const std::string& file, const std::vector<std::string>& replaced,
+                                   const std::string& path, const Axis& axis);
 
 }  // namespace crunch::output

@@ -21,7 +21,7 @@ struct RecordHead {
   std::uint64_t checksum = 0;
   Index bytes = 0;
   Index number = 0;
-  Index pass = 0;
+  Index round = 0;
   Index counts = 0;
   Index regions = 0;
   Index axes = 0;
@@ -56,7 +56,7 @@ std::string encode(const stream::Progress& progress, Index number) {
   record += bytes_of(progress.carry.data(), progress.carry.size());
   RecordHead head{.bytes = std::ssize(record),
                   .number = number,
-                  .pass = progress.pass,
+                  .round = progress.round,
                   .counts = std::ssize(counts),
                   .regions = std::ssize(progress.remaining),
                   .axes = progress.remaining.empty() ? 0 : std::ssize(progress.remaining[0].start)};
@@ -72,7 +72,7 @@ stream::Progress decode(const RecordHead& head, std::string_view rest) {
   };
   std::vector<Index> counts;
   take(counts, head.counts);
-  stream::Progress progress{head.pass, std::vector<Region>(head.regions), stream::Tally::from(counts)};
+  stream::Progress progress{head.round, std::vector<Region>(head.regions), stream::Tally::from(counts)};
   for (Region& region : progress.remaining) {
     take(region.start, head.axes);
     take(region.count, head.axes);

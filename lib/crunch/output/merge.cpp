@@ -22,6 +22,17 @@ bool lies_within(const Region& region, const Shape& shape) {
   return true;
 }
 
+/// A shard has all of an axis, or else the shards follow each other along it.
+Axes merged_axes(const std::vector<Axes>& shards, const Shape& shape) {
+  Axes axes;
+  for (std::size_t i = 0; i < std::min(shape.size(), shards[0].size()); ++i) {
+    Axes parts;
+    for (const Axes& shard : shards) parts.push_back(i < shard.size() ? shard[i] : Axis{});
+    axes.push_back(parts[0].length == shape[i] ? parts[0] : joined_axes(parts));
+  }
+  return axes;
+}
+
 /// One dataset of the whole result, with the shards that hold some of it as its parts.
 h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t dataset, const std::string& name) {
   const std::string result = shards[0].fact<std::string>(h5::result_attribute, dataset);
@@ -31,10 +42,10 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
                         name + result.substr(std::min(result.size(), shards[0].name().size()))};
   if (shards[0].is_group()) array.attributes[h5::group_attribute] = name;
   const h5::Attributes& report = shards[0].datasets[dataset].report;
-  if (report.contains(h5::scale_attribute)) array.attributes.insert(*report.find(h5::scale_attribute));
   array.may_fail = report.contains("failed") && !report.contains("program");
   Index covered = 0;
   Shape offsets{0};
+  std::vector<Axes> axes;
   for (const Shard& shard : shards) {
     const h5::Array source({shard.file, shard.datasets[dataset].path, ""});
     if (&shard == shards.data()) {
@@ -49,8 +60,7 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
         (place.size() > 0 && !lies_within(place, array.shape))) {
       throw InputError(fmt::format("{} was changed after it was written", source.name()));
     }
-    // Every shard has the whole scale of an axis that the shards don't cut.
-    if (array.scaled_axis() && covered == element_count(array.shape)) break;
+    if (place.size() > 0 || element_count(array.shape) == 0) axes.push_back(source.axes());
     if (place.size() > 0) array.parts.push_back({shard.file, shard.datasets[dataset].path, place});
     if (const ItemOffsets own = shard.offsets(source)) {
       std::transform(own->begin() + 1, own->end(), std::back_inserter(offsets),
@@ -62,6 +72,7 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
   if (array.is_variable_length || shards[0].has_offsets_dataset)
     array.offsets = std::make_shared<const Shape>(std::move(offsets));
   if (covered != element_count(array.shape)) throw InputError("the shards don't add up to the whole result");
+  array.axes = merged_axes(axes, array.shape);
   return array;
 }
 
@@ -152,14 +163,22 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   for (h5::ResultArray& array : stored) array.parts.resize(request.is_virtual ? array.parts.size() : 0);
   Output output(options, stored, files);
   output.list_failed(failed_items(shards));
+  const auto listed = shards[0].files_path.empty() ? std::vector<std::string>{}
+                                                   : h5::texts_at({shards[0].file, shards[0].files_path, ""});
+  output.list_files(listed);
   output.create();
   sys::ThreadPool pool(threads);
   for (std::size_t i = 0; !request.is_virtual && i < arrays.size(); ++i) {
     for (const h5::VirtualPart& part : arrays[i].parts) copy_part(part, i, output, pool);
   }
   const bool is_split = shards[0].suffix(0) == "_imag";
-  return {options.address.text(), arrays[0].shape, is_split ? arrays[0].type.complex() : arrays[0].type,
-          output.publish(merged_facts(shards), pool), arrays[0].kind};
+  return {options.address.text(),
+          arrays[0].shape,
+          is_split ? arrays[0].type.complex() : arrays[0].type,
+          output.publish(merged_facts(shards), pool),
+          arrays[0].kind,
+          false,
+          listed};
 }
 
 }  // namespace crunch::output

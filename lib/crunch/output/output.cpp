@@ -11,6 +11,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/core/parse.hpp"
+#include "crunch/h5/occupants.hpp"
 #include "crunch/output/appending.hpp"
 #include "crunch/output/journal.hpp"
 #include "crunch/output/report.hpp"
@@ -76,9 +77,7 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
       throw InputError(fmt::format("two results need the name {}; rename one", path));
   };
   for (const h5::ResultArray& array : arrays_) claim_once(array.path);
-  for (const h5::Dimension& dimension : dimensions_of(arrays_, {})) {
-    if (dimension.label.empty()) claim_once(dimension.path);
-  }
+  for (const h5::Dimension& dimension : dimensions({})) claim_once(dimension.path);
   refuse_inputs(input_files);
   refuse_existing();
   if (!sys::status_of(folder_of(path_))) {
@@ -132,7 +131,14 @@ void Output::refuse_existing() {
   if (!appended_to_) appended_to_ = sys::status_of(path_);
   require_undisturbed(file, appended_to_.value_or(sys::FileStatus{}));
   // With --force, a NAME_failed of the user's is in the way only once an item has failed.
-  const std::vector<List> written = lists(!failed_.empty() || (arrays_[0].may_fail && !options_.force));
+  make_way(lists(!failed_.empty() || (arrays_[0].may_fail && !options_.force)));
+  if (options_.force || replaced_.empty()) return;
+  throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
+}
+
+/// Finds what the result replaces in the file that it is appended to.
+void Output::make_way(const std::vector<List>& written) {
+  const std::string& file = options_.address.file;
   std::map<std::string, Claim> claims;
   for (const h5::ResultArray& array : arrays_) {
     const std::string suffix = array.path.substr(array.result.size());
@@ -141,12 +147,24 @@ void Output::refuse_existing() {
         .push_back(array.path);
   }
   for (const List& list : written) claims.at(list.result).companions.push_back(list.path);
-  for (const h5::Dimension& dimension : dimensions_of(arrays_, written))
-    claims.at(dimension.result).companions.push_back(dimension.path);
-  for (const auto& [name, claim] : claims)
-    std::ranges::copy(datasets_to_replace(file, claim), std::back_inserter(replaced_));
-  if (options_.force || replaced_.empty()) return;
-  throw InputError(fmt::format("{}:{} exists; add --force to replace it", file, replaced_[0]));
+  const auto find_replaced = [&] {
+    replaced_.clear();
+    for (const auto& [name, claim] : claims)
+      std::ranges::copy(datasets_to_replace(file, claim), std::back_inserter(replaced_));
+    std::ranges::copy(h5::dimensions_left_by(file, replaced_), std::back_inserter(replaced_));
+  };
+  // The names of the dimensions depend on those that the earlier result leaves free.
+  find_replaced();
+  for (const h5::Dimension& dimension : dimensions(written)) {
+    if (!dimension.result.empty()) claims.at(dimension.result).companions.push_back(dimension.path);
+  }
+  find_replaced();
+}
+
+std::vector<h5::Dimension> Output::dimensions(const std::vector<List>& written) const {
+  return dimensions_of(arrays_, written, [&](const std::string& path, const Axis& axis) {
+    return appended_to_ ? namesake_in(options_.address.file, replaced_, path, axis) : Namesake::none;
+  });
 }
 
 bool Output::is_appending() const { return options_.append && sys::status_of(path_); }
@@ -162,7 +180,17 @@ std::vector<List> Output::lists(bool with_failed) const {
     lists.push_back({first.result, first.result + h5::offsets_suffix, first.offsets.get()});
   }
   if (with_failed) lists.push_back({first.result, first.result + h5::failed_suffix, &failed_});
+  if (!listed_files_.empty())
+    lists.push_back({first.result, first.result + h5::files_suffix, nullptr, &listed_files_});
   return lists;
+}
+
+void Output::list_files(std::vector<std::string> files) {
+  const std::string path = arrays_[0].result + h5::files_suffix;
+  if (!files.empty() && std::ranges::count(arrays_, path, &h5::ResultArray::path) > 0) {
+    throw InputError(fmt::format("the list of files needs the name {}; rename that result", path));
+  }
+  listed_files_ = std::move(files);
 }
 
 void Output::require_room(Index more) const {
@@ -234,10 +262,11 @@ void Output::annotate(const sys::File& file, const h5::Attributes& facts) const 
   }
   const std::vector<List> written = lists(!failed_.empty());
   for (const List& list : written) {
-    result.add_integers(list.path, *list.integers);
+    list.texts != nullptr ? result.add_texts(list.path, *list.texts)
+                          : result.add_integers(list.path, *list.integers);
     result.annotate(list.path, {{h5::result_attribute, list.result}});
   }
-  result.add_dimensions(dimensions_of(arrays_, written));
+  result.add_dimensions(dimensions(written), facts);
   result.close();
 }
 

@@ -72,12 +72,17 @@ class Output {
   /// Has the result published with the dataset NAME_failed, unless there are no `items`.
   void list_failed(Shape items) { failed_ = std::move(items); }
 
+  /// The same for NAME_files. Call it before `create` or `adopt`, which see that the name is free.
+  void list_files(std::vector<std::string> files);
+
   /// Makes the result appear, with `facts` and what every result has as its attributes. Returns those.
   h5::Attributes publish(h5::Attributes facts, sys::ThreadPool& pool);
 
  private:
   void refuse_inputs(const std::vector<std::string>& input_files) const;
   void refuse_existing();
+  void make_way(const std::vector<List>& written);
+  [[nodiscard]] std::vector<h5::Dimension> dimensions(const std::vector<List>& written) const;
   [[nodiscard]] std::unique_ptr<sys::File> open_beside(const std::string& path, int flags) const;
   [[nodiscard]] bool is_appending() const;
   [[nodiscard]] sys::FileArray elements(std::size_t array) const;
@@ -99,6 +104,7 @@ class Output {
   std::unique_ptr<sys::File> partial_;
   Shape offsets_;
   Shape failed_;
+  std::vector<std::string> listed_files_;
   bool discards_partial_ = false;
 };
 

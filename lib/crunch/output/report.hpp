@@ -24,6 +24,8 @@ struct Report {
   Kind kind = Kind::floating;
   /// Whether --resume found the result, and so did nothing.
   bool was_finished = false;
+  /// Those that the patterns and lists of its inputs stood for.
+  std::vector<std::string> files{};
 };
 
 }  // namespace crunch::output

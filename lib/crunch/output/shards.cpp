@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crunch/output/report.hpp"
+#include "crunch/sys/file_names.hpp"
 
 namespace crunch::output {
 namespace {
@@ -17,13 +18,36 @@ Shape read_list(const Shard& shard, const char* suffix) {
   return integers;
 }
 
-Shard open_shard(const std::string& text) {
-  const h5::Address address = h5::parse_address(text);
+/// An address for each file that a pattern or a list among the `parts` stands for.
+std::vector<h5::Address> addresses_of(const std::vector<std::string>& parts) {
+  std::vector<h5::Address> addresses;
+  for (const std::string& part : parts) {
+    const auto [file, path, slice] = h5::parse_address(part);
+    for (const std::string& one : sys::names_many_files(file) ? sys::files_named_by(file) : std::vector{file})
+      addresses.push_back({one, path, slice});
+  }
+  return addresses;
+}
+
+/// The path of the list of input files that one of its results has, or empty.
+std::string path_of_files(const Shard& shard, const std::vector<h5::Entry>& entries) {
+  for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
+    const auto result = shard.fact<std::string>(h5::result_attribute, i);
+    const auto list = std::ranges::find(entries, result + h5::files_suffix, &h5::Entry::path);
+    if (list != entries.end() && h5::find<std::string>(list->report, h5::result_attribute) == result)
+      return list->path;
+  }
+  return "";
+}
+
+Shard open_shard(const h5::Address& address) {
+  const std::string text = address.text();
   if (!address.slice.empty()) throw InputError(fmt::format("the shard {} cannot be a slice", text));
   const std::vector<h5::Entry> entries = h5::list_datasets(address.file);
   Shard shard{address.file, entries};
   std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
     return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
+           entry.is_scale ||
            (!address.path.empty() &&
             h5::find<std::string>(entry.report, h5::result_attribute) != address.path &&
             h5::find<std::string>(entry.report, h5::group_attribute) != address.path);
@@ -31,8 +55,6 @@ Shard open_shard(const std::string& text) {
   if (shard.datasets.empty()) {
     throw InputError(fmt::format("{} is not a shard: no finished run with --shard wrote it", text));
   }
-  std::ranges::stable_partition(
-      shard.datasets, [](const h5::Entry& entry) { return !entry.report.contains(h5::scale_attribute); });
   const std::string name = shard.name();
   for (std::size_t i = 0; i < shard.datasets.size(); ++i) {
     if (shard.name(i) == name && shard.fact<std::string>("job", i) == shard.fact<std::string>("job"))
@@ -43,6 +65,7 @@ Shard open_shard(const std::string& text) {
     return entry.path == name + h5::offsets_suffix &&
            h5::find<std::string>(entry.report, h5::result_attribute) == name;
   });
+  shard.files_path = path_of_files(shard, entries);
   if (shard.fact<Index>("h5crunch_format") > result_format) {
     throw InputError(fmt::format("{} is from a newer version of h5crunch; merge it with that", text));
   }
@@ -72,7 +95,7 @@ Shape Shard::failed_items() const {
 
 std::vector<Shard> open_shards(const std::vector<std::string>& parts) {
   std::vector<Shard> shards;
-  for (const std::string& part : parts) {
+  for (const h5::Address& part : addresses_of(parts)) {
     const Shard& shard = shards.emplace_back(open_shard(part));
     const Shard& first = shards.front();
     if (shard.fact<std::string>("job") != first.fact<std::string>("job") || shard.count() != first.count() ||

@@ -10,9 +10,11 @@ namespace crunch::output {
 /// The datasets that one run with --shard wrote.
 struct Shard {
   std::string file;
-  /// The scales come last.
+  /// Without the dimensions.
   std::vector<h5::Entry> datasets;
   bool has_offsets_dataset = false;
+  /// The path of its list of input files, or empty.
+  std::string files_path{};
 
   template <class T>
   [[nodiscard]] T fact(const char* name, std::size_t dataset = 0) const {

@@ -2,7 +2,35 @@
 
 #include <algorithm>
 
+#include "crunch/core/sum_pieces.hpp"
+
 namespace crunch::ranks {
+namespace {
+
+/// Even shares of so many `blocks`, which begin at multiples of `unit`.
+Shape borders_at_units(Index blocks, Index unit, Index ranks) {
+  const Index units = ceil_div(blocks, unit);
+  Shape borders;
+  for (Index rank = 0; rank <= ranks; ++rank) {
+    borders.push_back(std::min(blocks, (units / ranks * rank + std::min(rank, units % ranks)) * unit));
+  }
+  return borders;
+}
+
+/// In the time that one block takes: the longest share, and then all pieces and the last block, which one
+/// rank adds.
+double duration_with(const Shape& borders) {
+  constexpr double blocks_per_piece = 0.125;
+  Index longest = 0;
+  Index pieces = 0;
+  for (std::size_t rank = 0; rank + 1 < borders.size(); ++rank) {
+    longest = std::max(longest, borders[rank + 1] - borders[rank]);
+    pieces += std::ssize(sum_pieces(borders[rank], borders[rank + 1]));
+  }
+  return static_cast<double>(longest + 1) + blocks_per_piece * static_cast<double>(pieces);
+}
+
+}  // namespace
 
 Region share_of(const Region& region, const Shape& grain, Share share) {
   Region result = region;
@@ -29,6 +57,22 @@ Region share_of(const Region& region, const Shape& grain, Share share) {
   result.start[axis] += border(share.index);
   result.count[axis] = border(share.index + 1) - border(share.index);
   return result;
+}
+
+Shape borders_of_sum(const Region& region, const Shape& grain, Index block, Index ranks) {
+  if (region.size() == 0 || ranks == 1) return {};
+  const Index blocks = ceil_div(region.count.back(), block);
+  // Borders between the higher nodes of the tree make fewer pieces, but less even shares.
+  Shape best = borders_at_units(blocks - 1, 1, ranks);
+  for (Index unit = sum_fan_in; unit < blocks; unit *= sum_fan_in) {
+    Shape borders = borders_at_units(blocks - 1, unit, ranks);
+    if (duration_with(borders) < duration_with(best)) best = std::move(borders);
+  }
+  const double busiest =
+      static_cast<double>(share_of(region, grain, {0, ranks}).size()) / static_cast<double>(region.size());
+  if (1.1 * duration_with(best) >= busiest * static_cast<double>(blocks)) return {};
+  for (Index& border : best) border *= block;
+  return best;
 }
 
 }  // namespace crunch::ranks

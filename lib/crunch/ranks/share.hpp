@@ -15,4 +15,9 @@ struct Share {
 /// The shares that are left without an item are empty, and share 0 is the last of them to be.
 [[nodiscard]] Region share_of(const Region& region, const Shape& grain, Share share);
 
+/// If `ranks` finish a region sooner by sharing its summed axis than by `share_of`: the term at which each of
+/// them begins, and where the last stops. All are multiples of `block`, and the last block is left over.
+/// Otherwise it is empty.
+[[nodiscard]] Shape borders_of_sum(const Region& region, const Shape& grain, Index block, Index ranks);
+
 }  // namespace crunch::ranks

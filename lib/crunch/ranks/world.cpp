@@ -18,11 +18,28 @@ namespace {
 constexpr const char* hint = "; with --no-mpi, each process runs a job of its own";
 
 /// What Open MPI, MPICH and srun say, in that order. Asking MPI itself would cost every plain run its start.
-long launched_ranks() {
+std::optional<long> launched_ranks() {
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const char* value = std::getenv(variable)) return std::strtol(value, nullptr, 10);
   }
-  return 1;
+  return std::nullopt;
+}
+
+/// A launcher that speaks only PMIx tells a process its rank, and leaves the number of ranks for MPI to ask.
+bool may_have_other_ranks() {
+  const std::optional<long> ranks = launched_ranks();
+  return ranks ? *ranks > 1 : std::getenv("PMIX_RANK") != nullptr;
+}
+
+/// Whether the environment proves that there are others.
+bool has_other_ranks() {
+  const char* const rank = std::getenv("PMIX_RANK");
+  return launched_ranks() > 1 || (rank != nullptr && std::strtol(rank, nullptr, 10) > 0);
+}
+
+std::string ranks_were_started() {
+  const std::optional<long> ranks = launched_ranks();
+  return (ranks ? std::to_string(*ranks) : "several") + " ranks were started";
 }
 
 }  // namespace
@@ -37,7 +54,9 @@ struct GivenUp {};
 }  // namespace
 
 World::World(bool may_join) {
-  if (!may_join || launched_ranks() < 2) return;
+  if (!may_join || !may_have_other_ranks()) return;
+  // A process that MPI takes for a job of one gets an environment of its own.
+  const bool must_join = has_other_ranks();
   // Where srun offers no process manager, MPI would abort, or take each rank for a job of one.
   if (std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr) {
     int provided = 0;
@@ -45,9 +64,9 @@ World::World(bool may_join) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
   }
-  if (size_ == 1) {
-    throw InputError(fmt::format("{} ranks were started, but MPI cannot join them; use srun --mpi=pmix{}",
-                                 launched_ranks(), hint));
+  if (size_ == 1 && must_join) {
+    throw InputError(
+        fmt::format("{}, but MPI cannot join them; use srun --mpi=pmix{}", ranks_were_started(), hint));
   }
   MPI_Comm node{};
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -56,7 +75,9 @@ World::World(bool may_join) {
 }
 
 World::~World() {
-  if (size_ == 1) return;
+  int is_started = 0;
+  MPI_Initialized(&is_started);
+  if (is_started == 0) return;
   // A launcher kills the job when the first rank exits with an error, so none may before the leader has
   // spoken.
   MPI_Barrier(MPI_COMM_WORLD);
@@ -107,9 +128,8 @@ void World::gather_bytes(const void* mine, int bytes, void* all) const {
 #else
 
 World::World(bool may_join) {
-  if (may_join && launched_ranks() > 1) {
-    throw InputError(
-        fmt::format("{} ranks were started, but this build has no MPI{}", launched_ranks(), hint));
+  if (may_join && has_other_ranks()) {
+    throw InputError(fmt::format("{}, but this build has no MPI{}", ranks_were_started(), hint));
   }
 }
 

@@ -28,6 +28,9 @@ class Csd {
   /// The device memory that holds the running sums between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const { return gram_.carry(items * bins_); }
 
+  /// For processes that share the sum.
+  [[nodiscard]] SumTree& tree() { return gram_.tree(); }
+
   [[nodiscard]] std::string describe() const { return transform_->describe() + "; " + gram_.describe(); }
 
  private:

@@ -29,6 +29,7 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
       pool_(pool),
       options_(std::move(options)),
       steps_(graph, pass),
+      shared_sums_(steps_, options_.borders),
       plan_{Shape(options_.region.count.size(), 1), 0} {
   const graph::Grid& grid = pass.grid;
   for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
@@ -80,7 +81,7 @@ std::string Flow::describe_slabs() const {
 Index Flow::carry_bytes() const {
   // Larger sums would take longer to save than to compute again.
   constexpr Index most = 16 << 20;
-  if (plan_.depth == 0 || pass_.grid.finishes(whole(plan_.tile))) return 0;
+  if (plan_.depth == 0 || plan_.tile.back() >= options_.region.count.back()) return 0;
   const Index bytes = total_size(steps_.carries(whole(plan_.tile)));
   return bytes <= most ? bytes : 0;
 }
@@ -99,7 +100,8 @@ Progress Flow::take_up(Progress progress) const {
       saved += carry.size();
     }
   } else {
-    begun.count.back() += std::exchange(begun.start.back(), 0);
+    begun.start.back() = options_.region.start.back();
+    begun.count.back() = options_.region.count.back();
   }
   return progress;
 }
@@ -121,6 +123,7 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
     };
     Inspector* const inspector = sink.inspector();
     const bool is_sampled = inspector != nullptr && (has_items_of(0) || has_items_of(slabs.size() - 1));
+    shared_sums_.prepare(device_, slabs[n], sink);
     notes[slot] = compute(slabs[n], slot, sink.carry_room(), is_sampled ? inspector : nullptr);
   };
   const auto download = [&](Index n, int slot) {
@@ -134,8 +137,8 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
     for (const Drain& drain : finished_by(slabs[n])) drain.settle(slabs[n], sink);
     for (const SlabOutcomes& some : note.outcomes) sink.write_outcomes(some.call, some.region, some.outcomes);
     tally += note.tally;
-    if (pass_.grid.finishes(slabs[n]) || !note.carry.empty()) {
-      sink.reach({from.pass, slabs.from(n + 1), tally, std::move(note.carry)});
+    if (ends_items(slabs[n]) || !note.carry.empty()) {
+      sink.reach({from.round, slabs.from(n + 1), tally, std::move(note.carry)});
     }
     sink.show(static_cast<double>(n + 1) / static_cast<double>(slabs.size()));
   };
@@ -152,6 +155,10 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   // Writing and waiting for the disk overlap, unless there is only one slab in flight.
   busy.write += plan_.depth > 1 ? std::max(writing, committing) : writing + committing;
   return tally;
+}
+
+bool Flow::ends_items(const Region& slab) const {
+  return slab.start.back() + slab.count.back() == options_.region.start.back() + options_.region.count.back();
 }
 
 std::span<const Drain> Flow::finished_by(const Region& slab) const {
@@ -175,7 +182,7 @@ Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room, Inspect
     note.tally.non_finite += census.non_finite;
     note.tally.underflowed += census.subnormal + (lost_zeros ? census.zero : 0);
   }
-  if (!pass_.grid.finishes(slab) && since_carry_.seconds() >= seconds_between_carries) {
+  if (!ends_items(slab) && since_carry_.seconds() >= seconds_between_carries) {
     note.carry = save_carry(slab, carry_room);
     since_carry_ = {};
   }

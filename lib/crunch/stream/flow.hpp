@@ -2,8 +2,8 @@
 
 #include "crunch/stream/drain.hpp"
 #include "crunch/stream/feed.hpp"
+#include "crunch/stream/shared_sums.hpp"
 #include "crunch/stream/slabs.hpp"
-#include "crunch/stream/steps.hpp"
 #include "crunch/sys/stopwatch.hpp"
 
 namespace crunch::stream {
@@ -25,6 +25,8 @@ struct FlowOptions {
   bool split = false;
   /// Where decoded chunks go that memory can't hold.
   std::string spill_path{};
+  /// Those of SharedSums, if `region` has only some of the terms.
+  Shape borders{};
 };
 
 /// A region of one pass, on its way from the sources through the kernels to a sink.
@@ -63,6 +65,8 @@ class Flow {
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room, Inspector* inspector);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
+  /// Whether this flow has no further terms for the items of `slab`.
+  [[nodiscard]] bool ends_items(const Region& slab) const;
   [[nodiscard]] std::span<const Drain> finished_by(const Region& slab) const;
 
   const graph::Graph& graph_;
@@ -74,6 +78,7 @@ class Flow {
   std::vector<Feed> feeds_;
   std::vector<Drain> drains_;
   Steps steps_;
+  SharedSums shared_sums_;
   SlabPlan plan_;
   /// What the slabs leave of the memory.
   Index spare_bytes_ = 0;

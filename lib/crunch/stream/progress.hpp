@@ -41,8 +41,9 @@ struct Tally {
 
 /// How far one rank has come. It says nothing of slabs, so a run with other slabs can go on from it.
 struct Progress {
-  Index pass = 0;
-  /// The regions of that pass's grid that are still to do, in order.
+  /// A pass, or one of the two halves of a pass whose sums are shared.
+  Index round = 0;
+  /// The regions of its grid that are still to do, in order.
   std::vector<Region> remaining{};
   Tally tally{};
   /// If the first region begins in the middle of the summed axis: the kernels' sums so far.

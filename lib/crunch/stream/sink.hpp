@@ -21,6 +21,10 @@ class Sink {
   virtual void write_outcomes(graph::CallId call, const Region& region,
                               std::span<const Outcome> outcomes) = 0;
 
+  /// Where ranks share the sums of a pass: a dense part of the array that holds the pieces of one.
+  virtual void write_piece(std::size_t /*sum*/, const Region& /*region*/, const std::byte* /*doubles*/) {}
+  virtual void read_piece(std::size_t /*sum*/, const Region& /*region*/, std::byte* /*doubles*/) {}
+
   /// Called after `write`, beside the writing of later slabs.
   virtual void settle(graph::ValueId /*value*/, const Region& /*region*/) {}
 

@@ -74,12 +74,19 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab, I
   return troubled;
 }
 
+std::vector<CutSum> Steps::cut_sums() const {
+  std::vector<CutSum> sums;
+  for (const auto& [step, node, kernel] : steps_) {
+    if (kernel && step->place.ties.back().axis == pass_.grid.summed_axis())
+      sums.push_back({&step->place, &node->grid(), kernel.get()});
+  }
+  return sums;
+}
+
 std::vector<std::span<std::byte>> Steps::carries(const Region& slab) const {
   std::vector<std::span<std::byte>> spans;
-  for (const auto& [step, node, kernel] : steps_) {
-    if (!kernel || step->place.ties.back().axis != pass_.grid.summed_axis()) continue;
-    spans.push_back(kernel->carry(graph::items_in(step->place.part(slab))));
-  }
+  for (const CutSum& sum : cut_sums())
+    spans.push_back(sum.kernel->carry(graph::items_in(sum.place->part(slab))));
   return spans;
 }
 

@@ -20,6 +20,14 @@ class Inspector {
   virtual void inspect(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
 };
 
+/// A step whose sum runs along the summed axis of its pass.
+struct CutSum {
+  const graph::Binding* place;
+  /// That of its node.
+  const graph::Grid* grid;
+  graph::Kernel* kernel;
+};
+
 /// The kernels of a pass, and the memory that only they touch.
 class Steps {
  public:
@@ -35,6 +43,8 @@ class Steps {
   /// Queues the kernels. Returns those outcomes that are not all done.
   [[nodiscard]] std::vector<SlabOutcomes> run(const Device& device, const Region& slab,
                                               Inspector* inspector) const;
+
+  [[nodiscard]] std::vector<CutSum> cut_sums() const;
 
   /// The device bytes that carry the sums of the items of `slab` to the next one.
   [[nodiscard]] std::vector<std::span<std::byte>> carries(const Region& slab) const;

@@ -36,7 +36,22 @@ Object expand_dims(const Given& given) {
   return a;
 }
 
+/// NumPy takes an array for the sequence of its layers.
+Array joined_layers(const Array& layers, const Object& axis) {
+  if (layers.rank() < 2) throw InputError("single numbers can't be joined");
+  if (axis.is_none()) return reshaped(layers, {-1});
+  const int along = axis_within(axis.integer(), layers.rank() - 1);
+  if (const auto files = layers.builder->joined_files(layers, along)) return *files;
+  Shape shape(layers.shape().begin() + 1, layers.shape().end());
+  shape[along] *= layers.extent(0);
+  return reshaped(moved_axes(layers, {0}, {along}), shape);
+}
+
 Object concatenate(const Given& given) {
+  const Object& arrays = given["arrays"];
+  if (arrays.is_array() || (arrays.sort == Object::Sort::uneven_files && !given["axis"].is_none())) {
+    return joined_layers(arrays.array, given["axis"]);
+  }
   if (!given["axis"].is_none())
     return concatenated(given.builder, given["arrays"].sequence(), given["axis"].integer());
   std::vector<Object> flat;
@@ -161,7 +176,8 @@ Chapter shapes_chapter() {
        {"expand_dims(a, axis)", "With new axes of length 1", expand_dims},
        {"broadcast_to(array, shape)", "Repeated to fill a shape",
         [](G given) { return broadcast_to(given.array("array"), given["shape"].integers()); }},
-       {"concatenate(arrays, axis=0)", "Joined along an axis", concatenate},
+       {"concatenate(arrays, axis=0)", "Joined along an axis: some arrays, the layers of one, or many files",
+        concatenate},
        {"stack(arrays, axis=0)", "Joined along a new axis",
         [](G given) { return stacked(given.builder, given["arrays"].sequence(), given["axis"].integer()); }},
        {"flip(m, axis=None)", "In reverse", flip},

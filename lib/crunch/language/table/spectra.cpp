@@ -224,9 +224,14 @@ Object stft(const Given& given) {
   x = boundary == "zeros" ? padded(x, axis, width, width + rest)
                           : padded(extended(x, axis, width, boundary), axis, 0, rest);
   const Array bins = spectra_by(ops::make_stft, "stft", x, settings);
-  return Object::tuple(
-      {frequencies_of(x, settings),
-       segment_times(bins, settings, boundary.empty() ? static_cast<double>(segment) / 2 : 0), bins});
+  const double first = boundary.empty() ? static_cast<double>(segment) / 2 : 0;
+  // The node counts its times from the start of the padding.
+  Axes axes = given.builder.axes_of(bins);
+  axes.back() = made_axis("time", bins.extent(-1), [=, rate = settings.sample_rate](Index s) {
+    return (static_cast<double>(s * step) + first) / rate;
+  });
+  return Object::tuple({frequencies_of(x, settings), segment_times(bins, settings, first),
+                        given.builder.with_axes(bins, axes)});
 }
 
 }  // namespace

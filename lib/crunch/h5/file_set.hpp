@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "crunch/h5/array.hpp"
+#include "crunch/h5/common_axes.hpp"
+#include "crunch/h5/twins.hpp"
+
+namespace crunch::h5 {
+
+/// What is known of the datasets that a pattern or a list names. None of the files stays open, and each takes
+/// about 150 bytes: what they have in common is kept once.
+class FileSet {
+ public:
+  struct Member {
+    std::string file;
+    /// A closed array of the same likeness.
+    const Array* form = nullptr;
+    Index device = 0;
+    Index inode = 0;
+    std::optional<Index> place_in_file{};
+    /// Of its packing.
+    double scale = 1;
+    double offset = 0;
+
+    [[nodiscard]] std::string name() const {
+      return Address{file, form->address().path, form->address().slice}.text();
+    }
+    [[nodiscard]] Unpacking unpacking() const;
+  };
+
+  /// Looks into each file. Throws InputError, with its name, for one that can't be read or has another type.
+  FileSet(Address pattern, ReadOptions options, int threads);
+
+  /// With the path that the first file has.
+  [[nodiscard]] const Address& address() const { return address_; }
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] const std::vector<std::unique_ptr<Array>>& forms() const { return forms_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  [[nodiscard]] const CommonAxes& axes() const { return axes_; }
+
+  /// Opens a member again, for the axes that it has itself.
+  [[nodiscard]] Axes axes_of_member(Index member) const;
+
+  /// A sentence about the first file whose shape is not the first one's, apart from its extent along
+  /// `free_axis`.
+  [[nodiscard]] std::optional<std::string> odd_shape(std::optional<int> free_axis = {}) const;
+
+  /// Serves a `request` within the `expected` region of one member.
+  void serve(Index member, Workspace& workspace, const Region& expected, const Request& request,
+             sys::ThreadPool& pool) const;
+
+ private:
+  void add_twin(std::string file, const Twins::Match& match);
+  void add_by_opening(std::string file);
+  void require_same_type(const Array& array) const;
+
+  Address address_;
+  ReadOptions options_;
+  CommonAxes axes_;
+  std::vector<Member> members_;
+  std::vector<std::unique_ptr<Array>> forms_;
+  std::map<std::string, const Array*> by_likeness_;
+  Twins twins_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace crunch::h5

@@ -1,0 +1,238 @@
+#include "crunch/h5/joined_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "crunch/h5/library.hpp"
+#include "crunch/h5/workspace.hpp"
+#include "crunch/sys/strided_copy.hpp"
+#include "crunch/sys/thread_pool.hpp"
+
+namespace crunch::h5 {
+namespace {
+
+/// What a gap is between the host, which finds it, and the device, which counts and replaces it. NaN won't
+/// do, since data may hold NaN that is no gap.
+constexpr double gap_in_transit = -0x1.6a2f3c9d4e7b1p+1021;
+
+GapMark mark_of_doubles(const double (&parts)[2], GapMark fate) {
+  fate.present = true;
+  std::memcpy(fate.stored, parts, sizeof parts);
+  return fate;
+}
+
+/// What is left for the device to do with elements that `unpack_to_doubles` has made.
+Unpacking rest_of_unpacking(const FileSet& set) {
+  const Unpacking& first = set.forms()[0]->unpacking();
+  Unpacking rest{.element = {Number::floating, sizeof(double), first.element.is_complex}};
+  rest.marks[0] = mark_of_doubles({gap_in_transit, gap_in_transit}, first.marks[0]);
+  // Gaps that stay as they are can only be counted by their values.
+  std::set<std::pair<double, double>> staying;
+  for (const FileSet::Member& member : set.members()) {
+    const GapMark& own = member.form->unpacking().marks[1];
+    if (!own.present || own.replaced || staying.size() == Unpacking::most_missing) continue;
+    double parts[2]{};
+    with_number(first.element, [&]<class S>(S) {
+      S stored[2]{};
+      std::memcpy(stored, own.stored, sizeof stored);
+      Unpacker<S>(member.unpacking())(stored, parts);
+    });
+    if (!std::isnan(parts[0] + parts[1]) && staying.emplace(parts[0], parts[1]).second) {
+      rest.missing[staying.size() - 1] = mark_of_doubles(parts, own);
+    }
+  }
+  return rest;
+}
+
+Bytes unpack_to_doubles(const Bytes& stored, Unpacking unpacking) {
+  for (GapMark& mark : unpacking.marks) mark.replacement = gap_in_transit;
+  for (GapMark& mark : unpacking.missing) mark.replacement = gap_in_transit;
+  unpacking.valid_min.replacement = unpacking.valid_max.replacement = gap_in_transit;
+  const Index numbers = std::ssize(stored) / unpacking.element.width;
+  Bytes doubles(numbers * sizeof(double));
+  with_number(unpacking.element, [&]<class S>(S) {
+    const auto* in = reinterpret_cast<const S*>(stored.data());
+    auto* out = reinterpret_cast<double*>(doubles.data());
+    const Unpacker<S> unpack(unpacking);
+    for (Index i = 0; i < numbers; i += unpacking.element.parts()) unpack(in + i, out + i);
+  });
+  return doubles;
+}
+
+bool is_unpacked_alike(const FileSet& set) {
+  const FileSet::Member& first = set.members()[0];
+  const std::string rules = Meaning{first.form->unpacking()}.rules();
+  return std::ranges::all_of(set.forms(),
+                             [&](const auto& form) { return Meaning{form->unpacking()}.rules() == rules; }) &&
+         std::ranges::all_of(set.members(), [&](const FileSet::Member& member) {
+           return member.scale == first.scale && member.offset == first.offset;
+         });
+}
+
+}  // namespace
+
+JoinedFiles::JoinedFiles(std::shared_ptr<const FileSet> files, std::optional<int> axis)
+    : set_(std::move(files)),
+      is_stacked_(!axis),
+      axis_(axis.value_or(0)),
+      shape_(first().shape()),
+      unpacks_here_(!is_unpacked_alike(*set_)),
+      unpacking_(unpacks_here_ ? rest_of_unpacking(*set_) : first().unpacking()) {
+  if (is_stacked_) shape_.insert(shape_.begin(), 0);
+  for (const FileSet::Member& member : set_->members()) {
+    shape_[axis_] = starts_.emplace_back(starts_.back() + (is_stacked_ ? 1 : member.form->shape()[axis_]));
+    require_within_limit({shape_[axis_]}, "the joined axis");
+  }
+  require_within_limit(shape_, name());
+  for (const auto& form : set_->forms()) needs_.include(chunk_needs(form->dataset(), first().stored_as()));
+  expect(whole(shape_), {});
+}
+
+JoinedFiles::~JoinedFiles() = default;
+
+Axes JoinedFiles::axes() const {
+  Axes axes;
+  if (is_stacked_) axes.push_back({"file", shape_[0]});
+  for (int i = 0; i < std::ssize(first().shape()); ++i)
+    axes.push_back(set_->axes().axis(i, !is_stacked_ && i == axis_));
+  if (is_stacked_) return axes;
+
+  Axis& joined = axes[axis_];
+  joined.length = shape_[axis_];
+  if (!joined.type) return axes;
+  joined.cells = joined_cells(starts_, [set = set_, i = axis_, like = joined](Index member) {
+    Axis own = set->axes_of_member(member)[i];
+    if (!own.is_like(like)) throw InputError(set->members()[member].name() + " was rewritten during the run");
+    return own;
+  });
+  return axes;
+}
+
+std::vector<std::string> JoinedFiles::warnings() const {
+  std::vector<std::string> all = set_->warnings();
+  std::ranges::move(set_->axes().warnings(is_stacked_ ? std::nullopt : std::optional(axis_)),
+                    std::back_inserter(all));
+  return all;
+}
+
+Element JoinedFiles::element() const {
+  return {unpacking_.element.number, unpacking_.element.width, first().element().is_complex};
+}
+
+Type JoinedFiles::working_type() const {
+  Type type = first().working_type();
+  for (const auto& form : set_->forms()) type.is_double |= form->working_type().is_double;
+  return type;
+}
+
+std::string JoinedFiles::what_becomes_of_gaps() const {
+  std::string text;
+  for (const auto& form : set_->forms()) {
+    const std::string own = form->what_becomes_of_gaps();
+    if (text.find(own) == std::string::npos) text += own;
+  }
+  return text;
+}
+
+std::vector<std::string> JoinedFiles::files() const {
+  std::vector<std::string> files;
+  for (const FileSet::Member& member : set_->members()) files.push_back(member.file);
+  for (const auto& form : set_->forms()) {
+    std::ranges::remove_copy(form->files(), std::back_inserter(files), form->address().file);
+  }
+  return files;
+}
+
+std::string JoinedFiles::identity() const {
+  std::string text =
+      fmt::format("{} {} {} {}", first().identity(), address().slice, axis_, to_string(shape_));
+  std::filesystem::path folder = ".";
+  for (const FileSet::Member& member : set_->members()) {
+    const std::filesystem::path path = member.file;
+    if (path.parent_path() != folder) {
+      folder = path.parent_path();
+      text += "\n" + std::filesystem::weakly_canonical(folder.empty() ? "." : folder).string();
+    }
+    text += "/" + path.filename().string();
+  }
+  return text;
+}
+
+Shape JoinedFiles::grain() const {
+  Shape grain = first().grain();
+  if (is_stacked_) grain.insert(grain.begin(), 1);
+  return grain;
+}
+
+Selection JoinedFiles::place_of(Index member) const {
+  Selection place = select(whole(shape_));
+  place.start[axis_] = starts_[member];
+  place.count[axis_] = starts_[member + 1] - starts_[member];
+  return place;
+}
+
+Selection JoinedFiles::in_member(Index member, Selection selection) const {
+  if (element_count(selection.count) == 0)
+    selection = select(whole(Shape(shape_.size(), 0)));
+  else
+    selection.start[axis_] -= starts_[member];
+  if (!is_stacked_) return selection;
+  for (Shape* numbers : {&selection.start, &selection.count, &selection.step})
+    numbers->erase(numbers->begin());
+  return selection;
+}
+
+void JoinedFiles::prepare(const Region& expected, const ReadBudget& budget) {
+  const auto lock = lock_library();
+  expected_ = select(expected);
+  workspace_ = std::make_unique<Workspace>(needs_, first().stored_as(), budget);
+}
+
+void JoinedFiles::serve(const Request& request, sys::ThreadPool& pool) const {
+  constexpr Index tasks_per_thread = 4;
+  const auto member_at = [&](Index place) {
+    return std::ranges::upper_bound(starts_, place) - starts_.begin() - 1;
+  };
+  const Index begin = member_at(request.selection.start[axis_]);
+  const Index end = member_at(request.selection.start[axis_] + request.selection.count[axis_] - 1) + 1;
+  const Index per_task = ceil_div(end - begin, tasks_per_thread * pool.threads());
+  pool.for_each(ceil_div(end - begin, per_task), [&](Index task) {
+    const Index from = begin + task * per_task;
+    for (Index member = from; member < std::min(end, from + per_task); ++member)
+      serve_member(member, request, pool);
+  });
+}
+
+void JoinedFiles::serve_member(Index member, const Request& request, sys::ThreadPool& pool) const {
+  constexpr Index tile_elements = 1 << 16;
+  if (starts_[member] == starts_[member + 1]) return;
+  const Request share = request.narrowed(place_of(member));
+  // An element that is an array can only be read into a dense buffer.
+  if (!unpacks_here_ && first().stored_as().inner.empty()) return serve_stored(member, share, pool);
+  const Partition tiles(whole(share.selection.count), run_tile(share.selection.count, tile_elements));
+  pool.for_each(tiles.size(),
+                [&](Index i) { serve_tile(member, share.narrowed(share.selection.part(tiles[i])), pool); });
+}
+
+void JoinedFiles::serve_stored(Index member, const Request& share, sys::ThreadPool& pool) const {
+  const Selection expected = in_member(member, intersection(expected_, place_of(member)));
+  const Shape strides(share.strides.begin() + (is_stacked_ ? 1 : 0), share.strides.end());
+  set_->serve(member, *workspace_, {expected.start, expected.count},
+              {in_member(member, share.selection), in_member(member, share.fresh), share.out, strides}, pool);
+}
+
+void JoinedFiles::serve_tile(Index member, const Request& tile, sys::ThreadPool& pool) const {
+  const Shape& count = tile.selection.count;
+  const Index stored_bytes = first().element().bytes();
+  Bytes elements(element_count(count) * stored_bytes);
+  serve_stored(member, {tile.selection, tile.fresh, elements.data(), sys::byte_strides(count, stored_bytes)},
+               pool);
+  if (unpacks_here_) elements = unpack_to_doubles(elements, set_->members()[member].unpacking());
+  sys::strided_copy(elements.data(), sys::byte_strides(count, element().bytes()), tile.out, tile.strides,
+                    count, element().bytes());
+}
+
+}  // namespace crunch::h5

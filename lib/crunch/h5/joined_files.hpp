@@ -1,0 +1,58 @@
+#pragma once
+
+#include "crunch/h5/chunk_reader.hpp"
+#include "crunch/h5/file_set.hpp"
+
+namespace crunch::h5 {
+
+/// The datasets of many files as one array. A file is opened when a read needs it.
+///
+/// If all files are unpacked alike, their elements are read as they are stored. Otherwise each file's are
+/// unpacked here, to double precision, which is what the device computes in before it rounds.
+class JoinedFiles final : public Readable {
+ public:
+  /// Joins them along one of their axes, or else along a new first one. Their shapes must allow that.
+  JoinedFiles(std::shared_ptr<const FileSet> files, std::optional<int> axis);
+  ~JoinedFiles() override;
+
+  [[nodiscard]] const Address& address() const override { return set_->address(); }
+  [[nodiscard]] const Shape& shape() const override { return shape_; }
+  [[nodiscard]] Axes axes() const override;
+  [[nodiscard]] Element element() const override;
+  [[nodiscard]] Type working_type() const override;
+  [[nodiscard]] const Unpacking& unpacking() const override { return unpacking_; }
+  [[nodiscard]] bool is_from_matlab() const override { return first().is_from_matlab(); }
+  [[nodiscard]] std::vector<std::string> warnings() const override;
+  [[nodiscard]] std::string what_becomes_of_gaps() const override;
+  [[nodiscard]] std::vector<std::string> files() const override;
+  [[nodiscard]] std::string identity() const override;
+  [[nodiscard]] Shape grain() const override;
+  [[nodiscard]] Index decode_bytes() const override { return needs_.decode_bytes; }
+
+ private:
+  [[nodiscard]] const Array& first() const { return *set_->forms()[0]; }
+  /// The elements that a member gives.
+  [[nodiscard]] Selection place_of(Index member) const;
+  /// The same elements, as that member counts them.
+  [[nodiscard]] Selection in_member(Index member, Selection selection) const;
+
+  void prepare(const Region& expected, const ReadBudget& budget) override;
+  void serve(const Request& request, sys::ThreadPool& pool) const override;
+  void serve_member(Index member, const Request& request, sys::ThreadPool& pool) const;
+  void serve_stored(Index member, const Request& share, sys::ThreadPool& pool) const;
+  void serve_tile(Index member, const Request& tile, sys::ThreadPool& pool) const;
+
+  std::shared_ptr<const FileSet> set_;
+  bool is_stacked_;
+  int axis_;
+  /// Where along that axis each member begins, and where the last ends.
+  Shape starts_{0};
+  Shape shape_;
+  bool unpacks_here_ = false;
+  Unpacking unpacking_;
+  ChunkNeeds needs_;
+  Selection expected_;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace crunch::h5

@@ -1,0 +1,63 @@
+#include "crunch/ops/frequency_axes.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+namespace crunch::ops {
+namespace {
+
+std::string frequency_unit(const std::string& unit) {
+  static const std::set<std::string> seconds{"s", "sec", "second", "seconds"};
+  if (seconds.contains(unit)) return "Hz";
+  if (unit.empty()) return "";
+  return unit.find_first_of(" /*") == std::string::npos ? "1/" + unit : "1/(" + unit + ")";
+}
+
+/// The first `bins` of a transform of `n` points, which has no negative frequencies if it `is_halved`.
+Axis frequencies_of(const Axis& axis, const std::string& name, Index n, Index bins, bool is_halved) {
+  const std::optional<double> spacing = axis.spacing();
+  const double step = 1 / (static_cast<double>(n) * spacing.value_or(1));
+  const Index first_negative = is_halved ? bins : (n + 1) / 2;
+  return made_axis(
+      name, bins, [=](Index k) { return static_cast<double>(k < first_negative ? k : k - n) * step; },
+      spacing ? frequency_unit(axis.spacing_unit()) : "");
+}
+
+bool holds_frequencies(const Axis& axis) { return axis.name.find("frequency") != std::string::npos; }
+
+}  // namespace
+
+void name_transformed_axes(const FftOptions& options, const Axes& input, Axes& result) {
+  Shape shape;
+  for (const Axis& axis : input) shape.push_back(axis.length);
+  const Shape lengths = fft_lengths(shape, options);
+  const bool is_inverse = options.transform == Transform::ifft || options.transform == Transform::irfft;
+  for (std::size_t i = 0; i < options.axes.size(); ++i) {
+    const Axis& from = input[options.axes[i]];
+    Axis& to = result[options.axes[i]];
+    const Index n = lengths[i];
+    if (is_inverse && from.untransformed && from.untransformed->length == n) {
+      to = *from.untransformed;
+    } else if (from.is_named() && !holds_frequencies(from) && options.transform != Transform::irfft) {
+      to = frequencies_of(from, options.axes.size() == 1 ? "frequency" : from.name + "_frequency", n,
+                          to.length, options.transform == Transform::rfft && i + 1 == options.axes.size());
+      const Index input_roll = options.centered ? (n + 1) / 2 : 0;
+      if (!is_inverse && n == from.length)
+        to.untransformed = std::make_shared<const Axis>(from.rolled(input_roll));
+    }
+    if (options.centered || options.shift) to = to.rolled(to.length / 2);
+  }
+}
+
+void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages) {
+  const double rate = 1 / std::abs(time.spacing().value_or(1));
+  const std::string digits = fmt::format("{:.7g}", rate);
+  if (digits == "1") return;
+  const std::string unit = frequency_unit(time.spacing_unit());
+  messages.warn(fmt::format("the sample rate is taken to be 1, but the coordinates of {} imply {}{}",
+                            time.name, messages.spell(option, digits), unit.empty() ? "" : ", in " + unit));
+}
+
+}  // namespace crunch::ops

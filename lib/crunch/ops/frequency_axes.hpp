@@ -1,0 +1,18 @@
+#pragma once
+
+#include "crunch/fft/options.hpp"
+#include "crunch/ops/operands.hpp"
+
+// What transforms and spectra make of an axis that has a name.
+namespace crunch::ops {
+
+/// Gives the transformed axes of `result` the frequencies of `numpy.fft.fftfreq`, for the spacing of the
+/// coordinates of `input`, or else for 1. An inverse transform brings back the axis that frequencies came
+/// from.
+void name_transformed_axes(const FftOptions& options, const Axes& input, Axes& result);
+
+/// For a spectrum that was given no sample rate, by the `option` of that name: warns if the coordinates of
+/// its `time` axis imply another than 1.
+void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages);
+
+}  // namespace crunch::ops
