@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
 from program import PROGRAM, ROOT, assert_same_bits, compute, load, noise, save
 
@@ -15,6 +17,7 @@ for (( ; ; )); do
   case $1 in
     --array=*) tasks=$(seq 0 "${1##*-}") ;;
     --output=*) pattern=${1#*=} ;;
+    --cpus-per-task=*) [[ ! -e cpus ]] || echo "${1#*=}" >>cpus ;;
     -*) ;;
     *) break ;;
   esac
@@ -22,7 +25,7 @@ for (( ; ; )); do
 done
 for task in $tasks; do
   log=$(sed "s/%%/\x01/g; s/%a/$task/g; s/%j/77/g; s/\x01/%/g" <<<"$pattern")
-  SLURM_ARRAY_TASK_ID=$task "$@" >>"$log" 2>&1
+  SLURM_ARRAY_TASK_ID=$task "$@" </dev/null >>"$log" 2>&1
 done
 echo 77
 """
@@ -35,9 +38,32 @@ def _sbatch(_in_an_empty_folder):
     save("in.h5", noise((5, 8)))
 
 
-def submit(*words):
-    variables = os.environ | {"H5CRUNCH": str(PROGRAM), "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
-    return subprocess.run([ROOT / "scripts" / "slurm-shards", *words], env=variables, capture_output=True)
+def submit(*words, stdin=b"", **variables):
+    variables |= os.environ | {"H5CRUNCH": str(PROGRAM), "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+    script = ROOT / "scripts" / "slurm-shards"
+    return subprocess.run([script, *words], env=variables, input=stdin, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "cpus"),
+    [([], {}, "8"), (["--threads", "3"], {}, "3"), (["--threads=3"], {"SBATCH_CPUS_PER_TASK": "5"}, "5")],
+)
+def test_the_shards_and_the_merge_ask_for_cpus(options, variables, cpus):
+    Path("cpus").touch()
+    assert submit("2", "o.h5", "fft", "in.h5", *options, **variables).returncode == 0
+    assert Path("cpus").read_text().split() == [cpus, cpus]
+
+
+PROGRAM_TEXT = '-x.real * 2  # $HOME `id` * "a,b"\n'
+
+
+@pytest.mark.parametrize("words", [["--", PROGRAM_TEXT], ["-f", "-"], ["--file=-"]])
+def test_a_program_and_a_pattern_arrive_intact(words):
+    x = np.stack([save(f"part {i}.h5", noise((3, 8), seed=i)) for i in range(3)])
+    assert submit("2", "o.h5", "eval", *words, "x=part *.h5:/x", stdin=PROGRAM_TEXT.encode()).returncode == 0
+    assert_same_bits(load("o.h5"), -x.real * 2)
+    with h5py.File("o.h5") as file:
+        assert file["result"].attrs["program"] == PROGRAM_TEXT
 
 
 @pytest.mark.parametrize(
@@ -73,6 +99,7 @@ def test_two_results_can_share_a_file():
         ["0", "o.h5", "fft", "in.h5"],
         ["2", "a\\b.h5", "fft", "in.h5"],
         ["2", "o.h5"],
+        ["2", "o.h5", "fft", "in.h5", "--threads", "$(touch X)"],
         [],
     ],
 )
