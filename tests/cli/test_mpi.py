@@ -113,6 +113,14 @@ def test_a_launcher_that_names_no_number_of_ranks_is_recognised(expected):
     assert_same_bits(load(), expected)
 
 
+@pytest.mark.parametrize("command", ["filter in.h5 --band ,0.1 --order 500", "psd in.h5 --average median"])
+def test_ranks_cut_one_recording_along_time(command):
+    save("in.h5", noise(300_001, "f4"))
+    expected = compute(command)
+    mpirun(3, f"{command} --memory 1M --verify -o ranks.h5")
+    assert_same_bits(load("ranks.h5"), expected)
+
+
 def test_there_may_be_more_ranks_than_items():
     save("in.h5", noise((300, 5)))
     expected = compute("gram in.h5")

@@ -130,7 +130,7 @@ TEST_CASE_TEMPLATE("every method filters any part of a recording alike", T, f32,
       const Filtering<T> spread(random, samples, taps, random.between(1, 4), down);
       check_method(random, spread, FilterMethod::plain, machine);
       check_method(random, spread, FilterMethod::in_memory, machine, 320);
-      if (machine.vectorised) check_method(random, spread, FilterMethod::tiled, machine);
+      check_method(random, spread, FilterMethod::tiled, machine);
     }
   }
 }
@@ -139,7 +139,7 @@ TEST_CASE_TEMPLATE("long filters run in registers, whole or in pieces", T, f32, 
   Random random(2);
   const Machine machine = machines().back();
   const Index longest = sizeof(Real<T>) == 4 ? 8192 : 4096;
-  for (const Index length : on_gpu ? Shape{1024, 4096, longest} : Shape{longest}) {
+  for (const Index length : on_gpu ? Shape{1024, longest / 4, 4096, longest} : Shape{longest}) {
     const Filtering<T> job(random, 3 * length, length / 3, 1, random.between(1, 2));
     check_method(random, job, FilterMethod::in_registers, machine, length);
   }

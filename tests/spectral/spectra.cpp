@@ -6,6 +6,7 @@
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
 #include "crunch/spectral/spectrogram.hpp"
+#include "crunch/spectral/stft.hpp"
 #include "crunch/team/threads.hpp"
 #include "fft/exact.hpp"
 #include "team/launches.hpp"
@@ -20,15 +21,17 @@ class Recording {
  public:
   using R = Real<T>;
 
-  Recording(Random& random, Index channels, Index segment, Index length, Index overlap, Index segments)
+  Recording(Random& random, Index channels, Index segment, Index length, Index overlap, Index segments,
+            Detrend detrend = Detrend::constant)
       : channels_(channels),
-        options_{.samples = segments * (segment - overlap) + overlap,
-                 .window = random.values<double>(segment),
-                 .overlap = overlap,
-                 .length = length,
-                 .sample_rate = 50,
-                 .detrend = random.between(0, 3) == 0 ? Detrend::none : Detrend::constant,
-                 .interleaved = random.between(0, 3) > 0},
+        options_{
+            .samples = segments * (segment - overlap) + overlap,
+            .window = random.values<double>(segment),
+            .overlap = overlap,
+            .length = length,
+            .sample_rate = 50,
+            .detrend = random.between(0, 3) == 0 && detrend == Detrend::constant ? Detrend::none : detrend,
+            .interleaved = random.between(0, 3) > 0},
         bins_(options_.bins(is_complex<T>)),
         values_(random.values<T>(channels * options_.samples)) {
     std::vector<T> interleaved(values_.size());
@@ -67,9 +70,35 @@ class Recording {
     spectrogram(ExecutionSpace(), samples(true, 0, segments),
                 dense(out.data(), {channels_, segments, bins_}));
     compare(on_host(out), [&](Index i) { return std::norm(spectra_[i / bins_][i % bins_]); });
+
+    Stft<T> stft(options_, machine);
+    const Buffer<Complex<R>> bins = on_device(poison<Complex<R>>(channels_ * segments * bins_));
+    stft.reserve(ExecutionSpace(), channels_ * segments);
+    stft(ExecutionSpace(), samples(false, 0, segments),
+         dense(bins.data(), {channels_, bins_, segments}).transposed());
+    compare(on_host(bins), [&](Index i) {
+      const Index k = i / segments % bins_;
+      return spectra_[i / segments / bins_ * segments + i % segments][k] / std::sqrt(sides(k));
+    });
   }
 
  private:
+  [[nodiscard]] long double sides(Index k) const {
+    return is_complex<T> || k == 0 || 2 * k == options_.length ? 1 : 2;
+  }
+
+  /// The best line through the first `segment` values, less their mean.
+  void remove_slope(Exact& line) const {
+    const auto time = [&](Index i) { return static_cast<long double>(2 * i + 1 - options_.segment()); };
+    Exact::value_type moment;
+    long double squares = 0;
+    for (Index i = 0; i < options_.segment(); ++i) {
+      moment += line[i] * time(i);
+      squares += time(i) * time(i);
+    }
+    for (Index i = 0; i < options_.segment(); ++i) line[i] -= moment / squares * time(i);
+  }
+
   [[nodiscard]] Exact exact_spectrum(Index channel, Index segment) const {
     Exact line(options_.length);
     for (Index i = 0; i < options_.segment(); ++i) {
@@ -77,6 +106,7 @@ class Recording {
           scalar_cast<c128>(values_[channel * options_.samples + segment * options_.step() + i]);
       line[i] = {value.re, value.im};
     }
+    if (options_.detrend == Detrend::linear) remove_slope(line);
     const auto mean = std::reduce(line.begin(), line.end()) / static_cast<long double>(options_.segment());
     long double squares = 0;
     for (Index i = 0; i < options_.segment(); ++i) {
@@ -85,10 +115,7 @@ class Recording {
       squares += weight * weight;
     }
     line = exact_fft(line);
-    for (Index k = 0; k < bins_; ++k) {
-      const int sides = is_complex<T> || k == 0 || 2 * k == options_.length ? 1 : 2;
-      line[k] *= std::sqrt(sides / (options_.sample_rate * squares));
-    }
+    for (Index k = 0; k < bins_; ++k) line[k] *= std::sqrt(sides(k) / (options_.sample_rate * squares));
     return line;
   }
 
@@ -170,6 +197,14 @@ TEST_CASE_TEMPLATE("spectra are right in registers, in scratch, by chirp and thr
   check_path("by_chirp", 3, 1201, 1201, 600, 3);
   check_path("in_scratch", 3, 1500, 1500, 700, 3);
   check_path("taper", 2, 4099, 4099, 9, 2);
+}
+
+TEST_CASE_TEMPLATE("the best line is taken from each segment", T, f32, c128) {
+  Random random(8);
+  for (const Index segment : {5, 256, 1001}) {
+    const Recording<T> recording(random, 2, segment, segment, segment / 2, 3, Detrend::linear);
+    for (const Machine& machine : machines()) recording.check(machine);
+  }
 }
 
 TEST_CASE("the spectra of one long recording have the same bits on any number of threads" *

@@ -15,7 +15,7 @@ LaneTile lane_tile(const FilterOptions& options, Type type) {
   constexpr Index comfortable_bytes = 16 << 10;
   const auto packet = static_cast<int>(16 / type.bytes());
   const Index tap_bytes = options.complex_taps ? type.bytes() : type.real().bytes();
-  LaneTile tile{.tap_pitch = round_up(ceil_div(options.taps, options.down), packet)};
+  LaneTile tile{.tap_pitch = round_up(ceil_div(options.taps, options.up * options.down), packet)};
   for (tile.lanes = 128;; tile.lanes /= 2) {
     tile.outputs = tile.lanes * LaneTile::lane_packets * packet;
     tile.sample_pitch = ((tile.outputs + tile.tap_pitch) / packet | 1) * packet;
@@ -51,7 +51,8 @@ class FilterCosts {
   [[nodiscard]] double of(const FilterPlan& plan) const {
     const auto outputs = static_cast<double>(std::max<Index>(options_.outputs, 1));
     if (plan.method == FilterMethod::plain) return outputs * products() * plain_product();
-    if (plan.method == FilterMethod::tiled) return round_up_to(outputs, tile_outputs()) * products();
+    if (plan.method == FilterMethod::tiled)
+      return round_up_to(outputs, tile_outputs()) * products() * tiled_product();
     const auto block = static_cast<double>(plan.block);
     return round_up_to(outputs, block) / block * static_cast<double>(plan.length) * point(plan);
   }
@@ -69,17 +70,24 @@ class FilterCosts {
     return vectorised_ ? 32 : 8 * static_cast<double>(std::clamp<Index>(options_.down / options_.up, 1, 16));
   }
 
+  /// The large tiles of a decimating filter leave room for few teams.
+  [[nodiscard]] double tiled_product() const { return !vectorised_ && options_.down > 1 ? 1.4 : 1; }
+
   [[nodiscard]] double tile_outputs() const {
     return static_cast<double>(vectorised_ ? options_.up * detail::PackTile::least_periods / type_.parts()
-                                           : detail::lane_tile(options_, type_).outputs);
+                                           : options_.up * detail::lane_tile(options_, type_).outputs);
   }
 
   /// Of a complex point, there and back.
   [[nodiscard]] double point(const FilterPlan& plan) const {
     const auto bits = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(plan.length)) - 1);
-    if (plan.method == FilterMethod::in_registers) return (20 + 5 * bits) * (plan.pieces + 1);
+    if (plan.method == FilterMethod::in_registers) {
+      // The longest transform exchanges its parts in turn, and the sums of pieces halve the teams that fit.
+      const bool is_longest = plan.length * type_.real().bytes() == 32768;
+      return (4 * bits - 1) * (plan.pieces + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
+    }
     if (vectorised_) return 20 + 10 * bits + 20 * std::max(bits - 11, 0.0);
-    return bits > 13 ? 1000 + 10 * bits : 700;
+    return bits > 13 ? 1000 + 10 * bits : 850;
   }
 
   const FilterOptions& options_;
@@ -113,6 +121,8 @@ FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Typ
 
 FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised) {
   constexpr int most_pieces = 16;
+  // The teams of one remainder write every up-th output, and beyond this hardly one in a sector.
+  constexpr int most_tiled_up = 8;
   const FilterCosts costs(options, type, vectorised);
   FilterPlan best = filter_plan_by(FilterMethod::plain, options, type);
   const auto consider = [&](FilterMethod method, Index length = 0, int pieces = 1) {
@@ -121,7 +131,8 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
     if (costs.of(plan) < costs.of(best)) best = plan;
   };
   if (vectorised ? detail::pack_tile(options, type).fits()
-                 : options.up == 1 && detail::lane_tile(options, type).fits()) {
+                 : options.up <= most_tiled_up && options.offset <= max_filter_taps &&
+                       detail::lane_tile(options, type).fits()) {
     consider(FilterMethod::tiled);
   }
   // So few products cost less than a transform, and keep a NaN from spreading, however short the recording.

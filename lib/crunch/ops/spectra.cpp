@@ -34,6 +34,13 @@ class SpectraNode : public graph::Node {
              .scales = {recording_.frequencies(out_.axes[0])}};
   }
 
+  [[nodiscard]] Items segments_last() const {
+    Items out = recording_.in_place_of_time({recording_.bins()});
+    out.axes.insert(out.axes.begin(), static_cast<int>(out.shape.size()));
+    out.shape.push_back(recording_.options.segments());
+    return out;
+  }
+
   /// Makes each segment an item of the grid, along its last batch axis. `out_` is `[segments, bins]`.
   void keep_segments(Type type) {
     const Shape recordings = recording_.items.batch();
@@ -106,9 +113,11 @@ class CsdNode final : public SpectraNode {
 
 class SpectrogramNode final : public SpectraNode {
  public:
-  SpectrogramNode(const Value& x, const SpectraSettings& settings, Messages& messages)
+  SpectrogramNode(const Value& x, const SpectraSettings& settings, Messages& messages, bool has_segments_last)
       : SpectraNode(x, settings, messages) {
-    out_ = recording_.in_place_of_time({recording_.options.segments(), recording_.bins()});
+    out_ = has_segments_last
+               ? segments_last()
+               : recording_.in_place_of_time({recording_.options.segments(), recording_.bins()});
     keep_segments(x.type.real());
   }
 
@@ -132,9 +141,7 @@ class StftNode final : public SpectraNode {
  public:
   StftNode(const Value& x, const SpectraSettings& settings, Messages& messages)
       : SpectraNode(x, settings, messages) {
-    out_ = recording_.in_place_of_time({recording_.bins()});
-    out_.axes.insert(out_.axes.begin(), static_cast<int>(out_.shape.size()));
-    out_.shape.push_back(recording_.options.segments());
+    out_ = segments_last();
     keep_segments(x.type.complex());
   }
 
@@ -167,7 +174,11 @@ NodePointer make_csd(const Value& x, const SpectraSettings& settings, Messages& 
 }
 
 NodePointer make_spectrogram(const Value& x, const SpectraSettings& settings, Messages& messages) {
-  return std::make_unique<SpectrogramNode>(x, settings, messages);
+  return std::make_unique<SpectrogramNode>(x, settings, messages, false);
+}
+
+NodePointer make_periodograms(const Value& x, const SpectraSettings& settings, Messages& messages) {
+  return std::make_unique<SpectrogramNode>(x, settings, messages, true);
 }
 
 NodePointer make_stft(const Value& x, const SpectraSettings& settings, Messages& messages) {
@@ -187,8 +198,8 @@ double median_bias(Index segments) {
 graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Messages& messages) {
   graph::Graph graph;
   const graph::ValueId powers =
-      graph.add_call(make_spectrogram(x, settings, messages), {graph.add_input(x)}, "spectrogram")[0];
-  const int time = graph.calls()[0].node->grid().scales[1].axis;
+      graph.add_call(make_periodograms(x, settings, messages), {graph.add_input(x)}, "spectrogram")[0];
+  const auto time = static_cast<int>(x.shape.size());
   const c128 bias{median_bias(graph.value(powers).shape[time]), 0};
   const graph::ValueId middle = graph.add_call(make_median(graph.value(powers), time), {powers}, "median")[0];
   NodePointer unbiased = make_elementwise(Function::divide, {graph.value(middle), bias}, x.type.real());

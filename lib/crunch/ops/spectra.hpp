@@ -14,6 +14,10 @@ namespace crunch::ops {
 /// axis.
 [[nodiscard]] NodePointer make_stft(const Value& x, const SpectraSettings& settings, Messages& messages);
 
+/// A spectrogram in that order. A median over segments then reads each frequency in one run.
+[[nodiscard]] NodePointer make_periodograms(const Value& x, const SpectraSettings& settings,
+                                            Messages& messages);
+
 /// The median of so many periodograms of noise, over their mean. See Allen et al., "FINDCHIRP", 2012,
 /// appendix B.
 [[nodiscard]] double median_bias(Index segments);

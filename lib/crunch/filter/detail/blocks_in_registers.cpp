@@ -159,10 +159,13 @@ ConvolverPointer<T> blocks_in_registers(const FilterOptions& options, const Filt
   ConvolverPointer<T> convolver;
   for_each_constant<0, count>([&]<int I>(Constant<I>) {
     constexpr int length = block_lengths<Real<T>>()[I];
-    // A CPU runs these kernels only in the tests, so the shortest and the longest are enough.
-    if constexpr (on_gpu || I == 0 || I == count - 1) {
-      if (plan.length == length && (plan.pieces == 1 || I == count - 1))
-        convolver = std::make_unique<HeldBlocks<T, length, I == count - 1>>(options, plan, machine);
+    if (plan.length != length) return;
+    // A CPU runs these kernels only in the tests, so one of each kind is enough.
+    if constexpr (I == count - 1)
+      convolver = std::make_unique<HeldBlocks<T, length, true>>(options, plan, machine);
+    if constexpr (on_gpu || I == 0) {
+      if (plan.pieces == 1)
+        convolver = std::make_unique<HeldBlocks<T, length, false>>(options, plan, machine);
     }
   });
   if (!convolver || options.up > 1) throw InputError("this build has no kernel for " + plan.describe());

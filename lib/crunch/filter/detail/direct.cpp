@@ -10,14 +10,28 @@
 namespace crunch::detail {
 namespace {
 
+/// Every `up`-th tap of a filter, from one on.
+template <class Tap>
+struct TapPhase {
+  const Real<Tap>* first;
+  Index stride;
+  int count;
+
+  CRUNCH_INLINE Tap operator[](int t) const {
+    return read_only(reinterpret_cast<const Tap*>(first + t * stride));
+  }
+};
+
 template <class Tap>
 struct TapRows {
   const Real<Tap>* reals;
   Index stride;
   int count;
+  Divisor up;
 
-  [[nodiscard]] CRUNCH_INLINE Tap operator()(const FilterAt& at, int k) const {
-    return read_only(reinterpret_cast<const Tap*>(reals + at[at_taps] + k * stride));
+  [[nodiscard]] CRUNCH_INLINE TapPhase<Tap> phase(const FilterAt& at, int first) const {
+    return {reals + at[at_taps] + first * stride, up.value() * stride,
+            up.divide(count - first + up.value() - 1).quotient};
   }
 };
 
@@ -26,36 +40,48 @@ template <class T, class Tap>
 struct PlainKernel {
   static constexpr int max_lanes = 256;
   static constexpr int registers = 48;
-  static constexpr int tile = 2 * max_lanes;
+  static constexpr int tile = 4 * max_lanes;
 
   FilterRows<T> rows;
   TapRows<Tap> taps;
-  Divisor up;
   int down;
   Index offset;
   Batch<4> tiles;
+
+  /// Of the samples from `newest` back.
+  [[nodiscard]] CRUNCH_INLINE T sum(const T* x, Index newest, TapPhase<Tap> phase) const {
+    constexpr int at_once = 4;
+    const Inside terms(rows.samples - 1 - newest, rows.samples, phase.count);
+    x += newest - terms.begin;
+    phase.first += terms.begin * phase.stride;
+    T sum{};
+    int left = terms.end - terms.begin;
+    CRUNCH_ROLLED
+    for (; left >= at_once; left -= at_once, x -= at_once, phase.first += at_once * phase.stride) {
+      CRUNCH_UNROLL
+      for (int t = 0; t < at_once; ++t) sum = add_product(read_only(x - t), phase[t], sum);
+    }
+    CRUNCH_UNROLL
+    for (int t = 0; t < at_once - 1; ++t) {
+      if (t < left) sum = add_product(read_only(x - t), phase[t], sum);
+    }
+    return sum;
+  }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     const FilterAt at = tiles(lanes.team().rank);
     const Index first = at[at_part] * tile;
     const Inside wanted(first - rows.first_output, rows.outputs, tile);
     const Index position = first * down + offset;
-    const Index origin = position / up.value() - rows.first_sample;
-    const auto phase = static_cast<int>(position % up.value());
+    const Index sample = position / taps.up.value();
+    const auto phase = static_cast<int>(position - sample * taps.up.value());
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, tile, [&](int j) CRUNCH_INLINED {
-        if (!wanted.has(j)) return;
-        const auto [step, tap] = up.divide(phase + j * down);
-        const Index newest = origin + step;
-        const Inside terms(rows.samples - 1 - newest, rows.samples,
-                           up.divide(taps.count - tap + up.value() - 1).quotient);
-        const T* const x = rows.x + at[at_samples] + newest;
-        T sum{};
-        CRUNCH_UNROLL_BY(4)
-        for (int t = terms.begin; t < terms.end; ++t)
-          sum = add_product(read_only(x - t), taps(at, tap + t * up.value()), sum);
-        rows.y[at[at_outputs] + first - rows.first_output + j] = sum;
-      });
+      CRUNCH_ROLLED
+      for (int j = wanted.begin + lane.rank; j < wanted.end; j += lane.count) {
+        const auto [step, tap] = taps.up.divide(phase + j * down);
+        rows.y[at[at_outputs] + first - rows.first_output + j] =
+            sum(rows.x + at[at_samples], sample + step - rows.first_sample, taps.phase(at, tap));
+      }
     });
   }
 };
@@ -64,6 +90,8 @@ struct PlainKernel {
 /// samples and taps into rows by d: it is then the sum over rows of g_d[q] x_d[j + q], in which nothing is
 /// skipped. A lane slides along each row with its samples in registers, and loads one new packet for each
 /// packet of taps.
+///
+/// With `up` above 1, the outputs m up + r of one remainder r are such a filter, and have teams of their own.
 template <class T, class Tap>
 struct TiledKernel {
   static constexpr int max_lanes = 128;
@@ -75,18 +103,20 @@ struct TiledKernel {
   FilterRows<T> rows;
   TapRows<Tap> taps;
   Divisor down;
-  Index offset;
+  int offset;
   int tile;
   int sample_pitch;
   int tap_pitch;
   Slot<Tap> tap_slot;
   Batch<4> tiles;
 
-  CRUNCH_INLINE void load(const Worker& lane, const FilterAt& at, Scratch scratch) const {
-    const Index first = at[at_part] * tile * down.value() + offset - (taps.count - 1) - rows.first_sample;
-    const int span = (tile - 1) * down.value() + taps.count;
+  /// `x` is the recording, and its sample `newest` meets the first tap in the tile's first output.
+  CRUNCH_INLINE void load(const Worker& lane, const T* x, Index newest, const TapPhase<Tap>& phase,
+                          Scratch scratch) const {
+    const Index first = newest - (phase.count - 1) - rows.first_sample;
+    const int span = (tile - 1) * down.value() + phase.count;
     const Inside there(first, rows.samples, span);
-    const T* const x = rows.x + at[at_samples] + first;
+    x += first;
     CRUNCH_UNROLL_BY(4)
     for (int i = lane.rank; i < span; i += lane.count) {
       const auto [column, row] = down.divide(i);
@@ -97,9 +127,9 @@ struct TiledKernel {
         *place = {};
       }
     }
-    for_each_index(lane, taps.count, [&](int i) CRUNCH_INLINED {
+    for_each_index(lane, phase.count, [&](int i) CRUNCH_INLINED {
       const auto [column, row] = down.divide(i);
-      scratch[tap_slot][row * tap_pitch + column] = taps(at, taps.count - 1 - i);
+      scratch[tap_slot][row * tap_pitch + column] = phase[phase.count - 1 - i];
     });
     await_copies();
   }
@@ -130,12 +160,17 @@ struct TiledKernel {
   }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const FilterAt at = tiles(lanes.team().rank);
+    const auto [number, remainder] = taps.up.divide(lanes.team().rank);
+    const FilterAt at = tiles(number);
+    const auto [step, tap] = taps.up.divide(remainder * down.value() + offset);
+    const TapPhase<Tap> phase = taps.phase(at, tap);
     T* const samples = scratch[Slot<T>{}];
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { load(lane, at, scratch); });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      load(lane, rows.x + at[at_samples], at[at_part] * tile * down.value() + step, phase, scratch);
+    });
     Private<Sums, max_lanes> sums{};
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      const auto [whole, longer] = down.divide(taps.count);
+      const auto [whole, longer] = down.divide(phase.count);
       CRUNCH_ROLLED
       for (int row = 0; row < down.value(); ++row) {
         add_row(reinterpret_cast<const Packet<T>*>(samples + row * sample_pitch + lane.rank * held),
@@ -153,14 +188,15 @@ struct TiledKernel {
         reinterpret_cast<Packet<T>*>(samples + lane.rank * held)[p] = packet;
       }
     });
-    const Index first = at[at_part] * tile - rows.first_output;
-    const Inside wanted(first, rows.outputs, tile);
+    const int up = taps.up.value();
+    const Index first = at[at_part] * tile * up + remainder - rows.first_output;
+    const Inside wanted(first, rows.outputs, tile * up);
     T* const y = rows.y + at[at_outputs] + first;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       CRUNCH_UNROLL
       for (int turn = 0; turn < held; ++turn) {
         const int j = lane.rank + turn * lane.count;
-        if (wanted.has(j)) y[j] = samples[j];
+        if (wanted.has(j * up)) y[j * up] = samples[j];
       }
     });
   }
@@ -173,7 +209,8 @@ class DirectSums final : public Convolver<T> {
       : options_(options), is_tiled_(plan.method == FilterMethod::tiled), machine_(machine) {}
 
   void run(const ExecutionSpace& space, const FilterCall<T>& call) const override {
-    const TapRows<Tap> taps{call.taps.re, call.taps.strides.back(), static_cast<int>(options_.taps)};
+    const TapRows<Tap> taps{call.taps.re, call.taps.strides.back(), static_cast<int>(options_.taps),
+                            Divisor(static_cast<int>(options_.up))};
     is_tiled_ ? run_tiled(space, call, taps) : run_plain(space, call, taps);
   }
 
@@ -183,19 +220,19 @@ class DirectSums final : public Convolver<T> {
     for (const Batch<4>& tiles : call.parts(Kernel::tile, call.taps.strides).batches()) {
       launch_teams("crunch::filter::plain", space,
                    {tiles.count, machine_.vectorised ? 1 : Kernel::max_lanes, 0, machine_.lane_order},
-                   Kernel{call.rows(), taps, Divisor(static_cast<int>(options_.up)),
-                          static_cast<int>(options_.down), options_.offset, tiles});
+                   Kernel{call.rows(), taps, static_cast<int>(options_.down), options_.offset, tiles});
     }
   }
 
   void run_tiled(const ExecutionSpace& space, const FilterCall<T>& call, const TapRows<Tap>& taps) const {
     const LaneTile tile = lane_tile(options_, filtered_type<T>);
-    for (const Batch<4>& tiles : call.parts(tile.outputs, call.taps.strides).batches()) {
+    for (const Batch<4>& tiles : call.parts(tile.outputs * options_.up, call.taps.strides)
+                                     .batches(Batch<4>::max_count / options_.up)) {
       launch_teams("crunch::filter::tiled", space,
-                   {tiles.count, tile.lanes, static_cast<int>(tile.bytes), machine_.lane_order},
+                   {tiles.count * options_.up, tile.lanes, static_cast<int>(tile.bytes), machine_.lane_order},
                    TiledKernel<T, Tap>{call.rows(), taps, Divisor(static_cast<int>(options_.down)),
-                                       options_.offset, tile.outputs, static_cast<int>(tile.sample_pitch),
-                                       static_cast<int>(tile.tap_pitch),
+                                       static_cast<int>(options_.offset), tile.outputs,
+                                       static_cast<int>(tile.sample_pitch), static_cast<int>(tile.tap_pitch),
                                        Slot<Tap>{static_cast<int>(tile.sample_bytes)}, tiles});
     }
   }

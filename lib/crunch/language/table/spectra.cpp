@@ -11,10 +11,6 @@
 namespace crunch::language {
 namespace {
 
-bool says(const Given& given, const std::string& name, const std::string& text) {
-  return given.arguments.contains(name) && given[name].describe() == text;
-}
-
 bool wants_median(const Given& given) {
   return one_of<bool>(given["average"], {{"'mean'", false}, {"'median'", true}});
 }
@@ -82,18 +78,17 @@ Array segment_times(const Array& spectra, const ops::SpectraSettings& settings, 
                    builder.made_type());
 }
 
-Array median_of_segments(const Array& powers, int axis) {
-  return median(powers, {{axis}}) / ops::median_bias(powers.extent(axis));
+Array median_of_segments(const Array& powers) {
+  return median(powers, {{powers.rank() - 1}}) / ops::median_bias(powers.extent(-1));
 }
 
 Object welch(const Given& given) {
   const Array x = recording_of(given, given.array("x"));
   const ops::SpectraSettings settings = power_settings(given, x);
-  return Object::tuple(
-      {frequencies_of(x, settings),
-       wants_median(given) ? median_of_segments(spectra_by(ops::make_spectrogram, "spectrogram", x, settings),
-                                                static_cast<int>(settings.axis))
-                           : spectra_by(ops::make_psd, "welch", x, settings)});
+  const Array power = wants_median(given)
+                          ? median_of_segments(spectra_by(ops::make_periodograms, "spectrogram", x, settings))
+                          : spectra_by(ops::make_psd, "welch", x, settings);
+  return Object::tuple({frequencies_of(x, settings), power});
 }
 
 Object periodogram(Given given) {
@@ -142,9 +137,7 @@ class SignalPair {
     const Array bins = spectra_by(ops::make_stft, "stft", channels_, settings_);
     const auto channel = [&](Index i) { return dropped(sliced(bins, bins.rank() - 3, {i, 1}), -3); };
     const Array products = apply(Function::conj, {channel(0)}) * channel(1);
-    const auto part = [&](Function function) {
-      return median_of_segments(apply(function, {products}), products.rank() - 1);
-    };
+    const auto part = [&](Function function) { return median_of_segments(apply(function, {products})); };
     const Array one_side = apply(Function::make_complex, {part(Function::real), part(Function::imag)});
     if (channels_.is_complex()) return one_side;
     const Array twice_bin = ramp(*bins.builder, one_side.extent(-1)) * 2;
@@ -184,10 +177,8 @@ Object spectrogram(const Given& given) {
   const auto of_bins = one_of<std::optional<Function>>(
       given["mode"],
       {{"'psd'", {}}, {"'complex'", {}}, {"'magnitude'", Function::abs}, {"'angle'", Function::angle}});
-  Array spectra =
-      says(given, "mode", "'psd'")
-          ? moved_axes(spectra_by(ops::make_spectrogram, "spectrogram", x, settings), {settings.axis}, {-1})
-          : spectra_by(ops::make_stft, "stft", x, settings);
+  Array spectra = given["mode"].text == "psd" ? spectra_by(ops::make_periodograms, "spectrogram", x, settings)
+                                              : spectra_by(ops::make_stft, "stft", x, settings);
   if (of_bins) spectra = apply(*of_bins, {spectra});
   return Object::tuple({frequencies_of(x, settings),
                         segment_times(spectra, settings, static_cast<double>(settings.segment.value()) / 2),
