@@ -139,7 +139,13 @@ class InRegisters final : public SegmentTransform<T> {
 
   void run(const ExecutionSpace& space, const Chains<T>& chains, const BatchAxes<3>& axes,
            const BinSink<R>& sink) const override {
-    for (const Batch<3>& batch : axes.batches()) launch<Walk::across>(space, chains, batch, sink);
+    for (const Batch<3>& batch : axes.batches()) {
+      if (sink.stride == 1 && in_whole_points(chains, batch)) {
+        launch<Walk::along>(space, chains, batch, sink);
+      } else {
+        launch<Walk::across>(space, chains, batch, sink);
+      }
+    }
   }
 
   [[nodiscard]] SegmentTraits traits() const override {
