@@ -16,14 +16,18 @@ configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @
 
 add_library(crunch_fft STATIC
   chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
-  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/plane.cpp detail/remap.cpp detail/steps.cpp)
+  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/steps.cpp)
 crunch_add_in_parts(crunch_fft detail/bluestein.cpp 2)
-crunch_add_in_parts(crunch_fft detail/fixed.cpp 2)
-crunch_add_in_parts(crunch_fft detail/mixed.cpp 4)
+crunch_add_in_parts(crunch_fft detail/fixed.cpp 6)
+crunch_add_in_parts(crunch_fft detail/mixed.cpp 6)
+crunch_add_in_parts(crunch_fft detail/plane.cpp 2)
 target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_fft PUBLIC crunch_team)
 crunch_compact_on_cpu(detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
 
 if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE detail/vectorised.cpp)
+  # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
+  set_source_files_properties(detail/vectorised.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 endif()

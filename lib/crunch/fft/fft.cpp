@@ -3,42 +3,34 @@
 #include "crunch/core/error.hpp"
 #include "crunch/fft/detail/axis.hpp"
 #include "crunch/fft/detail/plane.hpp"
-#include "crunch/fft/detail/steps.hpp"
+#include "crunch/fft/detail/pointwise.hpp"
 #include "crunch/team/profiling.hpp"
 
 namespace crunch {
 
-using detail::FftStep;
-
+/// One pass for each axis. The first reads the input, and the others work in place, in a corner of the result
+/// that grows as axes are padded. Where the result is real, a buffer stands in for it until the last pass.
 template <class R>
 class Fft<R>::Steps {
  public:
   Steps(const Shape& shape, const FftOptions& options, const Machine& machine)
-      : machine_(machine), axes_(options.axes), steps_(detail::plan_steps(shape, options)) {
-    for (const FftStep& step : steps_) {
-      if (const auto* remap = std::get_if<detail::RemapStep>(&step.action)) {
-        passes_.emplace_back(detail::Remap<R>(remap->maps, remap->keep));
-      } else {
-        const auto& [transform, axis, length, scale] = std::get<detail::AxisStep>(step.action);
-        passes_.emplace_back(detail::AxisTransform<R>(transform, axis, length, scale, machine));
-      }
-    }
+      : machine_(machine), rank_(std::ssize(shape)) {
+    for (detail::AxisStep& step : detail::plan_steps(shape, options))
+      passes_.emplace_back(std::move(step), machine);
   }
 
   [[nodiscard]] Index points(const Shape& slab) const {
     Index points = work_layout(slab).total();
-    for (const Pass& pass : passes_)
-      points += std::visit([](const auto& p) { return p.table_points(); }, pass);
+    for (const Pass& pass : passes_) points += pass.table_points();
     return points;
   }
 
   void reserve(const ExecutionSpace& space, const Shape& slab) {
-    for (Pass& pass : passes_) std::visit([&](auto& p) { p.build_tables(space); }, pass);
-    for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
-      if (is_complex_pass(steps_[i], 1) && is_complex_pass(steps_[i + 1], 2)) {
-        plane_step_ = i;
-        plane_ = detail::make_plane_transform<R>(space, steps_[i].shape.end()[-2], steps_[i].shape.back(),
-                                                 machine_);
+    for (Pass& pass : passes_) pass.build_tables(space);
+    for (std::size_t i = 0; i + 1 < passes_.size(); ++i) {
+      if (is_complex_pass(step(i), 1) && is_complex_pass(step(i + 1), 2)) {
+        plane_pass_ = i;
+        plane_ = detail::make_plane_transform<R>(space, step(i + 1).length, step(i).length, machine_);
       }
     }
     work_ = {};
@@ -46,87 +38,93 @@ class Fft<R>::Steps {
     reserved_ = true;
   }
 
-  void run(const ExecutionSpace& space, Planes<const R> in, const Planes<R>& out) const {
+  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
+           std::span<const R* const> windows) const {
     const WorkLayout layout = work_layout(in.shape);
     require_reserved(reserved_ && std::cmp_less_equal(layout.total(), work_.size()));
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      const FftStep& step = steps_[i];
-      const Planes<R> target = step.target == FftStep::Target::result ? out : buffer(step, layout, in.shape);
-      if (plane_ && i == plane_step_ && plane_->run(space, {in, target, direction(i)}, direction(i + 1))) {
+    const Planes<R> between =
+        layout.buffer.empty() ? out : detail::dense_like(work_.data(), layout.buffer, out.strides);
+    const std::vector<Lines<R>> lines = lines_of_passes(cropped(in), between, out, windows);
+    for (std::size_t i = 0; i < passes_.size(); ++i) {
+      if (plane_ && i == plane_pass_ && plane_->run(space, lines[i], lines[i + 1])) {
         ++i;
       } else {
-        Complex<R>* const work = work_.data() + layout.first + layout.second;
-        std::visit([&](const auto& pass) { pass.run(space, in, target, work); }, passes_[i]);
+        passes_[i].run(space, lines[i], work_.data() + layout.buffer_points());
       }
-      in = target.as_const();
     }
   }
 
   [[nodiscard]] std::string describe() const {
     std::string text;
-    for (const Pass& pass : passes_) {
-      if (const auto* axis = std::get_if<detail::AxisTransform<R>>(&pass)) {
-        text += (text.empty() ? "" : "; ") + axis->describe();
-      }
-    }
+    for (const Pass& pass : passes_) text += (text.empty() ? "" : "; ") + pass.describe();
     return text;
   }
 
  private:
-  using Pass = std::variant<detail::Remap<R>, detail::AxisTransform<R>>;
+  using Pass = detail::AxisTransform<R>;
 
-  /// The points of the two buffers, and of the transforms' own work space, which lie in that order.
+  /// The buffer, if there is one, and after it the passes' own work space.
   struct WorkLayout {
-    Index first = 0;
-    Index second = 0;
-    Index lines = 0;
+    Shape buffer{};
+    Index pass_points = 0;
 
-    [[nodiscard]] Index total() const { return first + second + lines; }
+    [[nodiscard]] Index buffer_points() const { return buffer.empty() ? 0 : element_count(buffer); }
+    [[nodiscard]] Index total() const { return buffer_points() + pass_points; }
   };
 
+  [[nodiscard]] const detail::AxisStep& step(std::size_t pass) const { return passes_[pass].step(); }
+
   /// Whether `step` is a complex transform along the axis that is `from_end` from the end.
-  static bool is_complex_pass(const FftStep& step, int from_end) {
-    const auto* const pass = std::get_if<detail::AxisStep>(&step.action);
-    return pass != nullptr && step.in_place && pass->axis == std::ssize(step.shape) - from_end;
-  }
-
-  [[nodiscard]] Direction<R> direction(std::size_t step) const {
-    return std::get<detail::AxisTransform<R>>(passes_[step]).direction();
-  }
-
-  /// What `step` makes of a slab.
-  [[nodiscard]] Shape shape_after(const FftStep& step, Shape slab) const {
-    for (const int axis : axes_) slab[axis] = step.shape[axis];
-    return slab;
+  [[nodiscard]] bool is_complex_pass(const detail::AxisStep& step, int from_end) const {
+    return (step.transform == Transform::fft || step.transform == Transform::ifft) &&
+           step.axis == rank_ - from_end;
   }
 
   [[nodiscard]] WorkLayout work_layout(Shape slab) const {
     WorkLayout layout;
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      const FftStep& step = steps_[i];
-      layout.lines =
-          std::max(layout.lines, std::visit([&](const auto& p) { return p.work_points(slab); }, passes_[i]));
-      slab = shape_after(step, slab);
-      if (step.target == FftStep::Target::result) continue;
-      Index& points = step.target == FftStep::Target::first_buffer ? layout.first : layout.second;
-      points = std::max(points, ceil_div(element_count(slab), step.complex ? 1 : 2));
+    for (const Pass& pass : passes_) slab[pass.step().axis] = pass.step().stored;
+    for (const Pass& pass : passes_) {
+      const detail::AxisStep& step = pass.step();
+      const bool is_real = step.transform == Transform::irfft || step.keep != Keep::all;
+      if (is_real && passes_.size() > 1) layout.buffer = slab;
+      layout.pass_points = std::max(layout.pass_points, pass.work_points(slab));
+      slab[step.axis] = step.out_length();
     }
     return layout;
   }
 
-  [[nodiscard]] Planes<R> buffer(const FftStep& step, const WorkLayout& layout, const Shape& slab) const {
-    Complex<R>* const data = work_.data() + (step.target == FftStep::Target::first_buffer ? 0 : layout.first);
-    const Shape shape = shape_after(step, slab);
-    return step.complex ? planes(dense(data, shape)) : planes(dense(reinterpret_cast<R*>(data), shape));
+  /// The part of the input that the passes take.
+  [[nodiscard]] Planes<const R> cropped(Planes<const R> in) const {
+    for (const Pass& pass : passes_) {
+      const detail::AxisStep& step = pass.step();
+      in.re += step.first * in.strides[step.axis];
+      if (in.im != nullptr) in.im += step.first * in.strides[step.axis];
+      in.shape[step.axis] = step.stored;
+    }
+    return in;
+  }
+
+  [[nodiscard]] std::vector<Lines<R>> lines_of_passes(Planes<const R> in, const Planes<R>& between,
+                                                      const Planes<R>& out,
+                                                      std::span<const R* const> windows) const {
+    std::vector<Lines<R>> lines;
+    for (const Pass& pass : passes_) {
+      const detail::AxisStep& step = pass.step();
+      Planes<R> target = &pass == &passes_.back() ? out : between;
+      target.shape = in.shape;
+      target.shape[step.axis] = step.out_length();
+      lines.push_back(pass.lines(in, target, windows.empty() ? nullptr : windows[step.number]));
+      in = target.as_const();
+    }
+    return lines;
   }
 
   Machine machine_;
-  std::vector<int> axes_;
-  std::vector<FftStep> steps_;
+  Index rank_;
   std::vector<Pass> passes_;
-  /// It can stand in for the pass `plane_step_` and the next.
+  /// It can stand in for the pass `plane_pass_` and the next.
   std::unique_ptr<const detail::PlaneTransform<R>> plane_;
-  std::size_t plane_step_ = 0;
+  std::size_t plane_pass_ = 0;
   Buffer<Complex<R>> work_;
   bool reserved_ = false;
 };
@@ -155,8 +153,14 @@ void Fft<R>::reserve(const ExecutionSpace& space, const Shape& slab) {
 
 template <class R>
 void Fft<R>::operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out) const {
+  (*this)(space, in, out, {});
+}
+
+template <class R>
+void Fft<R>::operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
+                        std::span<const R* const> windows) const {
   const ProfilingRegion region("crunch::Fft");
-  steps_->run(space, in, out);
+  steps_->run(space, in, out, windows);
 }
 
 template <class R>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "crunch/core/strided.hpp"
@@ -32,6 +33,11 @@ class Fft {
   /// Queues the transform on `space`. `out` has the result's shape, and no imaginary plane if the
   /// result is real. It may be `in` itself; otherwise the two don't overlap, and `in` is left as it is.
   void operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out) const;
+
+  /// The same with tapers in the space's memory: one for each of the options' axes, as long as that axis of
+  /// `in`. Where one is null, the options' own holds.
+  void operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
+                  std::span<const R* const> windows) const;
 
   [[nodiscard]] std::string describe() const;
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "crunch/core/strided.hpp"
+#include "crunch/fft/options.hpp"
 #include "crunch/fft/plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/read_only.hpp"
@@ -42,11 +43,35 @@ struct StepTwiddles {
     return read_only(fine + column % fine_columns + bin * fine_columns) *
            read_only(coarse + column / fine_columns * bins + bin);
   }
+
+  /// For a bin that has left a Direction of this sign.
+  [[nodiscard]] CRUNCH_INLINE Complex<R> signed_by(R sign, int bin, unsigned column) const {
+    const Complex<R> factor = (*this)(bin, column);
+    return {factor.re, factor.im * sign};
+  }
 };
 
 /// Its name in version 0.1.
 template <class R>
 using Twist = StepTwiddles<R>;
+
+/// Where a line's points lie in memory, if not simply in order: point i is at the place
+/// `(i + rotation) % length`.
+struct LineMap {
+  /// Zero for no map. The points past it are the other half of a Hermitian spectrum.
+  Index length = 0;
+  Index rotation = 0;
+  /// An input has this many values, and zeros after them.
+  Index stored = 0;
+  /// From one place to the next, in reals.
+  Index stride = 0;
+  /// The points of an input are pairs of real values, which `stored` and the window count one by one.
+  bool paired = false;
+  /// The length of the transform, if the input is half of its spectrum.
+  Index mirror = 0;
+  /// Above 1, the line is a comb within the mapped one: its point i is the point `origin + i * step` there.
+  Index step = 1;
+};
 
 /// A batch of transforms along the last axis of two arrays, which are the same or don't overlap.
 ///
@@ -60,6 +85,19 @@ struct Lines {
   /// If they have tables, each bin is multiplied by one. The column is the coordinate on the last batch axis.
   /// The member keeps its name of version 0.1, since it can't have two.
   StepTwiddles<R> twist{};
+  /// A map overrides the last extent and stride of its array.
+  LineMap in_map{};
+  LineMap out_map{};
+  /// A weight for each value of an input line, or null.
+  const R* window = nullptr;
+  /// Unless it is `all`, `out` is real.
+  Keep keep = Keep::all;
+  /// For a map with a step: the strides that give a line's origin from its coordinates in the batch.
+  Shape origins{};
+
+  [[nodiscard]] bool is_plain() const {
+    return in_map.length == 0 && out_map.length == 0 && window == nullptr && keep == Keep::all;
+  }
 };
 
 /// Runs an FftPlan, and owns its tables.
@@ -71,12 +109,12 @@ class LineTransform {
   LineTransform& operator=(const LineTransform&) = delete;
   virtual ~LineTransform() = default;
 
-  /// `work` holds the plan's `work_points` for each line.
+  /// `work` holds the plan's `work_points` for each line, and its `waiting_points` more if there is a
+  /// rotation, or not all is kept.
   virtual void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const = 0;
 
-  /// Runs rfft, or for an inverse direction irfft, of twice the plan's length in one kernel. Both arrays are
-  /// contiguous along the lines, and the real one is given as pairs. Returns false if there is no such
-  /// kernel.
+  /// Runs rfft, or for an inverse direction irfft, of twice the plan's length in one kernel. The real array
+  /// is given as pairs. Returns false, and does nothing, if there is no such kernel for these lines.
   virtual bool run_real(const ExecutionSpace& /*space*/, const Lines<R>& /*lines*/,
                         const Complex<R>* /*roots*/) const {
     return false;

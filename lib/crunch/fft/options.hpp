@@ -30,6 +30,9 @@ struct FftOptions {
   std::vector<std::vector<double>> windows{};
   /// In place of `windows`, for tapers that are too long to hold on the host.
   std::vector<LazyWindow> lazy_windows{};
+  /// The shifts of a `numpy.roll` just before the transform and just after it: one for each axis, or empty.
+  Shape input_rolls{};
+  Shape output_rolls{};
 };
 
 /// The length of the transform along each of `options.axes`. Both functions throw InputError if there

@@ -147,6 +147,8 @@ Index FftPlan::work_points() const {
   return method == FftMethod::long_bluestein ? parts[0].length + parts[0].work_points() : 0;
 }
 
+Index FftPlan::waiting_points() const { return method == FftMethod::long_bluestein ? parts[0].length : 0; }
+
 Index FftPlan::table_points() const {
   Index points = 0;
   for (const FftPlan& part : parts) points += part.table_points();

@@ -31,6 +31,8 @@ struct FftPlan {
 
   /// The points of work space for each line.
   [[nodiscard]] Index work_points() const;
+  /// The points of a line's result that must wait in work space, unless they can wait in its output.
+  [[nodiscard]] Index waiting_points() const;
   /// A bound on the points in the tables, while they are built.
   [[nodiscard]] Index table_points() const;
   [[nodiscard]] std::string describe() const;

@@ -5,14 +5,14 @@
 
 #include <limits>
 
-#include "crunch/core/error.hpp"
 #include "crunch/fft/fixed_plan.hpp"
 #include "crunch/fft/lines.hpp"
 #include "crunch/team/batch.hpp"
 
 namespace crunch::detail {
 
-/// The offsets of a line, in reals, in the input and in the output, and its column for StepTwiddles.
+/// The offsets of a line, in reals, in the input and in the output, and then its column for StepTwiddles or
+/// its origin for a LineMap.
 using LineOffsets = Offsets<3>;
 
 template <class R>
@@ -22,20 +22,27 @@ template <class R>
          std::all_of(array.strides.begin(), array.strides.end(), even);
 }
 
-/// Whether both arrays hold whole lines of aligned complex values, less than 2 GiB apart.
+/// Whether the points of a line are less than 2 GiB apart.
+template <class R>
+[[nodiscard]] bool is_near(const Planes<R>& array) {
+  return std::abs(array.strides.back()) * Index{sizeof(R)} <= std::numeric_limits<int>::max();
+}
+
+/// Whether both arrays hold whole plain lines of aligned complex values.
 template <class R>
 [[nodiscard]] bool is_interleaved(const Lines<R>& lines) {
-  const Index stride = std::max(std::abs(lines.in.strides.back()), std::abs(lines.out.strides.back()));
-  const bool near = stride * Index{sizeof(R)} <= std::numeric_limits<int>::max();
-  if (!near && lines.twist.fine != nullptr)
-    throw InputError("the points of a long transform lie too far apart");
-  return near && is_interleaved(lines.in) && is_interleaved(lines.out) && lines.in.shape == lines.out.shape;
+  return lines.is_plain() && is_near(lines.in) && is_near(lines.out) && is_interleaved(lines.in) &&
+         is_interleaved(lines.out) && lines.in.shape == lines.out.shape;
+}
+
+template <class R>
+[[nodiscard]] bool is_contiguous(const Planes<R>& array) {
+  return is_interleaved(array) && array.strides.back() == 2;
 }
 
 template <class R>
 [[nodiscard]] bool is_contiguous(const Lines<R>& lines) {
-  return is_interleaved(lines.in) && is_interleaved(lines.out) && lines.in.strides.back() == 2 &&
-         lines.out.strides.back() == 2;
+  return lines.is_plain() && is_contiguous(lines.in) && is_contiguous(lines.out);
 }
 
 /// Across, if in either array neighbouring lines are closer than the points of a line.
@@ -51,12 +58,20 @@ template <class R>
   return Walk::along;
 }
 
-/// The lines, numbered in the order of the output.
+/// The lines, numbered in the order of the output. A comb has the offset of the line that it lies in.
 template <class R>
 [[nodiscard]] std::vector<Batch<3>> batches_of(const Lines<R>& lines) {
   const Shape shape = batch_shape(lines.in.shape, 1);
   const Shape columns = coordinate_strides(shape.size(), lines.twist.fine ? std::ssize(shape) - 1 : -1);
-  return BatchAxes<3>(shape, {lines.in.strides, lines.out.strides, columns})
+  const Shape& origins = lines.origins.empty() ? columns : lines.origins;
+  const auto to_starts = [&](Shape strides, const LineMap& map) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (map.step > 1 && origins[axis] != 0) strides[axis] = 0;
+    }
+    return strides;
+  };
+  return BatchAxes<3>(shape, {to_starts(lines.in.strides, lines.in_map),
+                              to_starts(lines.out.strides, lines.out_map), origins})
       .follow(lines.out.strides)
       .batches();
 }
@@ -113,60 +128,12 @@ struct Twiddled : Interleaved<R> {
 
   [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
     return [this, output = Interleaved<R>::sink(at), column = static_cast<unsigned>(at[2])](
-               int k, const Complex<R>& bin) CRUNCH_INLINED {
-      const Complex<R> factor = twiddles(k, column);
-      output(k, bin * Complex<R>{factor.re, factor.im * sign});
-    };
+               int k, const Complex<R>& bin)
+               CRUNCH_INLINED { output(k, bin * twiddles.signed_by(sign, k, column)); };
   }
 
   StepTwiddles<R> twiddles;
   R sign;
-};
-
-/// Everything else that Lines can describe: split and real storage, and half spectra.
-template <class R>
-struct Planar {
-  Planar(const Lines<R>& lines, Index length)
-      : in_re(lines.in.re),
-        in_im(lines.in.im),
-        out_re(lines.out.re),
-        out_im(lines.out.im),
-        in_stride(lines.in.strides.back()),
-        out_stride(lines.out.strides.back()),
-        length(static_cast<int>(length)),
-        stored(static_cast<int>(lines.in.shape.back())),
-        kept(static_cast<int>(lines.out.shape.back())) {}
-
-  [[nodiscard]] CRUNCH_INLINE auto source(const LineOffsets& at) const {
-    return [this, start = at[0]](int i) CRUNCH_INLINED {
-      const bool mirrored = i >= stored;
-      const Index place = start + (mirrored ? length - i : i) * in_stride;
-      const bool real = in_im == nullptr || (i == 0 && stored < length);
-      const R im = real ? R{} : in_im[place];
-      return Complex<R>{in_re[place], mirrored ? -im : im};
-    };
-  }
-  [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
-    return [this, start = at[1]](int k, const Complex<R>& bin) CRUNCH_INLINED {
-      if (k < kept) out_re[start + k * out_stride] = bin.re;
-      if (k < kept && out_im != nullptr) out_im[start + k * out_stride] = bin.im;
-    };
-  }
-  /// What the sink last stored.
-  [[nodiscard]] CRUNCH_INLINE Complex<R> stored_bin(const LineOffsets& at, int k) const {
-    if (k >= kept) return {};
-    return {out_re[at[1] + k * out_stride], out_im != nullptr ? out_im[at[1] + k * out_stride] : R{}};
-  }
-
-  const R* in_re;
-  const R* in_im;
-  R* out_re;
-  R* out_im;
-  Index in_stride;
-  Index out_stride;
-  int length;
-  int stored;
-  int kept;
 };
 
 }  // namespace crunch::detail

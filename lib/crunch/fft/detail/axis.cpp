@@ -16,9 +16,9 @@ Planes<R> with_axis_last(Planes<R> array, int axis) {
 
 /// Real lines as complex ones of half the length.
 template <class R>
-Planes<R> as_pairs(Planes<R> array) {
+Planes<R> as_pairs(Planes<R> array, Index half) {
   array.im = array.re + array.strides.back();
-  array.shape.back() /= 2;
+  array.shape.back() = half;
   array.strides.back() *= 2;
   return array;
 }
@@ -56,66 +56,107 @@ struct PairedBin {
 }  // namespace
 
 template <class R>
-AxisTransform<R>::AxisTransform(Transform transform, int axis, Index length, double scale,
-                                const Machine& machine)
-    : transform_(transform),
-      axis_(axis),
-      length_(length),
-      scale_(static_cast<R>(scale)),
+AxisTransform<R>::AxisTransform(AxisStep step, const Machine& machine)
+    : step_(std::move(step)),
       machine_(machine),
-      plan_(plan_fft(halved() ? length / 2 : length, sizeof(Complex<R>), machine.with_large_scratch())) {}
+      plan_(plan_fft(halved() ? step_.length / 2 : step_.length, sizeof(Complex<R>),
+                     machine.with_large_scratch())) {}
+
+template <class R>
+Index AxisTransform<R>::table_points() const {
+  return plan_.table_points() + (halved() ? plan_.length : 0) + ceil_div(step_.window.length, 2);
+}
 
 template <class R>
 Index AxisTransform<R>::work_points(const Shape& input) const {
   Shape batch = input;
-  batch[axis_] = 1;
-  const bool cropped = transform_ == Transform::rfft && !halved() && plan_.method == FftMethod::four_step;
-  return element_count(batch) * plan_.work_points() * (cropped ? 2 : 1);
+  batch[step_.axis] = 1;
+  const Index waiting = halved() ? plan_.length : plan_.waiting_points();
+  return element_count(batch) * (plan_.work_points() + (waits_in_work() ? waiting : 0));
 }
 
 template <class R>
 void AxisTransform<R>::build_tables(const ExecutionSpace& space) {
   if (lines_) return;
   lines_ = make_line_transform<R>(space, plan_, machine_);
-  if (halved()) roots_ = root_table<R>(space, length_, length_ / 2);
+  if (halved()) roots_ = root_table<R>(space, step_.length, plan_.length);
+  if (step_.window.length > 0) window_ = window_table<R>(space, step_.window, step_.window.length);
 }
 
 template <class R>
-void AxisTransform<R>::run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
-                           Complex<R>* work) const {
-  const Lines<R> lines{with_axis_last(in, axis_), with_axis_last(out, axis_), direction()};
-  if (halved()) {
-    run_halved(space, lines, work);
-  } else {
+Lines<R> AxisTransform<R>::lines(const Planes<const R>& in, const Planes<R>& out, const R* window) const {
+  const bool forward = step_.transform == Transform::fft || step_.transform == Transform::rfft;
+  Lines<R> lines{.in = with_axis_last(in, step_.axis),
+                 .out = with_axis_last(out, step_.axis),
+                 .direction = {forward ? R{1} : R{-1}, static_cast<R>(step_.scale)},
+                 .keep = step_.keep};
+  if (window == nullptr) window = window_.data();
+  if (window != nullptr) lines.window = window + step_.first;
+  const bool is_mirrored = step_.transform == Transform::irfft && !halved();
+  if (step_.stored != step_.in_length() || step_.in_rotation != 0 || is_mirrored) {
+    lines.in_map = LineMap{.length = step_.in_length(),
+                           .rotation = step_.in_rotation,
+                           .stored = step_.stored,
+                           .stride = lines.in.strides.back(),
+                           .mirror = is_mirrored ? step_.length : 0};
+  }
+  if (step_.out_rotation != 0) {
+    lines.out_map = LineMap{
+        .length = step_.out_length(), .rotation = step_.out_rotation, .stride = lines.out.strides.back()};
+  }
+  return lines;
+}
+
+template <class R>
+void AxisTransform<R>::run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const {
+  if (!halved()) {
     lines_->run(space, lines, work);
+  } else if (step_.transform == Transform::rfft) {
+    run_halved_forward(space, lines, work);
+  } else {
+    run_halved_inverse(space, lines, work);
   }
 }
 
 /// One kernel where there is one, and else the same arithmetic with a pass of its own for the mirror pairs.
 template <class R>
-void AxisTransform<R>::run_halved(const ExecutionSpace& space, Lines<R> lines, Complex<R>* work) const {
-  const bool forward = transform_ == Transform::rfft;
-  if (forward) {
-    lines.in = as_pairs(lines.in);
-  } else {
-    lines.out = as_pairs(lines.out);
+void AxisTransform<R>::run_halved_forward(const ExecutionSpace& space, Lines<R> lines,
+                                          Complex<R>* work) const {
+  const Index half = plan_.length;
+  lines.in = as_pairs(lines.in, half);
+  if (lines.in_map.length > 0 || lines.window != nullptr) {
+    lines.in_map =
+        LineMap{.length = half, .stored = step_.stored, .stride = lines.in.strides.back(), .paired = true};
   }
-  if (is_contiguous(lines) && lines_->run_real(space, lines, roots_.data())) return;
+  if (lines_->run_real(space, lines, roots_.data())) return;
 
-  const Index half = length_ / 2;
-  const RealPlan<R> real(static_cast<int>(half), roots_.data());
   Planes<R> paired_spectrum = lines.out;
   paired_spectrum.shape.back() = half;
-  if (forward) {
-    lines_->run(space, {lines.in, paired_spectrum}, work);
-    const Lines<R> spectrum{lines.out.as_const(), lines.out};
-    launch_elementwise("crunch::fft::to_real_bins", space, points_of(spectrum, half / 2 + 1),
-                       RealBinPair<R>{{spectrum, half + 1}, real, scale_});
-  } else {
-    launch_elementwise("crunch::fft::to_paired_bin", space, points_of(lines, half),
-                       PairedBin<R>{{lines, half + 1}, real});
-    lines_->run(space, {paired_spectrum.as_const(), paired_spectrum, lines.direction}, work);
+  if (waits_in_work()) {
+    paired_spectrum = dense_like(work, paired_spectrum.shape, lines.out.strides);
+    work += element_count(paired_spectrum.shape);
   }
+  lines_->run(space, {.in = lines.in, .out = paired_spectrum, .in_map = lines.in_map, .window = lines.window},
+              work);
+  const Lines<R> bins{
+      .in = paired_spectrum.as_const(), .out = lines.out, .out_map = lines.out_map, .keep = lines.keep};
+  launch_elementwise(
+      "crunch::fft::to_real_bins", space, points_of(bins, half / 2 + 1),
+      RealBinPair<R>{
+          {{bins, half}, {bins, half + 1}}, {static_cast<int>(half), roots_.data()}, lines.direction.scale});
+}
+
+template <class R>
+void AxisTransform<R>::run_halved_inverse(const ExecutionSpace& space, Lines<R> lines,
+                                          Complex<R>* work) const {
+  const Index half = plan_.length;
+  lines.out = as_pairs(lines.out, half);
+  if (lines_->run_real(space, lines, roots_.data())) return;
+
+  launch_elementwise(
+      "crunch::fft::to_paired_bin", space, points_of(lines, half),
+      PairedBin<R>{{{lines, half + 1}, {lines, half}}, {static_cast<int>(half), roots_.data()}});
+  lines_->run(space, {lines.out.as_const(), lines.out, lines.direction}, work);
 }
 
 template class AxisTransform<float>;

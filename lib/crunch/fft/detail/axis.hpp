@@ -1,43 +1,50 @@
 #pragma once
 
+#include "crunch/fft/detail/steps.hpp"
 #include "crunch/fft/lines.hpp"
-#include "crunch/fft/options.hpp"
 
 namespace crunch::detail {
 
-/// One of the four transforms along one axis of an array.
+/// Runs an AxisStep.
 template <class R>
 class AxisTransform {
  public:
-  AxisTransform(Transform transform, int axis, Index length, double scale, const Machine& machine);
+  AxisTransform(AxisStep step, const Machine& machine);
 
-  [[nodiscard]] Index table_points() const { return plan_.table_points() + (halved() ? length_ / 2 : 0); }
+  [[nodiscard]] const AxisStep& step() const { return step_; }
+  [[nodiscard]] Index table_points() const;
   [[nodiscard]] Index work_points(const Shape& input) const;
   [[nodiscard]] std::string describe() const { return (halved() ? "half-length " : "") + plan_.describe(); }
 
-  [[nodiscard]] Direction<R> direction() const {
-    return {transform_ == Transform::ifft || transform_ == Transform::irfft ? R{-1} : R{1}, scale_};
-  }
-
   void build_tables(const ExecutionSpace& space);
-  void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
-           Complex<R>* work) const;
+
+  /// `in` has only the stored values. `window` is for the whole axis; null stands for the step's own.
+  [[nodiscard]] Lines<R> lines(const Planes<const R>& in, const Planes<R>& out, const R* window) const;
+
+  void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const;
 
  private:
-  [[nodiscard]] bool real() const { return transform_ == Transform::rfft || transform_ == Transform::irfft; }
-  /// A real line of even length is transformed as half as many complex points.
-  [[nodiscard]] bool halved() const { return real() && length_ % 2 == 0; }
+  /// A real line of even length is transformed as half as many complex points, if its pairs stay together.
+  [[nodiscard]] bool halved() const {
+    if (step_.length % 2 != 0) return false;
+    if (step_.transform == Transform::rfft) return step_.in_rotation == 0;
+    return step_.transform == Transform::irfft && step_.out_rotation == 0 && step_.keep == Keep::all;
+  }
 
-  void run_halved(const ExecutionSpace& space, Lines<R> lines, Complex<R>* work) const;
+  /// Whether a line's output can't hold what is on its way there.
+  [[nodiscard]] bool waits_in_work() const {
+    return step_.in_rotation != 0 || step_.out_rotation != 0 || step_.keep != Keep::all;
+  }
 
-  Transform transform_;
-  int axis_;
-  Index length_;
-  R scale_;
+  void run_halved_forward(const ExecutionSpace& space, Lines<R> lines, Complex<R>* work) const;
+  void run_halved_inverse(const ExecutionSpace& space, Lines<R> lines, Complex<R>* work) const;
+
+  AxisStep step_;
   Machine machine_;
   FftPlan plan_;
   LineTransformPointer<R> lines_;
   Buffer<Complex<R>> roots_;
+  Buffer<R> window_;
 };
 
 }  // namespace crunch::detail

@@ -19,7 +19,7 @@ class BluesteinTransform final : public LineTransform<R> {
       launch_lines<Limits>(space, machine_, lines, plan, complex_work(Interleaved<R>(lines), lines));
     } else {
       launch_lines<Limits>(space, machine_, lines, plan,
-                           complex_work(Planar<R>(lines, plan.tables.length), lines));
+                           complex_work(Planar<R>::of(lines, plan.tables.length), lines));
     }
   }
 

@@ -11,19 +11,9 @@
 namespace crunch::detail {
 namespace {
 
+/// Sees each line as a matrix, and lets its columns be the lines.
 template <class R>
-struct CopyPoint {
-  Planar<R> access;
-
-  CRUNCH_INLINE void operator()(const LinePoint& point) const {
-    access.sink(point.line)(point.index, access.source(point.line)(point.index));
-  }
-};
-
-/// Sees each line as a matrix of `rows`, and lets its columns be the lines.
-template <class R>
-Planes<R> columns_of(Planes<R> array, Index rows) {
-  const Index columns = array.shape.back() / rows;
+Planes<R> columns_of(Planes<R> array, Index rows, Index columns) {
   array.shape.back() = columns;
   array.shape.push_back(rows);
   array.strides.push_back(array.strides.back() * columns);
@@ -48,29 +38,13 @@ class FourStepTransform final : public LineTransform<R> {
         fine_(root_products<R>(space, plan.length, rows_, digit, 1)),
         coarse_(root_products<R>(space, plan.length, ceil_div(columns_, digit), rows_, digit)) {}
 
-  /// Without `work`, the input is an outer transform's work space, and is overwritten. A half spectrum as
-  /// the output needs twice the work space.
+  /// Without `work`, the input is an outer transform's work space, and is overwritten.
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const override {
-    const Index length = rows_ * columns_;
-    const Shape shape = with_last(lines.in.shape, length);
-    const Planes<R> middle = work != nullptr ? dense_like(work, shape, lines.in.strides) : writable(lines.in);
-    const bool whole_input = is_interleaved(lines.in) && lines.in.shape == shape;
-    const bool whole_output = lines.out.shape == shape;
-    const Planes<R> out =
-        whole_output ? lines.out : dense_like(work + element_count(shape), shape, lines.in.strides);
-
-    if (!whole_input) copy(space, {lines.in, middle});
-    down_->run(space,
-               {columns_of(whole_input ? lines.in : middle.as_const(), rows_),
-                columns_of(middle, rows_),
-                {.sign = lines.direction.sign},
-                {fine_.data(), coarse_.data(), static_cast<int>(rows_)}},
-               nullptr);
-    // Bin k of row r is bin r + rows * k of the line.
-    along_->run(
-        space, {transposed(columns_of(middle.as_const(), rows_)), columns_of(out, columns_), lines.direction},
-        nullptr);
-    if (!whole_output) copy(space, {out.as_const(), lines.out});
+    const Planes<R> middle = work != nullptr
+                                 ? dense_like(work, with_last(lines.in.shape, length()), lines.in.strides)
+                                 : writable(lines.in);
+    down_->run(space, first_pass(lines, middle), nullptr);
+    along_->run(space, second_pass(lines, middle.as_const()), nullptr);
   }
 
  private:
@@ -80,9 +54,36 @@ class FourStepTransform final : public LineTransform<R> {
     return {const_cast<R*>(array.re), const_cast<R*>(array.im), array.shape, array.strides};
   }
 
-  void copy(const ExecutionSpace& space, const Lines<R>& lines) const {
-    launch_elementwise("crunch::fft::copy", space, points_of(lines, lines.out.shape.back()),
-                       CopyPoint<R>{{lines, rows_ * columns_}});
+  [[nodiscard]] Index length() const { return rows_ * columns_; }
+
+  /// Column c of a mapped line is the comb that starts at its point c.
+  [[nodiscard]] Lines<R> first_pass(const Lines<R>& lines, const Planes<R>& middle) const {
+    Lines<R> pass{.in = columns_of(lines.in, rows_, columns_),
+                  .out = columns_of(middle, rows_, columns_),
+                  .direction = {.sign = lines.direction.sign},
+                  .twist = {fine_.data(), coarse_.data(), static_cast<int>(rows_)},
+                  .window = lines.window};
+    if (lines.in_map.length > 0 || lines.window != nullptr || lines.in.shape.back() != length()) {
+      pass.in_map = map_of(lines.in, lines.in_map, length());
+      pass.in_map.step = columns_;
+    }
+    return pass;
+  }
+
+  /// Bin k of row r is bin r + rows * k of the line, which may itself be a comb.
+  [[nodiscard]] Lines<R> second_pass(const Lines<R>& lines, const Planes<const R>& middle) const {
+    Lines<R> pass{.in = transposed(columns_of(middle, rows_, columns_)),
+                  .out = columns_of(lines.out, columns_, rows_),
+                  .direction = lines.direction,
+                  .keep = lines.keep};
+    if (lines.out_map.length > 0 || lines.out.shape.back() != length()) {
+      pass.out_map = map_of(lines.out, lines.out_map, length());
+      pass.origins = lines.origins;
+      pass.origins.resize(lines.out.shape.size() - 1);
+      pass.origins.push_back(pass.out_map.step);
+      pass.out_map.step *= rows_;
+    }
+    return pass;
   }
 
   Index rows_;

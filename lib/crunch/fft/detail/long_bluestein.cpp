@@ -5,8 +5,9 @@
 namespace crunch::detail {
 namespace {
 
-/// What happens to one point around the two convolutions of ChirpTables. Each step touches only its own
-/// point of the input and output, so the two may be the same.
+/// What happens to one point around the two convolutions of ChirpTables. The first one's result waits for the
+/// second in the output if it can: each step then touches only its own point of the input and of the output,
+/// so the two may be the same.
 template <class R>
 struct ChirpStep {
   enum class Kind { begin, between, end };
@@ -16,9 +17,27 @@ struct ChirpStep {
   Direction<R> direction;
   ChirpTables<R> tables;
   R* padded;
+  /// Laid out like `padded`, or null.
+  R* waiting;
+
+  CRUNCH_INLINE static Complex<R>& own_in(R* array, const LinePoint& point) {
+    return *reinterpret_cast<Complex<R>*>(array + point.third);
+  }
+
+  CRUNCH_INLINE void put_aside(const LinePoint& point, const Complex<R>& value) const {
+    if (waiting != nullptr) {
+      own_in(waiting, point) = value;
+    } else {
+      access.sink(point.line)(point.index, value);
+    }
+  }
+
+  [[nodiscard]] CRUNCH_INLINE Complex<R> take_back(const LinePoint& point) const {
+    return waiting != nullptr ? own_in(waiting, point) : access.output.stored(point.line, point.index);
+  }
 
   CRUNCH_INLINE void operator()(const LinePoint& point) const {
-    Complex<R>& own = *reinterpret_cast<Complex<R>*>(padded + point.third);
+    Complex<R>& own = own_in(padded, point);
     const int i = point.index;
     if (i >= tables.length) {
       own = {};
@@ -27,12 +46,11 @@ struct ChirpStep {
     const Complex<R> chirp = read_only(tables.chirp + i);
     const Complex<R> shift = read_only(tables.shift + i);
     if (kind == Kind::end) {
-      access.sink(point.line)(i,
-                              access.stored_bin(point.line, i) + direction.leave(conj(own * shift) * chirp));
+      access.sink(point.line)(i, take_back(point) + direction.leave(conj(own * shift) * chirp));
       return;
     }
     const Complex<R> input = direction.enter(access.source(point.line)(i)) * chirp;
-    if (kind == Kind::between) access.sink(point.line)(i, direction.leave(conj(own) * chirp));
+    if (kind == Kind::between) put_aside(point, direction.leave(conj(own) * chirp));
     own = kind == Kind::begin ? input : input * shift;
   }
 };
@@ -61,15 +79,20 @@ class LongBluesteinTransform final : public LineTransform<R> {
     const ChirpTables<R> tables = chirp_.tables();
     const Planes<R> padded = dense_like(work, with_last(lines.in.shape, padded_length_), lines.out.strides);
     const BatchAxes<4> points = points_of(lines, padded_length_, padded.strides);
+    work += element_count(padded.shape);
+    R* waiting = nullptr;
+    if (lines.in_map.rotation != 0 || lines.out_map.rotation != 0 || lines.keep != Keep::all) {
+      waiting = reinterpret_cast<R*>(std::exchange(work, work + element_count(padded.shape)));
+    }
     const auto step = [&](Kind kind) {
       launch_elementwise("crunch::fft::chirp", space, points,
-                         ChirpStep<R>{kind, {lines, tables.length}, lines.direction, tables, padded.re});
+                         ChirpStep<R>{kind, Planar<R>::of(lines, tables.length), lines.direction, tables,
+                                      padded.re, waiting});
     };
     const auto convolve = [&](const Complex<R>* filter) {
-      Complex<R>* const inner_work = work + element_count(padded.shape);
-      padded_->run(space, {padded.as_const(), padded}, inner_work);
+      padded_->run(space, {padded.as_const(), padded}, work);
       launch_elementwise("crunch::fft::filter", space, points, FilterStep<R>{filter, padded.re});
-      padded_->run(space, {padded.as_const(), padded}, inner_work);
+      padded_->run(space, {padded.as_const(), padded}, work);
     };
     step(Kind::begin);
     convolve(tables.filters);

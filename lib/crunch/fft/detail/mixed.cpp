@@ -1,7 +1,7 @@
 #include <optional>
 
-#include "crunch/fft/detail/kernels.hpp"
 #include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/detail/real_kernels.hpp"
 #include "crunch/fft/team_mixed.hpp"
 #include "crunch/team/parts.hpp"
 #include "crunch/team/staging.hpp"
@@ -9,18 +9,38 @@
 namespace crunch::detail {
 namespace {
 
+/// Evenly spaced lines of an access, as a view for `stage`.
+template <class Access>
+struct LinesView {
+  const Access& access;
+  LineOffsets first;
+  LineOffsets distances;
+
+  [[nodiscard]] CRUNCH_INLINE LineOffsets line(int index) const {
+    return {first[0] + index * distances[0], first[1] + index * distances[1], 0};
+  }
+  [[nodiscard]] CRUNCH_INLINE auto get(const Point<2>& at) const { return access.source(line(at[0]))(at[1]); }
+
+  template <class T>
+  CRUNCH_INLINE void set(const Point<2>& at, const T& value) const {
+    access.sink(line(at[0]))(at[1], value);
+  }
+};
+
 /// Short lines, whose butterflies would each touch a sliver of a sector. The team copies all its lines to
 /// scratch as one run, and back. They must be evenly spaced.
 template <class R>
 struct StagedWork {
   static constexpr const char* label = "crunch::fft::staged";
+  using Values = MappedValues<Complex<R>>;
 
-  Contiguous<R> access;
+  Contiguous<R> contiguous;
+  Values mapped;
+  bool is_contiguous;
   Direction<R> direction;
   Divisor length;
-  /// Between lines, in complex values.
-  Index in_distance;
-  Index out_distance;
+  /// Between lines.
+  LineOffsets distances;
 
   [[nodiscard]] CRUNCH_INLINE int pitch() const { return length.value() | 1; }
 
@@ -32,8 +52,6 @@ struct StagedWork {
   CRUNCH_INLINE void operator()(const Lanes& lanes, const MixedPlan<R>& plan, int count, const Locate& locate,
                                 Scratch scratch) const {
     const Extents<2> box{count, {length}};
-    const StridedView<const Complex<R>, 2> in{access.input(locate(0)), {0, {in_distance, 1}}};
-    const StridedView<Complex<R>, 2> out{access.output(locate(0)), {0, {out_distance, 1}}};
     const StridedView<Complex<R>, 2, int> staged{scratch[Slot<Complex<R>>{plan.scratch_bytes}],
                                                  {0, {pitch(), 1}}};
     const auto load = [&](int line) CRUNCH_INLINED {
@@ -43,50 +61,101 @@ struct StagedWork {
       return [&, line](int k, const Complex<R>& bin)
                  CRUNCH_INLINED { staged.set({line, k}, direction.leave(bin)); };
     };
-    stage(lanes, box, in, staged);
+    if (is_contiguous) {
+      const StridedView<const Complex<R>, 2> in{contiguous.input(locate(0)), {0, {distances[0] / 2, 1}}};
+      stage(lanes, box, in, staged);
+    } else {
+      stage(lanes, box, LinesView<Values>{mapped, locate(0), distances}, staged);
+    }
     team_fft(lanes, plan, count, load, store, scratch);
-    stage<4>(lanes, box, staged, out);
+    if (is_contiguous) {
+      const StridedView<Complex<R>, 2> out{contiguous.output(locate(0)), {0, {distances[1] / 2, 1}}};
+      stage<4>(lanes, box, staged, out);
+    } else {
+      stage<4>(lanes, box, staged, LinesView<Values>{mapped, locate(0), distances});
+    }
   }
 };
 
 template <class R>
-struct MixedLimits : Bounds<max_team_lanes, mixed_registers(2 * sizeof(R))> {
-  static constexpr bool large_scratch = true;
-};
+using MixedLimits = WithLargeScratch<Bounds<max_team_lanes, mixed_registers(2 * sizeof(R))>>;
 
 }  // namespace
 
-/// The kernels for contiguous lines, which nvcc compiles apart from the others.
+/// The launches, in three families that nvcc compiles apart.
 template <class R>
-struct ContiguousMixed {
-  /// Returns false, and does nothing, unless the lines are evenly spaced.
-  static bool run_staged(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
-                         const MixedPlan<R>& plan);
-  static void run_real(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
-                       const MixedPlan<R>& plan, const RealPlan<R>& real);
+struct MixedKernels {
+  Machine machine;
+  int length;
+  MixedPlan<R> along;
+  MixedPlan<R> across;
+  std::optional<MixedPlan<R>> staged{};
+  /// With room for each line's spectrum after the plan's own scratch.
+  std::optional<MixedPlan<R>> with_spectra{};
+
+  void run_interleaved(const ExecutionSpace& space, const Lines<R>& lines) const;
+  void run_mapped(const ExecutionSpace& space, const Lines<R>& lines) const;
+  /// These two return false, and do nothing, if the lines don't suit them.
+  [[nodiscard]] bool run_staged(const ExecutionSpace& space, const Lines<R>& lines) const;
+  [[nodiscard]] bool run_real(const ExecutionSpace& space, const Lines<R>& lines,
+                              const Complex<R>* roots) const;
+
+  template <class Access>
+  void launch(const ExecutionSpace& space, const Lines<R>& lines, const Access& access) const {
+    launch_lines<MixedLimits<R>>(space, machine, lines, best_walk(lines) == Walk::along ? along : across,
+                                 complex_work(access, lines));
+  }
 };
 
 template <class R>
-bool ContiguousMixed<R>::run_staged(const ExecutionSpace& space, const Machine& machine,
-                                    const Lines<R>& lines, const MixedPlan<R>& plan) {
+void MixedKernels<R>::run_interleaved(const ExecutionSpace& space, const Lines<R>& lines) const {
+  if (lines.twist.fine != nullptr) {
+    launch(space, lines, Twiddled<R>(lines));
+  } else {
+    launch(space, lines, Interleaved<R>(lines));
+  }
+}
+
+template <class R>
+bool MixedKernels<R>::run_staged(const ExecutionSpace& space, const Lines<R>& lines) const {
+  using Values = MappedValues<Complex<R>>;
+  if (!staged || !Values::takes(lines, length) || !is_contiguous(lines.in) || best_walk(lines) != Walk::along)
+    return false;
   const std::vector<Batch<3>> batches = batches_of(lines);
-  if (batches.empty() || batches[0].rank > 1) return false;
-  const Offsets<3> distances = batches[0].strides[0];
-  const StagedWork<R> work{Contiguous<R>(lines), lines.direction,
-                           Divisor(static_cast<int>(lines.in.shape.back())), distances[0] / 2,
-                           distances[1] / 2};
-  launch_lines<MixedLimits<R>>(space, machine, lines, plan, work);
+  if (batches.empty() || batches[0].rank > 1 || lines.twist.fine != nullptr || !lines.origins.empty())
+    return false;
+  const StagedWork<R> work{
+      Contiguous<R>(lines), Values::of(lines, length), is_contiguous(lines) && is_interleaved(lines),
+      lines.direction,      Divisor(length),           batches[0].strides[0]};
+  launch_lines<MixedLimits<R>>(space, machine, lines, *staged, work);
   return true;
 }
 
 template <class R>
-void ContiguousMixed<R>::run_real(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
-                                  const MixedPlan<R>& plan, const RealPlan<R>& real) {
-  launch_real<MixedLimits<R>, false>(space, machine, lines, plan, real);
+void MixedKernels<R>::run_mapped(const ExecutionSpace& space, const Lines<R>& lines) const {
+  if (MappedValues<Complex<R>>::takes(lines, length)) {
+    launch(space, lines, MappedValues<Complex<R>>::of(lines, length));
+  } else {
+    launch(space, lines, Planar<R>::of(lines, length));
+  }
 }
 
-extern template struct ContiguousMixed<float>;
-extern template struct ContiguousMixed<double>;
+template <class R>
+bool MixedKernels<R>::run_real(const ExecutionSpace& space, const Lines<R>& lines,
+                               const Complex<R>* roots) const {
+  const RealPlan<R> real(length, roots);
+  if (is_contiguous(lines)) {
+    launch_real<MixedLimits<R>, false>(space, machine, lines, along, real);
+    return true;
+  }
+  if (lines.direction.sign < 0)
+    return launch_mapped_inverse<MixedLimits<R>>(space, machine, lines, along, real);
+  return with_spectra && launch_mapped_forward<MixedLimits<R>>(space, machine, lines, *with_spectra, real,
+                                                               {with_spectra->scratch_bytes});
+}
+
+extern template struct MixedKernels<float>;
+extern template struct MixedKernels<double>;
 
 namespace {
 
@@ -94,48 +163,39 @@ template <class R>
 class MixedTransform final : public LineTransform<R> {
  public:
   MixedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
-      : machine_(machine),
-        length_(static_cast<int>(plan.length)),
-        tables_(space, plan.radices),
-        along_(tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::along}, machine))),
-        across_(tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::across}, machine))) {
-    const MixedRequest staged{plan.radices, point_bytes, Walk::across, (length_ | 1) * point_bytes};
+      : tables_(space, plan.radices),
+        kernels_{machine, static_cast<int>(plan.length),
+                 tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::along}, machine)),
+                 tables_.plan(large_mixed_shape({plan.radices, point_bytes, Walk::across}, machine))} {
+    const MixedRequest staged{plan.radices, point_bytes, Walk::across, (kernels_.length | 1) * point_bytes};
     if (wants_staging(plan.radices, point_bytes) && mixed_capacity(staged, machine) > 0) {
-      staged_ = tables_.plan(mixed_shape(staged, machine));
+      kernels_.staged = tables_.plan(mixed_shape(staged, machine));
+    }
+    const MixedRequest with_spectra{plan.radices, point_bytes, Walk::along,
+                                    (kernels_.length + 1) * point_bytes};
+    if (mixed_capacity(with_spectra, machine.with_large_scratch()) > 0) {
+      kernels_.with_spectra = tables_.plan(large_mixed_shape(with_spectra, machine));
     }
   }
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    const MixedPlan<R>& plan = best_walk(lines) == Walk::along ? along_ : across_;
-    if (!is_interleaved(lines)) {
-      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Planar<R>(lines, length_), lines));
-    } else if (lines.twist.fine != nullptr) {
-      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Twiddled<R>(lines), lines));
-    } else if (!run_staged(space, lines)) {
-      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Interleaved<R>(lines), lines));
+    if (kernels_.run_staged(space, lines)) return;
+    if (is_interleaved(lines)) {
+      kernels_.run_interleaved(space, lines);
+    } else {
+      kernels_.run_mapped(space, lines);
     }
   }
 
   bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
-    ContiguousMixed<R>::run_real(space, machine_, lines, along_, {length_, roots});
-    return true;
+    return kernels_.run_real(space, lines, roots);
   }
 
  private:
   static constexpr int point_bytes = sizeof(Complex<R>);
-  using Limits = MixedLimits<R>;
 
-  [[nodiscard]] bool run_staged(const ExecutionSpace& space, const Lines<R>& lines) const {
-    return staged_ && is_contiguous(lines) &&
-           ContiguousMixed<R>::run_staged(space, machine_, lines, *staged_);
-  }
-
-  Machine machine_;
-  int length_;
   MixedTables<R> tables_;
-  MixedPlan<R> along_;
-  MixedPlan<R> across_;
-  std::optional<MixedPlan<R>> staged_;
+  MixedKernels<R> kernels_;
 };
 
 }  // namespace
@@ -147,15 +207,25 @@ LineTransformPointer<R> make_mixed(const ExecutionSpace& space, const FftPlan& p
 
 #if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+template void MixedKernels<float>::run_interleaved(const ExecutionSpace&, const Lines<float>&) const;
+template bool MixedKernels<float>::run_staged(const ExecutionSpace&, const Lines<float>&) const;
 #endif
 #if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
+template void MixedKernels<double>::run_interleaved(const ExecutionSpace&, const Lines<double>&) const;
+template bool MixedKernels<double>::run_staged(const ExecutionSpace&, const Lines<double>&) const;
 #endif
 #if CRUNCH_IN_PART(2)
-template struct ContiguousMixed<float>;
+template void MixedKernels<float>::run_mapped(const ExecutionSpace&, const Lines<float>&) const;
 #endif
 #if CRUNCH_IN_PART(3)
-template struct ContiguousMixed<double>;
+template void MixedKernels<double>::run_mapped(const ExecutionSpace&, const Lines<double>&) const;
+#endif
+#if CRUNCH_IN_PART(4)
+template bool MixedKernels<float>::run_real(const ExecutionSpace&, const Lines<float>&, const c64*) const;
+#endif
+#if CRUNCH_IN_PART(5)
+template bool MixedKernels<double>::run_real(const ExecutionSpace&, const Lines<double>&, const c128*) const;
 #endif
 
 }  // namespace crunch::detail

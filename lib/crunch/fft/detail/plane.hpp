@@ -5,7 +5,7 @@
 namespace crunch::detail {
 
 /// The transforms along the last two axes in one kernel, for small planes. It gives the bits of the two
-/// separate passes, but its rows are still in the cache when it comes back for the columns.
+/// separate passes, but its rows are still in the cache, or in scratch, when it comes back for the columns.
 template <class R>
 class PlaneTransform {
  public:
@@ -14,10 +14,10 @@ class PlaneTransform {
   PlaneTransform& operator=(const PlaneTransform&) = delete;
   virtual ~PlaneTransform() = default;
 
-  /// `rows` is the pass along the last axis. Returns false, and does nothing, unless both its arrays are
-  /// interleaved and without gaps.
+  /// `rows` is the pass along the last axis, and `columns` the one after it; the array between them may be
+  /// left untouched. Returns false, and does nothing, if there is no kernel for their layout.
   [[nodiscard]] virtual bool run(const ExecutionSpace& space, const Lines<R>& rows,
-                                 Direction<R> columns) const = 0;
+                                 const Lines<R>& columns) const = 0;
 };
 
 /// Null if there is no kernel for these lengths.

@@ -2,7 +2,7 @@
 
 // Light passes over the points of Lines, and the work arrays between them.
 
-#include "crunch/fft/detail/access.hpp"
+#include "crunch/fft/detail/mapped.hpp"
 #include "crunch/team/elementwise.hpp"
 
 namespace crunch::detail {

@@ -1,39 +1,34 @@
 #pragma once
 
-#include <variant>
 #include <vector>
 
-#include "crunch/fft/detail/remap.hpp"
+#include "crunch/fft/options.hpp"
 
 namespace crunch::detail {
 
-struct RemapStep {
-  std::vector<AxisMap> maps;
-  Keep keep = Keep::all;
-};
-
+/// The pass over one axis, with all that the options ask of that axis.
 struct AxisStep {
-  Transform transform;
-  int axis;
-  Index length;
+  Transform transform = Transform::fft;
+  int axis = 0;
+  /// Its position among the options' axes.
+  std::size_t number = 0;
+  Index length = 1;
   double scale = 1;
+  /// It takes `stored` values of the input from `first` on, and zeros after them.
+  Index first = 0;
+  Index stored = 0;
+  /// As in a LineMap.
+  Index in_rotation = 0;
+  Index out_rotation = 0;
+  /// Of the whole axis of the input.
+  LazyWindow window{};
+  Keep keep = Keep::all;
+
+  [[nodiscard]] Index in_length() const { return transform == Transform::irfft ? length / 2 + 1 : length; }
+  [[nodiscard]] Index out_length() const { return transform == Transform::rfft ? length / 2 + 1 : length; }
 };
 
-/// One pass over the data.
-struct FftStep {
-  enum class Target { result, first_buffer, second_buffer };
-
-  std::variant<RemapStep, AxisStep> action;
-  /// Of what it writes, for the whole job.
-  Shape shape;
-  bool complex = true;
-  /// It can write over its input, as far as shapes and places go.
-  bool in_place = false;
-  Target target = Target::result;
-};
-
-/// The passes that `options` ask for, and where each writes: in the result as early as can be, so that the
-/// plain transforms need no buffer.
-[[nodiscard]] std::vector<FftStep> plan_steps(const Shape& input, const FftOptions& options);
+/// In the order in which they run.
+[[nodiscard]] std::vector<AxisStep> plan_steps(const Shape& input, const FftOptions& options);
 
 }  // namespace crunch::detail

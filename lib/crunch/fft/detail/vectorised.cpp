@@ -5,9 +5,11 @@
 
 #include "crunch/fft/chirp.hpp"
 #include "crunch/fft/detail/kernels.hpp"
-#include "crunch/fft/detail/line_packs.hpp"
 #include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/detail/pack_input.hpp"
+#include "crunch/fft/detail/pack_output.hpp"
 #include "crunch/fft/team_mixed.hpp"
+#include "crunch/fft/team_real.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -107,8 +109,8 @@ struct PackWork {
   static constexpr const char* label = "crunch::fft::vectorised";
   using Pair = MirrorPair<Pack<R>>;
 
-  LinePacks<R> in;
-  LinePacks<R> out;
+  PackInput<R> in;
+  PackOutput<R> out;
   /// For irfft and rfft.
   std::optional<RealPlan<R>> before{};
   std::optional<RealPlan<R>> after{};
@@ -118,10 +120,10 @@ struct PackWork {
   template <class Locate>
   void operator()(const Lanes& lanes, const PackPlan<R>& plan, int count, const Locate& locate,
                   Scratch scratch) const {
-    typename LinePacks<R>::Places places;
-    for (int line = 0; line < plan.lines; ++line) places[line] = locate(std::min(line, count - 1));
+    PackLines<R> lines;
+    for (int line = 0; line < plan.lines; ++line) lines[line] = locate(std::min(line, count - 1));
     const Points<R> points = scratch[plan.points];
-    in.gather(places, points);
+    in.gather(lines, points);
     if (before) make_paired_spectrum(*before, points);
     if (plan.chirp && count == 1) {
       lone_bluestein(lanes, plan, *plan.chirp, scratch);
@@ -131,7 +133,7 @@ struct PackWork {
       transform(lanes, plan.mixed, points, scratch);
     }
     if (after) make_real_bins(*after, points);
-    out.scatter(places, points);
+    out.scatter(lines, points);
   }
 
   static void make_paired_spectrum(const RealPlan<R>& real, Points<R> points) {
@@ -179,8 +181,10 @@ class VectorisedTransform final : public LineTransform<R> {
 
   bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
     const RealPlan<R> real(static_cast<int>(length_), roots);
-    const Lines<R> plain{lines.in, lines.out};
-    const Lines<R> halved{lines.in, lines.out, {1, lines.direction.scale / 2}};
+    Lines<R> plain = lines;
+    plain.direction = {};
+    Lines<R> halved = lines;
+    halved.direction.scale /= 2;
     launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_,
                                lines.direction.sign < 0
                                    ? PackWork<R>{{plain, length_ + 1}, {lines, length_}, real, {}}
