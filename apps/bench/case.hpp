@@ -15,6 +15,8 @@ struct Case {
   Type type{};
   Shape shape{};
   FftOptions fft{};
+  /// Whether a transform has a Hann window along each axis.
+  bool is_tapered = false;
   /// gemv: 'n', 't' or 'c', and how many vectors share each matrix.
   char op = 'n';
   Index vectors = 1;
@@ -53,6 +55,8 @@ struct Result {
   /// Missing if the peer has no such operation.
   std::optional<PeerResult> peer{};
   std::optional<double> kokkoskernels_seconds{};
+  /// Of a transform with options: the time of ours without them.
+  std::optional<double> plain_seconds{};
 };
 
 /// Holds Kokkos, and with it the device. On a CPU, our kernels, the peers and the copy all get the threads.

@@ -68,6 +68,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   add_choice(app, "--keep", job.fft.keep, {{"abs", Keep::abs}, {"power", Keep::power}});
   app.add_flag("--centered", job.fft.centered)->group("Transforms");
   app.add_flag("--shift", job.fft.shift)->group("Transforms");
+  app.add_flag("--window", job.is_tapered, "Hann's, along each axis")->group("Transforms");
 
   app.add_option("--op", job.op)->check(CLI::IsMember({"n", "t", "c"}))->group("gemv");
   app.add_option("--vectors", job.vectors, "Vectors that share each matrix")

@@ -14,6 +14,17 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
+std::string options_of(const Case& job) {
+  const FftOptions& options = job.fft;
+  std::string text =
+      options.lengths.empty() ? "" : fmt::format(" --length {}", fmt::join(options.lengths, ","));
+  if (job.is_tapered) text += " --window";
+  if (options.centered) text += " --centered";
+  if (options.shift) text += " --shift";
+  if (options.keep != Keep::all) text += options.keep == Keep::abs ? " --keep abs" : " --keep power";
+  return text.substr(1);
+}
+
 void print_json(const std::string& title, const Case& job, const Result& result) {
   nlohmann::ordered_json line{
       {"operation", job.operation},          {"type", job.type.name()}, {"shape", job.shape},
@@ -25,6 +36,8 @@ void print_json(const std::string& title, const Case& job, const Result& result)
         {{"peer", result.peer->name}, {"peer_seconds", result.peer->seconds}, {"error", result.peer->error}});
   }
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
+  if (result.plain_seconds)
+    line.update({{"options", options_of(job)}, {"plain_seconds", *result.plain_seconds}});
   if (job.operation == "gemv") line.update({{"op", std::string(1, job.op)}, {"vectors", job.vectors}});
   if (job.operation == "psd" || job.operation == "csd" || job.operation == "stft")
     line["segment"] = job.segment;
@@ -45,6 +58,8 @@ void print_row(const Case& job, const Result& result) {
   if (result.kokkoskernels_seconds)
     fmt::print("  {:.1f} x KokkosKernels", *result.kokkoskernels_seconds / result.seconds);
   if (job.operation == "filter") fmt::print("  {} taps, {}/{}:", job.taps, job.up, job.down);
+  if (result.plain_seconds)
+    fmt::print("  {:.2f} of plain with {}", *result.plain_seconds / result.seconds, options_of(job));
   fmt::print("  {}\n", result.plan);
 }
 
@@ -60,6 +75,7 @@ void Report::add(const Case& job, const Result& result) {
         by_precision_[std::string((job.fft.axes.empty() ? job.type : job.type.complex()).name())];
     speeds.of_copy.push_back(result.copy_seconds / result.seconds);
     if (result.peer) speeds.of_peer.push_back(result.peer->seconds / result.seconds);
+    if (result.plain_seconds) speeds.of_plain.push_back(*result.plain_seconds / result.seconds);
   }
   std::fflush(stdout);
 }
@@ -70,6 +86,10 @@ void Report::summarise() const {
     if (!speeds.of_peer.empty()) {
       fmt::print(", {:.2f} x the peer, at worst {:.2f}", geometric_mean(speeds.of_peer),
                  *std::min_element(speeds.of_peer.begin(), speeds.of_peer.end()));
+    }
+    if (!speeds.of_plain.empty()) {
+      fmt::print(", {:.2f} of plain, at worst {:.2f}", geometric_mean(speeds.of_plain),
+                 std::ranges::min(speeds.of_plain));
     }
     fmt::print("\n");
   }

@@ -18,6 +18,7 @@ class Report {
  private:
   struct Speeds {
     std::vector<double> of_peer;
+    std::vector<double> of_plain;
     std::vector<double> of_copy;
   };
 

@@ -38,9 +38,24 @@ class Builder {
   }
 
   /// A transform over all axes of `item`.
-  void transform(const Shape& item, const std::string& operation = "fft") {
+  Case& transform(const Shape& item, const std::string& operation = "fft") {
     Case& job = add(operation, item, operation == "rfft" ? type_.real() : type_);
     for (int axis = 1; axis <= std::ssize(item); ++axis) job.fft.axes.push_back(axis);
+    return job;
+  }
+
+  /// Each option that `operation` takes, and then all of them. The input of --length is a tenth shorter.
+  void with_options(const Shape& lengths, const std::string& operation = "fft") {
+    Shape shorter = lengths;
+    for (Index& extent : shorter) extent -= ceil_div(extent, 10);
+    if (operation == "fft") transform(lengths).fft.centered = true;
+    if (operation == "fft") transform(lengths).fft.shift = true;
+    transform(lengths, operation).is_tapered = true;
+    transform(shorter, operation).fft.lengths = lengths;
+    transform(lengths, operation).fft.keep = Keep::abs;
+    Case& all = transform(shorter, operation);
+    all.is_tapered = true;
+    all.fft = {.axes = all.fft.axes, .lengths = lengths, .centered = operation == "fft", .keep = Keep::abs};
   }
 
   /// A transform of `length` along the middle axis of `outer` arrays.
@@ -176,6 +191,15 @@ std::vector<Suite> transform_suites() {
        }},
       {"fft-long", both,
        [](Builder& b) { powers_of_two(1 << 13, 1 << 22, [&](Index n) { b.transform({n}); }); }},
+      {"fft-options", both,
+       [](Builder& b) {
+         for (const Index n : {64, 1024, 4096, 1 << 16}) b.with_options({n});
+         for (int i = 0; i < 2; ++i) b.with_options({b.uniform(16, 4096, is_smooth)});
+         b.with_options({b.uniform(67, 4093, is_prime)});
+         for (const Index n : {Index{1024}, 2 * b.uniform(32, 2048, is_smooth)}) b.with_options({n}, "rfft");
+         for (const Index n : {64, 256, 320}) b.with_options({n, n});
+         b.with_options({b.uniform(100, 700, is_smooth), b.uniform(100, 700, is_smooth)});
+       }},
       // At the default size on a GPU, half a million signals.
       {"fft-ragged",
        {complex_single},

@@ -1,8 +1,15 @@
+#include <numbers>
+
 #include "crunch/fft/fft.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
 namespace {
+
+bool has_options(const FftOptions& options) {
+  return !options.lengths.empty() || options.centered || options.shift || options.keep != Keep::all ||
+         !options.windows.empty();
+}
 
 /// The peers take plain transforms over neighbouring axes.
 bool has_peer(const Case& job) {
@@ -10,8 +17,7 @@ bool has_peer(const Case& job) {
   const bool real_input = options.transform == Transform::rfft;
   const auto gap =
       std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
-  return gap == options.axes.end() && options.axes.size() <= 3 && options.lengths.empty() &&
-         !options.centered && !options.shift && options.keep == Keep::all &&
+  return gap == options.axes.end() && options.axes.size() <= 3 && !has_options(options) &&
          job.type.is_complex != real_input;
 }
 
@@ -26,8 +32,37 @@ void fill_input(const Case& job, const Array& in, const Array& out) {
   wait_for(ExecutionSpace());
 }
 
+/// The transform of the same lengths without any option, of an array that has those lengths.
 template <class R>
-Result run(const Case& job) {
+double plain_seconds(const Case& job) {
+  FftOptions options{
+      .transform = job.fft.transform, .axes = job.fft.axes, .lengths = fft_lengths(job.shape, job.fft)};
+  Shape shape = job.shape;
+  for (std::size_t i = 0; i < options.axes.size(); ++i) shape[options.axes[i]] = options.lengths[i];
+  const bool is_real = options.transform == Transform::irfft;
+  if (is_real) shape[options.axes.back()] = options.lengths.back() / 2 + 1;
+  const Array in(job.type, shape);
+  const Array out({job.type.is_double, !is_real}, fft_result_shape(shape, options));
+  in.randomise();
+  Fft<R> fft(shape, options);
+  fft.reserve(ExecutionSpace(), shape);
+  return seconds_of([&] { fft(ExecutionSpace(), in.as_planes<R>().as_const(), out.as_planes<R>()); });
+}
+
+std::vector<double> hann(Index length) {
+  std::vector<double> weights;
+  for (Index i = 0; i < length; ++i) {
+    weights.push_back(
+        0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(length)));
+  }
+  return weights;
+}
+
+template <class R>
+Result run(Case job) {
+  for (const int axis : job.fft.axes) {
+    if (job.is_tapered) job.fft.windows.push_back(hann(job.shape[axis]));
+  }
   const ExecutionSpace space;
   const FftOptions& options = job.fft;
   const Type out_type{job.type.is_double, options.transform != Transform::irfft && options.keep == Keep::all};
@@ -51,6 +86,7 @@ Result run(const Case& job) {
   result.plan = fft->describe();
   result.seconds = seconds_of([&] { (*fft)(space, in.as_planes<R>().as_const(), ours.as_planes<R>()); });
   result.copy_seconds = copy_seconds(in.bytes() + ours.bytes());
+  if (has_options(options)) result.plain_seconds = plain_seconds<R>(job);
   if (!calls.empty())
     result.peer = best_peer(calls, ours, theirs, fft_scale(options, element_count(lengths)));
   return result;
