@@ -51,6 +51,11 @@ std::vector<ValueId> Graph::copy_call(const Graph& other, const Call& call, std:
   return results;
 }
 
+void Graph::replace_call(ValueId result, std::shared_ptr<const Node> node, std::vector<ValueId> operands,
+                         const std::string& name) {
+  calls_[origin(result).value()] = {std::move(node), name, std::move(operands), {result}};
+}
+
 bool Graph::is_output(ValueId id) const { return std::ranges::count(outputs_, id, &Output::value) > 0; }
 
 Graph Graph::pruned() const {

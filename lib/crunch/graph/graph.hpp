@@ -45,6 +45,11 @@ class Graph {
   /// The same call as in `other`, with the names that its results have there.
   std::vector<ValueId> copy_call(const Graph& other, const Call& call, std::vector<ValueId> operands);
 
+  /// Lets another node compute `result`, from earlier values. Both nodes have this result alone. Until the
+  /// graph is pruned, `is_operand` also holds for the old operands.
+  void replace_call(ValueId result, std::shared_ptr<const Node> node, std::vector<ValueId> operands,
+                    const std::string& name);
+
   void add_output(Output output) { outputs_.push_back(std::move(output)); }
 
   /// The same graph without the calls that no output needs. The inputs all stay.

@@ -214,23 +214,38 @@ Array padded(const Array& array, int axis, Index before, Index after, c128 value
   return concatenated(*array.builder, {border(before), array, border(after)}, axis);
 }
 
-Array rolled(Array array, Shape shifts) {
+namespace {
+
+Array roll_calls(Array array, Shape shifts) {
   // One kernel rolls the inner axes, which it needs whole. Beyond that, an axis is two slices in the other
   // order.
   constexpr Index most_whole_elements = 1 << 18;
   Builder& builder = *array.builder;
   Index whole_elements = 1;
-  for (int axis = array.rank() - 1; axis >= 0 && array.size() > 0; --axis) {
+  for (int axis = array.rank() - 1; axis >= 0; --axis) {
     const Index extent = array.extent(axis);
-    const Index moved = shifts[axis] = (shifts[axis] % extent + extent) % extent;
+    const Index moved = shifts[axis];
     if (moved == 0 || (whole_elements *= extent) <= most_whole_elements) continue;
     array = concatenated(
         builder, {sliced(array, axis, {extent - moved, moved}), sliced(array, axis, {0, extent - moved})},
         axis);
     shifts[axis] = 0;
   }
-  if (array.size() == 0 || shifts == Shape(shifts.size())) return array;
+  if (shifts == Shape(shifts.size())) return array;
   return builder.call("roll", ops::make_roll(builder.value_of(array), shifts), {array}, array.data.kind)[0];
+}
+
+}  // namespace
+
+Array rolled(const Array& array, Shape shifts) {
+  if (array.size() == 0) return array;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    shifts[axis] = (shifts[axis] % array.extent(axis) + array.extent(axis)) % array.extent(axis);
+  }
+  if (shifts == Shape(shifts.size())) return array;
+  const Array result = roll_calls(array, shifts);
+  array.builder->fusion.note_roll(result, array, shifts);
+  return result;
 }
 
 Array ramp(Builder& builder, Index length) {

@@ -39,7 +39,7 @@ struct Picked {
 [[nodiscard]] Array padded(const Array& array, int axis, Index before, Index after, c128 value = {});
 
 /// By one shift for each axis.
-[[nodiscard]] Array rolled(Array array, Shape shifts);
+[[nodiscard]] Array rolled(const Array& array, Shape shifts);
 
 /// The integers from 0 to `length` - 1.
 [[nodiscard]] Array ramp(Builder& builder, Index length);

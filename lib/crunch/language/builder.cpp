@@ -130,6 +130,7 @@ Array Builder::array_of(const Object& object) {
 
 graph::Graph Builder::finish(const std::vector<std::pair<std::string, Array>>& arrays) {
   for (const auto& [suffix, array] : arrays) graph_.add_output({computed(array), suffix, array.data.kind});
+  fusion.rewrite(graph_, messages);
   // No call may take what an output's call yields, and each output needs a value of its own. A copy sees to
   // both.
   const graph::Graph needed = graph_.pruned();

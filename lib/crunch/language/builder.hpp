@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "crunch/language/fusion.hpp"
 #include "crunch/language/object.hpp"
 
 namespace crunch::language {
@@ -32,6 +33,11 @@ class Builder {
   /// For the result of a function whose steps lose the names of its axes.
   [[nodiscard]] Array with_axes(const Array& array, Axes axes);
 
+  /// Whether `array` is all of its value, as that is stored.
+  [[nodiscard]] bool is_whole(const Array& array) const {
+    return !array.is_conjugated && array.view == ops::View::of_all(graph_.value(array.base).shape);
+  }
+
   /// What a node is built from.
   [[nodiscard]] graph::Value value_of(const Array& array) const;
 
@@ -59,6 +65,7 @@ class Builder {
   int widenings = 0;
   /// For the result of each `abs`: its operand.
   std::map<graph::ValueId, Array> magnitudes;
+  Fusion fusion;
 
  private:
   [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);

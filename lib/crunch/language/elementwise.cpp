@@ -146,6 +146,13 @@ Object apply(Builder& builder, Function function, std::vector<Object> arguments)
   if (auto array = shortcut(function, arguments, data)) return *array;
   const Array result = launched(builder, function, arguments, data);
   if (function == Function::abs) builder.magnitudes.emplace(result.base, arguments[0].array);
+  if (function == Function::abs || function == Function::abs_squared) {
+    builder.fusion.note_magnitude(result, arguments[0].array,
+                                  function == Function::abs ? Keep::abs : Keep::power);
+  }
+  if (function == Function::multiply && arguments[0].is_array() && arguments[1].is_array()) {
+    builder.fusion.note_product(result, arguments[0].array, arguments[1].array);
+  }
   return result;
 }
 

@@ -33,8 +33,12 @@ std::vector<int> choose_axes(const Value& x, const TransformSettings& settings, 
 template <class R>
 class TransformKernel final : public graph::Kernel {
  public:
-  TransformKernel(const graph::Grid& grid, const FftOptions& options)
-      : in_(grid.operands[0]), out_(grid.results[0]), fft_(in_.shape, options) {}
+  TransformKernel(const graph::Grid& grid, const FftOptions& options, Shape window_operands)
+      : in_(grid.operands[0]),
+        out_(grid.results[0]),
+        fft_(in_.shape, options),
+        window_operands_(std::move(window_operands)),
+        axis_count_(options.axes.size()) {}
 
   [[nodiscard]] Index bytes(const Region& largest) const override {
     return fft_.bytes(in_.part(largest).count);
@@ -45,8 +49,11 @@ class TransformKernel final : public graph::Kernel {
   }
 
   void run(const Queue& queue, const graph::Slab& slab) const override {
-    fft_(queue.space, planes_of(slab.operands[0], in_.type).as_const(),
-         planes_of(slab.results[0], out_.type));
+    std::vector<const R*> windows(axis_count_);
+    for (std::size_t i = 0; i < window_operands_.size(); ++i)
+      windows[window_operands_[i]] = slab.operands[i + 1].as<R>().data;
+    fft_(queue.space, planes_of(slab.operands[0], in_.type).as_const(), planes_of(slab.results[0], out_.type),
+         windows);
   }
 
   [[nodiscard]] std::string describe() const override { return fft_.describe(); }
@@ -59,6 +66,8 @@ class TransformKernel final : public graph::Kernel {
   const graph::Binding& in_;
   const graph::Binding& out_;
   Fft<R> fft_;
+  Shape window_operands_;
+  std::size_t axis_count_;
 };
 
 Shape result_shape(const std::string& name, const Shape& shape, const FftOptions& options) {
@@ -81,8 +90,9 @@ Type result_type(const FftOptions& options, Type input) {
 std::string settings_of(const FftOptions& options, const Shape& lengths, const std::string& window) {
   const Shape choices{static_cast<Index>(options.norm), options.centered, options.shift,
                       static_cast<Index>(options.keep)};
+  const bool rolls = !options.input_rolls.empty() || !options.output_rolls.empty();
   return to_string({options.axes.begin(), options.axes.end()}) + to_string(lengths) + to_string(choices) +
-         window;
+         window + (rolls ? to_string(options.input_rolls) + to_string(options.output_rolls) : "");
 }
 
 check::AxisSum axis_sum(const FftOptions& options, std::size_t i, Index stored, Index n) {
@@ -90,6 +100,10 @@ check::AxisSum axis_sum(const FftOptions& options, std::size_t i, Index stored, 
   sum.is_halved = options.transform == Transform::irfft && i + 1 == options.axes.size();
   if (options.centered) sum.input_origin = stored / 2;
   if (options.centered || options.shift) sum.output_origin = n / 2;
+  if (!options.input_rolls.empty())
+    sum.input_origin = (sum.input_origin - options.input_rolls[i] % n + n) % n;
+  if (!options.output_rolls.empty())
+    sum.output_origin = (sum.output_origin + options.output_rolls[i] % n + n) % n;
   const Index lowest = options.centered ? stored / 2 - n / 2 : 0;
   sum.first = std::max<Index>(lowest, 0);
   sum.end = std::min(stored, lowest + (sum.is_halved ? n / 2 + 1 : n));
@@ -131,7 +145,7 @@ class TransformNode : public graph::Node {
 class DenseTransform final : public TransformNode {
  public:
   DenseTransform(const Value& x, const TransformSettings& settings, Messages& messages)
-      : TransformNode(x, settings) {
+      : TransformNode(x, settings), window_operands_(settings.window_operands) {
     options_.axes = choose_axes(x, settings, messages);
     const Items in{x.shape, options_.axes};
     const Items out{result_shape(x.name, x.shape, options_), options_.axes};
@@ -141,26 +155,39 @@ class DenseTransform final : public TransformNode {
     grid_ = {.batch = in.batch(),
              .operands = {in.in_grid(in.batch(), type_)},
              .results = {out.in_grid(in.batch(), result_type(options_, type_))}};
+    for (const Index number : window_operands_) {
+      grid_.operands.push_back(graph::along_first_axes({in.shape[options_.axes[number]]}, 0, type_.real()));
+    }
   }
 
   [[nodiscard]] std::string settings() const override {
-    return settings_of(options_, fft_lengths(grid_.operands[0].shape, options_), window_settings());
+    return settings_of(options_, fft_lengths(grid_.operands[0].shape, options_), window_settings()) +
+           (window_operands_.empty() ? "" : to_string(window_operands_));
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    if (type_.is_double) return std::make_unique<TransformKernel<double>>(grid_, options_);
-    return std::make_unique<TransformKernel<float>>(grid_, options_);
+    if (type_.is_double) return std::make_unique<TransformKernel<double>>(grid_, options_, window_operands_);
+    return std::make_unique<TransformKernel<float>>(grid_, options_, window_operands_);
   }
 
   [[nodiscard]] check::Deviation verify(const graph::Sample& item) const override {
     FftOptions options = options_;
     for (const LazyWindow& window : options_.lazy_windows) options.windows.push_back(all_weights(window));
+    for (std::size_t i = 0; i < window_operands_.size(); ++i) {
+      options.windows.resize(options.axes.size());
+      const check::ItemArray& window = item.inputs[i + 1];
+      for (const c128 weight : window.values(whole(window.shape)))
+        options.windows[window_operands_[i]].push_back(weight.re);
+    }
     return check_item(item.inputs[0], item.results[0], options, type_);
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
     name_transformed_axes(options_, operands[0], results[0]);
   }
+
+ private:
+  Shape window_operands_;
 };
 
 class RaggedTransform final : public TransformNode {

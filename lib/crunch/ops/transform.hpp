@@ -13,6 +13,8 @@ struct TransformSettings {
   /// As the user counts them. Empty for the last, or as many as there are lengths.
   Shape axes{};
   std::optional<Window> window{};
+  /// For each further operand: which of the `axes` it tapers. It is real, and as long as that axis.
+  Shape window_operands{};
 };
 
 [[nodiscard]] NodePointer make_transform(const Value& x, const TransformSettings& settings,

@@ -22,8 +22,7 @@ Array transformed(const std::string& name, Transform transform, const Given& giv
   if (settings.axes.empty()) throw InputError(name + " needs an axis to transform");
   if (!lengths.is_none() && settings.options.lengths.size() != settings.axes.size())
     throw InputError("s and axes must list equally many values");
-  Builder& builder = given.builder;
-  return builder.call(name, ops::make_transform(builder.value_of(a), settings, builder.messages), {a})[0];
+  return given.builder.fusion.transform(name, a, settings);
 }
 
 Object shifted(const Given& given, int direction) {
