@@ -28,7 +28,8 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parent
 CHUNK_BYTES = 1 << 20
 LENGTH = 4096
-JOBS = ["fft", "gram", "gemv", "psd", "psd-int16", "psd-interleaved"]
+MRI = "a = (-2, -1); sqrt(sum(abs(fftshift(ifft2(ifftshift(k, a)), a)) ** 2, axis=1))"
+JOBS = ["fft", "mri", "gram", "gemv", "psd", "psd-int16", "psd-interleaved"]
 JOBS += ["fft-planes", "fft-int16", "fft-gzip", "fft-spanning"]
 MORE_JOBS = [
     "ragged",
@@ -84,6 +85,9 @@ def write_input(job: str, path: Path, size: int, recordings: int = 16) -> list[s
     if job == "csd":
         write_contiguous(path, "x", (recordings, 8, size // (4 * 8 * recordings)), np.float32)
         return ["csd", f"{path}:/x", "--segment", "1024"]
+    if job == "mri":
+        write_contiguous(path, "k", (size // (8 * 16 * 320 * 320), 16, 320, 320), np.complex64)
+        return ["eval", MRI, f"k={path}:/k"]
     if job == "fft-planes":
         write_contiguous(path, "x", (size // (8 * 320 * 320), 320, 320), np.complex64)
         return ["fft", f"{path}:/x", "--axes", "1,2"]
@@ -159,6 +163,8 @@ class Bench:
         line = f"{job:<13} h5crunch {seconds:6.2f} s"
         if self.has_peer and job not in ("fft-spanning", "psd-interleaved"):
             peer_words = [job, *words[1:]] if job.startswith("ragged") else words
+            if job == "mri":
+                peer_words = [job, words[-1].removeprefix("k=")]
             peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
             line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"

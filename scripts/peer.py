@@ -1,7 +1,12 @@
 #!/usr/bin/python3
-"""The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on all the cores."""
+"""The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on all the cores.
+
+It streams slabs of the first axis, with read_direct into buffers that it reuses. On a GPU those are pinned,
+and one slab is read while the last is computed. On a CPU each thread takes slabs that fit its cache.
+"""
 
 import argparse
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,75 +16,147 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import h5py
+import numpy as np
 
 # What SciPy's workers=-1 means, less the cores that this process may not use.
 CORES = len(os.sched_getaffinity(0))
+GPU_SLAB_BYTES = 64 << 20
+CPU_SLAB_BYTES = 2 << 20
+
+Job = Callable[..., Any]
 
 
-def in_pieces(compute: Callable[..., Any], pieces: int, *batches: Any) -> Any:
+def job_of(arguments: argparse.Namespace) -> Job:
+    """A function of slabs. It imports only what it needs."""
+    if arguments.operation == "gemv":
+        return lambda a, x: (a @ x[..., None])[..., 0]
+    if arguments.operation == "gram":
+        return lambda a: (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
+    if arguments.operation == "psd":
+        if arguments.gpu:
+            from cupyx.scipy.signal import welch
+        else:
+            from scipy.signal import welch
+        return lambda x: welch(x, nperseg=arguments.segment)[1]
+    if arguments.gpu:
+        from cupy import fft
+
+        in_place = {}
+    else:
+        from scipy import fft
+
+        in_place = {"overwrite_x": True}
+    if arguments.operation == "fft":
+        return lambda x: fft.fftn(x, axes=[int(axis) for axis in arguments.axes.split(",")], **in_place)
+
+    def mri(k: Any) -> Any:
+        """The last shift comes after the sum over the coils, where it is cheap."""
+        coils = fft.ifft2(fft.ifftshift(k, (-2, -1)), **in_place)
+        return fft.fftshift((abs(coils) ** 2).sum(axis=1) ** 0.5, (-2, -1))
+
+    return mri
+
+
+def as_working_type(slab: Any, stored: np.dtype[Any]) -> Any:
+    if stored.names is not None:
+        return slab.astype(np.float32).view(np.complex64)
+    return slab.astype(np.float32) if stored.kind == "i" else slab
+
+
+def numbers_of(slab: Any) -> Any:
+    """Complex integers as plain ones, so that they cross the bus as they are stored."""
+    return slab.view(slab.dtype[0]) if slab.dtype.names else slab
+
+
+class Slabs:
+    """Cuts the inputs along their first axis, and joins the results."""
+
+    def __init__(self, inputs: list[Any], output: Any, slab_bytes: int) -> None:
+        first = inputs[0]
+        self.inputs, self.output, self.count = inputs, output, len(first)
+        grain = first.chunks[0] if first.chunks else 1
+        self.rows = max(1, slab_bytes // (first.nbytes // self.count) // grain) * grain
+        self.starts = range(0, self.count, self.rows)
+
+    def buffers(self, allocate: Callable[..., Any]) -> list[Any]:
+        return [allocate((self.rows, *dataset.shape[1:]), dataset.dtype) for dataset in self.inputs]
+
+    def read(self, start: int, buffers: list[Any]) -> list[Any]:
+        rows = min(self.rows, self.count - start)
+        for dataset, buffer in zip(self.inputs, buffers, strict=True):
+            dataset.read_direct(buffer, np.s_[start : start + rows], np.s_[:rows])
+        return [numbers_of(buffer[:rows]) for buffer in buffers]
+
+    def compute(self, job: Job, slabs: list[Any]) -> Any:
+        return job(*map(as_working_type, slabs, (dataset.dtype for dataset in self.inputs)))
+
+    def write(self, start: int, result: Any) -> None:
+        dataset = self.output.require_dataset("result", (self.count, *result.shape[1:]), result.dtype)
+        dataset.write_direct(np.ascontiguousarray(result), dest_sel=np.s_[start : start + len(result)])
+
+
+def stream_on_cpu(job: Job, slabs: Slabs) -> None:
     """NumPy and SciPy release the interpreter's lock while they compute."""
-    import numpy as np
+
+    def take_turns(thread: int) -> None:
+        buffers = slabs.buffers(np.empty)
+        for start in slabs.starts[thread::CORES]:
+            slabs.write(start, slabs.compute(job, slabs.read(start, buffers)))
 
     with ThreadPoolExecutor(CORES) as threads:
-        return np.concatenate(list(threads.map(compute, *(np.array_split(b, pieces) for b in batches))))
+        list(threads.map(take_turns, range(CORES)))
 
 
-def gemv(a: Any, x: Any) -> Any:
-    return (a @ x[..., None])[..., 0]
+def stream_on_gpu(job: Job, slabs: Slabs) -> None:
+    import cupy
+    import cupyx
+
+    def pinned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        return cupyx.empty_pinned(math.prod(shape) * dtype.itemsize, np.uint8).view(dtype).reshape(shape)
+
+    def upload(slab: Any) -> Any:
+        copy = cupy.empty(slab.shape, slab.dtype)
+        copy.set(slab, stream)
+        return copy
+
+    turns = [slabs.buffers(pinned), slabs.buffers(pinned)]
+    loaded = slabs.read(0, turns[0])
+    landing = None
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        for turn, start in enumerate(slabs.starts, 1):
+            result = cupy.ascontiguousarray(slabs.compute(job, [upload(slab) for slab in loaded]))
+            landing = pinned(result.shape, result.dtype) if landing is None else landing[: len(result)]
+            result.get(stream, out=landing, blocking=False)
+            if turn < len(slabs.starts):
+                loaded = slabs.read(slabs.starts[turn], turns[turn % 2])
+            stream.synchronize()
+            slabs.write(start, landing)
 
 
-def gram(a: Any) -> Any:
-    return (a.conj() if a.dtype.kind == "c" else a).swapaxes(-1, -2) @ a
-
-
-def transform_each(address: str, output: str) -> None:
+def transform_each(signals: Any, output: Any) -> None:
     """Variable-length signals. Reading and writing them all at once is the fastest that h5py offers."""
-    import numpy as np
     import scipy.fft
 
-    path, name = address.split(":", 1)
-    with h5py.File(path, "r") as file:
-        signals = file[name][()]
     spectra = np.empty(len(signals), h5py.vlen_dtype(np.complex64))
+    for i, signal in enumerate(signals[()]):
+        spectra[i] = scipy.fft.fft(signal, overwrite_x=True)
+    output.create_dataset("result", spectra.shape, spectra.dtype).write_direct(spectra)
+
+
+def transform_in_a_loop(signals: Any, output: Any) -> None:
+    """The same, with a read and a write for each signal."""
+    import scipy.fft
+
+    spectra = output.create_dataset("result", signals.shape, h5py.vlen_dtype(np.complex64))
     for i, signal in enumerate(signals):
         spectra[i] = scipy.fft.fft(signal, overwrite_x=True)
-    with h5py.File(output, "w") as file:
-        file.create_dataset("result", spectra.shape, spectra.dtype).write_direct(spectra)
-
-
-def transform_in_a_loop(address: str, output: str) -> None:
-    """The same, with a read and a write for each signal."""
-    import numpy as np
-    import scipy.fft
-
-    path, name = address.split(":", 1)
-    with h5py.File(path, "r") as file, h5py.File(output, "w") as out:
-        signals = file[name]
-        spectra = out.create_dataset("result", signals.shape, h5py.vlen_dtype(np.complex64))
-        for i, signal in enumerate(signals):
-            spectra[i] = scipy.fft.fft(signal, overwrite_x=True)
-
-
-def welch(signals: Any, segment: int, on_gpu: bool) -> Any:
-    """A recording at a time for each thread, since segments take many times the memory of their samples."""
-    if on_gpu:
-        import cupy
-        import cupyx.scipy.signal
-
-        return cupy.stack([cupyx.scipy.signal.welch(row, nperseg=segment)[1] for row in signals])
-    import scipy.signal
-
-    return in_pieces(lambda row: scipy.signal.welch(row, nperseg=segment)[1], len(signals), signals)
-
-
-def sync(path: str) -> None:
-    with open(path, "rb") as written:
-        os.fsync(written.fileno())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "ragged", "ragged-loop"])
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "mri", "ragged", "ragged-loop"])
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--segment", type=int, default=256, help="for psd")
@@ -87,43 +164,16 @@ def main() -> None:
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
 
-    if arguments.operation.startswith("ragged"):
-        transform = transform_each if arguments.operation == "ragged" else transform_in_a_loop
-        transform(arguments.inputs[0], arguments.output)
-        sync(arguments.output)
-        return
-    if arguments.gpu:
-        import cupy as xp
-    else:
-        import numpy as xp  # type: ignore[no-redef]
-
-    def read(address: str) -> Any:
-        path, name = address.split(":", 1)
-        with h5py.File(path, "r") as file:
-            stored = file[name][()]
-        if stored.dtype.names is None:
-            return xp.asarray(stored)
-        # Complex integers cross the bus as they are stored.
-        return xp.asarray(stored.view(stored.dtype[0])).astype(xp.float32).view(xp.complex64)
-
-    a = read(arguments.inputs[0])
-    axes = [int(axis) for axis in arguments.axes.split(",")]
-    products: dict[str, Callable[..., Any]] = {"gemv": gemv, "gram": gram}
-    if product := products.get(arguments.operation):
-        operands = [a, *map(read, arguments.inputs[1:])]
-        result = product(*operands) if arguments.gpu else in_pieces(product, CORES, *operands)
-    elif arguments.operation == "psd":
-        result = welch(a, arguments.segment, arguments.gpu)
-    elif arguments.gpu:
-        result = xp.fft.fftn(a, axes=axes)
-    else:
-        import scipy.fft
-
-        result = scipy.fft.fftn(a, axes=axes, overwrite_x=True, workers=CORES)
-
-    with h5py.File(arguments.output, "w") as file:
-        file["result"] = xp.asnumpy(result) if arguments.gpu else result
-    sync(arguments.output)
+    inputs = [h5py.File(path)[name] for path, name in (address.split(":", 1) for address in arguments.inputs)]
+    with h5py.File(arguments.output, "w") as output:
+        if arguments.operation.startswith("ragged"):
+            (transform_each if arguments.operation == "ragged" else transform_in_a_loop)(inputs[0], output)
+        elif arguments.gpu:
+            stream_on_gpu(job_of(arguments), Slabs(inputs, output, GPU_SLAB_BYTES))
+        else:
+            stream_on_cpu(job_of(arguments), Slabs(inputs, output, CPU_SLAB_BYTES))
+    with open(arguments.output, "rb") as written:
+        os.fsync(written.fileno())
 
 
 if __name__ == "__main__":
