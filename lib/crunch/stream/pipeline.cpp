@@ -1,5 +1,7 @@
 #include "crunch/stream/pipeline.hpp"
 
+#include <optional>
+
 #include "crunch/sys/stop.hpp"
 #include "crunch/sys/stopwatch.hpp"
 
@@ -17,15 +19,14 @@ class Pipeline {
     std::unique_lock lock(mutex_);
     post_ready();
     while (running_ > 0 || (!error_ && states_.back().next_slab < slabs_)) {
-      std::size_t stage = 0;
-      while (stage < stages_.size() && !(is_callers(stage) && is_ready(stage))) ++stage;
-      if (stage == stages_.size()) {
+      const std::optional<std::size_t> stage = stage_for_caller();
+      if (!stage) {
         changed_.wait(lock);
         continue;
       }
-      const Index slab = start(stage);
+      const Index slab = start(*stage);
       lock.unlock();
-      execute(stage, slab);
+      execute(*stage, slab, false);
       lock.lock();
     }
     if (error_) std::rethrow_exception(error_);
@@ -46,7 +47,18 @@ class Pipeline {
   };
 
   [[nodiscard]] bool is_callers(std::size_t stage) const {
-    return stages_[stage].runs == Stage::Runs::on_caller || pool_.threads() == 1;
+    return stages_[stage].runs == Stage::Runs::on_caller;
+  }
+
+  /// Its own if that is ready, and else one for which the pool has no thread left.
+  [[nodiscard]] std::optional<std::size_t> stage_for_caller() const {
+    std::optional<std::size_t> found;
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      if (!is_ready(stage)) continue;
+      if (is_callers(stage)) return stage;
+      found = stage;
+    }
+    return found;
   }
 
   [[nodiscard]] bool is_ready(std::size_t stage) const {
@@ -63,15 +75,16 @@ class Pipeline {
     return state.next_slab++;
   }
 
+  /// The last stages go first: their slabs are still in the cache, and they free a slot.
   void post_ready() {
-    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      while (!is_callers(stage) && is_ready(stage)) {
-        pool_.post([this, stage, slab = start(stage)] { execute(stage, slab); });
+    for (std::size_t stage = stages_.size(); stage-- > 0;) {
+      for (; !is_callers(stage) && is_ready(stage) && posted_ + 1 < pool_.threads(); ++posted_) {
+        pool_.post([this, stage, slab = start(stage)] { execute(stage, slab, true); });
       }
     }
   }
 
-  void execute(std::size_t stage, Index slab) {
+  void execute(std::size_t stage, Index slab, bool is_posted) {
     const auto slot = static_cast<int>(slab % std::ssize(slots_));
     StageState& state = states_[stage];
     std::unique_lock lock(mutex_);
@@ -91,6 +104,7 @@ class Pipeline {
     }
     --state.running;
     --running_;
+    if (is_posted) --posted_;
     if (++slots_[slot].next_stage == stages_.size()) slots_[slot] = {.slab = slab + std::ssize(slots_)};
     post_ready();
     changed_.notify_one();
@@ -104,6 +118,8 @@ class Pipeline {
   std::vector<StageState> states_;
   std::vector<Slot> slots_;
   int running_ = 0;
+  /// Those of them that the pool has.
+  int posted_ = 0;
   std::exception_ptr error_;
 };
 
