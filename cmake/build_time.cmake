@@ -19,7 +19,7 @@ function(crunch_unite optimisation)
 endfunction()
 
 # The loops over elements are in the kernels and in these.
-crunch_unite(as_configured crunch_core crunch_sys crunch_references crunch_diff)
+crunch_unite(as_configured crunch_core crunch_sys crunch_references crunch_diff crunch_eigen)
 crunch_unite(-O1 crunch_graph crunch_h5 crunch_stream crunch_host_ops)
 crunch_unite(-Og crunch_job crunch_output crunch_ranks)
 crunch_unite(-O0 crunch_language h5crunch h5crunch-bench crunch-stream-tests)
@@ -30,7 +30,7 @@ if(Kokkos_ENABLE_CUDA)
   set(light as_configured)
 endif()
 crunch_unite(${light} crunch_ops crunch-kernel-tests)
-foreach(folder team fft blas arrays pool ragged spectral filter selection solve)
+foreach(folder team fft blas arrays pool ragged spectral filter selection solve eigen)
   crunch_unite(${light} crunch_${folder}_tests)
 endforeach()
 crunch_unite(as_configured crunch_bench_cases)
@@ -40,7 +40,7 @@ if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)
 endif()
 
 set(on_the_team_layer crunch_fft crunch_blas crunch_arrays crunch_pool crunch_ragged crunch_spectral crunch_solve
-  crunch_device crunch_filter crunch_selection)
+  crunch_device crunch_filter crunch_selection crunch_eigen)
 if(Kokkos_ENABLE_CUDA)
   # nvcc has no precompiled headers, and takes ten seconds over Kokkos's. Sources that are in parts stay apart.
   crunch_unite(as_configured crunch_team ${on_the_team_layer})

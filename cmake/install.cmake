@@ -9,14 +9,14 @@ install(FILES scripts/h5crunch.bash RENAME h5crunch
 install(DIRECTORY docs/ TYPE DOC COMPONENT program PATTERN "*.1" EXCLUDE)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
 
-set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve)
+set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve eigen)
 list(TRANSFORM kernel_folders PREPEND crunch_ OUTPUT_VARIABLE kernel_targets)
 add_library(crunch_kernels INTERFACE)
 target_link_libraries(crunch_kernels INTERFACE ${kernel_targets})
 target_include_directories(crunch_kernels INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(crunch_kernels PROPERTIES EXPORT_NAME kernels)
 
-install(TARGETS crunch_kernels ${kernel_targets} crunch_options crunch_kokkos EXPORT crunch COMPONENT kernels)
+install(TARGETS crunch_kernels ${kernel_targets} crunch_lapack crunch_options crunch_kokkos EXPORT crunch COMPONENT kernels)
 foreach(folder IN LISTS kernel_folders)
   install(DIRECTORY lib/crunch/${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels
           FILES_MATCHING PATTERN "*.hpp")

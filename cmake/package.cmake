@@ -16,6 +16,6 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "hdf5-plugin-lzf, hdf5-filter-plugin-b
 set(CPACK_DEBIAN_KERNELS_PACKAGE_NAME libcrunch-dev)
 set(CPACK_DEBIAN_KERNELS_DESCRIPTION "The kernels, as the CMake package crunch, for other Kokkos programs.")
 set(CPACK_DEBIAN_KERNELS_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_KERNELS_PACKAGE_DEPENDS libtrilinos-kokkos-dev)
+set(CPACK_DEBIAN_KERNELS_PACKAGE_DEPENDS "libtrilinos-kokkos-dev, libopenblas-pthread-dev")
 
 include(CPack)

@@ -4,7 +4,7 @@ if(Kokkos_ENABLE_CUDA)
     message(STATUS "h5crunch-bench needs cuFFT, cuBLAS and cuSOLVER, and is left out")
     return()
   endif()
-  set(peer_source peers_cuda.cpp)
+  set(peer_source peers_cuda.cpp eigen_peers_cuda.cpp)
   set(peer_libraries CUDA::cufft CUDA::cublas CUDA::cusolver)
 else()
   pkg_check_modules(peers QUIET IMPORTED_TARGET openblas fftw3 fftw3f)
@@ -12,16 +12,16 @@ else()
     message(STATUS "h5crunch-bench needs FFTW and OpenBLAS, and is left out")
     return()
   endif()
-  set(peer_source peers_cpu.cpp)
+  set(peer_source peers_cpu.cpp eigen_peers_cpu.cpp)
   set(peer_libraries fftw3_threads fftw3f_threads PkgConfig::peers)
 endif()
 
 # Only these sources see Kokkos, and with it the GPU's compiler.
 add_library(crunch_bench_cases STATIC
-  arrays.cpp factorisations.cpp filters.cpp measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp spectra.cpp transforms.cpp
+  arrays.cpp decompositions.cpp factorisations.cpp filters.cpp measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp spectra.cpp transforms.cpp
   ${peer_source})
 target_link_libraries(crunch_bench_cases PRIVATE
-  crunch_arrays crunch_ragged crunch_solve crunch_spectral crunch_filter crunch_selection crunch_kokkoskernels ${peer_libraries})
+  crunch_arrays crunch_eigen crunch_ragged crunch_solve crunch_spectral crunch_filter crunch_selection crunch_kokkoskernels ${peer_libraries})
 # Old KokkosKernels headers bring all of Kokkos's names into view.
 set_source_files_properties(peers_kokkoskernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,41 +1,13 @@
-#include <cublas_v2.h>
 #include <cufftXt.h>
-#include <cusolverDn.h>
 
 #include <bit>
 #include <memory>
 
-#include "crunch/core/error.hpp"
-#include "crunch/team/buffer.hpp"
+#include "cuda_libraries.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
 namespace {
-
-void check(int status, const char* call) {
-  if (status != 0) throw SystemError(std::string(call) + " failed with status " + std::to_string(status));
-}
-
-/// Its default math mode uses no TF32.
-cublasHandle_t blas() {
-  static const cublasHandle_t handle = [] {
-    cublasHandle_t made = nullptr;
-    check(cublasCreate(&made), "cublasCreate");
-    check(cublasSetStream(made, ExecutionSpace().cuda_stream()), "cublasSetStream");
-    return made;
-  }();
-  return handle;
-}
-
-cusolverDnHandle_t solver() {
-  static const cusolverDnHandle_t handle = [] {
-    cusolverDnHandle_t made = nullptr;
-    check(cusolverDnCreate(&made), "cusolverDnCreate");
-    check(cusolverDnSetStream(made, ExecutionSpace().cuda_stream()), "cusolverDnSetStream");
-    return made;
-  }();
-  return handle;
-}
 
 cublasOperation_t operation(char op) {
   return op == 'n' ? CUBLAS_OP_N : (op == 't' ? CUBLAS_OP_T : CUBLAS_OP_C);
@@ -121,15 +93,8 @@ struct Factoring : Routines<T> {
       : reflectors(allocate<Value>(ExecutionSpace(), "bench::reflectors", job.batch * job.columns)),
         pivots(allocate<int>(ExecutionSpace(), "bench::pivots", job.batch * job.rows)),
         findings(allocate<int>(ExecutionSpace(), "bench::findings", job.batch)),
-        matrices(addresses(job.a, job.batch, job.rows * job.columns)),
-        vectors(addresses(job.b != nullptr ? job.b : reflectors.data(), job.batch, job.columns)) {}
-
-  static Buffer<std::uintptr_t> addresses(void* first, Index count, Index distance) {
-    std::vector<std::uintptr_t> all(count);
-    for (Index i = 0; i < count; ++i)
-      all[i] = reinterpret_cast<std::uintptr_t>(static_cast<Value*>(first) + i * distance);
-    return upload(ExecutionSpace(), "bench::addresses", all);
-  }
+        matrices(addresses_of<Value>(job.a, job.batch, job.rows * job.columns)),
+        vectors(addresses_of<Value>(job.b != nullptr ? job.b : reflectors.data(), job.batch, job.columns)) {}
 
   [[nodiscard]] Value** a() const { return reinterpret_cast<Value**>(matrices.data()); }
   [[nodiscard]] Value** b() const { return reinterpret_cast<Value**>(vectors.data()); }

@@ -84,6 +84,12 @@ class Builder {
     items = ceil_div(items, 4);
   }
 
+  /// At a sixteenth of the suite's bytes, since these take many steps for each.
+  void decompositions(const std::string& operation, Index rows, Index columns) {
+    Index& items = add(operation, {rows, columns}, type_).shape[0];
+    items = ceil_div(items, 16);
+  }
+
   /// Arrays of `channels`, each of 2^19 samples on a GPU.
   void spectrum(const std::string& operation, Index channels, Index segment, bool time_last) {
     const Index samples = std::max(segment, options_.bytes >> 11);
@@ -331,6 +337,32 @@ std::vector<Suite> matrix_suites() {
   return all;
 }
 
+std::vector<Suite> decomposition_suites() {
+  const std::vector<Type> both{real_single, complex_single};
+  const auto orders = [](const std::string& operation, Index least, Index most, Index step) {
+    return [=](Builder& b) {
+      for (Index n = least; n < most; n += step) b.decompositions(operation, n, n);
+      b.decompositions(operation, most, most);
+    };
+  };
+  const auto tall = [](const std::string& operation, const Shape& heights) {
+    return [=](Builder& b) {
+      for (const Index rows : heights) {
+        for (const Index columns : {3, 8, 13, 21, 32}) b.decompositions(operation, rows, columns);
+      }
+    };
+  };
+  return {{"eigh-small", both, orders("eigh", 3, 32, 1)},
+          {"eigh-large", both, orders("eigh", 33, 128, 8)},
+          {"eigh-cpu", both, orders("eigh", 3, 16, 1)},
+          {"svd-small", both, orders("svd", 3, 32, 1)},
+          {"svd-large", both, orders("svd", 33, 64, 5)},
+          {"svd-tall", both, tall("svd", {64, 256, 1024})},
+          {"svd-cpu", both, orders("svd", 3, 16, 1)},
+          {"lstsq-tall", both, tall("lstsq", {32, 100, 256, 1024})},
+          {"lstsq-cpu", both, orders("lstsq", 3, 16, 1)}};
+}
+
 std::vector<Suite> array_suites() {
   const std::vector<Type> all{all_types.begin(), all_types.end()};
   const auto reduce = [](const std::string& function) {
@@ -382,7 +414,7 @@ std::vector<Suite> array_suites() {
 std::vector<Suite> suites() {
   std::vector<Suite> all;
   for (const auto& group : {transform_suites(), product_suites(), spectral_suites(), signal_suites(),
-                            matrix_suites(), array_suites()}) {
+                            matrix_suites(), decomposition_suites(), array_suites()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

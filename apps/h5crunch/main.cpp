@@ -17,7 +17,8 @@ std::vector<Command> all_commands() {
   commands.insert(commands.begin(), eval_command());
   commands.insert(commands.end(),
                   {gemv_command(), gram_command(), matmul_command(), cholesky_command(), solve_command(),
-                   qr_command(), info_command(), generate_command(), merge_command(), diff_command()});
+                   qr_command(), eigh_command(), svd_command(), lstsq_command(), info_command(),
+                   generate_command(), merge_command(), diff_command()});
   return commands;
 }
 

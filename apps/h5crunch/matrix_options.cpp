@@ -32,6 +32,19 @@ ops::MatrixOp op_of(const Arguments& arguments, const std::string& name) {
   return arguments.choice<ops::MatrixOp>(name, {{"n", none}, {"t", transpose}, {"c", conjugate_transpose}});
 }
 
+Options right_side_options() {
+  return {{"B", "", "The address of the right-hand sides: matrices, or vectors if it has fewer axes than A"},
+          {"--vectors", "", "B holds vectors, along its last axis"},
+          {"--matrices", "", "B holds matrices, even if it has fewer axes than A"}};
+}
+
+std::optional<bool> vectors_said(const Arguments& arguments) {
+  if (arguments.has("--vectors") && arguments.has("--matrices"))
+    throw InputError("--vectors and --matrices exclude each other");
+  if (!arguments.has("--vectors") && !arguments.has("--matrices")) return std::nullopt;
+  return arguments.has("--vectors");
+}
+
 Option ridge_option() {
   return {"--ridge", "R", "First add R times the mean of A's diagonal to that diagonal (default: 0)"};
 }

@@ -16,6 +16,10 @@ namespace crunch::app {
 [[nodiscard]] Option op_option(const std::string& name, const std::string& operand);
 [[nodiscard]] ops::MatrixOp op_of(const Arguments& arguments, const std::string& name);
 
+/// B, and the flags that say whether it holds vectors.
+[[nodiscard]] Options right_side_options();
+[[nodiscard]] std::optional<bool> vectors_said(const Arguments& arguments);
+
 [[nodiscard]] Option ridge_option();
 [[nodiscard]] double ridge_of(const Arguments& arguments);
 

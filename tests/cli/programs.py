@@ -9,6 +9,13 @@ import numpy as np
 from program import names, report
 from scipy import signal
 
+CLIMATE = """
+anomaly = nan_to_num(x - nanmean(x, axis=0))
+rows = moveaxis(anomaly, 1, -1).reshape(-1, x.shape[1])
+covariance = rows.T @ rows / (len(rows) - 1)
+design = stack([ones(len(x)), arange(len(x))], axis=1)
+trend = lstsq(design, x.reshape(len(x), -1))[0][1].reshape(x.shape[1:])
+"""
 PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
 FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert istft lfilter oaconvolve
     periodogram resample_poly spectrogram stft upfirdn welch"""
@@ -54,6 +61,7 @@ def namespace():
         "csm": csm,
         "qr": positive_qr,
         "solve": solve,
+        "svdvals": lambda x: np.linalg.svd(x, compute_uv=False),
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}
     windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}
     return (

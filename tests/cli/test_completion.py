@@ -18,7 +18,7 @@ def completions(line):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("h5crunch s", ["spectrogram", "solve"]),
+        ("h5crunch s", ["spectrogram", "solve", "svd"]),
         ("h5crunch psd in.h5 --o", ["--overlap", "--output"]),
         ("h5crunch fft in.h5 --ax", ["--axes", "--axis"]),
         ("h5crunch solve a b --assume ", ["general", "positive"]),

@@ -73,7 +73,9 @@ def run_in_order(lines):
         assert not output or output.exists()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/clusters.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/commands.md", "docs/clusters.md", "docs/decompositions.md"]
+)
 def test_the_commands_of_a_page_run(page):
     lines = re.findall(
         r"^    ((?:[ms]\w*run .*)?h5crunch(?:-plot)? .*)$", (ROOT / page).read_text(), re.MULTILINE

@@ -99,6 +99,13 @@ CASES = {
         solve(z[..., :5] + 6 * eye(5), x[0]); solve(x[..., :5] + 6 * eye(5), v[:5])
         inv(z[..., :5] + 6 * eye(5)); qr(z.mT)[0]; np.linalg.qr(x.mT, "r") ** 2
     """,
+    "eigenproblems": """
+        eigh(z[..., :5])[0]; abs(np.linalg.eigh(x[..., 1:], "U")[1]); eigvalsh(z[..., :5], UPLO="U")
+        svd(z, False)[1]; abs(svd(x.mT, full_matrices=False)[0]); abs(svd(z[..., :5])[2]); svdvals(z)
+        svd(x, compute_uv=False); pinv(z); pinv(x.mT, 0.3); lstsq(z[0].T, v)[0]; lstsq(z[0].T, v)[1]
+        lstsq(x[0].T, z[1].T)[1]; lstsq(x[0], z[1], rcond=0.3)[0]; lstsq(x[0], z[1], 0.3)[2]
+        lstsq(x[0], z[1])[3]
+    """,
 }
 
 

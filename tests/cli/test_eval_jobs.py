@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray
 from program import HAS_MPI, assert_same_bits, load, noise, refused, report, run, save, seeds
-from programs import assert_agrees, command_for, results
+from programs import CLIMATE, assert_agrees, command_for, results
 
 MRI = """
 axes = (-2, -1)
@@ -21,18 +21,20 @@ f, S = csm(x, fs, nperseg=32)
 loaded = S + 1e-3 * trace(S, axis1=-2, axis2=-1).real[:, None, None] * eye(S.shape[-1])
 delay_and_sum = einsum("fig,fij,fjg->fg", conj(a), S, a).real
 mvdr = 1 / sum(conj(a) * solve(loaded, a), axis=1).real
+w, v = eigh(S)
+music = 1 / sum(abs(v[..., :-1].conj().mT @ a) ** 2, axis=1)
 """
 CORRELATOR = """
 frames = sliding_window_view(x, 256, axis=-1)[:, ::64] * h
 spectra = fft(frames.reshape(len(x), -1, 4, 64).sum(axis=2)).transpose(2, 1, 0)
 spectra.conj().mT @ spectra
 """
-CLIMATE = """
-anomaly = nan_to_num(x - nanmean(x, axis=0))
-rows = moveaxis(anomaly, 1, -1).reshape(-1, x.shape[1])
-covariance = rows.T @ rows / (len(rows) - 1)
+# The phase of a virtual coil is free.
+COMPRESSION = """
+flat = solve(cholesky(cov(noise)), k.reshape(k.shape[0], k.shape[1], -1))
+w, v = eigh(flat @ flat.conj().mT)
+abs(v[..., ::-1][..., :2].conj().mT @ flat).reshape(k.shape[0], 2, k.shape[2], k.shape[3])
 """
-WHITENING = "solve(cholesky(cov(noise)), k.reshape(k.shape[0], k.shape[1], -1))"
 CENTRING = "x - mean(x, axis=0)"
 
 JOBS = {
@@ -44,8 +46,8 @@ JOBS = {
         1,
     ),
     "correlator": (CORRELATOR, {"x": ((2, 1_500_000), "f4"), "h": ((256,), "f4")}, "24M", 1),
-    "climate": (CLIMATE, {"x": ((6000, 5, 40), "f4")}, "1M", 2),
-    "whitening": (WHITENING, {"noise": ((4, 3000), "c8"), "k": ((600, 4, 10, 12), "c8")}, "512K", 1),
+    "climate": (CLIMATE, {"x": ((6000, 5, 40), "f4")}, "4M", 3),
+    "compression": (COMPRESSION, {"noise": ((4, 3000), "c8"), "k": ((600, 4, 10, 12), "c8")}, "512K", 1),
     "centring": (CENTRING, {"x": ((5000, 300), "f4")}, "1M", 2),
 }
 
@@ -56,6 +58,9 @@ def job(name):
         key: noise(*value, seed=len(key)) if isinstance(value, tuple) else value
         for key, value in shapes.items()
     }
+    if name == "beamformer":
+        # Without a source, nothing would determine the first eigenvector.
+        inputs["x"] += inputs["x"][0]
     return text, inputs, memory, passes
 
 

@@ -83,6 +83,7 @@ def test_a_program_keeps_the_axes_that_come_through(x, program, oracle):
         ("gemv in.nc:/x 'in.nc:/x[:,:,0]'", "time lat site"),
         ("qr in.nc:/x", "time lat site level"),
         ("solve 'in.nc:/x[:,:,:2]' 'in.nc:/x[:,:,1:,0]' --vectors", "time lat level"),
+        ("lstsq in.nc:/x 'in.nc:/x[...,0]' --vectors", "time lat level"),
         ("psd in.nc:/x --axis time --segment 8 --average median", "result_frequency lat site level"),
         ("filter in.nc:/x --axis time --band ,0.2 --order 4", "time lat site level"),
         ("rfft in.nc:/x --axes lat,time --keep abs", "result_time_frequency result_lat_frequency site level"),

@@ -60,6 +60,16 @@ def test_a_matrix_is_an_image_with_its_first_row_on_top():
     np.testing.assert_array_equal(cells(plot), load()[0])
 
 
+@pytest.mark.parametrize(
+    ("command", "label", "scale"), [("svd", "singular value", "log"), ("eigh", "eigenvalue", "linear")]
+)
+def test_values_are_a_line_for_each_matrix(command, label, scale):
+    save("in.h5", noise((20, 12, 12)))
+    (plot,) = draw(f"{command} in.h5")
+    assert (plot.get_ylabel(), plot.get_yscale(), len(plot.lines)) == (label, scale, 8)
+    np.testing.assert_array_equal(plot.lines[2].get_ydata(), load()[2])
+
+
 def test_ragged_items_are_a_line_each():
     save("in.h5", noise(30))
     save("in.h5", [0, 10, 10, 30], "offsets")

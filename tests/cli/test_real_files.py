@@ -1,6 +1,7 @@
 """Files from other people's instruments and programs, in the folder that H5CRUNCH_REAL_DATA names."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import netCDF4
 import numpy as np
 import pytest
 from program import assert_close, compute, load, refused, report, run, wide
-from programs import by_python
+from programs import CLIMATE, by_python
 from spectra import assert_agrees, by_scipy
 
 FOLDER = Path(os.environ.get("H5CRUNCH_REAL_DATA", "missing")).resolve()
@@ -160,6 +161,22 @@ def test_mri_readouts_are_ragged_pairs_in_a_field():
         readouts = file["dataset/data"]["data"]
     for result, readout in zip(load(), readouts, strict=True):
         assert_close(result, np.fft.fftshift(np.fft.ifft(np.fft.ifftshift(wide(readout.view("c8"))))))
+
+
+@gpu
+def test_a_climate_record_has_its_covariance_and_a_trend_wherever_it_has_no_gap():
+    x = values("cmip6-nitrogen.nc:/noy")
+    x[x > 1e19] = np.nan
+    assert (
+        report(f"eval {shlex.quote(CLIMATE)} x={FOLDER}/cmip6-nitrogen.nc:/noy --verify -o out.h5")["failed"]
+        == 0
+    )
+    expected = by_python(CLIMATE, {"x": x})
+    assert 0 < np.isnan(expected["trend"]).sum() < 200
+    for name in ["covariance", "trend"]:
+        np.testing.assert_allclose(
+            load(name=name), expected[name], atol=1e-5 * np.nanmax(abs(expected[name]))
+        )
 
 
 def test_a_climate_file_keeps_its_variables_when_a_spectrum_is_appended():

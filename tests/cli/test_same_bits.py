@@ -22,6 +22,9 @@ JOBS = [
     ("cholesky in.h5:/a", [(301, 30, 30)], "f8", "300K"),
     pytest.param("solve in.h5:/a in.h5:/x", [(1000, 9, 9), (1000, 9)], "f4", "100K", marks=gpu),
     pytest.param("qr in.h5:/a", [(101, 300, 6)], "c8", "400K", marks=gpu),
+    pytest.param("eigh in.h5:/a", [(501, 7, 7)], "c8", "100K", marks=gpu),
+    ("svd in.h5:/a", [(5, 210, 200)], "f4", "4M"),
+    pytest.param("lstsq in.h5:/a in.h5:/x", [(501, 20, 4), (501, 20)], "f4", "100K", marks=gpu),
 ]
 
 

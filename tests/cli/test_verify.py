@@ -16,6 +16,11 @@ COMMANDS = [
     "cholesky in.h5:/positive",
     "solve in.h5:/a in.h5:/x",
     "qr in.h5:/a",
+    "eigh in.h5:/a",
+    "eigh in.h5:/a --values-only",
+    "svd in.h5:/a",
+    "svd in.h5:/a --values-only",
+    "lstsq in.h5:/positive in.h5:/x",
 ]
 
 

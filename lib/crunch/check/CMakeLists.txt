@@ -3,8 +3,8 @@ add_library(crunch_reference_product STATIC reference_product.cpp)
 target_link_libraries(crunch_reference_product PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
 
 add_library(crunch_references STATIC
-  direct_filter.cpp direct_spectra.cpp direct_transform.cpp elements.cpp fourier_sums.cpp matrices.cpp products.cpp)
-target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product)
+  decompositions.cpp direct_filter.cpp direct_spectra.cpp direct_transform.cpp elements.cpp fourier_sums.cpp matrices.cpp products.cpp)
+target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product ${openblas_LINK_LIBRARIES})
 
 add_library(crunch_diff STATIC compare.cpp diff.cpp)
 target_link_libraries(crunch_diff PUBLIC crunch_h5)

@@ -61,13 +61,11 @@ Index affordable_width(const ItemArray& a) {
   return std::clamp<Index>((1 << 22) / std::max<Index>(element_count(a.shape), 1), 1, 16);
 }
 
-double tolerance_of(bool is_double) { return is_double ? 1e-12 : 5e-5; }
-
 }  // namespace
 
 Deviation check_product(const ItemArray& a, const ItemArray& b, const Epilogue& epilogue) {
   const Index width = affordable_width(a);
-  Deviation deviation{.tolerance = tolerance_of(epilogue.is_double)};
+  Deviation deviation{.tolerance = residual_tolerance(epilogue.is_double)};
   const auto compare = [&](const Region& place, const Values& product) {
     const Values added =
         epilogue.addend ? outer_columns(*epilogue.addend, width).values(place) : Values(place.size());
@@ -84,7 +82,7 @@ Deviation check_product(const ItemArray& a, const ItemArray& b, const Epilogue& 
 
 Deviation check_residual(const ItemArray& a, const ItemArray& b, const ItemArray& exact, bool is_double) {
   const Index width = affordable_width(a);
-  Deviation deviation{.tolerance = tolerance_of(is_double)};
+  Deviation deviation{.tolerance = residual_tolerance(is_double)};
   const auto compare = [&](const Region& place, const Values& product) {
     const Values wanted = outer_columns(exact, width).values(place);
     for (Index i = 0; i < place.size(); ++i) deviation.add(product[i], wanted[i]);
@@ -110,7 +108,7 @@ Deviation check_gram(const ItemArray& a, const GramForm& form, const Epilogue& e
     if (i > j || !form.has_lower) return entry(i, j);
     return is_hermitian ? conj(entry(j, i)) : entry(j, i);
   };
-  Deviation deviation{.tolerance = tolerance_of(epilogue.is_double),
+  Deviation deviation{.tolerance = residual_tolerance(epilogue.is_double),
                       .scale = Deviation::square(epilogue.alpha) * rows.a_norm * rows.b_norm};
   for (Index e = 0; e < n * n; ++e) {
     const Index i = e / n;

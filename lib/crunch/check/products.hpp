@@ -7,6 +7,8 @@
 // The exact values of matrix products. Their error is relative to the product of the operands' norms.
 namespace crunch::check {
 
+[[nodiscard]] constexpr double residual_tolerance(bool is_double) { return is_double ? 1e-12 : 5e-5; }
+
 /// What is added to a product: `out = alpha * product + beta * addend`.
 struct Epilogue {
   c128 alpha{1, 0};

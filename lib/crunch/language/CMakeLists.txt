@@ -2,5 +2,5 @@ add_library(crunch_language STATIC
   arrays.cpp axis_arguments.cpp builder.cpp constants.cpp einsum.cpp elementwise.cpp evaluator.cpp functions.cpp
   fusion.cpp object.cpp product.cpp program.cpp reduce.cpp syntax.cpp tokens.cpp
   table/algebra.cpp table/elementwise.cpp table/makers.cpp table/reductions.cpp table/shapes.cpp table/transforms.cpp
-  table/istft.cpp table/signals.cpp table/spectra.cpp)
+  table/eigen.cpp table/istft.cpp table/signals.cpp table/spectra.cpp)
 target_link_libraries(crunch_language PUBLIC crunch_ops)

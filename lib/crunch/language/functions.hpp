@@ -39,6 +39,7 @@ struct Chapter {
 [[nodiscard]] Chapter spectra_chapter();
 [[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter algebra_chapter();
+[[nodiscard]] Chapter eigen_chapter();
 
 /// By name. A function that differs between modules is there again as, say, "linalg.trace".
 [[nodiscard]] const std::map<std::string, Definition>& definitions();

@@ -1,9 +1,10 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
-add_library(crunch_host_ops STATIC coefficients.cpp filter_design.cpp frequency_axes.cpp named_window.cpp operands.cpp recording.cpp window.cpp)
+add_library(crunch_host_ops STATIC coefficients.cpp filter_design.cpp frequency_axes.cpp named_window.cpp operands.cpp recording.cpp
+  right_sides.cpp window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
   cholesky.cpp elementwise.cpp gemv.cpp gram.cpp makers.cpp matmul.cpp qr.cpp ragged.cpp reduction.cpp shapes.cpp solve.cpp
-  filter.cpp selection.cpp spectra.cpp table.cpp transform.cpp)
+  eigen.cpp filter.cpp lstsq.cpp selection.cpp spectra.cpp table.cpp transform.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral
-  crunch_filter crunch_selection)
+  crunch_eigen crunch_filter crunch_selection)

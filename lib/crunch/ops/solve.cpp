@@ -1,61 +1,18 @@
 #include "crunch/ops/solve.hpp"
 
 #include "crunch/ops/launcher_kernel.hpp"
+#include "crunch/ops/right_sides.hpp"
 #include "crunch/solve/solve.hpp"
 
 namespace crunch::ops {
 namespace {
 
-/// Whether B suits A if each of its items has so many `axes`, of which `rows` runs along A's rows.
-bool suits(const Items& a, const Value& b, Index axes, Index rows) {
-  return std::ssize(b.shape) >= axes && b.shape.end()[rows] == a.extent(0) &&
-         broadcast(a.batch(), {b.shape.begin(), b.shape.end() - axes});
-}
-
-/// NumPy 1 takes a B with fewer axes than A for vectors, and NumPy 2 only one with a single axis.
-bool holds_vectors(const Items& a, const Value& b, bool column_major, Messages& messages) {
-  if (b.shape.size() >= a.shape.size()) return false;
-  const bool suits_as_vectors = suits(a, b, 1, -1);
-  const bool suits_as_matrices = suits(a, b, 2, column_major ? -1 : -2);
-  if (suits_as_vectors && suits_as_matrices) {
-    messages.warn(b.description() + ", and is taken for vectors, where NumPy 2 would take matrices; " +
-                  messages.option("vectors") + " says that this is meant, and " +
-                  messages.option("matrices") + " takes matrices");
-  }
-  return suits_as_vectors || !suits_as_matrices;
-}
-
-Items right_hand_sides(const Items& a, const Value& value, const SolveSettings& settings,
-                       Messages& messages) {
-  const bool vectors =
-      settings.vectors ? *settings.vectors : holds_vectors(a, value, settings.column_major, messages);
-  Items b =
-      vectors ? vectors_of(value, messages) : matrices_of(value, {-2, -1}, settings.column_major, messages);
-  if (b.extent(0) == a.extent(0)) return b;
-  const std::string n = std::to_string(a.extent(0));
-  throw InputError(a.description() + ", so " + b.name + " must hold " +
-                   (vectors ? "vectors of length " + n : "matrices of " + n + " rows") + "; its shape is " +
-                   to_string(b.shape) +
-                   (vectors ? "" : "; with " + messages.option("vectors") + ", its last axis holds vectors"));
-}
-
-/// A vector is a matrix of one column.
-template <class T>
-Strided<T> as_matrices(Strided<T> array, const Items& items) {
-  if (items.axes.size() == 1) {
-    array.shape.push_back(1);
-    array.strides.push_back(1);
-  }
-  return array;
-}
-
 /// Several systems may have one matrix.
 struct BySystemsAndMatrices {
   const graph::Binding* a;
-  Index n;
 
   std::array<Index, 2> operator()(const Region& slab) const {
-    return {graph::items_in(slab), a->part(slab).size() / std::max<Index>(n * n, 1)};
+    return {graph::items_in(slab), matrices_in(*a, slab)};
   }
 };
 
@@ -63,7 +20,7 @@ class SolveNode final : public graph::Node {
  public:
   SolveNode(const Value& a, const Value& b, const SolveSettings& settings, Messages& messages)
       : a_(square_matrices(a, settings.column_major, messages)),
-        b_(right_hand_sides(a_, b, settings, messages)),
+        b_(right_hand_sides(a_, b, settings.vectors, settings.column_major, messages)),
         type_(graph::promoted(a.type, b.type)),
         options_{.n = a_.extent(0),
                  .columns = b_.axes.size() == 2 ? b_.extent(1) : 1,
@@ -82,7 +39,7 @@ class SolveNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Solve>(*this, type_, BySystemsAndMatrices{grid_.operands.data(), options_.n}, options_);
+    return kernel_of<Solve>(*this, type_, BySystemsAndMatrices{grid_.operands.data()}, options_);
   }
 
   template <class T>

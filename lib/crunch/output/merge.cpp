@@ -50,8 +50,9 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
     const h5::Array source({shard.file, shard.datasets[dataset].path, ""});
     if (&shard == shards.data()) {
       array.type = source.element().working_type();
-      const bool is_whole =
-          source.element().number != Number::floating && shard.datasets[0].report.contains("program");
+      const bool may_be_whole =
+          shard.datasets[0].report.contains("program") || shard.datasets[dataset].path.ends_with("_rank");
+      const bool is_whole = may_be_whole && source.element().number != Number::floating;
       if (is_whole) array.kind = source.element().width == 1 ? Kind::boolean : Kind::integer;
     }
     const Region place{shard.fact<Shape>("shard_start", dataset), source.shape()};

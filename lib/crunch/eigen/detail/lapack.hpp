@@ -1,0 +1,50 @@
+#pragma once
+
+// LAPACK's divide-and-conquer drivers, for column-major matrices in f32, f64, c64 or c128.
+
+#include "crunch/core/scalar.hpp"
+
+namespace crunch::eigen::lapack {
+
+/// OpenBLAS's own threads would change bits. This holds for the whole process.
+void use_one_thread();
+
+/// `syevd` or `heevd`.
+template <class T>
+class HermitianDriver {
+ public:
+  HermitianDriver(int n, bool has_vectors);
+
+  [[nodiscard]] Index work_elements() const;
+
+  /// Reads the lower triangle of `a`, and overwrites it with the vectors. Returns whether it converged.
+  bool operator()(T* a, int pitch, Real<T>* values, T* work) const;
+
+ private:
+  int n_;
+  char job_;
+  int elements_ = -1;
+  int reals_ = -1;
+  int integers_ = -1;
+};
+
+/// `gesdd`, for no more columns than rows.
+template <class T>
+class SvdDriver {
+ public:
+  SvdDriver(int rows, int n, bool has_vectors);
+
+  [[nodiscard]] Index work_elements() const;
+
+  /// Destroys `a`, whose pitch `u` shares. Returns whether it converged.
+  bool operator()(T* a, int pitch, Real<T>* values, T* u, T* vh, int vh_pitch, T* work) const;
+
+ private:
+  int rows_;
+  int n_;
+  char job_;
+  int elements_ = -1;
+  Index reals_ = 0;
+};
+
+}  // namespace crunch::eigen::lapack

@@ -1,0 +1,42 @@
+#include "crunch/eigen/eigh.hpp"
+
+#include "crunch/eigen/detail/fill.hpp"
+#include "crunch/eigen/detail/host_copies.hpp"
+#include "crunch/eigen/detail/tasks.hpp"
+#include "crunch/team/profiling.hpp"
+
+namespace crunch {
+
+template <class T>
+Eigh<T>::Eigh(const EighOptions& options, const Machine& machine)
+    : runner_(plan_eigh(options.n, options.has_vectors, eigen::type_of<T>, machine.with_large_scratch()),
+              machine) {}
+
+template <class T>
+void Eigh<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
+                         const Strided<Real<T>>& values, const Strided<T>& vectors,
+                         const Strided<Outcome>& outcomes) const {
+  const ProfilingRegion region("crunch::Eigh");
+  const EigenPlan& plan = runner_.plan();
+  if (plan.n == 0) return eigen::launch_fill(space, outcomes, Outcome::done);
+  const int count = static_cast<int>(values.shape.back());
+  const Shape unused(outcomes.shape.size(), 0);
+  eigen::HostCopies copies(space, plan);
+  eigen::EighTask<T> task{.a = copies.of(a),
+                          .values = copies.of(values).data,
+                          .value_step = values.strides.back(),
+                          .outcomes = copies.of(outcomes).data,
+                          .kept = {plan.n - count, count}};
+  if (plan.has_vectors) task.vectors = copies.of(vectors);
+  runner_.run(space, task, outcomes.shape,
+              {a.strides, values.strides, plan.has_vectors ? vectors.strides : unused, outcomes.strides,
+               unused, unused});
+  copies.write_back();
+}
+
+template class Eigh<f32>;
+template class Eigh<f64>;
+template class Eigh<c64>;
+template class Eigh<c128>;
+
+}  // namespace crunch

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "crunch/eigen/detail/pseudoinverse.hpp"
+
+namespace crunch {
+
+struct LstsqOptions {
+  Index rows = 0;
+  Index n = 0;
+  /// Of B and X. A vector is one column.
+  Index columns = 1;
+  /// Singular values up to this times the largest count as zero. The default is ε times the longer side.
+  std::optional<double> rcond{};
+  /// Whether systems share their matrices, which are then factored once. Any strides give the right result
+  /// either way; this picks the method, and with it the order of arithmetic.
+  bool shares_matrices = false;
+};
+
+/// Where `Lstsq` writes. `ranks` and `outcomes` have the batch shape of `x`. A failed item has the rank -1.
+template <class T>
+struct LstsqResults {
+  Strided<T> x;
+  Strided<double> ranks;
+  Strided<Outcome> outcomes;
+};
+
+/// The X of least norm that minimises `‖A X - B‖`, for a batch in f32, f64, c64 or c128. A column of B that
+/// is not finite makes that column of X NaN, and is no failure.
+template <class T>
+class Lstsq {
+ public:
+  explicit Lstsq(const LstsqOptions& options, const Machine& machine = this_machine());
+
+  /// What `reserve` allocates, for calls with up to `items` systems that have `matrices` distinct A.
+  [[nodiscard]] Index bytes(Index items, Index matrices) const {
+    return by_svd_ ? by_svd_->bytes(items * columns_, matrices) : 0;
+  }
+  void reserve(const ExecutionSpace& space, Index items, Index matrices);
+
+  /// Queues the solutions. `a` and `b` have the batch shape of X, with a stride of zero where one is
+  /// broadcast.
+  void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
+                  const LstsqResults<T>& results) const;
+
+  /// The same, for an `a` whose distinct matrices are those of the call before. It keeps their factors.
+  void again(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
+             const LstsqResults<T>& results) const;
+
+  [[nodiscard]] std::string describe() const {
+    return by_svd_ ? by_svd_->describe() : "by QR, " + by_qr_->plan().describe();
+  }
+
+ private:
+  Index columns_;
+  double rcond_;
+  /// One of these two.
+  std::optional<eigen::Runner<T>> by_qr_;
+  std::optional<eigen::Pseudoinverse<T>> by_svd_;
+};
+
+/// The default of `LstsqOptions::rcond`.
+[[nodiscard]] inline double usual_rcond(Index rows, Index n, bool is_double) {
+  return (is_double ? 0x1p-52 : 0x1p-23) * static_cast<double>(std::max(rows, n));
+}
+
+}  // namespace crunch
