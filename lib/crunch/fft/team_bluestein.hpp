@@ -108,9 +108,12 @@ CRUNCH_INLINE void team_fft(const Lanes& lanes, const BluesteinPlan<R, H, W>& pl
   lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
     if (Passes::line(lane) >= count) return;
     const auto output = store(Passes::line(lane));
+    // A loop of its own, so that the chirp's loads don't wait behind the branches of a store.
     Passes::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
-      const Complex<R> bin = points[lane][slot] * read_only(tables.chirp + k);
-      if (k < tables.length) output(k, bin);
+      points[lane][slot] = points[lane][slot] * read_only(tables.chirp + k);
+    });
+    Passes::template for_each_point<0>(lane, [&](int k, int slot) CRUNCH_INLINED {
+      if (k < tables.length) output(k, points[lane][slot]);
     });
   });
 }

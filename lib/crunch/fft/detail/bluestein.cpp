@@ -14,18 +14,25 @@ class BluesteinTransform final : public LineTransform<R> {
       : machine_(machine), tables_(space, length, machine) {}
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    const Plan plan = tables_.plan();
+    using Values = MappedValues<Complex<R>>;
+    const Index length = tables_.plan().tables.length;
     if (is_interleaved(lines)) {
-      launch_lines<Limits>(space, machine_, lines, plan, complex_work(Interleaved<R>(lines), lines));
+      launch(space, lines, Interleaved<R>(lines));
+    } else if (Values::takes(lines, length)) {
+      launch(space, lines, Values::of(lines, length));
     } else {
-      launch_lines<Limits>(space, machine_, lines, plan,
-                           complex_work(Planar<R>::of(lines, plan.tables.length), lines));
+      launch(space, lines, Planar<R>::of(lines, length));
     }
   }
 
  private:
   using Plan = BluesteinPlan<R, H>;
-  using Limits = Bounds<Plan::lanes, Plan::registers>;
+
+  template <class Access>
+  void launch(const ExecutionSpace& space, const Lines<R>& lines, const Access& access) const {
+    launch_lines<Bounds<Plan::lanes, Plan::registers>>(space, machine_, lines, tables_.plan(),
+                                                       complex_work(access, lines));
+  }
 
   Machine machine_;
   BluesteinTables<R, H> tables_;
