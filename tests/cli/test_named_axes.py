@@ -59,6 +59,8 @@ def assert_same_axes(actual, expected):
             "x[:, :, 0, 0] @ x[0, :, :, 0]",
             "(x[:, :, 0, 0].drop_vars('site') * x[0, :, :, 0].drop_vars('time')).sum('lat')",
         ),
+        ("fftshift(ifft(fft(ifftshift(x[:7], 0), axis=0), axis=0), 0).real", "x[:7]"),
+        ("ifft(fft(roll(x, 3, 0), axis=0), axis=0).real", "x.roll(time=3, roll_coords=True)"),
         ("irfft(rfft(x, axis='time'), axis='frequency')", "x"),
         ("ifft2(ifftshift(fftshift(fft2(x, axes=(0, 1)))), axes=(0, 1)).real", "x"),
     ],

@@ -25,6 +25,11 @@ Axis frequencies_of(const Axis& axis, const std::string& name, Index n, Index bi
       spacing ? frequency_unit(axis.spacing_unit()) : "");
 }
 
+/// A `shift` together with entry `i` of `rolls`, if there are any, from 0 to below the `length`.
+Index whole_roll(Index shift, const Shape& rolls, std::size_t i, Index length) {
+  return ((shift + (rolls.empty() ? 0 : rolls[i])) % length + length) % length;
+}
+
 bool holds_frequencies(const Axis& axis) { return axis.name.find("frequency") != std::string::npos; }
 
 }  // namespace
@@ -43,11 +48,12 @@ void name_transformed_axes(const FftOptions& options, const Axes& input, Axes& r
     } else if (from.is_named() && !holds_frequencies(from) && options.transform != Transform::irfft) {
       to = frequencies_of(from, options.axes.size() == 1 ? "frequency" : from.name + "_frequency", n,
                           to.length, options.transform == Transform::rfft && i + 1 == options.axes.size());
-      const Index input_roll = options.centered ? (n + 1) / 2 : 0;
+      const Index input_roll = whole_roll(options.centered ? (n + 1) / 2 : 0, options.input_rolls, i, n);
       if (!is_inverse && n == from.length)
         to.untransformed = std::make_shared<const Axis>(from.rolled(input_roll));
     }
-    if (options.centered || options.shift) to = to.rolled(to.length / 2);
+    const Index shift = options.centered || options.shift ? to.length / 2 : 0;
+    to = to.rolled(whole_roll(shift, options.output_rolls, i, to.length));
   }
 }
 
