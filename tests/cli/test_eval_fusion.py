@@ -14,6 +14,7 @@ INPUTS = {
 }
 
 
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     ("text", "kernels"),
     [

@@ -94,6 +94,8 @@ def random_program(rng):
         "{a} @ {b}.mT / 5",
         "{a} @ {a}.mT / 5",
         "fft({a}, axis={i}, norm='ortho').real",
+        "abs(fftshift(fft(ifftshift({a}, {i}), axis={i}, norm='ortho'), {i}))",
+        "roll(ifft2({a} * {b}[{n}, 0], norm='ortho'), {n}, {i}).imag",
         "sin({a}) / max(abs({b}))",
         "{a}.reshape(-1, 36)[::-1].reshape(24, 24, 24)",
         "where({a} > 0, {a}, 0) + swapaxes({b}, 0, {i})",

@@ -164,6 +164,15 @@ def test_mri_readouts_are_ragged_pairs_in_a_field():
 
 
 @gpu
+def test_a_program_makes_the_image_of_mri_readouts():
+    text = "a = (0, 1); abs(fftshift(ifft2(ifftshift(k, a)), a))"
+    run(f"eval '{text}' k={FOLDER}/mri-ismrmrd.h5:/dataset/data --field data --pairs --verify -o out.h5")
+    with h5py.File(FOLDER / "mri-ismrmrd.h5") as file:
+        k = np.stack(file["dataset/data"]["data"]).view("c8")
+    assert_close(load(), by_python(text, {"k": wide(k)})["result"])
+
+
+@gpu
 def test_a_climate_record_has_its_covariance_and_a_trend_wherever_it_has_no_gap():
     x = values("cmip6-nitrogen.nc:/noy")
     x[x > 1e19] = np.nan
