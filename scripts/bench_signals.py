@@ -86,7 +86,14 @@ def main() -> None:
     arguments, others = parser.parse_known_args()
     peer = Peer(not arguments.cpu)
     for suite in arguments.suite:
-        command = [arguments.bench.resolve(), "--suite", suite, "--json", *others, *["--threads", "1"] * arguments.cpu]
+        command = [
+            arguments.bench.resolve(),
+            "--suite",
+            suite,
+            "--json",
+            *others,
+            *["--threads", "1"] * arguments.cpu,
+        ]
         ratios: dict[str, list[float]] = {}
         for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
             case = json.loads(line)

@@ -147,17 +147,13 @@ class Spectra {
     return result;
   }
 
-  /// Ours is timed in SciPy's order, with the segments of a bin side by side. The peer writes a segment's
-  /// bins side by side, which suits it best.
   [[nodiscard]] Result stft() const {
-    const Index segments = options_.segments();
-    const Array ours(type_.complex(), {items_, channels_, bins_, segments});
+    const Array ours(type_.complex(), {items_, channels_, options_.segments(), bins_});
     Stft<T> plan(options_);
     Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, lines()); })};
-    result.seconds = seconds_of([&] { plan(space_, x_, ours.as<Complex<R>>().transposed()); });
+    result.seconds = seconds_of([&] { plan(space_, x_, ours.as<Complex<R>>()); });
     result.copy_seconds = copy_seconds(stored_.bytes() + ours.bytes());
     const PeerCall transform = peer_transform(transform_job(false));
-    plan(space_, x_, dense(ours.as<Complex<R>>().data, {items_, channels_, segments, bins_}));
     result.peer = best_peer({in_turn("window, " + transform.name, {window(false), transform})}, ours,
                             spectra_, options_.amplitude_scale());
     return result;

@@ -112,8 +112,8 @@ const char* label_of(FilterMethod method, const Machine& machine) {
 
 template <class T>
 void check_method(Random& random, const Filtering<T>& job, FilterMethod method, const Machine& machine,
-                  Index length = 0, int pieces = 1) {
-  const FilterPlan plan = filter_plan_by(method, job.options(), Filtering<T>::type, length, pieces);
+                  Index length = 0, int pieces = 1, int turns = 1) {
+  const FilterPlan plan = filter_plan_by(method, job.options(), Filtering<T>::type, length, pieces, turns);
   CHECK(launches_kernel(label_of(method, machine), [&] { job.check(random, plan, machine); }));
 }
 
@@ -145,6 +145,10 @@ TEST_CASE_TEMPLATE("long filters run in registers, whole or in pieces", T, f32, 
   }
   check_method(random, Filtering<T>(random, longest, longest + 77, 1, 1), FilterMethod::in_registers, machine,
                longest, 3);
+  for (const int pieces : {2, 3}) {
+    const Filtering<T> job(random, 4 * longest, pieces * longest / 2 - 5, 1, pieces - 1);
+    check_method(random, job, FilterMethod::in_registers, machine, longest, pieces, 3);
+  }
 }
 
 TEST_CASE_TEMPLATE("the planned method is right at any size" * doctest::test_suite("sweep"), T, f32, c64) {

@@ -74,12 +74,9 @@ class Recording {
     Stft<T> stft(options_, machine);
     const Buffer<Complex<R>> bins = on_device(poison<Complex<R>>(channels_ * segments * bins_));
     stft.reserve(ExecutionSpace(), channels_ * segments);
-    stft(ExecutionSpace(), samples(false, 0, segments),
-         dense(bins.data(), {channels_, bins_, segments}).transposed());
-    compare(on_host(bins), [&](Index i) {
-      const Index k = i / segments % bins_;
-      return spectra_[i / segments / bins_ * segments + i % segments][k] / std::sqrt(sides(k));
-    });
+    stft(ExecutionSpace(), samples(false, 0, segments), dense(bins.data(), {channels_, segments, bins_}));
+    compare(on_host(bins),
+            [&](Index i) { return spectra_[i / bins_][i % bins_] / std::sqrt(sides(i % bins_)); });
   }
 
  private:

@@ -84,7 +84,7 @@ class FilterCosts {
     if (plan.method == FilterMethod::in_registers) {
       // The longest transform exchanges its parts in turn, and the sums of pieces halve the teams that fit.
       const bool is_longest = plan.length * type_.real().bytes() == 32768;
-      return (4 * bits - 1) * (plan.pieces + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
+      return (4 * bits - 1) * (plan.pieces * plan.turns + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
     }
     if (vectorised_) return 20 + 10 * bits + 20 * std::max(bits - 11, 0.0);
     return bits > 13 ? 1000 + 10 * bits : 850;
@@ -104,30 +104,32 @@ Index lead_of(Index taps, Index length, int pieces) {
 }  // namespace
 
 FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Type type, Index length,
-                          int pieces) {
+                          int pieces, int turns) {
   if (method == FilterMethod::plain || method == FilterMethod::tiled) return {method, 1, options.taps - 1};
-  const Index lead = lead_of(options.taps, length, pieces);
+  const Index lead = turns > 1 ? length / 2 : lead_of(options.taps, length, pieces);
   const Index run = ceil_div(length - lead, options.down);
   // Two runs of a real recording are the parts of one complex transform.
-  const Index runs = type.is_complex ? 1 : 2;
+  const Index runs = turns * (type.is_complex ? Index{1} : 2);
   return {.method = method,
           .block = runs * run,
           .back = pieces * lead,
           .ahead = (runs - 1) * run * options.down + length - lead - 1,
           .length = length,
           .lead = lead,
-          .pieces = pieces};
+          .pieces = pieces,
+          .turns = turns};
 }
 
 FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised) {
   constexpr int most_pieces = 16;
+  constexpr int turns_in_chain = 8;
   // The teams of one remainder write every up-th output, and beyond this hardly one in a sector.
   constexpr int most_tiled_up = 8;
   const FilterCosts costs(options, type, vectorised);
   FilterPlan best = filter_plan_by(FilterMethod::plain, options, type);
-  const auto consider = [&](FilterMethod method, Index length = 0, int pieces = 1) {
+  const auto consider = [&](FilterMethod method, Index length = 0, int pieces = 1, int turns = 1) {
     if (length > 0 && lead_of(options.taps, length, pieces) + options.down > length) return;
-    const FilterPlan plan = filter_plan_by(method, options, type, length, pieces);
+    const FilterPlan plan = filter_plan_by(method, options, type, length, pieces, turns);
     if (costs.of(plan) < costs.of(best)) best = plan;
   };
   if (vectorised ? detail::pack_tile(options, type).fits()
@@ -143,6 +145,10 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
     for (const int length : lengths) consider(FilterMethod::in_registers, length);
     for (int pieces = 2; pieces <= most_pieces; ++pieces)
       consider(FilterMethod::in_registers, lengths.back(), pieces);
+    const Index half = lengths.back() / 2;
+    const Index halves = ceil_div(options.taps, half);
+    if (halves > 1 && halves <= most_pieces && half % options.down == 0)
+      consider(FilterMethod::in_registers, lengths.back(), static_cast<int>(halves), turns_in_chain);
   }
   for (Index length = 256; length <= max_fft_length; length *= 2) consider(FilterMethod::in_memory, length);
   return best;

@@ -48,6 +48,9 @@ struct FilterPlan {
   Index lead = 0;
   /// A filter that is too long for one transform is the sum of `pieces`, each delayed by `lead` more.
   int pieces = 1;
+  /// The successive windows that one team takes. If `lead` is half of `length`, the window that meets piece 0
+  /// in one turn meets piece 1 in the next, and is transformed only once.
+  int turns = 1;
 
   [[nodiscard]] std::string describe() const;
 };
@@ -56,7 +59,8 @@ struct FilterPlan {
 [[nodiscard]] FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised);
 
 /// The plan of one method. `length` and `pieces` are for overlap-save, and must leave room for an output.
+/// Several `turns` need pieces that fit half of `length`, and a `down` that divides it.
 [[nodiscard]] FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Type type,
-                                        Index length = 0, int pieces = 1);
+                                        Index length = 0, int pieces = 1, int turns = 1);
 
 }  // namespace crunch

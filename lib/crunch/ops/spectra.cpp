@@ -141,7 +141,7 @@ class StftNode final : public SpectraNode {
  public:
   StftNode(const Value& x, const SpectraSettings& settings, Messages& messages)
       : SpectraNode(x, settings, messages) {
-    out_ = segments_last();
+    out_ = recording_.in_place_of_time({recording_.options.segments(), recording_.bins()});
     keep_segments(x.type.complex());
   }
 

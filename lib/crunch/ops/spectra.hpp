@@ -10,11 +10,11 @@ namespace crunch::ops {
                                            Messages& messages);
 [[nodiscard]] NodePointer make_csd(const Value& x, const SpectraSettings& settings, Messages& messages);
 
-/// The bins of each segment. As in SciPy, frequency takes the place of time, and segments are a new last
-/// axis.
+/// The bins of each segment, in the order of a spectrogram.
 [[nodiscard]] NodePointer make_stft(const Value& x, const SpectraSettings& settings, Messages& messages);
 
-/// A spectrogram in that order. A median over segments then reads each frequency in one run.
+/// A spectrogram in SciPy's order: frequency takes the place of time, and segments are a new last axis. A
+/// median over segments then reads each frequency in one run.
 [[nodiscard]] NodePointer make_periodograms(const Value& x, const SpectraSettings& settings,
                                             Messages& messages);
 

@@ -37,7 +37,7 @@ template <class T>
 struct BlockOutput {
   T* y;
   Inside wanted;
-  /// The outputs of one window.
+  /// The outputs from the first window to the second.
   int run;
 
   CRUNCH_INLINE void operator()(int j, const Complex<Real<T>>& value) const {

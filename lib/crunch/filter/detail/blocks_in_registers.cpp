@@ -28,6 +28,7 @@ struct HeldBlockKernel {
   Blocks<T> blocks;
   const Complex<R>* responses;
   int pieces;
+  int turns;
   Batch<4> batch;
 
   [[nodiscard]] CRUNCH_INLINE static int number(const Lanes& lanes, const Worker& lane) {
@@ -39,62 +40,83 @@ struct HeldBlockKernel {
     return batch(std::min(number(lanes, lane), batch.count - 1));
   }
 
-  /// Calls `take(lane, slot, bin, response)` for the bins of the window that meets this piece of the filter.
-  template <class Take>
-  CRUNCH_INLINE void transform(const Lanes& lanes, int piece, Points& points, Scratch scratch,
-                               const Take& take) const {
-    Private<const Complex<R>*, max_lanes> response;
+  /// Of the window that begins `shift` samples after the block's first.
+  CRUNCH_INLINE void transform(const Lanes& lanes, int shift, Points& points, Scratch scratch) const {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const FilterAt at = block_of(lanes, lane);
-      const BlockInput<T> input = blocks.input(at, blocks.start(at) - piece * blocks.lead);
-      response[lane] = responses + at[at_taps] + piece * N;
+      const BlockInput<T> input = blocks.input(at, blocks.start(at) + shift);
       Forward::template for_each_point<0>(
           lane, [&](int i, int slot) CRUNCH_INLINED { points[lane][slot] = input(i); });
     });
     Forward::run(lanes, forward, points, scratch);
+  }
+
+  /// Calls `body(lane, slot, product)` for each bin. `product(piece)` is the conjugate of the bin times that
+  /// piece's response, since the inverse transform is the forward one between two conjugations.
+  template <class Body>
+  CRUNCH_INLINE void for_each_bin(const Lanes& lanes, Points& bins, const Body& body) const {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      const Complex<R>* const response = responses + block_of(lanes, lane)[at_taps];
       Forward::template for_each_point<Forward::last>(lane, [&](int k, int slot) CRUNCH_INLINED {
-        take(lane, slot, points[lane][slot], read_only(response[lane] + k));
+        const Complex<R> bin = conj(bins[lane][slot]);
+        body(lane, slot,
+             [&](int piece) CRUNCH_INLINED { return bin * conj(read_only(response + piece * N + k)); });
       });
     });
   }
 
-  CRUNCH_INLINE void store(const Lanes& lanes, Points& points) const {
+  CRUNCH_INLINE void store(const Lanes& lanes, int shift, Points& points) const {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       if (number(lanes, lane) >= batch.count) return;
       const BlockOutput<T> output = blocks.output(block_of(lanes, lane));
       if (blocks.down.value() == 1) {
         Backward::template for_each_point<Backward::last>(lane, [&](int i, int slot) CRUNCH_INLINED {
-          if (i >= blocks.lead) output(i - blocks.lead, conj(points[lane][slot]));
+          if (i >= blocks.lead) output(i - blocks.lead + shift, conj(points[lane][slot]));
         });
       } else {
         Backward::template for_each_point<Backward::last>(lane, [&](int i, int slot) CRUNCH_INLINED {
-          const auto [j, skipped] = blocks.down.divide(i - blocks.lead);
+          const auto [j, skipped] = blocks.down.divide(i - blocks.lead + shift);
           if (i >= blocks.lead && skipped == 0) output(j, conj(points[lane][slot]));
         });
       }
     });
   }
 
-  /// The inverse transform is the forward one between two conjugations.
+  /// `sums` comes with the products of piece 1, unless this is the first turn, and leaves with the next
+  /// turn's.
+  CRUNCH_INLINE void take_turn(const Lanes& lanes, int turn, Points& sums, Scratch scratch) const {
+    Points points{};
+    CRUNCH_ROLLED
+    for (int piece = pieces - 1;; --piece) {
+      if (piece == 1 && turn > 0) continue;
+      transform(lanes.opaque(), (turn - piece) * blocks.lead, points, scratch);
+      if (piece == 0) break;
+      for_each_bin(lanes.opaque(), points,
+                   [&](const Worker& lane, int slot, const auto& product)
+                       CRUNCH_INLINED { sums[lane][slot] = sums[lane][slot] + product(piece); });
+    }
+    for_each_bin(lanes.opaque(), points,
+                 [&](const Worker& lane, int slot, const auto& product) CRUNCH_INLINED {
+                   points[lane][slot] = sums[lane][slot] + product(0);
+                   sums[lane][slot] = product(std::min(pieces - 1, 1));
+                 });
+    Backward::run(lanes.opaque(), backward, points, scratch);
+    store(lanes.opaque(), turn * blocks.lead, points);
+  }
+
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    Points products{};
+    Points points{};
     if constexpr (InPieces) {
       CRUNCH_ROLLED
-      for (int piece = 0; piece < pieces; ++piece) {
-        Points points{};
-        transform(lanes.opaque(), piece, points, scratch,
-                  [&](const Worker& lane, int slot, Complex<R> bin, Complex<R> response) CRUNCH_INLINED {
-                    products[lane][slot] = mul_add(conj(bin), conj(response), products[lane][slot]);
-                  });
-      }
+      for (int turn = 0; turn < turns; ++turn) take_turn(lanes, turn, points, scratch);
     } else {
-      transform(lanes, 0, products, scratch,
-                [&](const Worker& lane, int slot, Complex<R> bin, Complex<R> response)
-                    CRUNCH_INLINED { products[lane][slot] = conj(bin) * conj(response); });
+      transform(lanes, 0, points, scratch);
+      for_each_bin(lanes, points, [&](const Worker& lane, int slot, const auto& product) CRUNCH_INLINED {
+        points[lane][slot] = product(0);
+      });
+      Backward::run(lanes.opaque(), backward, points, scratch);
+      store(lanes.opaque(), 0, points);
     }
-    Backward::run(lanes.opaque(), backward, products, scratch);
-    store(lanes.opaque(), products);
   }
 };
 
@@ -128,6 +150,7 @@ class HeldBlocks final : public Convolver<T> {
                           {options_, plan_, call},
                           responses_.data(),
                           plan_.pieces,
+                          plan_.turns,
                           batch});
     }
   }

@@ -62,6 +62,11 @@ Array spectra_by(decltype(&ops::make_psd) make, const std::string& name, const A
   return builder.call(name, make(builder.value_of(x), settings, builder.messages), {x})[0];
 }
 
+/// With the segments along the last axis. As in SciPy, that is a view.
+Array bins_of(const Array& x, const ops::SpectraSettings& settings) {
+  return moved_axes(spectra_by(ops::make_stft, "stft", x, settings), {settings.axis}, {-1});
+}
+
 Index transform_length(const ops::SpectraSettings& settings) {
   return settings.length.value_or(settings.segment.value());
 }
@@ -134,7 +139,7 @@ class SignalPair {
 
   /// Of the real and the imaginary parts of conj(X) Y, each on its own.
   [[nodiscard]] Array median() const {
-    const Array bins = spectra_by(ops::make_stft, "stft", channels_, settings_);
+    const Array bins = bins_of(channels_, settings_);
     const auto channel = [&](Index i) { return dropped(sliced(bins, bins.rank() - 3, {i, 1}), -3); };
     const Array products = apply(Function::conj, {channel(0)}) * channel(1);
     const auto part = [&](Function function) { return median_of_segments(apply(function, {products})); };
@@ -178,7 +183,7 @@ Object spectrogram(const Given& given) {
       given["mode"],
       {{"'psd'", {}}, {"'complex'", {}}, {"'magnitude'", Function::abs}, {"'angle'", Function::angle}});
   Array spectra = given["mode"].text == "psd" ? spectra_by(ops::make_periodograms, "spectrogram", x, settings)
-                                              : spectra_by(ops::make_stft, "stft", x, settings);
+                                              : bins_of(x, settings);
   if (of_bins) spectra = apply(*of_bins, {spectra});
   return Object::tuple({frequencies_of(x, settings),
                         segment_times(spectra, settings, static_cast<double>(settings.segment.value()) / 2),
@@ -214,7 +219,7 @@ Object stft(const Given& given) {
       given["padded"].is_true() ? (step - (x.extent(axis) + 2 * width - segment) % step) % step : 0;
   x = boundary == "zeros" ? padded(x, axis, width, width + rest)
                           : padded(extended(x, axis, width, boundary), axis, 0, rest);
-  const Array bins = spectra_by(ops::make_stft, "stft", x, settings);
+  const Array bins = bins_of(x, settings);
   const double first = boundary.empty() ? static_cast<double>(segment) / 2 : 0;
   // The node counts its times from the start of the padding.
   Axes axes = given.builder.axes_of(bins);
