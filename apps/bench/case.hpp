@@ -38,6 +38,7 @@ struct Case {
   Index up = 1;
   Index down = 1;
   std::string method = "automatic";
+  bool has_peer = true;
 };
 
 struct PeerResult {

@@ -182,8 +182,7 @@ Result time_filter(const Case& job) {
   result.seconds =
       seconds_of([&] { filter(space, laid_out(x.as<const T>()), shared, laid_out(ours.as<T>())); });
   result.copy_seconds = copy_seconds(x.bytes() + ours.bytes());
-  if (job.up == 1 && job.time_last && job.method == "automatic")
-    result.peer = best_overlap_save<T>(job, x, taps, ours);
+  if (job.up == 1 && job.time_last && job.has_peer) result.peer = best_overlap_save<T>(job, x, taps, ours);
   return result;
 }
 

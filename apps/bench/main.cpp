@@ -85,6 +85,8 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--taps", job.taps)->check(CLI::Range(1, 1 << 22))->group("filter");
   app.add_option("--up", job.up)->check(CLI::Range(1, 1 << 20))->group("filter");
   app.add_option("--down", job.down)->check(CLI::Range(1, 1 << 20))->group("filter");
+  app.add_flag("!--no-peer", job.has_peer, "FFTW takes minutes to plan a suite of long filters")
+      ->group("filter");
   app.add_option("--method", job.method, "The last two need a --length")
       ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "memory"}))
       ->group("filter");
@@ -198,8 +200,11 @@ int run(Arguments arguments) {
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
   const Device device(arguments.threads);
   bool agreed = run(listed, arguments.job.operation, arguments.json);
-  for (const std::string& suite : arguments.suites)
-    agreed = run(suite_cases(suite, arguments.suite), suite, arguments.json) && agreed;
+  for (const std::string& suite : arguments.suites) {
+    std::vector<Case> cases = suite_cases(suite, arguments.suite);
+    for (Case& job : cases) job.has_peer = arguments.job.has_peer;
+    agreed = run(cases, suite, arguments.json) && agreed;
+  }
   if (!agreed) std::cerr << "error: a result differs from the peer's\n";
   return agreed ? 0 : 1;
 }
