@@ -86,7 +86,8 @@ class FilterCosts {
       const bool is_longest = plan.length * type_.real().bytes() == 32768;
       return (4 * bits - 1) * (plan.pieces * plan.turns + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
     }
-    if (vectorised_) return 20 + 10 * bits + 20 * std::max(bits - 11, 0.0);
+    // A pack of long lines outgrows a core's cache.
+    if (vectorised_) return 20 + 10 * bits + (bits > 13 ? 220 : std::max(bits - 11, 0.0) * 40);
     return bits > 13 ? 1000 + 10 * bits : 850;
   }
 
