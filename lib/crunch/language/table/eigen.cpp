@@ -52,30 +52,30 @@ Object svd(const Given& given) {
 /// NumPy's `pinv` and `lstsq` work in double, and their usual cut-offs lie far below single precision.
 Array widened(const Array& a) { return converted(a, {Kind::floating, {true, a.is_complex()}}); }
 
-/// For each place along the other axes, a power of two that takes `a` away from the ends of the range.
-Array safe_factor(const Array& a, const std::vector<int>& axes) {
+/// For each matrix, a power of two that takes it away from the ends of the range.
+Array safe_factor(const Array& a) {
   if (a.size() == 0) return a.builder->constant({}, {}, {c128{1, 0}});
-  const Array peak = reduced(ops::Reduction::max, apply(Function::abs, {a}), {axes, true});
+  const Array peak =
+      reduced(ops::Reduction::max, apply(Function::abs, {a}), {{a.rank() - 2, a.rank() - 1}, true});
   return where(apply(Function::less, {peak, 0x1p-800}), 0x1p300,
                where(apply(Function::less, {0x1p800, peak}), 0x1p-300, 1.0));
 }
 
-/// `A⁺ = V diag(weights) Uᴴ factor`, from nodes that can each be cut.
+/// `A⁺ = left @ right`. Either product with B can be cut into tiles.
 struct InverseFactors {
-  Array factor;
-  Array uh;
-  Array weighted_v;
+  Array left;
+  Array right;
   Array rank;
 };
 
 InverseFactors inverse_factors(const char* name, const Array& a, double rcond) {
-  const Array factor = safe_factor(a, {a.rank() - 2, a.rank() - 1});
+  const Array factor = safe_factor(a);
   const std::vector<Array> factors = singular_factors(name, a * factor, true);
   const Array& s = factors[0];
   const int last = s.rank() - 1;
   const Array is_kept =
       apply(Function::less, {rcond * sliced(s, last, {0, std::min<Index>(s.extent(-1), 1)}), s});
-  return {factor, adjoint_of(factors[1]), adjoint_of(factors[2]) * expanded(where(is_kept, 1 / s, 0.0), -2),
+  return {adjoint_of(factors[2]) * expanded(where(is_kept, 1 / s, 0.0), -2), adjoint_of(factors[1]) * factor,
           sum(is_kept, {{last}}) - apply(Function::isnan, {sum(s, {{last}})})};
 }
 
@@ -95,7 +95,7 @@ Object pinv(const Given& given) {
                        : rtol.is_none()          ? usual
                                                  : cutoff_of(rtol);
   const InverseFactors inverse = inverse_factors("pinv", widened(a), rcond);
-  return converted(product(inverse.weighted_v, inverse.uh) * inverse.factor, a.data);
+  return converted(product(inverse.left, inverse.right), a.data);
 }
 
 /// X and the rank, for matrices in double.
@@ -115,8 +115,7 @@ std::pair<Array, Array> least_squares(const Array& a, const Array& b, double rco
     return {results[0], results[1]};
   }
   const InverseFactors inverse = inverse_factors("lstsq", a, rcond);
-  const Array factor = safe_factor(b, {b.rank() - 2});
-  const Array x = product(inverse.weighted_v, product(inverse.uh, b * factor)) * inverse.factor / factor;
+  const Array x = product(inverse.left, product(inverse.right, b));
   return {x, broadcast_to(inverse.rank, {x.shape().begin(), x.shape().end() - 2})};
 }
 
