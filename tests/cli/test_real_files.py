@@ -169,7 +169,7 @@ def test_a_program_makes_the_image_of_mri_readouts():
     run(f"eval '{text}' k={FOLDER}/mri-ismrmrd.h5:/dataset/data --field data --pairs --verify -o out.h5")
     with h5py.File(FOLDER / "mri-ismrmrd.h5") as file:
         k = np.stack(file["dataset/data"]["data"]).view("c8")
-    assert_close(load(), by_python(text, {"k": wide(k)})["result"])
+    assert_close(load(), by_python(text, {"k": wide(k)})["result"], axes=(0, 1))
 
 
 @gpu
