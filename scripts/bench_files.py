@@ -135,6 +135,7 @@ class Bench:
         self.repeats = arguments.repeats
         self.options = arguments.options.split()
         self.thread_count = arguments.threads
+        self.rank_counts = [int(count) for count in arguments.ranks.split(",")]
         self.has_peer = not arguments.no_peer
         self.input, self.ours, self.theirs = folder / "in.h5", folder / "ours.h5", folder / "theirs.h5"
 
@@ -249,20 +250,20 @@ class Bench:
         print(f"small         fft of 1 MiB: {seconds:.3f} s")
 
     def ranks(self) -> None:
-        """A job that its arithmetic limits, on 1, 2, 4 and 8 ranks as far as there are cores."""
+        """A job that its arithmetic limits, on one rank and on several."""
         write_contiguous(self.input, "x", (self.size // (8 * 4096 * 512), 4096, 512), np.complex64)
         self.scale("ranks", "gram", f"{self.input}:/x", "--precision", "double")
 
     def one_sum(self) -> None:
-        """The same for the cross spectra of a single recording of 64 channels."""
-        write_contiguous(self.input, "x", (64, self.size // (4 * 64)), np.float32)
+        """The same for the cross spectra of a single recording of 16 channels."""
+        write_contiguous(self.input, "x", (16, self.size // (4 * 16)), np.float32)
         self.scale("one-sum", "csd", f"{self.input}:/x", "--segment", "1024")
 
     def scale(self, job: str, *words: str) -> None:
         command = self.command(*words, "--threads", "1")
         alone, _ = self.time(command, self.ours)
         print(f"{job:<13} 1: {alone:.2f} s")
-        for count in [n for n in (2, 4, 8) if n <= len(os.sched_getaffinity(0))]:
+        for count in [n for n in self.rank_counts if n <= len(os.sched_getaffinity(0))]:
             launcher = f"mpirun --allow-run-as-root --oversubscribe --bind-to none -n {count}".split()
             seconds, _ = self.time(launcher + command, self.ours)
             print(f"{job:<13} {count}: {seconds:.2f} s, efficiency {alone / count / seconds:.0%}", flush=True)
@@ -335,6 +336,7 @@ def main() -> None:
     parser.add_argument(
         "--threads", type=int, default=cores, help='for the job "threads" (default: the cores)'
     )
+    parser.add_argument("--ranks", default="2,4,8", help='for "ranks" and "one-sum" (default: 2,4,8)')
     parser.add_argument("--no-peer", action="store_true", help="leave out the script")
     arguments = parser.parse_args()
     jobs = arguments.jobs.split(",")
