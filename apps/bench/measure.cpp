@@ -115,18 +115,21 @@ double seconds_once(const std::function<void()>& run) {
 
 double seconds_of(const std::function<void()>& run) {
   constexpr double sample_seconds = 3e-3;
+  const auto median = [](std::vector<double> samples) {
+    std::ranges::sort(samples);
+    return samples[samples.size() / 2];
+  };
   run();
   const double estimate = seconds_once(run);
-  if (estimate > (on_gpu ? 0.02 : 0.5)) return estimate;
+  if (estimate > (on_gpu ? 0.02 : 0.5)) return median({estimate, seconds_once(run), seconds_once(run)});
   const int calls = std::clamp(static_cast<int>(sample_seconds / estimate), 1, 100);
-  std::array<double, 5> samples{};
+  std::vector<double> samples(5);
   for (double& sample : samples) {
     sample = seconds_once([&] {
       for (int call = 0; call < calls; ++call) run();
     });
   }
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2] / calls;
+  return median(samples) / calls;
 }
 
 double copy_seconds(Index bytes) {
