@@ -94,7 +94,7 @@ TEST_CASE("each kernel is right to working precision") {
     for (const Index length : telling_lengths) LengthCheck(length, 3).run(machines());
   });
   for (const std::string kernel : {"complex", "staged", "real_forward", "to_real_bins", "to_paired_bin",
-                                   "chirp", on_gpu ? "filter" : "vectorised"}) {
+                                   "chirp", on_gpu ? "filter" : "vectorised", on_gpu ? "filter" : "folded"}) {
     CHECK_MESSAGE(std::count(labels.begin(), labels.end(), "crunch::fft::" + kernel) > 0, kernel);
   }
 }

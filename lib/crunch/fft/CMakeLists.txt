@@ -26,8 +26,9 @@ target_link_libraries(crunch_fft PUBLIC crunch_team)
 crunch_compact_on_cpu(detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
 
 if(NOT Kokkos_ENABLE_CUDA)
-  target_sources(crunch_fft PRIVATE detail/vectorised.cpp)
+  target_sources(crunch_fft PRIVATE
+    detail/folded.cpp detail/folded_lines.cpp detail/pack_passes.cpp detail/vectorised.cpp)
   # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
-  set_source_files_properties(detail/vectorised.cpp PROPERTIES
+  set_source_files_properties(detail/folded_lines.cpp detail/vectorised.cpp PROPERTIES
     COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -14,7 +14,7 @@ namespace crunch {
 /// A batched transform over some axes of an array, in `float` or `double`.
 ///
 /// It is planned once for `shape`, and then runs on any array that differs from that in batch extents and
-/// strides. An item's bits depend on neither.
+/// strides. An item's bits depend on neither. A plan of the first axis alone takes any number of batch axes.
 template <class R>
 class Fft {
  public:

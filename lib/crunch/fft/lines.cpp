@@ -10,6 +10,7 @@ LineTransformPointer<R> make_line_transform(const ExecutionSpace& space, const F
   if (plan.method == FftMethod::four_step) return detail::make_four_step<R>(space, plan, machine);
   if (plan.method == FftMethod::long_bluestein) return detail::make_long_bluestein<R>(space, plan, machine);
   if constexpr (!on_gpu) {
+    if (plan.method == FftMethod::folded) return detail::make_folded<R>(space, plan, machine);
     if (machine.vectorised) return detail::make_vectorised<R>(space, plan, machine);
   }
   if (plan.method == FftMethod::fixed) return detail::make_fixed<R>(space, plan, machine);

@@ -6,6 +6,7 @@
 
 #include "crunch/fft/lengths.hpp"
 #include "crunch/fft/mixed_plan.hpp"
+#include "crunch/team/pack_bytes.hpp"
 
 namespace crunch {
 namespace {
@@ -37,6 +38,7 @@ class Planner {
   Planner(int point_bytes, const Machine& machine) : point_bytes_(point_bytes), machine_(machine) {}
 
   FftPlan plan(Index length) {
+    if (const FftPlan plan = folded(length); plan.radices.count > 0) return plan;
     Priced best = one_kernel(length);
     // Short lines would leave the passes of a four-step transform too little to do.
     const double good_enough =
@@ -65,6 +67,20 @@ class Planner {
 
   [[nodiscard]] static Priced fixed(int length, int real_bytes) {
     return {{FftMethod::fixed, length, fixed_shape(length, real_bytes, Walk::along).radices}, 1};
+  }
+
+  /// Where a pack of lines crowds a core's second cache. Along a strided axis, it must still fit scratch.
+  [[nodiscard]] FftPlan folded(Index length) const {
+    constexpr Index crowding_bytes = 128 << 10;
+    const Index width = 2 * pack_bytes / point_bytes_;
+    const Index bytes = length * width * point_bytes_;
+    if (!machine_.vectorised || length % (width * width) != 0 || bytes < crowding_bytes ||
+        bytes + 3 * length * point_bytes_ > machine_.scratch_bytes) {
+      return {};
+    }
+    const Radices radices = mixed_radices(static_cast<int>(length / width));
+    if (radices.count == 0 || std::ranges::max(radices) > max_butterfly) return {};
+    return {FftMethod::folded, length, radices.then(static_cast<int>(width))};
   }
 
   [[nodiscard]] Priced direct(Index length) const {
@@ -155,6 +171,7 @@ Index FftPlan::table_points() const {
   switch (method) {
     case FftMethod::fixed:
     case FftMethod::mixed:
+    case FftMethod::folded:
       return 2 * length + Index{radices.sum()} * radices.sum();
     case FftMethod::four_step:
       return points + length / 8 + 9 * parts[0].length;
@@ -175,6 +192,8 @@ std::string FftPlan::describe() const {
       return "workgroup " + factors;
     case FftMethod::mixed:
       return "mixed " + factors;
+    case FftMethod::folded:
+      return "folded " + factors;
     case FftMethod::four_step:
       return "four-step (" + parts[0].describe() + ", " + parts[1].describe() + ")";
     default:

@@ -19,6 +19,8 @@ enum class FftMethod {
   four_step,
   /// Two convolutions by `parts[0]`, through global memory.
   long_bluestein,
+  /// One kernel of a CPU, with successive points of a line in each SIMD pack.
+  folded,
 };
 
 /// How to transform complex lines of one length. It fixes the order of arithmetic, and depends on neither

@@ -78,7 +78,8 @@ typename PooledFfts<R>::Launcher PooledFfts<R>::plan(const ExecutionSpace& space
   if (ItemTree(length * Index{sizeof(Complex<R>)}).depth > 0) return {};
   const FftPlan chosen = plan_fft(length, sizeof(Complex<R>), machine_);
   if (chosen.method == FftMethod::bluestein) return bluestein<256>(space, static_cast<int>(length));
-  return chosen.parts.empty() ? mixed(space, static_cast<int>(length)) : Launcher{};
+  return chosen.parts.empty() && chosen.method != FftMethod::folded ? mixed(space, static_cast<int>(length))
+                                                                    : Launcher{};
 }
 
 template <class R>

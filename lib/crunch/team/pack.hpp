@@ -60,6 +60,24 @@ struct Pack {
 #endif
   }
   CRUNCH_INLINE void store(R* to) const { std::memcpy(to, &values, pack_bytes); }
+  /// The first `count` elements.
+  CRUNCH_INLINE void store(R* to, int count) const {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(R) == 4) _mm512_mask_storeu_ps(to, (1U << count) - 1, values);
+    if constexpr (sizeof(R) == 8) _mm512_mask_storeu_pd(to, (1U << count) - 1, values);
+#else
+    // AVX's masked stores are very slow on AMD's processors.
+    if (count == width) return store(to);
+    const auto* from = reinterpret_cast<const R*>(&values);
+    CRUNCH_UNROLL
+    for (int size = width / 2; size > 0; size /= 2) {
+      if ((count & size) == 0) continue;
+      std::memcpy(to, from, size * sizeof(R));
+      to += size;
+      from += size;
+    }
+#endif
+  }
 
   CRUNCH_INLINE friend Pack operator+(Pack a, Pack b) { return of(a.values + b.values); }
   CRUNCH_INLINE friend Pack operator-(Pack a, Pack b) { return of(a.values - b.values); }
@@ -105,6 +123,16 @@ CRUNCH_INLINE void swap_blocks(Pack<R>& a, Pack<R>& b, std::integer_sequence<int
   a.values = low;
 }
 
+template <class R, int... I>
+CRUNCH_INLINE Pack<R> count_down(Pack<R> high, Pack<R> low, std::integer_sequence<int, I...> /*unused*/) {
+  return Pack<R>::of(__builtin_shufflevector(low.values, high.values, (Pack<R>::width - I)...));
+}
+
+template <class R, int... I>
+CRUNCH_INLINE Pack<R> swap_pairs(Pack<R> a, std::integer_sequence<int, I...> /*unused*/) {
+  return Pack<R>::of(__builtin_shufflevector(a.values, a.values, (I ^ 1)...));
+}
+
 }  // namespace detail
 
 /// Takes two packs of interleaved pairs apart, into their even and their odd elements.
@@ -113,10 +141,28 @@ CRUNCH_INLINE Complex<Pack<R>> unzip(Pack<R> low, Pack<R> high) {
   return detail::unzip(low, high, std::make_integer_sequence<int, Pack<R>::width>{});
 }
 
+/// Twice a pack of reals, taken apart likewise.
+template <class R>
+CRUNCH_INLINE Complex<Pack<R>> load_pairs(const R* reals) {
+  return unzip(Pack<R>::load(reals), Pack<R>::load(reals + Pack<R>::width));
+}
+
 /// The low (0) or high (1) pack that `unzip` took apart.
 template <int Half, class R>
 CRUNCH_INLINE Pack<R> zip(const Complex<Pack<R>>& parts) {
   return detail::zip<Half>(parts, std::make_integer_sequence<int, Pack<R>::width>{});
+}
+
+/// Exchanges each even element with the next.
+template <class R>
+CRUNCH_INLINE Pack<R> swap_pairs(Pack<R> a) {
+  return detail::swap_pairs(a, std::make_integer_sequence<int, Pack<R>::width>{});
+}
+
+/// The first element of `high`, and then those of `low` from the last to the second.
+template <class R>
+CRUNCH_INLINE Pack<R> count_down(Pack<R> high, Pack<R> low) {
+  return detail::count_down(high, low, std::make_integer_sequence<int, Pack<R>::width>{});
 }
 
 /// Exchanges the odd blocks of `a` with the even ones of `b`. Unlike `unzip`, that is cheap on every

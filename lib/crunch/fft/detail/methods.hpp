@@ -19,6 +19,9 @@ LineTransformPointer<R> make_four_step(const ExecutionSpace& space, const FftPla
 template <class R>
 LineTransformPointer<R> make_long_bluestein(const ExecutionSpace& space, const FftPlan& plan,
                                             const Machine& machine);
+/// Only in a build for a CPU.
+template <class R>
+LineTransformPointer<R> make_folded(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine);
 /// The mixed and Bluestein methods on a CPU.
 template <class R>
 LineTransformPointer<R> make_vectorised(const ExecutionSpace& space, const FftPlan& plan,

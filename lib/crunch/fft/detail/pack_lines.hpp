@@ -43,11 +43,6 @@ CRUNCH_INLINE void for_each_block(unsigned count, unsigned size, const Body& bod
   for (unsigned first = 0; first < count; first += size) body(std::min(first, count - size));
 }
 
-template <class R>
-CRUNCH_INLINE Complex<Pack<R>> load_pairs(const R* reals) {
-  return unzip(Pack<R>::load(reals), Pack<R>::load(reals + Pack<R>::width));
-}
-
 template <class R, class ValueOf>
 CRUNCH_INLINE Complex<Pack<R>> pack_of(const ValueOf& value_of) {
   Complex<R> values[Pack<R>::width];

@@ -8,7 +8,7 @@
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pack_input.hpp"
 #include "crunch/fft/detail/pack_output.hpp"
-#include "crunch/fft/team_mixed.hpp"
+#include "crunch/fft/detail/pack_passes.hpp"
 #include "crunch/fft/team_real.hpp"
 
 namespace crunch::detail {
@@ -31,19 +31,9 @@ struct PackPlan {
   int scratch_bytes;
 };
 
-/// The one instance of the passes; it is far too large to inline.
 template <class R>
-[[gnu::noinline]] void transform(const Lanes& lanes, const MixedPlan<R>& plan, Points<R> points,
-                                 Scratch scratch) {
-  const auto load = [&](int /*line*/) { return [points](int i) { return points[i]; }; };
-  const auto store = [&](int /*line*/) {
-    return [points](int k, const Complex<Pack<R>>& bin) { points[k] = bin; };
-  };
-  team_fft(lanes, plan, 1, load, store, scratch);
-}
-
-template <class R>
-void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>& tables, Scratch scratch) {
+void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>& tables, Scratch scratch,
+               Lookahead& ahead) {
   const Points<R> even = scratch[plan.points];
   const Points<R> odd = scratch[plan.waiting];
   for (int i = 0; i < plan.length; ++i) {
@@ -52,9 +42,9 @@ void bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>
   }
   const Complex<R>* filter = tables.filters;
   for (const Points<R> points : {even, odd}) {
-    transform(lanes, plan.mixed, points, scratch);
+    pack_fft(lanes, plan.mixed, points, scratch, ahead);
     for (int k = 0; k < plan.length; ++k) points[k] = conj(points[k] * *filter++);
-    transform(lanes, plan.mixed, points, scratch);
+    pack_fft(lanes, plan.mixed, points, scratch, ahead);
   }
   for (int k = 0; k < tables.length; ++k)
     even[k] = conj(even[k] + odd[k] * tables.shift[k]) * tables.chirp[k];
@@ -71,20 +61,20 @@ CRUNCH_INLINE Complex<Pack<R>> alternate(Complex<Pack<R>> even, Complex<Pack<R>>
 /// `bluestein` for a pack that repeats one line, which has room for both convolutions at once.
 template <class R>
 void lone_bluestein(const Lanes& lanes, const PackPlan<R>& plan, const ChirpTables<R>& tables,
-                    Scratch scratch) {
+                    Scratch scratch, Lookahead& ahead) {
   using Point = Complex<Pack<R>>;
   const Points<R> points = scratch[plan.points];
   for (int i = 0; i < plan.length; ++i) {
     const Point even = i < tables.length ? points[i] * tables.chirp[i] : Point{};
     points[i] = alternate(even, even * tables.shift[i]);
   }
-  transform(lanes, plan.mixed, points, scratch);
+  pack_fft(lanes, plan.mixed, points, scratch, ahead);
   const auto filter = [&](int k) {
     return Point{Pack<R>(tables.filters[k].re), Pack<R>(tables.filters[k].im)};
   };
   for (int k = 0; k < plan.length; ++k)
     points[k] = conj(points[k] * alternate(filter(k), filter(plan.length + k)));
-  transform(lanes, plan.mixed, points, scratch);
+  pack_fft(lanes, plan.mixed, points, scratch, ahead);
   for (int k = 0; k < tables.length; ++k) {
     Point even = points[k];
     Point odd = even;
@@ -114,6 +104,8 @@ struct PackWork {
   /// For irfft and rfft.
   std::optional<RealPlan<R>> before{};
   std::optional<RealPlan<R>> after{};
+  /// For the lines at offset zero.
+  Lookahead ahead{};
 
   [[nodiscard]] int scratch_bytes(const PackPlan<R>& plan) const { return plan.scratch_bytes; }
 
@@ -125,12 +117,13 @@ struct PackWork {
     const Points<R> points = scratch[plan.points];
     in.gather(lines, points);
     if (before) make_paired_spectrum(*before, points);
+    Lookahead next = ahead.moved_by(lines[0][0] * Index{sizeof(R)}, lines[0][1] * Index{sizeof(R)});
     if (plan.chirp && count == 1) {
-      lone_bluestein(lanes, plan, *plan.chirp, scratch);
+      lone_bluestein(lanes, plan, *plan.chirp, scratch, next);
     } else if (plan.chirp) {
-      bluestein(lanes, plan, *plan.chirp, scratch);
+      bluestein(lanes, plan, *plan.chirp, scratch, next);
     } else {
-      transform(lanes, plan.mixed, points, scratch);
+      pack_fft(lanes, plan.mixed, points, scratch, next);
     }
     if (after) make_real_bins(*after, points);
     out.scatter(lines, points);
@@ -175,8 +168,7 @@ class VectorisedTransform final : public LineTransform<R> {
   }
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_,
-                               PackWork<R>{{lines, length_}, {lines, length_}});
+    launch(space, lines, {{lines, length_}, {lines, length_}});
   }
 
   bool run_real(const ExecutionSpace& space, const Lines<R>& lines, const Complex<R>* roots) const override {
@@ -185,15 +177,32 @@ class VectorisedTransform final : public LineTransform<R> {
     plain.direction = {};
     Lines<R> halved = lines;
     halved.direction.scale /= 2;
-    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_,
-                               lines.direction.sign < 0
-                                   ? PackWork<R>{{plain, length_ + 1}, {lines, length_}, real, {}}
-                                   : PackWork<R>{{plain, length_}, {halved, length_ + 1}, {}, real});
+    launch(space, lines,
+           lines.direction.sign < 0 ? PackWork<R>{{plain, length_ + 1}, {lines, length_}, real, {}}
+                                    : PackWork<R>{{plain, length_}, {halved, length_ + 1}, {}, real});
     return true;
   }
 
  private:
   static const FftPlan& passes_of(const FftPlan& plan) { return plan.parts.empty() ? plan : plan.parts[0]; }
+
+  void launch(const ExecutionSpace& space, const Lines<R>& lines, PackWork<R> work) const {
+    const std::vector<Batch<3>> batches = batches_of(lines);
+    if (batches.empty()) return;
+    const Offsets<3>& distances = batches.front().strides[0];
+    work.ahead = {walk(lines.in, distances[0]), walk(lines.out, distances[1])};
+    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_, work);
+  }
+
+  /// Through the lines of a later team, if lines lie along memory and fill most of it.
+  template <class Real>
+  [[nodiscard]] Lookahead::Walk walk(const Planes<Real>& array, Index distance) const {
+    constexpr Index least_lead_bytes = 2048;
+    const Index team_bytes = plan_.lines * distance * Index{sizeof(R)};
+    if (array.strides.back() > 2 || distance <= 0 || distance > 4 * length_) return {array.re, 0, 0};
+    const Index advances = (plan_.chirp ? 8 : 2) * Index{plan_.length};
+    return {array.re, std::max(team_bytes, least_lead_bytes), ceil_div(team_bytes, advances)};
+  }
 
   Machine machine_;
   Index length_;
