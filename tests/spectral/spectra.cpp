@@ -204,6 +204,20 @@ TEST_CASE_TEMPLATE("the best line is taken from each segment", T, f32, c128) {
   }
 }
 
+TEST_CASE_TEMPLATE("segments with no trend to remove are transformed where they lie", T, f32, c128) {
+  Random random(9);
+  for (const auto& [segment, length] : {std::pair{64, 64}, {45, 61}, {255, 256}, {4096, 4096}}) {
+    const Recording<T> recording(random, 3, segment, length, random.between(0, segment - 1), 5,
+                                 Detrend::none);
+    const SpectralOptions options{
+        .window = std::vector<double>(segment, 1), .length = length, .detrend = Detrend::none};
+    for (const Machine& machine : machines()) {
+      recording.check(machine);
+      if (length < 4096) CHECK(Stft<T>(options, machine).bytes(1000) == Stft<T>(options, machine).bytes(1));
+    }
+  }
+}
+
 TEST_CASE("the spectra of one long recording have the same bits on any number of threads" *
           doctest::skip(on_gpu)) {
   constexpr Index samples = 400'000;

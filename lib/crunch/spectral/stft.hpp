@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "crunch/fft/fft.hpp"
 #include "crunch/spectral/segment_transform.hpp"
 
 namespace crunch {
@@ -14,16 +17,20 @@ class Stft {
   explicit Stft(const SpectralOptions& options, const Machine& machine = this_machine());
 
   /// What `reserve` allocates, tables included. `segments` counts those of all recordings in one call.
-  [[nodiscard]] Index bytes(Index segments) const { return transform_->bytes(segments); }
-  void reserve(const ExecutionSpace& space, Index segments) { transform_->reserve(space, segments); }
+  [[nodiscard]] Index bytes(Index segments) const;
+  void reserve(const ExecutionSpace& space, Index segments);
 
   /// Queues the bins `out`, `[..., segments, bins]`, of the first segments of `x`, `[..., samples]`.
   void operator()(const ExecutionSpace& space, const Strided<const T>& x, const Strided<Bin>& out) const;
 
-  [[nodiscard]] std::string describe() const { return transform_->describe(); }
+  [[nodiscard]] std::string describe() const { return fft_ ? fft_->describe() : transform_->describe(); }
 
  private:
+  Index segment_;
   Index step_;
+  /// With no trend to remove, the segments are just lines that overlap.
+  std::optional<Fft<Real<T>>> fft_;
+  /// Otherwise.
   SegmentTransformPointer<T> transform_;
 };
 
