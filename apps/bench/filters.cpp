@@ -141,6 +141,8 @@ FilterPlan chosen_plan(const Case& job, const FilterOptions& options) {
   if (job.method == "tiled") return filter_plan_by(FilterMethod::tiled, options, job.type);
   if (job.fft.lengths.empty()) throw InputError("--method " + job.method + " needs --length");
   const Index length = job.fft.lengths[0];
+  if (job.method == "cache" && !on_gpu)
+    return filter_plan_by(FilterMethod::in_cache, options, job.type, length);
   const bool is_fused = job.method == "registers";
   const int pieces =
       is_fused && 4 * job.taps > 3 * length ? static_cast<int>(ceil_div(2 * job.taps, length)) : 1;

@@ -87,8 +87,8 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--down", job.down)->check(CLI::Range(1, 1 << 20))->group("filter");
   app.add_flag("!--no-peer", job.has_peer, "FFTW takes minutes to plan a suite of long filters")
       ->group("filter");
-  app.add_option("--method", job.method, "The last two need a --length")
-      ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "memory"}))
+  app.add_option("--method", job.method, "The last three need a --length")
+      ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "cache", "memory"}))
       ->group("filter");
 }
 

@@ -107,6 +107,7 @@ const char* label_of(FilterMethod method, const Machine& machine) {
   if (method == FilterMethod::plain) return "crunch::filter::plain";
   if (method == FilterMethod::tiled)
     return machine.vectorised ? "crunch::filter::packs" : "crunch::filter::tiled";
+  if (method == FilterMethod::in_cache) return "crunch::filter::in_cache";
   return method == FilterMethod::in_registers ? "crunch::filter::in_registers" : "crunch::filter::pad_taps";
 }
 
@@ -126,7 +127,8 @@ TEST_CASE_TEMPLATE("every method filters any part of a recording alike", T, f32,
       const Index down = draw % 2 == 0 ? 1 : random.between(2, 9);
       const Filtering<T> kept(random, samples, taps, 1, down);
       check_method(random, kept, FilterMethod::tiled, machine);
-      if (!machine.vectorised) check_method(random, kept, FilterMethod::in_registers, machine, 256);
+      check_method(random, kept, machine.vectorised ? FilterMethod::in_cache : FilterMethod::in_registers,
+                   machine, 256);
       const Filtering<T> spread(random, samples, taps, random.between(1, 4), down);
       check_method(random, spread, FilterMethod::plain, machine);
       check_method(random, spread, FilterMethod::in_memory, machine, 320);

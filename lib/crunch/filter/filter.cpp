@@ -16,6 +16,7 @@ detail::ConvolverPointer<T> convolver_for(const FilterOptions& options, const Fi
   if (plan.method == FilterMethod::in_registers)
     return detail::blocks_in_registers<T>(options, plan, machine);
   if constexpr (!on_gpu) {
+    if (plan.method == FilterMethod::in_cache) return detail::blocks_in_cache<T>(options, plan, machine);
     if (plan.method == FilterMethod::tiled && machine.vectorised)
       return detail::direct_sums_in_packs<T>(options);
   }

@@ -86,6 +86,7 @@ class FilterCosts {
       const bool is_longest = plan.length * type_.real().bytes() == 32768;
       return (4 * bits - 1) * (plan.pieces * plan.turns + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
     }
+    if (plan.method == FilterMethod::in_cache) return 10 + 6 * bits;
     // A pack of long lines outgrows a core's cache.
     if (vectorised_) return 20 + 10 * bits + (bits > 13 ? 220 : std::max(bits - 11, 0.0) * 40);
     return bits > 13 ? 1000 + 10 * bits : 850;
@@ -124,6 +125,8 @@ FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Typ
 FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised) {
   constexpr int most_pieces = 16;
   constexpr int turns_in_chain = 8;
+  // Of the real parts of a block. Scratch holds the block twice.
+  constexpr Index most_cached_bytes = 512 << 10;
   // The teams of one remainder write every up-th output, and beyond this hardly one in a sector.
   constexpr int most_tiled_up = 8;
   const FilterCosts costs(options, type, vectorised);
@@ -151,6 +154,10 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
     if (halves > 1 && halves <= most_pieces && half % options.down == 0)
       consider(FilterMethod::in_registers, lengths.back(), static_cast<int>(halves), turns_in_chain);
   }
+  if (vectorised && options.up == 1) {
+    for (Index length = 256; length * type.real().bytes() <= most_cached_bytes; length *= 2)
+      consider(FilterMethod::in_cache, length);
+  }
   for (Index length = 256; length <= max_fft_length; length *= 2) consider(FilterMethod::in_memory, length);
   return best;
 }
@@ -158,8 +165,10 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
 std::string FilterPlan::describe() const {
   if (method == FilterMethod::plain) return "direct sums from memory";
   if (method == FilterMethod::tiled) return "direct sums from scratch";
-  return std::string("overlap-save in ") + (method == FilterMethod::in_registers ? "registers" : "memory") +
-         ", " + std::to_string(length) + " points" +
+  const std::string place = method == FilterMethod::in_registers ? "registers"
+                            : method == FilterMethod::in_cache   ? "cache"
+                                                                 : "memory";
+  return "overlap-save in " + place + ", " + std::to_string(length) + " points" +
          (pieces > 1 ? ", " + std::to_string(pieces) + " pieces" : "") + ", blocks of " +
          std::to_string(block);
 }

@@ -33,7 +33,9 @@ enum class FilterMethod {
   /// Overlap-save, in one kernel.
   in_registers,
   /// Overlap-save, through an Fft.
-  in_memory
+  in_memory,
+  /// Overlap-save, in one kernel of a CPU.
+  in_cache
 };
 
 /// Outputs are computed in blocks, which count from output 0. Block b reads the positions from

@@ -101,6 +101,11 @@ template <class T>
 [[nodiscard]] ConvolverPointer<T> blocks_in_registers(const FilterOptions& options, const FilterPlan& plan,
                                                       const Machine& machine);
 
+/// Only in a build for a CPU.
+template <class T>
+[[nodiscard]] ConvolverPointer<T> blocks_in_cache(const FilterOptions& options, const FilterPlan& plan,
+                                                  const Machine& machine);
+
 template <class T>
 [[nodiscard]] ConvolverPointer<T> blocks_in_memory(const FilterOptions& options, const FilterPlan& plan,
                                                    const Machine& machine);

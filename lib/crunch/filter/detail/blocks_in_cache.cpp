@@ -1,0 +1,132 @@
+// A CPU's team takes a block from its samples to its outputs, folded into packs, without leaving scratch.
+
+#include <optional>
+
+#include "crunch/core/error.hpp"
+#include "crunch/fft/detail/folded.hpp"
+#include "crunch/filter/detail/blocks.hpp"
+#include "crunch/team/launch.hpp"
+
+namespace crunch::detail {
+namespace {
+
+template <class T>
+struct CachedBlockKernel {
+  using R = Real<T>;
+  using Point = PackPoint<R>;
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 32;
+  static constexpr int width = Pack<R>::width;
+
+  FoldedPlan<R> plan;
+  Blocks<T> blocks;
+  const Complex<R>* responses;
+  Batch<4> batch;
+
+  void operator()(const Lanes& lanes, Scratch scratch) const {
+    const FilterAt at = batch(lanes.team().rank);
+    const BlockInput<T> input = blocks.input(at, blocks.start(at));
+    const BlockOutput<T> output = blocks.output(at);
+    Point* const points = scratch[plan.points];
+    gather(input, points);
+
+    // The four outer passes ask for the next block's new samples, and for the places of this one's outputs.
+    constexpr int step = pack_bytes / 2;
+    Lookahead ahead({input.x, (blocks.length + input.hop) * Index{sizeof(T)}, step},
+                    {output.y, 0, step / blocks.down.value()});
+    const Point* const bins = plan.transform(lanes, scratch, ahead);
+    // The inverse transform is the forward one between two conjugations.
+    const Complex<R>* const response = responses + at[at_taps];
+    for (Index p = 0; p < plan.packs; ++p) points[p] = conj(bins[p] * load_pairs(&response[p * width].re));
+    scatter(plan.transform(lanes, scratch, ahead), output);
+  }
+
+  void gather(const BlockInput<T>& input, Point* points) const {
+    for (int i = 0; i < blocks.length; i += width, ++points) {
+      if (!input.there.has(i) || !input.there.has(i + input.hop + width - 1)) {
+        for (int l = 0; l < width; ++l) {
+          const Complex<R> point = input(i + l);
+          points->re.values[l] = point.re;
+          points->im.values[l] = point.im;
+        }
+      } else if constexpr (is_complex<T>) {
+        *points = load_pairs(&input.x[i].re);
+      } else {
+        *points = {Pack<R>::load(input.x + i), Pack<R>::load(input.x + i + input.hop)};
+      }
+    }
+  }
+
+  void scatter(const Point* points, const BlockOutput<T>& output) const {
+    const int down = blocks.down.value();
+    int j = 0;
+    if (down == 1 && blocks.lead % width == 0 && output.wanted.end - output.wanted.begin == blocks.block) {
+      for (const Point* pack = points + blocks.lead / width; j < blocks.run; j += width, ++pack) {
+        const Point values = conj(*pack);
+        if constexpr (is_complex<T>) {
+          zip<0>(values).store(&output.y[j].re);
+          zip<1>(values).store(&output.y[j].re + width);
+        } else {
+          values.re.store(output.y + j);
+          values.im.store(output.y + j + output.run);
+        }
+      }
+    }
+    for (; j < blocks.run; ++j) {
+      const unsigned i = blocks.lead + j * down;
+      output(j, {points[i / width].re.values[i % width], -points[i / width].im.values[i % width]});
+    }
+  }
+};
+
+template <class T>
+class CachedBlocks final : public Convolver<T> {
+ public:
+  using R = Real<T>;
+
+  CachedBlocks(const FilterOptions& options, const FilterPlan& plan, const Machine& machine)
+      : options_(options), plan_(plan), machine_(machine), responses_(options, plan, machine) {}
+
+  [[nodiscard]] Index bytes(const FilterSizes& sizes) const override {
+    return responses_.bytes(sizes.filters) + 2 * plan_.length * Index{sizeof(Complex<R>)};
+  }
+
+  void reserve(const ExecutionSpace& space, const FilterSizes& sizes) override {
+    responses_.reserve(space, sizes.filters);
+    if (!tables_) tables_.emplace(space, plan_.length, machine_);
+  }
+
+  void run(const ExecutionSpace& space, const FilterCall<T>& call) const override {
+    require_reserved(tables_.has_value());
+    const FoldedPlan<R>& folded = tables_->plan();
+    for (const Batch<4>& batch : call.parts(plan_.block, responses_.compute(space, call.taps)).batches()) {
+      launch_teams("crunch::filter::in_cache", space, {batch.count, 1, folded.scratch_bytes},
+                   CachedBlockKernel<T>{folded, {options_, plan_, call}, responses_.data(), batch});
+    }
+  }
+
+ private:
+  FilterOptions options_;
+  FilterPlan plan_;
+  Machine machine_;
+  Responses<R> responses_;
+  std::optional<FoldedTables<R>> tables_;
+};
+
+}  // namespace
+
+template <class T>
+ConvolverPointer<T> blocks_in_cache(const FilterOptions& options, const FilterPlan& plan,
+                                    const Machine& machine) {
+  if (plan.length % (Pack<Real<T>>::width * Pack<Real<T>>::width) != 0 ||
+      !std::has_single_bit(std::uint64_t(plan.length)))
+    throw InputError("a block in the cache needs a power of two, from 256 on");
+  return std::make_unique<CachedBlocks<T>>(options, plan, machine);
+}
+
+template ConvolverPointer<f32> blocks_in_cache(const FilterOptions&, const FilterPlan&, const Machine&);
+template ConvolverPointer<f64> blocks_in_cache(const FilterOptions&, const FilterPlan&, const Machine&);
+template ConvolverPointer<c64> blocks_in_cache(const FilterOptions&, const FilterPlan&, const Machine&);
+template ConvolverPointer<c128> blocks_in_cache(const FilterOptions&, const FilterPlan&, const Machine&);
+
+}  // namespace crunch::detail
