@@ -35,7 +35,9 @@ TEST_CASE_TEMPLATE("matmul is right with several crews, tiles, chunks and blocks
   Random random(1);
   check_matmul<T>(random, 50, 3, 3, 3);
   check_matmul<T>(random, 2, 70, 41, 37);
+  check_matmul<T>(random, 1, 197, 3, 263);
   check_matmul<T>(random, 3, 5, 2100, 2);
+  check_matmul<T>(random, 1, 8, 2049, 35);
   check_matmul<T>(random, 3, 4, 0, 5);
 }
 

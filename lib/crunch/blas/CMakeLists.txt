@@ -6,3 +6,7 @@ target_link_libraries(crunch_blas PUBLIC crunch_team)
 crunch_compact_on_cpu(detail/gemv_lanes.cpp detail/gram_lanes.cpp)
 # Each brings its kernel's names into view, and those are alike.
 set_source_files_properties(gemv.cpp gram.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(NOT Kokkos_ENABLE_CUDA)
+  target_sources(crunch_blas PRIVATE detail/matmul_packs.cpp)
+endif()

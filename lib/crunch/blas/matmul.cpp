@@ -1,16 +1,15 @@
 #include "crunch/blas/matmul.hpp"
 
+#include "crunch/blas/detail/matmul_tiles.hpp"
 #include "crunch/blas/team_matmul.hpp"
 #include "crunch/core/constant.hpp"
-#include "crunch/team/batch.hpp"
 #include "crunch/team/parts.hpp"
 #include "crunch/team/profiling.hpp"
 
 namespace crunch {
 namespace {
 
-/// The offsets of a tile: in the three arrays, and of its corner in the product.
-enum Operand { left, right, result, first_row, first_column, operand_count };
+using namespace detail::matmul;
 
 template <class T>
 struct Operands {
@@ -45,24 +44,6 @@ struct MatmulKernel {
   }
 };
 
-/// Every item, and then its tiles.
-template <class T>
-BatchAxes<operand_count> tile_axes(const MatmulPlan& plan, const Strided<const T>& a,
-                                   const Strided<const T>& b, const Strided<T>& out) {
-  const Shape none(out.shape.size(), 0);
-  Shape shape = out.shape;
-  std::array<Shape, operand_count> strides{a.strides, b.strides, out.strides, none, none};
-  const auto cut = [&](std::size_t axis, Index size, Operand unmoved, Operand corner) {
-    shape[axis] = ceil_div(shape[axis], size);
-    strides[unmoved][axis] = 0;
-    strides[corner][axis] = 1;
-    for (Shape& operand : strides) operand[axis] *= size;
-  };
-  cut(shape.size() - 2, plan.tile_rows(), right, first_row);
-  cut(shape.size() - 1, plan.tile_columns.value(), left, first_column);
-  return {shape, strides};
-}
-
 }  // namespace
 
 template <class T>
@@ -73,6 +54,9 @@ template <class T>
 void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                            const Strided<T>& out) const {
   const ProfilingRegion region("crunch::Matmul");
+  if constexpr (!on_gpu) {
+    if (machine_.vectorised) return launch_on_packs(space, plan_.options, a, b, out);
+  }
   const Crews& crews = plan_.crews;
   const Operands<T> operands{a.data,
                              b.data,
@@ -80,7 +64,8 @@ void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
                              {{a.strides, {plan_.tile_rows(), plan_.chunk}, crews.size.value()},
                               {b.strides, {plan_.chunk, plan_.tile_columns.value()}, crews.size.value()},
                               {out.strides.end()[-2], out.strides.back()}}};
-  for (const Batch<operand_count>& tiles : tile_axes(plan_, a, b, out).batches()) {
+  for (const Batch<operand_count>& tiles :
+       tile_axes({plan_.tile_rows(), plan_.tile_columns.value()}, a, b, out).batches()) {
     const Launch launch = crews.launch(tiles.count, crews.count * crews.pitch * int{sizeof(T)}, machine_);
     if (plan_.options.inner > max_block_terms) {
       launch_teams("crunch::matmul", space, launch,

@@ -17,7 +17,9 @@ class Matmul {
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const Strided<T>& out) const;
 
-  [[nodiscard]] std::string describe() const { return plan_.describe(); }
+  [[nodiscard]] std::string describe() const {
+    return machine_.vectorised ? "strips of SIMD packs" : plan_.describe();
+  }
 
  private:
   Machine machine_;
