@@ -77,6 +77,7 @@ template <class T>
 void check_cholesky(Random& random, Index items, Index n, const std::vector<Machine>& all = machines()) {
   INFO("cholesky of order ", n);
   const Matrices<T> a = square_batch<T>(random, items, n, Assume::positive);
+  std::vector<c128> first_factor;
   for (const Machine& machine : all) {
     Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(items);
@@ -84,6 +85,8 @@ void check_cholesky(Random& random, Index items, Index n, const std::vector<Mach
     cholesky.reserve(ExecutionSpace(), items);
     cholesky(ExecutionSpace(), a.view().as_const(), l.view(), outcomes.view());
     l.download();
+    if (first_factor.empty()) first_factor = l.item(0).values;
+    CHECK(same_bits(l.item(0).values, first_factor));
     for (Index item = 0; item < items; ++item) {
       const HostMatrix own = l.item(item);
       CHECK(outcomes[item] == (item == 1 ? Outcome::failed : Outcome::done));
@@ -113,9 +116,12 @@ void check_solve(Random& random, Index items, const SolveOptions& options,
        ", positive: ", options.assume == Assume::positive);
   const Matrices<T> a = square_batch<T>(random, items, options.n, options.assume);
   const Matrices<T> b({items, options.n, options.columns}, Storage<T>::draw(random), &random);
+  std::vector<c128> first_solution;
   for (const Machine& machine : all) {
     const Outcomes outcomes(items);
     const Matrices<T> x = solved(options, machine, a.view(), b, outcomes);
+    if (first_solution.empty()) first_solution = x.item(0).values;
+    CHECK(same_bits(x.item(0).values, first_solution));
     for (Index item = 0; item < items; ++item) {
       const HostMatrix own = x.item(item);
       CHECK((outcomes[item] == Outcome::failed) == (item == 1));
@@ -261,6 +267,13 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
     check_solve<T>(random, items, {.n = n, .columns = 2});
     check_solve<T>(random, items, {.n = n, .columns = 3, .assume = Assume::positive});
   }
+}
+
+TEST_CASE_TEMPLATE("a CPU factors a pack of matrices at once" * doctest::skip(on_gpu), T, f64, c64) {
+  Random random(8);
+  CHECK(launches_kernel("crunch::cholesky::packs", [&] { check_cholesky<T>(random, 19, 14); }));
+  CHECK(
+      launches_kernel("crunch::solve::packs", [&] { check_solve<T>(random, 19, {.n = 14, .columns = 21}); }));
 }
 
 TEST_CASE_TEMPLATE("a column of B that is not finite spoils no other, and is told from a fault of A", T, f32,

@@ -1,7 +1,7 @@
 #pragma once
 
 // The routines of this folder are written once, for a scalar and for a SIMD pack that holds the same element
-// of several matrices (detail/abreast.hpp). So they `choose` where scalar code would branch, and an index
+// of several matrices (team/abreast.hpp). So they `choose` where scalar code would branch, and an index
 // that depends on the data is a real number. Nothing that they compute depends on the sign of a zero.
 
 #include <algorithm>
@@ -35,16 +35,6 @@ using std::min;
 using std::sqrt;
 
 CRUNCH_INLINE bool any_of(bool truth) { return truth; }
-
-template <std::floating_point R>
-CRUNCH_INLINE R choose(bool truth, R a, R b) {
-  return truth ? a : b;
-}
-
-template <class R>
-CRUNCH_INLINE Complex<R> choose(const Truth<R>& truth, const Complex<R>& a, const Complex<R>& b) {
-  return {choose(truth, a.re, b.re), choose(truth, a.im, b.im)};
-}
 
 /// The greatest power of two up to `a`, which is normal and positive, or infinite.
 template <std::floating_point R>

@@ -3,3 +3,7 @@ crunch_add_in_parts(crunch_solve detail/qr_lanes.cpp 2)
 crunch_add_in_parts(crunch_solve solve.cpp 2)
 target_link_libraries(crunch_solve PUBLIC crunch_blas)
 crunch_compact_on_cpu(detail/qr_lanes.cpp)
+
+if(NOT Kokkos_ENABLE_CUDA)
+  target_sources(crunch_solve PRIVATE detail/on_packs.cpp)
+endif()

@@ -1,6 +1,7 @@
 #pragma once
 
-// What factorisations need of scalars, beyond core/scalar.hpp.
+// What factorisations need of scalars, beyond core/scalar.hpp. Most of it takes the packs of
+// team/abreast.hpp too.
 
 #include <limits>
 
@@ -13,13 +14,25 @@ CRUNCH_INLINE Real<T> real_part(const T& a) {
   return scalar_cast<Real<T>>(a);
 }
 
+/// A branch that a pack can take too.
+template <std::floating_point R>
+CRUNCH_INLINE R choose(bool truth, R a, R b) {
+  return truth ? a : b;
+}
+
+template <class Truth, class R>
+CRUNCH_INLINE Complex<R> choose(const Truth& truth, const Complex<R>& a, const Complex<R>& b) {
+  return {choose(truth, a.re, b.re), choose(truth, a.im, b.im)};
+}
+
 /// `|re| + |im|`, as LAPACK compares pivots. It is NaN if either part is.
 template <class T>
 CRUNCH_INLINE Real<T> magnitude(const T& a) {
+  using std::abs;
   if constexpr (is_complex<T>) {
-    return std::abs(a.re) + std::abs(a.im);
+    return abs(a.re) + abs(a.im);
   } else {
-    return std::abs(a);
+    return abs(a);
   }
 }
 
@@ -52,7 +65,7 @@ CRUNCH_INLINE T quotient(T a, T b) {
     a = a * scale;
     b = b * scale;
     const Real<T> cross = a.re * b.im;
-    const Real<T> im = a.im * b.re == cross ? 0 : mul_add(a.im, b.re, -cross);
+    const Real<T> im = choose(a.im * b.re == cross, Real<T>(0), mul_add(a.im, b.re, -cross));
     return {mul_add(a.re, b.re, a.im * b.im) / norm(b), im / norm(b)};
   } else {
     return a / b;

@@ -2,6 +2,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
+#include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/team/batch.hpp"
 #include "crunch/team/profiling.hpp"
 
@@ -89,6 +90,9 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
   const ProfilingRegion region("crunch::Cholesky");
   const Shape shape = batch_shape(l.shape, 2);
   require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size() * sizeof(T)));
+  if constexpr (!on_gpu) {
+    if (plan_.on_packs) return detail::cholesky_on_packs(space, ridge_, a, l, outcomes);
+  }
   const Point<2> size{plan_.n, plan_.n};
   const int lanes = plan_.crews.size.value();
   const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});

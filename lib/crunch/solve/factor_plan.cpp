@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "crunch/team/pack_bytes.hpp"
+
 namespace crunch {
 namespace {
 
@@ -19,7 +21,7 @@ Index blocked_lanes(Index n, int element_bytes) {
 FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes, const Machine& machine) {
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
-  const Index largest_unblocked = machine.vectorised ? 16 : 32;
+  constexpr Index largest_unblocked = 32;
   const Index elements =
       assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
   const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
@@ -33,12 +35,16 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
           in_scratch ? static_cast<int>(columns) : 0,
           in_scratch,
           plan_crews(lanes, in_scratch ? elements : 0, element_bytes, machine),
-          large};
+          large,
+          in_scratch && n > 0 && machine.vectorised &&
+              2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes};
 }
 
 std::string FactorPlan::describe() const {
-  return std::string(assume == Assume::general ? "LU" : "Cholesky") +
-         (in_scratch ? " in scratch, " : " in memory, ") + std::to_string(crews.count) + " to a team";
+  const std::string method = assume == Assume::general ? "LU" : "Cholesky";
+  if (on_packs) return method + " in scratch, in SIMD packs";
+  return method + (in_scratch ? " in scratch, " : " in memory, ") + std::to_string(crews.count) +
+         " to a team";
 }
 
 }  // namespace crunch

@@ -20,6 +20,8 @@ struct FactorPlan {
   /// The launchers take a kernel with more registers, which may have the machine's large scratch. It factors
   /// a positive matrix by `team_blocked_cholesky`.
   bool large = false;
+  /// A CPU's launchers take as many matrices at once as a SIMD pack is wide, to the same bits.
+  bool on_packs = false;
 
   /// Of scratch for the matrices of a team.
   [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {
@@ -31,5 +33,9 @@ struct FactorPlan {
 /// It stays within `machine.scratch_bytes`, with room for the pivot search and the outcomes.
 [[nodiscard]] FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
                                      const Machine& machine);
+
+/// The elements from row to row of matrices in packs. An odd number spreads a column over the sets of the
+/// cache.
+[[nodiscard]] constexpr Index pack_pitch(Index n, Index columns) { return (n + columns) | 1; }
 
 }  // namespace crunch

@@ -62,6 +62,15 @@ CRUNCH_INLINE void for_each_row(const Worker& lane, int begin, int end, const Bo
   }
 }
 
+/// `ridge` times the mean of the diagonal of `a`.
+template <class Matrix>
+CRUNCH_INLINE auto ridge_shift(int n, double ridge, const Matrix& a) {
+  using T = std::remove_cvref_t<decltype(a(0, 0))>;
+  Wide<T> shift{};
+  for (int i = 0; i < n; ++i) shift = shift + scalar_cast<Wide<T>>(a(i, i)) * (ridge / n);
+  return scalar_cast<T>(shift);
+}
+
 /// Adds `ridge` times the mean of the diagonal of `matrix_of(crew)` to that diagonal.
 template <class MatrixOf>
 CRUNCH_INLINE void team_add_ridge(const CrewLanes& crews, int n, double ridge, const MatrixOf& matrix_of) {
@@ -69,10 +78,8 @@ CRUNCH_INLINE void team_add_ridge(const CrewLanes& crews, int n, double ridge, c
   crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
     if (lane.rank > 0) return;
     const auto a = matrix_of(crew);
-    using T = std::remove_reference_t<decltype(a(0, 0))>;
-    Wide<T> shift{};
-    for (int i = 0; i < n; ++i) shift = shift + scalar_cast<Wide<T>>(a(i, i)) * (ridge / n);
-    for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + scalar_cast<T>(shift);
+    const auto shift = ridge_shift(n, ridge, a);
+    for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + shift;
   });
 }
 

@@ -19,11 +19,15 @@ QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Mac
 
   const Index row_bytes = (n | 1) * element_bytes;
   const Index factor_bytes = plan.factor_elements * element_bytes;
-  const Index room = machine.vectorised ? std::min(machine.scratch_bytes, factor_bytes + 32 * row_bytes)
-                                        : machine.scratch_bytes;
-  const Index fitting = std::max<Index>(0, room - factor_bytes) / row_bytes;
-  const Index step = fitting >= plan.gram.lanes ? plan.gram.lanes : warp_lanes;
-  plan.tile_rows = static_cast<int>(std::min(fitting / step * step, std::max<Index>(options.rows, 1)));
+  const Index fitting = std::max<Index>(0, machine.scratch_bytes - factor_bytes) / row_bytes;
+  if (machine.vectorised) {
+    // Three of the widest packs, and room to align them.
+    constexpr int pack_rows = 3 * 16 + 16;
+    plan.tile_rows = fitting >= pack_rows ? pack_rows : 0;
+  } else {
+    const Index step = fitting >= plan.gram.lanes ? plan.gram.lanes : warp_lanes;
+    plan.tile_rows = static_cast<int>(std::min(fitting / step * step, std::max<Index>(options.rows, 1)));
+  }
 
   const bool in_scratch = plan.tile_rows > 0;
   plan.scratch_bytes = std::max(plan.gram.scratch_bytes,

@@ -1,6 +1,7 @@
 #include "crunch/solve/solve.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/team/elementwise.hpp"
 #include "crunch/team/parts.hpp"
@@ -124,6 +125,9 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   if (element_count(systems.shape) == 0) return;
   const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
   require_reserved(std::cmp_less_equal(stored, factor_outcomes_.size()));
+  if constexpr (!on_gpu) {
+    if (stored == 0 && fused_.on_packs) return detail::solve_on_packs(space, options_, a, b, x, outcomes);
+  }
   const FactorPlan& plan = stored == 0 ? fused_ : alone_;
   const int lanes = plan.crews.size.value();
   const SolveOperands<T> operands{a.data,

@@ -41,8 +41,9 @@ struct Triangular {
 /// What `team_lu` or `team_cholesky` left on the diagonal, as a Triangular wants it.
 template <Assume How, class T>
 CRUNCH_INLINE T inverted_pivot(const T& pivot) {
+  using std::sqrt;
   if constexpr (How == Assume::positive) {
-    return scalar_cast<T>(1 / std::sqrt(real_part(pivot)));
+    return scalar_cast<T>(1 / sqrt(real_part(pivot)));
   } else {
     return quotient(scalar_cast<T>(1.0), pivot);
   }

@@ -5,6 +5,7 @@
 // columns are nearly orthogonal, one round without a shift makes them so to working precision.
 
 #include "crunch/blas/native_gram.hpp"
+#include "crunch/solve/detail/divide_on_packs.hpp"
 #include "crunch/solve/qr_plan.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/team/reduction.hpp"
@@ -165,7 +166,7 @@ class QrTeam {
           factor.l(i, i) = factor.l(i, i) + scalar_cast<T>(shift);
         });
       });
-      team_cholesky(team, n_, [&](int /*crew*/) CRUNCH_INLINED { return factor.l; });
+      team_cholesky<on_gpu ? 1 : 8>(team, n_, [&](int /*crew*/) CRUNCH_INLINED { return factor.l; });
       // Without rounding no pivot is below the shift. One far below it would blow Q up, and the residual too.
       bool sound = true;
       for (int i = 0; round == Round::shifted && i < n_; ++i)
@@ -237,6 +238,12 @@ class QrTeam {
 
   CRUNCH_INLINE void divide_tiles(const Packed<T>& l, bool first_round, const ByRows<T>& tile) const {
     const MatrixWalk& walk = first_round ? walks_.a : walks_.q;
+    if constexpr (!on_gpu) {
+      if (plan_.gram.micro == MicroKernel::packs) {
+        return divide_on_packs(l, plan_.rows, n_, walk.view<const T>(first_round ? item_.a : item_.q),
+                               walks_.q.view(item_.q), tile.data);
+      }
+    }
     CRUNCH_ROLLED
     for (Index first = 0; first < plan_.rows; first += plan_.tile_rows) {
       const Point<2> size{static_cast<int>(std::min<Index>(plan_.tile_rows, plan_.rows - first)), n_};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <tuple>
 
 namespace crunch::eigen::lapack {
 
@@ -29,12 +28,6 @@ Gesdd<c128, f64*> zgesdd_;
 }
 
 namespace {
-
-/// The one of four routines that works on `T`.
-template <class T, class... Routines>
-auto for_type(Routines... routines) {
-  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(std::tuple{routines...});
-}
 
 /// LAPACK states a size as a real, which in single precision may have been rounded down.
 template <class T>

@@ -2,9 +2,17 @@
 
 // LAPACK's divide-and-conquer drivers, for column-major matrices in f32, f64, c64 or c128.
 
+#include <tuple>
+
 #include "crunch/core/scalar.hpp"
 
 namespace crunch::eigen::lapack {
+
+/// The one of four routines that works on `T`.
+template <class T, class... Routines>
+auto for_type(Routines... routines) {
+  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(std::tuple{routines...});
+}
 
 /// OpenBLAS's own threads would change bits. This holds for the whole process.
 void use_one_thread();

@@ -1,0 +1,211 @@
+#include "crunch/solve/detail/on_packs.hpp"
+
+#include "crunch/solve/detail/divide_on_packs.hpp"
+#include "crunch/solve/detail/factors_abreast.hpp"
+#include "crunch/solve/detail/solve_kernels.hpp"
+
+namespace crunch::detail {
+namespace {
+
+/// A team takes a pack of systems. With no B, it writes the Cholesky factors in the place of X.
+template <class T>
+struct PackSystems {
+  using V = AbreastOf<T>;
+  using Items = PackOfItems<T, System::operand_count>;
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 32;
+
+  int n;
+  int columns;
+  bool positive;
+  bool has_b;
+  SolveOperands<T> operands;
+  Batch<System::operand_count> batch;
+
+  void operator()(const Lanes& lanes, Scratch scratch) const {
+    const Items items(batch, lanes.team().rank * Items::width);
+    const ByRows<V> a{scratch[Slot<V>{}], static_cast<int>(pack_pitch(n, columns))};
+    load(items, a);
+    positive ? cholesky_abreast(a, n) : lu_abreast(a, n, n + columns);
+    std::array<Outcome, Items::width> outcomes{};
+    for (int k = 0; k < Items::width; ++k) {
+      const auto own = [&](int i, int j) { return Items::own(a(i, j), k); };
+      outcomes[k] = positive ? judge_cholesky(n, own) : judge_lu(n, own);
+    }
+    has_b ? finish_solutions(items, a, outcomes) : finish_factors(items, a, outcomes);
+    for (int k = 0; k < items.count(); ++k) operands.outcomes[items[k][System::outcome]] = outcomes[k];
+  }
+
+ private:
+  template <class Element>
+  static RunsAbreast<Element> runs(const Items& items, Element* data, System::Operand operand, Index stride) {
+    RunsAbreast<Element> runs{{}, stride};
+    for (int k = 0; k < Items::width; ++k) runs.starts[k] = data + items[k][operand];
+    return runs;
+  }
+
+  /// Sets a column of X to NaN, for item `k`.
+  void spoil(const Items& items, int k, int column) const {
+    const auto x = operands.x_walk.view(operands.x + items[k][System::x]);
+    for (int i = 0; i < n; ++i) x.set({i, column}, not_a_number<T>());
+  }
+
+  void load(const Items& items, const ByRows<V>& a) const {
+    const auto a_rows = runs(items, operands.a, System::a, operands.a_walk.stride(1));
+    const auto b_rows = runs(items, operands.b, System::b, operands.b_walk.stride(1));
+    for (int i = 0; i < n; ++i) {
+      a_rows.load(i * operands.a_walk.stride(0), positive ? i + 1 : n, &a(i, 0));
+      if (positive) std::fill(&a(i, i + 1), &a(i, std::min(i + panel_width<V>, n)), V{});
+      if (columns == 1) {
+        a(i, n) = items.gather(
+            [&](const System::At& at) { return operands.b[at[System::b] + i * operands.b_walk.stride(0)]; });
+      } else {
+        b_rows.load(i * operands.b_walk.stride(0), columns, &a(i, n));
+      }
+    }
+    if (operands.ridge == 0) return;
+    const V shift = items.gather([&](const System::At& at) {
+      const auto own = operands.a_walk.view(operands.a + at[System::a]);
+      return ridge_shift(n, operands.ridge, [&](int i, int j) { return own.get({i, j}); });
+    });
+    for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + shift;
+  }
+
+  void finish_factors(const Items& items, const ByRows<V>& l,
+                      const std::array<Outcome, Items::width>& outcomes) const {
+    const auto rows = runs(items, operands.x, System::x, operands.x_walk.stride(1));
+    for (int i = 0; i < n; ++i) {
+      l(i, i) = scalar_cast<V>(sqrt(real_part(l(i, i))));
+      std::fill(&l(i, i + 1), &l(i, n), V{});
+      rows.store(i * operands.x_walk.stride(0), n, &l(i, 0));
+    }
+    for (int k = 0; k < items.count(); ++k) {
+      for (int j = 0; j < n && outcomes[k] == Outcome::failed; ++j) spoil(items, k, j);
+    }
+  }
+
+  void finish_solutions(const Items& items, const ByRows<V>& a,
+                        std::array<Outcome, Items::width>& outcomes) const {
+    for (int i = 0; i < n; ++i)
+      a(i, i) =
+          positive ? inverted_pivot<Assume::positive>(a(i, i)) : inverted_pivot<Assume::general>(a(i, i));
+    for (int column = 0; column < columns; ++column) {
+      const auto y = [&](int i) CRUNCH_INLINED -> V& { return a(i, n + column); };
+      if (positive) {
+        substitute<Assume::positive, Substitution::forward>(n, a, y);
+        substitute<Assume::positive, Substitution::backward>(n, a, y);
+      } else {
+        substitute<Assume::general, Substitution::backward>(n, a, y);
+      }
+    }
+    const auto rows = runs(items, operands.x, System::x, operands.x_walk.stride(1));
+    for (int i = 0; i < n; ++i) {
+      const Index offset = i * operands.x_walk.stride(0);
+      if (columns == 1) {
+        items.scatter(
+            [&](const System::At& at, const T& value) { operands.x[at[System::x] + offset] = value; },
+            a(i, n));
+      } else {
+        rows.store(offset, columns, &a(i, n));
+      }
+    }
+    for (int k = 0; k < items.count(); ++k) {
+      const auto first_unknown = [&](Index j) { return Items::own(a(0, n + static_cast<int>(j)), k); };
+      outcomes[k] = judge_solution(outcomes[k], n, columns, first_unknown, operands.b + items[k][System::b],
+                                   operands.b_walk);
+      for (int j = 0; j < columns && has_failed(outcomes[k]); ++j) {
+        if (is_void(outcomes[k], first_unknown(j))) spoil(items, k, j);
+      }
+    }
+  }
+};
+
+template <class T>
+void launch_systems(const char* label, const ExecutionSpace& space, const SolveOptions& options,
+                    const Strided<const T>& a, const Strided<const T>& b, const Strided<T>& x,
+                    const Strided<Outcome>& outcomes) {
+  const auto walk = [](const Shape& strides) { return MatrixWalk(strides, {1, 1}, 1); };
+  const SolveOperands<T> operands{a.data,          b.data,          x.data,          outcomes.data,
+                                  walk(a.strides), walk(b.strides), walk(x.strides), options.ridge,
+                                  nullptr,         nullptr};
+  // A factor has columns where there are no right-hand sides.
+  const bool has_b = x.shape.back() == options.columns;
+  const auto bytes =
+      static_cast<int>(options.n * pack_pitch(options.n, options.columns) * sizeof(AbreastOf<T>));
+  const BatchAxes<System::operand_count> axes(batch_shape(x.shape, 2),
+                                              {a.strides, b.strides, x.strides, outcomes.strides, a.strides});
+  for (const auto& batch : axes.batches()) {
+    launch_teams(label, space, {ceil_div(batch.count, Abreast<Real<T>>::width), 1, bytes},
+                 PackSystems<T>{static_cast<int>(options.n), static_cast<int>(options.columns),
+                                options.assume == Assume::positive, has_b, operands, batch});
+  }
+}
+
+template <class T>
+CRUNCH_INLINE AbreastOf<T> in_every_place(const T& value) {
+  return scalar_cast<AbreastOf<T>>(value);
+}
+
+}  // namespace
+
+template <class T>
+void cholesky_on_packs(const ExecutionSpace& space, double ridge, const Strided<const T>& a,
+                       const Strided<T>& l, const Strided<Outcome>& outcomes) {
+  launch_systems("crunch::cholesky::packs", space, {l.shape.back(), 0, Assume::positive, ridge}, a, a, l,
+                 outcomes);
+}
+
+template <class T>
+void solve_on_packs(const ExecutionSpace& space, const SolveOptions& options, const Strided<const T>& a,
+                    const Strided<const T>& b, const Strided<T>& x, const Strided<Outcome>& outcomes) {
+  launch_systems("crunch::solve::packs", space, options, a, b, x, outcomes);
+}
+
+template <class T>
+void divide_on_packs(const Packed<T>& l, Index rows, int n, const StridedView<const T, 2>& from,
+                     const StridedView<T, 2>& to, T* tile) {
+  using V = AbreastOf<T>;
+  constexpr int height = block_height<V>;
+  constexpr int width = Abreast<Real<T>>::width;
+  const std::uintptr_t padding = -reinterpret_cast<std::uintptr_t>(tile) % alignof(V);
+  const ByRows<V> q{reinterpret_cast<V*>(reinterpret_cast<std::byte*>(tile) + padding), n};
+  const auto runs = [&]<class Element>(const StridedView<Element, 2>& matrix, Index top) {
+    RunsAbreast<Element> runs{{}, matrix.layout.strides[1]};
+    for (int k = 0; k < width; ++k)
+      runs.starts[k] = matrix.data + std::min(top + k, rows - 1) * matrix.layout.strides[0];
+    return runs;
+  };
+  const auto right = [&](Index k, int j) CRUNCH_INLINED { return in_every_place(conj((&l(j, 0))[k])); };
+  for (Index top = 0; top < rows; top += Index{height} * width) {
+    for (int h = 0; h < height; ++h) runs(from, top + Index{h} * width).load(0, n, &q(h, 0));
+    for (int first = 0; first < n; first += panel_width<V>) {
+      subtract_products(q, {0, first}, {height, n}, first, right);
+      for (int j = first; j < std::min(first + panel_width<V>, n); ++j) {
+        CRUNCH_UNROLL
+        for (int h = 0; h < height; ++h) {
+          V value = q(h, j);
+          for (int k = first; k < j; ++k) value = mul_sub(q(h, k), right(k, j), value);
+          q(h, j) = value * in_every_place(real_part(l(j, j)));
+        }
+      }
+    }
+    for (int h = 0; h < height; ++h) runs(to, top + Index{h} * width).store(0, n, &q(h, 0));
+  }
+}
+
+#define CRUNCH_FOR_TYPE(T)                                                                                   \
+  template void cholesky_on_packs(const ExecutionSpace&, double, const Strided<const T>&, const Strided<T>&, \
+                                  const Strided<Outcome>&);                                                  \
+  template void solve_on_packs(const ExecutionSpace&, const SolveOptions&, const Strided<const T>&,          \
+                               const Strided<const T>&, const Strided<T>&, const Strided<Outcome>&);         \
+  template void divide_on_packs(const Packed<T>&, Index, int, const StridedView<const T, 2>&,                \
+                                const StridedView<T, 2>&, T*)
+
+CRUNCH_FOR_TYPE(f32);
+CRUNCH_FOR_TYPE(f64);
+CRUNCH_FOR_TYPE(c64);
+CRUNCH_FOR_TYPE(c128);
+
+#undef CRUNCH_FOR_TYPE
+
+}  // namespace crunch::detail
