@@ -12,7 +12,7 @@ else()
     message(STATUS "h5crunch-bench needs FFTW and OpenBLAS, and is left out")
     return()
   endif()
-  set(peer_source peers_cpu.cpp eigen_peers_cpu.cpp)
+  set(peer_source peers_cpu.cpp lapack_peers.cpp)
   set(peer_libraries fftw3_threads fftw3f_threads PkgConfig::peers)
 endif()
 

@@ -82,13 +82,13 @@ struct PeerFactors {
   void* b = nullptr;
 };
 
-// These exist on a GPU alone, and give no calls on a CPU. Where there are two, the first is for matrices that
+// Where there are two, the first is for matrices that
 // are stored by rows, and the second reads the same memory as the library prefers it.
 [[nodiscard]] std::vector<PeerCall> peer_cholesky(const PeerFactors& job);
 [[nodiscard]] std::vector<PeerCall> peer_solve(const PeerFactors& job);
-/// It leaves R and the reflectors, and doesn't form Q.
+/// It leaves R and the reflectors, and forms Q only on a CPU.
 [[nodiscard]] std::vector<PeerCall> peer_qr(const PeerFactors& job);
-/// Ways to a `transposed` transform. `work` is as large as the output.
+/// Ways to a `transposed` transform, of which a CPU has none. `work` is as large as the output.
 [[nodiscard]] std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& job, void* work);
 
 /// KokkosKernels' batched team routines, for real types, on row-major `[batch, rows, columns]`.

@@ -3,20 +3,17 @@
 
 #include <memory>
 
+#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/team/threads.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
 namespace {
 
+using eigen::lapack::for_type;
+
 CBLAS_TRANSPOSE operation(char op) {
   return op == 'n' ? CblasNoTrans : (op == 't' ? CblasTrans : CblasConjTrans);
-}
-
-/// The one of four routines that works on `T`.
-template <class T, class... Routines>
-auto routine_for(Routines... routines) {
-  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(std::tuple{routines...});
 }
 
 /// Calls `call(one, zero, a, b, c)` for each item, in the job's type. CBLAS takes complex scalars by address.
@@ -94,7 +91,7 @@ PeerCall peer_transform(const PeerTransform& job) {
 
 PeerCall peer_gemm(const PeerProduct& job) {
   return looped("OpenBLAS gemm", job, [job]<class T>(auto one, auto zero, T* a, T* b, T* c) {
-    routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+    for_type<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
         CblasColMajor, operation(job.a.op), operation(job.b.op), narrow(job.m), narrow(job.n), narrow(job.k),
         one, a, narrow(job.a.pitch), b, narrow(job.b.pitch), zero, c, narrow(job.c.pitch));
   });
@@ -103,7 +100,7 @@ PeerCall peer_gemm(const PeerProduct& job) {
 PeerCall peer_gemv(const PeerProduct& job) {
   return looped("OpenBLAS gemv", job, [job]<class T>(auto one, auto zero, T* a, T* x, T* y) {
     const bool plain = job.a.op == 'n';
-    routine_for<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+    for_type<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
         CblasColMajor, operation(job.a.op), narrow(plain ? job.m : job.k), narrow(plain ? job.k : job.m), one,
         a, narrow(job.a.pitch), x, 1, zero, y, 1);
   });
@@ -111,15 +108,12 @@ PeerCall peer_gemv(const PeerProduct& job) {
 
 PeerCall peer_syrk(const PeerProduct& job) {
   return looped("OpenBLAS syrk", job, [job]<class T>(auto one, auto zero, T* a, T* /*b*/, T* c) {
-    routine_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk)(
+    for_type<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk)(
         CblasColMajor, CblasLower, job.a.op == 'n' ? CblasNoTrans : CblasTrans, narrow(job.n), narrow(job.k),
         one, a, narrow(job.a.pitch), zero, c, narrow(job.c.pitch));
   });
 }
 
-std::vector<PeerCall> peer_cholesky(const PeerFactors& /*job*/) { return {}; }
-std::vector<PeerCall> peer_solve(const PeerFactors& /*job*/) { return {}; }
-std::vector<PeerCall> peer_qr(const PeerFactors& /*job*/) { return {}; }
 std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& /*job*/, void* /*work*/) { return {}; }
 
 }  // namespace crunch::bench

@@ -210,6 +210,11 @@ std::vector<Suite> transform_suites() {
       {"fft-ragged",
        {complex_single},
        [](Builder& b) { b.ragged("fft", {}, 1.94, [&] { return b.uniform(16, 1024); }); }},
+      {"fft-cpu-short", both,
+       [](Builder& b) {
+         powers_of_two(8, 128, [&](Index n) { b.transform({n}); });
+         b.repeat([&](int) { b.transform({b.log_uniform(8, 128)}); });
+       }},
       {"fft-cpu", both,
        [](Builder& b) {
          powers_of_two(16, 4096, [&](Index n) { b.transform({n}); });
@@ -322,7 +327,7 @@ std::vector<Suite> signal_suites() {
   };
 }
 
-/// For each operation every order from 3 to 32, and then two larger ones.
+/// For each operation every order from 3 to 32, two larger ones, and a sample for a CPU.
 std::vector<Suite> matrix_suites() {
   std::vector<Suite> all;
   for (const char* operation : {"matmul", "cholesky", "solve", "qr"}) {
@@ -333,6 +338,9 @@ std::vector<Suite> matrix_suites() {
                    }});
     all.push_back(
         {name + "-large", {real_single, complex_double}, [add](Builder& b) { add(b, 64), add(b, 128); }});
+    all.push_back({name + "-cpu", {all_types.begin(), all_types.end()}, [add](Builder& b) {
+                     b.repeat([&](int) { add(b, b.log_uniform(3, 128)); });
+                   }});
   }
   return all;
 }
