@@ -86,9 +86,9 @@ class FilterCosts {
       const bool is_longest = plan.length * type_.real().bytes() == 32768;
       return (4 * bits - 1) * (plan.pieces * plan.turns + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
     }
-    if (plan.method == FilterMethod::in_cache) return 10 + 6 * bits;
-    // A pack of long lines outgrows a core's cache.
-    if (vectorised_) return 20 + 10 * bits + (bits > 13 ? 220 : std::max(bits - 11, 0.0) * 40);
+    // A longer block outgrows a core's first cache, and then the Fft takes two passes.
+    if (plan.method == FilterMethod::in_cache) return 40 + 5 * bits + 20 * std::max(bits - 12, 0.0);
+    if (vectorised_) return 90 + 10 * bits + (bits > 15 ? 250 : 0);
     return bits > 13 ? 1000 + 10 * bits : 850;
   }
 

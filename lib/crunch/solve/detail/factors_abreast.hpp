@@ -35,7 +35,8 @@ CRUNCH_INLINE void subtract_products(const ByRows<V>& a, const Point<2>& first, 
   for (Index k = 0; k < terms; ++k) {
     CRUNCH_UNROLL
     for (int w = 0; w < width; ++w) {
-      const V factor = right(k, columns[w]);
+      // GCC would copy a complex pack through the stack, in pieces.
+      const V& factor = right(k, columns[w]);
       CRUNCH_UNROLL
       for (int h = 0; h < height; ++h) sums[h * width + w] = mul_sub(rows[h][k], factor, sums[h * width + w]);
     }
@@ -54,7 +55,7 @@ void cholesky_abreast(const ByRows<V>& l, int n) {
     for (int j = first; j < end; ++j) {
       const Real<V> scale = 1 / sqrt(real_part(l(j, j)));
       for (int i = j + 1; i < n; ++i) {
-        const V value = l(i, j) = l(i, j) * scale;
+        const V& value = l(i, j) = l(i, j) * scale;
         for (int later = j + 1; later < std::min(end, i + 1); ++later)
           l(i, later) = mul_sub(value, conj(l(later, j)), l(i, later));
       }
@@ -80,12 +81,12 @@ void pivot_abreast(const ByRows<V>& a, int n, int columns, int j) {
     if (row == j) continue;
     const typename Numbers::Truths moves{pivots == row};
     pivots = moves.bits ? Bits{} + j : pivots;
-    V* const upper = &a(j, 0);
-    V* const lower = &a(row, 0);
-    for (int column = 0; column < columns; ++column) {
-      const V old = upper[column];
-      upper[column] = choose(moves, lower[column], old);
-      lower[column] = choose(moves, old, lower[column]);
+    auto* const upper = reinterpret_cast<Numbers*>(&a(j, 0));
+    auto* const lower = reinterpret_cast<Numbers*>(&a(row, 0));
+    for (int real = 0; real < (is_complex<V> ? 2 : 1) * columns; ++real) {
+      const Numbers old = upper[real];
+      upper[real] = choose(moves, lower[real], old);
+      lower[real] = choose(moves, old, lower[real]);
     }
   }
 }
@@ -96,7 +97,7 @@ void finish_upper_rows(const ByRows<V>& a, int rows, int first, int columns) {
   const int end = std::min(first + panel_width<V>, columns);
   for (int top = 0; top < rows; top += block_height<V>) {
     subtract_products(a, {top, first}, {rows, end}, top,
-                      [&](Index k, int j) CRUNCH_INLINED { return a.data[k * a.pitch + j]; });
+                      [&](Index k, int j) CRUNCH_INLINED -> V& { return a.data[k * a.pitch + j]; });
     for (int i = top + 1; i < std::min(top + block_height<V>, rows); ++i) {
       for (int k = top; k < i; ++k) {
         for (int j = first; j < end; ++j) a(i, j) = mul_sub(a(i, k), a(k, j), a(i, j));
@@ -112,14 +113,14 @@ void lu_abreast(const ByRows<V>& a, int n, int columns) {
     finish_upper_rows(a, first, first, n);
     for (int i = first; i < n; i += block_height<V>) {
       subtract_products(a, {i, first}, {n, n}, first,
-                        [&](Index k, int j) CRUNCH_INLINED { return a.data[k * a.pitch + j]; });
+                        [&](Index k, int j) CRUNCH_INLINED -> V& { return a.data[k * a.pitch + j]; });
     }
     const int end = std::min(first + panel_width<V>, n);
     for (int j = first; j < std::min(end, n - 1); ++j) {
       pivot_abreast(a, n, columns, j);
       const V pivot = a(j, j);
       for (int i = j + 1; i < n; ++i) {
-        const V factor = a(i, j) = quotient(a(i, j), pivot);
+        const V& factor = a(i, j) = quotient(a(i, j), pivot);
         for (int later = j + 1; later < end; ++later) a(i, later) = mul_sub(factor, a(j, later), a(i, later));
       }
     }
