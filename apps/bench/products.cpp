@@ -57,7 +57,8 @@ Result gemv(const Case& job) {
                 .columns = columns,
                 .by_rows = job.op == 'n',
                 .conjugate = job.op == 'c',
-                .policy = policies.at(job.policy)});
+                .policy = policies.at(job.policy),
+                .shared_by = job.vectors});
   Result result{plan.describe(), seconds_once([&] { plan.reserve(space, batch * job.vectors); })};
   result.seconds = seconds_of([&] { plan(space, matrices, x.as<const T>(), {}, ours.as<T>()); });
   result.copy_seconds = copy_seconds(a.bytes() + x.bytes() + ours.bytes());

@@ -327,7 +327,7 @@ std::vector<Suite> signal_suites() {
   };
 }
 
-/// For each operation every order from 3 to 32, two larger ones, and a sample for a CPU.
+/// For each operation every order from 3 to 32, two larger ones, and samples up to 128.
 std::vector<Suite> matrix_suites() {
   std::vector<Suite> all;
   for (const char* operation : {"matmul", "cholesky", "solve", "qr"}) {
@@ -338,6 +338,9 @@ std::vector<Suite> matrix_suites() {
                    }});
     all.push_back(
         {name + "-large", {real_single, complex_double}, [add](Builder& b) { add(b, 64), add(b, 128); }});
+    all.push_back({name + "-medium", {all_types.begin(), all_types.end()}, [add](Builder& b) {
+                     b.repeat([&](int) { add(b, b.uniform(33, 128)); });
+                   }});
     all.push_back({name + "-cpu", {all_types.begin(), all_types.end()}, [add](Builder& b) {
                      b.repeat([&](int) { add(b, b.log_uniform(3, 128)); });
                    }});

@@ -65,7 +65,8 @@ void check_gemv(Random& random, Index items, Index rows, Index columns) {
       random.coin(),
       random.coin() ? c128{1, 0} : draw_scalar<T>(random),
       random.coin() ? c128{} : draw_scalar<T>(random),
-      random.coin() ? GemvPolicy::automatic : static_cast<GemvPolicy>(random.between(1, 3))};
+      random.coin() ? GemvPolicy::automatic : static_cast<GemvPolicy>(random.between(1, 3)),
+      storage.shared ? items : 0};
   const GemvProblem<T> problem(random, items, options, storage);
   for (const Machine& machine : machines()) {
     INFO(items, " of ", rows, "x", columns, storage.shared ? " shared, " : ", ",
@@ -102,6 +103,27 @@ TEST_CASE_TEMPLATE("gemv is right on long, thin and empty shapes", T, f32, f64, 
     check_gemv<T>(random, 2, 3, 70001);
     check_gemv<T>(random, 2, 9001, 2);
     check_gemv<T>(random, 5, 7, 0);
+  }
+}
+
+TEST_CASE_TEMPLATE("many vectors that share a matrix are a matrix product, with the same bits alone", T, f32,
+                   c128) {
+  Random random(12);
+  constexpr Index items = 150;
+  for (const auto& [rows, columns] : {std::pair{3, 9}, {40, 70}}) {
+    auto storage = Matrices<T>::Storage::draw(random);
+    storage.shared = true;
+    const GemvProblem<T> problem(
+        random, items, {.rows = rows, .columns = columns, .conjugate = true, .shared_by = items}, storage);
+    for (const Machine& machine : machines()) {
+      CHECK(Gemv<T>(problem.options, machine).describe().starts_with("a matrix product"));
+      const Matrices<T> out = problem.solve(machine, 0, items);
+      CHECK(out.written_exactly());
+      for (const Index item : {0, 77, 149}) {
+        CHECK(problem.is_right(out, item));
+        CHECK(same_bits(problem.solve(machine, item, 1).item(0).values, out.item(item).values));
+      }
+    }
   }
 }
 

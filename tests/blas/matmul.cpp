@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "reference.hpp"
+#include "team/launches.hpp"
 
 namespace crunch::test {
 namespace {
@@ -39,6 +40,14 @@ TEST_CASE_TEMPLATE("matmul is right with several crews, tiles, chunks and blocks
   check_matmul<T>(random, 3, 5, 2100, 2);
   check_matmul<T>(random, 1, 8, 2049, 35);
   check_matmul<T>(random, 3, 4, 0, 5);
+}
+
+TEST_CASE_TEMPLATE("larger products are summed in blocks, in packets or not", T, f32, f64, c64, c128) {
+  Random random(3);
+  for (const Shape& sizes : {Shape{24, 24, 24}, {21, 5, 70}, {64, 128, 56}, {131, 77, 133}}) {
+    CHECK(launches_kernel("crunch::matmul::blocks",
+                          [&] { check_matmul<T>(random, 2, sizes[0], sizes[1], sizes[2]); }));
+  }
 }
 
 TEST_CASE_TEMPLATE("matmul is right on random shapes" * doctest::test_suite("sweep"), T, f32, f64, c64,

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "crunch/blas/detail/matmul_blocks.hpp"
 #include "crunch/blas/gemv_plan.hpp"
 #include "crunch/blas/matmul_plan.hpp"
 #include "crunch/solve/cholesky.hpp"
@@ -47,6 +48,10 @@ TEST_CASE("on every card, a plan for a product fits the lanes and the scratch of
     bool fits = gram.lanes <= max_team_lanes && gram.scratch_bytes <= machine.scratch_bytes &&
                 gram.chunk_rows > 0 && crews.lanes() <= Crews::max_lanes &&
                 Index{crews.count} * crews.pitch * element.bytes() <= machine.scratch_bytes;
+    if (const auto blocks =
+            detail::matmul::plan_blocks({401 - n, n, n}, element.real_bytes, element.complex, machine))
+      fits =
+          fits && blocks->lanes <= blocks->max_lanes && blocks->scratch_bytes <= machine.large_scratch_bytes;
     for (int form = 0; form < 16; ++form) {
       const GemvPlan gemv = plan_gemv(
           {401 - n, n, element.bytes(), form % 2 == 0, form / 2 % 2 == 0, false, GemvPolicy(form / 4)},

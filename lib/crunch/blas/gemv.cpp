@@ -135,6 +135,39 @@ GemvPlan plan_for(const GemvOptions& options, bool shared, const Machine& machin
       machine);
 }
 
+/// The vectors are the rows of X in `X Aᵀ`.
+template <class T>
+std::optional<Matmul<T>> plan_product(const GemvOptions& options, const Machine& machine) {
+  constexpr Index least_vectors = 32;
+  const bool is_plain =
+      options.alpha == c128{1, 0} && options.beta == c128{} && options.policy == GemvPolicy::automatic;
+  if (!is_plain || options.shared_by < least_vectors || options.columns > max_block_terms)
+    return std::nullopt;
+  return Matmul<T>({options.shared_by, options.columns, options.rows, false, options.conjugate}, machine);
+}
+
+template <class T>
+void launch_product(const ExecutionSpace& space, const Matmul<T>& product, Strided<const T> a,
+                    Strided<const T> x, Strided<T> out) {
+  // The rows of X: a new axis, which changes places with a longer one that shares the matrix.
+  const Index rows = std::ssize(out.shape) - 1;
+  Index longest = rows;
+  const auto extent = [&](Index axis) { return axis == rows ? 1 : out.shape[axis]; };
+  for (Index axis = 0; axis < rows; ++axis) {
+    if (a.strides[axis] == 0 && extent(axis) > extent(longest)) longest = axis;
+  }
+  const auto move_to_rows = [&](auto& array) {
+    array.shape.insert(array.shape.end() - 1, 1);
+    array.strides.insert(array.strides.end() - 1, 0);
+    std::swap(array.shape[longest], array.shape[rows]);
+    std::swap(array.strides[longest], array.strides[rows]);
+  };
+  move_to_rows(x);
+  move_to_rows(out);
+  if (longest != rows) a.shape[longest] = 1;
+  product(space, x, a.transposed(), out);
+}
+
 }  // namespace
 }  // namespace detail::gemv
 
@@ -144,13 +177,15 @@ Gemv<T>::Gemv(const GemvOptions& options, const Machine& machine)
       machine_(machine),
       own_(detail::gemv::plan_for<T>(options, false, machine)),
       shared_(detail::gemv::plan_for<T>(options, true, machine)),
-      tree_(ceil_div(options.columns, own_.team.columns), options.rows * (is_complex<T> ? 2 : 1)) {}
+      tree_(ceil_div(options.columns, own_.team.columns), options.rows * (is_complex<T> ? 2 : 1)),
+      product_(detail::gemv::plan_product<T>(options, machine)) {}
 
 template <class T>
 void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& x,
                          const Strided<const T>& y, const Strided<T>& out) const {
   using namespace detail::gemv;
   const ProfilingRegion region("crunch::Gemv");
+  if (product_) return launch_product(space, *product_, a, x, out);
   const Shape batch_extents = batch_shape(out.shape, 1);
   const Index items = element_count(batch_extents);
   const Shape y_strides = y.data != nullptr ? y.strides : Shape(out.shape.size(), 0);
@@ -189,6 +224,7 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
 
 template <class T>
 std::string Gemv<T>::describe() const {
+  if (product_) return "a matrix product, " + product_->describe();
   return needs_double<T>(options_.alpha, options_.beta) ? "a lane to an output, in double" : own_.describe();
 }
 

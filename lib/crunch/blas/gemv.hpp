@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/blas/gemv_plan.hpp"
+#include "crunch/blas/matmul.hpp"
 #include "crunch/blas/sum_tree.hpp"
 #include "crunch/core/strided.hpp"
 
@@ -17,6 +18,9 @@ struct GemvOptions {
   c128 alpha{1, 0};
   c128 beta{0, 0};
   GemvPolicy policy = GemvPolicy::automatic;
+  /// The vectors along the longest batch axis over which A is broadcast, in the whole job. From 32 on, `A x`
+  /// alone is taken as a matrix product, which has its own order of arithmetic.
+  Index shared_by = 0;
 };
 
 /// `out = alpha A x + beta y` for a batch, in f32, f64, c64 or c128. For a transpose, pass `a.transposed()`.
@@ -42,6 +46,7 @@ class Gemv {
   GemvPlan own_;
   GemvPlan shared_;
   SumTree tree_;
+  std::optional<Matmul<T>> product_;
 };
 
 }  // namespace crunch

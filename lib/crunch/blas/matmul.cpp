@@ -48,33 +48,44 @@ struct MatmulKernel {
 
 template <class T>
 Matmul<T>::Matmul(const MatmulOptions& options, const Machine& machine)
-    : machine_(machine), plan_(plan_matmul(options, sizeof(T), machine)) {}
+    : machine_(machine),
+      plan_(plan_matmul(options, sizeof(T), machine)),
+      blocks_(plan_blocks(options, sizeof(Real<T>), is_complex<T>, machine)) {}
+
+template <class T>
+std::string Matmul<T>::describe() const {
+  if (machine_.vectorised) return "strips of SIMD packs";
+  return blocks_ ? blocks_->describe() : plan_.describe();
+}
 
 template <class T>
 void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                            const Strided<T>& out) const {
   const ProfilingRegion region("crunch::Matmul");
+  MatmulPlan plan = plan_;
+  plan.options.rows = out.shape.end()[-2];
   if constexpr (!on_gpu) {
-    if (machine_.vectorised) return launch_on_packs(space, plan_.options, a, b, out);
+    if (machine_.vectorised) return launch_on_packs(space, plan.options, a, b, out);
   }
-  const Crews& crews = plan_.crews;
+  if (blocks_) return launch_in_blocks(space, *blocks_, plan.options, a, b, out, machine_.lane_order);
+  const Crews& crews = plan.crews;
   const Operands<T> operands{a.data,
                              b.data,
                              out.data,
-                             {{a.strides, {plan_.tile_rows(), plan_.chunk}, crews.size.value()},
-                              {b.strides, {plan_.chunk, plan_.tile_columns.value()}, crews.size.value()},
+                             {{a.strides, {plan.tile_rows(), plan.chunk}, crews.size.value()},
+                              {b.strides, {plan.chunk, plan.tile_columns.value()}, crews.size.value()},
                               {out.strides.end()[-2], out.strides.back()}}};
   for (const Batch<operand_count>& tiles :
-       tile_axes({plan_.tile_rows(), plan_.tile_columns.value()}, a, b, out).batches()) {
+       tile_axes({plan.tile_rows(), plan.tile_columns.value()}, a, b, out).batches()) {
     const Launch launch = crews.launch(tiles.count, crews.count * crews.pitch * int{sizeof(T)}, machine_);
-    if (plan_.options.inner > max_block_terms) {
+    if (plan.options.inner > max_block_terms) {
       launch_teams("crunch::matmul", space, launch,
-                   MatmulKernel<T, MatmulPlan::long_height, true>{plan_, operands, tiles});
+                   MatmulKernel<T, MatmulPlan::long_height, true>{plan, operands, tiles});
       continue;
     }
     for_each_constant<1, MatmulPlan::max_height + 1>([&]<int Height>(Constant<Height>) {
-      if (Height != plan_.height) return;
-      launch_teams("crunch::matmul", space, launch, MatmulKernel<T, Height, false>{plan_, operands, tiles});
+      if (Height != plan.height) return;
+      launch_teams("crunch::matmul", space, launch, MatmulKernel<T, Height, false>{plan, operands, tiles});
     });
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "crunch/blas/detail/matmul_blocks.hpp"
 #include "crunch/blas/matmul_plan.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/team/space.hpp"
@@ -13,17 +14,17 @@ class Matmul {
   explicit Matmul(const MatmulOptions& options, const Machine& machine = this_machine());
 
   /// Queues the products. The arrays have the batch shape of `out`, with a stride of zero where one is
-  /// broadcast.
+  /// broadcast. `a` and `out` may have another number of rows than was planned for, which changes no bit.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const Strided<T>& out) const;
 
-  [[nodiscard]] std::string describe() const {
-    return machine_.vectorised ? "strips of SIMD packs" : plan_.describe();
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   Machine machine_;
   MatmulPlan plan_;
+  /// In place of `plan_`, for larger products.
+  std::optional<detail::matmul::BlockPlan> blocks_;
 };
 
 }  // namespace crunch

@@ -1,7 +1,7 @@
 #pragma once
 
-// A micro-kernel adds the outer products of some rows of scratch to one block of a Gram matrix. Its sums
-// are `cells`: squares of `cell_side` reals, which `cell_place` locates in the pair of tiles.
+// A micro-kernel adds the outer products of some rows of scratch to one block of a Gram matrix or a product.
+// Its sums are `cells`: squares of `cell_side` reals, which `cell_place` locates in the pair of tiles.
 
 #include "crunch/blas/gram_plan.hpp"
 #include "crunch/core/packet.hpp"
@@ -22,7 +22,7 @@ struct BlockWork {
   int splits;
 };
 
-/// A block's place among the `side` by `side` blocks of a pair of tiles, which are `widths` reals wide.
+/// A block's place among the `row_side` by `side` blocks of a pair of tiles, which are `widths` reals wide.
 struct BlockPlace {
   int row;
   int column;
@@ -30,6 +30,7 @@ struct BlockPlace {
   Point<2> widths;
   /// Both tiles are the same, and the block lies on their diagonal.
   bool diagonal;
+  int row_side = side;
 };
 
 /// The portable one: a lane owns `Packets` by `Packets` cells. Its packets lie `side` apart, so that
@@ -43,7 +44,7 @@ struct LaneMicro {
   using Sums = R[cells][cell_side][cell_side];
 
   CRUNCH_INLINE static Point<2> cell_place(const BlockPlace& block, int /*lane*/, int cell) {
-    return {block.row + cell / Packets * block.side, block.column + cell % Packets * block.side};
+    return {block.row + cell / Packets * block.row_side, block.column + cell % Packets * block.side};
   }
 
   CRUNCH_INLINE static void add(const BlockWork<R>& work, const BlockPlace& block, int /*lane*/, Sums& sums) {
@@ -57,7 +58,7 @@ struct LaneMicro {
       Packet<R> b[Packets];
       CRUNCH_UNROLL
       for (int p = 0; p < Packets; ++p) {
-        a[p] = left[p * block.side];
+        a[p] = left[p * block.row_side];
         b[p] = right[p * block.side];
       }
       CRUNCH_UNROLL

@@ -98,7 +98,18 @@ class GemvNode final : public graph::Node {
             .by_rows = a.axes[0] < a.axes[1],
             .conjugate = conjugate_,
             .alpha = coefficients_.alpha,
-            .beta = coefficients_.beta};
+            .beta = coefficients_.beta,
+            .shared_by = grid_.operands[0].offsets ? 0 : shared_by()};
+  }
+
+  [[nodiscard]] Index shared_by() const {
+    const Shape batch = out_.batch();
+    Shape own = operands_[0].batch();
+    own.insert(own.begin(), batch.size() - own.size(), 1);
+    Index longest = 0;
+    for (std::size_t axis = 0; axis < batch.size(); ++axis)
+      longest = std::max(longest, own[axis] == 1 ? batch[axis] : 0);
+    return longest;
   }
 
   Coefficients coefficients_;
