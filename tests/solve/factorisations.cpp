@@ -303,6 +303,24 @@ TEST_CASE("matrices that nearly fill scratch are factored there, and the next la
   }
 }
 
+TEST_CASE_TEMPLATE("a matrix has the same bits in scratch, in panels and in memory alone", T, f32, f64, c64,
+                   c128) {
+  Random random(9);
+  constexpr Index n = 83;
+  const auto with_rows = [](Index rows) {
+    return Machine{.scratch_bytes = 2048 + rows * n * Index{sizeof(T)}};
+  };
+  const std::vector<Machine> all{with_rows(n + 3), with_rows(20), with_rows(10)};
+  const auto is_in = [&](int machine, const char* place) {
+    return Cholesky<T>({.n = n}, all[machine]).describe().find(place) != std::string::npos;
+  };
+  CHECK((is_in(0, "scratch") && is_in(1, "panels") && is_in(2, "memory") && !is_in(2, "panels")));
+  check_cholesky<T>(random, 2, n, all);
+  for (const Assume assume : {Assume::general, Assume::positive})
+    CHECK(launches_kernel("crunch::solve::long_columns",
+                          [&] { check_solve<T>(random, 2, {n, 2, assume}, all); }));
+}
+
 TEST_CASE_TEMPLATE("a Cholesky factor has the same bits by columns, in panels and blocked", T, f32, c128) {
   Random random(7);
   for (const int n : {3, 8, 21, 46, 47}) {

@@ -13,8 +13,10 @@ enum Operand { matrix, factor, outcome, number, operand_count };
 
 template <class T, class Limits>
 struct CholeskyKernel : Limits {
-  static constexpr int registers =
-      sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64) : (Limits::is_small ? 40 : 64);
+  static constexpr int registers = sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64)
+                                                   : (Limits::is_small     ? 40
+                                                      : Limits::in_scratch ? 64
+                                                                           : 80);
 
   FactorPlan plan;
   double ridge;
@@ -43,7 +45,7 @@ struct CholeskyKernel : Limits {
       await_copies();
     });
     team_add_ridge(crews, n, ridge, matrix_of);
-    Limits::cholesky(crews, plan, matrix_of);
+    Limits::cholesky(crews, plan, matrix_of, scratch);
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank == 0)
         verdicts[crew] = outcomes[batch(crews.item(crew))[outcome]] = judge_cholesky(n, matrix_of(crew));

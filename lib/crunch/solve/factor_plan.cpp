@@ -27,24 +27,35 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
+  const Index panel_elements = (n + 2) * (FactorPlan::panel_width + 1);
+  const bool in_panels =
+      !in_scratch && panel_elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   // The blocked routine divides its work among any number of lanes. The others have a lane to a row.
-  const Index wanted = blocked ? blocked_lanes(n, element_bytes) : n;
+  const Index wanted = blocked ? blocked_lanes(n, element_bytes) : in_panels ? round_up(n, warp_lanes) : n;
   const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(wanted, 1, Crews::max_lanes));
   return {static_cast<int>(n),
           assume,
           in_scratch ? static_cast<int>(columns) : 0,
           in_scratch,
-          plan_crews(lanes, in_scratch ? elements : 0, element_bytes, machine),
+          plan_crews(lanes,
+                     in_scratch  ? elements
+                     : in_panels ? panel_elements
+                                 : 0,
+                     element_bytes, machine),
           large,
           in_scratch && n > 0 && machine.vectorised &&
-              2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes};
+              2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes,
+          in_panels};
 }
 
 std::string FactorPlan::describe() const {
   const std::string method = assume == Assume::general ? "LU" : "Cholesky";
   if (on_packs) return method + " in scratch, in SIMD packs";
-  return method + (in_scratch ? " in scratch, " : " in memory, ") + std::to_string(crews.count) +
-         " to a team";
+  return method +
+         (in_scratch  ? " in scratch, "
+          : in_panels ? " in memory, by panels, "
+                      : " in memory, ") +
+         std::to_string(crews.count) + " to a team";
 }
 
 }  // namespace crunch

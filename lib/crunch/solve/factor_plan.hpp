@@ -10,6 +10,8 @@ enum class Assume { general, positive };
 
 /// How crews factor matrices of order `n`: by LU with row pivoting, or if they are positive by Cholesky.
 struct FactorPlan {
+  static constexpr int panel_width = 16;
+
   int n = 0;
   Assume assume = Assume::general;
   /// The right-hand sides that a crew holds beside its matrix.
@@ -22,6 +24,8 @@ struct FactorPlan {
   bool large = false;
   /// A CPU's launchers take as many matrices at once as a SIMD pack is wide, to the same bits.
   bool on_packs = false;
+  /// A matrix in global memory passes through scratch, by `team_factor_in_panels`. That may be large scratch.
+  bool in_panels = false;
 
   /// Of scratch for the matrices of a team.
   [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {

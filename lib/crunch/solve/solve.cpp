@@ -57,6 +57,31 @@ void launch_crews(const char* label, const ExecutionSpace& space, const Machine&
   }
 }
 
+/// Both kernels give the same bits.
+template <Assume How, class T>
+void solve_columns(const ExecutionSpace& space, const Machine& machine, int n,
+                   const SolveOperands<T>& operands, const SystemAxes& columns) {
+  using Columns = detail::SolveColumns<T, How>;
+  const int column_bytes = n * int{sizeof(T)};
+  const int lanes = machine.vectorised ? 1 : Columns::max_lanes;
+  const bool in_scratch = Index{lanes} * column_bytes <= machine.scratch_bytes;
+  for (const auto& batch : columns.batches()) {
+    constexpr int few_columns = 16384;
+    if (!machine.vectorised && n > 2 * warp_lanes && batch.count < few_columns &&
+        column_bytes <= machine.scratch_bytes) {
+      const int team_lanes = std::min(round_up(n, warp_lanes), Crews::max_lanes);
+      launch_teams("crunch::solve::long_columns", space,
+                   {batch.count, team_lanes, column_bytes, machine.lane_order},
+                   detail::SolveLongColumns<T, How>{n, Divisor(team_lanes), operands, batch});
+    } else {
+      launch_teams(
+          "crunch::solve::columns", space,
+          {ceil_div(batch.count, lanes), lanes, in_scratch ? lanes * column_bytes : 0, machine.lane_order},
+          Columns{n, in_scratch, operands, batch});
+    }
+  }
+}
+
 template <Assume How, class T>
 void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, const FactorPlan& plan,
                         const SolveOperands<T>& operands, const Systems& systems, Index columns) {
@@ -69,15 +94,7 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
         "crunch::solve::factor_in_memory", space, machine, plan, operands, matrices);
   }
 
-  using Columns = detail::SolveColumns<T, How>;
-  const int lanes = machine.vectorised ? 1 : Columns::max_lanes;
-  const int bytes = lanes * plan.n * int{sizeof(T)};
-  const bool in_scratch = bytes <= machine.scratch_bytes;
-  for (const auto& batch : systems.columns(columns).batches()) {
-    launch_teams("crunch::solve::columns", space,
-                 {ceil_div(batch.count, lanes), lanes, in_scratch ? bytes : 0, machine.lane_order},
-                 Columns{plan.n, in_scratch, operands, batch});
-  }
+  solve_columns<How>(space, machine, plan.n, operands, systems.columns(columns));
   launch_elementwise("crunch::solve::judge", space, SystemAxes(systems.shape, systems.strides),
                      detail::JudgeSolution<T>{plan.n, columns, operands});
 }

@@ -36,6 +36,13 @@ class Bids {
 
 namespace detail {
 
+/// The last bits, as many as number `n` rows.
+CRUNCH_INLINE std::uint32_t row_mask(int n) {
+  std::uint32_t mask = 0;
+  while (static_cast<int>(mask) < n) mask = 2 * mask + 1;
+  return mask;
+}
+
 /// A pivot's bid: the leading bits of its magnitude, and then its row. NaN beats every number. The bits that
 /// the row takes let a pivot win that is at most 3% short of the largest.
 ///
@@ -84,8 +91,7 @@ template <int Depth = 4, class MatrixOf, class BidsOf>
 CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
                            const BidsOf& bids_of) {
   const int n = columns.n;
-  std::uint32_t row_mask = 0;
-  while (static_cast<int>(row_mask) < n) row_mask = 2 * row_mask + 1;
+  const std::uint32_t row_mask = detail::row_mask(n);
 
   CRUNCH_ROLLED
   for (int j = -1; j + 1 < n; ++j) {

@@ -3,6 +3,7 @@
 #include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
+#include "crunch/solve/team_panels.hpp"
 
 namespace crunch::detail {
 
@@ -13,17 +14,20 @@ enum class FactorPath { small, large, memory };
 template <class T, FactorPath Path>
 struct FactorLimits {
   static constexpr bool in_scratch = Path != FactorPath::memory;
-  static constexpr bool large_scratch = Path == FactorPath::large;
+  static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
   static constexpr int max_lanes = Crews::max_lanes;
 
   template <class MatrixOf>
   CRUNCH_INLINE static void cholesky(const CrewLanes& crews, const FactorPlan& plan,
-                                     const MatrixOf& matrix_of) {
+                                     const MatrixOf& matrix_of, [[maybe_unused]] Scratch scratch) {
+    if constexpr (Path == FactorPath::memory) {
+      if (plan.in_panels)
+        return team_factor_in_panels<Assume::positive>(crews, plan, matrix_of, scratch[Slot<T>{}]);
+    }
     if constexpr (Path == FactorPath::large) {
       if (plan.large) return team_blocked_cholesky(crews, plan.n, matrix_of);
     }
-    // In global memory, the blocked routine would write the rest of the matrix anew for each panel.
     constexpr int panel = in_scratch ? 1 : (sizeof(T) == 16 ? 4 : 8);
     team_cholesky<panel>(crews, plan.n, matrix_of);
   }

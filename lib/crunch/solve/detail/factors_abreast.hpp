@@ -4,7 +4,7 @@
 // columns at a time, so that a block of sums stays in registers. Each element loses the same terms as in
 // `team_cholesky` and `team_lu`, in the same order, so the bits are theirs.
 
-#include "crunch/solve/factors.hpp"
+#include "crunch/solve/team_lu.hpp"
 #include "crunch/team/abreast.hpp"
 
 namespace crunch::detail {
@@ -69,7 +69,7 @@ void pivot_abreast(const ByRows<V>& a, int n, int columns, int j) {
   using Numbers = Real<V>;
   using Bits = typename Numbers::Bits;
   constexpr int dropped_bits = 8 * sizeof(typename Numbers::Scalar) - 32;
-  const auto row_mask = static_cast<int>(std::bit_ceil(static_cast<unsigned>(n) + 1) - 1);
+  const auto row_mask = static_cast<int>(detail::row_mask(n));
   Bits best{};
   for (int i = j; i < n; ++i) {
     const Bits bid = (Bits(magnitude(a(i, j)).values) >> dropped_bits | row_mask) - i;

@@ -33,6 +33,13 @@ struct SolveOperands {
   [[nodiscard]] CRUNCH_INLINE ByColumns<T> stored(const System::At& at, int n) const {
     return {factors + at[System::stored] * n * (n + 1), n};
   }
+
+  /// The element of a column of B that goes with row `i` of the stored factors.
+  template <Assume How>
+  [[nodiscard]] CRUNCH_INLINE T side(const System::At& at, int n, int i) const {
+    const int row = How == Assume::general ? static_cast<int>(real_part(stored(at, n)(i, n))) : i;
+    return b[at[System::b] + row * b_walk.stride(0)];
+  }
 };
 
 /// The outcome of a system, from that of its factors and from `first_unknown(column)`. The first unknown is
@@ -64,8 +71,9 @@ CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
 template <class T, Assume How, class Limits>
 struct CrewKernel : Limits {
   static constexpr bool positive = How == Assume::positive;
-  static constexpr int registers = sizeof(T) == 16 ? (positive && Limits::large_scratch ? 128 : 80)
-                                                   : (sizeof(T) == 4 && Limits::is_small ? 40 : 64);
+  static constexpr int registers = !Limits::in_scratch ? (sizeof(T) == 16 ? 128 : 80)
+                                   : sizeof(T) == 16   ? (positive && Limits::large_scratch ? 128 : 80)
+                                                       : (sizeof(T) == 4 && Limits::is_small ? 40 : 64);
 
   FactorPlan plan;
   SolveOperands<T> operands;
@@ -91,6 +99,18 @@ struct CrewKernel : Limits {
     }
   }
 
+  template <class MatrixOf>
+  CRUNCH_INLINE void lu(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
+                        Scratch scratch) const {
+    const auto bids_of = [&](int crew, const Worker& lane)
+                             CRUNCH_INLINED { return bids(scratch, crew, lane); };
+    if constexpr (!Limits::in_scratch) {
+      if (plan.in_panels)
+        return team_factor_in_panels<How>(crews, plan, matrix_of, scratch[Slot<T>{}], bids_of);
+    }
+    team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
+  }
+
   /// Loads A, lets `load_more(crew, lane)` fill the `columns` beside it, factors it and inverts the pivots.
   template <class MatrixOf, class LoadMore>
   CRUNCH_INLINE void factor(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
@@ -105,11 +125,9 @@ struct CrewKernel : Limits {
     });
     team_add_ridge(crews, n, operands.ridge, matrix_of);
     if constexpr (positive) {
-      Limits::cholesky(crews, plan, matrix_of);
+      Limits::cholesky(crews, plan, matrix_of, scratch);
     } else {
-      team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(
-          crews, columns, matrix_of,
-          [&](int crew, const Worker& lane) CRUNCH_INLINED { return bids(scratch, crew, lane); });
+      lu(crews, columns, matrix_of, scratch);
     }
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank > 0) return;
@@ -214,18 +232,46 @@ struct SolveColumns {
       if (column >= batch.count) return;
       const System::At at = batch(column);
       const ByColumns<T> factors = operands.stored(at, n);
-      const auto b = operands.b_walk.view(operands.b + at[System::b]);
       const auto x = operands.x_walk.view(operands.x + at[System::x]);
       T* const first = in_scratch ? scratch[Slot<T>{}] + lane.rank : x.data;
       const Index step = in_scratch ? lane.count : x.layout.strides[0];
       const auto y = [&](int i) CRUNCH_INLINED -> T& { return first[i * step]; };
 
-      for (int i = 0; i < n; ++i) {
-        y(i) = b.get({How == Assume::general ? static_cast<int>(real_part(factors(i, n))) : i, 0});
-      }
+      for (int i = 0; i < n; ++i) y(i) = operands.template side<How>(at, n, i);
       substitute<How, Substitution::forward>(n, factors, y);
       substitute<How, Substitution::backward>(n, factors, y);
       for (int i = 0; in_scratch && i < n; ++i) x.set({i, 0}, y(i));
+    });
+  }
+};
+
+/// A team solves for one column in scratch, where the columns are too few to keep a GPU's lanes busy.
+template <class T, Assume How>
+struct SolveLongColumns {
+  static constexpr int max_lanes = Crews::max_lanes;
+  static constexpr int registers = 40;
+
+  int n;
+  Divisor lane_count;
+  SolveOperands<T> operands;
+  /// Of columns.
+  Batch<System::operand_count> batch;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    const CrewLanes team(lanes, lane_count);
+    const System::At at = batch(lanes.team().rank);
+    const ByColumns<T> factors = operands.stored(at, n);
+    const ByRows<T> y{scratch[Slot<T>{}], 1};
+    const auto factors_of = [&](int /*crew*/) CRUNCH_INLINED { return factors; };
+    const auto sides_of = [&](int /*crew*/) CRUNCH_INLINED { return y; };
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { y(i, 0) = operands.template side<How>(at, n, i); });
+    });
+    team_substitute<How, Substitution::forward>(team, n, 1, factors_of, sides_of);
+    team_substitute<How, Substitution::backward>(team, n, 1, factors_of, sides_of);
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      const auto x = operands.x_walk.view(operands.x + at[System::x]);
+      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { x.set({i, 0}, y(i, 0)); });
     });
   }
 };
