@@ -21,8 +21,9 @@ constexpr Index one_warp_bytes = 20 << 10;
 /// Lanes share a column only while each keeps so many of its elements.
 constexpr Index least_terms = 16;
 constexpr Index least_overlapped_lanes = 96;
-/// Beyond this the matrices of a pack are too far from a CPU's cache, and LAPACK is faster.
-constexpr Index pack_of_matrices_bytes = 2560 << 10;
+/// Beyond this the matrices of a pack are too far from a CPU's cache, and LAPACK is faster. Narrower
+/// packs gain less, and come with smaller caches.
+constexpr Index pack_of_matrices_bytes = Index{pack_bytes == 64 ? 40 : 25} * pack_bytes << 10;
 constexpr int cache_line_bytes = 64;
 
 /// The work space of one item, before its columns are padded.
