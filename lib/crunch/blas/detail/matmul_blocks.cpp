@@ -7,7 +7,6 @@
 #include "crunch/blas/micro_kernels.hpp"
 
 namespace crunch::detail::matmul {
-namespace {
 
 /// Pairs the elements of a part of a matrix with their places in scratch: in packets, if all are aligned.
 template <class T>
@@ -174,8 +173,6 @@ struct BlockKernel {
     return row;
   }
 };
-
-}  // namespace
 
 template <class T>
 void launch_in_blocks(const ExecutionSpace& space, const BlockPlan& plan, const MatmulOptions& options,
