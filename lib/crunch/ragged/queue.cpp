@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <unordered_map>
 
@@ -91,10 +90,8 @@ class RaggedQueue::State {
   /// Runs the classes that are `due`, the largest first, and releases their items.
   template <class Due>
   void launch(const ExecutionSpace& space, const Due& due) {
-    std::vector<RaggedItem> items;
-    items.reserve(std::transform_reduce(
-        waiting_.begin(), waiting_.end(), std::size_t{0}, std::plus(),
-        [&](const auto& entry) { return due(entry.second) ? entry.second.items.size() : 0; }));
+    std::vector<RaggedItem>& items = launched_;
+    items.clear();
     std::vector<std::pair<Index, Index>> class_sizes;
     for (auto entry = waiting_.begin(); entry != waiting_.end();) {
       if (!due(entry->second)) {
@@ -115,11 +112,10 @@ class RaggedQueue::State {
       first += count;
     }
     kernel_->run_classes(space, classes);
-    std::vector<BlockPool::Held> held;
-    held.reserve(items.size());
+    held_.clear();
     for (const RaggedItem& item : items)
-      held.push_back({item.handle, item.rows * kernel_->sizes().row_bytes});
-    pool_->release(space, held);
+      held_.push_back({item.handle, item.rows * kernel_->sizes().row_bytes});
+    pool_->release(space, held_);
   }
 
   std::unique_ptr<RaggedKernel> kernel_;
@@ -128,6 +124,9 @@ class RaggedQueue::State {
   Buffer<RaggedItem> records_;
   std::map<Index, Waiting, std::greater<>> waiting_;
   std::deque<OpenSlab> open_;
+  /// Of the last launch. Fresh memory for each would cost more than filling it.
+  std::vector<RaggedItem> launched_;
+  std::vector<BlockPool::Held> held_;
   Index next_ticket_ = 0;
   Index next_item_ = 0;
 };
