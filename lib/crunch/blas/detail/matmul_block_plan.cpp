@@ -4,8 +4,6 @@
 namespace crunch::detail::matmul {
 namespace {
 
-int tune(const char* name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
-
 /// In reals: the side of a block, and the largest tile.
 struct BlockSizes {
   int side;
@@ -13,9 +11,8 @@ struct BlockSizes {
 };
 
 BlockSizes sizes_of(MicroKernel micro) {
-  if (micro == MicroKernel::matrix) return {32, {tune("MR", 64), tune("MC", 128)}};
-  return micro == MicroKernel::wide ? BlockSizes{8, {tune("WR", 128), tune("WC", 128)}}
-                                    : BlockSizes{4, {64, 64}};
+  if (micro == MicroKernel::matrix) return {32, {64, 128}};
+  return micro == MicroKernel::wide ? BlockSizes{8, {128, 128}} : BlockSizes{4, {64, 64}};
 }
 
 void lay_out_scratch(const MatmulOptions& options, int real_bytes, int side, const Machine& machine,
@@ -28,13 +25,13 @@ void lay_out_scratch(const MatmulOptions& options, int real_bytes, int side, con
   plan.pitch = ((plan.b_start + b_reals) / unit | 1) * unit;
 
   // Scratch must not crowd out the teams that the registers have room for.
-  const int teams = std::min(65536 / (plan.lanes * micro_registers(plan.micro)), tune("TEAMS", 16));
+  const int teams = std::min(65536 / (plan.lanes * micro_registers(plan.micro)), 16);
   const auto room = static_cast<int>(
       std::min(machine.large_scratch_bytes, machine.multiprocessor_scratch_bytes * 6 / 7 / teams));
   const int row_bytes = plan.pitch * real_bytes;
   const int inner = round_up(static_cast<int>(options.inner), 4);
-  const int longest = std::clamp(room / (2 * row_bytes) / 8 * 8, 8, tune("CHUNK", 32));
-  plan.chunk = inner <= 2 * longest && tune("WHOLE", 1) ? inner : round_up(even_part(inner, longest), 8);
+  const int longest = std::clamp(room / (2 * row_bytes) / 8 * 8, 8, 32);
+  plan.chunk = inner <= 2 * longest ? inner : round_up(even_part(inner, longest), 8);
   const int stage_bytes = (plan.chunk < inner ? 2 : 1) * plan.chunk * row_bytes;
 
   plan.band_pitch = b_reals / packet | 1;
@@ -46,13 +43,13 @@ void lay_out_scratch(const MatmulOptions& options, int real_bytes, int side, con
 
 std::optional<BlockPlan> plan_blocks(const MatmulOptions& options, int real_bytes, bool complex,
                                      const Machine& machine) {
-  const Index least_side = tune("LEAST", 20);
+  constexpr Index least_side = 20;
   const Index thinnest = std::min(options.rows, options.columns);
   if (machine.vectorised || thinnest < least_side || options.inner < 4 || options.inner > max_block_terms)
     return std::nullopt;
 
   const int parts = complex ? 2 : 1;
-  const bool is_narrow = thinnest * parts <= tune("NARROW", 48);
+  const bool is_narrow = thinnest * parts <= 48;
   BlockPlan plan{.micro = real_bytes == 8 ? MicroKernel::matrix
                           : is_narrow     ? MicroKernel::narrow
                                           : MicroKernel::wide};
