@@ -179,15 +179,30 @@ std::vector<Suite> transform_suites() {
       {"fft-primes", both,
        [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(67, 4093, is_prime)}); }); }},
       {"fft-random", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096)}); }); }},
+      {"fft-two-primes", both,
+       [](Builder& b) {
+         for (const Index n : {17 * 17, 17 * 19, 19 * 23, 17 * 31, 23 * 29, 31 * 31}) b.transform({n});
+       }},
+      {"fft-smooth-long", both,
+       [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(4097, 16384, is_smooth)}); }); }},
+      {"fft-primes-long", both,
+       [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(4099, 20000, is_prime)}); }); }},
       {"fft-strided", both,
        [](Builder& b) {
          powers_of_two(16, 2048, [&](Index n) { b.strided(1, n), b.strided(8, n); });
          for (int i = 0; i < 8; ++i) b.strided(i % 2 == 0 ? 1 : 8, b.uniform(16, 2048, is_smooth));
+         for (const Index outer : {500, 2000})
+           b.strided(outer, 256), b.strided(outer, b.uniform(16, 512, is_smooth));
        }},
       {"fft-multi", both,
        [](Builder& b) {
-         for (const Shape& item : {Shape{64, 64}, {256, 256}, {320, 320}, {640, 368}, {64, 64, 64}})
-           b.transform(item);
+         const auto side = [&](Index least, Index most) { return b.uniform(least, most, is_smooth); };
+         b.repeat([&](int) { b.transform({side(192, 1024), side(192, 1024)}); });
+       }},
+      {"fft-small-planes", both,
+       [](Builder& b) {
+         for (const Index n : {32, 64, 96, 128}) b.transform({n, n});
+         b.transform({64, 64, 64});
        }},
       {"fft-real", both,
        [](Builder& b) {
@@ -256,6 +271,14 @@ std::vector<Suite> product_suites() {
       {"gram-small", {real_single, complex_single}, gram(4, 32)},
       {"gram-medium", {real_single, complex_single}, gram(33, 128)},
       {"gram-double", {real_double, complex_double}, gram(4, 128)},
+      {"gram-heights",
+       {real_single, complex_single},
+       [](Builder& b) {
+         b.repeat([&](int) {
+           const Index rows = b.log_uniform(64, 100000);
+           b.gram(rows, b.uniform(2, 32));
+         });
+       }},
       {"gram-tall",
        {real_single},
        [](Builder& b) { b.single("gram", 1 << 24, 8), b.single("gram", 1 << 24, 16); }},
@@ -327,7 +350,7 @@ std::vector<Suite> signal_suites() {
   };
 }
 
-/// For each operation every order from 3 to 32, two larger ones, and samples up to 128.
+/// For each operation every order from 3 to 32, two larger ones, and samples up to 256.
 std::vector<Suite> matrix_suites() {
   std::vector<Suite> all;
   for (const char* operation : {"matmul", "cholesky", "solve", "qr"}) {
@@ -340,6 +363,9 @@ std::vector<Suite> matrix_suites() {
         {name + "-large", {real_single, complex_double}, [add](Builder& b) { add(b, 64), add(b, 128); }});
     all.push_back({name + "-medium", {all_types.begin(), all_types.end()}, [add](Builder& b) {
                      b.repeat([&](int) { add(b, b.uniform(33, 128)); });
+                   }});
+    all.push_back({name + "-beyond", {all_types.begin(), all_types.end()}, [add](Builder& b) {
+                     b.repeat([&](int) { add(b, b.uniform(129, 256)); });
                    }});
     all.push_back({name + "-cpu", {all_types.begin(), all_types.end()}, [add](Builder& b) {
                      b.repeat([&](int) { add(b, b.log_uniform(3, 128)); });

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "crunch/arrays/copy.hpp"
 #include "crunch/fft/fft.hpp"
 #include "measure.hpp"
 
@@ -19,6 +20,22 @@ bool has_peer(const Case& job) {
       std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
   return gap == options.axes.end() && options.axes.size() <= 3 && !has_options(options) &&
          job.type.is_complex != real_input;
+}
+
+/// Along a middle axis, the peer needs a call for each outer array. This way it needs one, on rows.
+PeerCall between_transposes(PeerTransform job, Type type) {
+  const Index length = job.lengths[0];
+  const Shape shape{job.outer, job.inner, length};
+  const Array rows(type, shape);
+  const AnyArray dense_rows{rows.data(), type, shape, dense_strides(shape)};
+  const Shape strides{length * job.inner, 1, job.inner};
+  const PeerCall transform = peer_transform(
+      {job.transform, job.is_double, job.outer * job.inner, job.lengths, 1, rows.data(), rows.data()});
+  return {transform.name + " between transposes", [=, kept = rows] {
+            copy_array(ExecutionSpace(), {job.in, type, shape, strides}, dense_rows);
+            transform.run();
+            copy_array(ExecutionSpace(), dense_rows, {job.out, type, shape, strides});
+          }};
 }
 
 /// The input of irfft is the spectrum of real data: the peers don't ignore what such a spectrum can't hold.
@@ -75,8 +92,11 @@ Result run(Case job) {
   if (has_peer(job)) {
     const Index outer = element_count({job.shape.begin(), job.shape.begin() + options.axes.front()});
     const Index inner = element_count({job.shape.begin() + options.axes.back() + 1, job.shape.end()});
-    calls.push_back(peer_transform(
-        {options.transform, job.type.is_double, outer, lengths, inner, in.data(), theirs.data()}));
+    const PeerTransform transform{options.transform, job.type.is_double, outer, lengths, inner,
+                                  in.data(),         theirs.data()};
+    calls.push_back(peer_transform(transform));
+    if (outer > 1 && inner > 1 && lengths.size() == 1 && job.type == out_type)
+      calls.push_back(between_transposes(transform, job.type));
   }
   fill_input<R>(job, in, theirs);
 
