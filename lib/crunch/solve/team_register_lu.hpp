@@ -1,0 +1,87 @@
+#pragma once
+
+#include "crunch/core/packet.hpp"
+#include "crunch/solve/team_lu.hpp"
+
+// Registers need constant indices. The host, which only tests this routine, would take long to unroll it.
+#if CRUNCH_ON_DEVICE
+#define CRUNCH_UNROLL_ON_DEVICE CRUNCH_UNROLL
+#else
+#define CRUNCH_UNROLL_ON_DEVICE
+#endif
+
+namespace crunch {
+
+/// As `team_lu` with one right-hand side, to the same bits, but it leaves only U and that side. A crew has
+/// `n` lanes, at most `Order`, and the rows of its matrix begin with a packet.
+///
+/// A lane keeps its row in registers. Rows are not exchanged: a lane only notes where its own would be. The
+/// pivot's row goes to its place in scratch, where the others read it.
+template <int Order, class MatrixOf, class BidsOf>
+CRUNCH_INLINE void team_register_lu(const CrewLanes& crews, int n, const MatrixOf& matrix_of,
+                                    const BidsOf& bids_of) {
+  using T = std::remove_reference_t<decltype(matrix_of(0)(0, 0))>;
+  constexpr int width = Packet<T>::size;
+  struct Row {
+    T values[Order];
+    T side;
+    int place;
+  };
+  Private<Row, Crews::max_lanes> rows;
+  const std::uint32_t mask = detail::row_mask(n);
+  const auto phase = [&](const auto& step) CRUNCH_INLINED {
+    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      step(rows[Worker{crew * lane.count + lane.rank}], matrix_of(crew), bids_of(crew, lane), lane.rank);
+    });
+  };
+  // Calls `body(first, packet)` for the packets of row `i`, from the one with column `j` on.
+  const auto for_each_packet = [n](const ByRows<T>& a, int i, int j, const auto& body) CRUNCH_INLINED {
+    CRUNCH_UNROLL_ON_DEVICE
+    for (int first = j / width * width; first < Order; first += width) {
+      if (first < n) body(first, *reinterpret_cast<Packet<T>*>(&a(i, first)));
+    }
+  };
+
+  phase([&](Row& row, const ByRows<T>& a, const Bids& bids, int i) CRUNCH_INLINED {
+    row = Row{{}, a(i, n), i};
+    for_each_packet(a, i, 0, [&](int first, const Packet<T> packet) CRUNCH_INLINED {
+      CRUNCH_UNROLL
+      for (int e = 0; e < width; ++e) row.values[first + e] = packet.values[e];
+    });
+    bids.bid(detail::pivot_bid(row.values[0], i, mask));
+  });
+  CRUNCH_UNROLL_ON_DEVICE
+  for (int j = 0; j < Order; ++j) {
+    if (j >= n) break;
+    phase([&](Row& row, const ByRows<T>& a, const Bids& bids, int /*rank*/) CRUNCH_INLINED {
+      const auto pivot = static_cast<int>(~bids.highest() & mask);
+      row.place = row.place == pivot ? j : row.place == j ? pivot : row.place;
+      if (row.place != j) return;
+      for_each_packet(a, j, j, [&](int first, Packet<T>& place) CRUNCH_INLINED {
+        Packet<T> packet;
+        CRUNCH_UNROLL
+        for (int e = 0; e < width; ++e) packet.values[e] = row.values[first + e];
+        place = packet;
+      });
+      a(j, n) = row.side;
+    });
+    if (j + 1 == Order || j + 1 == n) break;
+    phase([&](Row& row, const ByRows<T>& a, const Bids& bids, int /*rank*/) CRUNCH_INLINED {
+      // The lanes of finished rows compute too. Their zeros would send the whole warp down a division's slow
+      // path.
+      const T factor = quotient(row.place > j ? row.values[j] : a(j, j), a(j, j));
+      for_each_packet(a, j, j + 1, [&](int first, const Packet<T> packet) CRUNCH_INLINED {
+        CRUNCH_UNROLL
+        for (int e = 0; e < width; ++e) {
+          if (first + e > j) row.values[first + e] = mul_sub(factor, packet.values[e], row.values[first + e]);
+        }
+      });
+      row.side = mul_sub(factor, a(j, n), row.side);
+      bids.bid(row.place > j ? detail::pivot_bid(row.values[(j + 1) % Order], row.place, mask) : 0);
+    });
+  }
+}
+
+}  // namespace crunch
+
+#undef CRUNCH_UNROLL_ON_DEVICE
