@@ -7,8 +7,6 @@
 namespace crunch {
 namespace {
 
-int tune(const char* name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
-
 /// Small crews wait least at their barriers, so a matrix gets only its part of the lanes that keep a
 /// multiprocessor busy: one for each 330 bytes of its scratch. Double complex has the registers for half as
 /// many.
@@ -24,14 +22,13 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
   constexpr Index largest_unblocked = 32;
-  const bool in_registers = !machine.vectorised && assume == Assume::general && columns == 1 &&
-                            n >= tune("REG", 3) && n <= warp_lanes;
+  const bool in_registers =
+      !machine.vectorised && assume == Assume::general && columns == 1 && n > 2 && n <= warp_lanes;
   // An odd number of elements or of packets puts neighbouring rows into different banks.
   const Index unit = in_registers ? 16 / element_bytes : 1;
   const Index row_pitch = (ceil_div(n + columns, unit) | 1) * unit;
   const Index elements = assume == Assume::general ? n * row_pitch : (triangle_size(n) + n * columns) | 1;
-  const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes &&
-                          elements * element_bytes <= tune("BYTES", 1 << 30);
+  const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
   const Index panel_elements = (n + 2) * (FactorPlan::panel_width + 1);
