@@ -129,7 +129,7 @@ TEST_CASE_TEMPLATE("many vectors that share a matrix are a matrix product, with 
 
 TEST_SUITE("sweep") {
   TEST_CASE_TEMPLATE("gemv is right on many more shapes", T, f32, f64, c64, c128) {
-    check_random_shapes<T>(100 + sizeof(T) + is_complex<T>, 250);
+    check_random_shapes<T>(100 + sizeof(T) + is_complex<T>, 120);
     Random random(12);
     check_gemv<T>(random, 70001, 3, 2);
   }

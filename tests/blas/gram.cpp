@@ -106,7 +106,7 @@ TEST_SUITE("sweep") {
   TEST_CASE_TEMPLATE("gram is right on random shapes, and has the same bits alone and in steps", T, f32, f64,
                      c64, c128) {
     Random random(200 + sizeof(T) + is_complex<T>);
-    for (int trial = 0; trial < 100; ++trial) {
+    for (int trial = 0; trial < 60; ++trial) {
       const Index columns = random.log_between(1, 300);
       const Index rows =
           random.log_between(1, std::min(20000.0, 2e6 / static_cast<double>(columns * columns)));

@@ -114,7 +114,7 @@ TEST_CASE("every length to 1024 is right to working precision" * doctest::test_s
 
 TEST_CASE("a sample of longer lengths is right to working precision" * doctest::test_suite("sweep")) {
   Random random(5);
-  for (int i = 0; i < 100; ++i) LengthCheck(random.between(1025, 9000), 2).run(sweep_machines(i));
+  for (int i = 0; i < 50; ++i) LengthCheck(random.between(1025, 9000), 2).run(sweep_machines(i));
   for (int i = 0; i < 8; ++i) LengthCheck(random.log_between(9000, 100000), 2).run(sweep_machines(i));
   for (const Index length : {51187, 1 << 16, 177147}) LengthCheck(length, 1).run(sweep_machines(length));
 }

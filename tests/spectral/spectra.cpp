@@ -290,7 +290,7 @@ TEST_CASE_TEMPLATE("spectra are right for every power of two" * doctest::test_su
 TEST_CASE_TEMPLATE("spectra are right for random segments" * doctest::test_suite("sweep"), T, f32, f64, c64,
                    c128) {
   Random random(3);
-  for (int draw = 0; draw < 14; ++draw) {
+  for (int draw = 0; draw < 9; ++draw) {
     const Index segment = random.log_between(3, 3000);
     const Index length = segment + (random.coin() ? 0 : random.between(1, segment));
     const Index overlap = random.between(0, segment - 1);

@@ -7,6 +7,5 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_arrays PRIVATE ${vectorised})
   # The compiler vectorises their plain loops. It can't while a root must set errno or a comparison may trap,
   # and neither shows in a result.
-  set_source_files_properties(${vectorised} PROPERTIES
-    COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
+  crunch_tune("-O3;-fno-math-errno;-fno-trapping-math" ${vectorised})
 endif()

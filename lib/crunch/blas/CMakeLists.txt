@@ -4,7 +4,7 @@ foreach(source detail/gemv_lanes.cpp detail/gram_lanes.cpp matmul.cpp)
   crunch_add_in_parts(crunch_blas ${source} 2)
 endforeach()
 target_link_libraries(crunch_blas PUBLIC crunch_team)
-crunch_compact_on_cpu(detail/gemv_lanes.cpp detail/gram_lanes.cpp detail/matmul_blocks.cpp)
+crunch_compact_on_cpu(detail/gemv_lanes.cpp detail/gram_lanes.cpp detail/matmul_blocks.cpp matmul.cpp)
 # Each brings its kernel's names into view, and those are alike.
 set_source_files_properties(gemv.cpp gram.cpp detail/matmul_blocks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

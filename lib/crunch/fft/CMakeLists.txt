@@ -29,6 +29,5 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE
     detail/folded.cpp detail/folded_lines.cpp detail/pack_passes.cpp detail/vectorised.cpp)
   # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
-  set_source_files_properties(detail/folded_lines.cpp detail/vectorised.cpp PROPERTIES
-    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
+  crunch_tune("-fno-math-errno;-fno-trapping-math" detail/folded_lines.cpp detail/vectorised.cpp)
 endif()

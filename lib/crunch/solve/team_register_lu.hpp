@@ -3,13 +3,6 @@
 #include "crunch/core/packet.hpp"
 #include "crunch/solve/team_lu.hpp"
 
-// Registers need constant indices. The host, which only tests this routine, would take long to unroll it.
-#if CRUNCH_ON_DEVICE
-#define CRUNCH_UNROLL_ON_DEVICE CRUNCH_UNROLL
-#else
-#define CRUNCH_UNROLL_ON_DEVICE
-#endif
-
 namespace crunch {
 
 /// As `team_lu` with one right-hand side, to the same bits, but it leaves only U and that side. A crew has
@@ -36,7 +29,7 @@ CRUNCH_INLINE void team_register_lu(const CrewLanes& crews, int n, const MatrixO
   };
   // Calls `body(first, packet)` for the packets of row `i`, from the one with column `j` on.
   const auto for_each_packet = [n](const ByRows<T>& a, int i, int j, const auto& body) CRUNCH_INLINED {
-    CRUNCH_UNROLL_ON_DEVICE
+    CRUNCH_UNROLL_BY(32)
     for (int first = j / width * width; first < Order; first += width) {
       if (first < n) body(first, *reinterpret_cast<Packet<T>*>(&a(i, first)));
     }
@@ -50,7 +43,7 @@ CRUNCH_INLINE void team_register_lu(const CrewLanes& crews, int n, const MatrixO
     });
     bids.bid(detail::pivot_bid(row.values[0], i, mask));
   });
-  CRUNCH_UNROLL_ON_DEVICE
+  CRUNCH_UNROLL_BY(32)
   for (int j = 0; j < Order; ++j) {
     if (j >= n) break;
     phase([&](Row& row, const ByRows<T>& a, const Bids& bids, int /*rank*/) CRUNCH_INLINED {
@@ -83,5 +76,3 @@ CRUNCH_INLINE void team_register_lu(const CrewLanes& crews, int n, const MatrixO
 }
 
 }  // namespace crunch
-
-#undef CRUNCH_UNROLL_ON_DEVICE

@@ -12,6 +12,13 @@ function(crunch_compact_on_cpu)
   endif()
 endfunction()
 
+# Gives sources options of their own, except for clang-tidy, which would then read their headers once more.
+function(crunch_tune options)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+endfunction()
+
 # Adds a source that is divided by CRUNCH_IN_PART. nvcc compiles its parts side by side, a CPU's compiler all at once.
 function(crunch_add_in_parts target source parts)
   if(NOT Kokkos_ENABLE_CUDA)
