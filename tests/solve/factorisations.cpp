@@ -269,14 +269,6 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
   }
 }
 
-TEST_CASE_TEMPLATE("a small system with one right-hand side is solved in registers", T, f32, f64, c64, c128) {
-  Random random(10);
-  for (const Index n : {3, 8, 15, 21, 32}) {
-    CHECK(Solve<T>({.n = n}, machines().back()).describe().find("registers") != std::string::npos);
-    check_solve<T>(random, 11, {.n = n});
-  }
-}
-
 TEST_CASE_TEMPLATE("a CPU factors a pack of matrices at once" * doctest::skip(on_gpu), T, f64, c64) {
   Random random(8);
   CHECK(launches_kernel("crunch::cholesky::packs", [&] { check_cholesky<T>(random, 19, 14); }));

@@ -22,12 +22,8 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
   constexpr Index largest_unblocked = 32;
-  const bool in_registers =
-      !machine.vectorised && assume == Assume::general && columns == 1 && n > 2 && n <= warp_lanes;
-  // An odd number of elements or of packets puts neighbouring rows into different banks.
-  const Index unit = in_registers ? 16 / element_bytes : 1;
-  const Index row_pitch = (ceil_div(n + columns, unit) | 1) * unit;
-  const Index elements = assume == Assume::general ? n * row_pitch : (triangle_size(n) + n * columns) | 1;
+  const Index elements =
+      assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
   const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
@@ -49,15 +45,11 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
           large,
           in_scratch && n > 0 && machine.vectorised &&
               2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes,
-          in_panels,
-          in_registers && in_scratch,
-          in_scratch ? static_cast<int>(row_pitch) : 0};
+          in_panels};
 }
 
 std::string FactorPlan::describe() const {
   const std::string method = assume == Assume::general ? "LU" : "Cholesky";
-  if (in_registers)
-    return method + " in scratch and registers, " + std::to_string(crews.count) + " to a team";
   if (on_packs) return method + " in scratch, in SIMD packs";
   return method +
          (in_scratch  ? " in scratch, "

@@ -1,6 +1,5 @@
 #include "crunch/solve/solve.hpp"
 
-#include "crunch/core/constant.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
@@ -100,15 +99,6 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
                      detail::JudgeSolution<T>{plan.n, columns, operands});
 }
 
-/// Calls `body(FactorLimits{})` with the least order that has a kernel and holds `n`.
-template <class T, class Body>
-void with_register_limits(int n, const Body& body) {
-  constexpr int step = on_gpu ? 8 : warp_lanes;
-  for_each_constant<1, warp_lanes / step + 1>([&]<int Steps>(Constant<Steps>) {
-    if (Steps == ceil_div(n, step)) body(FactorLimits<T, FactorPath::small, Steps * step>{});
-  });
-}
-
 /// A crew takes its columns one after another, and a team with large scratch has few others beside it. So
 /// many columns are better solved in two steps, with a lane to each.
 FactorPlan plan_with_columns(const SolveOptions& options, Index columns, int element_bytes,
@@ -170,14 +160,10 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   const auto run = [&]<Assume How>(std::integral_constant<Assume, How>) {
     if (stored > 0)
       return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
-    const auto launch = [&]<class Limits>(Limits) {
+    detail::with_scratch_limits<T>(plan, [&]<class Limits>(Limits) {
       launch_crews<detail::FusedSolve<T, How, Limits>>("crunch::solve", space, machine_, plan, operands,
                                                        SystemAxes(systems.shape, systems.strides));
-    };
-    if constexpr (How == Assume::general) {
-      if (plan.in_registers) return with_register_limits<T>(plan.n, launch);
-    }
-    detail::with_scratch_limits<T>(plan, launch);
+    });
   };
   if (options_.assume == Assume::general) {
     run(std::integral_constant<Assume, Assume::general>{});

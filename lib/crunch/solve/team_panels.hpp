@@ -89,11 +89,11 @@ class Panel {
       }
       if (c < end_ || c >= n_) return;
       T column[width];
-      CRUNCH_UNROLL_BY(16)
+      CRUNCH_UNROLL
       for (int i = 0; i < width; ++i) column[i] = a_(first_ + i, c);
-      CRUNCH_UNROLL_BY(16)
+      CRUNCH_UNROLL
       for (int i = 0; i < width; ++i) {
-        CRUNCH_UNROLL_BY(16)
+        CRUNCH_UNROLL
         for (int k = 0; k < i; ++k) column[i] = mul_sub(rows_(first_ + i, first_ + k), column[k], column[i]);
         a_(first_ + i, c) = rows_(c, first_ + i) = column[i];
       }
@@ -102,37 +102,29 @@ class Panel {
 
   /// As S shrinks, the lanes that it leaves without a row take other columns of one.
   CRUNCH_INLINE void update_rest(const Worker& lane) const {
-    constexpr int depth = sizeof(T) == 4 ? 8 : 4;
+    constexpr int depth = 4;
     const int row_lanes = std::min(round_up(n_ - end_, warp_lanes), lane.count);
     const int groups = lane.count / row_lanes;
     const int group = lane.rank / row_lanes;
     CRUNCH_ROLLED
     for (int i = end_ + lane.rank % row_lanes; i < n_ && group < groups; i += row_lanes) {
       T own[width];
-      CRUNCH_UNROLL_BY(16)
+      CRUNCH_UNROLL
       for (int k = 0; k < width; ++k) own[k] = a_(i, first_ + k);
       const int last = positive ? i : n_ - 1;
-      // The next elements are on their way while these are summed.
-      T coming[depth];
-      const auto fetch = [&](int c) CRUNCH_INLINED {
-        CRUNCH_UNROLL_BY(16)
-        for (int d = 0; d < depth; ++d) coming[d] = c + d <= last ? a_(i, c + d) : T{};
-      };
-      fetch(end_ + depth * group);
       CRUNCH_ROLLED
       for (int c = end_ + depth * group; c <= last; c += depth * groups) {
         T sums[depth];
-        CRUNCH_UNROLL_BY(16)
-        for (int d = 0; d < depth; ++d) sums[d] = coming[d];
-        fetch(c + depth * groups);
-        CRUNCH_UNROLL_BY(16)
+        CRUNCH_UNROLL
+        for (int d = 0; d < depth; ++d) sums[d] = a_(i, std::min(c + d, last));
+        CRUNCH_UNROLL
         for (int d = 0; d < depth; ++d) {
           const T* const column = &rows_(std::min(c + d, n_ - 1), first_);
-          CRUNCH_UNROLL_BY(16)
+          CRUNCH_UNROLL
           for (int k = 0; k < width; ++k)
             sums[d] = mul_sub(own[k], positive ? conj(column[k]) : column[k], sums[d]);
         }
-        CRUNCH_UNROLL_BY(16)
+        CRUNCH_UNROLL
         for (int d = 0; d < depth; ++d) {
           if (c + d <= last) a_(i, c + d) = sums[d];
         }

@@ -11,14 +11,12 @@ namespace crunch::detail {
 enum class FactorPath { small, large, memory };
 
 /// What `launch_teams` must know of a kernel that factors matrices of `T`.
-/// `Order` is that of `team_register_lu`, or zero.
-template <class T, FactorPath Path, int Order = 0>
+template <class T, FactorPath Path>
 struct FactorLimits {
-  static constexpr int order = Order;
   static constexpr bool in_scratch = Path != FactorPath::memory;
   static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
-  static constexpr int max_lanes = Order > 0 ? 128 : Crews::max_lanes;
+  static constexpr int max_lanes = Crews::max_lanes;
 
   template <class MatrixOf>
   CRUNCH_INLINE static void cholesky(const CrewLanes& crews, const FactorPlan& plan,

@@ -5,7 +5,7 @@
 
 #include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/substitution.hpp"
-#include "crunch/solve/team_register_lu.hpp"
+#include "crunch/solve/team_lu.hpp"
 #include "crunch/team/batch.hpp"
 
 namespace crunch::detail {
@@ -71,13 +71,9 @@ CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
 template <class T, Assume How, class Limits>
 struct CrewKernel : Limits {
   static constexpr bool positive = How == Assume::positive;
-  static constexpr int registers = [] {
-    constexpr bool is_wide = sizeof(T) == 16;
-    if (Limits::order > 0) return Limits::order * int{sizeof(T)} / 4 + (is_wide ? 56 : 40);
-    if (!Limits::in_scratch) return is_wide ? 128 : 80;
-    if (is_wide) return positive && Limits::large_scratch ? 128 : 80;
-    return sizeof(T) == 4 && Limits::is_small ? 40 : 64;
-  }();
+  static constexpr int registers = !Limits::in_scratch ? (sizeof(T) == 16 ? 128 : 80)
+                                   : sizeof(T) == 16   ? (positive && Limits::large_scratch ? 128 : 80)
+                                                       : (sizeof(T) == 4 && Limits::is_small ? 40 : 64);
 
   FactorPlan plan;
   SolveOperands<T> operands;
@@ -99,7 +95,7 @@ struct CrewKernel : Limits {
     if constexpr (positive) {
       return Packed<T>{data};
     } else {
-      return ByRows<T>{data, plan.row_pitch};
+      return ByRows<T>{data, (plan.n + plan.columns) | 1};
     }
   }
 
@@ -112,11 +108,7 @@ struct CrewKernel : Limits {
       if (plan.in_panels)
         return team_factor_in_panels<How>(crews, plan, matrix_of, scratch[Slot<T>{}], bids_of);
     }
-    if constexpr (Limits::order > 0) {
-      team_register_lu<Limits::order>(crews, plan.n, matrix_of, bids_of);
-    } else {
-      team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
-    }
+    team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
   }
 
   /// Loads A, lets `load_more(crew, lane)` fill the `columns` beside it, factors it and inverts the pivots.
