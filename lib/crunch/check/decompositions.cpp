@@ -121,6 +121,12 @@ ItemArray column_of(const ItemArray& matrix, Index j) {
   return graph::array_of({matrix.shape[0], 1}, matrix.values({{0, j}, {matrix.shape[0], 1}}));
 }
 
+/// OpenBLAS's kernels read up to a column too far, which may be a page that isn't mapped.
+Values padded(Values values, int column) {
+  values.resize(values.size() + 2 * static_cast<std::size_t>(column));
+  return values;
+}
+
 }  // namespace
 
 Deviation check_eigenvectors(const ItemArray& a, const ItemArray& w, const ItemArray& v, bool is_double) {
@@ -147,8 +153,8 @@ Deviation check_eigenvalues(const ItemArray& a, const ItemArray& w, bool is_doub
   std::vector<double> exact(std::size_t{4} * n);
   int info = 0;
   if (n > 0)
-    zheev_("N", "L", &n, Values(matrix.values).data(), &n, exact.data(), Values(elements).data(), &elements,
-           &exact[n], &info, 1, 1);
+    zheev_("N", "L", &n, padded(matrix.values, n).data(), &n, exact.data(),
+           padded(Values(elements), n).data(), &elements, &exact[n], &info, 1, 1);
   return compared(matrix, {w, matrix.exponent}, exact.data() + n - w.shape[0], is_double);
 }
 
@@ -158,13 +164,14 @@ Deviation check_singular_values(const ItemArray& a, const ItemArray& s, bool is_
   const int rows = static_cast<int>(a.shape[1]);
   const int columns = static_cast<int>(a.shape[0]);
   const int n = std::min(rows, columns);
+  const int longer = std::max(rows, columns);
   const int elements = work_for(rows, columns);
   const int one = 1;
   std::vector<double> exact(std::size_t{6} * n);
   int info = 0;
   if (n > 0) {
-    zgesvd_("N", "N", &rows, &columns, Values(matrix.values).data(), &rows, exact.data(), nullptr, &one,
-            nullptr, &one, Values(elements).data(), &elements, &exact[n], &info, 1, 1);
+    zgesvd_("N", "N", &rows, &columns, padded(matrix.values, longer).data(), &rows, exact.data(), nullptr,
+            &one, nullptr, &one, padded(Values(elements), longer).data(), &elements, &exact[n], &info, 1, 1);
   }
   return compared(matrix, {s, matrix.exponent}, exact.data(), is_double);
 }
