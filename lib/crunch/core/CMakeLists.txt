@@ -1,2 +1,2 @@
-add_library(crunch_core STATIC axis.cpp host_threads.cpp parse.cpp region.cpp shape.cpp)
+add_library(crunch_core STATIC axis.cpp host_threads.cpp operand_check.cpp parse.cpp region.cpp shape.cpp)
 target_link_libraries(crunch_core PUBLIC crunch_options Threads::Threads)

@@ -1,5 +1,5 @@
 add_library(crunch_team STATIC
-  buffer.cpp crews.cpp faults.cpp launch.cpp machine.cpp profiling.cpp threads.cpp)
+  buffer.cpp crews.cpp faults.cpp launch.cpp machine.cpp profiling.cpp read_ahead.cpp threads.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
 if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_team PRIVATE host_launch.cpp)
@@ -9,6 +9,10 @@ endif()
 function(crunch_compact_on_cpu)
   if(NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_UNITY_BUILD)
     set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-Og;-DCRUNCH_COMPACT")
+    # Later compilers refuse a header that was precompiled at another level of optimisation.
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+      set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    endif()
   endif()
 endfunction()
 

@@ -54,6 +54,15 @@ struct Abreast {
     return of(mul_add(Pack<R>::of(a.values), Pack<R>::of(b.values), Pack<R>::of(c.values)).values);
   }
 
+  /// `c - a * b`, to the bits of `mul_add(-a, b, c)`.
+  CRUNCH_INLINE friend Abreast mul_sub(Abreast a, Abreast b, Abreast c) {
+    return of(mul_sub(Pack<R>::of(a.values), Pack<R>::of(b.values), Pack<R>::of(c.values)).values);
+  }
+  CRUNCH_INLINE friend Complex<Abreast> mul_sub(const Complex<Abreast>& a, const Complex<Abreast>& b,
+                                                const Complex<Abreast>& c) {
+    return {mul_add(a.im, b.im, mul_sub(a.re, b.re, c.re)), mul_sub(a.im, b.re, mul_sub(a.re, b.im, c.im))};
+  }
+
   CRUNCH_INLINE friend Abreast choose(Truths truths, Abreast a, Abreast b) {
     return of(truths.bits ? a.values : b.values);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 
 #include "crunch/core/macros.hpp"
 #include "crunch/team/space.hpp"
@@ -15,6 +16,18 @@ CRUNCH_INLINE I atomic_add(I* count, std::type_identity_t<I> amount) {
   return Kokkos::atomic_fetch_add(count, amount);
 #else
   return __atomic_fetch_add(count, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Raises a number in scratch that other lanes of the team raise too.
+CRUNCH_INLINE void atomic_max(std::uint32_t* most, std::uint32_t value) {
+#if CRUNCH_ON_DEVICE
+  atomicMax(most, value);
+#else
+  std::uint32_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
+  while (seen < value &&
+         !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
 #endif
 }
 

@@ -6,10 +6,16 @@
 namespace crunch {
 namespace detail {
 
+template <class Body>
+inline constexpr int registers_of = 40;
+template <class Body>
+  requires(Body::registers > 0)
+inline constexpr int registers_of<Body> = Body::registers;
+
 template <int K, class Body>
 struct ElementwiseKernel {
   static constexpr int max_lanes = on_gpu ? 256 : 1;
-  static constexpr int registers = 40;
+  static constexpr int registers = registers_of<Body>;
 
   Batch<K> batch;
   Body body;
@@ -49,7 +55,8 @@ struct ElementwiseKernel {
 
 }  // namespace detail
 
-/// Queues `body(offsets)` for every item of `axes`: the light passes around the real kernels.
+/// Queues `body(offsets)` for every item of `axes`: the light passes around the real kernels. A body that
+/// needs more than 40 `registers` states them.
 template <int K, class Body>
 void launch_elementwise(const char* label, const ExecutionSpace& space, const BatchAxes<K>& axes,
                         const Body& body) {

@@ -98,6 +98,19 @@ struct Pack {
     return a * b + c;
 #endif
   }
+
+  /// `c - a * b`. GCC would spend a register on the negative of `a`.
+  CRUNCH_INLINE friend Pack mul_sub(Pack a, Pack b, Pack c) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(R) == 4) return of(_mm512_fnmadd_ps(a.values, b.values, c.values));
+    if constexpr (sizeof(R) == 8) return of(_mm512_fnmadd_pd(a.values, b.values, c.values));
+#elif defined(__FMA__)
+    if constexpr (sizeof(R) == 4) return of(_mm256_fnmadd_ps(a.values, b.values, c.values));
+    if constexpr (sizeof(R) == 8) return of(_mm256_fnmadd_pd(a.values, b.values, c.values));
+#else
+    return mul_add(-a, b, c);
+#endif
+  }
 };
 
 namespace detail {

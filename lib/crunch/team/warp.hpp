@@ -50,11 +50,4 @@ CRUNCH_INLINE void vote(const Lanes& lanes, const Says& says, const Take& take) 
 #endif
 }
 
-/// Closes a phase whose lanes read only what lanes of their own warp wrote.
-CRUNCH_INLINE void warp_barrier() {
-#ifdef __CUDA_ARCH__
-  __syncwarp();
-#endif
-}
-
 }  // namespace crunch
