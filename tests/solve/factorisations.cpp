@@ -250,11 +250,11 @@ Index edge_of_scratch(const Describe& describe) {
   return n;
 }
 
-/// `check(n)` must run the kernel `in_memory` only beyond that order.
+/// `check(n)` must run the kernel `in_panels` only beyond that order.
 template <class Check>
-void check_both_sides(Index edge, const std::string& in_memory, const Check& check) {
-  CHECK(!launches_kernel(in_memory, [&] { check(edge); }));
-  CHECK(launches_kernel(in_memory, [&] { check(edge + 1); }));
+void check_both_sides(Index edge, const std::string& in_panels, const Check& check) {
+  CHECK(!launches_kernel(in_panels, [&] { check(edge); }));
+  CHECK(launches_kernel(in_panels, [&] { check(edge + 1); }));
 }
 
 }  // namespace
@@ -266,6 +266,14 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
     check_cholesky<T>(random, items, n);
     check_solve<T>(random, items, {.n = n, .columns = 2});
     check_solve<T>(random, items, {.n = n, .columns = 3, .assume = Assume::positive});
+  }
+}
+
+TEST_CASE_TEMPLATE("a small system with one right-hand side is solved in registers", T, f32, f64, c64, c128) {
+  Random random(10);
+  for (const Index n : {3, 8, 15, 21, 32}) {
+    CHECK(Solve<T>({.n = n}, machines().back()).describe().find("registers") != std::string::npos);
+    check_solve<T>(random, 11, {.n = n});
   }
 }
 
@@ -285,16 +293,16 @@ TEST_CASE_TEMPLATE("a column of B that is not finite spoils no other, and is tol
   }
 }
 
-TEST_CASE("matrices that nearly fill scratch are factored there, and the next larger ones in memory") {
+TEST_CASE("the largest matrices for scratch are factored there, and the next larger ones in panels") {
   Random random(5);
   for (const Machine& machine : gpus()) {
     check_both_sides(edge_of_scratch([&](Index n) { return Cholesky<c128>({.n = n}, machine).describe(); }),
-                     "crunch::cholesky::in_memory",
+                     "crunch::cholesky::in_panels",
                      [&](Index n) { check_cholesky<c128>(random, 2, n, {machine}); });
     for (const Assume assume : {Assume::general, Assume::positive}) {
       check_both_sides(
           edge_of_scratch([&](Index n) { return Solve<c128>({n, 1, assume}, machine).describe(); }),
-          "crunch::solve::factor_in_memory",
+          "crunch::solve::factor_in_panels",
           [&](Index n) { check_solve<c128>(random, 2, {n, 1, assume}, {machine}); });
     }
     // One kernel has both paths, and follows the plan.
@@ -306,18 +314,18 @@ TEST_CASE("matrices that nearly fill scratch are factored there, and the next la
 TEST_CASE_TEMPLATE("a matrix has the same bits in scratch, in panels and in memory alone", T, f32, f64, c64,
                    c128) {
   Random random(9);
-  constexpr Index n = 83;
+  constexpr Index n = sizeof(T) == 16 ? 63 : 83;
   const auto with_rows = [](Index rows) {
     return Machine{.scratch_bytes = 2048 + rows * n * Index{sizeof(T)}};
   };
-  const std::vector<Machine> all{with_rows(n + 3), with_rows(20), with_rows(10)};
+  const std::vector<Machine> all{with_rows(n + 3), with_rows(22), with_rows(10)};
   const auto is_in = [&](int machine, const char* place) {
     return Cholesky<T>({.n = n}, all[machine]).describe().find(place) != std::string::npos;
   };
   CHECK((is_in(0, "scratch") && is_in(1, "panels") && is_in(2, "memory") && !is_in(2, "panels")));
   check_cholesky<T>(random, 2, n, all);
   for (const Assume assume : {Assume::general, Assume::positive})
-    CHECK(launches_kernel("crunch::solve::long_columns",
+    CHECK(launches_kernel(n > 64 ? "crunch::solve::long_columns" : "crunch::solve::columns",
                           [&] { check_solve<T>(random, 2, {n, 2, assume}, all); }));
 }
 

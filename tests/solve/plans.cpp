@@ -71,7 +71,7 @@ TEST_CASE("on every card, a plan for factors takes large scratch only with the k
             plan_factor(n, assume, columns, element.bytes(), machine.with_large_scratch());
         const Index bytes = plan.matrix_bytes(element.bytes()) + Bids::bytes(plan.crews) + plan.crews.count;
         fits = fits && plan.crews.lanes() <= Crews::max_lanes &&
-               bytes <= (plan.large ? machine.large_scratch_bytes : machine.scratch_bytes);
+               bytes <= (plan.large || plan.in_panels ? machine.large_scratch_bytes : machine.scratch_bytes);
       }
     }
     const QrOptions tall{1024, n};
@@ -83,14 +83,13 @@ TEST_CASE("on every card, a plan for factors takes large scratch only with the k
   });
 }
 
-TEST_CASE("a card with more scratch factors larger matrices there") {
+TEST_CASE("a matrix is factored in scratch if it fits, and leaves room for other teams") {
   CHECK(is_in_scratch(Cholesky<f32>({.n = 146}, t4)));
   CHECK(!is_in_scratch(Cholesky<c64>({.n = 128}, t4)));
   CHECK(is_in_scratch(Cholesky<c64>({.n = 128}, v100)));
-  CHECK(!is_in_scratch(Solve<c64>({.n = 128}, v100)));
-  CHECK(is_in_scratch(Solve<c64>({.n = 128}, a100)));
-  CHECK(!is_in_scratch(Cholesky<f32>({.n = 320}, a100)));
-  CHECK(is_in_scratch(Cholesky<f32>({.n = 320}, h100)));
+  CHECK(!is_in_scratch(Cholesky<c64>({.n = 200}, h100)));
+  CHECK(is_in_scratch(Solve<c64>({.n = 90}, v100)));
+  CHECK(!is_in_scratch(Solve<c64>({.n = 128}, h100)));
 }
 
 }  // namespace crunch::test

@@ -185,6 +185,11 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
                          const Strided<const T>& y, const Strided<T>& out) const {
   using namespace detail::gemv;
   const ProfilingRegion region("crunch::Gemv");
+  const OperandCheck check("crunch::Gemv", out.shape, 1);
+  check("a", a, {options_.rows, options_.columns});
+  check("x", x, {options_.columns});
+  check("out", out, {options_.rows});
+  check.optional("y", y, {options_.rows});
   if (product_) return launch_product(space, *product_, a, x, out);
   const Shape batch_extents = batch_shape(out.shape, 1);
   const Index items = element_count(batch_extents);

@@ -4,6 +4,7 @@
 #include "crunch/blas/matmul.hpp"
 #include "crunch/blas/sum_tree.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -37,6 +38,13 @@ class Gemv {
   /// broadcast; vectors that share a matrix read it together. `y` may be `out`, or have no data.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& x,
                   const Strided<const T>& y, const Strided<T>& out) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const;
 

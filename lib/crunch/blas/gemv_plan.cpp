@@ -22,7 +22,8 @@ void plan_direct(const GemvRequest& request, GemvPlan& plan) {
   const int side_by_side = static_cast<int>(std::clamp<Index>(request.rows, 1, 256 / bytes));
   const bool thin = side_by_side * bytes < 128;
   plan.team.columns = even_part(request.columns, request.by_rows || thin ? max_block_terms : 512);
-  const int per_depth = plan.team.columns / gemv_depth(bytes);
+  // With less than two rounds of loads for each lane, adding up their sums takes as long as the loads.
+  const int per_depth = plan.team.columns / (2 * gemv_depth(bytes));
   const int width =
       power_of_two_within(per_depth, 1, request.by_rows ? warp_lanes : gemv_max_lanes / side_by_side);
 

@@ -81,9 +81,12 @@ template <class T>
 Gram<T>::Gram(const GramOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
-      plan_(plan_gram(
-          {std::min(options.rows, options.block_rows), options.columns, sizeof(Real<T>), is_complex<T>},
-          machine)),
+      plan_(plan_gram({.rows = std::min(options.rows, options.block_rows),
+                       .columns = options.columns,
+                       .real_bytes = sizeof(Real<T>),
+                       .complex = is_complex<T>,
+                       .trims_team = true},
+                      machine)),
       tree_(ceil_div(options.rows, options.block_rows),
             triangle_size(options.columns) * (is_complex<T> ? 2 : 1)) {}
 
@@ -104,6 +107,13 @@ template <class T>
 void Gram<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
                          const Strided<const T>& c, const Strided<T>& out) const {
   const ProfilingRegion region("crunch::Gram");
+  const OperandCheck check("crunch::Gram", out.shape, 2);
+  const Index left = options_.rows - first_row;
+  const Index rows = check.extent(a.shape, 2);
+  check("a", a, {rows < left && rows % options_.block_rows == 0 ? rows : left, options_.columns});
+  check("out", out, {options_.columns, options_.columns});
+  check.optional("c", c, {options_.columns, options_.columns});
+  require_step("crunch::Gram", "rows", first_row, rows, options_.block_rows, options_.rows);
   if (element_count(out.shape) == 0) return;
   if (needs_double<T>(options_.alpha, options_.beta)) return run<Wide<T>>(space, a, first_row, c, out);
   run<T>(space, a, first_row, c, out);

@@ -3,6 +3,7 @@
 #include "crunch/blas/gram_plan.hpp"
 #include "crunch/blas/sum_tree.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -44,6 +45,13 @@ class Gram {
   /// The arrays have the batch shape of `out`. `c` may be `out`, or have no data.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, Index first_row,
                   const Strided<const T>& c, const Strided<T>& out) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   /// The device memory that holds the running sums between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const { return tree_.carry(items); }

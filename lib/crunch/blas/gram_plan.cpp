@@ -26,7 +26,7 @@ Block block_of(MicroKernel micro, int real_bytes) {
     case MicroKernel::wide:
       return {32 / real_bytes};
     case MicroKernel::matrix:
-      return {.side = 32, .lanes = warp_lanes, .rows = 4, .single_tile = 96, .paired_tile = 64};
+      return {.side = 32, .lanes = warp_lanes, .rows = 4, .single_tile = 128, .paired_tile = 64};
     default:
       return {.side = pack_bytes / real_bytes, .single_tile = 128};
   }
@@ -45,10 +45,13 @@ int choose_splits(int busy_lanes, MicroKernel micro) {
   return splits == 1 && busy_lanes <= 80 && micro == MicroKernel::wide ? 2 : splits;
 }
 
-void assign_blocks(const Block& block, GramPlan& plan) {
+void assign_blocks(const Block& block, Index rows, GramPlan& plan) {
   const int triangle = triangle_size(plan.side);
   const int blocks = plan.tiles == 1 ? triangle : plan.side * plan.side;
-  const int splits = choose_splits(blocks * block.lanes, plan.micro);
+  // Splits of a short matrix would take longer to add up than to compute.
+  const Index most_splits = std::max<Index>({1, warp_lanes / (blocks * block.lanes), rows / 32});
+  const auto splits =
+      static_cast<int>(std::min<Index>(choose_splits(blocks * block.lanes, plan.micro), most_splits));
   plan.lanes = round_up(blocks * block.lanes * splits, warp_lanes);
   plan.off_diagonal = {Divisor(blocks), Divisor(splits)};
   plan.diagonal = {Divisor(triangle), Divisor(plan.tiles == 1 ? splits : blocks * splits / triangle)};
@@ -105,7 +108,7 @@ GramPlan plan_gram(const GramRequest& request, const Machine& machine) {
     plan.chunk_rows = std::min(128, cached_bytes / (width * request.real_bytes));
     plan.scratch_bytes = (width + 2 * plan.chunk_rows) * width * request.real_bytes;
   } else {
-    assign_blocks(block, plan);
+    assign_blocks(block, request.trims_team ? request.rows : max_block_terms, plan);
     lay_out_scratch(request, block, machine, plan);
   }
   return plan;

@@ -67,6 +67,8 @@ struct GramRequest {
   Index columns = 0;
   int real_bytes = 4;
   bool complex = false;
+  /// Gives a short matrix a smaller team. Leave it off where another routine needs the team's lanes.
+  bool trims_team = false;
 };
 
 [[nodiscard]] GramPlan plan_gram(const GramRequest& request, const Machine& machine);

@@ -62,8 +62,13 @@ template <class T>
 void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                            const Strided<T>& out) const {
   const ProfilingRegion region("crunch::Matmul");
+  const OperandCheck check("crunch::Matmul", out.shape, 2);
+  const Index rows = check.extent(a.shape, 2);
+  check("a", a, {rows, plan_.options.inner});
+  check("b", b, {plan_.options.inner, plan_.options.columns});
+  check("out", out, {rows, plan_.options.columns});
   MatmulPlan plan = plan_;
-  plan.options.rows = out.shape.end()[-2];
+  plan.options.rows = rows;
   if constexpr (!on_gpu) {
     if (machine_.vectorised) return launch_on_packs(space, plan.options, a, b, out);
   }

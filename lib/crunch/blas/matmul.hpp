@@ -4,6 +4,7 @@
 #include "crunch/blas/matmul_plan.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/team/space.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -17,6 +18,13 @@ class Matmul {
   /// broadcast. `a` and `out` may have another number of rows than was planned for, which changes no bit.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const Strided<T>& out) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const;
 

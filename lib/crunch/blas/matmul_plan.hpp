@@ -22,6 +22,8 @@ struct MatmulPlan {
   static constexpr int max_height = 8;
   /// The height for sums of several blocks, whose totals take registers too.
   static constexpr int long_height = 4;
+  /// The blocks of such a sum are short, for accuracy, since they cost no memory.
+  static constexpr int long_block_terms = 128;
 
   MatmulOptions options{};
   int height = 1;

@@ -98,6 +98,7 @@ struct MatrixMicro {
     const bool two_rows = 32 * block.row + 16 < block.widths[0];
     const bool two_columns = 32 * block.column + 16 < block.widths[1];
     const bool wanted[] = {true, two_columns && !block.diagonal, two_rows, two_rows && two_columns};
+    CRUNCH_UNROLL_BY(2)
     for (int k = 4 * work.split; k < work.rows; k += 4 * work.splits) {
       const double* const left = work.left + k * work.pitch + 32 * block.row;
       const double* const right = work.right + k * work.pitch + 32 * block.column;

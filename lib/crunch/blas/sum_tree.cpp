@@ -41,9 +41,7 @@ BatchAxes<3> sums_of_nodes(Index nodes, Index items, Index levels, Index width) 
 
 }  // namespace
 
-SumTree::SumTree(Index blocks, Index width) : blocks_(blocks), width_(width) {
-  for (Index nodes = blocks; nodes > 1; nodes = ceil_div(nodes, sum_fan_in)) ++levels_;
-}
+SumTree::SumTree(Index blocks, Index width) : blocks_(blocks), width_(width), levels_(sum_levels(blocks)) {}
 
 Index SumTree::slots(Index run) const {
   if (levels_ == 0) return 0;

@@ -2,13 +2,10 @@
 
 #include <span>
 
-#include "crunch/core/sum_pieces.hpp"
+#include "crunch/blas/long_sum.hpp"
 #include "crunch/team/buffer.hpp"
 
 namespace crunch {
-
-/// The most terms that are summed in working precision.
-inline constexpr Index max_block_terms = 2048;
 
 /// Adds up the blocks of a long reduction, in double, by a tree whose shape depends on their number alone.
 /// Blocks may arrive in runs of any length: the bits are the same.
@@ -54,7 +51,7 @@ class SumTree {
 
   Index blocks_;
   Index width_;
-  Index levels_ = 0;
+  Index levels_;
   Buffer<double> runs_;
   /// `[item][level][width]`: the sum so far of the one node on each level that is begun and not finished.
   Buffer<double> carry_;

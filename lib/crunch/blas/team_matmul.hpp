@@ -66,11 +66,13 @@ CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, c
                                const TileOf& tile_of, T* scratch) {
   struct Sums {
     T block[Height];
-    Wide<T> total[Long ? Height : 1];
   };
   Private<Sums, Crews::max_lanes> sums;
+  [[maybe_unused]] Private<Wide<T>[Long ? Height : 1][max_sum_levels], Crews::max_lanes> open;
+  const auto in_team = [](int crew, const Worker& lane)
+                           CRUNCH_INLINED { return Worker{crew * lane.count + lane.rank}; };
   const auto own = [&](int crew, const Worker& lane)
-                       CRUNCH_INLINED -> Sums& { return sums[Worker{crew * lane.count + lane.rank}]; };
+                       CRUNCH_INLINED -> Sums& { return sums[in_team(crew, lane)]; };
   const auto a_of = [&](int crew) CRUNCH_INLINED { return scratch + crew * plan.crews.pitch; };
   const auto b_of = [&](int crew) CRUNCH_INLINED { return a_of(crew) + plan.tile_rows() * plan.a_pitch; };
 
@@ -94,10 +96,15 @@ CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, c
       detail::add_products(plan, a_of(crew) + place.quotient * plan.a_pitch, b_of(crew) + place.remainder,
                            terms, sum.block);
       if constexpr (Long) {
+        constexpr Index block_terms = MatmulPlan::long_block_terms;
+        const bool is_last = first + terms == plan.options.inner;
+        if (!is_last && (first + terms) % block_terms != 0) return;
         CRUNCH_UNROLL
         for (int h = 0; h < Height; ++h) {
-          sum.total[h] = sum.total[h] + scalar_cast<Wide<T>>(sum.block[h]);
-          sum.block[h] = {};
+          const Wide<T> total =
+              add_block(open[in_team(crew, lane)][h], first / block_terms,
+                        ceil_div(plan.options.inner, block_terms), scalar_cast<Wide<T>>(sum.block[h]));
+          sum.block[h] = is_last ? scalar_cast<T>(total) : T{};
         }
       }
     });
@@ -111,7 +118,7 @@ CRUNCH_INLINE void team_matmul(const CrewLanes& crews, const MatmulPlan& plan, c
     T* element = tile.out + place.quotient * walks.out_strides[0] + place.remainder * walks.out_strides[1];
     CRUNCH_UNROLL
     for (int h = 0; h < Height; ++h, element += plan.groups * walks.out_strides[0]) {
-      const T value = Long ? scalar_cast<T>(sum.total[Long ? h : 0]) : sum.block[h];
+      const T value = sum.block[h];
       // conj(A) B is the conjugate of A conj(B), which leaves the many reads of A as they are.
       if (place.quotient + h * plan.groups < tile.size[0])
         *element = plan.options.conjugate_a ? conj(value) : value;

@@ -18,8 +18,13 @@ void Eigh<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
                          const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Eigh");
   const EigenPlan& plan = runner_.plan();
+  const OperandCheck check("crunch::Eigh", values.shape, 1);
+  const auto count = static_cast<int>(check.extent(values.shape, 1, plan.n));
+  check("a", a, {plan.n, plan.n});
+  check("values", values, {count});
+  if (plan.has_vectors) check("vectors", vectors, {plan.n, count});
+  check("outcomes", outcomes, {});
   if (plan.n == 0) return eigen::launch_fill(space, outcomes, Outcome::done);
-  const int count = static_cast<int>(values.shape.back());
   const Shape unused(outcomes.shape.size(), 0);
   eigen::HostCopies copies(space, plan);
   eigen::EighTask<T> task{.a = copies.of(a),

@@ -3,6 +3,7 @@
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/eigen/detail/runner.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -26,6 +27,13 @@ class Eigh {
   /// `team_eigh` states. `outcomes` has the batch shape.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<Real<T>>& values,
                   const Strided<T>& vectors, const Strided<Outcome>& outcomes) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const { return runner_.plan().describe(); }
 

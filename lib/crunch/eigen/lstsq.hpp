@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/eigen/detail/pseudoinverse.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -42,6 +43,13 @@ class Lstsq {
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const LstsqResults<T>& results) const;
 
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
+
   /// The same, for an `a` whose distinct matrices are those of the call before. It keeps their factors.
   void again(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
              const LstsqResults<T>& results) const;
@@ -51,6 +59,11 @@ class Lstsq {
   }
 
  private:
+  void check_operands(const Strided<const T>& a, const Strided<const T>& b,
+                      const LstsqResults<T>& results) const;
+
+  Index rows_;
+  Index n_;
   Index columns_;
   double rcond_;
   /// One of these two.

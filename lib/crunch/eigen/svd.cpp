@@ -22,6 +22,7 @@ void Svd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, 
                         const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Svd");
   const EigenPlan& plan = runner_.plan();
+  check_operands(a, factors, outcomes);
   const bool has_units = factors.units.data != nullptr;
   if (plan.n == 0) {
     if (has_units) eigen::launch_fill(space, factors.units, Real<T>{1});
@@ -45,6 +46,24 @@ void Svd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, 
               {a.strides, factors.values.strides, left.strides, right.strides, outcomes.strides,
                has_units ? factors.units.strides : unused});
   copies.write_back();
+}
+
+template <class T>
+void Svd<T>::check_operands(const Strided<const T>& a, const SvdFactors<T>& factors,
+                            const Strided<Outcome>& outcomes) const {
+  const EigenPlan& plan = runner_.plan();
+  const Index rows = is_wide_ ? plan.n : plan.rows;
+  const Index columns = is_wide_ ? plan.rows : plan.n;
+  const OperandCheck check("crunch::Svd", factors.values.shape, 1);
+  const Index count = check.extent(factors.values.shape, 1, plan.n);
+  check("a", a, {rows, columns});
+  check("values", factors.values, {count});
+  if (plan.has_vectors) {
+    check("u", factors.u, {rows, count});
+    check("vh", factors.vh, {count, columns});
+  }
+  check.optional("units", factors.units, {});
+  check("outcomes", outcomes, {});
 }
 
 template class Svd<f32>;

@@ -3,6 +3,7 @@
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/eigen/detail/runner.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -38,9 +39,19 @@ class Svd {
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
                   const Strided<Outcome>& outcomes) const;
 
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
+
   [[nodiscard]] std::string describe() const { return runner_.plan().describe(); }
 
  private:
+  void check_operands(const Strided<const T>& a, const SvdFactors<T>& factors,
+                      const Strided<Outcome>& outcomes) const;
+
   bool is_wide_;
   eigen::Runner<T> runner_;
 };

@@ -69,9 +69,10 @@ struct AddBlocks {
 
   CRUNCH_INLINE void operator()(const Offsets<2>& at) const {
     const auto element = static_cast<int>(at[1]);
+    Wide<T> open[max_sum_levels];
     Wide<T> total{};
     for (Index block = 0; block < operands.blocks; ++block)
-      total = total + operands.sum(at[0], block, element);
+      total = add_block(open, block, operands.blocks, operands.sum(at[0], block, element));
     const Point<2> place = triangle_place(element);
     operands.store(operands.items[at[0]], place[0], place[1], total);
   }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 
+#include "crunch/core/operand_check.hpp"
 #include "crunch/team/atomic.hpp"
 #include "crunch/team/elementwise.hpp"
 #include "crunch/team/profiling.hpp"
@@ -214,6 +215,8 @@ template <class R>
 void median(const ExecutionSpace& space, const Strided<const R>& x, const Strided<R>& out,
             const Machine& machine) {
   const ProfilingRegion region("crunch::median");
+  const OperandCheck check("crunch::median", out.shape, 0);
+  check("x", x, {std::max<Index>(check.extent(x.shape, 1, max_median_terms), 1)});
   const auto terms = static_cast<int>(x.shape.back());
   const Index stride = x.strides.back();
   const BatchAxes<2> items = BatchAxes<2>(out.shape, {x.strides, out.strides}).follow(x.strides);

@@ -3,6 +3,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
+#include "crunch/solve/team_panels.hpp"
 #include "crunch/team/batch.hpp"
 #include "crunch/team/profiling.hpp"
 
@@ -11,13 +12,8 @@ namespace {
 
 enum Operand { matrix, factor, outcome, number, operand_count };
 
-template <class T, class Limits>
-struct CholeskyKernel : Limits {
-  static constexpr int registers = sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64)
-                                                   : (Limits::is_small     ? 40
-                                                      : Limits::in_scratch ? 64
-                                                                           : 80);
-
+template <class T>
+struct CholeskyWork {
   FactorPlan plan;
   double ridge;
   const T* a;
@@ -27,28 +23,40 @@ struct CholeskyKernel : Limits {
   MatrixWalk a_walk;
   MatrixWalk l_walk;
   Batch<operand_count> batch;
+};
+
+template <class T, class Limits>
+struct CholeskyKernel : Limits {
+  static constexpr int registers = sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64)
+                                                   : (Limits::is_small     ? 40
+                                                      : Limits::in_scratch ? 64
+                                                                           : 80);
+
+  CholeskyWork<T> all;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const int n = plan.n;
-    const CrewLanes crews(lanes, plan.crews, batch.count);
+    const int n = all.plan.n;
+    const CrewLanes crews(lanes, all.plan.crews, all.batch.count);
     const auto matrix_of = [&](int crew) CRUNCH_INLINED {
       if constexpr (Limits::in_scratch) {
-        return Packed<T>{scratch[Slot<T>{}] + crew * plan.crews.pitch};
+        return Packed<T>{scratch[Slot<T>{}] + crew * all.plan.crews.pitch};
       } else {
-        return ByColumns<T>{work + batch(crews.item(crew))[number] * n * n, n};
+        return ByColumns<T>{all.work + all.batch(crews.item(crew))[number] * n * n, n};
       }
     };
     Outcome* const verdicts = scratch[verdict_slot()];
 
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      load_matrix<true>(lane, a_walk, {n, n}, a + batch(crews.item(crew))[matrix], matrix_of(crew));
+      load_matrix<true>(lane, all.a_walk, {n, n}, all.a + all.batch(crews.item(crew))[matrix],
+                        matrix_of(crew));
       await_copies();
     });
-    team_add_ridge(crews, n, ridge, matrix_of);
-    Limits::cholesky(crews, plan, matrix_of, scratch);
+    team_add_ridge(crews, n, all.ridge, matrix_of);
+    Limits::cholesky(crews, all.plan, matrix_of);
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       if (lane.rank == 0)
-        verdicts[crew] = outcomes[batch(crews.item(crew))[outcome]] = judge_cholesky(n, matrix_of(crew));
+        verdicts[crew] = all.outcomes[all.batch(crews.item(crew))[outcome]] =
+            judge_cholesky(n, matrix_of(crew));
     });
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       const auto own = matrix_of(crew);
@@ -60,12 +68,49 @@ struct CholeskyKernel : Limits {
       const auto own = matrix_of(crew);
       const bool failed = verdicts[crew] == Outcome::failed;
       const T elsewhere = failed ? not_a_number<T>() : T{};
-      l_walk.store(lane, {n, n}, l + batch(crews.item(crew))[factor],
-                   [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : own(i, j); });
+      all.l_walk.store(lane, {n, n}, all.l + all.batch(crews.item(crew))[factor],
+                       [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : own(i, j); });
     });
   }
 
-  [[nodiscard]] CRUNCH_INLINE Slot<Outcome> verdict_slot() const { return {plan.matrix_bytes(sizeof(T))}; }
+  [[nodiscard]] CRUNCH_INLINE Slot<Outcome> verdict_slot() const {
+    return {all.plan.matrix_bytes(sizeof(T))};
+  }
+};
+
+template <class T>
+struct CholeskyInPanels : detail::PanelLimits<T> {
+  CholeskyWork<T> all;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    const int n = all.plan.n;
+    using Own = Panel<T, Assume::positive>;
+    const Offsets<operand_count> at = all.batch(lanes.team().rank);
+    const PanelItem<T> item{
+        all.a_walk.view(all.a + at[matrix]), all.ridge, {all.work + at[number] * n * n, n}, nullptr};
+    const StridedView<T, 2> result = all.l_walk.view(all.l + at[factor]);
+    const auto write = [&](const Own& panel, const Worker& lane) CRUNCH_INLINED {
+      panel.for_each_cell(lane, panel.first(), n, [&](int i, int j) CRUNCH_INLINED {
+        if (j < i && j < panel.end()) result.set({i, j}, panel(i, j));
+      });
+      for (int i = panel.first(); i < panel.end(); ++i) {
+        for_each_index(lane, n - i - 1, [&](int j) CRUNCH_INLINED { result.set({i, i + 1 + j}, T{}); });
+      }
+      for_each_index(lane, panel.end() - panel.first(), [&](int row) CRUNCH_INLINED {
+        const int i = panel.first() + row;
+        result.set({i, i}, scalar_cast<T>(std::sqrt(real_part(panel(i, i)))));
+      });
+    };
+    const Own whole = team_factor_in_panels<Assume::positive>(lanes, n, item, scratch[Slot<T>{}], write);
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank == 0) all.outcomes[at[outcome]] = whole.judge();
+    });
+    if (all.outcomes[at[outcome]] != Outcome::failed) return;
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      all.l_walk.store(lane, {n, n}, result.data,
+                       [](int /*i*/, int /*j*/) CRUNCH_INLINED { return not_a_number<T>(); });
+    });
+  }
 };
 
 }  // namespace
@@ -90,6 +135,10 @@ template <class T>
 void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
                              const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Cholesky");
+  const OperandCheck check("crunch::Cholesky", l.shape, 2);
+  check("a", a, {plan_.n, plan_.n});
+  check("l", l, {plan_.n, plan_.n});
+  check("outcomes", outcomes, {});
   const Shape shape = batch_shape(l.shape, 2);
   require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size() * sizeof(T)));
   if constexpr (!on_gpu) {
@@ -98,26 +147,32 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
   const Point<2> size{plan_.n, plan_.n};
   const int lanes = plan_.crews.size.value();
   const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});
-  const auto run = [&]<class Limits>(Limits) {
-    for (const Batch<operand_count>& batch : axes.batches()) {
-      const CholeskyKernel<T, Limits> kernel{{},
-                                             plan_,
-                                             ridge_,
-                                             a.data,
-                                             l.data,
-                                             outcomes.data,
-                                             work_.data(),
-                                             {a.strides, size, lanes},
-                                             {l.strides, size, lanes},
-                                             batch};
-      launch_teams(
-          Limits::in_scratch ? "crunch::cholesky" : "crunch::cholesky::in_memory", space,
-          plan_.crews.launch(batch.count, kernel.verdict_slot().offset + plan_.crews.count, machine_),
-          kernel);
+  for (const Batch<operand_count>& batch : axes.batches()) {
+    const CholeskyWork<T> all{plan_,
+                              ridge_,
+                              a.data,
+                              l.data,
+                              outcomes.data,
+                              work_.data(),
+                              {a.strides, size, lanes},
+                              {l.strides, size, lanes},
+                              batch};
+    const auto launch = [&](const char* label, const auto& kernel) {
+      // After the matrices comes an outcome for each.
+      const int bytes = plan_.matrix_bytes(sizeof(T)) + plan_.crews.count;
+      launch_teams(label, space, plan_.crews.launch(batch.count, bytes, machine_), kernel);
+    };
+    if (plan_.in_scratch) {
+      detail::with_scratch_limits<T>(plan_, [&]<class Limits>(Limits) {
+        launch("crunch::cholesky", CholeskyKernel<T, Limits>{{}, all});
+      });
+    } else if (plan_.in_panels) {
+      launch("crunch::cholesky::in_panels", CholeskyInPanels<T>{{}, all});
+    } else {
+      launch("crunch::cholesky::in_memory",
+             CholeskyKernel<T, detail::FactorLimits<T, detail::FactorPath::memory>>{{}, all});
     }
-  };
-  if (plan_.in_scratch) return detail::with_scratch_limits<T>(plan_, run);
-  run(detail::FactorLimits<T, detail::FactorPath::memory>{});
+  }
 }
 
 template class Cholesky<f32>;

@@ -4,6 +4,7 @@
 #include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/outcome.hpp"
 #include "crunch/team/buffer.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -19,13 +20,20 @@ class Cholesky {
  public:
   explicit Cholesky(const CholeskyOptions& options, const Machine& machine = this_machine());
 
-  /// What `reserve` allocates. Only matrices beyond scratch need any.
+  /// What `reserve` allocates. Only large matrices need any.
   [[nodiscard]] Index bytes(Index items) const;
   void reserve(const ExecutionSpace& space, Index items);
 
   /// Queues the factorisations. `outcomes` has the batch shape. The upper triangle of `l` becomes zero.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& l,
                   const Strided<Outcome>& outcomes) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const { return plan_.describe(); }
 

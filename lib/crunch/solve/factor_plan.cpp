@@ -16,40 +16,62 @@ Index blocked_lanes(Index n, int element_bytes) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(lanes, warp_lanes))));
 }
 
+/// A whole matrix in scratch leaves a multiprocessor too few teams to hide the waits of each. The limits are
+/// an H100's.
+bool is_faster_in_panels(Index n, Assume assume, int element_bytes) {
+  if (assume == Assume::general) return n > 108 || n * n * element_bytes > (64 << 10);
+  return n > 118 && triangle_size(n) * element_bytes > (74 << 10);
+}
+
 }  // namespace
 
 FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes, const Machine& machine) {
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
   constexpr Index largest_unblocked = 32;
-  const Index elements =
-      assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
-  const bool in_scratch = elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
+  const bool in_registers =
+      !machine.vectorised && assume == Assume::general && columns == 1 && n > 2 && n <= warp_lanes;
+  // An odd number of elements or of packets puts neighbouring rows into different banks.
+  const Index unit = in_registers ? 16 / element_bytes : 1;
+  const Index row_pitch = (ceil_div(n + columns, unit) | 1) * unit;
+  const Index elements = assume == Assume::general ? n * row_pitch : (triangle_size(n) + n * columns) | 1;
+  const auto fits = [&](Index count) {
+    return count * element_bytes + reserved_bytes <= machine.scratch_bytes;
+  };
+  const bool prefers_panels = !machine.vectorised && is_faster_in_panels(n, assume, element_bytes);
+  if (fits(panel_elements(n, element_bytes)) && (prefers_panels || !fits(elements))) {
+    const Index lanes =
+        machine.vectorised ? 1 : std::min<Index>(round_up(ceil_div(n, 2), warp_lanes), Crews::max_lanes);
+    return {
+        .n = static_cast<int>(n),
+        .assume = assume,
+        .in_scratch = false,
+        .crews = {Divisor(static_cast<int>(lanes)), 1, static_cast<int>(panel_elements(n, element_bytes))},
+        .in_panels = true};
+  }
+  const bool in_scratch = fits(elements);
   const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
-  const Index panel_elements = (n + 2) * (FactorPlan::panel_width + 1);
-  const bool in_panels =
-      !in_scratch && panel_elements * element_bytes + reserved_bytes <= machine.scratch_bytes;
   // The blocked routine divides its work among any number of lanes. The others have a lane to a row.
-  const Index wanted = blocked ? blocked_lanes(n, element_bytes) : in_panels ? round_up(n, warp_lanes) : n;
+  const Index wanted = blocked ? blocked_lanes(n, element_bytes) : n;
   const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(wanted, 1, Crews::max_lanes));
   return {static_cast<int>(n),
           assume,
           in_scratch ? static_cast<int>(columns) : 0,
           in_scratch,
-          plan_crews(lanes,
-                     in_scratch  ? elements
-                     : in_panels ? panel_elements
-                                 : 0,
-                     element_bytes, machine),
+          plan_crews(lanes, in_scratch ? elements : 0, element_bytes, machine),
           large,
           in_scratch && n > 0 && machine.vectorised &&
               2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes,
-          in_panels};
+          false,
+          in_registers && in_scratch,
+          in_scratch ? static_cast<int>(row_pitch) : 0};
 }
 
 std::string FactorPlan::describe() const {
   const std::string method = assume == Assume::general ? "LU" : "Cholesky";
+  if (in_registers)
+    return method + " in scratch and registers, " + std::to_string(crews.count) + " to a team";
   if (on_packs) return method + " in scratch, in SIMD packs";
   return method +
          (in_scratch  ? " in scratch, "

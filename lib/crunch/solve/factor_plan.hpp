@@ -24,8 +24,13 @@ struct FactorPlan {
   bool large = false;
   /// A CPU's launchers take as many matrices at once as a SIMD pack is wide, to the same bits.
   bool on_packs = false;
-  /// A matrix in global memory passes through scratch, by `team_factor_in_panels`. That may be large scratch.
+  /// A team takes one matrix, which passes through scratch by `team_factor_in_panels`. That may be large
+  /// scratch.
   bool in_panels = false;
+  /// A system is solved by `team_register_lu`.
+  bool in_registers = false;
+  /// From row to row of an LU in scratch, with its right-hand sides.
+  int row_pitch = 0;
 
   /// Of scratch for the matrices of a team.
   [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {
@@ -37,6 +42,12 @@ struct FactorPlan {
 /// It stays within `machine.scratch_bytes`, with room for the pivot search and the outcomes.
 [[nodiscard]] FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
                                      const Machine& machine);
+
+/// The scratch of `team_factor_in_panels`: rows of an odd pitch, the pivots, and two numbers for each row.
+[[nodiscard]] constexpr Index panel_elements(Index n, int element_bytes) {
+  constexpr int width = FactorPlan::panel_width;
+  return n * (width + 2) + 1 + ceil_div((2 * n + width) * Index{sizeof(int)}, element_bytes);
+}
 
 /// The elements from row to row of matrices in packs. An odd number spreads a column over the sets of the
 /// cache.

@@ -31,6 +31,11 @@ template <class T>
 void Qr<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& q,
                        const Strided<T>& r, const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Qr");
+  const OperandCheck check("crunch::Qr", q.shape, 2);
+  check("a", a, {plan_.rows, plan_.columns});
+  check("q", q, {plan_.rows, plan_.columns});
+  check("r", r, {plan_.columns, plan_.columns});
+  check("outcomes", outcomes, {});
   const Shape shape = batch_shape(q.shape, 2);
   require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size()));
   const int lanes = plan_.lanes.value();

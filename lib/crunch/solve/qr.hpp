@@ -4,6 +4,7 @@
 #include "crunch/solve/outcome.hpp"
 #include "crunch/solve/qr_plan.hpp"
 #include "crunch/team/buffer.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -21,6 +22,13 @@ class Qr {
   /// Queues the factorisations. `outcomes` has the batch shape. The lower triangle of `r` becomes zero.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& q,
                   const Strided<T>& r, const Strided<Outcome>& outcomes) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const { return plan_.describe(); }
 

@@ -16,6 +16,8 @@ QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Mac
   // Q is as orthonormal as the last Gram matrix is exact, so no lane adds many terms in a row.
   const Index workers = machine.vectorised ? max_block_terms : plan.gram.diagonal.splits.value();
   plan.block_rows = static_cast<int>(std::min(256 * workers, max_block_terms));
+  plan.blocks = ceil_div(options.rows, plan.block_rows);
+  plan.sum_room = std::max(1, sum_levels(plan.blocks));
 
   const Index row_bytes = (n | 1) * element_bytes;
   const Index factor_bytes = plan.factor_elements * element_bytes;
@@ -32,8 +34,7 @@ QrPlan plan_qr(const QrOptions& options, int real_bytes, bool complex, const Mac
   const bool in_scratch = plan.tile_rows > 0;
   plan.scratch_bytes = std::max(plan.gram.scratch_bytes,
                                 in_scratch ? static_cast<int>(factor_bytes + plan.tile_rows * row_bytes) : 0);
-  // Each sum of the Gram matrix comes with its rounding error.
-  const Index sum_bytes = 2 * triangle * Index{sizeof(double)} * (complex ? 2 : 1);
+  const Index sum_bytes = plan.sum_room * triangle * Index{sizeof(double)} * (complex ? 2 : 1);
   plan.work_bytes = round_up(sum_bytes + (in_scratch ? 0 : factor_bytes), 16);
   return plan;
 }

@@ -26,6 +26,9 @@ struct QrPlan {
   int scratch_bytes = 0;
   /// Of global memory for each matrix.
   Index work_bytes = 0;
+  /// Of `block_rows`, and the doubles or pairs of them that each sum over them takes in the work space.
+  Index blocks = 0;
+  int sum_room = 1;
 
   [[nodiscard]] std::string describe() const;
 };

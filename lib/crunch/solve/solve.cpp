@@ -1,6 +1,8 @@
 #include "crunch/solve/solve.hpp"
 
+#include "crunch/core/constant.hpp"
 #include "crunch/core/error.hpp"
+#include "crunch/solve/detail/column_kernels.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/team/elementwise.hpp"
@@ -89,6 +91,12 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
   if (plan.in_scratch) {
     launch_crews<detail::StoreFactors<T, How, FactorLimits<T, FactorPath::large>>>(
         "crunch::solve::factor", space, machine, plan, operands, matrices);
+  } else if (plan.in_panels) {
+    for (const auto& batch : matrices.batches()) {
+      launch_teams("crunch::solve::factor_in_panels", space,
+                   plan.crews.launch(batch.count, plan.matrix_bytes(sizeof(T)), machine),
+                   detail::StorePanels<T, How>{{}, plan.n, operands, batch});
+    }
   } else {
     launch_crews<detail::StoreFactors<T, How, FactorLimits<T, FactorPath::memory>>>(
         "crunch::solve::factor_in_memory", space, machine, plan, operands, matrices);
@@ -97,6 +105,15 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
   solve_columns<How>(space, machine, plan.n, operands, systems.columns(columns));
   launch_elementwise("crunch::solve::judge", space, SystemAxes(systems.shape, systems.strides),
                      detail::JudgeSolution<T>{plan.n, columns, operands});
+}
+
+/// Calls `body(FactorLimits{})` with the least order that has a kernel and holds `n`.
+template <class T, class Body>
+void with_register_limits(int n, const Body& body) {
+  constexpr int step = on_gpu ? 16 : warp_lanes;
+  for_each_constant<1, warp_lanes / step + 1>([&]<int Steps>(Constant<Steps>) {
+    if (Steps == ceil_div(n, step)) body(FactorLimits<T, FactorPath::small, Steps * step>{});
+  });
 }
 
 /// A crew takes its columns one after another, and a team with large scratch has few others beside it. So
@@ -124,13 +141,20 @@ Index Solve<T>::stored_factors(Index items, Index matrices) const {
 
 template <class T>
 Index Solve<T>::bytes(Index items, Index matrices) const {
-  return stored_factors(items, matrices) * (options_.n * (options_.n + 1) * Index{sizeof(T)} + 1);
+  const Index elements = options_.n * (options_.n + 1) + work_elements();
+  return stored_factors(items, matrices) * (elements * Index{sizeof(T)} + 1);
+}
+
+template <class T>
+Index Solve<T>::work_elements() const {
+  return alone_.in_panels && options_.assume == Assume::general ? options_.n * options_.n : 0;
 }
 
 template <class T>
 void Solve<T>::reserve(const ExecutionSpace& space, Index items, Index matrices) {
   const Index stored = stored_factors(items, matrices);
   factors_ = allocate<T>(space, "crunch::solve::factors", stored * options_.n * (options_.n + 1));
+  work_ = allocate<T>(space, "crunch::solve::work", stored * work_elements());
   factor_outcomes_ = allocate<Outcome>(space, "crunch::solve::outcomes", stored);
 }
 
@@ -138,6 +162,11 @@ template <class T>
 void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                           const Strided<T>& x, const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Solve");
+  const OperandCheck check("crunch::Solve", x.shape, 2);
+  check("a", a, {options_.n, options_.n});
+  check("b", b, {options_.n, options_.columns});
+  check("x", x, {options_.n, options_.columns});
+  check("outcomes", outcomes, {});
   const Systems systems(batch_shape(x.shape, 2), {a.strides, b.strides, x.strides, outcomes.strides, {}});
   if (element_count(systems.shape) == 0) return;
   const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
@@ -156,14 +185,19 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
                                   {x.strides, {plan.n, plan.columns}, lanes},
                                   options_.ridge,
                                   factors_.data(),
-                                  factor_outcomes_.data()};
+                                  factor_outcomes_.data(),
+                                  work_.data()};
   const auto run = [&]<Assume How>(std::integral_constant<Assume, How>) {
     if (stored > 0)
       return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
-    detail::with_scratch_limits<T>(plan, [&]<class Limits>(Limits) {
+    const auto launch = [&]<class Limits>(Limits) {
       launch_crews<detail::FusedSolve<T, How, Limits>>("crunch::solve", space, machine_, plan, operands,
                                                        SystemAxes(systems.shape, systems.strides));
-    });
+    };
+    if constexpr (How == Assume::general) {
+      if (plan.in_registers) return with_register_limits<T>(plan.n, launch);
+    }
+    detail::with_scratch_limits<T>(plan, launch);
   };
   if (options_.assume == Assume::general) {
     run(std::integral_constant<Assume, Assume::general>{});

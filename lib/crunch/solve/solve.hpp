@@ -4,6 +4,7 @@
 #include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/outcome.hpp"
 #include "crunch/team/buffer.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -32,10 +33,19 @@ class Solve {
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const Strided<T>& x, const Strided<Outcome>& outcomes) const;
 
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
+
   [[nodiscard]] std::string describe() const { return (fused_.in_scratch ? fused_ : alone_).describe(); }
 
  private:
   [[nodiscard]] Index stored_factors(Index items, Index matrices) const;
+  /// For each of them.
+  [[nodiscard]] Index work_elements() const;
 
   SolveOptions options_;
   Machine machine_;
@@ -43,6 +53,7 @@ class Solve {
   FactorPlan fused_;
   FactorPlan alone_;
   Buffer<T> factors_;
+  Buffer<T> work_;
   Buffer<Outcome> factor_outcomes_;
 };
 

@@ -4,6 +4,7 @@
 // keeps the factorisation from breaking down, and lowers the condition number by its square root. Once the
 // columns are nearly orthogonal, one round without a shift makes them so to working precision.
 
+#include "crunch/blas/long_sum.hpp"
 #include "crunch/blas/native_gram.hpp"
 #include "crunch/solve/detail/divide_on_packs.hpp"
 #include "crunch/solve/qr_plan.hpp"
@@ -53,9 +54,12 @@ class QrTeam {
   CRUNCH_INLINE void sum_gram(bool first_round) const {
     const MatrixWalk& walk = first_round ? walks_.a : walks_.q;
     CRUNCH_ROLLED
-    for (Index first = 0; first < plan_.rows; first += plan_.block_rows) {
-      const auto add = [&](int i, int j, const Wide<T>& sum)
-                           CRUNCH_INLINED { gram(i, j).add(sum, first == 0); };
+    for (Index number = 0; number < plan_.blocks; ++number) {
+      const Index first = number * plan_.block_rows;
+      const auto add = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
+        const Wide<T> total = add_block(&gram(i, j), number, plan_.blocks, sum);
+        if (number + 1 == plan_.blocks) gram(i, j) = total;
+      };
       const auto block = walk.view((first_round ? item_.a : item_.q) + first * walk.stride(0));
       const int rows = static_cast<int>(std::min<Index>(plan_.block_rows, plan_.rows - first));
       CRUNCH_ROLLED
@@ -97,21 +101,9 @@ class QrTeam {
   }
 
  private:
-  /// A sum of blocks with Kahan's correction.
-  struct KahanSum {
-    Wide<T> value;
-    Wide<T> excess;
-
-    CRUNCH_INLINE void add(const Wide<T>& term, bool first) {
-      const KahanSum old = first ? KahanSum{} : *this;
-      const Wide<T> corrected = term - old.excess;
-      value = old.value + corrected;
-      excess = (value - old.value) - corrected;
-    }
-  };
-
-  [[nodiscard]] CRUNCH_INLINE KahanSum& gram(int i, int j) const {
-    return Packed<KahanSum>{reinterpret_cast<KahanSum*>(item_.work)}(i, j);
+  /// The open nodes of an element's sum, and in the end the element.
+  [[nodiscard]] CRUNCH_INLINE Wide<T>& gram(int i, int j) const {
+    return reinterpret_cast<Wide<T>*>(item_.work)[(triangle_size(i) + j) * plan_.sum_room];
   }
 
   /// Sets the norms, with a stand-in for those out of range, and returns whether all are in range.
@@ -120,7 +112,7 @@ class QrTeam {
     constexpr double stand_in = sizeof(R) == 4 ? 0x1p80 : 0x1p640;
     lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
       for_each_index(lane, n_, [&](int i) CRUNCH_INLINED {
-        const double square = real_part(gram(i, i).value);
+        const double square = real_part(gram(i, i));
         const bool in_range = square > 1 / bound && square < bound;
         factor.norms[i] =
             scalar_cast<T>(in_range ? std::sqrt(square) : (square < 1 ? 1 / stand_in : stand_in));
@@ -140,7 +132,7 @@ class QrTeam {
         const double norm = real_part(factor.norms[i]);
         R distance = 0;
         for (int j = 0; j <= i; ++j) {
-          const T cosine = scalar_cast<T>(gram(i, j).value * (1 / (norm * real_part(factor.norms[j]))));
+          const T cosine = scalar_cast<T>(gram(i, j) * (1 / (norm * real_part(factor.norms[j]))));
           factor.l(i, j) = in_range ? cosine : scalar_cast<T>(i == j ? 1.0 : 0.0);
           if (j < i) distance += 2 * real_part(cosine * conj(cosine));
         }

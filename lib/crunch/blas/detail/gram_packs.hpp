@@ -26,7 +26,7 @@ class PackGram {
       for (int i = 0; i < left.reals; i += tallest) {
         with_constant<1, tallest + 1>(std::min(tallest, left.reals - i), [&]<int Height>(Constant<Height>) {
           for (int j = 0; j < (same_tile_ ? i + Height : right.reals); j += width)
-            add_block<Height>(left, right, rows, i, j);
+            add_square<Height>(left, right, rows, i, j);
         });
       }
     }
@@ -76,15 +76,25 @@ class PackGram {
 
   /// Each chunk is summed from zero, which keeps the rounding error of a long block down.
   template <int Height>
-  void add_block(const Chunk& left, const Chunk& right, int rows, int i, int j) const {
+  void add_square(const Chunk& left, const Chunk& right, int rows, int i, int j) const {
     Pack<R> block[Height] = {};
     const int count = std::min(width, right.reals - j);
-    for (int k = 0; k < rows; ++k) {
-      const Pack<R> columns = Pack<R>::load(right.data + k * right.pitch + j, count);
-      CRUNCH_UNROLL
-      for (int h = 0; h < Height; ++h)
-        block[h] = mul_add(Pack<R>(left.data[k * left.pitch + i + h]), columns, block[h]);
-    }
+    const auto add_rows = [&](int first, int end, const auto& load) CRUNCH_INLINED {
+      const R* factors = left.data + first * left.pitch + i;
+      const R* others = right.data + first * right.pitch + j;
+      for (int k = first; k < end; ++k, factors += left.pitch, others += right.pitch) {
+        const Pack<R> columns = load(others);
+        CRUNCH_UNROLL
+        for (int h = 0; h < Height; ++h) block[h] = mul_add(Pack<R>(factors[h]), columns, block[h]);
+      }
+    };
+    // Masked loads are slower. Where rows follow each other, a whole pack may run on into the next ones.
+    const bool is_dense = right.pitch == right.reals;
+    const int whole = count == width ? rows
+                      : is_dense     ? std::max(rows - ceil_div(width - count, right.reals), 0)
+                                     : 0;
+    add_rows(0, whole, [](const R* from) CRUNCH_INLINED { return Pack<R>::load(from); });
+    add_rows(whole, rows, [count](const R* from) CRUNCH_INLINED { return Pack<R>::load(from, count); });
     CRUNCH_UNROLL
     for (int h = 0; h < Height; ++h) {
       R* const row = sums_ + (i + h) * plan_.pitch + j;

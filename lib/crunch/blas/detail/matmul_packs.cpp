@@ -23,8 +23,17 @@ struct PackKernel {
   static constexpr int tallest = 6 / parts;
   static constexpr int strip_columns = 2 * width / parts;
   static constexpr Point<2> tile_size{192, 256};
-  /// Of a sum beyond `max_block_terms`, whose blocks are added in double.
-  static constexpr int long_block_terms = 128;
+  static constexpr int long_block_terms = MatmulPlan::long_block_terms;
+
+  /// A pack of sums, in double.
+  struct WideSums {
+    std::array<double, width> values;
+
+    friend WideSums operator+(WideSums a, const WideSums& b) {
+      for (int l = 0; l < width; ++l) a.values[l] += b.values[l];
+      return a;
+    }
+  };
 
   MatmulOptions options;
   StridedView<const T, 2> a;
@@ -37,9 +46,11 @@ struct PackKernel {
   [[nodiscard]] int block_terms() const {
     return is_long() ? long_block_terms : static_cast<int>(options.inner);
   }
-  [[nodiscard]] Slot<double> total_slot() const { return {block_terms() * 2 * pack_bytes}; }
+  [[nodiscard]] Index blocks() const { return ceil_div(options.inner, long_block_terms); }
+  [[nodiscard]] Slot<WideSums> open_slot() const { return {block_terms() * 2 * pack_bytes}; }
   [[nodiscard]] int scratch_bytes() const {
-    return total_slot().offset + (is_long() ? tile_size[0] * 2 * width * int{sizeof(double)} : 0);
+    return open_slot().offset +
+           (is_long() ? tile_size[0] * 2 * sum_levels(blocks()) * int{sizeof(WideSums)} : 0);
   }
 
   void operator()(const Lanes& lanes, Scratch scratch) const {
@@ -86,17 +97,17 @@ struct PackKernel {
 
   template <int Packs>
   void multiply_long(const Strip& strip, Scratch scratch) const {
-    double* const totals = scratch[total_slot()];
-    std::fill_n(totals, strip.rows * Packs * width, 0);
-    for (Index first = 0; first < options.inner; first += long_block_terms) {
+    const int levels = sum_levels(blocks());
+    for (Index block = 0; block < blocks(); ++block) {
+      const Index first = block * long_block_terms;
       const auto terms = static_cast<int>(std::min<Index>(long_block_terms, options.inner - first));
       sum_block<Packs>(strip, first, terms, scratch, [&](int i, int p, Pack<R> sums) CRUNCH_INLINED {
-        for (int l = 0; l < width; ++l) totals[(i * Packs + p) * width + l] += sums.values[l];
+        WideSums wide;
+        for (int l = 0; l < width; ++l) wide.values[l] = sums.values[l];
+        wide = add_block(scratch[open_slot()] + (i * Packs + p) * levels, block, blocks(), wide);
+        for (int j = p * width; block + 1 == blocks() && j < std::min(strip.reals, (p + 1) * width); ++j)
+          real_of(strip, i, j) = static_cast<R>(wide.values[j % width]);
       });
-    }
-    for (int i = 0; i < strip.rows; ++i) {
-      for (int j = 0; j < strip.reals; ++j)
-        real_of(strip, i, j) = static_cast<R>(totals[i * Packs * width + j]);
     }
   }
 

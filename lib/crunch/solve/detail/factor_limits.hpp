@@ -3,7 +3,6 @@
 #include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
-#include "crunch/solve/team_panels.hpp"
 
 namespace crunch::detail {
 
@@ -11,26 +10,32 @@ namespace crunch::detail {
 enum class FactorPath { small, large, memory };
 
 /// What `launch_teams` must know of a kernel that factors matrices of `T`.
-template <class T, FactorPath Path>
+/// `Order` is that of `team_register_lu`, or zero.
+template <class T, FactorPath Path, int Order = 0>
 struct FactorLimits {
+  static constexpr int order = Order;
   static constexpr bool in_scratch = Path != FactorPath::memory;
   static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
-  static constexpr int max_lanes = Crews::max_lanes;
+  static constexpr int max_lanes = Order > 0 ? 128 : Crews::max_lanes;
 
   template <class MatrixOf>
   CRUNCH_INLINE static void cholesky(const CrewLanes& crews, const FactorPlan& plan,
-                                     const MatrixOf& matrix_of, [[maybe_unused]] Scratch scratch) {
-    if constexpr (Path == FactorPath::memory) {
-      if (plan.in_panels)
-        return team_factor_in_panels<Assume::positive>(crews, plan, matrix_of, scratch[Slot<T>{}]);
-    }
+                                     const MatrixOf& matrix_of) {
     if constexpr (Path == FactorPath::large) {
       if (plan.large) return team_blocked_cholesky(crews, plan.n, matrix_of);
     }
     constexpr int panel = in_scratch ? 1 : (sizeof(T) == 16 ? 4 : 8);
     team_cholesky<panel>(crews, plan.n, matrix_of);
   }
+};
+
+/// The same for a kernel that calls `team_factor_in_panels`.
+template <class T>
+struct PanelLimits {
+  static constexpr bool large_scratch = true;
+  static constexpr int max_lanes = Crews::max_lanes;
+  static constexpr int registers = sizeof(T) == 4 ? 64 : sizeof(T) == 8 ? 102 : 128;
 };
 
 /// Calls `body(FactorLimits{})` for a plan in scratch.

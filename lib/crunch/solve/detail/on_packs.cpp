@@ -2,7 +2,8 @@
 
 #include "crunch/solve/detail/divide_on_packs.hpp"
 #include "crunch/solve/detail/factors_abreast.hpp"
-#include "crunch/solve/detail/solve_kernels.hpp"
+#include "crunch/solve/detail/systems.hpp"
+#include "crunch/solve/team_cholesky.hpp"
 
 namespace crunch::detail {
 namespace {

@@ -4,76 +4,23 @@
 // then a lane takes each column of B.
 
 #include "crunch/solve/detail/factor_limits.hpp"
-#include "crunch/solve/substitution.hpp"
-#include "crunch/solve/team_lu.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/solve/detail/systems.hpp"
+#include "crunch/solve/team_panels.hpp"
+#include "crunch/solve/team_register_lu.hpp"
 
 namespace crunch::detail {
-
-/// The offsets of a system. `stored` numbers the distinct A.
-struct System {
-  enum Operand { a, b, x, outcome, stored, operand_count };
-  using At = Offsets<operand_count>;
-};
-
-template <class T>
-struct SolveOperands {
-  const T* a;
-  const T* b;
-  T* x;
-  Outcome* outcomes;
-  MatrixWalk a_walk;
-  MatrixWalk b_walk;
-  MatrixWalk x_walk;
-  double ridge;
-  /// By columns, `n` by `n + 1` for each distinct A. The last column says which row of B goes with each row.
-  T* factors;
-  Outcome* factor_outcomes;
-
-  [[nodiscard]] CRUNCH_INLINE ByColumns<T> stored(const System::At& at, int n) const {
-    return {factors + at[System::stored] * n * (n + 1), n};
-  }
-
-  /// The element of a column of B that goes with row `i` of the stored factors.
-  template <Assume How>
-  [[nodiscard]] CRUNCH_INLINE T side(const System::At& at, int n, int i) const {
-    const int row = How == Assume::general ? static_cast<int>(real_part(stored(at, n)(i, n))) : i;
-    return b[at[System::b] + row * b_walk.stride(0)];
-  }
-};
-
-/// The outcome of a system, from that of its factors and from `first_unknown(column)`. The first unknown is
-/// found last, so whatever isn't finite has reached it. Only then is B read, to see whether it is to blame.
-template <class T, class FirstUnknown>
-CRUNCH_INLINE Outcome judge_solution(Outcome outcome, int n, Index columns, const FirstUnknown& first_unknown,
-                                     const T* b, const MatrixWalk& b_walk) {
-  CRUNCH_ROLLED
-  for (Index column = 0; n > 0 && column < columns && outcome != Outcome::failed; ++column) {
-    if (is_finite(first_unknown(column))) continue;
-    outcome = Outcome::failed;
-    CRUNCH_ROLLED
-    for (int i = 0; i < n; ++i) {
-      // Halved, the parts of a finite complex number have a finite sum.
-      const T value = b[i * b_walk.stride(0) + column * b_walk.stride(1)] * Real<T>{0.5};
-      if (!is_finite(value)) outcome = Outcome::failed_right_side;
-    }
-  }
-  return outcome;
-}
-
-/// Whether the column of X that begins with `first_unknown` becomes NaN.
-template <class T>
-CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
-  return outcome == Outcome::failed || (outcome == Outcome::failed_right_side && !is_finite(first_unknown));
-}
 
 /// The steps that both kernels with crews have in common.
 template <class T, Assume How, class Limits>
 struct CrewKernel : Limits {
   static constexpr bool positive = How == Assume::positive;
-  static constexpr int registers = !Limits::in_scratch ? (sizeof(T) == 16 ? 128 : 80)
-                                   : sizeof(T) == 16   ? (positive && Limits::large_scratch ? 128 : 80)
-                                                       : (sizeof(T) == 4 && Limits::is_small ? 40 : 64);
+  static constexpr int registers = [] {
+    constexpr bool is_wide = sizeof(T) == 16;
+    if (Limits::order > 0) return Limits::order * int{sizeof(T)} / 4 + (is_wide ? 56 : 40);
+    if (!Limits::in_scratch) return is_wide ? 128 : 80;
+    if (is_wide) return positive && Limits::large_scratch ? 128 : 80;
+    return sizeof(T) == 4 && Limits::is_small ? 40 : 64;
+  }();
 
   FactorPlan plan;
   SolveOperands<T> operands;
@@ -95,7 +42,7 @@ struct CrewKernel : Limits {
     if constexpr (positive) {
       return Packed<T>{data};
     } else {
-      return ByRows<T>{data, (plan.n + plan.columns) | 1};
+      return ByRows<T>{data, plan.row_pitch};
     }
   }
 
@@ -104,11 +51,11 @@ struct CrewKernel : Limits {
                         Scratch scratch) const {
     const auto bids_of = [&](int crew, const Worker& lane)
                              CRUNCH_INLINED { return bids(scratch, crew, lane); };
-    if constexpr (!Limits::in_scratch) {
-      if (plan.in_panels)
-        return team_factor_in_panels<How>(crews, plan, matrix_of, scratch[Slot<T>{}], bids_of);
+    if constexpr (Limits::order > 0) {
+      team_register_lu<Limits::order>(crews, plan.n, matrix_of, bids_of);
+    } else {
+      team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
     }
-    team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
   }
 
   /// Loads A, lets `load_more(crew, lane)` fill the `columns` beside it, factors it and inverts the pivots.
@@ -125,7 +72,7 @@ struct CrewKernel : Limits {
     });
     team_add_ridge(crews, n, operands.ridge, matrix_of);
     if constexpr (positive) {
-      Limits::cholesky(crews, plan, matrix_of, scratch);
+      Limits::cholesky(crews, plan, matrix_of);
     } else {
       lu(crews, columns, matrix_of, scratch);
     }
@@ -214,86 +161,27 @@ struct StoreFactors : CrewKernel<T, How, Limits> {
   }
 };
 
-/// A lane solves for one column. It works in scratch if the columns of a team fit there, and else in X.
+/// The same for a plan that is `in_panels`.
 template <class T, Assume How>
-struct SolveColumns {
-  static constexpr int max_lanes = 64;
-  static constexpr int registers = 64;
-
+struct StorePanels : PanelLimits<T> {
   int n;
-  bool in_scratch;
   SolveOperands<T> operands;
-  /// Of columns.
   Batch<System::operand_count> batch;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const int column = lanes.team().rank * lane.count + lane.rank;
-      if (column >= batch.count) return;
-      const System::At at = batch(column);
-      const ByColumns<T> factors = operands.stored(at, n);
-      const auto x = operands.x_walk.view(operands.x + at[System::x]);
-      T* const first = in_scratch ? scratch[Slot<T>{}] + lane.rank : x.data;
-      const Index step = in_scratch ? lane.count : x.layout.strides[0];
-      const auto y = [&](int i) CRUNCH_INLINED -> T& { return first[i * step]; };
-
-      for (int i = 0; i < n; ++i) y(i) = operands.template side<How>(at, n, i);
-      substitute<How, Substitution::forward>(n, factors, y);
-      substitute<How, Substitution::backward>(n, factors, y);
-      for (int i = 0; in_scratch && i < n; ++i) x.set({i, 0}, y(i));
-    });
-  }
-};
-
-/// A team solves for one column in scratch, where the columns are too few to keep a GPU's lanes busy.
-template <class T, Assume How>
-struct SolveLongColumns {
-  static constexpr int max_lanes = Crews::max_lanes;
-  static constexpr int registers = 40;
-
-  int n;
-  Divisor lane_count;
-  SolveOperands<T> operands;
-  /// Of columns.
-  Batch<System::operand_count> batch;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const CrewLanes team(lanes, lane_count);
     const System::At at = batch(lanes.team().rank);
-    const ByColumns<T> factors = operands.stored(at, n);
-    const ByRows<T> y{scratch[Slot<T>{}], 1};
-    const auto factors_of = [&](int /*crew*/) CRUNCH_INLINED { return factors; };
-    const auto sides_of = [&](int /*crew*/) CRUNCH_INLINED { return y; };
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { y(i, 0) = operands.template side<How>(at, n, i); });
-    });
-    team_substitute<How, Substitution::forward>(team, n, 1, factors_of, sides_of);
-    team_substitute<How, Substitution::backward>(team, n, 1, factors_of, sides_of);
+    const PanelItem<T> item{operands.a_walk.view(operands.a + at[System::a]), operands.ridge,
+                            operands.stored(at, n),
+                            How == Assume::general ? operands.work + at[System::stored] * n * n : nullptr};
+    const auto panel =
+        team_factor_in_panels<How>(lanes, n, item, scratch[Slot<T>{}], [](auto&&... /*unused*/) {});
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const auto x = operands.x_walk.view(operands.x + at[System::x]);
-      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { x.set({i, 0}, y(i, 0)); });
+      if (lane.rank == 0) operands.factor_outcomes[at[System::stored]] = panel.judge();
+      for_each_index(lane, n, [&](int i) CRUNCH_INLINED {
+        item.factors(i, i) = inverted_pivot<How>(panel.pivot(i));
+        item.factors(i, n) = scalar_cast<T>(panel.origin(i));
+      });
     });
-  }
-};
-
-/// After SolveColumns, decides the outcome of one system.
-template <class T>
-struct JudgeSolution {
-  int n;
-  Index columns;
-  SolveOperands<T> operands;
-
-  CRUNCH_INLINE void operator()(const System::At& at) const {
-    T* const x = operands.x + at[System::x];
-    const MatrixWalk& walk = operands.x_walk;
-    const auto first_unknown = [&](Index column) CRUNCH_INLINED { return x[column * walk.stride(1)]; };
-    const Outcome outcome = judge_solution(operands.factor_outcomes[at[System::stored]], n, columns,
-                                           first_unknown, operands.b + at[System::b], operands.b_walk);
-    operands.outcomes[at[System::outcome]] = outcome;
-    for (Index column = 0; has_failed(outcome) && n > 0 && column < columns; ++column) {
-      if (!is_void(outcome, first_unknown(column))) continue;
-      for (int i = 0; i < n; ++i) x[i * walk.stride(0) + column * walk.stride(1)] = not_a_number<T>();
-    }
   }
 };
 
