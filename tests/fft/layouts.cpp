@@ -65,6 +65,12 @@ void check_company(Transform transform, Index length, const Machine& machine) {
   }
 }
 
+template <class Run>
+bool takes_whole_planes(const Run& run) {
+  return std::ranges::any_of(launches(run),
+                             [](const std::string& label) { return label.ends_with("planes"); });
+}
+
 }  // namespace
 
 TEST_CASE("any strides and storage, in place or not, give the bits of the dense transform") {
@@ -131,18 +137,42 @@ TEST_CASE("a line has the same bits alone and between a line of NaN and one of 1
   }
 }
 
-TEST_CASE_TEMPLATE("small planes in one kernel have the bits of one axis after the other", T, c64, c128) {
-  for (const Machine& machine : machines()) {
-    for (const Shape& shape : {Shape{5, 16, 16}, {3, 32, 64}, {3, 64, 16}, {3, 32, 32}, {2, 64, 64}}) {
+TEST_CASE_TEMPLATE("planes in one kernel have the bits of one axis after the other", T, c64, c128) {
+  for (const Machine& machine : large_machines()) {
+    for (const Shape& shape : {Shape{5, 16, 8},
+                               {3, 32, 64},
+                               {70, 5, 13},
+                               {3, 64, 125},
+                               {2, 96, 96},
+                               {2, 320, 18},
+                               {2, 128, sizeof(T) == 8 ? 128 : 64}}) {
+      INFO(to_string(shape));
       const auto values = Random(14).values<T>(element_count(shape));
       const auto rows = transformed<T>(values, shape, {Transform::ifft, {2}}, machine);
       std::vector<T> both;
-      const bool is_fused = launches_kernel("crunch::fft::planes", [&] {
-        both = transformed<T>(values, shape, {Transform::ifft, {1, 2}}, machine);
-      });
-      // A CPU build has no compile-time plan for 16 points.
-      CHECK(is_fused == (!machine.vectorised && (on_gpu || std::min(shape[1], shape[2]) > 16)));
+      const bool is_fused = takes_whole_planes(
+          [&] { both = transformed<T>(values, shape, {Transform::ifft, {1, 2}}, machine); });
+      CHECK((is_fused || machine.large_scratch_bytes < h100.large_scratch_bytes));
       CHECK(same_bits(both, transformed<T>(rows, shape, {Transform::ifft, {1}}, machine)));
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("a long line in one kernel has the bits of the two that a strided one takes", T, c64,
+                   c128) {
+  for (const Machine& machine : large_machines()) {
+    for (const Index length : {10000, (128 << 10) / int{sizeof(T)}, 13312}) {
+      const auto line = Random(15).values<T>(length);
+      std::vector<T> columns;
+      for (const T& value : line) columns.insert(columns.end(), 2, value);
+      std::vector<T> alone;
+      const bool is_fused = takes_whole_planes(
+          [&] { alone = transformed<T>(line, {length}, {Transform::ifft, {0}}, machine); });
+      CHECK((is_fused || machine.large_scratch_bytes < h100.large_scratch_bytes));
+      CHECK(!takes_whole_planes(
+          [&] { columns = transformed<T>(columns, {length, 2}, {Transform::ifft, {0}}, machine); }));
+      for (Index k = 0; k < length; ++k) columns[k] = columns[2 * k];
+      CHECK(same_bits(alone.data(), columns.data(), length));
     }
   }
 }

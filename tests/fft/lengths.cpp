@@ -93,8 +93,9 @@ TEST_CASE("each kernel is right to working precision") {
   const std::vector<std::string> labels = launches([] {
     for (const Index length : telling_lengths) LengthCheck(length, 3).run(machines());
   });
-  for (const std::string kernel : {"complex", "staged", "real_forward", "to_real_bins", "to_paired_bin",
-                                   "chirp", on_gpu ? "filter" : "vectorised", on_gpu ? "filter" : "folded"}) {
+  for (const std::string kernel :
+       {"complex", "staged", "real_forward", "to_real_bins", "to_paired_bin", "split", "convolve",
+        on_gpu ? "planes" : "vectorised", on_gpu ? "planes" : "folded"}) {
     CHECK_MESSAGE(std::count(labels.begin(), labels.end(), "crunch::fft::" + kernel) > 0, kernel);
   }
 }
@@ -116,7 +117,8 @@ TEST_CASE("a sample of longer lengths is right to working precision" * doctest::
   Random random(5);
   for (int i = 0; i < 50; ++i) LengthCheck(random.between(1025, 9000), 2).run(sweep_machines(i));
   for (int i = 0; i < 8; ++i) LengthCheck(random.log_between(9000, 100000), 2).run(sweep_machines(i));
-  for (const Index length : {51187, 1 << 16, 177147}) LengthCheck(length, 1).run(sweep_machines(length));
+  for (const Index length : {32771, 51187, 1 << 16, 177147})
+    LengthCheck(length, 1).run(sweep_machines(length));
 }
 
 TEST_CASE("a transform of three passes is right at the bins of a known signal" *

@@ -177,6 +177,20 @@ TEST_CASE_TEMPLATE("options equal their steps around a plain transform, with the
   check_planes<R>(22 + sizeof(R));
 }
 
+TEST_CASE_TEMPLATE("options pass through planes and long lines that fill a team", R, f32, f64) {
+  using C = Complex<R>;
+  Random random(24);
+  for (const Machine& machine : large_machines()) {
+    for (const Shape& lengths : {Shape{96, 100}, {128, 128}, {12000}, {16384 / (sizeof(R) / 4)}}) {
+      FftOptions options{.axes = lengths.size() == 1 ? std::vector{2} : std::vector{1, 2},
+                         .lengths = lengths};
+      check_options<C, C>(random, {1, 2, 0}, options, machine);
+      options.keep = Keep::abs;
+      check_options<C, R>(random, {2, 1, 0}, options, machine);
+    }
+  }
+}
+
 TEST_CASE("more options equal their steps" * doctest::test_suite("sweep")) {
   for (std::uint64_t seed = 0; seed < 2; ++seed) {
     check_lines<f32>(seed);

@@ -18,6 +18,8 @@ void check_plan(const FftPlan& plan) {
     REQUIRE(plan.parts[0].length * plan.parts[1].length == plan.length);
   } else if (plan.parts.empty()) {
     REQUIRE(plan.radices.product(0, plan.radices.count) == plan.length);
+  } else if (plan.method == FftMethod::long_bluestein) {
+    REQUIRE(plan.radices[0] * plan.parts[0].length >= 2 * plan.length);
   } else {
     REQUIRE(plan.parts[0].length > plan.length);
   }

@@ -1,10 +1,11 @@
 if(Kokkos_ENABLE_CUDA)
   set(fixed_lengths 8 16 32 64 128 256 512 1024 2048 4096 8192 320 640)
-  set(bluestein_lengths 128 256 512 1024 1280 1536 2048 2560 3072 4096 6144 8192)
+  # Between the powers of two come cubes, whose three passes keep all lanes busy.
+  set(bluestein_lengths 128 256 512 1024 1331 1728 2048 2744 3375 4096 6144 8192)
 else()
   # A CPU runs these kernels only in the tests, so a few lengths of each kind are enough.
-  set(fixed_lengths 8 32 64 320 4096)
-  set(bluestein_lengths 256 1280)
+  set(fixed_lengths 8 32 64 128 320 4096)
+  set(bluestein_lengths 256 1331)
 endif()
 set(CRUNCH_FFT_LENGTHS "" CACHE STRING
     "More lengths with a compile-time GPU plan: composite, up to 8192, with prime factors up to 31")
@@ -16,18 +17,20 @@ configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @
 
 add_library(crunch_fft STATIC
   chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
-  detail/axis.cpp detail/four_step.cpp detail/long_bluestein.cpp detail/steps.cpp)
+  detail/axis.cpp detail/four_step.cpp detail/plane_plan.cpp detail/reading_ahead.cpp detail/steps.cpp)
 crunch_add_in_parts(crunch_fft detail/bluestein.cpp 2)
 crunch_add_in_parts(crunch_fft detail/fixed.cpp 6)
-crunch_add_in_parts(crunch_fft detail/mixed.cpp 6)
-crunch_add_in_parts(crunch_fft detail/plane.cpp 2)
+crunch_add_in_parts(crunch_fft detail/convolution.cpp 1)
+crunch_add_in_parts(crunch_fft detail/long_bluestein.cpp 1)
+crunch_add_in_parts(crunch_fft detail/mixed.cpp 8)
+crunch_add_in_parts(crunch_fft detail/plane.cpp 4)
 target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_fft PUBLIC crunch_team)
 crunch_compact_on_cpu(detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
 
 if(NOT Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE
-    detail/folded.cpp detail/folded_lines.cpp detail/pack_passes.cpp detail/vectorised.cpp)
+    detail/folded.cpp detail/folded_lines.cpp detail/pack_passes.cpp detail/short_lines.cpp detail/vectorised.cpp)
   # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
   crunch_tune("-fno-math-errno;-fno-trapping-math" detail/folded_lines.cpp detail/vectorised.cpp)
 endif()

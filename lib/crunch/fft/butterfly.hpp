@@ -40,19 +40,22 @@ CRUNCH_INLINE Complex<S> rotate(const Complex<S>& a) {
   }
 }
 
-/// Outputs k and N - k share their products, once the inputs are folded into sums and differences.
-template <class R, int N, class S>
-CRUNCH_INLINE void odd_butterfly(Complex<S>* v) {
+/// Calls `output(k, bin)` for each bin. Bins k and N - k share their products, once the inputs are folded
+/// into sums and differences. Every input is read before the first output.
+template <class R, int N, class S, class Output>
+CRUNCH_INLINE void odd_butterfly(const Complex<S>* v, const Output& output) {
   constexpr int half = N / 2;
   const Complex<S> first = v[0];
+  Complex<S> total = first;
   Complex<S> sums[half];
   Complex<S> differences[half];
   CRUNCH_UNROLL
   for (int j = 0; j < half; ++j) {
     sums[j] = v[j + 1] + v[N - 1 - j];
     differences[j] = v[j + 1] - v[N - 1 - j];
-    v[0] = v[0] + sums[j];
+    total = total + sums[j];
   }
+  output(0, total);
   for_each_constant<1, half + 1>([&]<int K>(Constant<K>) CRUNCH_INLINED {
     Complex<S> even = scale_add(sums[0], root_re<R, K, N>, first);
     Complex<S> odd = differences[0] * root_im<R, K, N>;
@@ -60,8 +63,8 @@ CRUNCH_INLINE void odd_butterfly(Complex<S>* v) {
       even = scale_add(sums[J], root_re<R, (J + 1) * K % N, N>, even);
       odd = scale_add(differences[J], root_im<R, (J + 1) * K % N, N>, odd);
     });
-    v[K] = even + times_i(odd);
-    v[N - K] = even - times_i(odd);
+    output(K, even + times_i(odd));
+    output(N - K, even - times_i(odd));
   });
 }
 
@@ -88,7 +91,7 @@ CRUNCH_INLINE void butterfly(Complex<S>* v) {
     v[0] = v[0] + v[1];
     v[1] = difference;
   } else if constexpr (detail::first_factor_of<N> == N) {
-    detail::odd_butterfly<R, N>(v);
+    detail::odd_butterfly<R, N>(v, [v](int k, const Complex<S>& bin) CRUNCH_INLINED { v[k] = bin; });
   } else {
     // Cooley and Tukey's split, or Good's for coprime factors, which needs no rotations between them.
     constexpr int A = detail::first_factor_of<N>;

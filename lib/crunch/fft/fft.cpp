@@ -14,7 +14,8 @@ template <class R>
 class Fft<R>::Steps {
  public:
   Steps(const Shape& shape, const FftOptions& options, const Machine& machine)
-      : machine_(machine), rank_(std::ssize(shape)) {
+      : machine_(machine), shape_(shape) {
+    require_fft_options(shape, options);
     for (detail::AxisStep& step : detail::plan_steps(shape, options))
       passes_.emplace_back(std::move(step), machine);
   }
@@ -30,7 +31,7 @@ class Fft<R>::Steps {
     for (std::size_t i = 0; i + 1 < passes_.size(); ++i) {
       if (is_complex_pass(step(i), 1) && is_complex_pass(step(i + 1), 2)) {
         plane_pass_ = i;
-        plane_ = detail::make_plane_transform<R>(space, step(i + 1).length, step(i).length, machine_);
+        plane_ = detail::make_plane_transform<R>(space, {passes_[i].plan(), passes_[i + 1].plan()}, machine_);
       }
     }
     work_ = {};
@@ -40,6 +41,7 @@ class Fft<R>::Steps {
 
   void run(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
            std::span<const R* const> windows) const {
+    check_operands(in, out);
     const WorkLayout layout = work_layout(in.shape);
     require_reserved(reserved_ && std::cmp_less_equal(layout.total(), work_.size()));
     const Planes<R> between =
@@ -77,7 +79,25 @@ class Fft<R>::Steps {
   /// Whether `step` is a complex transform along the axis that is `from_end` from the end.
   [[nodiscard]] bool is_complex_pass(const detail::AxisStep& step, int from_end) const {
     return (step.transform == Transform::fft || step.transform == Transform::ifft) &&
-           step.axis == rank_ - from_end;
+           step.axis == std::ssize(shape_) - from_end;
+  }
+
+  void check_operands(const Planes<const R>& in, const Planes<R>& out) const {
+    const char* const call = "crunch::Fft";
+    const bool takes_any_rank = passes_.size() == 1 && step(0).axis == 0 && !in.shape.empty();
+    Shape wanted = takes_any_rank || in.shape.size() == shape_.size() ? in.shape : shape_;
+    for (const Pass& pass : passes_) wanted[pass.step().axis] = shape_[pass.step().axis];
+    if (in.shape != wanted) refuse_shape(call, "in", in.shape, wanted);
+    for (const Pass& pass : passes_) wanted[pass.step().axis] = pass.step().out_length();
+    if (out.shape != wanted) refuse_shape(call, "out", out.shape, wanted);
+    if (in.strides.size() != wanted.size() || out.strides.size() != wanted.size())
+      refuse_call(call, "each axis needs a stride");
+    if (step(0).transform == Transform::rfft && in.im != nullptr)
+      refuse_call(call, "the input of rfft must be real");
+    const detail::AxisStep& last = passes_.back().step();
+    const bool is_real = last.transform == Transform::irfft || last.keep != Keep::all;
+    if (out.re != nullptr && is_real != (out.im == nullptr))
+      refuse_call(call, is_real ? "out must be real" : "out must be complex");
   }
 
   [[nodiscard]] WorkLayout work_layout(Shape slab) const {
@@ -120,7 +140,7 @@ class Fft<R>::Steps {
   }
 
   Machine machine_;
-  Index rank_;
+  Shape shape_;
   std::vector<Pass> passes_;
   /// It can stand in for the pass `plane_pass_` and the next.
   std::unique_ptr<const detail::PlaneTransform<R>> plane_;

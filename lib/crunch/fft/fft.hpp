@@ -8,6 +8,7 @@
 #include "crunch/fft/options.hpp"
 #include "crunch/team/machine.hpp"
 #include "crunch/team/space.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -38,6 +39,13 @@ class Fft {
   /// `in`. Where one is null, the options' own holds.
   void operator()(const ExecutionSpace& space, const Planes<const R>& in, const Planes<R>& out,
                   std::span<const R* const> windows) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] std::string describe() const;
 

@@ -109,8 +109,7 @@ class LineTransform {
   LineTransform& operator=(const LineTransform&) = delete;
   virtual ~LineTransform() = default;
 
-  /// `work` holds the plan's `work_points` for each line, and its `waiting_points` more if there is a
-  /// rotation, or not all is kept.
+  /// `work` holds the plan's `work_points` for each line.
   virtual void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const = 0;
 
   /// Runs rfft, or for an inverse direction irfft, of twice the plan's length in one kernel. The real array

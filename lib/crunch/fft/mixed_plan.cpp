@@ -28,12 +28,15 @@ double throughput(const MixedRequest& request, const Machine& machine, int lines
   const int length = length_of(request.radices);
   int time = 2 * trip_latency;
   for (const int radix : request.radices) {
-    const int trips = ceil_div(lines * (length / radix) * lanes_per_butterfly(radix), lanes);
-    time += trips * (trip_latency + (radix > max_butterfly ? radix / 2 : radix));
+    const bool is_shared = radix > (request.holds_primes ? max_held_prime : max_butterfly);
+    const int trips =
+        ceil_div(lines * (length / radix) * (is_shared ? lanes_per_butterfly(radix) : 1), lanes);
+    time += trips *
+            (trip_latency + (is_shared ? radix / 2 : radix * std::max(radix, max_butterfly) / max_butterfly));
   }
   const int team_bytes = lines * (line_bytes(request) + request.extra_line_bytes) + team_overhead_bytes;
-  const int teams = std::min(std::max(1, processor_scratch / team_bytes),
-                             65536 / (lanes * mixed_registers(request.point_bytes)));
+  const int registers = (request.holds_primes ? prime_registers : mixed_registers)(request.point_bytes);
+  const int teams = std::min(std::max(1, processor_scratch / team_bytes), 65536 / (lanes * registers));
   return static_cast<double>(teams * lines) / time;
 }
 
@@ -121,23 +124,30 @@ bool has_mixed_plan(const MixedRequest& request, const Machine& machine) {
          mixed_capacity(request, machine) > 0;
 }
 
+bool has_held_prime(const Radices& radices) {
+  const auto is_held = [](int radix) { return radix > max_butterfly && radix <= max_held_prime; };
+  return radices[0] <= max_held_prime && std::ranges::any_of(radices, is_held);
+}
+
+bool has_short_runs(const Radices& radices, int point_bytes) {
+  return length_of(radices) / std::max(radices[0], radices[radices.count - 1]) * point_bytes < sector_bytes;
+}
+
 bool wants_staging(const Radices& radices, int point_bytes) {
-  // A direct prime reads each point several times.
-  if (radices[0] > max_butterfly) return true;
-  const int shortest_run = length_of(radices) / std::max(radices[0], radices[radices.count - 1]);
-  return shortest_run * point_bytes < sector_bytes;
+  // A shared prime reads each point several times.
+  return radices[0] > max_butterfly || has_short_runs(radices, point_bytes);
 }
 
 MixedShape mixed_shape(const MixedRequest& request, const Machine& machine) {
-  return shape_within(request, machine,
-                      {mixed_capacity(request, machine), mixed_max_lanes(request.point_bytes)});
+  const int lanes = request.holds_primes ? prime_max_lanes : mixed_max_lanes(request.point_bytes);
+  return shape_within(request, machine, {mixed_capacity(request, machine), lanes});
 }
 
 MixedShape large_mixed_shape(const MixedRequest& request, const Machine& machine) {
   const int lines = std::min(wanted_lines(request), mixed_capacity(request, machine.with_large_scratch()));
   if (lines <= mixed_capacity(request, machine)) return mixed_shape(request, machine);
   // No more lines than are wanted: one team's arithmetic must hide another's waits for memory.
-  return shape_within(request, machine, {lines, max_team_lanes});
+  return shape_within(request, machine, {lines, request.holds_primes ? prime_max_lanes : max_team_lanes});
 }
 
 template <class R>

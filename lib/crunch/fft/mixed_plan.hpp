@@ -8,6 +8,10 @@ namespace crunch {
 /// A lane of a direct prime pass computes this many pairs of bins from one read of the inputs.
 inline constexpr int prime_pairs = 4;
 
+/// The primes whose whole butterfly a lane of a PrimePlan holds in its registers.
+inline constexpr std::array held_primes{17, 19, 23, 29, 31};
+inline constexpr int max_held_prime = held_primes.back();
+
 /// The lanes that compute one butterfly.
 CRUNCH_INLINE constexpr int lanes_per_butterfly(int radix) {
   return radix > max_butterfly ? ceil_div(radix / 2 + 1, prime_pairs) : 1;
@@ -61,6 +65,8 @@ struct MixedRequest {
   Walk walk = Walk::along;
   /// Scratch that the caller needs for each line, beside the transform's.
   int extra_line_bytes = 0;
+  /// For a PrimePlan.
+  bool holds_primes = false;
 };
 
 /// The lines that fit the scratch of one team; zero if none does.
@@ -69,9 +75,15 @@ struct MixedRequest {
 /// Whether a line fits a team, and has passes with no prime that is too large to sum directly.
 [[nodiscard]] bool has_mixed_plan(const MixedRequest& request, const Machine& machine);
 
+/// Whether the butterflies of contiguous lines would read or write less than a sector at a time.
+[[nodiscard]] bool has_short_runs(const Radices& radices, int point_bytes);
+
 /// Whether contiguous lines are better copied to scratch as one run, than read and written by the
-/// butterflies.
+/// butterflies of a MixedPlan.
 [[nodiscard]] bool wants_staging(const Radices& radices, int point_bytes);
+
+/// Whether a PrimePlan can run these passes: one has a held prime, and only the last a larger one.
+[[nodiscard]] bool has_held_prime(const Radices& radices);
 
 /// Chooses the lines and lanes of a team. That leaves the order of arithmetic as it is.
 [[nodiscard]] MixedShape mixed_shape(const MixedRequest& request, const Machine& machine);
@@ -83,6 +95,8 @@ struct MixedRequest {
 /// The most lanes of a team, and the registers of each, that `mixed_shape` reckons with.
 constexpr int mixed_max_lanes(int point_bytes) { return 4096 / point_bytes; }
 constexpr int mixed_registers(int point_bytes) { return 8 * point_bytes; }
+constexpr int prime_max_lanes = 256;
+constexpr int prime_registers(int point_bytes) { return point_bytes == 8 ? 128 : 255; }
 
 /// What `team_fft` needs for a run-time length.
 template <class R>
@@ -91,6 +105,10 @@ struct MixedPlan : MixedShape {
   /// Where in its row a butterfly of the last pass lies: the digit reversal.
   const int* places;
 };
+
+/// A MixedPlan for a kernel with more registers, whose shape was requested with `holds_primes`.
+template <class R>
+struct PrimePlan : MixedPlan<R> {};
 
 /// Owns the tables of the MixedPlans with these radices.
 template <class R>

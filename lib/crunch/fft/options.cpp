@@ -1,8 +1,31 @@
 #include "crunch/fft/options.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/core/operand_check.hpp"
 
 namespace crunch {
+
+void require_fft_options(const Shape& input, const FftOptions& options) {
+  const char* const call = "crunch::Fft";
+  const std::size_t count = options.axes.size();
+  const auto is_wrong = [&](int axis) {
+    return axis < 0 || axis >= std::ssize(input) || std::ranges::count(options.axes, axis) > 1;
+  };
+  if (count == 0 || std::ranges::any_of(options.axes, is_wrong)) {
+    refuse_call(call, to_string(Shape(options.axes.begin(), options.axes.end())) +
+                          " are not distinct axes of the shape " + to_string(input));
+  }
+  for (const std::size_t size : {options.lengths.size(), options.windows.size(), options.lazy_windows.size(),
+                                 options.input_rolls.size(), options.output_rolls.size()}) {
+    if (size != 0 && size != count)
+      refuse_call(call, "lengths, windows and rolls need one entry for each axis");
+  }
+  for (std::size_t i = 0; i < options.windows.size(); ++i) {
+    const Index length = std::ssize(options.windows[i]);
+    if (length > 0 && length != input[options.axes[i]])
+      refuse_shape(call, "a window", {length}, {input[options.axes[i]]});
+  }
+}
 
 Shape fft_lengths(const Shape& input, const FftOptions& options) {
   Shape lengths = options.lengths;

@@ -35,6 +35,10 @@ struct FftOptions {
   Shape output_rolls{};
 };
 
+/// Throws `std::invalid_argument` unless the axes are distinct ones of `input`, and the other options fit
+/// them.
+void require_fft_options(const Shape& input, const FftOptions& options);
+
 /// The length of the transform along each of `options.axes`. Both functions throw InputError if there
 /// are no points to transform, or more than `max_fft_length`.
 [[nodiscard]] Shape fft_lengths(const Shape& input, const FftOptions& options);

@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "crunch/fft/detail/convolution.hpp"
+#include "crunch/fft/detail/plane_plan.hpp"
 #include "crunch/fft/lengths.hpp"
 #include "crunch/fft/mixed_plan.hpp"
 #include "crunch/team/pack_bytes.hpp"
@@ -43,9 +45,9 @@ class Planner {
     // Short lines would leave the passes of a four-step transform too little to do.
     const double good_enough =
         length <= max_column_length ? std::numeric_limits<double>::max() : least_four_step_cost;
-    if (best.cost > good_enough) best = cheaper(best, four_step(length));
+    if (best.cost > good_enough) best = cheaper(best, cheaper(four_step(length), as_one_plane(length)));
     if (best.possible()) return best.plan;
-    return {FftMethod::long_bluestein, length, {}, {plan(padded_length(length))}};
+    return long_bluestein(length);
   }
 
  private:
@@ -92,10 +94,14 @@ class Planner {
     }
     const Radices radices = mixed_radices(n);
     if (!has_mixed_plan({radices, point_bytes_}, machine_)) return {};
-    // A direct prime in the first pass reads global memory several times.
-    double cost = 1 + 0.06 * radices.count + (radices[0] > max_butterfly ? 0.4 : 0);
+    // A shared prime in the first pass reads global memory several times.
+    double cost = 1 + 0.06 * radices.count + (radices[0] > max_held_prime ? 0.4 : 0);
     for (const int radix : radices) {
-      if (radix > max_butterfly) cost += is_double() ? (radix - max_butterfly) / 30.0 : radix / 80.0;
+      if (radix > max_held_prime) {
+        cost += is_double() ? (radix - max_butterfly) / 30.0 : radix / 80.0;
+      } else if (radix > max_butterfly) {
+        cost += radix / 200.0;
+      }
     }
     return {{FftMethod::mixed, length, radices}, cost};
   }
@@ -115,10 +121,12 @@ class Planner {
     }
     if (!padded.possible()) return {};
     const Index h = padded.plan.length;
-    // Lanes sit out some passes unless h is a power of two, and the longest lines in double fill a
-    // multiprocessor's registers with one team.
+    // Powers of two have the cheapest butterflies, and the longest lines in double fill a multiprocessor's
+    // registers with one team.
     const double cost = 0.4 + 0.55 * padded.plan.radices.count +
-                        (std::has_single_bit(std::uint64_t(h)) ? 0 : 0.5) +
+                        (std::has_single_bit(std::uint64_t(h)) ? 0
+                         : machine_.vectorised                 ? 0.5
+                                                               : 0.2) +
                         (is_double() && h > 2048 ? 0.6 : 0);
     return {{FftMethod::bluestein, length, {}, {padded.plan}},
             cost * static_cast<double>(h) / static_cast<double>(length)};
@@ -147,6 +155,32 @@ class Planner {
     return four_steps_[length] = best;
   }
 
+  /// A four-step transform that one kernel can run. Its passes count most, and the two kernels of other
+  /// layouts little.
+  [[nodiscard]] Priced as_one_plane(Index length) const {
+    Priced best;
+    if (length <= longest_mixed() || length > detail::most_plane_points) return best;
+    for (Index columns = 2; columns <= max_column_length; ++columns) {
+      if (length % columns != 0 || length / columns > max_column_length) continue;
+      const Priced first = strided(direct(columns));
+      const Priced rest = strided(direct(length / columns));
+      if (!first.possible() || !rest.possible() ||
+          !detail::fits_one_kernel({first.plan, rest.plan, Walk::across}, point_bytes_, machine_))
+        continue;
+      const int passes = first.plan.radices.count + rest.plan.radices.count;
+      best = cheaper(best, {{FftMethod::four_step, length, {}, {first.plan, rest.plan}},
+                            0.5 + 0.2 * passes + 0.1 * (first.cost + rest.cost)});
+    }
+    return best;
+  }
+
+  /// The fewest rows of a power of two that hold twice the length, and that one butterfly can join.
+  FftPlan long_bluestein(Index length) {
+    const auto row = static_cast<Index>(std::bit_ceil(std::uint64_t(ceil_div(2 * length, max_butterfly))));
+    const auto rows = static_cast<int>(ceil_div(2 * length, row));
+    return {FftMethod::long_bluestein, length, Radices{}.then(rows), {plan(row)}};
+  }
+
   int point_bytes_;
   Machine machine_;
   std::map<Index, Priced> four_steps_;
@@ -160,10 +194,9 @@ FftPlan plan_fft(Index length, int point_bytes, const Machine& machine) {
 
 Index FftPlan::work_points() const {
   if (method == FftMethod::four_step) return length;
-  return method == FftMethod::long_bluestein ? parts[0].length + parts[0].work_points() : 0;
+  if (method != FftMethod::long_bluestein) return 0;
+  return radices[0] * detail::row_pitch(parts[0].length) + parts[0].work_points();
 }
-
-Index FftPlan::waiting_points() const { return method == FftMethod::long_bluestein ? parts[0].length : 0; }
 
 Index FftPlan::table_points() const {
   Index points = 0;
@@ -174,7 +207,9 @@ Index FftPlan::table_points() const {
     case FftMethod::folded:
       return 2 * length + Index{radices.sum()} * radices.sum();
     case FftMethod::four_step:
-      return points + length / 8 + 9 * parts[0].length;
+      return points + length / 8 + 9 * parts[0].length + (length <= detail::most_plane_points ? length : 0);
+    case FftMethod::long_bluestein:
+      return points + work_points() + (radices[0] / 2 + 2) * parts[0].length + 256;
     default:
       return points + 5 * parts[0].length;
   }
@@ -196,6 +231,8 @@ std::string FftPlan::describe() const {
       return "folded " + factors;
     case FftMethod::four_step:
       return "four-step (" + parts[0].describe() + ", " + parts[1].describe() + ")";
+    case FftMethod::long_bluestein:
+      return "Bluestein (" + factors + " times " + parts[0].describe() + ")";
     default:
       return "Bluestein (" + parts[0].describe() + ")";
   }

@@ -15,9 +15,11 @@ enum class FftMethod {
   mixed,
   /// One kernel: two convolutions of the length of `parts[0]`.
   bluestein,
-  /// `parts[0]` down the columns of the line seen as a matrix, then `parts[1]` along its rows.
+  /// `parts[0]` down the columns of the line seen as a matrix, then `parts[1]` along its rows. It is one
+  /// kernel if
+  /// the line is contiguous and fits scratch.
   four_step,
-  /// Two convolutions by `parts[0]`, through global memory.
+  /// `radices[0]` convolutions by `parts[0]`, through global memory.
   long_bluestein,
   /// One kernel of a CPU, with successive points of a line in each SIMD pack.
   folded,
@@ -33,8 +35,6 @@ struct FftPlan {
 
   /// The points of work space for each line.
   [[nodiscard]] Index work_points() const;
-  /// The points of a line's result that must wait in work space, unless they can wait in its output.
-  [[nodiscard]] Index waiting_points() const;
   /// A bound on the points in the tables, while they are built.
   [[nodiscard]] Index table_points() const;
   [[nodiscard]] std::string describe() const;

@@ -9,7 +9,8 @@
 namespace crunch {
 namespace detail {
 
-/// One lane's `part` of a butterfly of prime size: bins k and prime - k, for `prime_pairs` values of k.
+/// One lane's `part` of a butterfly of prime size: bins k and prime - k, for `prime_pairs` values of k. They
+/// have the bits of `odd_butterfly`.
 template <class R, class Input, class Output>
 CRUNCH_INLINE void prime_butterfly(int prime, int part, const Complex<R>* roots, const Input& input,
                                    const Output& output) {
@@ -21,7 +22,8 @@ CRUNCH_INLINE void prime_butterfly(int prime, int part, const Complex<R>* roots,
   CRUNCH_UNROLL
   for (int i = 0; i < prime_pairs; ++i) {
     even[i] = first;
-    odd[i] = {};
+    // Adding to -0 changes no number, not even a zero.
+    odd[i] = {Real<Value>(R{-0.0}), Real<Value>(R{-0.0})};
   }
   const int row_pitch = lanes_per_butterfly(prime) * prime_pairs;
   roots += part * prime_pairs;
@@ -40,13 +42,25 @@ CRUNCH_INLINE void prime_butterfly(int prime, int part, const Complex<R>* roots,
   CRUNCH_UNROLL
   for (int i = 0; i < prime_pairs; ++i) {
     const int k = part * prime_pairs + i;
-    if (k <= prime / 2) output(k, even[i] + times_i(odd[i]));
+    if (k <= prime / 2) output(k, k == 0 ? even[i] : even[i] + times_i(odd[i]));
     if (k <= prime / 2 && k > 0) output(prime - k, even[i] - times_i(odd[i]));
   }
 }
 
-/// The passes of a MixedPlan, for one lane. `Value` is a complex scalar or pack.
-template <class R, class Value>
+template <int I>
+inline constexpr int held_prime = held_primes[I];
+
+template <class R, int Prime, class Input, class Output>
+CRUNCH_INLINE void whole_prime_butterfly(const Input& input, const Output& output) {
+  decltype(input(0)) legs[Prime];
+  CRUNCH_UNROLL
+  for (int leg = 0; leg < Prime; ++leg) legs[leg] = input(leg);
+  odd_butterfly<R, Prime>(legs, output);
+}
+
+/// The passes of a MixedPlan, or with `HoldsPrimes` of a PrimePlan, for one lane. `Value` is a complex scalar
+/// or pack.
+template <class R, class Value, bool HoldsPrimes = false>
 struct MixedPasses {
   const MixedPlan<R>& plan;
   int count;
@@ -61,22 +75,42 @@ struct MixedPasses {
     if (line < count) body(line, along ? split.remainder : split.quotient);
   }
 
-  /// Calls `whole(Constant<radix>, line, butterfly)`, or for a prime `partial(part, line, butterfly)`.
-  template <class Whole, class Partial>
-  CRUNCH_INLINE void outer_pass(const Worker& lane, const MixedPass& pass, const Whole& whole,
-                                const Partial& partial) const {
-    const int butterflies = pass.team_butterflies.value();
-    if (pass.radix > max_butterfly) {
-      for_each_index(lane, butterflies * lanes_per_butterfly(pass.radix), [&](int index) CRUNCH_INLINED {
-        const Division split = pass.team_butterflies.divide(index);
-        locate(pass, split.remainder,
-               [&](int line, int b) CRUNCH_INLINED { partial(split.quotient, line, b); });
-      });
-      return;
-    }
+  /// Calls `whole(Constant<radix>, line, butterfly)` for the lane's butterflies of an outer pass.
+  template <class Whole>
+  CRUNCH_INLINE void small_pass(const Worker& lane, const MixedPass& pass, const Whole& whole) const {
     with_constant<1, max_butterfly + 1>(pass.radix, [&](auto radix) CRUNCH_INLINED {
-      for_each_index(lane, butterflies, [&](int index) CRUNCH_INLINED {
+      for_each_index(lane, pass.team_butterflies.value(), [&](int index) CRUNCH_INLINED {
         locate(pass, index, [&](int line, int b) CRUNCH_INLINED { whole(radix, line, b); });
+      });
+    });
+  }
+
+  /// These two call `wire(line, butterfly, compute)`, which must call `compute(input, output)`. Here several
+  /// lanes share a butterfly.
+  template <class Wire>
+  CRUNCH_INLINE void shared_prime_pass(const Worker& lane, const MixedPass& pass, const Wire& wire) const {
+    const int parts = pass.team_butterflies.value() * lanes_per_butterfly(pass.radix);
+    for_each_index(lane, parts, [&](int index) CRUNCH_INLINED {
+      const Division part = pass.team_butterflies.divide(index);
+      locate(pass, part.remainder, [&](int line, int b) CRUNCH_INLINED {
+        wire(line, b, [&](const auto& input, const auto& output) CRUNCH_INLINED {
+          prime_butterfly(pass.radix, part.quotient, plan.table + pass.roots, input, output);
+        });
+      });
+    });
+  }
+
+  template <class Wire>
+  CRUNCH_INLINE void held_prime_pass(const Worker& lane, const MixedPass& pass, const Wire& wire) const {
+    for_each_constant<0, held_primes.size()>([&]<int I>(Constant<I>) CRUNCH_INLINED {
+      constexpr int prime = held_prime<I>;
+      if (pass.radix != prime) return;
+      for_each_index(lane, pass.team_butterflies.value(), [&](int index) CRUNCH_INLINED {
+        locate(pass, index, [&](int line, int b) CRUNCH_INLINED {
+          wire(line, b, [&](const auto& input, const auto& output) CRUNCH_INLINED {
+            whole_prime_butterfly<R, prime>(input, output);
+          });
+        });
       });
     });
   }
@@ -97,18 +131,23 @@ struct MixedPasses {
       CRUNCH_UNROLL
       for (int leg = 0; leg < Radix; ++leg) rows[line * plan.line_step + b + leg * leg_step] = legs[leg];
     };
-    const auto partial = [&](int part, int line, int b) CRUNCH_INLINED {
+    const auto wire = [&](int line, int b, const auto& compute) CRUNCH_INLINED {
       const int span = opaque(pass.span.value());
+      const int leg_step = opaque(plan.leg_step);
       const auto input = load(line);
-      prime_butterfly(
-          pass.radix, part, plan.table + pass.roots,
-          [&](int leg) CRUNCH_INLINED -> Value { return input(b + leg * span); },
-          [&](int leg, Value value) CRUNCH_INLINED {
-            if (leg > 0) value = value * read_only(twiddles + (leg - 1) * span + b);
-            rows[line * plan.line_step + b + leg * plan.leg_step] = value;
-          });
+      compute([&](int leg) CRUNCH_INLINED -> Value { return input(b + leg * span); },
+              [&](int leg, Value value) CRUNCH_INLINED {
+                if (leg > 0) value = value * read_only(twiddles + (leg - 1) * span + b);
+                rows[line * plan.line_step + b + leg * leg_step] = value;
+              });
     };
-    outer_pass(lane, pass, whole, partial);
+    if (pass.radix <= max_butterfly) {
+      small_pass(lane, pass, whole);
+    } else if constexpr (HoldsPrimes) {
+      held_prime_pass(lane, pass, wire);
+    } else {
+      shared_prime_pass(lane, pass, wire);
+    }
   }
 
   /// A row has fallen apart into blocks of radix * span points. Butterfly q of a row lies in block q / span,
@@ -154,15 +193,30 @@ struct MixedPasses {
       CRUNCH_UNROLL
       for (int leg = 0; leg < Radix; ++leg) output(b + leg * butterflies, legs[leg]);
     };
-    const auto partial = [&](int part, int line, int b) CRUNCH_INLINED {
+    const auto wire = [&](int line, int b, const auto& compute) CRUNCH_INLINED {
       const Value* const place = place_of(line, b);
       const int butterflies = opaque(pass.butterflies.value());
       const auto output = store(line);
-      prime_butterfly(
-          pass.radix, part, plan.table + pass.roots, [&](int leg) CRUNCH_INLINED { return place[leg]; },
-          [&](int leg, const Value& value) CRUNCH_INLINED { output(b + leg * butterflies, value); });
+      compute([&](int leg) CRUNCH_INLINED { return place[leg]; },
+              [&](int leg, const Value& value) CRUNCH_INLINED { output(b + leg * butterflies, value); });
     };
-    outer_pass(lane, pass, whole, partial);
+    if (pass.radix > (HoldsPrimes ? max_held_prime : max_butterfly)) {
+      shared_prime_pass(lane, pass, wire);
+    } else if constexpr (HoldsPrimes) {
+      held_prime_pass(lane, pass, wire);
+    } else {
+      small_pass(lane, pass, whole);
+    }
+  }
+
+  template <class Load, class Store>
+  CRUNCH_INLINE void run(const Lanes& lanes, const Load& load, const Store& store) const {
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { first(lane, load); });
+    CRUNCH_ROLLED
+    for (int pass = 1; pass + 1 < plan.pass_count; ++pass) {
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { middle(lane, plan.passes[pass]); });
+    }
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { last(lane, store); });
   }
 };
 
@@ -173,13 +227,14 @@ template <class R, class Load, class Store>
 CRUNCH_INLINE void team_fft(const Lanes& lanes, const MixedPlan<R>& plan, int count, const Load& load,
                             const Store& store, Scratch scratch) {
   using Value = decltype(load(0)(0));
-  const detail::MixedPasses<R, Value> passes{plan, count, scratch[Slot<Value>{}]};
-  lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.first(lane, load); });
-  CRUNCH_ROLLED
-  for (int pass = 1; pass + 1 < plan.pass_count; ++pass) {
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.middle(lane, plan.passes[pass]); });
-  }
-  lanes.phase([&](const Worker& lane) CRUNCH_INLINED { passes.last(lane, store); });
+  detail::MixedPasses<R, Value>{plan, count, scratch[Slot<Value>{}]}.run(lanes, load, store);
+}
+
+/// The same, with the same bits.
+template <class R, class Load, class Store>
+CRUNCH_INLINE void team_fft(const Lanes& lanes, const PrimePlan<R>& plan, int count, const Load& load,
+                            const Store& store, Scratch scratch) {
+  detail::MixedPasses<R, Complex<R>, true>{plan, count, scratch[Slot<Complex<R>>{}]}.run(lanes, load, store);
 }
 
 }  // namespace crunch

@@ -72,6 +72,12 @@ void Filter<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
                            const Planes<const Real<T>>& taps, const Strided<T>& y,
                            const FilterPlace& place) const {
   const ProfilingRegion region("crunch::Filter");
+  const OperandCheck check("crunch::Filter", y.shape, 1);
+  check("x", x, {check.extent(x.shape, 1)});
+  check("taps", taps, {options_.taps});
+  check("y", y, {check.extent(y.shape, 1, options_.outputs - place.first_output)});
+  if (taps.im != nullptr && !options_.complex_taps)
+    refuse_call("crunch::Filter", "the plan is for real taps");
   if (element_count(y.shape) == 0) return;
   const detail::FilterCall<T> call{as_rows(x, sample_rows_), taps, as_rows(y, output_rows_), place};
   if (call.x.data != x.data) copy_array(space, erased(x), erased(call.x), machine_);

@@ -6,6 +6,7 @@
 #include "crunch/filter/plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/machine.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 namespace detail {
@@ -49,6 +50,13 @@ class Filter {
   /// same batch shape. Unless the options say `interleaved`, the last axes of `x` and `y` are contiguous.
   void operator()(const ExecutionSpace& space, const Strided<const T>& x, const Planes<const Real<T>>& taps,
                   const Strided<T>& y, const FilterPlace& place = {}) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   [[nodiscard]] const FilterPlan& plan() const { return plan_; }
   [[nodiscard]] std::string describe() const { return plan_.describe(); }

@@ -75,6 +75,10 @@ template <class T>
 void Csd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
                         const Strided<Bin>& out) const {
   const ProfilingRegion region("crunch::Csd");
+  const OperandCheck check("crunch::Csd", out.shape, 3);
+  check("x", x, {channels_, check.extent(x.shape, 1)});
+  check("out", out, {bins_, channels_, channels_});
+  options_.require_step("crunch::Csd", x.shape, first_segment, block_);
   if (element_count(out.shape) == 0) return;
   require_reserved(run_ > 0);
   const Index segments = options_.segments_in(x.shape.back());

@@ -3,6 +3,7 @@
 #include "crunch/blas/gram.hpp"
 #include "crunch/spectral/channel_rows.hpp"
 #include "crunch/spectral/segment_transform.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -24,6 +25,13 @@ class Csd {
   /// the last segment writes `out`, `[..., bins, channels, channels]`.
   void operator()(const ExecutionSpace& space, const Strided<const T>& x, Index first_segment,
                   const Strided<Bin>& out) const;
+
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
 
   /// The device memory that holds the running sums between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const { return gram_.carry(items * bins_); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "crunch/core/operand_check.hpp"
 
 namespace crunch {
 
@@ -21,6 +22,17 @@ double SpectralOptions::amplitude_scale() const {
     }
   });
   return static_cast<double>(1 / (scale == PowerScale::density ? std::sqrt(sample_rate * squares) : sum));
+}
+
+void SpectralOptions::require_step(const char* call, const Shape& x, Index first_segment, Index block) const {
+  const Index count = std::max<Index>(segments_in(x.back()), 0);
+  const Index left = segments() - first_segment;
+  if (count != left && (count > left || count == 0 || count % block != 0)) {
+    Shape wanted = x;
+    wanted.back() = samples - first_segment * step();
+    refuse_shape(call, "x", x, wanted);
+  }
+  crunch::require_step(call, "segments", first_segment, count, block, segments());
 }
 
 Index psd_block_segments(const SpectralOptions& options) {

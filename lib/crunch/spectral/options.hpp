@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "crunch/core/scalar.hpp"
+#include "crunch/core/shape.hpp"
 #include "crunch/fft/lazy_window.hpp"
 
 namespace crunch {
@@ -36,6 +36,9 @@ struct SpectralOptions {
   [[nodiscard]] Index segments_in(Index count) const { return (count - overlap) / step(); }
   [[nodiscard]] Index samples_in(Index segments) const { return segments * step() + overlap; }
   [[nodiscard]] Index segments() const { return segments_in(samples); }
+
+  /// Refuses samples of the shape `x` unless they hold whole blocks of segments, or the last ones.
+  void require_step(const char* call, const Shape& x, Index first_segment, Index block) const;
 
   /// Real samples give one side of the spectrum.
   [[nodiscard]] Index bins(bool complex) const { return complex ? length : length / 2 + 1; }

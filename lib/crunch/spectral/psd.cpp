@@ -47,6 +47,10 @@ void Psd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x, 
                         const Strided<Real<T>>& out) const {
   using R = Real<T>;
   const ProfilingRegion region("crunch::Psd");
+  const OperandCheck check("crunch::Psd", out.shape, 1);
+  check("x", x, {check.extent(x.shape, 1)});
+  check("out", out, {options_.bins(is_complex<T>)});
+  options_.require_step("crunch::Psd", x.shape, first_segment, block_);
   const Index items = element_count(batch_shape(out.shape, 1));
   const Index count = options_.segments_in(x.shape.back());
   if (items == 0 || count <= 0) return;

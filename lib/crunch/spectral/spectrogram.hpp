@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/spectral/segment_transform.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -17,10 +18,17 @@ class Spectrogram {
   /// Queues the spectra `out`, `[..., segments, bins]`, of the first segments of `x`, `[..., samples]`.
   void operator()(const ExecutionSpace& space, const Strided<const T>& x, const Strided<Real<T>>& out) const;
 
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
+
   [[nodiscard]] std::string describe() const { return transform_->describe(); }
 
  private:
-  Index step_;
+  SpectralOptions options_;
   SegmentTransformPointer<T> transform_;
 };
 

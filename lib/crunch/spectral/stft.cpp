@@ -1,5 +1,6 @@
 #include "crunch/spectral/stft.hpp"
 
+#include "crunch/spectral/detail/check_segments.hpp"
 #include "crunch/spectral/detail/methods.hpp"
 #include "crunch/team/profiling.hpp"
 
@@ -51,33 +52,33 @@ SegmentTransformPointer<T> plan_true_bins(const SpectralOptions& options, const 
 
 template <class T>
 Stft<T>::Stft(const SpectralOptions& options, const Machine& machine)
-    : segment_(options.segment()),
-      step_(options.step()),
+    : options_(options.with_lazy_window()),
       fft_(plan_plain_lines<T>(options, machine)),
       transform_(fft_ ? nullptr : plan_true_bins<T>(options, machine)) {}
 
 template <class T>
 Index Stft<T>::bytes(Index segments) const {
-  return fft_ ? fft_->bytes({segment_, segments}) : transform_->bytes(segments);
+  return fft_ ? fft_->bytes({options_.segment(), segments}) : transform_->bytes(segments);
 }
 
 template <class T>
 void Stft<T>::reserve(const ExecutionSpace& space, Index segments) {
-  fft_ ? fft_->reserve(space, {segment_, segments}) : transform_->reserve(space, segments);
+  fft_ ? fft_->reserve(space, {options_.segment(), segments}) : transform_->reserve(space, segments);
 }
 
 template <class T>
 void Stft<T>::operator()(const ExecutionSpace& space, const Strided<const T>& x,
                          const Strided<Bin>& out) const {
   const ProfilingRegion region("crunch::Stft");
+  detail::check_segments("crunch::Stft", options_, x, out);
   if (fft_) {
     Strided<const T> lines{x.data, out.shape, x.strides};
-    lines.shape.back() = segment_;
-    lines.strides.insert(lines.strides.end() - 1, step_ * x.strides.back());
+    lines.shape.back() = options_.segment();
+    lines.strides.insert(lines.strides.end() - 1, options_.step() * x.strides.back());
     return (*fft_)(space, planes(with_last_axis_first(lines)), planes(with_last_axis_first(out)));
   }
   const Chains<T> chains{x.data, x.strides.back(), 1, out.shape.end()[-2]};
-  transform_->run(space, chains, chain_axes(x, step_, chains, out.strides),
+  transform_->run(space, chains, chain_axes(x, options_.step(), chains, out.strides),
                   BinSink<Real<T>>{out.data, out.strides.back(), out.strides.end()[-2], 1});
 }
 

@@ -4,6 +4,7 @@
 
 #include "crunch/fft/fft.hpp"
 #include "crunch/spectral/segment_transform.hpp"
+#include "crunch/team/views.hpp"
 
 namespace crunch {
 
@@ -23,11 +24,17 @@ class Stft {
   /// Queues the bins `out`, `[..., segments, bins]`, of the first segments of `x`, `[..., samples]`.
   void operator()(const ExecutionSpace& space, const Strided<const T>& x, const Strided<Bin>& out) const;
 
+  /// The same, with Views for any of the arrays.
+  template <class... Operands>
+    requires WithViews<Operands...>
+  void operator()(const ExecutionSpace& space, const Operands&... operands) const {
+    (*this)(space, detail::unviewed(operands)...);
+  }
+
   [[nodiscard]] std::string describe() const { return fft_ ? fft_->describe() : transform_->describe(); }
 
  private:
-  Index segment_;
-  Index step_;
+  SpectralOptions options_;
   /// With no trend to remove, the segments are just lines that overlap.
   std::optional<Fft<Real<T>>> fft_;
   /// Otherwise.

@@ -71,8 +71,7 @@ template <class R>
 Index AxisTransform<R>::work_points(const Shape& input) const {
   Shape batch = input;
   batch[step_.axis] = 1;
-  const Index waiting = halved() ? plan_.length : plan_.waiting_points();
-  return element_count(batch) * (plan_.work_points() + (waits_in_work() ? waiting : 0));
+  return element_count(batch) * (plan_.work_points() + (halved() && waits_in_work() ? plan_.length : 0));
 }
 
 template <class R>

@@ -12,6 +12,7 @@ class AxisTransform {
   AxisTransform(AxisStep step, const Machine& machine);
 
   [[nodiscard]] const AxisStep& step() const { return step_; }
+  [[nodiscard]] const FftPlan& plan() const { return plan_; }
   [[nodiscard]] Index table_points() const;
   [[nodiscard]] Index work_points(const Shape& input) const;
   [[nodiscard]] std::string describe() const { return (halved() ? "half-length " : "") + plan_.describe(); }

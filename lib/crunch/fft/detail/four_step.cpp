@@ -6,6 +6,7 @@
 // (Bailey, "FFTs in external or hierarchical memory", 1990).
 
 #include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
 
 namespace crunch::detail {
@@ -36,15 +37,20 @@ class FourStepTransform final : public LineTransform<R> {
         down_(make_line_transform<R>(space, plan.parts[0], machine)),
         along_(make_line_transform<R>(space, plan.parts[1], machine)),
         fine_(root_products<R>(space, plan.length, rows_, digit, 1)),
-        coarse_(root_products<R>(space, plan.length, ceil_div(columns_, digit), rows_, digit)) {}
+        coarse_(root_products<R>(space, plan.length, ceil_div(columns_, digit), rows_, digit)),
+        both_(make_plane_transform<R>(space, {plan.parts[0], plan.parts[1], Walk::across}, machine,
+                                      twiddles())) {}
 
   /// Without `work`, the input is an outer transform's work space, and is overwritten.
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const override {
     const Planes<R> middle = work != nullptr
                                  ? dense_like(work, with_last(lines.in.shape, length()), lines.in.strides)
                                  : writable(lines.in);
-    down_->run(space, first_pass(lines, middle), nullptr);
-    along_->run(space, second_pass(lines, middle.as_const()), nullptr);
+    const Lines<R> first = first_pass(lines, middle);
+    const Lines<R> second = second_pass(lines, middle.as_const());
+    if (both_ && lines.origins.empty() && both_->run(space, first, second)) return;
+    down_->run(space, first, nullptr);
+    along_->run(space, second, nullptr);
   }
 
  private:
@@ -55,13 +61,16 @@ class FourStepTransform final : public LineTransform<R> {
   }
 
   [[nodiscard]] Index length() const { return rows_ * columns_; }
+  [[nodiscard]] StepTwiddles<R> twiddles() const {
+    return {fine_.data(), coarse_.data(), static_cast<int>(rows_)};
+  }
 
   /// Column c of a mapped line is the comb that starts at its point c.
   [[nodiscard]] Lines<R> first_pass(const Lines<R>& lines, const Planes<R>& middle) const {
     Lines<R> pass{.in = columns_of(lines.in, rows_, columns_),
                   .out = columns_of(middle, rows_, columns_),
                   .direction = {.sign = lines.direction.sign},
-                  .twist = {fine_.data(), coarse_.data(), static_cast<int>(rows_)},
+                  .twist = twiddles(),
                   .window = lines.window};
     if (lines.in_map.length > 0 || lines.window != nullptr || lines.in.shape.back() != length()) {
       pass.in_map = map_of(lines.in, lines.in_map, length());
@@ -92,6 +101,8 @@ class FourStepTransform final : public LineTransform<R> {
   LineTransformPointer<R> along_;
   Buffer<Complex<R>> fine_;
   Buffer<Complex<R>> coarse_;
+  /// Null unless the line fits scratch.
+  std::unique_ptr<const PlaneTransform<R>> both_;
 };
 
 }  // namespace

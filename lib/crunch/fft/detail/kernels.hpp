@@ -3,6 +3,7 @@
 // The kernels that run one `team_fft` for each team. `Plan` is any of its plans.
 
 #include "crunch/fft/detail/mapped.hpp"
+#include "crunch/fft/detail/reading_ahead.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -24,10 +25,12 @@ struct LinesKernel : Limits {
   Plan plan;
   Work work;
   Batch<3> batch;
+  ReadAhead ahead{};
 
   [[nodiscard]] CRUNCH_INLINE Tiling<int> tiles() const { return {.end = batch.count, .size = plan.lines}; }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    ahead.request(lanes);
     for_each_tile<Mapping::direct>(lanes.team(), tiles(), [&](const Tile<int>& tile) CRUNCH_INLINED {
       work(
           lanes, plan, tile.size(), [&](int line) CRUNCH_INLINED { return batch(tile.begin + line); },
@@ -40,7 +43,8 @@ template <class Limits, class R, class Plan, class Work>
 void launch_lines(const ExecutionSpace& space, const Machine& machine, const Lines<R>& lines,
                   const Plan& plan, const Work& work) {
   for (const Batch<3>& batch : batches_of(lines)) {
-    const LinesKernel<Limits, Plan, Work> kernel{{}, plan, work, batch};
+    const LinesKernel<Limits, Plan, Work> kernel{
+        {}, plan, work, batch, reading_ahead(lines, batch, plan.lines)};
     const Launch launch{workers_for<Mapping::direct>(kernel.tiles()), plan.lanes, work.scratch_bytes(plan),
                         machine.lane_order};
     launch_teams(Work::label, space, launch, kernel);

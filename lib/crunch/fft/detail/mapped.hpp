@@ -213,13 +213,6 @@ struct MappedOutput {
     };
   }
 
-  /// What the sink has written for bin k of a line that is neither rotated nor a comb.
-  [[nodiscard]] CRUNCH_INLINE Complex<R> stored(const LineOffsets& at, unsigned k) const {
-    if (k >= places.length) return {};
-    const Index offset = at[1] + k * (stride_bytes / Index{sizeof(R)});
-    return {re[offset], im != nullptr ? im[offset] : R{}};
-  }
-
   using Stride = std::conditional_t<Split, Index, int>;
 
   R* re;

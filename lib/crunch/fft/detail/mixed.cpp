@@ -82,7 +82,7 @@ using MixedLimits = WithLargeScratch<Bounds<max_team_lanes, mixed_registers(2 * 
 
 }  // namespace
 
-/// The launches, in three families that nvcc compiles apart.
+/// The launches, in families that nvcc compiles apart.
 template <class R>
 struct MixedKernels {
   Machine machine;
@@ -92,10 +92,13 @@ struct MixedKernels {
   std::optional<MixedPlan<R>> staged{};
   /// With room for each line's spectrum after the plan's own scratch.
   std::optional<MixedPlan<R>> with_spectra{};
+  /// For each Walk.
+  std::optional<std::array<PrimePlan<R>, 2>> with_primes{};
 
   void run_interleaved(const ExecutionSpace& space, const Lines<R>& lines) const;
   void run_mapped(const ExecutionSpace& space, const Lines<R>& lines) const;
-  /// These two return false, and do nothing, if the lines don't suit them.
+  /// These three return false, and do nothing, if the lines don't suit them.
+  [[nodiscard]] bool run_primes(const ExecutionSpace& space, const Lines<R>& lines) const;
   [[nodiscard]] bool run_staged(const ExecutionSpace& space, const Lines<R>& lines) const;
   [[nodiscard]] bool run_real(const ExecutionSpace& space, const Lines<R>& lines,
                               const Complex<R>* roots) const;
@@ -114,6 +117,23 @@ void MixedKernels<R>::run_interleaved(const ExecutionSpace& space, const Lines<R
   } else {
     launch(space, lines, Interleaved<R>(lines));
   }
+}
+
+template <class R>
+bool MixedKernels<R>::run_primes(const ExecutionSpace& space, const Lines<R>& lines) const {
+  using Values = MappedValues<Complex<R>>;
+  if (!with_primes || !Values::takes(lines, length)) return false;
+  const auto launch_with = [&](const auto& access) {
+    launch_lines<WithLargeScratch<Bounds<prime_max_lanes, prime_registers(2 * sizeof(R))>>>(
+        space, machine, lines, (*with_primes)[static_cast<int>(best_walk(lines))],
+        complex_work(access, lines));
+  };
+  if (is_interleaved(lines) && lines.twist.fine == nullptr) {
+    launch_with(Interleaved<R>(lines));
+  } else {
+    launch_with(Values::of(lines, length));
+  }
+  return true;
 }
 
 template <class R>
@@ -176,10 +196,17 @@ class MixedTransform final : public LineTransform<R> {
     if (mixed_capacity(with_spectra, machine.with_large_scratch()) > 0) {
       kernels_.with_spectra = tables_.plan(large_mixed_shape(with_spectra, machine));
     }
+    if (has_held_prime(plan.radices) && !has_short_runs(plan.radices, point_bytes)) {
+      const auto walking = [&](Walk walk) {
+        const MixedRequest request{plan.radices, point_bytes, walk, 0, true};
+        return PrimePlan<R>{tables_.plan(large_mixed_shape(request, machine))};
+      };
+      kernels_.with_primes = {walking(Walk::along), walking(Walk::across)};
+    }
   }
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
-    if (kernels_.run_staged(space, lines)) return;
+    if (kernels_.run_primes(space, lines) || kernels_.run_staged(space, lines)) return;
     if (is_interleaved(lines)) {
       kernels_.run_interleaved(space, lines);
     } else {
@@ -226,6 +253,12 @@ template bool MixedKernels<float>::run_real(const ExecutionSpace&, const Lines<f
 #endif
 #if CRUNCH_IN_PART(5)
 template bool MixedKernels<double>::run_real(const ExecutionSpace&, const Lines<double>&, const c128*) const;
+#endif
+#if CRUNCH_IN_PART(6)
+template bool MixedKernels<float>::run_primes(const ExecutionSpace&, const Lines<float>&) const;
+#endif
+#if CRUNCH_IN_PART(7)
+template bool MixedKernels<double>::run_primes(const ExecutionSpace&, const Lines<double>&) const;
 #endif
 
 }  // namespace crunch::detail

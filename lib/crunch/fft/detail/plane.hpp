@@ -1,11 +1,12 @@
 #pragma once
 
+#include "crunch/fft/detail/plane_plan.hpp"
 #include "crunch/fft/lines.hpp"
 
 namespace crunch::detail {
 
-/// The transforms along the last two axes in one kernel, for small planes. It gives the bits of the two
-/// separate passes, but its rows are still in the cache, or in scratch, when it comes back for the columns.
+/// The transforms along both axes of planes in one kernel, with the bits of two. A plane is the last two axes
+/// of an array, or the line of a four-step transform.
 template <class R>
 class PlaneTransform {
  public:
@@ -14,16 +15,16 @@ class PlaneTransform {
   PlaneTransform& operator=(const PlaneTransform&) = delete;
   virtual ~PlaneTransform() = default;
 
-  /// `rows` is the pass along the last axis, and `columns` the one after it; the array between them may be
-  /// left untouched. Returns false, and does nothing, if there is no kernel for their layout.
-  [[nodiscard]] virtual bool run(const ExecutionSpace& space, const Lines<R>& rows,
-                                 const Lines<R>& columns) const = 0;
+  /// The last batch axis of each of the two is the axis that the other transforms. The array between them is
+  /// left untouched. Returns false, and does nothing, if their layout doesn't suit the kernel.
+  [[nodiscard]] virtual bool run(const ExecutionSpace& space, const Lines<R>& first,
+                                 const Lines<R>& second) const = 0;
 };
 
-/// Null if there is no kernel for these lengths.
+/// Null unless `fits_one_kernel`. Any `twiddles` must be those of `first` in every run.
 template <class R>
-[[nodiscard]] std::unique_ptr<const PlaneTransform<R>> make_plane_transform(const ExecutionSpace& space,
-                                                                            Index height, Index width,
-                                                                            const Machine& machine);
+[[nodiscard]] std::unique_ptr<const PlaneTransform<R>> make_plane_transform(
+    const ExecutionSpace& space, const PlaneRequest& request, const Machine& machine,
+    const StepTwiddles<R>& twiddles = {});
 
 }  // namespace crunch::detail

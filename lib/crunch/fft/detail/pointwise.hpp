@@ -25,21 +25,18 @@ template <class R>
   return planes(array);
 }
 
-/// Every point below `count` of every line. The offsets are those of its line in the input and in the
-/// output, its index, and its own offset in an array with the strides `third`.
+/// Every point below `count` of every line, as LinePoints.
 template <class R>
-[[nodiscard]] BatchAxes<4> points_of(const Lines<R>& lines, Index count, const Shape& third) {
+[[nodiscard]] BatchAxes<4> points_of(const Lines<R>& lines, Index count) {
   const Shape shape = with_last(lines.in.shape, count);
-  return BatchAxes<4>(shape, {with_last(lines.in.strides, 0), with_last(lines.out.strides, 0),
-                              coordinate_strides(shape.size(), std::ssize(shape) - 1), third})
+  return BatchAxes<4>(shape,
+                      {with_last(lines.in.strides, 0), with_last(lines.out.strides, 0),
+                       coordinate_strides(shape.size(), std::ssize(shape) - 1), Shape(shape.size(), 0)})
       .follow(lines.out.strides);
 }
 
-template <class R>
-[[nodiscard]] BatchAxes<4> points_of(const Lines<R>& lines, Index count) {
-  return points_of(lines, count, Shape(lines.in.shape.size(), 0));
-}
-
+/// The offsets of a point's line in the input and in the output, its index, and its own offset in a third
+/// array.
 struct LinePoint {
   CRUNCH_INLINE LinePoint(const Offsets<4>& at)  // NOLINT(google-explicit-constructor)
       : line{at[0], at[1], 0}, index(static_cast<int>(at[2])), third(at[3]) {}

@@ -4,12 +4,13 @@
 #include <optional>
 
 #include "crunch/fft/chirp.hpp"
-#include "crunch/fft/detail/kernels.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pack_input.hpp"
 #include "crunch/fft/detail/pack_output.hpp"
 #include "crunch/fft/detail/pack_passes.hpp"
+#include "crunch/fft/detail/short_lines.hpp"
 #include "crunch/fft/team_real.hpp"
+#include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -19,9 +20,6 @@ using Points = Complex<Pack<R>>*;
 
 template <class R>
 struct PackPlan {
-  static constexpr int lines = Pack<R>::width;
-  static constexpr int lanes = 1;
-
   MixedPlan<R> mixed;
   /// Of `mixed`, which is longer than the lines if there is a chirp.
   int length;
@@ -96,7 +94,6 @@ void for_each_mirror_pair(Points<R> points, int half, const Body& body) {
 
 template <class R>
 struct PackWork {
-  static constexpr const char* label = "crunch::fft::vectorised";
   using Pair = MirrorPair<Pack<R>>;
 
   PackInput<R> in;
@@ -107,13 +104,8 @@ struct PackWork {
   /// For the lines at offset zero.
   Lookahead ahead{};
 
-  [[nodiscard]] int scratch_bytes(const PackPlan<R>& plan) const { return plan.scratch_bytes; }
-
-  template <class Locate>
-  void operator()(const Lanes& lanes, const PackPlan<R>& plan, int count, const Locate& locate,
+  void operator()(const Lanes& lanes, const PackPlan<R>& plan, int count, const PackLines<R>& lines,
                   Scratch scratch) const {
-    PackLines<R> lines;
-    for (int line = 0; line < plan.lines; ++line) lines[line] = locate(std::min(line, count - 1));
     const Points<R> points = scratch[plan.points];
     in.gather(lines, points);
     if (before) make_paired_spectrum(*before, points);
@@ -144,6 +136,55 @@ struct PackWork {
   }
 };
 
+/// A team takes several packs of short lines, which spreads the cost of starting it.
+template <class R>
+struct PackKernel {
+  static constexpr int max_lanes = 1;
+  static constexpr int registers = 1;
+  static constexpr int width = Pack<R>::width;
+
+  PackPlan<R> plan;
+  PackWork<R> work;
+  Batch<3> batch;
+  /// For the lines at offset zero, if whole packs of them can stay in registers.
+  std::optional<ShortLines<R>> short_lines;
+
+  [[nodiscard]] Tiling<int> tiles() const {
+    return {.end = batch.count, .size = width * ceil_div(256, plan.length)};
+  }
+
+  void operator()(const Lanes& lanes, Scratch scratch) const {
+    for_each_tile<Mapping::direct>(lanes.team(), tiles(), [&](const Tile<int>& tile) {
+      int first = tile.begin;
+      if (short_lines) {
+        const LineOffsets at = batch(first);
+        const ShortLines<R>& all = *short_lines;
+        transform_short_lines<R>(plan.length, {all.in + at[0], all.out + at[1], all.distances, all.direction},
+                                 tile.size() / width);
+        first += tile.size() / width * width;
+      }
+      for (; first < tile.end; first += width) {
+        const int count = std::min(width, tile.end - first);
+        work(lanes, plan, count, locate(first, count), scratch);
+      }
+    });
+  }
+
+  [[nodiscard]] PackLines<R> locate(int first, int count) const {
+    PackLines<R> lines;
+    if (count < width || batch.extents[0].divide(first).remainder + width > batch.extents[0].value()) {
+      for (int line = 0; line < width; ++line) lines[line] = batch(first + std::min(line, count - 1));
+      return lines;
+    }
+    const LineOffsets start = batch(first);
+    const LineOffsets step = batch.strides[0];
+    CRUNCH_UNROLL
+    for (int line = 0; line < width; ++line)
+      lines[line] = {start[0] + line * step[0], start[1] + line * step[1], start[2] + line * step[2]};
+    return lines;
+  }
+};
+
 template <class R>
 class VectorisedTransform final : public LineTransform<R> {
  public:
@@ -152,7 +193,7 @@ class VectorisedTransform final : public LineTransform<R> {
 
   VectorisedTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine,
                       MixedTables<R> tables)
-      : machine_(machine), length_(plan.length), tables_(std::move(tables)) {
+      : length_(plan.length), tables_(std::move(tables)) {
     const FftPlan& passes = passes_of(plan);
     plan_.mixed = tables_.plan(mixed_shape({passes.radices, sizeof(Complex<Pack<R>>)}, machine));
     plan_.length = static_cast<int>(passes.length);
@@ -187,24 +228,30 @@ class VectorisedTransform final : public LineTransform<R> {
   static const FftPlan& passes_of(const FftPlan& plan) { return plan.parts.empty() ? plan : plan.parts[0]; }
 
   void launch(const ExecutionSpace& space, const Lines<R>& lines, PackWork<R> work) const {
-    const std::vector<Batch<3>> batches = batches_of(lines);
-    if (batches.empty()) return;
-    const Offsets<3>& distances = batches.front().strides[0];
-    work.ahead = {walk(lines.in, distances[0]), walk(lines.out, distances[1])};
-    launch_lines<Bounds<1, 1>>(space, machine_, lines, plan_, work);
+    const bool is_short = !work.before && !work.after && is_short_line<R>(length_) && is_contiguous(lines) &&
+                          lines.in.shape.back() == length_ && lines.out.shape.back() == length_ &&
+                          lines.twist.fine == nullptr;
+    for (const Batch<3>& batch : batches_of(lines)) {
+      const Offsets<3>& distances = batch.strides[0];
+      work.ahead = {walk(lines.in, distances[0]), walk(lines.out, distances[1])};
+      PackKernel<R> kernel{plan_, work, batch, {}};
+      if (is_short && batch.rank == 1)
+        kernel.short_lines = {lines.in.re, lines.out.re, {distances[0], distances[1]}, lines.direction};
+      launch_teams("crunch::fft::vectorised", space,
+                   {workers_for<Mapping::direct>(kernel.tiles()), 1, plan_.scratch_bytes}, kernel);
+    }
   }
 
-  /// Through the lines of a later team, if lines lie along memory and fill most of it.
+  /// Through the lines of a later pack, if lines lie along memory and fill most of it.
   template <class Real>
   [[nodiscard]] Lookahead::Walk walk(const Planes<Real>& array, Index distance) const {
     constexpr Index least_lead_bytes = 2048;
-    const Index team_bytes = plan_.lines * distance * Index{sizeof(R)};
+    const Index team_bytes = Pack<R>::width * distance * Index{sizeof(R)};
     if (array.strides.back() > 2 || distance <= 0 || distance > 4 * length_) return {array.re, 0, 0};
     const Index advances = (plan_.chirp ? 8 : 2) * Index{plan_.length};
     return {array.re, std::max(team_bytes, least_lead_bytes), ceil_div(team_bytes, advances)};
   }
 
-  Machine machine_;
   Index length_;
   MixedTables<R> tables_;
   std::optional<Chirp<R>> chirp_;

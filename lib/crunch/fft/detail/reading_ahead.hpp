@@ -1,0 +1,14 @@
+#pragma once
+
+#include "crunch/fft/lines.hpp"
+#include "crunch/team/batch.hpp"
+#include "crunch/team/read_ahead.hpp"
+
+namespace crunch::detail {
+
+/// For teams that each read `team_lines` successive lines of `batch`, which is made from `lines`. It does
+/// nothing unless they go through the input in order, and use all of it.
+template <class R>
+[[nodiscard]] ReadAhead reading_ahead(const Lines<R>& lines, const Batch<3>& batch, int team_lines);
+
+}  // namespace crunch::detail
