@@ -181,8 +181,7 @@ bool BlockPool::admit(const ExecutionSpace& space, const Upload& items, const vo
 
 void BlockPool::release(const ExecutionSpace& space, std::span<const Held> items) {
   const ProfilingRegion region("crunch::BlockPool::release");
-  // The ids written here may land on places in the ring that an earlier upload has claimed and not read.
-  for (const ExecutionSpace& other : std::exchange(admitting_, {})) wait_for(other);
+  // This list is made before any wait, while the items' kernels still run.
   std::vector<Word> releases;
   releases.reserve(2 * items.size());
   Word count = 0;
@@ -190,6 +189,8 @@ void BlockPool::release(const ExecutionSpace& space, std::span<const Held> items
     releases.insert(releases.end(), {item.handle, count});
     count += static_cast<Word>(ItemTree(item.bytes).blocks());
   }
+  // The ids written here may land on places in the ring that an earlier upload has claimed and not read.
+  for (const ExecutionSpace& other : std::exchange(admitting_, {})) wait_for(other);
   upload_bytes(space, releases_.data(), releases.data(), std::ssize(releases) * Index{sizeof(Word)});
   reserve(space, {counters_.data() + write_count, count, counters_.data() + release_start});
   launch_tasks("crunch::pool::release", space, machine_, std::ssize(items),
