@@ -9,7 +9,7 @@ install(FILES scripts/h5crunch.bash RENAME h5crunch
 install(DIRECTORY docs/ TYPE DOC COMPONENT program PATTERN "*.1" EXCLUDE)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
 
-set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve eigen)
+set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve eigen calls)
 list(TRANSFORM kernel_folders PREPEND crunch_ OUTPUT_VARIABLE kernel_targets)
 add_library(crunch_kernels INTERFACE)
 target_link_libraries(crunch_kernels INTERFACE ${kernel_targets})
@@ -21,10 +21,11 @@ foreach(folder IN LISTS kernel_folders)
   install(DIRECTORY lib/crunch/${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels
           FILES_MATCHING PATTERN "*.hpp")
 endforeach()
+install(FILES lib/crunch/crunch.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crunch)
 configure_file(cmake/crunch-config.cmake.in crunch-config.cmake @ONLY)
-write_basic_package_version_file(crunch-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(crunch-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT crunch NAMESPACE crunch:: FILE crunch-targets.cmake DESTINATION ${package_folder} COMPONENT kernels)
 install(FILES ${PROJECT_BINARY_DIR}/crunch-config.cmake ${PROJECT_BINARY_DIR}/crunch-config-version.cmake
               cmake/mend_kokkos.cmake

@@ -22,6 +22,7 @@ add_subdirectory(filter)
 add_subdirectory(selection)
 add_subdirectory(solve)
 add_subdirectory(eigen)
+add_subdirectory(calls)
 
 add_executable(crunch-stream-tests
   core/parse_test.cpp core/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp h5/address_test.cpp

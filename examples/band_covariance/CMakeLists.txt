@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.22)
 project(band_covariance LANGUAGES CXX)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
-find_package(crunch REQUIRED)
+find_package(crunch 0.1 REQUIRED)
 
 add_executable(band-covariance main.cpp)
 target_link_libraries(band-covariance PRIVATE crunch::kernels)

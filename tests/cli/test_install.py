@@ -29,19 +29,22 @@ def test_the_installed_programs_run_a_job(prefix):
         assert (prefix / "share" / path).is_file()
 
 
-def test_the_example_builds_against_the_installed_kernels(prefix):
-    call(
-        "cmake",
-        "-S",
-        ROOT / "examples" / "band_covariance",
-        "-B",
-        "example",
-        "-G",
-        "Ninja",
-        f"-DCMAKE_PREFIX_PATH={prefix}",
-    )
-    call("cmake", "--build", "example")
+def build(example, prefix):
+    """Returns the compiler's command."""
+    source = ROOT / "examples" / example
+    call("cmake", "-S", source, "-B", "example", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    return call("cmake", "--build", "example", "--verbose")
+
+
+def test_a_kernel_of_a_user_builds_against_the_installed_kernels_of_any_version(prefix):
+    assert "-ffp-contract=off" in build("band_covariance", prefix)
     assert call("example/band-covariance").endswith(": right\n")
+
+
+def test_the_calls_on_views_force_no_flags_on_a_user(prefix):
+    command = build("principal_tone", prefix)
+    assert not any(flag in command for flag in ["-march", "-ffp-contract", "--fmad"])
+    assert call("example/principal-tone") == "the strongest mode is in bin 37, and has 100% of its power\n"
 
 
 def test_the_released_headers_are_installed(prefix):
