@@ -35,8 +35,8 @@ def speeds(cases: Cases, baseline: str) -> list[float]:
 
 
 def print_table(suites: dict[str, Cases]) -> None:
-    print("| Suite | Type | Cases | Of a copy | Times the peer | At worst | Times KokkosKernels |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Suite | Type | Cases | Of a copy | Peer | At worst | Second peer | At worst | KokkosKernels |")
+    print("|---" * 9 + "|")
     for suite, cases in suites.items():
         by_type: dict[str, Cases] = defaultdict(list)
         for case in cases:
@@ -46,9 +46,10 @@ def print_table(suites: dict[str, Cases]) -> None:
                 case
             )
         for name, own in by_type.items():
-            peer, kernels = speeds(own, "peer_seconds"), speeds(own, "kokkoskernels_seconds")
+            kernels = speeds(own, "kokkoskernels_seconds")
             cells = [f"`{suite}`", name, str(len(own)), f"{geometric_mean(speeds(own, 'copy_seconds')):.2f}"]
-            cells += [f"{geometric_mean(peer):.2f}", f"{min(peer):.2f}"] if peer else ["", ""]
+            for peer in speeds(own, "peer_seconds"), speeds(own, "second_peer_seconds"):
+                cells += [f"{geometric_mean(peer):.2f}", f"{min(peer):.2f}"] if peer else ["", ""]
             print("| " + " | ".join([*cells, f"{geometric_mean(kernels):.1f}" if kernels else ""]) + " |")
 
 

@@ -6,6 +6,16 @@ if(Kokkos_ENABLE_CUDA)
   endif()
   set(peer_source peers_cuda.cpp eigen_peers_cuda.cpp)
   set(peer_libraries CUDA::cufft CUDA::cublas CUDA::cusolver)
+  find_path(VKFFT_INCLUDE_DIR vkFFT.h)
+  if(VKFFT_INCLUDE_DIR)
+    add_library(crunch_bench_vkfft STATIC peer_vkfft.cpp)
+    target_include_directories(crunch_bench_vkfft SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+    target_compile_definitions(crunch_bench_vkfft INTERFACE CRUNCH_VKFFT)
+    # It only writes the text of kernels.
+    target_compile_options(crunch_bench_vkfft PRIVATE -O0)
+    target_link_libraries(crunch_bench_vkfft PRIVATE crunch_core CUDA::nvrtc CUDA::cuda_driver CUDA::cudart)
+    list(APPEND peer_libraries crunch_bench_vkfft)
+  endif()
 else()
   pkg_check_modules(peers QUIET IMPORTED_TARGET openblas fftw3 fftw3f)
   if(NOT peers_FOUND)
@@ -25,5 +35,5 @@ target_link_libraries(crunch_bench_cases PRIVATE
 # Old KokkosKernels headers bring all of Kokkos's names into view.
 set_source_files_properties(peers_kokkoskernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(h5crunch-bench main.cpp report.cpp suites.cpp)
+add_executable(h5crunch-bench algebra_suites.cpp main.cpp report.cpp signal_suites.cpp suites.cpp)
 target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -39,6 +39,9 @@ struct Case {
   Index down = 1;
   std::string method = "automatic";
   bool has_peer = true;
+  bool has_vkfft = true;
+  /// matmul: those of B, if it isn't square.
+  Index columns = 0;
 };
 
 struct PeerResult {
@@ -55,6 +58,8 @@ struct Result {
   double copy_seconds = 0;
   /// Missing if the peer has no such operation.
   std::optional<PeerResult> peer{};
+  /// VkFFT beside cuFFT, and Cholesky QR beside Householder's.
+  std::optional<PeerResult> second_peer{};
   std::optional<double> kokkoskernels_seconds{};
   /// Of a transform with options: the time of ours without them.
   std::optional<double> plain_seconds{};

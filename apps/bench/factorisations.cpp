@@ -110,13 +110,16 @@ class Factorisation {
     result.copy_seconds = copy_seconds(2 * a_.bytes() + ours.bytes());
     // The peer is given the matrices by columns.
     q.assign(a_, true);
-    result.peer = peer(
-        peer_qr(job()), [&] { factored_.assign(q); },
-        [&] {
-          Kokkos::parallel_for("bench::extract_r", Range(0, batch_ * n_ * n_),
-                               ExtractR<T>{factored_.as<T>().data, theirs.as<T>().data, rows_, n_});
-          return ours.distance(theirs);
-        });
+    const auto restore = [&] { factored_.assign(q); };
+    const auto error_in = [&](const Array& factors, Index pitch) {
+      Kokkos::parallel_for("bench::extract_r", Range(0, batch_ * n_ * n_),
+                           ExtractR<T>{factors.as<T>().data, theirs.as<T>().data, pitch, n_});
+      return ours.distance(theirs);
+    };
+    const Array triangles(type_, ours.shape());
+    result.peer = peer(peer_qr(job()), restore, [&] { return error_in(factored_, rows_); });
+    result.second_peer =
+        peer(peer_cholesky_qr(job(triangles.data())), restore, [&] { return error_in(triangles, n_); });
     return result;
   }
 

@@ -69,7 +69,12 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_flag("--centered", job.fft.centered)->group("Transforms");
   app.add_flag("--shift", job.fft.shift)->group("Transforms");
   app.add_flag("--window", job.is_tapered, "Hann's, along each axis")->group("Transforms");
+  app.add_flag("!--no-vkfft", job.has_vkfft, "VkFFT takes seconds to compile each transform")
+      ->group("Transforms");
 
+  app.add_option("--columns", job.columns, "Of B, which is otherwise square")
+      ->check(CLI::PositiveNumber)
+      ->group("matmul");
   app.add_option("--op", job.op)->check(CLI::IsMember({"n", "t", "c"}))->group("gemv");
   app.add_option("--vectors", job.vectors, "Vectors that share each matrix")
       ->check(CLI::PositiveNumber)
@@ -183,7 +188,8 @@ bool run(const std::vector<Case>& cases, const std::string& title, bool json) {
     const Result result = measure(job);
     report.add(job, result);
     // The peer rounds too, and sums a long column in single precision.
-    agreed = agreed && (!result.peer || result.peer->error < (job.type.is_double ? 1e-11 : 1e-3));
+    for (const auto& peer : {result.peer, result.second_peer})
+      agreed = agreed && (!peer || peer->error < (job.type.is_double ? 1e-11 : 1e-3));
   }
   report.summarise();
   return agreed;
@@ -202,7 +208,10 @@ int run(Arguments arguments) {
   bool agreed = run(listed, arguments.job.operation, arguments.json);
   for (const std::string& suite : arguments.suites) {
     std::vector<Case> cases = suite_cases(suite, arguments.suite);
-    for (Case& job : cases) job.has_peer = arguments.job.has_peer;
+    for (Case& job : cases) {
+      job.has_peer = arguments.job.has_peer;
+      job.has_vkfft = arguments.job.has_vkfft;
+    }
     agreed = run(cases, suite, arguments.json) && agreed;
   }
   if (!agreed) std::cerr << "error: a result differs from the peer's\n";

@@ -3,6 +3,7 @@
 // The vendor's libraries: cuFFT, cuBLAS and cuSOLVER on a GPU, FFTW and a loop over OpenBLAS on a CPU.
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "crunch/core/type.hpp"
@@ -66,6 +67,8 @@ struct PeerProduct {
 
 /// Planning may overwrite both arrays.
 [[nodiscard]] PeerCall peer_transform(const PeerTransform& job);
+/// VkFFT, where the build has found it and it takes the job.
+[[nodiscard]] std::optional<PeerCall> second_peer_transform(const PeerTransform& job);
 [[nodiscard]] PeerCall peer_gemm(const PeerProduct& job);
 /// For n = 1.
 [[nodiscard]] PeerCall peer_gemv(const PeerProduct& job);
@@ -82,12 +85,14 @@ struct PeerFactors {
   void* b = nullptr;
 };
 
-// Where there are two, the first is for matrices that
-// are stored by rows, and the second reads the same memory as the library prefers it.
+// Where there are two, the first is for matrices that are stored by rows, and the second reads the same
+// memory as the library prefers it.
 [[nodiscard]] std::vector<PeerCall> peer_cholesky(const PeerFactors& job);
 [[nodiscard]] std::vector<PeerCall> peer_solve(const PeerFactors& job);
 /// It leaves R and the reflectors, and forms Q only on a CPU.
 [[nodiscard]] std::vector<PeerCall> peer_qr(const PeerFactors& job);
+/// Cholesky QR, which a CPU doesn't time. It leaves Q, and in `b` the upper triangle of R.
+[[nodiscard]] std::vector<PeerCall> peer_cholesky_qr(const PeerFactors& job);
 /// Ways to a `transposed` transform, of which a CPU has none. `work` is as large as the output.
 [[nodiscard]] std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& job, void* work);
 

@@ -114,6 +114,8 @@ PeerCall peer_syrk(const PeerProduct& job) {
   });
 }
 
+std::optional<PeerCall> second_peer_transform(const PeerTransform& /*job*/) { return {}; }
+std::vector<PeerCall> peer_cholesky_qr(const PeerFactors& /*job*/) { return {}; }
 std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& /*job*/, void* /*work*/) { return {}; }
 
 }  // namespace crunch::bench

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cuda_libraries.hpp"
+#include "peer_vkfft.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
@@ -22,6 +23,7 @@ struct Routines<f32> {
   static constexpr auto gemv = cublasSgemvStridedBatched;
   static constexpr auto one_gemv = cublasSgemv;
   static constexpr auto syrk = cublasSsyrk;
+  static constexpr auto trsm = cublasStrsmBatched;
   static constexpr auto geam = cublasSgeam;
   static constexpr auto potrf = cusolverDnSpotrfBatched;
   static constexpr auto getrf = cublasSgetrfBatched;
@@ -35,6 +37,7 @@ struct Routines<f64> {
   static constexpr auto gemv = cublasDgemvStridedBatched;
   static constexpr auto one_gemv = cublasDgemv;
   static constexpr auto syrk = cublasDsyrk;
+  static constexpr auto trsm = cublasDtrsmBatched;
   static constexpr auto geam = cublasDgeam;
   static constexpr auto potrf = cusolverDnDpotrfBatched;
   static constexpr auto getrf = cublasDgetrfBatched;
@@ -48,6 +51,7 @@ struct Routines<c64> {
   static constexpr auto gemv = cublasCgemvStridedBatched;
   static constexpr auto one_gemv = cublasCgemv;
   static constexpr auto syrk = cublasCsyrk;
+  static constexpr auto trsm = cublasCtrsmBatched;
   static constexpr auto geam = cublasCgeam;
   static constexpr auto potrf = cusolverDnCpotrfBatched;
   static constexpr auto getrf = cublasCgetrfBatched;
@@ -61,6 +65,7 @@ struct Routines<c128> {
   static constexpr auto gemv = cublasZgemvStridedBatched;
   static constexpr auto one_gemv = cublasZgemv;
   static constexpr auto syrk = cublasZsyrk;
+  static constexpr auto trsm = cublasZtrsmBatched;
   static constexpr auto geam = cublasZgeam;
   static constexpr auto potrf = cusolverDnZpotrfBatched;
   static constexpr auto getrf = cublasZgetrfBatched;
@@ -159,6 +164,14 @@ PeerCall peer_transform(const PeerTransform& job) {
           }};
 }
 
+std::optional<PeerCall> second_peer_transform([[maybe_unused]] const PeerTransform& job) {
+#ifdef CRUNCH_VKFFT
+  return vkfft_transform(job, ExecutionSpace().cuda_stream());
+#else
+  return std::nullopt;
+#endif
+}
+
 PeerCall peer_gemm(const PeerProduct& job) {
   return typed("cuBLAS gemm", job, [job](auto routines, auto* one, auto* zero, auto* a, auto* b, auto* c) {
     return routines.gemm(blas(), operation(job.a.op), operation(job.b.op), job.m, job.n, job.k, one, a,
@@ -216,6 +229,38 @@ std::vector<PeerCall> peer_qr(const PeerFactors& job) {
     int finding = 0;
     return f.geqrf(blas(), job.rows, job.columns, f.a(), pitch, f.b(), &finding, job.batch);
   });
+}
+
+/// It takes as many rounds as we do for random matrices, and doesn't multiply their factors together.
+std::vector<PeerCall> peer_cholesky_qr(const PeerFactors& job) {
+  const Index n = job.columns;
+  const int rounds = 4 * n * (n - 1) < job.rows ? 1 : 2;
+  const auto later = allocate<char>(ExecutionSpace(), "bench::gram", job.batch * n * n * job.type.bytes());
+  std::vector<PeerCall> calls;
+  for (const cublasFillMode_t triangle : {CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER}) {
+    std::vector<PeerCall> steps;
+    for (int round = 0; round < rounds; ++round) {
+      void* const gram = round == 0 ? job.b : later.data();
+      const PeerMatrix columns{job.a, job.rows, job.rows * n};
+      const PeerMatrix adjoint{job.a, job.rows, job.rows * n, job.type.is_complex ? 'c' : 't'};
+      steps.push_back(peer_gemm({job.type, job.batch, n, n, job.rows, adjoint, columns, {gram, n, n * n}}));
+      with_type(job.type, [&]<class T>(T) {
+        const Factoring<T> q({job.type, job.batch, job.rows, n, job.a});
+        const Factoring<T> r({job.type, job.batch, n, n, gram});
+        steps.push_back(
+            {"", [=, kept = later] {
+               const auto one = std::bit_cast<typename Routines<T>::Value>(scalar_cast<T>(1.0));
+               check(r.potrf(solver(), triangle, n, r.a(), n, r.findings.data(), job.batch), "potrfBatched");
+               check(r.trsm(blas(), CUBLAS_SIDE_RIGHT, triangle,
+                            triangle == CUBLAS_FILL_MODE_UPPER ? CUBLAS_OP_N : CUBLAS_OP_C,
+                            CUBLAS_DIAG_NON_UNIT, job.rows, n, &one, r.a(), n, q.a(), job.rows, job.batch),
+                     "trsmBatched");
+             }});
+      });
+    }
+    calls.push_back(in_turn("Cholesky QR by gemm, potrf, trsm", steps));
+  }
+  return calls;
 }
 
 std::vector<PeerCall> peer_transposed_transforms(const PeerTransform& job, void* work) {

@@ -112,32 +112,32 @@ Result gram(const Case& job) {
   return result;
 }
 
-/// B is square.
 template <class T>
 Result matmul(const Case& job) {
   const Array a(job.type, as_batch(job.shape));
   const Index batch = a.shape()[0];
   const Index rows = a.shape()[1];
   const Index n = a.shape()[2];
-  const Array b(job.type, {batch, n, n});
-  const Array ours(job.type, a.shape());
-  const Array theirs(job.type, a.shape());
+  const Index columns = job.columns > 0 ? job.columns : n;
+  const Array b(job.type, {batch, n, columns});
+  const Array ours(job.type, {batch, rows, columns});
+  const Array theirs(job.type, ours.shape());
   a.randomise();
   b.randomise();
 
-  const Matmul<T> plan({.rows = rows, .inner = n, .columns = n});
+  const Matmul<T> plan({.rows = rows, .inner = n, .columns = columns});
   Result result{plan.describe()};
   result.seconds =
       seconds_of([&] { plan(ExecutionSpace(), a.as<const T>(), b.as<const T>(), ours.as<T>()); });
   result.copy_seconds = copy_seconds(a.bytes() + b.bytes() + ours.bytes());
   const PeerProduct product{job.type,
                             batch,
-                            n,
+                            columns,
                             rows,
                             n,
-                            {b.data(), n, n * n},
+                            {b.data(), columns, n * columns},
                             {a.data(), n, rows * n},
-                            {theirs.data(), n, rows * n}};
+                            {theirs.data(), columns, rows * columns}};
   result.peer = best_peer({peer_gemm(product)}, ours, theirs);
   return result;
 }

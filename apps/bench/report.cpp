@@ -35,6 +35,11 @@ void print_json(const std::string& title, const Case& job, const Result& result)
     line.update(
         {{"peer", result.peer->name}, {"peer_seconds", result.peer->seconds}, {"error", result.peer->error}});
   }
+  if (const auto& peer = result.second_peer) {
+    line.update(
+        {{"second_peer", peer->name}, {"second_peer_seconds", peer->seconds}, {"second_error", peer->error}});
+  }
+  if (job.columns > 0) line["columns"] = job.columns;
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (result.plain_seconds)
     line.update({{"options", options_of(job)}, {"plain_seconds", *result.plain_seconds}});
@@ -51,10 +56,11 @@ void print_row(const Case& job, const Result& result) {
   const std::string operation = job.operation == "gemv" ? fmt::format("gemv {}", job.op) : job.operation;
   fmt::print("{:8} {:4} {:22} {:8.3f} ms  {:.2f} of copy", operation, job.type.name(), to_string(job.shape),
              1e3 * result.seconds, result.copy_seconds / result.seconds);
-  if (result.peer) {
-    fmt::print("  {:5.2f} x {}  error {:.0e}", result.peer->seconds / result.seconds, result.peer->name,
-               result.peer->error);
+  for (const auto& peer : {result.peer, result.second_peer}) {
+    if (peer)
+      fmt::print("  {:5.2f} x {}  error {:.0e}", peer->seconds / result.seconds, peer->name, peer->error);
   }
+  if (job.columns > 0) fmt::print("  by {} columns:", job.columns);
   if (result.kokkoskernels_seconds)
     fmt::print("  {:.1f} x KokkosKernels", *result.kokkoskernels_seconds / result.seconds);
   if (job.operation == "filter") fmt::print("  {} taps, {}/{}:", job.taps, job.up, job.down);

@@ -78,6 +78,14 @@ class Builder {
     items = ceil_div(items, 4);
   }
 
+  /// A product whose three matrices take as much as those of a square one.
+  void oblong(Index rows, Index inner, Index columns) {
+    Case& job = add("matmul", {rows, inner}, type_);
+    job.shape[0] =
+        ceil_div(3 * options_.bytes, 4 * (rows * inner + inner * columns + rows * columns) * type_.bytes());
+    job.columns = columns;
+  }
+
   /// At a sixteenth of the suite's bytes, since these take many steps for each.
   void decompositions(const std::string& operation, Index rows, Index columns) {
     Index& items = add(operation, {rows, columns}, type_).shape[0];
@@ -150,5 +158,30 @@ class Builder {
   std::mt19937_64 random_;
   std::vector<Case>& cases_;
 };
+
+struct Suite {
+  std::string name;
+  std::vector<Type> types;
+  std::function<void(Builder&)> build;
+};
+
+inline constexpr Type real_single{false, false};
+inline constexpr Type real_double{true, false};
+inline constexpr Type complex_single{false, true};
+inline constexpr Type complex_double{true, true};
+
+inline void powers_of_two(Index least, Index most, const std::function<void(Index)>& add) {
+  for (Index n = least; n <= most; n *= 2) add(n);
+}
+
+[[nodiscard]] inline std::vector<Suite> joined(std::initializer_list<std::vector<Suite>> groups) {
+  std::vector<Suite> all;
+  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+/// Transforms, spectra and filters; products, factors and decompositions.
+[[nodiscard]] std::vector<Suite> signal_suites();
+[[nodiscard]] std::vector<Suite> algebra_suites();
 
 }  // namespace crunch::bench

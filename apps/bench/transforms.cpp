@@ -89,12 +89,14 @@ Result run(Case job) {
   const Shape lengths = fft_lengths(job.shape, options);
 
   std::vector<PeerCall> calls;
+  std::optional<PeerCall> second_call;
   if (has_peer(job)) {
     const Index outer = element_count({job.shape.begin(), job.shape.begin() + options.axes.front()});
     const Index inner = element_count({job.shape.begin() + options.axes.back() + 1, job.shape.end()});
     const PeerTransform transform{options.transform, job.type.is_double, outer, lengths, inner,
                                   in.data(),         theirs.data()};
     calls.push_back(peer_transform(transform));
+    if (job.has_vkfft) second_call = second_peer_transform(transform);
     if (outer > 1 && inner > 1 && lengths.size() == 1 && job.type == out_type)
       calls.push_back(between_transposes(transform, job.type));
   }
@@ -107,8 +109,12 @@ Result run(Case job) {
   result.seconds = seconds_of([&] { (*fft)(space, in.as_planes<R>().as_const(), ours.as_planes<R>()); });
   result.copy_seconds = copy_seconds(in.bytes() + ours.bytes());
   if (has_options(options)) result.plain_seconds = plain_seconds<R>(job);
-  if (!calls.empty())
-    result.peer = best_peer(calls, ours, theirs, fft_scale(options, element_count(lengths)));
+  const double scale = fft_scale(options, element_count(lengths));
+  if (!calls.empty()) result.peer = best_peer(calls, ours, theirs, scale);
+  if (second_call) {
+    theirs.randomise();
+    result.second_peer = best_peer({*second_call}, ours, theirs, scale);
+  }
   return result;
 }
 
