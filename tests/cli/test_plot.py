@@ -16,10 +16,10 @@ matplotlib = pytest.importorskip("matplotlib")
 PLOT = runpy.run_path(str(ROOT / "scripts" / "plot"))
 
 
-def draw(command, slice_text="", in_decibels=None):
+def draw(command, slice_text="", **style):
     run(f"{command} -o out.h5 --force")
     with h5py.File("out.h5") as file:
-        return PLOT["draw"](PLOT["Result"](file, "/result", slice_text), in_decibels).axes
+        return PLOT["draw"](PLOT["Result"](file, "/result", slice_text), PLOT["Style"](**style)).axes
 
 
 def cells(plot):
@@ -39,7 +39,7 @@ def test_a_psd_is_lines_in_decibels_over_rising_frequencies():
 
 def test_a_long_spectrogram_is_averaged_down_with_time_across():
     save("in.h5", noise((2, 16 * 2400), "f4"))
-    plot, bar = draw("spectrogram in.h5 --segment 16 --overlap 0", "1", in_decibels=False)
+    plot, bar = draw("spectrogram in.h5 --segment 16 --overlap 0", "1", decibels=False)
     assert (plot.get_xlabel(), plot.get_ylabel(), bar.get_ylabel()) == ("time", "frequency", "power")
     assert plot.get_xlim() == (0, 16 * 2400)
     np.testing.assert_allclose(cells(plot), load()[1].reshape(1200, 2, 9).mean(1).T, rtol=1e-6)
@@ -77,6 +77,67 @@ def test_ragged_items_are_a_line_each():
     save("in.h5", lists, "lists")
     for words in ["in.h5:/x --offsets in.h5:/offsets", "in.h5:/lists"]:
         assert [len(line.get_xdata()) for line in draw(f"fft {words}")[0].lines] == [10, 0, 20]
+
+
+def save_map(latitudes):
+    with h5py.File("in.h5", "w") as file:
+        file["x"] = np.add.outer(np.zeros(12), latitudes)
+        file["x"].attrs.update(long_name="warmth", units="K")
+        for axis, (name, values) in enumerate({"lon": np.arange(12.0), "lat": latitudes}.items()):
+            file[name] = values
+            file[name].make_scale(name)
+            file["x"].dims[axis].attach_scale(file[name])
+        file["lat"].attrs["units"] = "degrees_north"
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_north_is_up_however_a_map_is_stored(step):
+    save_map(np.arange(0.0, 90, 10)[::step])
+    stored, bar = PLOT["draw_address"]("in.h5:/x", PLOT["Style"]()).axes
+    for plot in stored, draw("eval x x=in.h5:/x")[0]:
+        assert (plot.get_xlabel(), plot.get_ylabel(), plot.get_ylim()) == (
+            "lon",
+            "lat (degrees_north)",
+            (-5, 85),
+        )
+        assert cells(plot)[:, 0].tolist() == list(range(0, 90, 10))
+    assert bar.get_ylabel() == "warmth (K)"
+
+
+@pytest.mark.parametrize(
+    "command", ["rfft", "fft", "fft --shift", "rfft --length 128", "fft --axes=-1 --keep power"]
+)
+def test_a_transform_has_a_frequency_axis(command):
+    save("in.h5", 2 + np.cos(np.pi / 4 * np.arange(64)))
+    (plot,) = draw(f"{command} in.h5", decibels=False)
+    x, y = plot.lines[0].get_data()
+    assert plot.get_xlabel() == "frequency (cycles per sample)"
+    assert (x[y.argmax()], x[x > 0.1][y[x > 0.1].argmax()]) == (0, 0.125)
+
+
+def test_a_transform_of_two_axes_has_zero_in_the_middle():
+    save("in.h5", np.ones((2, 10, 12)))
+    plot, _ = draw("fft in.h5 --axes -2,-1", decibels=False)
+    assert (np.argwhere(cells(plot)).tolist(), plot.yaxis_inverted()) == ([[5, 6]], False)
+
+
+def test_a_spectrum_of_a_wide_range_has_no_floor():
+    save("in.h5", np.fft.irfft(np.logspace(0, -9, 257)))
+    (plot,) = draw("rfft in.h5")
+    np.testing.assert_allclose(plot.lines[0].get_ydata(), np.linspace(0, -180, 257), atol=1e-4)
+    assert plot.get_ylim()[0] < -180
+
+
+def test_phase_logarithms_and_limits(plot_main):
+    save("in.h5", np.eye(16)[1])
+    (plot,) = draw("rfft in.h5", phase=True, log="x", xlim=(0.1, None), ylim=(-4, 1))
+    np.testing.assert_allclose(plot.lines[0].get_ydata()[:8], -np.pi / 8 * np.arange(8), atol=1e-12)
+    assert (plot.get_xscale(), plot.get_xlim()[0], plot.get_ylim()) == ("log", 0.1, (-4, 1))
+    save("in.h5", noise(2000, "f4"), "long")
+    plot, _ = draw("spectrogram in.h5:/long --segment 64", log="y", clim=(-20, 0))
+    assert (plot.get_ylim()[0], plot.collections[0].get_clim()) == (1 / 128, (-20, 0))
+    plot_main("out.h5", "--clim", "-20,", "-o", "out.png")
+    assert Path("out.png").exists()
 
 
 @pytest.fixture
@@ -124,7 +185,7 @@ def test_names_of_files_datasets_and_axes_stay_text(name, shown):
         (f"{name}:/{name}[1]", x[1]),
         (f"{name}:/{name}", x[0]),
     ]:
-        figure = PLOT["draw_address"](address, None)
+        figure = PLOT["draw_address"](address, PLOT["Style"]())
         np.testing.assert_array_equal(figure.axes[0].lines[0].get_ydata(), first)
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig("out.svg")
@@ -145,5 +206,5 @@ def test_a_dimension_without_values_is_drawn_by_index():
             scale.make_scale("This is a netCDF dimension but not a netCDF variable.        20")
             file["x"].dims[axis].attach_scale(scale)
             file["x"].dims[axis].label = name
-    (plot,) = PLOT["draw_address"]("in.h5:/x", None).axes
+    (plot,) = PLOT["draw_address"]("in.h5:/x", PLOT["Style"]()).axes
     assert (plot.get_xlabel(), plot.lines[0].get_xdata().tolist()) == ("sample", list(range(20)))
