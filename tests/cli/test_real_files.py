@@ -9,7 +9,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
-from program import assert_close, compute, load, refused, report, run, wide
+from program import ROOT, assert_close, compute, load, refused, report, run, wide
 from programs import CLIMATE, by_python
 from spectra import assert_agrees, by_scipy
 
@@ -196,22 +196,13 @@ def test_a_climate_file_keeps_its_variables_when_a_spectrum_is_appended():
         assert all(new[name].dimensions == old[name].dimensions for name in old.variables)
 
 
-MATCHED_FILTER = """
-fs, n = 4096, len(x)
-f, p = welch(x, fs, window=("tukey", 0.25), nperseg=4 * fs, average="median")
-p = interp(abs(fftfreq(n, 1 / fs)), f, p)
-taper = get_window(("tukey", 0.125), n)
-T = fft((t[0] + 1j * t[1]) * taper)
-snr = 2 * abs(ifft(fft(x * taper) * conj(T) / p)) / sqrt(sum(abs(T) ** 2 / p) * fs / n)
-peak, when = max(snr), (argmax(snr) / fs + 16) % 32
-"""
+MATCHED_FILTER = ROOT / "examples" / "programs" / "matched_filter.py"
 
 
 @gpu
 def test_a_matched_filter_finds_gw150914():
-    Path("match.py").write_text(MATCHED_FILTER)
     inputs = f"x={FOLDER}/ligo-hanford.h5:/strain/Strain t={FOLDER}/ligo-template.h5:/template"
-    run(f"eval -f match.py {inputs} --precision double --verify -o out.h5")
+    run(f"eval -f {MATCHED_FILTER} {inputs} --precision double --verify -o out.h5")
     assert (round(load(name="peak"), 1), round(load(name="when"), 2)) == (18.8, 16.44)
     arrays = {"x": values("ligo-hanford.h5:/strain/Strain"), "t": values("ligo-template.h5:/template")}
-    assert load(name="peak") == pytest.approx(by_python(MATCHED_FILTER, arrays)["peak"], rel=1e-9)
+    assert load(name="peak") == pytest.approx(by_python(MATCHED_FILTER.read_text(), arrays)["peak"], rel=1e-9)
