@@ -269,11 +269,15 @@ TEST_CASE_TEMPLATE("small systems share a team, and a failed one spoils no other
   }
 }
 
-TEST_CASE_TEMPLATE("a small system with one right-hand side is solved in registers", T, f32, f64, c64, c128) {
+TEST_CASE_TEMPLATE("a matrix with a row for each lane of a warp is factored in registers", T, f32, f64, c64,
+                   c128) {
   Random random(10);
-  for (const Index n : {3, 8, 15, 21, 32}) {
-    CHECK(Solve<T>({.n = n}, machines().back()).describe().find("registers") != std::string::npos);
-    check_solve<T>(random, 11, {.n = n});
+  for (const Index n : {2, 3, 7, 10, 15, 17, 24, 32}) {
+    const Index columns = n % 2 == 0 ? 4 : 1;
+    CHECK(launches_kernel("crunch::cholesky::in_registers", [&] { check_cholesky<T>(random, 13, n); }));
+    for (const Assume assume : {Assume::general, Assume::positive})
+      CHECK(launches_kernel("crunch::solve::in_registers",
+                            [&] { check_solve<T>(random, 13, {n, columns, assume}); }));
   }
 }
 
@@ -315,8 +319,9 @@ TEST_CASE_TEMPLATE("a matrix has the same bits in scratch, in panels and in memo
                    c128) {
   Random random(9);
   constexpr Index n = sizeof(T) == 16 ? 63 : 83;
-  const auto with_rows = [](Index rows) {
-    return Machine{.scratch_bytes = 2048 + rows * n * Index{sizeof(T)}};
+  const auto with_rows = [&](Index rows) {
+    const Index bytes = 2048 + rows * n * Index{sizeof(T)};
+    return Machine{.scratch_bytes = std::min(bytes, Machine{}.scratch_bytes), .large_scratch_bytes = bytes};
   };
   const std::vector<Machine> all{with_rows(n + 3), with_rows(22), with_rows(10)};
   const auto is_in = [&](int machine, const char* place) {

@@ -16,10 +16,9 @@ struct BluesteinPlan {
   static constexpr int lanes = Forward::lanes;
   static constexpr int scratch_bytes = std::max(Forward::scratch_bytes, Backward::scratch_bytes);
 
-  /// A lane holds two sets of points.
-  static constexpr int registers = sizeof(R) == 8
-                                       ? (Forward::shape.held > 8 ? 168 : 128)
-                                       : (Forward::shape.held > 12 || Forward::shape.held <= 8 ? 128 : 96);
+  /// A lane holds two sets of points. Where lanes sit out some passes, it pays to fit more teams instead.
+  static constexpr int registers =
+      sizeof(R) == 8 ? (Forward::shape.held > 8 ? 168 : 128) : (H % 3 == 0 || H % 5 == 0 ? 80 : 128);
 
   Forward forward;
   Backward backward;

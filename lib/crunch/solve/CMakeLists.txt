@@ -1,4 +1,4 @@
-add_library(crunch_solve STATIC cholesky.cpp factor_plan.cpp qr.cpp qr_plan.cpp)
+add_library(crunch_solve STATIC cholesky.cpp factor_plan.cpp qr.cpp qr_plan.cpp register_plan.cpp)
 crunch_add_in_parts(crunch_solve detail/qr_lanes.cpp 2)
 crunch_add_in_parts(crunch_solve solve.cpp 2)
 target_link_libraries(crunch_solve PUBLIC crunch_blas)

@@ -23,6 +23,16 @@ struct CholeskyWork {
   MatrixWalk a_walk;
   MatrixWalk l_walk;
   Batch<operand_count> batch;
+
+  /// Stores the factor whose lower triangle is `lower(i, j)`.
+  template <class Lower>
+  CRUNCH_INLINE void store(const Worker& lane, const Offsets<operand_count>& at, Outcome verdict,
+                           const Lower& lower) const {
+    const bool failed = verdict == Outcome::failed;
+    const T elsewhere = failed ? not_a_number<T>() : T{};
+    l_walk.store(lane, {plan.n, plan.n}, l + at[factor],
+                 [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : lower(i, j); });
+  }
 };
 
 template <class T, class Limits>
@@ -65,16 +75,42 @@ struct CholeskyKernel : Limits {
       });
     });
     crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      const auto own = matrix_of(crew);
-      const bool failed = verdicts[crew] == Outcome::failed;
-      const T elsewhere = failed ? not_a_number<T>() : T{};
-      all.l_walk.store(lane, {n, n}, all.l + all.batch(crews.item(crew))[factor],
-                       [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : own(i, j); });
+      all.store(lane, all.batch(crews.item(crew)), verdicts[crew], matrix_of(crew));
     });
   }
 
   [[nodiscard]] CRUNCH_INLINE Slot<Outcome> verdict_slot() const {
     return {all.plan.matrix_bytes(sizeof(T))};
+  }
+};
+
+template <class T, class Limits>
+struct CholeskyInRegisters : Limits {
+  RegisterPlan plan;
+  CholeskyWork<T> all;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    WarpCrews::run(lanes, plan.crews, all.batch.count, [&](const WarpCrews& crews) CRUNCH_INLINED {
+      const RegisterFactors<T, Assume::positive, Limits::capacity> factors(crews, plan, scratch[Slot<T>{}]);
+      const auto at = [&](int crew) CRUNCH_INLINED { return all.batch(crews.item(crew)); };
+      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+        load_matrix<true>(lane, all.a_walk, {plan.n, plan.n}, all.a + at(crew)[matrix], factors.matrix(crew));
+        await_copies();
+      });
+      team_add_ridge(crews, plan.n, all.ridge, [&](int crew) CRUNCH_INLINED { return factors.matrix(crew); });
+      CrewPrivate<Outcome> verdict;
+      factors.factor([&](int crew, const Worker& lane, Outcome found)
+                         CRUNCH_INLINED { verdict(crew, lane) = found; });
+      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+        if (lane.rank == 0) all.outcomes[at(crew)[outcome]] = verdict(crew, lane);
+        T& pivot = factors.upper(crew)(lane.rank, lane.rank);
+        pivot = scalar_cast<T>(std::sqrt(real_part(pivot)));
+      });
+      crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
+        all.store(lane, at(crew), verdict(crew, lane),
+                  [&](int i, int j) CRUNCH_INLINED { return factors.upper(crew)(j, i); });
+      });
+    });
   }
 };
 
@@ -119,7 +155,8 @@ template <class T>
 Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
     : ridge_(options.ridge),
       machine_(machine),
-      plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine.with_large_scratch())) {}
+      plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine.with_large_scratch())),
+      in_registers_(plan_registers(options.n, Assume::positive, 0, sizeof(T), machine)) {}
 
 template <class T>
 Index Cholesky<T>::bytes(Index items) const {
@@ -145,7 +182,7 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
     if (plan_.on_packs) return detail::cholesky_on_packs(space, ridge_, a, l, outcomes);
   }
   const Point<2> size{plan_.n, plan_.n};
-  const int lanes = plan_.crews.size.value();
+  const int lanes = (in_registers_ ? in_registers_->crews : plan_.crews).size.value();
   const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});
   for (const Batch<operand_count>& batch : axes.batches()) {
     const CholeskyWork<T> all{plan_,
@@ -162,7 +199,14 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
       const int bytes = plan_.matrix_bytes(sizeof(T)) + plan_.crews.count;
       launch_teams(label, space, plan_.crews.launch(batch.count, bytes, machine_), kernel);
     };
-    if (plan_.in_scratch) {
+    if (in_registers_) {
+      const RegisterPlan& plan = *in_registers_;
+      detail::with_register_limits<T>(plan, [&]<class Limits>(Limits) {
+        launch_teams("crunch::cholesky::in_registers", space,
+                     WarpCrews::launch(plan.crews, batch.count, plan.matrix_bytes(sizeof(T)), machine_),
+                     CholeskyInRegisters<T, Limits>{{}, plan, all});
+      });
+    } else if (plan_.in_scratch) {
       detail::with_scratch_limits<T>(plan_, [&]<class Limits>(Limits) {
         launch("crunch::cholesky", CholeskyKernel<T, Limits>{{}, all});
       });

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/outcome.hpp"
+#include "crunch/solve/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
 
@@ -35,12 +35,16 @@ class Cholesky {
     (*this)(space, detail::unviewed(operands)...);
   }
 
-  [[nodiscard]] std::string describe() const { return plan_.describe(); }
+  [[nodiscard]] std::string describe() const {
+    return in_registers_ ? in_registers_->describe() : plan_.describe();
+  }
 
  private:
   double ridge_;
   Machine machine_;
   FactorPlan plan_;
+  /// It takes the place of `plan_`.
+  std::optional<RegisterPlan> in_registers_;
   Buffer<T> work_;
 };
 

@@ -23,25 +23,28 @@ bool is_faster_in_panels(Index n, Assume assume, int element_bytes) {
   return n > 118 && triangle_size(n) * element_bytes > (74 << 10);
 }
 
+/// The rows of a panel dwindle, so a lane to each of the first ones would mostly idle. But where scratch
+/// holds only a few panels, their teams need those lanes to keep a multiprocessor busy.
+Index panel_lanes(Index n, Assume assume, int element_bytes) {
+  const bool is_one_each = assume == Assume::positive && (element_bytes != 8 || n > 176);
+  return std::min<Index>(round_up(is_one_each ? n : ceil_div(n, 2), warp_lanes), Crews::max_lanes);
+}
+
 }  // namespace
 
 FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes, const Machine& machine) {
   // The pivot search needs a little scratch of its own.
   constexpr Index reserved_bytes = 2048;
   constexpr Index largest_unblocked = 32;
-  const bool in_registers =
-      !machine.vectorised && assume == Assume::general && columns == 1 && n > 2 && n <= warp_lanes;
-  // An odd number of elements or of packets puts neighbouring rows into different banks.
-  const Index unit = in_registers ? 16 / element_bytes : 1;
-  const Index row_pitch = (ceil_div(n + columns, unit) | 1) * unit;
-  const Index elements = assume == Assume::general ? n * row_pitch : (triangle_size(n) + n * columns) | 1;
+  // An odd pitch puts neighbouring rows into different banks.
+  const Index elements =
+      assume == Assume::general ? n * ((n + columns) | 1) : (triangle_size(n) + n * columns) | 1;
   const auto fits = [&](Index count) {
     return count * element_bytes + reserved_bytes <= machine.scratch_bytes;
   };
   const bool prefers_panels = !machine.vectorised && is_faster_in_panels(n, assume, element_bytes);
   if (fits(panel_elements(n, element_bytes)) && (prefers_panels || !fits(elements))) {
-    const Index lanes =
-        machine.vectorised ? 1 : std::min<Index>(round_up(ceil_div(n, 2), warp_lanes), Crews::max_lanes);
+    const Index lanes = machine.vectorised ? 1 : panel_lanes(n, assume, element_bytes);
     return {
         .n = static_cast<int>(n),
         .assume = assume,
@@ -62,16 +65,11 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
           plan_crews(lanes, in_scratch ? elements : 0, element_bytes, machine),
           large,
           in_scratch && n > 0 && machine.vectorised &&
-              2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes,
-          false,
-          in_registers && in_scratch,
-          in_scratch ? static_cast<int>(row_pitch) : 0};
+              2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes};
 }
 
 std::string FactorPlan::describe() const {
   const std::string method = assume == Assume::general ? "LU" : "Cholesky";
-  if (in_registers)
-    return method + " in scratch and registers, " + std::to_string(crews.count) + " to a team";
   if (on_packs) return method + " in scratch, in SIMD packs";
   return method +
          (in_scratch  ? " in scratch, "

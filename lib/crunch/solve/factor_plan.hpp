@@ -27,10 +27,6 @@ struct FactorPlan {
   /// A team takes one matrix, which passes through scratch by `team_factor_in_panels`. That may be large
   /// scratch.
   bool in_panels = false;
-  /// A system is solved by `team_register_lu`.
-  bool in_registers = false;
-  /// From row to row of an LU in scratch, with its right-hand sides.
-  int row_pitch = 0;
 
   /// Of scratch for the matrices of a team.
   [[nodiscard]] CRUNCH_INLINE int matrix_bytes(int element_bytes) const {

@@ -72,8 +72,8 @@ CRUNCH_INLINE auto ridge_shift(int n, double ridge, const Matrix& a) {
 }
 
 /// Adds `ridge` times the mean of the diagonal of `matrix_of(crew)` to that diagonal.
-template <class MatrixOf>
-CRUNCH_INLINE void team_add_ridge(const CrewLanes& crews, int n, double ridge, const MatrixOf& matrix_of) {
+template <class MatrixOf, class AllCrews = CrewLanes>
+CRUNCH_INLINE void team_add_ridge(const AllCrews& crews, int n, double ridge, const MatrixOf& matrix_of) {
   if (ridge == 0) return;
   crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
     if (lane.rank > 0) return;

@@ -1,6 +1,5 @@
 #include "crunch/solve/solve.hpp"
 
-#include "crunch/core/constant.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/column_kernels.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
@@ -107,12 +106,16 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
                      detail::JudgeSolution<T>{plan.n, columns, operands});
 }
 
-/// Calls `body(FactorLimits{})` with the least order that has a kernel and holds `n`.
-template <class T, class Body>
-void with_register_limits(int n, const Body& body) {
-  constexpr int step = on_gpu ? 16 : warp_lanes;
-  for_each_constant<1, warp_lanes / step + 1>([&]<int Steps>(Constant<Steps>) {
-    if (Steps == ceil_div(n, step)) body(FactorLimits<T, FactorPath::small, Steps * step>{});
+template <Assume How, class T>
+void solve_in_registers(const ExecutionSpace& space, const Machine& machine, const RegisterPlan& plan,
+                        const SolveOperands<T>& operands, const SystemAxes& axes) {
+  const int bytes = plan.matrix_bytes(sizeof(T)) + plan.crews.count;
+  detail::with_register_limits<T>(plan, [&]<class Limits>(Limits) {
+    for (const auto& batch : axes.batches()) {
+      launch_teams("crunch::solve::in_registers", space,
+                   WarpCrews::launch(plan.crews, batch.count, bytes, machine),
+                   detail::SolveInRegisters<T, How, Limits>{{}, plan, operands, batch});
+    }
   });
 }
 
@@ -132,7 +135,8 @@ Solve<T>::Solve(const SolveOptions& options, const Machine& machine)
     : options_(options),
       machine_(machine),
       fused_(plan_with_columns(options, options.columns, sizeof(T), machine)),
-      alone_(plan_with_columns(options, 1, sizeof(T), machine)) {}
+      alone_(plan_with_columns(options, 1, sizeof(T), machine)),
+      in_registers_(plan_registers(options.n, options.assume, options.columns, sizeof(T), machine)) {}
 
 template <class T>
 Index Solve<T>::stored_factors(Index items, Index matrices) const {
@@ -190,14 +194,12 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   const auto run = [&]<Assume How>(std::integral_constant<Assume, How>) {
     if (stored > 0)
       return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
-    const auto launch = [&]<class Limits>(Limits) {
+    const SystemAxes axes(systems.shape, systems.strides);
+    if (in_registers_) return solve_in_registers<How>(space, machine_, *in_registers_, operands, axes);
+    detail::with_scratch_limits<T>(plan, [&]<class Limits>(Limits) {
       launch_crews<detail::FusedSolve<T, How, Limits>>("crunch::solve", space, machine_, plan, operands,
-                                                       SystemAxes(systems.shape, systems.strides));
-    };
-    if constexpr (How == Assume::general) {
-      if (plan.in_registers) return with_register_limits<T>(plan.n, launch);
-    }
-    detail::with_scratch_limits<T>(plan, launch);
+                                                       axes);
+    });
   };
   if (options_.assume == Assume::general) {
     run(std::integral_constant<Assume, Assume::general>{});

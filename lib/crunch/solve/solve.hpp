@@ -1,8 +1,8 @@
 #pragma once
 
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/outcome.hpp"
+#include "crunch/solve/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
 
@@ -40,7 +40,9 @@ class Solve {
     (*this)(space, detail::unviewed(operands)...);
   }
 
-  [[nodiscard]] std::string describe() const { return (fused_.in_scratch ? fused_ : alone_).describe(); }
+  [[nodiscard]] std::string describe() const {
+    return in_registers_ ? in_registers_->describe() : (fused_.in_scratch ? fused_ : alone_).describe();
+  }
 
  private:
   [[nodiscard]] Index stored_factors(Index items, Index matrices) const;
@@ -52,6 +54,8 @@ class Solve {
   /// With the right-hand sides in the same kernel, and without.
   FactorPlan fused_;
   FactorPlan alone_;
+  /// It takes the place of `fused_`, and has crews of the same size.
+  std::optional<RegisterPlan> in_registers_;
   Buffer<T> factors_;
   Buffer<T> work_;
   Buffer<Outcome> factor_outcomes_;

@@ -4,6 +4,7 @@ foreach(lane_kernels detail/by_chirp.cpp detail/in_registers.cpp detail/in_scrat
   crunch_add_in_parts(crunch_spectral ${lane_kernels} 2)
   crunch_compact_on_cpu(${lane_kernels})
 endforeach()
+target_include_directories(crunch_spectral PRIVATE ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(crunch_spectral PUBLIC crunch_fft crunch_blas)
 
 if(NOT Kokkos_ENABLE_CUDA)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
+#include "crunch/solve/team_in_registers.hpp"
 
 namespace crunch::detail {
 
@@ -10,14 +10,12 @@ namespace crunch::detail {
 enum class FactorPath { small, large, memory };
 
 /// What `launch_teams` must know of a kernel that factors matrices of `T`.
-/// `Order` is that of `team_register_lu`, or zero.
-template <class T, FactorPath Path, int Order = 0>
+template <class T, FactorPath Path>
 struct FactorLimits {
-  static constexpr int order = Order;
   static constexpr bool in_scratch = Path != FactorPath::memory;
   static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
-  static constexpr int max_lanes = Order > 0 ? 128 : Crews::max_lanes;
+  static constexpr int max_lanes = Crews::max_lanes;
 
   template <class MatrixOf>
   CRUNCH_INLINE static void cholesky(const CrewLanes& crews, const FactorPlan& plan,
@@ -37,6 +35,25 @@ struct PanelLimits {
   static constexpr int max_lanes = Crews::max_lanes;
   static constexpr int registers = sizeof(T) == 4 ? 64 : sizeof(T) == 8 ? 102 : 128;
 };
+
+/// The same for a kernel with RegisterFactors.
+template <class T, int Capacity>
+struct RegisterLimits {
+  static constexpr int capacity = Capacity;
+  static constexpr int max_lanes = WarpCrews::max_lanes;
+  static constexpr int registers = (Capacity + 8) * int{sizeof(T)} / 4 + (sizeof(Real<T>) == 8 ? 32 : 24);
+};
+
+/// Calls `body(RegisterLimits{})` with the least capacity that has a kernel and holds the plan's rows.
+template <class T, class Body>
+void with_register_limits(const RegisterPlan& plan, const Body& body) {
+  if constexpr (on_gpu) {
+    if (plan.length <= 8) return body(RegisterLimits<T, 8>{});
+    if (plan.length <= 16) return body(RegisterLimits<T, 16>{});
+    if (plan.length <= 24) return body(RegisterLimits<T, 24>{});
+  }
+  body(RegisterLimits<T, RegisterPlan::max_length>{});
+}
 
 /// Calls `body(FactorLimits{})` for a plan in scratch.
 template <class T, class Body>

@@ -6,7 +6,6 @@
 #include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/detail/systems.hpp"
 #include "crunch/solve/team_panels.hpp"
-#include "crunch/solve/team_register_lu.hpp"
 
 namespace crunch::detail {
 
@@ -16,7 +15,6 @@ struct CrewKernel : Limits {
   static constexpr bool positive = How == Assume::positive;
   static constexpr int registers = [] {
     constexpr bool is_wide = sizeof(T) == 16;
-    if (Limits::order > 0) return Limits::order * int{sizeof(T)} / 4 + (is_wide ? 56 : 40);
     if (!Limits::in_scratch) return is_wide ? 128 : 80;
     if (is_wide) return positive && Limits::large_scratch ? 128 : 80;
     return sizeof(T) == 4 && Limits::is_small ? 40 : 64;
@@ -42,7 +40,7 @@ struct CrewKernel : Limits {
     if constexpr (positive) {
       return Packed<T>{data};
     } else {
-      return ByRows<T>{data, plan.row_pitch};
+      return ByRows<T>{data, (plan.n + plan.columns) | 1};
     }
   }
 
@@ -51,11 +49,7 @@ struct CrewKernel : Limits {
                         Scratch scratch) const {
     const auto bids_of = [&](int crew, const Worker& lane)
                              CRUNCH_INLINED { return bids(scratch, crew, lane); };
-    if constexpr (Limits::order > 0) {
-      team_register_lu<Limits::order>(crews, plan.n, matrix_of, bids_of);
-    } else {
-      team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
-    }
+    team_lu<Limits::is_small || sizeof(T) == 16 ? 4 : 8>(crews, columns, matrix_of, bids_of);
   }
 
   /// Loads A, lets `load_more(crew, lane)` fill the `columns` beside it, factors it and inverts the pivots.
@@ -87,6 +81,57 @@ struct CrewKernel : Limits {
   }
 };
 
+/// Judges and stores the X that each crew has in `unknowns_of(crew)`. `verdicts` are those of the factors.
+template <class T, class AllCrews, class At, class UnknownsOf>
+CRUNCH_INLINE void finish_solutions(const AllCrews& crews, const Point<2>& size, const SolveOperands<T>& data,
+                                    const At& at, const UnknownsOf& unknowns_of, Outcome* verdicts) {
+  crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+    if (lane.rank > 0) return;
+    const auto first_unknown = [&](Index j)
+                                   CRUNCH_INLINED { return unknowns_of(crew)(0, static_cast<int>(j)); };
+    verdicts[crew] = data.outcomes[at(crew)[System::outcome]] = judge_solution(
+        verdicts[crew], size[0], size[1], first_unknown, data.b + at(crew)[System::b], data.b_walk);
+  });
+  crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
+    const auto x = unknowns_of(crew);
+    const Outcome outcome = verdicts[crew];
+    data.x_walk.store(lane, size, data.x + at(crew)[System::x], [&](int i, int j) CRUNCH_INLINED {
+      return is_void(outcome, x(0, j)) ? not_a_number<T>() : x(i, j);
+    });
+  });
+}
+
+template <class T, Assume How, class Limits>
+struct SolveInRegisters : Limits {
+  RegisterPlan plan;
+  SolveOperands<T> operands;
+  Batch<System::operand_count> batch;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    WarpCrews::run(lanes, plan.crews, batch.count, [&](const WarpCrews& crews) CRUNCH_INLINED {
+      const RegisterFactors<T, How, Limits::capacity> factors(crews, plan, scratch[Slot<T>{}]);
+      Outcome* const verdicts = scratch[Slot<Outcome>{plan.matrix_bytes(sizeof(T))}];
+      const auto at = [&](int crew) CRUNCH_INLINED { return batch(crews.item(crew)); };
+      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+        load_matrix<How == Assume::positive>(lane, operands.a_walk, {plan.n, plan.n},
+                                             operands.a + at(crew)[System::a], factors.matrix(crew));
+        operands.b_walk.fetch(lane, {plan.n, plan.columns}, operands.b + at(crew)[System::b],
+                              factors.sides(crew));
+        await_copies();
+      });
+      team_add_ridge(crews, plan.n, operands.ridge,
+                     [&](int crew) CRUNCH_INLINED { return factors.matrix(crew); });
+      factors.factor([&](int crew, const Worker& lane, Outcome outcome) CRUNCH_INLINED {
+        if (lane.rank == 0) verdicts[crew] = outcome;
+      });
+      factors.solve();
+      finish_solutions(
+          crews, {plan.n, plan.columns}, operands, at,
+          [&](int crew) CRUNCH_INLINED { return factors.unknowns(crew); }, verdicts);
+    });
+  }
+};
+
 template <class T, Assume How, class Limits>
 struct FusedSolve : CrewKernel<T, How, Limits> {
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
@@ -112,21 +157,7 @@ struct FusedSolve : CrewKernel<T, How, Limits> {
     if constexpr (How == Assume::positive)
       team_substitute<How, Substitution::forward>(crews, n, columns, matrix_of, sides_of);
     team_substitute<How, Substitution::backward>(crews, n, columns, matrix_of, sides_of);
-    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank > 0) return;
-      const auto first_unknown = [&](Index j)
-                                     CRUNCH_INLINED { return sides_of(crew)(0, static_cast<int>(j)); };
-      Outcome& outcome = this->verdict(scratch, crew);
-      outcome = judge_solution(outcome, n, columns, first_unknown, data.b + at(crew)[System::b], data.b_walk);
-      data.outcomes[at(crew)[System::outcome]] = outcome;
-    });
-    crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      const auto x = sides_of(crew);
-      const Outcome outcome = this->verdict(scratch, crew);
-      data.x_walk.store(lane, {n, columns}, data.x + at(crew)[System::x], [&](int i, int j) CRUNCH_INLINED {
-        return is_void(outcome, x(0, j)) ? not_a_number<T>() : x(i, j);
-      });
-    });
+    finish_solutions(crews, {n, columns}, data, at, sides_of, &this->verdict(scratch, 0));
   }
 };
 

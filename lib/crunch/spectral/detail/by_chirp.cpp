@@ -4,6 +4,7 @@
 // two bins shows.
 
 #include "crunch/core/error.hpp"
+#include "crunch/fft/lengths.hpp"
 #include "crunch/fft/plan.hpp"
 #include "crunch/fft/team_bluestein.hpp"
 #include "crunch/spectral/detail/line_chains.hpp"
@@ -15,15 +16,8 @@
 namespace crunch::detail {
 namespace {
 
-/// What a segment is padded to. A LineReduction needs a power of two of lanes, and longer plans leave them no
-/// registers for the sums. A CPU runs these kernels only in the tests.
-constexpr auto chirp_lengths = [] {
-  if constexpr (on_gpu) {
-    return std::array{128, 256, 512, 1024, 1280, 1536, 2048, 2560, 3072, 4096};
-  } else {
-    return std::array{256, 1280};
-  }
-}();
+/// Longer plans leave a lane no registers for the sums.
+constexpr int longest_chirp = 4096;
 
 template <class R, int H, Walk W, class Sink>
 struct ChirpKernel {
@@ -33,10 +27,7 @@ struct ChirpKernel {
   using Sums = LineReduction<Complex<R>, typename Plan::Forward, Plan::scratch_bytes>;
   static constexpr int max_lanes = Plan::lanes;
   static constexpr bool sums_power = std::is_same_v<Sink, PowerSink<R>>;
-  /// Where lanes sit out some passes, it pays to fit more teams.
-  static constexpr int registers = sums_power                             ? (sizeof(R) == 8 ? 168 : 128)
-                                   : sizeof(R) == 4 && (H & (H - 1)) != 0 ? 80
-                                                                          : Plan::registers;
+  static constexpr int registers = sums_power ? (sizeof(R) == 8 ? 168 : 128) : Plan::registers;
 
   Plan plan;
   Segmenting<R> segmenting;
@@ -193,9 +184,13 @@ class ByChirp final : public SegmentTransform<T> {
 template <class T>
 SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options, const Machine& machine) {
   SegmentTransformPointer<T> transform;
-  for_each_constant<0, chirp_lengths.size()>([&]<int I>(Constant<I>) {
-    if (!transform && options.length <= chirp_lengths[I])
-      transform = std::make_unique<ByChirp<T, chirp_lengths[I]>>(options, machine);
+  for_each_constant<0, bluestein_lengths.size()>([&]<int I>(Constant<I>) {
+    constexpr int padded = bluestein_lengths[I];
+    if constexpr (padded <= longest_chirp) {
+      if (!transform && options.length <= padded) {
+        transform = std::make_unique<ByChirp<T, padded>>(options, machine);
+      }
+    }
   });
   return transform;
 }
