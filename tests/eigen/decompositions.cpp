@@ -224,6 +224,24 @@ TEST_CASE("a large crew applies one sweep while it runs the next") {
   check_decomposition<c64>(random, true, {kinds, 66, 66}, "overlapped", all);
 }
 
+TEST_CASE("the vectors of Wilkinson's matrix keep their length through its many equal rotations") {
+  constexpr Index n = 200;
+  Random random(11);
+  Matrices<f32> a({1, n, n}, {}, &random);
+  HostMatrix wilkinson = a.item(0);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = 0; i < n; ++i)
+      wilkinson.values[i + j * n] =
+          scalar_cast<c128>(i == j ? std::abs(i - n / 2) : Index{std::abs(i - j) == 1});
+  }
+  a.set(0, wilkinson);
+  for (const bool is_hermitian : {true, false}) {
+    Spectra<f32> found(random, 1, n, n);
+    found.compute(is_hermitian, Machine{}, a, 0, 1);
+    CHECK(skew(found.left.item(0)) < 1.2 * n * epsilon<f32>);
+  }
+}
+
 TEST_CASE_TEMPLATE("svd holds for awkward matrices, tall or wide", T, f32, f64, c64, c128) {
   Random random(2);
   for (const Shape& shape :

@@ -102,6 +102,23 @@ struct Rotations {
   }
 };
 
+/// Gives the `n` columns of `a` unit length again after the last sweep. A regular
+/// matrix meets the same rotation hundreds of times, and always rounds it the same way.
+template <class Crew, class T>
+CRUNCH_INLINE void restore_lengths(const Crew& crew, const Columns<T>& a, int n) {
+  using R = Real<T>;
+  constexpr int harmless_order = 32;
+  if (n <= harmless_order) return;
+  crew.for_each_group(a.width, 0, n, [&](const auto& group, int j) CRUNCH_INLINED {
+    const R square = group.template reduce<R>(
+        0, a.rows, [&](int i, const R& sum) CRUNCH_INLINED { return add_square(a[j][i], sum); });
+    const R correction = (R(1) - square) * R(0.5);
+    group.fill(a[j], 0, a.rows,
+               [&](int i) CRUNCH_INLINED { return add_scaled(a[j][i], correction, a[j][i]); });
+  });
+  crew.barrier();
+}
+
 /// How far the iteration on one normalised matrix has come.
 ///
 /// An element beside the diagonal is negligible next to its two neighbours on it, which keeps the small

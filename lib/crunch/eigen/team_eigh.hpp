@@ -61,7 +61,9 @@ struct HermitianQr {
     tridiagonalise(crew, a, t, spare, a[-1]);
     a.data = a[-1];
     if (plan.has_vectors) multiply_reflectors(crew, a, 1, t.n, spare);
-    return iterate(crew, plan, a, t, reinterpret_cast<R*>(spare));
+    const Truth<T> has_converged = iterate(crew, plan, a, t, reinterpret_cast<R*>(spare));
+    if (plan.has_vectors) restore_lengths(crew, a, t.n);
+    return has_converged;
   }
 
  private:

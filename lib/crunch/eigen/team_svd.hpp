@@ -117,7 +117,7 @@ struct GolubKahan {
       Block<R> block = convergence.next(crew);
       const Truth<R> is_singular = has_zero(crew, b, block, convergence.floor());
       crew.barrier();
-      if (!crew.any(any_of(block.exists()))) return convergence.has_converged();
+      if (!crew.any(any_of(block.exists()))) break;
       if (any_of(is_singular)) {
         // The other matrices of a pack wait, which changes nothing of theirs.
         block = block.only_if(is_singular);
@@ -131,6 +131,11 @@ struct GolubKahan {
       rotations.left.apply(crew, block, a);
       rotations.right.apply(crew, block, v);
     }
+    if (plan.has_vectors) {
+      restore_lengths(crew, a, n);
+      restore_lengths(crew, v, n);
+    }
+    return convergence.has_converged();
   }
 };
 
