@@ -1,11 +1,10 @@
 if(Kokkos_ENABLE_CUDA)
   set(fixed_lengths 8 16 32 64 128 256 512 1024 2048 4096 8192 320 640)
-  # Between the powers of two come cubes, whose three passes keep all lanes busy.
-  set(bluestein_lengths 128 256 512 1024 1331 1728 2048 2744 3375 4096 6144 8192)
+  set(bluestein_lengths 128 256 512 1024 1280 1536 2048 2560 3072 4096 6144 8192)
 else()
   # A CPU runs these kernels only in the tests, so a few lengths of each kind are enough.
   set(fixed_lengths 8 32 64 128 320 4096)
-  set(bluestein_lengths 256 1331)
+  set(bluestein_lengths 256 1280)
 endif()
 set(CRUNCH_FFT_LENGTHS "" CACHE STRING
     "More lengths with a compile-time GPU plan: composite, up to 8192, with prime factors up to 31")

@@ -121,12 +121,10 @@ class Planner {
     }
     if (!padded.possible()) return {};
     const Index h = padded.plan.length;
-    // Powers of two have the cheapest butterflies, and the longest lines in double fill a multiprocessor's
-    // registers with one team.
+    // Lanes sit out some passes unless h is a power of two, and the longest lines in double fill a
+    // multiprocessor's registers with one team.
     const double cost = 0.4 + 0.55 * padded.plan.radices.count +
-                        (std::has_single_bit(std::uint64_t(h)) ? 0
-                         : machine_.vectorised                 ? 0.5
-                                                               : 0.2) +
+                        (std::has_single_bit(std::uint64_t(h)) ? 0 : 0.5) +
                         (is_double() && h > 2048 ? 0.6 : 0);
     return {{FftMethod::bluestein, length, {}, {padded.plan}},
             cost * static_cast<double>(h) / static_cast<double>(length)};
@@ -139,6 +137,10 @@ class Planner {
   [[nodiscard]] Priced strided(Priced pass) const {
     const double fraction = static_cast<double>(pass.plan.length) / max_column_length;
     pass.cost += 0.1 + 0.4 * fraction * fraction * (pass.plan.method == FftMethod::fixed ? 1 : 3);
+    // Two passes of the largest butterfly in double leave a lane no registers to load ahead.
+    if (is_double() && pass.plan.method == FftMethod::fixed &&
+        pass.plan.length == max_butterfly * max_butterfly)
+      pass.cost += 0.15;
     return pass;
   }
 

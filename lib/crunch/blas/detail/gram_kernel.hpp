@@ -46,7 +46,6 @@ template <class T, class Micro>
 struct Kernel {
   static constexpr int max_lanes = max_team_lanes;
   static constexpr int registers = Micro::registers;
-  static constexpr bool large_scratch = true;
 
   GramPlan plan;
   Operands<T> operands;

@@ -106,12 +106,13 @@ class PlaneLayout {
     PlanePass& pass = add_pass(plan, request_.second, number, done, left);
     pass.leg_step = left * pitch_;
     pass.butterflies = plan.shape.planes * done * left;
-    for (std::uint16_t plane = 0; plane < plan.shape.planes; ++plane) {
+    for (int plane = 0; plane < plan.shape.planes; ++plane) {
       for (int block = 0; block < done; ++block) {
         for (int point = 0; point < left; ++point) {
           const int row = plane * height_ + block * pass.radix * left + point;
           const int bin = reversed(radices, 0, number, block);
-          plan.butterflies.push_back({row * pitch_, index_of(request_.second, number, bin, point), plane});
+          plan.butterflies.push_back({row * pitch_, index_of(request_.second, number, bin, point),
+                                      static_cast<std::uint16_t>(plane)});
         }
       }
     }
