@@ -274,10 +274,15 @@ TEST_CASE_TEMPLATE("a matrix with a row for each lane of a warp is factored in r
   Random random(10);
   for (const Index n : {2, 3, 7, 10, 15, 17, 24, 32}) {
     const Index columns = n % 2 == 0 ? 4 : 1;
-    CHECK(launches_kernel("crunch::cholesky::in_registers", [&] { check_cholesky<T>(random, 13, n); }));
-    for (const Assume assume : {Assume::general, Assume::positive})
-      CHECK(launches_kernel("crunch::solve::in_registers",
-                            [&] { check_solve<T>(random, 13, {n, columns, assume}); }));
+    const bool positive_too = sizeof(T) < 16 && n != 17;
+    const auto solves = [&](Assume assume) {
+      return launches_kernel("crunch::solve::in_registers",
+                             [&] { check_solve<T>(random, 13, {n, columns, assume}); });
+    };
+    CHECK(solves(Assume::general));
+    CHECK(solves(Assume::positive) == positive_too);
+    CHECK(launches_kernel("crunch::cholesky::in_registers", [&] { check_cholesky<T>(random, 13, n); }) ==
+          positive_too);
   }
 }
 

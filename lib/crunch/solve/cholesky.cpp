@@ -94,7 +94,7 @@ struct CholeskyInRegisters : Limits {
       const RegisterFactors<T, Assume::positive, Limits::capacity> factors(crews, plan, scratch[Slot<T>{}]);
       const auto at = [&](int crew) CRUNCH_INLINED { return all.batch(crews.item(crew)); };
       crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        load_matrix<true>(lane, all.a_walk, {plan.n, plan.n}, all.a + at(crew)[matrix], factors.matrix(crew));
+        factors.fetch(crew, lane, all.a_walk.view(all.a + at(crew)[matrix]));
         await_copies();
       });
       team_add_ridge(crews, plan.n, all.ridge, [&](int crew) CRUNCH_INLINED { return factors.matrix(crew); });
@@ -201,7 +201,7 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
     };
     if (in_registers_) {
       const RegisterPlan& plan = *in_registers_;
-      detail::with_register_limits<T>(plan, [&]<class Limits>(Limits) {
+      detail::with_register_limits<T, Assume::positive>(plan, [&]<class Limits>(Limits) {
         launch_teams("crunch::cholesky::in_registers", space,
                      WarpCrews::launch(plan.crews, batch.count, plan.matrix_bytes(sizeof(T)), machine_),
                      CholeskyInRegisters<T, Limits>{{}, plan, all});

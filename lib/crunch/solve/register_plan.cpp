@@ -7,6 +7,12 @@ namespace crunch {
 std::optional<RegisterPlan> plan_registers(Index n, Assume assume, Index columns, int element_bytes,
                                            const Machine& machine) {
   if (machine.vectorised || n < 1 || n > warp_lanes || columns > RegisterPlan::run) return std::nullopt;
+  // Crews in scratch fill their warps. Only a search for pivots outweighs leaving a third of the lanes idle.
+  const int per_warp = warp_lanes / static_cast<int>(n);
+  if (!suits_registers(assume, element_bytes) ||
+      (assume == Assume::positive && 3 * per_warp * n < Index{2} * warp_lanes))
+    return std::nullopt;
+
   RegisterPlan plan{.n = static_cast<int>(n), .assume = assume, .columns = static_cast<int>(columns)};
   plan.length = plan.n + (assume == Assume::general ? plan.columns : 0);
 
@@ -19,7 +25,6 @@ std::optional<RegisterPlan> plan_registers(Index n, Assume assume, Index columns
   const int pitch = odd_packets(plan.n * plan.loaded_pitch + sides);
 
   // After the matrices comes an outcome for each.
-  const int per_warp = warp_lanes / plan.n;
   const Index warps = std::min<Index>(machine.scratch_bytes / (per_warp * (pitch * element_bytes + 1)),
                                       WarpCrews::max_lanes / warp_lanes);
   if (warps == 0) return std::nullopt;

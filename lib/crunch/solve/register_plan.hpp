@@ -28,7 +28,13 @@ struct RegisterPlan {
   [[nodiscard]] std::string describe() const;
 };
 
-/// Empty for a CPU, a matrix of more rows than a warp has lanes, or more than four right-hand sides.
+/// Without a search for pivots, registers gain less than they cost in double complex.
+[[nodiscard]] constexpr bool suits_registers(Assume assume, int element_bytes) {
+  return assume == Assume::general || element_bytes < 16;
+}
+
+/// Empty for a CPU, a matrix of more rows than a warp has lanes, more than four right-hand sides, and
+/// wherever scratch alone is faster.
 [[nodiscard]] std::optional<RegisterPlan> plan_registers(Index n, Assume assume, Index columns,
                                                          int element_bytes, const Machine& machine);
 

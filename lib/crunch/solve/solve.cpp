@@ -110,7 +110,7 @@ template <Assume How, class T>
 void solve_in_registers(const ExecutionSpace& space, const Machine& machine, const RegisterPlan& plan,
                         const SolveOperands<T>& operands, const SystemAxes& axes) {
   const int bytes = plan.matrix_bytes(sizeof(T)) + plan.crews.count;
-  detail::with_register_limits<T>(plan, [&]<class Limits>(Limits) {
+  detail::with_register_limits<T, How>(plan, [&]<class Limits>(Limits) {
     for (const auto& batch : axes.batches()) {
       launch_teams("crunch::solve::in_registers", space,
                    WarpCrews::launch(plan.crews, batch.count, bytes, machine),

@@ -88,6 +88,21 @@ class RegisterFactors {
     return {&matrix(crew)(0, plan_.n), plan_.loaded_pitch};
   }
 
+  /// Starts copying the lane's part of A to `matrix(crew)`: a column, or a row if those lie side by side. See
+  /// `await_copies`.
+  CRUNCH_INLINE void fetch(int crew, const Worker& lane, const StridedView<const T, 2>& a) const {
+    const auto [row_step, column_step] = a.layout.strides;
+    const bool takes_row = row_step == 1;
+    const T* from = a.data + lane.rank * (takes_row ? row_step : column_step);
+    T* to = corner(crew) + lane.rank * (takes_row ? plan_.loaded_pitch : 1);
+    CRUNCH_UNROLL_BY(4)
+    for (int k = 0; k < plan_.n; ++k) {
+      if (!positive || (takes_row ? k <= lane.rank : k >= lane.rank)) copy_async(to, from);
+      from += takes_row ? column_step : row_step;
+      to += takes_row ? 1 : plan_.loaded_pitch;
+    }
+  }
+
   /// After `factor`: U, or the transpose of L with the pivots on its diagonal.
   [[nodiscard]] CRUNCH_INLINE FromDiagonal<T> upper(int crew) const {
     return {corner(crew), plan_.factor_pitch};

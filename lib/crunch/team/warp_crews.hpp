@@ -12,7 +12,7 @@ namespace crunch {
 /// As CrewLanes, for crews of any size up to a warp. A warp holds as many as fit, and its other lanes idle.
 class WarpCrews {
  public:
-  static constexpr int max_lanes = 128;
+  static constexpr int max_lanes = 2 * warp_lanes;
 
   /// `crews.count` must be a multiple of the number that a warp holds.
   [[nodiscard]] static Launch launch(const Crews& crews, int items, int scratch_bytes,

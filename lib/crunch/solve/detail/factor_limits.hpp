@@ -45,14 +45,16 @@ struct RegisterLimits {
 };
 
 /// Calls `body(RegisterLimits{})` with the least capacity that has a kernel and holds the plan's rows.
-template <class T, class Body>
+template <class T, Assume How, class Body>
 void with_register_limits(const RegisterPlan& plan, const Body& body) {
-  if constexpr (on_gpu) {
-    if (plan.length <= 8) return body(RegisterLimits<T, 8>{});
-    if (plan.length <= 16) return body(RegisterLimits<T, 16>{});
-    if (plan.length <= 24) return body(RegisterLimits<T, 24>{});
+  if constexpr (suits_registers(How, sizeof(T))) {
+    if constexpr (on_gpu) {
+      if (plan.length <= 8) return body(RegisterLimits<T, 8>{});
+      if (plan.length <= 16) return body(RegisterLimits<T, 16>{});
+      if (plan.length <= 24) return body(RegisterLimits<T, 24>{});
+    }
+    body(RegisterLimits<T, RegisterPlan::max_length>{});
   }
-  body(RegisterLimits<T, RegisterPlan::max_length>{});
 }
 
 /// Calls `body(FactorLimits{})` for a plan in scratch.

@@ -113,8 +113,7 @@ struct SolveInRegisters : Limits {
       Outcome* const verdicts = scratch[Slot<Outcome>{plan.matrix_bytes(sizeof(T))}];
       const auto at = [&](int crew) CRUNCH_INLINED { return batch(crews.item(crew)); };
       crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        load_matrix<How == Assume::positive>(lane, operands.a_walk, {plan.n, plan.n},
-                                             operands.a + at(crew)[System::a], factors.matrix(crew));
+        factors.fetch(crew, lane, operands.a_walk.view(operands.a + at(crew)[System::a]));
         operands.b_walk.fetch(lane, {plan.n, plan.columns}, operands.b + at(crew)[System::b],
                               factors.sides(crew));
         await_copies();
