@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
-Inputs come from the page cache, and every side syncs its output. Each time is the best of the repeats.
+Inputs come from the page cache, and every side syncs its output. Each time is the median of the repeats.
 The job "diff" needs h5diff, "memory" and "tiny-files" GNU time, and "ranks" and "one-sum" mpirun.
 This leaves the disk out:
 
@@ -142,7 +142,7 @@ class Bench:
     def time(
         self, command: list[str], output: Path | None = None, codes: tuple[int, ...] = (0,)
     ) -> tuple[float, str]:
-        """The best time, and what that run printed."""
+        """The median time, and what that run printed."""
         runs = []
         for _ in range(self.repeats):
             if output:
@@ -153,7 +153,7 @@ class Bench:
             runs.append((time.perf_counter() - start, done.stdout))
             if done.returncode not in codes:
                 sys.exit(f"{' '.join(command)} exited with {done.returncode}")
-        return min(runs)
+        return sorted(runs)[len(runs) // 2]
 
     def command(self, *words: str) -> list[str]:
         return [self.program, *words, *self.options, "-o", str(self.ours), "--json", "--quiet"]
@@ -298,7 +298,7 @@ class Bench:
             shards = [[*command, "--threads", "1", "--shard", f"{i}/{count}"] for i in range(count)]
             runs = [[self.side_by_side(way) for way in (one_process, shards)] for _ in range(self.repeats)]
             for stage, one, threads, processes in zip(
-                ("whole", "compute"), alone, *np.min(runs, 0), strict=True
+                ("whole", "compute"), alone, *np.median(runs, 0), strict=True
             ):
                 print(
                     f"threads       {job:<5} {stage:<7} {one:6.2f} s on one; "
@@ -330,7 +330,7 @@ def main() -> None:
     parser.add_argument("--folder", default=".", help="where the files go; it needs three times the size")
     parser.add_argument("--program", type=Path, default=SCRIPTS.parent / "build" / "h5crunch")
     parser.add_argument("--jobs", default=",".join(JOBS), help=f"of {', '.join(JOBS + MORE_JOBS)}")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--options", default="", help="for h5crunch, as in --options='--threads 1'")
     cores = len(os.sched_getaffinity(0))
     parser.add_argument(
