@@ -49,7 +49,9 @@ def shell(script):
         "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}",
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        # For Open MPI 4, and for 5.
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     }
     done = subprocess.run(["bash", "-c", script], env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == 0, f"{script}: {done.stderr}"

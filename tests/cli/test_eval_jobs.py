@@ -179,9 +179,12 @@ def test_unread_names_are_written_and_can_be_appended_and_opened():
     assert list(results()) == ["b", "c", "d"]
     run(f"{command} --save a,x -o out.h5:/more --append")
     refused(f"{command} --save a -o out.h5:/more --append", "/more/a exists")
-    for engine in ["netcdf4", "h5netcdf"]:
-        with xarray.open_dataset("out.h5", engine=engine) as root:
-            assert (set(root), root["b"].shape, root["d"].dtype) == ({"b", "c", "d"}, (3, 3), "i8")
+    with xarray.open_dataset("out.h5", engine="netcdf4") as root:
+        assert (set(root), root["b"].shape, root["d"].dtype) == ({"b", "c", "d"}, (3, 3), "i8")
+    # Some versions of h5netcdf stumble over the truth values that h5py writes, and so over ours.
+    run(f"{command} --save c,d -o numbers.h5")
+    with xarray.open_dataset("numbers.h5", engine="h5netcdf") as root:
+        assert (set(root), root["d"].dtype) == ({"c", "d"}, "i8")
     assert_same_bits(load(name="more/a"), 2 * load("in.h5", "x"))
 
 

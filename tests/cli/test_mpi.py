@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")
 def mpirun(ranks, command, code=0, fault=None):
     """A fault strikes the last rank."""
     variables = fault_variables(fault) | {"FAULT_RANK": ranks - 1} if fault else {}
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(ranks), "env"]
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), "env"]
     return run(command, code, launcher=launcher + [f"{name}={value}" for name, value in variables.items()])
 
 

@@ -51,7 +51,8 @@ def test_gaps_are_found_in_the_packed_numbers(attributes, gaps, word, dtype):
 
 
 def test_the_limits_of_unsigned_numbers_are_unsigned():
-    write([1, 100, -56, -3], "i1", _Unsigned="true", valid_range=np.array([2, -6], "i1"))
+    # With NumPy 2, netCDF4 can't make its default fill value unsigned.
+    write([1, 100, -56, -3], "i1", 0, _Unsigned="true", valid_range=np.array([2, -6], "i1"))
     assert_read_as_netcdf4_reads(2)
 
 

@@ -27,8 +27,9 @@ struct Strided {
 };
 
 template <class T>
-[[nodiscard]] Strided<T> dense(T* data, const Shape& shape) {
-  return {data, shape, dense_strides(shape)};
+[[nodiscard]] Strided<T> dense(T* data, Shape shape) {
+  Shape strides = dense_strides(shape);
+  return {data, std::move(shape), std::move(strides)};
 }
 
 /// A real or complex array, seen as a real and an imaginary plane with common strides, which count
