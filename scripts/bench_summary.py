@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import sys
 from collections import defaultdict
 from statistics import geometric_mean
@@ -24,8 +25,12 @@ CHARTED = {
     "gemv-large": "gemv, 128 to 2048",
     "gram-small": "gram, 4 to 32",
     "matmul-small": "matmul, 3 to 32",
+    "matmul-medium": "matmul, 33 to 128",
+    "matmul-beyond": "matmul, 129 to 256",
     "cholesky-small": "cholesky, 3 to 32",
+    "cholesky-beyond": "cholesky, 129 to 256",
     "solve-small": "solve, 3 to 32",
+    "solve-beyond": "solve, 129 to 256",
     "qr-small": "qr, 1024 by 3 to 32",
 }
 
@@ -54,11 +59,14 @@ def print_table(suites: dict[str, Cases]) -> None:
 
 
 def draw_chart(suites: dict[str, Cases], path: str) -> None:
-    figure = Figure(figsize=(7.5, 4.7), layout="constrained")
+    figure = Figure(figsize=(7.5, 5.4), layout="constrained")
     axes = figure.subplots()
     names = [name for name in CHARTED if name in suites]
     for row, name in enumerate(names):
-        values = speeds(suites[name], "peer_seconds")
+        values = [
+            min(case["peer_seconds"], case.get("second_peer_seconds") or math.inf) / case["seconds"]
+            for case in suites[name]
+        ]
         axes.plot(values, [row] * len(values), ".", color="tab:blue", alpha=0.3)
         axes.plot(geometric_mean(values), row, "|", color="black", markersize=14, markeredgewidth=2)
     axes.axvline(1, color="grey", linewidth=1, zorder=0)
