@@ -13,5 +13,7 @@ endif()
 
 if(CRUNCH_SANITIZE)
   target_compile_options(crunch_options INTERFACE -fsanitize=${CRUNCH_SANITIZE} -fno-sanitize-recover=all -g1)
+  # With their checks unrolled too, single kernels would take a quarter of an hour to compile.
+  target_compile_options(crunch_options INTERFACE -Og -DCRUNCH_COMPACT)
   target_link_options(crunch_options INTERFACE -fsanitize=${CRUNCH_SANITIZE})
 endif()
