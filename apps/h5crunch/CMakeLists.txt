@@ -1,7 +1,7 @@
 set(sources
   cholesky.cpp command_line.cpp diff.cpp eigen.cpp eval.cpp filter.cpp gemv.cpp generate.cpp gram.cpp info.cpp job_options.cpp json.cpp main.cpp
   manual.cpp matmul.cpp matrix_options.cpp merge.cpp operands.cpp qr.cpp report.cpp solve.cpp spectra.cpp transform.cpp)
-set(libraries crunch_diff crunch_job crunch_language CLI11::CLI11 nlohmann_json::nlohmann_json)
+set(libraries crunch_diff crunch_job crunch_language crunch_lapack CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 if(CRUNCH_PACKAGE)
   # The whole program, `main` too, is a library, of which the loader can pick a build that suits the processor.

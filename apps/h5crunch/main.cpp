@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "command.hpp"
+#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/h5/handle.hpp"
 #include "crunch/stream/device.hpp"
 #include "crunch/sys/stop.hpp"
@@ -48,6 +49,7 @@ sys::ExitCode run(int argc, char** argv) {
 }  // namespace crunch::app
 
 int main(int argc, char** argv) {
+  crunch::eigen::lapack::end_threads();
   crunch::sys::stop_on_signals();
   crunch::h5::start_library();
   const auto code = crunch::app::run(argc, argv);

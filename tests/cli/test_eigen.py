@@ -1,5 +1,7 @@
 """eigh, svd and lstsq, against LAPACK through SciPy."""
 
+import os
+import signal
 from itertools import product
 
 import numpy as np
@@ -16,6 +18,7 @@ from program import (
     report,
     run,
     save,
+    start,
     transposed,
     wide,
 )
@@ -249,3 +252,19 @@ def test_what_cannot_be_decomposed_is_refused():
     refused("lstsq in.h5:/a in.h5:/b --vectors -o out.h5", "vectors of length 5")
     refused("lstsq in.h5:/a in.h5:/a --rcond -1 -o out.h5", "--rcond")
     assert "full_matrices=False" in run("eval 'svd(a)[1]' a=in.h5:/a -o out.h5", 2).stderr
+
+
+def test_openblas_keeps_no_threads_and_changes_no_bit():
+    save("in.h5", noise((2, 600, 600), "f4"))
+    threads = {}
+    for allowed in ("1", "4"):
+        job = f"eigh in.h5:/x --threads 1 -o {allowed}.h5"
+        halt = f"write 1 signal {signal.SIGSTOP:d}"
+        with start(job, fault=halt, env={"OPENBLAS_NUM_THREADS": allowed}) as process:
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            threads[allowed] = len(os.listdir(f"/proc/{process.pid}/task"))
+            process.send_signal(signal.SIGCONT)
+            process.communicate(timeout=120)
+        assert process.returncode == 0
+    assert threads["4"] == threads["1"]
+    assert_same_bits(load("4.h5", "result_vectors"), load("1.h5", "result_vectors"))

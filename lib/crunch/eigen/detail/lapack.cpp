@@ -16,7 +16,10 @@ using Gesdd = void(const char* job, const int* rows, const int* n, T* a, const i
                    RealWork..., int* integer_work, int* info, std::size_t);
 
 extern "C" {
+int openblas_get_parallel();
 void openblas_set_num_threads(int threads);
+// A serial OpenBLAS lacks it.
+[[gnu::weak]] int blas_thread_shutdown_();
 Syevd<f32> ssyevd_;
 Syevd<f64> dsyevd_;
 Syevd<c64, f32*, const int*> cheevd_;
@@ -87,9 +90,22 @@ bool gesdd(char job, int rows, int n, T* a, int pitch, Real<T>* values, T* u, T*
   return info == 0;
 }
 
+bool threads_have_ended = false;
+
 }  // namespace
 
-void use_one_thread() { openblas_set_num_threads(1); }
+void use_one_thread() {
+  // Setting any number would start them again.
+  if (!threads_have_ended) openblas_set_num_threads(1);
+}
+
+void end_threads() {
+  constexpr int on_pthreads = 1;
+  if (openblas_get_parallel() != on_pthreads) return;
+  use_one_thread();
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+  threads_have_ended = true;
+}
 
 template <class T>
 HermitianDriver<T>::HermitianDriver(int n, bool has_vectors) : n_(n), job_(has_vectors ? 'V' : 'N') {

@@ -17,6 +17,10 @@ auto for_type(Routines... routines) {
 /// OpenBLAS's own threads would change bits. This holds for the whole process.
 void use_one_thread();
 
+/// The same, and ends the threads that OpenBLAS started as it was loaded: they would spin on every core for a
+/// tenth of a second. For the start of a program, before it has threads of its own.
+void end_threads();
+
 /// `syevd` or `heevd`.
 template <class T>
 class HermitianDriver {
