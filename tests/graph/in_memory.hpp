@@ -79,6 +79,7 @@ class InMemory final : public stream::Sink {
       stream::StageSeconds seconds;
       flow.run(flow.take_up({0, {pass.grid.region()}}), *this, seconds);
     }
+    stream::Device::release_buffers();
   }
 
   void write(graph::ValueId value, int /*plane*/, const Region& region, const std::byte* elements) override {

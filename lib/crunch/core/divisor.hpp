@@ -29,6 +29,14 @@ class Divisor {
     return {quotient, number - quotient * value_};
   }
 
+  /// The same, but a negative `number` is allowed, and gives nonsense. That spares a branch where such a
+  /// result is thrown away.
+  [[nodiscard]] CRUNCH_INLINE constexpr Division divide_any(int number) const {
+    const auto bits = static_cast<unsigned>(number);
+    const auto quotient = static_cast<unsigned>(std::uint64_t{factor_} * bits >> shift_);
+    return {static_cast<int>(quotient), static_cast<int>(bits - quotient * value_)};
+  }
+
  private:
   int value_;
   int shift_;

@@ -75,7 +75,7 @@ struct HeldBlockKernel {
         });
       } else {
         Backward::template for_each_point<Backward::last>(lane, [&](int i, int slot) CRUNCH_INLINED {
-          const auto [j, skipped] = blocks.down.divide(i - blocks.lead + shift);
+          const auto [j, skipped] = blocks.down.divide_any(i - blocks.lead + shift);
           if (i >= blocks.lead && skipped == 0) output(j, conj(points[lane][slot]));
         });
       }
