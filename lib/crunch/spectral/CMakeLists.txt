@@ -9,5 +9,6 @@ target_link_libraries(crunch_spectral PUBLIC crunch_fft crunch_blas)
 
 if(NOT Kokkos_ENABLE_CUDA)
   # This vectorises the loops of a lane, where it finds their steps to be one.
+  # GCC 12 crashes if such a source meets the sanitizer builds' precompiled header.
   set_source_files_properties(channel_rows.cpp detail/in_memory.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 endif()
