@@ -48,6 +48,6 @@ def test_the_calls_on_views_force_no_flags_on_a_user(prefix):
 
 
 def test_the_released_headers_are_installed(prefix):
-    released = (ROOT / "tests" / "released" / "headers.txt").read_text().split()
+    released = (ROOT / "tests" / "released" / "0.1" / "headers.txt").read_text().split()
     assert len(released) > 50
     assert [header for header in released if not (prefix / "include" / header).is_file()] == []

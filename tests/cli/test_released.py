@@ -1,4 +1,4 @@
-"""The two promises to users: the release's files open in every later one, and its scripts keep working."""
+"""The two promises to users: a release's files open in every later one, and its scripts keep working."""
 
 import re
 import shutil
@@ -6,17 +6,29 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+import scipy.signal
+import xarray
 from program import ROOT, assert_close, assert_same_bits, compute, help_of, load, report, run, wide
 
 RELEASED = ROOT / "tests" / "released"
-COMMANDS = (RELEASED / "commands.txt").read_text().splitlines()
-OUTPUTS = [command.split()[-1].split(":")[0] for command in COMMANDS if " -o " in command]
+RELEASES = ["0.1", "0.2"]
 
 
-@pytest.fixture(autouse=True)
-def _old_files(_in_an_empty_folder):
-    for path in RELEASED.glob("*.h5"):
+def lines(release, name):
+    return (RELEASED / release / name).read_text().splitlines()
+
+
+def output_of(command):
+    return command.split()[-1].split(":")[0]
+
+
+def copy_files_of(release):
+    for path in (RELEASED / release).glob("*.h5"):
         shutil.copy(path, path.name)
+
+
+def paths(file):
+    return [entry["path"] for entry in report(f"info {file}")["datasets"]]
 
 
 def keys(value, path=""):
@@ -46,52 +58,60 @@ def datasets(path):
     return found
 
 
-@pytest.mark.parametrize(
-    "line", (RELEASED / "options.txt").read_text().splitlines(), ids=lambda line: line.split()[0]
-)
-def test_every_released_command_has_its_options_and_choices(line):
-    command, *released = line.split()
-    assert set(released) - options(command) == set()
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_released_command_has_its_options_and_choices(release):
+    for command, *released in map(str.split, lines(release, "options.txt")):
+        assert set(released) - options(command) == set(), command
 
 
 @pytest.mark.parametrize(
-    ("command", "json_keys"),
-    zip(COMMANDS, (RELEASED / "json.txt").read_text().splitlines(), strict=True),
-    ids=COMMANDS,
+    ("release", "command", "json_keys"),
+    [
+        pytest.param(release, command, json_keys, id=f"{release} {command}")
+        for release in RELEASES
+        for command, json_keys in zip(lines(release, "commands.txt"), lines(release, "json.txt"), strict=True)
+    ],
 )
-def test_a_released_command_gives_the_same_exit_code_keys_and_values(command, json_keys):
+def test_a_released_command_gives_the_same_exit_code_keys_and_values(release, command, json_keys):
     """`merge` and `info` get the files of the release."""
+    copy_files_of(release)
     code, *released = json_keys.split()
     assert set(released) - keys(report(command.replace(" -o ", " -o new-"), code=int(code))) == set()
     if " -o " in command:
-        old = command.split()[-1].split(":")[0]
+        old = output_of(command)
         run(f"diff {old} new-{old} --norm-tol 1e-5")
         run(f"diff new-{old} {old} --norm-tol 1e-5")
-        assert [entry["path"] for entry in report(f"info new-{old}")["datasets"]] == sorted(datasets(old))
+        assert paths(f"new-{old}") == paths(old)
 
 
-@pytest.mark.parametrize("path", OUTPUTS)
-def test_an_old_result_opens_and_takes_an_append(path):
+@pytest.mark.parametrize(
+    ("release", "path"),
+    [(r, output_of(command)) for r in RELEASES for command in lines(r, "commands.txt") if " -o " in command],
+)
+def test_an_old_result_opens_and_takes_an_append(release, path):
+    copy_files_of(release)
     before, listed = datasets(path), report(f"info {path}")["datasets"]
-    assert [(entry["path"], entry["readable"]) for entry in listed] == [
-        (name, True) for name in sorted(before)
-    ]
-    assert listed[0]["report"]["h5crunch_format"] == 1
+    assert {entry["path"] for entry in listed if entry["readable"]} == {
+        name for name in before if not re.search(r"(_axis\d|_files|/file)$", name)
+    }
+    assert {entry.get("report", {}).get("h5crunch_format") for entry in listed} - {None} == {1}
     run(f"psd in.h5:/signals --segment 8 -o {path}:/then --append")
-    assert_close(load(path, "then"), load("merged.h5"))
-    assert report(f"info {path}")["datasets"][: len(listed)] == listed
+    assert_close(load(path, "then"), scipy.signal.welch(wide(load("in.h5", "signals")), nperseg=8)[1])
+    assert [entry for entry in report(f"info {path}")["datasets"] if "/then" not in entry["path"]] == listed
     after = datasets(path)
     for name, values in before.items():
         for old, new in zip(values, after[name], strict=True):
-            assert_same_bits(new, old)
+            assert_same_bits(np.asarray(new), np.asarray(old))
 
 
 @pytest.mark.parametrize("path", ["plain.h5", "compressed.h5", "spectrogram.h5", "cross.h5", "virtual.h5"])
 def test_an_old_result_is_an_input(path):
+    copy_files_of("0.1")
     assert_close(compute(f"ifft {path}"), np.fft.ifft(wide(load(path))))
 
 
 def test_old_split_and_ragged_results_are_inputs():
+    copy_files_of("0.1")
     signals = load("in.h5", "signals")
     assert_close(compute("irfft split.h5:/result_real --imag split.h5:/result_imag"), wide(signals))
     assert_close(compute("ifft offsets.h5 --offsets offsets.h5:/result_offsets"), signals[0] + 0j)
@@ -99,6 +119,7 @@ def test_old_split_and_ragged_results_are_inputs():
 
 
 def test_old_shards_merge_with_their_failed_items():
+    copy_files_of("0.1")
     run("merge failed1.h5 failed0.h5 --compress 1 -o out.h5", 1)
     run("diff out.h5 failed.h5")
     assert load(name="result_failed").tolist() == [2]
@@ -106,6 +127,72 @@ def test_old_shards_merge_with_their_failed_items():
 
 @pytest.mark.parametrize("path", ["split.h5", "spectrogram.h5", "offsets.h5", "failed.h5"])
 def test_an_old_result_is_replaced_with_all_its_datasets(path):
+    copy_files_of("0.1")
     run(f"fft in.h5:/signals -o {path} --append --force")
-    assert [entry["path"] for entry in report(f"info {path}")["datasets"]] == ["/result"]
+    assert paths(path) == ["/result"]
     run(f"diff {path} plain.h5 --norm-tol 1e-5")
+
+
+def test_old_results_of_programs_are_inputs_of_programs():
+    copy_files_of("0.2")
+    x = wide(load("in.h5", "field"))
+    assert_close(compute("eval 'sqrt(p)' p=names.h5:/power"), np.abs(np.fft.rfft(x)))
+    chosen = compute("eval 'sum(m > 0, axis=\"lat\") + n' m=names.h5:/loud n=names.h5:/count")
+    np.testing.assert_array_equal(chosen, 2 * (x > 0).sum(0))
+    chosen = compute("eval 'where(m > 0, n, -n)' m=group.h5:/stats/warm n=group.h5:/stats/days")
+    np.testing.assert_array_equal(chosen, np.where(x.mean(1) > 0, 1, -1) * (x > 0).sum(1))
+
+
+@pytest.mark.parametrize("options", ["-o out.h5", "--virtual -o out.h5", "-o in.h5:/all --append"])
+def test_old_shards_of_a_program_merge_with_their_types_and_axes(options):
+    copy_files_of("0.2")
+    x = load("in.h5", "field")
+    run(f"merge program1.h5 program0.h5 {options}")
+    with h5py.File("in.h5" if "--append" in options else "out.h5") as file:
+        group = file.get("all", file)
+        for name, expected in {"twice": 2 * x, "loud": x > 0, "count": (x > 0).sum(-1)}.items():
+            assert_same_bits(group[name][()], expected)
+            assert group[name].dims[0][0][()].tolist() == [-30, 0, 30]
+
+
+def test_old_shards_with_named_axes_merge_and_share_their_dimensions_with_an_append():
+    copy_files_of("0.2")
+    x = wide(load("in.h5", "field"))
+    run("merge named0.h5 named1.h5 -o out.h5")
+    run("eval 'mean(x, axis=\"time\")' x=in.h5:/field -o out.h5:/average --append")
+    frequencies, power = scipy.signal.welch(x, fs=2, nperseg=8)
+    with xarray.open_dataset("out.h5", engine="netcdf4") as out:
+        assert (out["result"].dims, out["average"].dims) == (("lat", "result_frequency"), ("lat",))
+        assert out["lat"].values.tolist() == [-30, 0, 30]
+        np.testing.assert_array_equal(out["result_frequency"], frequencies)
+        assert_close(out["result"].values, power)
+        np.testing.assert_allclose(out["average"], x.mean(1), atol=1e-6)
+
+
+def test_the_axes_of_an_old_result_are_known_by_name():
+    copy_files_of("0.2")
+    assert_close(compute("irfft named.h5 --axis frequency"), wide(load("in.h5", "field")))
+
+
+def test_old_shards_of_many_files_merge_with_their_list():
+    copy_files_of("0.2")
+    files = [f"part{i}.h5" for i in range(3)]
+    assert_close(compute("merge 'files?.h5'"), np.fft.fft(wide([load(file, "x") for file in files])))
+    assert load(name="result_files").tolist() == [file.encode() for file in files]
+
+
+def test_old_decompositions_merge_and_multiply_back():
+    copy_files_of("0.2")
+    a = load("in.h5", "symmetric")
+    values, vectors = compute("merge eigh0.h5 eigh1.h5"), load(name="result_vectors")
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(a), atol=1e-14)
+    np.testing.assert_allclose(a @ vectors, vectors * values[:, None], atol=1e-14)
+    product = compute("eval '(u * s[:, None]) @ vh' u=svd.h5:/result_u s=svd.h5 vh=svd.h5:/result_vh")
+    np.testing.assert_allclose(product, load("in.h5", "matrices"), atol=1e-14)
+
+
+@pytest.mark.parametrize("path", ["named.h5", "files.h5", "svd.h5", "lstsq.h5", "names.h5", "group.h5"])
+def test_an_old_file_of_several_datasets_is_known_as_ours_and_replaced(path):
+    copy_files_of("0.2")
+    run(f"fft in.h5:/signals -o {path}:/new --force")
+    assert paths(path) == ["/new"]
