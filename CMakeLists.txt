@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(h5crunch VERSION 0.2.0 LANGUAGES C CXX)
+project(h5crunch VERSION 0.3.0 LANGUAGES C CXX)
 
 option(CRUNCH_NATIVE "Tune host code for the processor of this machine" ON)
 option(CRUNCH_PACKAGE "Make Debian packages, whose program is built for any processor and again for AVX2" OFF)
