@@ -7,6 +7,16 @@
 #include "crunch/team/profiling.hpp"
 
 namespace crunch {
+namespace {
+
+template <class R>
+struct ClearImaginaryPart {
+  R* im;
+
+  CRUNCH_INLINE void operator()(const Offsets<1>& at) const { im[at[0]] = 0; }
+};
+
+}  // namespace
 
 /// One pass for each axis. The first reads the input, and the others work in place, in a corner of the result
 /// that grows as axes are padded. Where the result is real, a buffer stands in for it until the last pass.
@@ -54,6 +64,10 @@ class Fft<R>::Steps {
         passes_[i].run(space, lines[i], work_.data() + layout.buffer_points());
       }
     }
+    if (step(0).transform == Transform::rfft && out.im != nullptr &&
+        !std::ranges::all_of(passes_, &Pass::keeps_real_bins_real)) {
+      make_real_bins_real(space, out);
+    }
   }
 
   [[nodiscard]] std::string describe() const {
@@ -80,6 +94,21 @@ class Fft<R>::Steps {
   [[nodiscard]] bool is_complex_pass(const detail::AxisStep& step, int from_end) const {
     return (step.transform == Transform::fft || step.transform == Transform::ifft) &&
            step.axis == std::ssize(shape_) - from_end;
+  }
+
+  /// A bin of a real input is real if its frequency along each axis is zero or half the length. A rounding
+  /// error in its imaginary part would decide whether the angle of a negative one is pi or -pi.
+  void make_real_bins_real(const ExecutionSpace& space, Planes<R> out) const {
+    for (const Pass& pass : passes_) {
+      const detail::AxisStep& step = pass.step();
+      const Index zero = step.out_rotation;
+      const Index half = (zero + step.length / 2) % step.out_length();
+      out.im += zero * out.strides[step.axis];
+      out.shape[step.axis] = step.length % 2 == 0 ? 2 : 1;
+      out.strides[step.axis] *= half - zero;
+    }
+    launch_elementwise("crunch::fft::real_bins", space, BatchAxes<1>(out.shape, {out.strides}),
+                       ClearImaginaryPart<R>{out.im});
   }
 
   void check_operands(const Planes<const R>& in, const Planes<R>& out) const {

@@ -24,10 +24,14 @@ struct MirrorPair {
 /// Twice the bins k and h - k of the real transform, from those of the paired spectrum. `root` is
 /// exp(-i pi k / h). `S` is `R`, or a pack of them.
 template <class S, class R>
-CRUNCH_INLINE MirrorPair<S> to_real_bins(const MirrorPair<S>& bins, const Complex<R>& root) {
+CRUNCH_INLINE MirrorPair<S> to_real_bins(int k, const MirrorPair<S>& bins, const Complex<R>& root) {
   const Complex<S> even = bins.low + conj(bins.high);
   const Complex<S> odd = detail::times_i(conj(bins.high) - bins.low) * root;
-  return {even + odd, conj(even - odd)};
+  MirrorPair<S> twice{even + odd, conj(even - odd)};
+  // The conjugate of a zero would be -0, which turns the angle of a negative bin from pi to -pi.
+  twice.low.im = k == 0 ? S{} : twice.low.im;
+  twice.high.im = k == 0 ? S{} : twice.high.im;
+  return twice;
 }
 
 /// Bin k of the paired spectrum, from the bins k and h - k of a real line.
@@ -73,31 +77,13 @@ CRUNCH_INLINE void team_real_bins(const Lanes& lanes, const RealPlan<R>& plan, i
         pair = {spectrum[k], spectrum[k == 0 ? 0 : plan.half - k]};
       });
       for_each_pair([&](int line, int k, const MirrorPair<R>& pair) CRUNCH_INLINED {
-        const MirrorPair<R> bins = to_real_bins(pair, read_only(plan.roots + k));
+        const MirrorPair<R> bins = to_real_bins(k, pair, read_only(plan.roots + k));
         const auto output = store(line);
         output(k, bins.low);
         if (2 * k != plan.half) output(plan.half - k, bins.high);
       });
     });
   });
-}
-
-// Their names in version 0.1.
-
-template <class S, class R>
-CRUNCH_INLINE MirrorPair<S> untangle(const MirrorPair<S>& bins, const Complex<R>& root) {
-  return to_real_bins(bins, root);
-}
-
-template <class S, class R>
-CRUNCH_INLINE Complex<S> tangle(int k, MirrorPair<S> bins, const Complex<R>& root) {
-  return to_paired_bin(k, bins, root);
-}
-
-template <class R, class PairedSpectrum, class Store>
-CRUNCH_INLINE void team_untangle(const Lanes& lanes, const RealPlan<R>& plan, int count,
-                                 const PairedSpectrum& paired_spectrum, const Store& store) {
-  team_real_bins(lanes, plan, count, paired_spectrum, store);
 }
 
 }  // namespace crunch

@@ -1,5 +1,7 @@
 #include "crunch/fft/detail/axis.hpp"
 
+#include <bit>
+
 #include "crunch/fft/detail/pointwise.hpp"
 #include "crunch/fft/team_real.hpp"
 
@@ -34,7 +36,7 @@ struct RealBinPair {
     const auto input = access.source(point.line);
     const auto output = access.sink(point.line);
     const MirrorPair<R> twice =
-        to_real_bins<R>({input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
+        to_real_bins<R>(k, {input(k), input(k == 0 ? 0 : real.half - k)}, read_only(real.roots + k));
     output(k, twice.low * (scale / 2));
     if (2 * k != real.half) output(real.half - k, twice.high * (scale / 2));
   }
@@ -52,6 +54,11 @@ struct PairedBin {
                             to_paired_bin<R>(k, {input(k), input(real.half - k)}, read_only(real.roots + k)));
   }
 };
+
+bool uses_chirp(const FftPlan& plan) {
+  return plan.method == FftMethod::bluestein || plan.method == FftMethod::long_bluestein ||
+         std::ranges::any_of(plan.parts, uses_chirp);
+}
 
 }  // namespace
 
@@ -72,6 +79,13 @@ Index AxisTransform<R>::work_points(const Shape& input) const {
   Shape batch = input;
   batch[step_.axis] = 1;
   return element_count(batch) * (plan_.work_points() + (halved() && waits_in_work() ? plan_.length : 0));
+}
+
+/// Without a chirp, the first bin is a plain sum. In a power of two, the middle bin meets no twiddle either.
+template <class R>
+bool AxisTransform<R>::keeps_real_bins_real() const {
+  if (halved() || std::has_single_bit(static_cast<std::uint64_t>(step_.length))) return true;
+  return step_.length % 2 != 0 && !uses_chirp(plan_);
 }
 
 template <class R>

@@ -17,6 +17,9 @@ class AxisTransform {
   [[nodiscard]] Index work_points(const Shape& input) const;
   [[nodiscard]] std::string describe() const { return (halved() ? "half-length " : "") + plan_.describe(); }
 
+  /// Whether a real line's first bin, and the middle one of an even length, get an imaginary part of +0.
+  [[nodiscard]] bool keeps_real_bins_real() const;
+
   void build_tables(const ExecutionSpace& space);
 
   /// `in` has only the stored values. `window` is for the whole axis; null stands for the step's own.

@@ -139,10 +139,12 @@ struct FoldedWork {
     paired[packs] = paired[0];
     for (int p = packs; p-- > 0;) {
       const MirrorPair<Pack<R>> pair{paired[p], mirrored(paired[packs - p], paired[packs - p - 1])};
-      const MirrorPair<Pack<R>> twice = to_real_bins(pair, load_pairs(&roots[p * width].re));
+      const MirrorPair<Pack<R>> twice = to_real_bins(1, pair, load_pairs(&roots[p * width].re));
       bins[p] = twice.low;
       if (p == 0) bins[packs] = twice.high;
     }
+    bins[0].im.values[0] = 0;
+    bins[packs].im.values[0] = 0;
   }
 };
 

@@ -132,7 +132,7 @@ struct PackWork {
   static void make_real_bins(const RealPlan<R>& real, Points<R> points) {
     points[real.half] = points[0];
     for_each_mirror_pair<R>(points, real.half,
-                            [&](int k, const Pair& bins) { return to_real_bins(bins, real.roots[k]); });
+                            [&](int k, const Pair& bins) { return to_real_bins(k, bins, real.roots[k]); });
   }
 };
 

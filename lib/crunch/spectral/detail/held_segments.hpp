@@ -161,7 +161,7 @@ class HeldSegments {
       for_each_lower_point(lane, [&](int k, int slot) CRUNCH_INLINED {
         const Complex<R> low = points_[lane][slot];
         const Complex<R> high = slot == 0 && k == 0 ? low : upper_half(lane)[(N / 2 - k) * columns];
-        const MirrorPair<R> bins = to_real_bins<R>({low, high}, read_only(roots + k));
+        const MirrorPair<R> bins = to_real_bins<R>(slot == 0 ? k : 1, {low, high}, read_only(roots + k));
         points_[lane][slot] = bins.low;
         points_[lane][slot + half_radix] = bins.high;
       });
