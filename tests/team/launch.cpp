@@ -130,14 +130,15 @@ TEST_CASE("a launch that is refused throws, writes nothing, and spoils no later 
   check_own_scratch<false>(2, 64);
 }
 
-TEST_CASE("launch bounds claim no more teams than fit with all their scratch") {
+TEST_CASE("launch bounds claim no more lanes and scratch than a multiprocessor has") {
   for (const Card& card : cards()) {
     const Index multiprocessor = card.machine.multiprocessor_scratch_bytes;
     for (int lanes = 1; lanes <= max_team_lanes; ++lanes) {
       for (const int registers : {16, 32, 40, 48, 64, 80, 128}) {
-        const LaunchBounds bounds = launch_bounds(lanes, registers, multiprocessor);
+        const LaunchBounds bounds = launch_bounds(lanes, registers, card.multiprocessor_lanes);
         const bool fits = bounds.teams * Index{ordinary_team_bytes} <= multiprocessor &&
-                          bounds.lanes >= lanes && bounds.lanes <= 1024;
+                          bounds.teams * bounds.lanes <= card.multiprocessor_lanes && bounds.lanes >= lanes &&
+                          bounds.lanes <= 1024;
         if (!fits) FAIL(card.name, ": ", lanes, " lanes of ", registers, " registers");
       }
     }

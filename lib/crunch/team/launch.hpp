@@ -30,16 +30,22 @@ struct HostKernel {
 
 void launch_on_host(const char* label, const ExecutionSpace& space, const Launch& launch, HostKernel kernel);
 
-/// Of the cards that this build is for.
-#if defined(KOKKOS_ARCH_TURING75) || defined(KOKKOS_ARCH_PASCAL) || defined(KOKKOS_ARCH_MAXWELL)
-inline constexpr Index least_multiprocessor_scratch_bytes = 64 << 10;
+/// The threads that a multiprocessor holds, on the card that this build is for.
+#if defined(KOKKOS_ARCH_TURING75)
+inline constexpr int multiprocessor_lanes = 1024;
+#elif defined(KOKKOS_ARCH_VOLTA) || defined(KOKKOS_ARCH_AMPERE80) || defined(KOKKOS_ARCH_HOPPER) || \
+    defined(KOKKOS_ARCH_BLACKWELL100) || defined(KOKKOS_ARCH_BLACKWELL103)
+inline constexpr int multiprocessor_lanes = 2048;
+#elif defined(KOKKOS_ARCH_PASCAL) || defined(KOKKOS_ARCH_MAXWELL)
+// They hold more, but not the scratch of two teams.
+inline constexpr int multiprocessor_lanes = 1024;
 #else
-inline constexpr Index least_multiprocessor_scratch_bytes = 96 << 10;
+inline constexpr int multiprocessor_lanes = 1536;
 #endif
 
 template <class Kernel>
 inline constexpr LaunchBounds bounds_of =
-    launch_bounds(Kernel::max_lanes, Kernel::registers, least_multiprocessor_scratch_bytes);
+    launch_bounds(Kernel::max_lanes, Kernel::registers, multiprocessor_lanes);
 
 template <class Kernel>
 struct TeamFunctor {
