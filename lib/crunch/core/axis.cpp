@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <iterator>
 #include <limits>
 
@@ -11,14 +10,48 @@
 
 namespace crunch {
 
-double CoordinateType::number(const std::string& cell) const {
-  double value = 0;
-  std::memcpy(&value, cell.data(), sizeof value);
-  return value;
+namespace {
+
+using Origins = std::vector<AxisOrigin>;
+
+/// Those of the places `start`, `start + step` and so on.
+Origins sliced_origins(const Origins& whole, Index start, Index count, Index step) {
+  Shape starts{0};
+  for (const AxisOrigin& origin : whole) starts.push_back(starts.back() + origin.count);
+  Origins slice;
+  while (count > 0) {
+    const auto end = std::ranges::upper_bound(starts, start);
+    AxisOrigin origin = whole[end - starts.begin() - 1];
+    origin.start += (start - end[-1]) * origin.step;
+    origin.count = std::min(count, (step > 0 ? *end - 1 - start : start - end[-1]) / std::abs(step) + 1);
+    origin.step *= step;
+    start += origin.count * step;
+    count -= origin.count;
+    slice.push_back(std::move(origin));
+  }
+  return slice;
 }
 
+/// How far from its place an even coordinate may lie, as a part of the `step` from `first` to `last`.
+long double jitter_allowed(const CoordinateType& type, long double first, long double last,
+                           long double step) {
+  constexpr long double usual = 0.02;
+  // A missing sample moves some coordinate by half a step.
+  constexpr long double below_a_gap = 0.25;
+  const long double days = std::abs(step) * seconds_in(type.units.step()).value_or(86400) / 86400;
+  // Months differ in length, so they run up to three days ahead of their mean, or behind it.
+  const bool may_be_time = type.units.text.empty() || seconds_in(type.units.step());
+  const long double months = may_be_time && days >= 28 ? 3 / days : 0;
+  const long double whole_units = std::min(type.absolute_step / std::abs(step), below_a_gap);
+  const long double rounding = std::max(std::abs(first), std::abs(last)) * type.relative_step;
+  return std::max(
+      {usual, months, whole_units, std::min(rounding, std::abs(last - first) / 1000) / std::abs(step)});
+}
+
+}  // namespace
+
 bool Axis::is_like(const Axis& other) const {
-  return type && other.type ? type->likeness == other.type->likeness : type == other.type;
+  return type && other.type ? type->is_like(*other.type) : type == other.type;
 }
 
 bool Axis::is_same_as(const Axis& other) const {
@@ -30,9 +63,23 @@ bool Axis::is_same_as(const Axis& other) const {
   return true;
 }
 
+bool Axis::has_coordinates_of(const Axis& other) const {
+  if (length != other.length) return false;
+  if (!type || !other.type || length == 0) return true;
+  const long double span = is_numbered() ? std::abs(number(length - 1) - number(0)) : 0;
+  const long double tolerance = std::isfinite(span) ? span / static_cast<long double>(length) / 1000 : 0;
+  for (Index start = 0; start < length; start += cells_at_once) {
+    const Index count = std::min(cells_at_once, length - start);
+    if (!are_same_places(cells(start, count), *type, other.cells(start, count), *other.type, tolerance))
+      return false;
+  }
+  return true;
+}
+
 Axis Axis::sliced(Index start, Index count, Index step) const {
   if (start == 0 && count == length && step == 1) return *this;
   Axis slice = resized(count);
+  if (origins) slice.origins = std::make_shared<const Origins>(sliced_origins(*origins, start, count, step));
   if (!type) return slice;
 
   slice.type = type;
@@ -61,26 +108,23 @@ Axis Axis::rolled(Index shift) const {
 std::optional<double> Axis::spacing() const {
   constexpr Index stretches = 64;
   constexpr Index stretch = 1024;
-  // Coordinates in single precision, or rounded to whole units, lie a little beside their places.
-  constexpr double tolerance = 0.02;
-  if (!type || length < 2) return std::nullopt;
-
-  const double first = type->number(cells(0, 1)[0]);
-  const double step = (type->number(cells(length - 1, 1)[0]) - first) / static_cast<double>(length - 1);
+  if (!is_numbered() || length < 2) return std::nullopt;
+  const long double first = number(0);
+  const long double last = number(length - 1);
+  const long double step = (last - first) / static_cast<long double>(length - 1);
   if (!std::isnormal(step)) return std::nullopt;
+  const long double tolerance = jitter_allowed(*type, first, last, step);
   for (Index start = 0; start < length; start += std::max(stretch, length / stretches)) {
     Index place = start;
-    for (const std::string& cell : cells(start, std::min(stretch, length - start))) {
-      const double offset = (type->number(cell) - first) / step - static_cast<double>(place++);
+    for (const long double coordinate : type->numbers(cells(start, std::min(stretch, length - start)))) {
+      const long double offset = (coordinate - first) / step - static_cast<long double>(place++);
       if (!(std::abs(offset) <= tolerance)) return std::nullopt;
     }
   }
-  return step;
+  return static_cast<double>(step);
 }
 
-std::string Axis::spacing_unit() const {
-  return type ? type->units.substr(0, type->units.find(" since ")) : "";
-}
+std::string Axis::spacing_unit() const { return type ? type->units.step() : ""; }
 
 Axes unnamed_axes(const Shape& shape) {
   Axes axes;
@@ -91,7 +135,7 @@ Axes unnamed_axes(const Shape& shape) {
 Axis made_axis(std::string name, Index length, std::function<double(Index)> coordinate,
                const std::string& units) {
   const auto type = std::make_shared<CoordinateType>();
-  type->units = type->likeness = units;
+  type->units.text = units;
   const auto cells = [coordinate = std::move(coordinate)](Index start, Index count) {
     Cells computed;
     for (Index i = start; i < start + count; ++i) {
@@ -113,22 +157,30 @@ Axis joined_axes(const std::vector<Axis>& parts) {
   if (named == parts.end() || std::ranges::any_of(parts, disagrees)) return {.length = starts.back()};
 
   Axis joined = named->resized(starts.back());
-  if (!first.type || !std::ranges::all_of(parts, [&](const Axis& part) { return part.is_like(first); }))
-    return joined;
+  joined.is_rearranged = std::ranges::any_of(parts, &Axis::is_rearranged);
+  if (std::ranges::all_of(parts, [](const Axis& part) { return part.origins != nullptr; })) {
+    Origins all;
+    for (const Axis& part : parts) all.insert(all.end(), part.origins->begin(), part.origins->end());
+    joined.origins = std::make_shared<const Origins>(std::move(all));
+  }
   joined.type = first.type;
-  joined.cells =
-      joined_cells(starts, [all = std::make_shared<const Axes>(parts)](Index i) { return (*all)[i]; });
+  for (const Axis& part : parts) joined.type = type_for_both(joined.type, part.type);
+  if (!joined.type) return joined;
+  joined.cells = joined_cells(starts, joined.type,
+                              [all = std::make_shared<const Axes>(parts)](Index i) { return (*all)[i]; });
   return joined;
 }
 
-std::function<Cells(Index, Index)> joined_cells(Shape starts, std::function<Axis(Index)> part) {
-  return [starts = std::make_shared<const Shape>(std::move(starts)), part = std::move(part)](Index start,
-                                                                                             Index count) {
+std::function<Cells(Index, Index)> joined_cells(Shape starts, CoordinateTypePointer type,
+                                                std::function<Axis(Index)> part) {
+  return [starts = std::make_shared<const Shape>(std::move(starts)), type = std::move(type),
+          part = std::move(part)](Index start, Index count) {
     Cells cells;
     for (const Index end = start + count; start < end;) {
       const auto next = std::ranges::upper_bound(*starts, start);
       const Index some = std::min(end, *next) - start;
-      std::ranges::move(part(next - starts->begin() - 1).cells(start - next[-1], some),
+      const Axis own = part(next - starts->begin() - 1);
+      std::ranges::move(type->converted(own.cells(start - next[-1], some), *own.type),
                         std::back_inserter(cells));
       start += some;
     }

@@ -6,26 +6,23 @@
 #include <string>
 #include <vector>
 
+#include "crunch/core/coordinate_type.hpp"
 #include "crunch/core/shape.hpp"
 
 namespace crunch {
 
-/// Coordinates as they are stored, each as its bytes. So integers and texts are copied exactly.
-using Cells = std::vector<std::string>;
+/// The variables that an input has beside the coordinates of its axes, such as `lat(site)`. Only the code
+/// that reads and writes files looks inside.
+struct Auxiliaries;
 
-/// So many are worth one read or write.
-inline constexpr Index cells_at_once = 1 << 16;
-
-/// What cells mean. These are doubles; coordinates from a file have a type that derives from this one.
-struct CoordinateType {
-  virtual ~CoordinateType() = default;
-
-  /// NaN for a cell that is no number.
-  [[nodiscard]] virtual double number(const std::string& cell) const;
-
-  std::string units;
-  /// Equal for types whose cells mean the same.
-  std::string likeness;
+/// A stretch of an axis whose places are `start`, `start + step` and so on along an `axis` of an input.
+struct AxisOrigin {
+  /// One for each input or file. It may open that again.
+  std::shared_ptr<const std::function<std::shared_ptr<const Auxiliaries>()>> source;
+  int axis = 0;
+  Index start = 0;
+  Index count = 0;
+  Index step = 1;
 };
 
 /// The name and the coordinates of one axis of an array. It may have neither.
@@ -40,17 +37,38 @@ struct Axis {
   std::string label{};
 
   /// Null if there are no coordinates.
-  std::shared_ptr<const CoordinateType> type{};
+  CoordinateTypePointer type{};
   /// Reads or computes some of them. It keeps none, since an axis may be longer than memory.
   std::function<Cells(Index start, Index count)> cells{};
 
   /// For frequencies: the axis that was transformed.
   std::shared_ptr<const Axis> untransformed{};
+  /// For an axis that a reshape has made of several: those.
+  std::shared_ptr<const std::vector<Axis>> merged{};
+  /// Its stretches, end to end. Null unless their inputs have auxiliary variables.
+  std::shared_ptr<const std::vector<AxisOrigin>> origins{};
+
+  /// Whether the user has placed it, by a transpose, a slice or an option. It then need not line up with the
+  /// axes of other operands.
+  bool is_rearranged = false;
 
   [[nodiscard]] bool is_named() const { return !name.empty(); }
 
   /// The same name for an axis of another length, without coordinates.
-  [[nodiscard]] Axis resized(Index new_length) const { return {name, new_length, is_made, alias, label}; }
+  [[nodiscard]] Axis resized(Index new_length) const {
+    return {.name = name,
+            .length = new_length,
+            .is_made = is_made,
+            .alias = alias,
+            .label = label,
+            .is_rearranged = is_rearranged};
+  }
+
+  /// Whether its coordinates are numbers.
+  [[nodiscard]] bool is_numbered() const { return type && type->holds != CoordinateType::Holds::texts; }
+
+  /// The coordinate at one `place` of an axis that is numbered.
+  [[nodiscard]] long double number(Index place) const { return type->numbers(cells(place, 1))[0]; }
 
   /// Whether neither has coordinates, or both have some of one type and in the same units.
   [[nodiscard]] bool is_like(const Axis& other) const;
@@ -58,14 +76,18 @@ struct Axis {
   /// Whether they have the same name, length and coordinates.
   [[nodiscard]] bool is_same_as(const Axis& other) const;
 
+  /// Whether they are equally long and name the same places, within rounding and whatever their stored types
+  /// and epochs. That holds too if either has no coordinates.
+  [[nodiscard]] bool has_coordinates_of(const Axis& other) const;
+
   /// The places `start`, `start + step` and so on. The step may be negative.
   [[nodiscard]] Axis sliced(Index start, Index count, Index step = 1) const;
 
   /// As by `numpy.roll`, for a shift from 0 to the length.
   [[nodiscard]] Axis rolled(Index shift) const;
 
-  /// The distance from each coordinate to the next, if it is the same throughout. Of a long axis, it looks at
-  /// 64 stretches.
+  /// The distance from each coordinate to the next, if it is the same throughout, as that of months is taken
+  /// to be. Of a long axis, it looks at 64 stretches: a missing one would move all that follow it.
   [[nodiscard]] std::optional<double> spacing() const;
 
   /// The unit of that distance: "days" for "days since 2000-01-01". It may be empty.
@@ -81,12 +103,14 @@ using Axes = std::vector<Axis>;
 [[nodiscard]] Axis made_axis(std::string name, Index length, std::function<double(Index)> coordinate,
                              const std::string& units = "");
 
-/// The `parts`, end to end. It has their name if they agree on one, and their coordinates if those are alike.
+/// The `parts`, end to end. It has their name if they agree on one, and their coordinates if those
+/// convert to the units of the first.
 [[nodiscard]] Axis joined_axes(const std::vector<Axis>& parts);
 
 /// The coordinates of parts that begin at `starts`, whose last entry is where they end. `part` is asked for
-/// one when it is read.
-[[nodiscard]] std::function<Cells(Index, Index)> joined_cells(Shape starts, std::function<Axis(Index)> part);
+/// one when it is read. They are converted to `type`.
+[[nodiscard]] std::function<Cells(Index, Index)> joined_cells(Shape starts, CoordinateTypePointer type,
+                                                              std::function<Axis(Index)> part);
 
 /// The place of the axis with this `name`. Throws InputError, about `subject`, if there is none.
 [[nodiscard]] int axis_named(const Axes& axes, const std::string& name, const std::string& subject);

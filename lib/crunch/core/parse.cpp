@@ -54,6 +54,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 Index parse_integer(std::string_view text) { return parse_whole<Index>(text, "an integer"); }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
 double parse_real(std::string_view text) { return parse_whole<double>(text, "a finite number"); }
 
 double parse_positive(std::string_view text) {

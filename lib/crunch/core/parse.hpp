@@ -12,6 +12,9 @@ namespace crunch {
 /// The fields between the separators, without the blanks around them.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// It changes only the letters of ASCII.
+[[nodiscard]] std::string lower_case(std::string_view text);
+
 [[nodiscard]] Index parse_integer(std::string_view text);
 
 /// "64,4096"

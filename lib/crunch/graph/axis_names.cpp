@@ -15,7 +15,7 @@ std::optional<Axis> axis_along(const Grid& grid, int grid_axis, const std::vecto
       const Axis& own = operands[i][axis];
       if (operand.ties[axis] != Tie{grid_axis} || !own.is_named() || own.length != grid.batch[grid_axis])
         continue;
-      if (!found || (!found->type && own.name == found->name)) found = own;
+      if (!found || (own.name == found->name && !found->type && (own.type || !found->origins))) found = own;
     }
   }
   return found;
@@ -46,7 +46,8 @@ std::vector<Axes> result_axes(const Node& node, const std::vector<Axes>& operand
     }
   }
   for (const Scale& scale : grid.scales) {
-    results[0][scale.axis] = made_axis(scale.name, grid.results[0].shape[scale.axis], scale.coordinate);
+    results[0][scale.axis] =
+        made_axis(scale.name, grid.results[0].shape[scale.axis], scale.coordinate, scale.units);
   }
 
   const std::vector<Axes> plain = results;

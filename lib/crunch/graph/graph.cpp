@@ -47,7 +47,10 @@ std::vector<ValueId> Graph::add_call(std::shared_ptr<const Node> node, std::vect
 
 std::vector<ValueId> Graph::copy_call(const Graph& other, const Call& call, std::vector<ValueId> operands) {
   std::vector<ValueId> results = add_call(call.node, std::move(operands), call.name);
-  for (std::size_t i = 0; i < results.size(); ++i) name_axes(results[i], other.value(call.results[i]).axes);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    name_axes(results[i], other.value(call.results[i]).axes);
+    set_units(results[i], other.value(call.results[i]).units);
+  }
   return results;
 }
 

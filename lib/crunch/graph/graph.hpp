@@ -42,7 +42,9 @@ class Graph {
   /// In place of the axes that its node gave it.
   void name_axes(ValueId id, Axes axes) { values_[id].axes = std::move(axes); }
 
-  /// The same call as in `other`, with the names that its results have there.
+  void set_units(ValueId id, std::string units) { values_[id].units = std::move(units); }
+
+  /// The same call as in `other`, with the axes and units that its results have there.
   std::vector<ValueId> copy_call(const Graph& other, const Call& call, std::vector<ValueId> operands);
 
   /// Lets another node compute `result`, from earlier values. Both nodes have this result alone. Until the

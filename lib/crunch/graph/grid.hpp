@@ -52,6 +52,7 @@ struct Scale {
   std::string name;
   int axis = 0;
   std::function<double(Index)> coordinate;
+  std::string units{};
 };
 
 /// The work of a node or of a pass, as a box: the batch axes and then the summed axis, which has length 1 if

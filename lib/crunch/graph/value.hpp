@@ -26,6 +26,8 @@ struct Value {
   std::string unevenness{};
   /// It may be empty, if no axis has a name. A Graph fills it in.
   Axes axes{};
+  /// Of its values, as its file spells them. Empty if they are not known.
+  std::string units{};
 
   /// "NAME has the shape (3, 4)", to begin an error with.
   [[nodiscard]] std::string description() const { return name + " has the shape " + to_string(shape); }

@@ -76,6 +76,9 @@ void Array::open(Id file, const ReadOptions& options) {
 
   holds_lists ? open_lists(field, options.pairs) : open_array(options);
   files_.push_back(address_.file);
+  for (const std::string& name : std::set(files_.begin(), files_.end())) {
+    if (writer_mark(name).is_swmr) growing_files_.insert(name);
+  }
   for (const int axis : slice_.axes) shape_.push_back(slice_.selection.count[axis]);
   // A slice that picks one part of marked pairs asks for real numbers.
   const bool keeps_pairs = !shape_.empty() && slice_.selection.count.back() == 2 && !type_.element.is_complex;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,9 @@ class Array final : public Readable {
   [[nodiscard]] std::vector<std::string> warnings() const override;
   [[nodiscard]] std::string what_becomes_of_gaps() const override { return meaning_.what_becomes_of_gaps(); }
   [[nodiscard]] std::vector<std::string> files() const override { return files_; }
+  [[nodiscard]] bool may_grow(const std::string& file) const override {
+    return growing_files_.contains(file);
+  }
   [[nodiscard]] std::string identity() const override;
   [[nodiscard]] Shape grain() const override;
   [[nodiscard]] Index decode_bytes() const override { return decode_bytes_; }
@@ -80,6 +84,7 @@ class Array final : public Readable {
   StoredType type_;
   Meaning meaning_;
   std::vector<std::string> files_;
+  std::set<std::string> growing_files_;
   /// What the slice applies to: with the records that netCDF doesn't store, and with the axes of array
   /// elements.
   Shape whole_shape_;

@@ -75,6 +75,10 @@ void FileSet::add_by_opening(std::string file) {
       warnings_.resize(most_warnings + 1, "further files of " + address_.file + " draw warnings too");
   }
 
+  for (const std::string& name : array->files()) {
+    if (array->may_grow(name)) growing_files_.insert(name);
+  }
+
   const Dataset& dataset = array->dataset();
   if (warnings.empty()) twins_.add(file, dataset, std::ssize(members_));
   const std::string likeness = is_self_contained(*array) ? array->likeness() : file;

@@ -39,6 +39,7 @@ class FileSet {
   [[nodiscard]] const std::vector<std::unique_ptr<Array>>& forms() const { return forms_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
+  [[nodiscard]] bool may_grow(const std::string& file) const { return growing_files_.contains(file); }
   [[nodiscard]] const CommonAxes& axes() const { return axes_; }
 
   /// Opens a member again, for the axes that it has itself.
@@ -64,6 +65,7 @@ class FileSet {
   std::vector<std::unique_ptr<Array>> forms_;
   std::map<std::string, const Array*> by_likeness_;
   Twins twins_;
+  std::set<std::string> growing_files_;
   std::vector<std::string> warnings_;
 };
 

@@ -103,7 +103,7 @@ Axes JoinedFiles::axes() const {
   Axis& joined = axes[axis_];
   joined.length = shape_[axis_];
   if (!joined.type) return axes;
-  joined.cells = joined_cells(starts_, [set = set_, i = axis_, like = joined](Index member) {
+  joined.cells = joined_cells(starts_, joined.type, [set = set_, i = axis_, like = joined](Index member) {
     Axis own = set->axes_of_member(member)[i];
     if (!own.is_like(like)) throw InputError(set->members()[member].name() + " was rewritten during the run");
     return own;

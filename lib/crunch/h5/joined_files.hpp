@@ -25,6 +25,7 @@ class JoinedFiles final : public Readable {
   [[nodiscard]] std::vector<std::string> warnings() const override;
   [[nodiscard]] std::string what_becomes_of_gaps() const override;
   [[nodiscard]] std::vector<std::string> files() const override;
+  [[nodiscard]] bool may_grow(const std::string& file) const override { return set_->may_grow(file); }
   [[nodiscard]] std::string identity() const override;
   [[nodiscard]] Shape grain() const override;
   [[nodiscard]] Index decode_bytes() const override { return needs_.decode_bytes; }

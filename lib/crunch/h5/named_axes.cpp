@@ -7,11 +7,11 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/h5/attributes.hpp"
-#include "crunch/h5/coordinates.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
+#include "crunch/h5/stored_coordinates.hpp"
 
 namespace crunch::h5 {
 namespace {
@@ -46,6 +46,21 @@ Axis named_by(Id scale, const std::string& label, Index length) {
 }
 
 bool has_coordinates(Id scale) { return !is_mere_dimension(scale) && !path_of(scale).empty(); }
+
+/// Gives `axis` the coordinates in `scale`, if that is a list of as many numbers or texts.
+void take_coordinates(Id scale, Axis& axis) {
+  const StoredCoordinates stored(scale);
+  if (!stored.type || stored.shape != Shape{axis.length}) return;
+  // Most lists are short, and need their file no more.
+  constexpr Index most_held = 4096;
+  const auto first = std::make_shared<const Cells>(
+      read_cells(scale, *stored.type, select(whole({std::min(axis.length, most_held)}))));
+  axis.type = stored.type;
+  axis.cells = [=](Index start, Index count) {
+    if (start + count > std::ssize(*first)) return stored.read(select({{start}, {count}}));
+    return Cells(first->begin() + start, first->begin() + start + count);
+  };
+}
 
 }  // namespace
 

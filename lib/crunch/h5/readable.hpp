@@ -43,6 +43,8 @@ class Readable {
 
   /// Every file that holds some of it.
   [[nodiscard]] virtual std::vector<std::string> files() const = 0;
+  /// Whether one of those had a SWMR writer when it was opened. Such a writer only adds to it.
+  [[nodiscard]] virtual bool may_grow(const std::string& file) const = 0;
   /// The same for all spellings of one address.
   [[nodiscard]] virtual std::string identity() const = 0;
 

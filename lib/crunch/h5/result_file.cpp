@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "crunch/h5/chunk_codec.hpp"
-#include "crunch/h5/coordinates.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
+#include "crunch/h5/stored_coordinates.hpp"
 #include "crunch/h5/stored_type.hpp"
 #include "crunch/sys/file_array.hpp"
 #include "crunch/sys/stop.hpp"
@@ -177,7 +177,7 @@ void ResultFile::add_dimensions(const std::vector<Dimension>& dimensions, const 
   for (const Dimension& dimension : dimensions) {
     if (dimension.exists) continue;
     const Axis& axis = dimension.axis;
-    const Handle type = axis.type ? type_of_coordinates(axis) : Handle(H5Tcopy(H5T_IEEE_F32BE));
+    const Handle type = axis.type ? file_type_of(*axis.type) : Handle(H5Tcopy(H5T_IEEE_F32BE));
     Handle scale = create(dimension.path, type, {axis.length}, H5P_DEFAULT);
     if (axis.type) write_coordinates(scale, axis);
     write_attributes(scale, attributes_of(dimension, report));

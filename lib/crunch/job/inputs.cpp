@@ -91,10 +91,18 @@ std::vector<c128> Input::values(const Region& region) const {
   return values;
 }
 
+DatasetSource* Inputs::keep(std::unique_ptr<h5::Readable> array) {
+  for (const std::string& file : array->files()) {
+    const sys::FileStatus status = sys::status_of(file).value_or(sys::FileStatus{});
+    versions_.push_back({status.inode, status.bytes, status.modified_nanoseconds});
+  }
+  return &datasets_.emplace_back(std::move(array));
+}
+
 void Inputs::add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options) {
   const h5::Address parsed = h5::parse_address(address);
   if (!sys::names_many_files(parsed.file))
-    return input.datasets.push_back(&datasets_.emplace_back(parsed, options));
+    return input.datasets.push_back(keep(std::make_unique<h5::Array>(parsed, options)));
   const auto files =
       sets_.emplace_back(std::make_shared<const h5::FileSet>(parsed, options, options_.threads));
   add_files(input, files,
@@ -108,7 +116,7 @@ void Inputs::add_files(Input& input, const std::shared_ptr<const h5::FileSet>& f
     input.value.unevenness = *odd;
   }
   if (!axis) input.stacks.push_back(files);
-  input.datasets.push_back(&datasets_.emplace_back(std::make_unique<h5::JoinedFiles>(files, axis)));
+  input.datasets.push_back(keep(std::make_unique<h5::JoinedFiles>(files, axis)));
 }
 
 void Inputs::add_dense(Input& input, const std::string& address, const h5::ReadOptions& options) {
@@ -223,8 +231,24 @@ std::string Inputs::identity() const {
                                  to_string({options_.imag.empty(), options_.offsets.empty()}), how.unpack.raw,
                                  static_cast<int>(how.unpack.gaps));
   for (const DatasetSource& dataset : datasets_) text += "\n" + dataset.array().identity();
-  for (const std::string& file : files()) text += "\n" + sys::version_of(file);
+  for (const Version& version : versions_)
+    text += fmt::format("\n{} {}", version.bytes, version.modified_nanoseconds);
   return sets_.empty() ? text : output::digest_text(text);
+}
+
+std::optional<std::string> Inputs::changed_file() const {
+  auto version = versions_.begin();
+  for (const DatasetSource& dataset : datasets_) {
+    for (const std::string& file : dataset.array().files()) {
+      const auto [inode, bytes, modified] = *version++;
+      const sys::FileStatus now = sys::status_of(file).value_or(sys::FileStatus{});
+      const bool is_sound = dataset.array().may_grow(file)
+                                ? now.bytes >= bytes
+                                : now.bytes == bytes && now.modified_nanoseconds == modified;
+      if (!is_sound || now.inode != inode) return file;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace crunch::job

@@ -67,10 +67,22 @@ class Inputs {
   /// Whether one of them is the dataset `path` of `file`, or a part of it.
   [[nodiscard]] bool reads(const std::string& file, const std::string& path) const;
 
-  /// How they are read, their addresses and shapes, and their files' sizes and modification times now.
+  /// How they are read, their addresses and shapes, and their files' sizes and modification times.
   [[nodiscard]] std::string identity() const;
 
+  /// A file that has changed since it was opened. One that a SWMR writer held may have grown.
+  [[nodiscard]] std::optional<std::string> changed_file() const;
+
  private:
+  /// A file as it was when it was opened.
+  struct Version {
+    Index inode;
+    Index bytes;
+    Index modified_nanoseconds;
+  };
+
+  [[nodiscard]] DatasetSource* keep(std::unique_ptr<h5::Readable> array);
+
   /// Each adds a dataset to `input`.
   void add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options);
   void add_dense(Input& input, const std::string& address, const h5::ReadOptions& options);
@@ -81,6 +93,8 @@ class Inputs {
 
   InputOptions options_;
   std::deque<DatasetSource> datasets_;
+  /// One for each of their `files()`.
+  std::vector<Version> versions_;
   std::vector<Input> streamed_;
   std::vector<std::shared_ptr<const h5::FileSet>> sets_;
   /// What these would warn of, the joined files do, as far as it is true of them.

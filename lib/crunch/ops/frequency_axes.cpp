@@ -3,26 +3,18 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <set>
 
 namespace crunch::ops {
 namespace {
 
-std::string frequency_unit(const std::string& unit) {
-  static const std::set<std::string> seconds{"s", "sec", "second", "seconds"};
-  if (seconds.contains(unit)) return "Hz";
-  if (unit.empty()) return "";
-  return unit.find_first_of(" /*") == std::string::npos ? "1/" + unit : "1/(" + unit + ")";
-}
-
 /// The first `bins` of a transform of `n` points, which has no negative frequencies if it `is_halved`.
 Axis frequencies_of(const Axis& axis, const std::string& name, Index n, Index bins, bool is_halved) {
   const std::optional<double> spacing = axis.spacing();
-  const double step = 1 / (static_cast<double>(n) * spacing.value_or(1));
+  const double step = 1 / (static_cast<double>(n) * std::abs(spacing.value_or(1)));
   const Index first_negative = is_halved ? bins : (n + 1) / 2;
   return made_axis(
       name, bins, [=](Index k) { return static_cast<double>(k < first_negative ? k : k - n) * step; },
-      spacing ? frequency_unit(axis.spacing_unit()) : "");
+      frequency_unit(spacing ? axis.spacing_unit() : "samples"));
 }
 
 /// A `shift` together with entry `i` of `rolls`, if there are any, from 0 to below the `length`.
@@ -55,6 +47,21 @@ void name_transformed_axes(const FftOptions& options, const Axes& input, Axes& r
     const Index shift = options.centered || options.shift ? to.length / 2 : 0;
     to = to.rolled(whole_roll(shift, options.output_rolls, i, to.length));
   }
+}
+
+SampleRate sample_rate_of(const Value& x, int axis, std::optional<double> given, const Messages& messages) {
+  const Axis& time = x.axes[axis];
+  if (!time.is_numbered() || time.length < 2) return given ? SampleRate{*given, ""} : SampleRate{};
+  const std::optional<double> spacing = time.spacing();
+  if (given) {
+    const bool agrees = spacing && std::abs(*given * std::abs(*spacing) - 1) < 1e-3;
+    return {*given, agrees ? time.spacing_unit() : ""};
+  }
+  if (spacing) return {1 / std::abs(*spacing), time.spacing_unit()};
+  throw InputError(fmt::format(
+      "the coordinates of the axis {} of {} are not evenly spaced, so they give no sample rate; take a slice "
+      "that is even, or give {} to treat the samples as if they were",
+      time.name, x.name, messages.option("sample_rate")));
 }
 
 void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages) {

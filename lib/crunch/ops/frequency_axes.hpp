@@ -11,6 +11,17 @@ namespace crunch::ops {
 /// from.
 void name_transformed_axes(const FftOptions& options, const Axes& input, Axes& result);
 
+struct SampleRate {
+  double value = 1;
+  /// The unit of time that it counts in. Empty if that is not known.
+  std::string time_unit = "samples";
+};
+
+/// The rate that the user has `given`, or else that of the coordinates of an `axis`, or else 1. Throws
+/// InputError if it would come from coordinates that are not even.
+[[nodiscard]] SampleRate sample_rate_of(const Value& x, int axis, std::optional<double> given,
+                                        const Messages& messages);
+
 /// For a spectrum that was given no sample rate, by the `option` of that name: warns if the coordinates of
 /// its `time` axis imply another than 1.
 void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages);

@@ -54,7 +54,8 @@ void require_gain(const SpectralOptions& options, const std::string& name, const
 Recording::Recording(const Value& x, const SpectraSettings& settings, const Messages& messages)
     : items{x.shape, resolve_axes({settings.axis}, require_dense(x), messages), x.name},
       type(x.type),
-      window(settings.window.settings()) {
+      window(settings.window.settings()),
+      time_unit(settings.time_unit) {
   const Index segment = settings.segment.value_or(settings.window.length().value_or(256));
   options = {.samples = items.extent(0),
              .overlap = settings.overlap.value_or(segment / 2),
@@ -109,14 +110,16 @@ graph::Scale Recording::frequencies(int axis) const {
   // Rounded as by numpy.fft.fftfreq.
   const double spacing = 1 / (static_cast<double>(n) * (1 / options.sample_rate));
   return {"frequency", axis,
-          [=](Index k) { return static_cast<double>(k < first_negative ? k : k - n) * spacing; }};
+          [=](Index k) { return static_cast<double>(k < first_negative ? k : k - n) * spacing; },
+          frequency_unit(time_unit)};
 }
 
 graph::Scale Recording::segment_centres(int axis) const {
   return {"time", axis,
           [step = options.step(), segment = options.segment(), rate = options.sample_rate](Index s) {
             return static_cast<double>(2 * s * step + segment) / 2 / rate;
-          }};
+          },
+          time_unit};
 }
 
 check::Deviation Recording::verify(const graph::Sample& item, const std::vector<int>& out_axes) const {

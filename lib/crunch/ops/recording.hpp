@@ -17,6 +17,9 @@ struct SpectraSettings {
   double sample_rate = 1;
   Detrend detrend = Detrend::constant;
   PowerScale scale = PowerScale::density;
+  /// The unit of time that the sample rate counts in, such as "days", or "samples" if no rate is known. It
+  /// may be empty.
+  std::string time_unit{};
 };
 
 /// The input of a spectrum, cut into segments along its time axis.
@@ -52,6 +55,7 @@ struct Recording {
   Type type;
   SpectralOptions options;
   std::string window;
+  std::string time_unit;
 };
 
 }  // namespace crunch::ops
