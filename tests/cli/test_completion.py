@@ -1,11 +1,12 @@
 import os
 import pty
+import re
 import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
-from program import PROGRAM, ROOT, commands, noise, save
+from program import PROGRAM, ROOT, commands, help_of, noise, save
 
 SCRIPT = ROOT / "scripts" / "h5crunch.bash"
 
@@ -36,6 +37,17 @@ def test_bash_completes_options_choices_and_datasets_and_leaves_files_to_the_she
 
 def test_bash_completes_every_command():
     assert completions("h5crunch ") == [*commands(), "--help", "--version", "--manual"]
+
+
+@pytest.mark.parametrize("command", ["psd", "solve", "eval", "diff"])
+def test_bash_completes_every_option_and_choice_of_the_help(command):
+    options = re.findall(r"^  (?:-\w,)?(--\S+)(?: (\S+))?", help_of(command), re.MULTILINE)
+    assert completions(f"h5crunch {command} --") == [
+        name for names, _ in options for name in names.split(",")
+    ]
+    for name, choices in options:
+        if "|" in choices and choices.islower():
+            assert completions(f"h5crunch {command} {name} ") == choices.split("|")
 
 
 def after_a_tab(lines):
