@@ -16,7 +16,13 @@ target_link_libraries(crunch_kernels INTERFACE ${kernel_targets})
 target_include_directories(crunch_kernels INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(crunch_kernels PROPERTIES EXPORT_NAME kernels)
 
-install(TARGETS crunch_kernels ${kernel_targets} crunch_lapack crunch_options crunch_kokkos EXPORT crunch COMPONENT kernels)
+set(exported crunch_kernels ${kernel_targets} crunch_lapack crunch_options crunch_kokkos)
+install(TARGETS ${exported} EXPORT crunch COMPONENT kernels)
+
+# cmake --install builds nothing. This target is all that it needs, without the tests and the benchmark.
+add_custom_target(installable)
+add_dependencies(installable h5crunch ${exported})
+
 foreach(folder IN LISTS kernel_folders)
   install(DIRECTORY lib/crunch/${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels
           FILES_MATCHING PATTERN "*.hpp")

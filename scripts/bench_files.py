@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
 Inputs come from the page cache, and every side syncs its output. Each time is the median of the repeats.

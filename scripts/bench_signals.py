@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Times the fastest call of CuPy or SciPy beside a suite of kernels, on resident arrays of one shape."""
 
 import argparse

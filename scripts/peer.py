@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """The script that h5crunch is measured against: h5py with CuPy on a GPU, or with SciPy on all the cores.
 
 It streams slabs of the first axis, with read_direct into buffers that it reuses. On a GPU those are pinned,

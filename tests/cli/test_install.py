@@ -1,14 +1,27 @@
 import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from program import PROGRAM, ROOT
 
 
-def call(*words):
-    done = subprocess.run(words, capture_output=True, text=True)
+def call(*words, **options):
+    done = subprocess.run(words, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+# Stands before the compiler, and takes each object from the build under test if that has it.
+COMPILER_CACHE = """#!/bin/bash
+for word; do
+  [[ $before != -o || ! -f $BUILT/$word ]] || exec ln -sf "$BUILT/$word" "$word"
+  before=$word
+done
+exec "$@"
+"""
 
 
 @pytest.fixture
@@ -19,7 +32,26 @@ def prefix(tmp_path):
     return tmp_path / "prefix"
 
 
-def test_the_installed_programs_run_a_job(prefix):
+def test_the_commands_of_the_manual_install_programs_that_run_a_job_from_a_fresh_checkout(tmp_path):
+    if not (PROGRAM.parent / "kokkos-root").exists():
+        pytest.skip("scripts/setup did not build the program")
+    shutil.copytree(ROOT, "checkout", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    Path("cache").write_text(COMPILER_CACHE)
+    Path("cache").chmod(0o755)
+    variables = {
+        "HOME": str(tmp_path),
+        "BUILT": str(PROGRAM.parent),
+        "CMAKE_CXX_COMPILER_LAUNCHER": str(tmp_path / "cache"),
+        "Kokkos_ROOT": (PROGRAM.parent / "kokkos-root").read_text().strip(),
+    }
+    page = (ROOT / "docs" / "installing.md").read_text()
+    commands = re.search(r"## Into a folder\n\n((?:    .*\n)+)", page)[1]
+    call("bash", "-ec", commands, cwd="checkout", env=os.environ | variables)
+    assert not Path("checkout/build/crunch-kernel-tests").exists()
+    assert not Path("checkout/build/venv").exists()
+
+    prefix = tmp_path / ".local"
+    assert list(prefix.rglob("libcrunch_calls.a"))
     program = prefix / "bin" / "h5crunch"
     call(program, "generate", "--shape", "2,4096", "--kind", "tones", "-o", "tones.h5")
     call(program, "psd", "tones.h5", "--verify", "-o", "power.h5")

@@ -119,6 +119,13 @@ def test_a_filter_plugin_is_used_or_named():
     assert_same_bits(compute("fft in.h5:/x"), expected)
 
 
+@pytest.mark.parametrize("name", ["Blosc", "LZ4", "Zstd", "Bitshuffle"])
+def test_the_filters_of_hdf5plugin_are_read_with_its_own_plugins(name):
+    hdf5plugin = pytest.importorskip("hdf5plugin")
+    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), chunks=(20, 128), **getattr(hdf5plugin, name)())
+    assert_close(compute("fft in.h5", env={"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}), np.fft.fft(wide(x)))
+
+
 def test_links_lead_to_other_files_and_may_dangle():
     Path("far").mkdir()
     save("far/data.h5", np.zeros(999), "padding")

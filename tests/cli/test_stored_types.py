@@ -71,7 +71,7 @@ def test_every_complex_convention_is_read(real, imag, part, swapped):
 @pytest.mark.skipif(h5py.version.hdf5_version_tuple < (2,), reason="h5py's HDF5 has no complex class")
 @pytest.mark.parametrize("is_compressed", [False, True])
 @pytest.mark.parametrize(("name", "part"), [("F32LE", "<f4"), ("F32BE", ">f4"), ("F64LE", "<f8")])
-def test_the_complex_class_of_hdf5_2_is_read(name, part, is_compressed):
+def test_the_complex_class_of_hdf5_2_is_read_or_refused_by_an_older_library(name, part, is_compressed):
     with h5py.File("in.h5", "w", libver="latest") as file:
         creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
         if is_compressed:
@@ -81,7 +81,10 @@ def test_the_complex_class_of_hdf5_2_is_read(name, part, is_compressed):
         stored = getattr(h5py.h5t, f"COMPLEX_IEEE_{name}")
         dataset = h5py.h5d.create(file.id, b"x", stored, h5py.h5s.create_simple((2, 1)), creation)
         dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([1, 3, -2, 4], part), stored)
-    assert np.array_equal(as_read("in.h5:/x"), [1 + 3j, -2 + 4j])
+    if "this build's HDF5 1." in run("fft in.h5:/x -o probe.h5", code=None).stderr:
+        refused("fft in.h5:/x -o out.h5", "complex class", "a newer HDF5")
+    else:
+        assert np.array_equal(as_read("in.h5:/x"), [1 + 3j, -2 + 4j])
 
 
 def test_padded_and_unequal_members_are_read():
