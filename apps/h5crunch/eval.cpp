@@ -8,6 +8,7 @@
 #include "crunch/job/explain.hpp"
 #include "crunch/language/functions.hpp"
 #include "crunch/language/program.hpp"
+#include "crunch/language/tokens.hpp"
 #include "job_options.hpp"
 
 namespace crunch::app {
@@ -32,25 +33,51 @@ std::optional<language::Object> as_number(const std::string& text) try {
   return std::nullopt;
 }
 
+/// The axes that an `address` slices are the user's choice, like those that the program slices.
+graph::Value with_slices_noted(graph::Value value, const std::string& address) {
+  const std::string slice = h5::parse_address(address).slice;
+  if (slice.empty()) return value;
+  std::vector<std::string_view> fields = split(std::string_view(slice).substr(1, slice.size() - 2), ',');
+  std::erase_if(fields,
+                [](std::string_view field) { return field.find_first_of(":.") == std::string_view::npos; });
+  Index axis = value.is_stack_of_files ? 1 : 0;
+  for (Index i = 0; i < std::ssize(fields); ++i, ++axis) {
+    if (fields[i].find("...") != std::string_view::npos) {
+      axis = std::ssize(value.axes) - (std::ssize(fields) - i);
+    } else if (fields[i].find_first_not_of(": ") != std::string_view::npos && axis >= 0 &&
+               axis < std::ssize(value.axes)) {
+      value.axes[axis].is_rearranged = true;
+    }
+  }
+  return value;
+}
+
 void bind_word(const std::string& word, job::Inputs& inputs, language::Request& request) {
   const std::string name = word.substr(0, word.find('='));
-  const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  if (name.empty() || name.size() + 1 >= word.size() || std::isdigit(name[0]) != 0 ||
-      !std::ranges::all_of(name, is_letter)) {
+  if (!language::is_name(name) || name.size() + 1 >= word.size()) {
     throw InputError(fmt::format("'{}' is not NAME=ADDRESS or NAME=NUMBER", word));
   }
   const std::string text = word.substr(name.size() + 1);
   if (const auto number = as_number(text)) {
     request.constants.emplace_back(name, *number);
   } else {
-    request.inputs.emplace_back(name, inputs.open_loosely(text));
+    request.inputs.emplace_back(name, with_slices_noted(inputs.open_loosely(text), text));
   }
+}
+
+language::Layout layout_of(const Arguments& arguments) {
+  if (arguments.has("--column-major") && arguments.has("--row-major"))
+    throw InputError("--column-major and --row-major exclude each other");
+  if (arguments.has("--column-major")) return language::Layout::column_major;
+  return arguments.has("--row-major") ? language::Layout::row_major : language::Layout::unsaid;
 }
 
 /// The first of `words` is the program's text.
 job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::string* names = nullptr) {
   const std::vector<std::string>& words = arguments.values.at("WORD");
   language::Request request{.text = words[0], .is_double = arguments.optional("--precision") != "single"};
+  request.layout = layout_of(arguments);
+  request.is_raw = arguments.has("--raw");
   for (std::size_t i = 1; i < words.size(); ++i) bind_word(words[i], inputs, request);
   request.join_files = [&](std::size_t input, int axis) { return inputs.open_joined(input, axis); };
   if (arguments.has("--save")) {
@@ -59,8 +86,9 @@ job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::str
   language::Program program = language::compile(request);
   if (names != nullptr) *names = program.names;
   // The inputs' names and types are among the program's names, and so are the constants.
-  const std::string settings = fmt::format("{}\n{}{} {}", request.text, program.names, request.is_double,
-                                           arguments.optional("--save").value_or(""));
+  const std::string settings = fmt::format("{}\n{}{} {}{}", request.text, program.names, request.is_double,
+                                           arguments.optional("--save").value_or(""),
+                                           arguments.has("--column-major") ? " column-major" : "");
   return {std::move(program.graph), settings, program.warnings, request.text, program.has_names};
 }
 
@@ -94,6 +122,9 @@ Command eval_command() {
       {"WORD", "[...]", "The program, unless -f gives it; then each NAME=ADDRESS or NAME=NUMBER"},
       {"--file,-f", "FILE", "Read the program from this file, or with - from stdin"},
       {"--save", "A,B,...", "Write these names, in place of those that the program leaves unread"},
+      {"--column-major", "",
+       "Inputs and results are stored with their axes reversed, as by MATLAB, Julia and Fortran"},
+      {"--row-major", "", "Take MATLAB's variables as they are stored, and as h5py shows them"},
       {"--explain", "", "Print the shapes, types and passes, and read no data"},
       {"--functions", "", "List the functions that a program may call"}};
   Command command = job_command(

@@ -3,11 +3,9 @@
 #     examples/sample.py climate air.h5
 #     h5crunch eval -f examples/programs/climate.py x=air.h5:/temperature -o trends.h5
 #     h5crunch-plot trends.h5:/trend --title 'Warming in a month' -o climate.png
-average = nanmean(x, axis=0)
-anomaly = nan_to_num(x - average)
+anomaly = nan_to_num(x - nanmean(x, axis=0))
 rows = moveaxis(anomaly, 1, -1).reshape(-1, x.shape[1])
 covariance = rows.T @ rows / (len(rows) - 1)
 design = stack([ones(len(x)), arange(len(x))], axis=1)
 slopes = lstsq(design, x.reshape(len(x), -1))[0][1]
-# A reshape loses the coordinates, and the sum takes them from `average`.
-trend = slopes.reshape(x.shape[1:]) + 0 * average
+trend = slopes.reshape(x.shape[1:])

@@ -6,7 +6,7 @@ import warnings
 
 import h5py
 import numpy as np
-from program import names, report
+from program import names, report, run
 from scipy import signal
 
 CLIMATE = """
@@ -108,6 +108,11 @@ def command_for(text, inputs):
         f"{name}=in.h5:/{name}" if np.ndim(value) else f"{name}={value}" for name, value in inputs.items()
     ]
     return f"eval {shlex.quote(text)} {' '.join(words)}"
+
+
+def refusal(text, inputs):
+    """The message with which a program is refused."""
+    return run(f"{command_for(text, inputs)} -o out.h5", 2).stderr
 
 
 def results(path="out.h5"):

@@ -37,9 +37,9 @@ def test_the_inverse_gives_the_signal_back():
     np.testing.assert_allclose(load()[:, :1000], x, atol=1e-14)
 
 
-def test_a_window_that_loses_samples_draws_a_warning():
+def test_a_window_that_loses_samples_is_refused():
     words = command_for("istft(x, noverlap=0)[1]", {"x": noise((5, 4))})
-    assert "can't recover" in run(f"{words} -o out.h5").stderr
+    assert "can't recover" in run(f"{words} -o out.h5", 2).stderr
 
 
 @pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "f8"])

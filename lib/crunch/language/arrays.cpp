@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/elementwise.hpp"
+#include "crunch/language/units.hpp"
 
 namespace crunch::language {
 namespace {
@@ -143,7 +145,8 @@ Array diagonal(const Array& array, Index offset, Index first, Index second) {
                   {std::max<Index>(offset, 0), count});
   for (std::size_t from = 0; from < result.view.origin.size(); ++from)
     result.view.steps[rows][from] += result.view.steps[rows + 1][from];
-  return dropped(result, -1);
+  // It runs along two axes, and has the name of only one.
+  return dropped(result, -1).arranged_as(Arrangement::transposed);
 }
 
 Array reshaped(const Array& array, Shape shape) {
@@ -159,8 +162,9 @@ Array reshaped(const Array& array, Shape shape) {
   if (shape == array.shape()) return array;
   if (array.size() == 0) return builder.constant(shape, array.data, {});
   if (without_ones(shape) != without_ones(array.shape())) {
-    return builder.call("reshape", ops::make_reshape(builder.value_of(array), shape), {array},
-                        array.data.kind)[0];
+    return builder
+        .call("reshape", ops::make_reshape(builder.value_of(array), shape), {array}, array.data.kind)[0]
+        .in_units(array.units);
   }
   Array result = array;
   for (int axis = array.rank() - 1; axis >= 0; --axis) {
@@ -195,7 +199,9 @@ Array concatenated(Builder& builder, const std::vector<Object>& objects, Index a
     values.push_back(builder.value_of(parts.back()));
   }
   if (parts.size() <= 1) return parts.empty() ? converted(first, data) : parts[0];
-  return builder.call("concatenate", ops::make_concatenation(values, along), parts, data.kind)[0];
+  require_aligned_parts(parts, along);
+  return builder.call("concatenate", ops::make_concatenation(values, along), parts, data.kind)[0].in_units(
+      units_of_parts(parts, along));
 }
 
 Array stacked(Builder& builder, const std::vector<Object>& objects, Index axis) {
@@ -209,7 +215,7 @@ Array padded(const Array& array, int axis, Index before, Index after, c128 value
   const auto border = [&](Index width) {
     Shape shape = array.shape();
     shape[axis] = width;
-    return array.builder->constant(shape, array.data, {value});
+    return array.builder->constant(shape, array.data, {value}).in_units(array.units);
   };
   return concatenated(*array.builder, {border(before), array, border(after)}, axis);
 }
@@ -243,7 +249,7 @@ Array rolled(const Array& array, Shape shifts) {
     shifts[axis] = (shifts[axis] % array.extent(axis) + array.extent(axis)) % array.extent(axis);
   }
   if (shifts == Shape(shifts.size())) return array;
-  const Array result = roll_calls(array, shifts);
+  const Array result = roll_calls(array, shifts).in_units(array.units);
   array.builder->fusion.note_roll(result, array, shifts);
   return result;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "crunch/ops/frequency_axes.hpp"
-
 namespace crunch::language {
 namespace {
 
@@ -32,13 +30,6 @@ void number_named_axes(Given& given, const std::string& first) {
         name.find("axis") != std::string::npos || name == "axes" || name == "source" || name == "destination";
     if (takes_axes) number_names_in(argument, given, first);
   }
-}
-
-void warn_of_default_rate(const Given& given, const std::string& first) {
-  const Axes axes = axes_of_subject(given, first);
-  if (axes.empty() || !given.arguments.contains("axis")) return;
-  ops::warn_of_implied_rate(axes[axis_within(given["axis"].integer(), std::ssize(axes))], "fs",
-                            given.builder.messages);
 }
 
 }  // namespace crunch::language

@@ -8,7 +8,4 @@ namespace crunch::language {
 /// `x`, or else of the `first`.
 void number_named_axes(Given& given, const std::string& first);
 
-/// For a call that leaves out `fs`: warns if the coordinates of its `axis` imply another rate.
-void warn_of_default_rate(const Given& given, const std::string& first);
-
 }  // namespace crunch::language

@@ -28,6 +28,28 @@ std::optional<Shape> flatten(const Object& object, std::vector<Object>& numbers)
   return all;
 }
 
+/// The graph passes on only axes that have a name, which one that a reshape has merged doesn't.
+void pass_on_merged_axes(graph::Graph& graph, const graph::Call& call) {
+  const graph::Grid& grid = call.node->grid();
+  std::map<int, Axis> merged;
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    for (std::size_t axis = 0; axis < grid.operands[i].ties.size(); ++axis) {
+      const graph::Tie& tie = grid.operands[i].ties[axis];
+      const Axis& own = graph.value(call.operands[i]).axes[axis];
+      if (own.merged && tie.axis != graph::untied && tie.links.empty()) merged.emplace(tie.axis, own);
+    }
+  }
+  for (std::size_t i = 0; i < call.results.size(); ++i) {
+    Axes axes = graph.value(call.results[i]).axes;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      const graph::Tie& tie = grid.results[i].ties[axis];
+      if (axes[axis].is_named() || !tie.links.empty() || !merged.contains(tie.axis)) continue;
+      if (merged[tie.axis].length == axes[axis].length) axes[axis] = merged[tie.axis];
+    }
+    graph.name_axes(call.results[i], std::move(axes));
+  }
+}
+
 }  // namespace
 
 std::string KeywordMessages::spell(const std::string& name, const std::string& value) const {
@@ -52,25 +74,38 @@ Array Builder::whole_array(graph::ValueId id, Kind kind) {
 }
 
 Array Builder::input(const graph::Value& value) {
-  return whole_array(graph_.add_input(value), Kind::floating);
+  Array array = whole_array(graph_.add_input(value), Kind::floating).in_units(value.units);
+  array.is_from_matlab = value.is_from_matlab && layout == Layout::unsaid;
+  return is_raw ? array.arranged_as(Arrangement::bare) : array;
+}
+
+Array Builder::as_seen(Array input, int kept) const {
+  if (layout != Layout::column_major) return input;
+  Shape order = all_axes(input.rank());
+  std::reverse(order.begin() + kept, order.end());
+  return transposed(input, order);
 }
 
 std::optional<Array> Builder::joined_files(const Array& array, int axis) {
-  const graph::Value& value = graph_.value(array.base);
-  if (!value.is_stack_of_files || array.view != ops::View::of_all(value.shape) || array.is_conjugated)
+  if (!graph_.value(array.base).is_stack_of_files || array.is_conjugated ||
+      array.view != as_seen(whole_array(array.base, array.data.kind), 1).view)
     return std::nullopt;
-  const std::pair key(array.base, axis);
+  const std::pair key(array.base, layout == Layout::column_major ? array.rank() - 2 - axis : axis);
   // The stacks come first among the values, so each has the number of its input.
-  if (!joined_.contains(key)) joined_[key] = input(join_files(array.base, axis));
-  return joined_[key];
+  if (!joined_.contains(key)) joined_[key] = as_seen(input(join_files(key.first, key.second)), 0);
+  return joined_[key].arranged_as(array.arrangement);
 }
 
 Array Builder::with_axes(const Array& array, Axes axes) {
-  if (std::ranges::none_of(axes, &Axis::is_named)) return array;
-  const graph::ValueId id = computed(array);
+  if (std::ranges::none_of(axes, [](const Axis& axis) { return axis.is_named() || axis.merged; }))
+    return array;
+  Array result = array;
+  result.base = computed(array);
+  result.view = ops::View::of_all(array.shape());
+  result.is_conjugated = false;
   graph::tell_apart(axes);
-  graph_.name_axes(id, std::move(axes));
-  return whole_array(id, array.data.kind);
+  graph_.name_axes(result.base, std::move(axes));
+  return result;
 }
 
 graph::Value Builder::value_of(const Array& array) const {
@@ -100,11 +135,33 @@ std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
                                       to_string(first.shape), first.type.name(), node->settings());
   if (!made_.contains(key)) {
     if (graph_.value_count() >= most_values) throw InputError("the program has more than 2000 values");
-    made_[key] = graph_.add_call(std::move(node), ids, fmt::format("{} on line {}", name, line));
+    made_[key] =
+        graph_.add_call(std::move(node), ids, line > 0 ? fmt::format("{} on line {}", name, line) : name);
+    pass_on_merged_axes(graph_, graph_.calls().back());
   }
   std::vector<Array> results;
-  for (const graph::ValueId id : made_[key]) results.push_back(whole_array(id, kind));
+  for (const graph::ValueId id : made_[key]) {
+    Array& result = results.emplace_back(whole_array(id, kind));
+    result.arrangement = arrangement_from(operands);
+    result.is_from_matlab = std::ranges::any_of(operands, &Array::is_from_matlab);
+  }
   return results;
+}
+
+Arrangement Builder::arrangement_from(const std::vector<Array>& operands) const {
+  Arrangement arrangement = Arrangement::stored;
+  bool has_bare = false;
+  bool has_compared = false;
+  for (const Array& operand : operands) {
+    if (operand.arrangement == Arrangement::bare) {
+      has_bare = true;
+    } else if (std::ranges::any_of(graph_.value(operand.base).axes,
+                                   [](const Axis& axis) { return axis.is_named() || axis.merged; })) {
+      has_compared = true;
+      arrangement = std::max(arrangement, operand.arrangement);
+    }
+  }
+  return has_bare && !has_compared ? Arrangement::bare : arrangement;
 }
 
 Array Builder::constant(const Shape& shape, DataType data, graph::Values values) {
@@ -129,29 +186,10 @@ Array Builder::array_of(const Object& object) {
 }
 
 graph::Graph Builder::finish(const std::vector<std::pair<std::string, Array>>& arrays) {
-  for (const auto& [suffix, array] : arrays) graph_.add_output({computed(array), suffix, array.data.kind});
+  for (const auto& [suffix, array] : arrays)
+    graph_.add_output({computed(as_seen(array, 0)), suffix, array.data.kind});
   fusion.rewrite(graph_, messages);
-  // No call may take what an output's call yields, and each output needs a value of its own. A copy sees to
-  // both.
-  const graph::Graph needed = graph_.pruned();
-  graph::Graph graph;
-  for (const graph::ValueId input : needed.inputs()) graph.add_input(needed.value(input));
-  for (const graph::Call& call : needed.calls()) graph.copy_call(needed, call, call.operands);
-  for (graph::Output output : needed.outputs()) {
-    const auto origin = needed.origin(output.value);
-    const bool is_repeated = std::ranges::count(needed.outputs(), output.value, &graph::Output::value) > 1;
-    const bool has_siblings = origin && needed.calls()[*origin].results.size() > 1;
-    if (!origin || is_repeated || has_siblings || needed.is_operand(output.value)) {
-      const graph::Value& value = needed.value(output.value);
-      const bool is_empty = element_count(value.shape) == 0;
-      output.value =
-          is_empty ? graph.add_call(ops::make_constant(value.shape, value.type, {c128{}}), {}, "constant")[0]
-                   : graph.add_call(ops::make_view(value, ops::View::of_all(value.shape)), {output.value},
-                                    "copy")[0];
-    }
-    graph.add_output(output);
-  }
-  return graph;
+  return graph_.pruned();
 }
 
 }  // namespace crunch::language

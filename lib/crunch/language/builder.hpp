@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "crunch/language/fusion.hpp"
 #include "crunch/language/object.hpp"
@@ -13,7 +14,7 @@ class KeywordMessages final : public graph::Messages {
   [[nodiscard]] std::string spell(const std::string& name, const std::string& value) const override;
 };
 
-/// The graph of a program, as it grows. Equal calls are made once.
+/// The graph of a program or a subcommand, as it grows. Equal calls are made once.
 class Builder {
  public:
   /// `is_double` is the precision of the arrays that a program makes itself.
@@ -21,7 +22,12 @@ class Builder {
 
   [[nodiscard]] DataType made_type() const { return made_type_; }
 
+  /// All of a new input of the graph, as it is stored.
   [[nodiscard]] Array input(const graph::Value& value);
+
+  /// An input as the program sees it. With `Layout::column_major` its axes are reversed, but for the `kept`
+  /// first ones.
+  [[nodiscard]] Array as_seen(Array input, int kept) const;
 
   /// The value that holds `array`, which is computed now if it is only a view.
   [[nodiscard]] graph::ValueId computed(const Array& array);
@@ -51,16 +57,22 @@ class Builder {
   /// An array, or a number or nested tuples as `numpy.asarray` takes them.
   [[nodiscard]] Array array_of(const Object& object);
 
-  /// Makes the `arrays` the outputs, and returns the graph of all that they need.
+  /// Makes the `arrays` the outputs, each with the suffix of its name, and returns the graph of all that they
+  /// need. It runs only if each has a value of its own, and no call takes what an output's call yields.
   [[nodiscard]] graph::Graph finish(const std::vector<std::pair<std::string, Array>>& arrays);
 
   /// If `array` is all of a stack of files: those files, read as one array that is joined along their `axis`.
   [[nodiscard]] std::optional<Array> joined_files(const Array& array, int axis);
 
   JoinFiles join_files;
+  Layout layout = Layout::unsaid;
+  /// Whether inputs are bare numbers, whose axes and units are never compared.
+  bool is_raw = false;
+  /// The pairs of coordinates that were found to agree. Those of a long axis are then read once.
+  std::set<std::pair<std::shared_ptr<const CoordinateType>, std::shared_ptr<const CoordinateType>>> agreeing;
   KeywordMessages messages;
-  /// Of the statement that is being built, for the names of its calls.
-  int line = 1;
+  /// Of the statement that is being built, for the names of its calls. A subcommand has none, and so zero.
+  int line = 0;
   /// How often single precision has become double.
   int widenings = 0;
   /// For the result of each `abs`: its operand.
@@ -69,6 +81,9 @@ class Builder {
 
  private:
   [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);
+
+  /// Of a call's results. They are bare only if no other operand gives them names.
+  [[nodiscard]] Arrangement arrangement_from(const std::vector<Array>& operands) const;
 
   DataType made_type_;
   graph::Graph graph_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "crunch/core/parse.hpp"
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/product.hpp"
@@ -96,6 +97,23 @@ Labelled contracted(const Labelled& a, const Labelled& b, const std::string& nee
   return {reshaped(matrices, shape), batch + rows + columns};
 }
 
+/// Labels that stand at the same place from the end are paired as by broadcasting, so `ij,ij` is checked as a
+/// product of elements is. Any other pairing is the program's own.
+void require_aligned_terms(const Labelled& a, const Labelled& b) {
+  std::vector<AxisPair> pairs;
+  for (int axis = 0; axis < a.array.rank(); ++axis) {
+    const std::size_t found = b.labels.find(a.labels[axis]);
+    if (found == std::string::npos) continue;
+    const auto other = static_cast<int>(found);
+    pairs.push_back({axis, other, a.array.rank() - axis == b.array.rank() - other});
+  }
+  require_aligned(a.array, b.array, pairs);
+  if (a.labels == b.labels) return;
+  for (const Labelled* term : {&a, &b}) {
+    if (term->array.rank() >= 2) require_known_layout(term->array);
+  }
+}
+
 /// Without an arrow: the ellipsis, and then the letters that stand once, in the order of the alphabet.
 std::string implicit_labels(const std::string& all, Index ellipsis_axes) {
   std::string once =
@@ -140,10 +158,18 @@ Array einsum(const std::string& subscripts, const std::vector<Array>& operands) 
     for (std::size_t i = first; i < terms.size(); ++i) labels += terms[i].labels;
     return labels;
   };
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    for (std::size_t later = i + 1; later < terms.size(); ++later)
+      require_aligned_terms(terms[i], terms[later]);
+    // The steps below put the axes in orders of their own.
+    terms[i].array.arrangement = Arrangement::bare;
+  }
   Labelled result = simplified(terms[0], needed_from(1));
   for (std::size_t i = 1; i < terms.size(); ++i) {
     result = contracted(result, simplified(terms[i], needed_from(i + 1) + result.labels), needed_from(i + 1));
   }
+  result.array.arrangement =
+      std::max(Arrangement::transposed, std::ranges::min(operands, {}, &Array::arrangement).arrangement);
   return arranged(result, wanted);
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/constants.hpp"
+#include "crunch/language/units.hpp"
 #include "crunch/ops/elementwise.hpp"
 
 namespace crunch::language {
@@ -37,8 +39,9 @@ Array stored_as(Array array, Type type) {
   if (array.data.type == type) return array;
   Builder& builder = *array.builder;
   if (array.data.kind == Kind::floating && type.is_double && !array.data.type.is_double) ++builder.widenings;
-  return builder.call("convert", ops::make_convert(builder.value_of(array), type), {array},
-                      array.data.kind)[0];
+  return builder
+      .call("convert", ops::make_convert(builder.value_of(array), type), {array}, array.data.kind)[0]
+      .in_units(array.units);
 }
 
 Array launched(Builder& builder, Function function, const std::vector<Object>& arguments, DataType data) {
@@ -60,7 +63,10 @@ Array launched(Builder& builder, Function function, const std::vector<Object>& a
     values.emplace_back(builder.value_of(operands.emplace_back(stored_as(argument.array, data.type))));
   }
   const Kind kind = gives_truths(function) ? Kind::boolean : data.kind;
-  return builder.call(name, ops::make_elementwise(function, values, data.type), operands, kind)[0];
+  require_aligned(operands);
+  const std::string units = units_of(function, arguments);
+  return builder.call(name, ops::make_elementwise(function, values, data.type), operands, kind)[0].in_units(
+      units);
 }
 
 /// What needs no kernel, or a better one.

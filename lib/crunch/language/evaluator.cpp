@@ -2,53 +2,54 @@
 
 #include <fmt/core.h>
 
-#include <limits>
-#include <numbers>
+#include <algorithm>
 
 #include "crunch/language/arrays.hpp"
+#include "crunch/language/builtins.hpp"
 #include "crunch/language/constants.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
 #include "crunch/language/product.hpp"
+#include "crunch/language/python_names.hpp"
 
 namespace crunch::language {
 namespace {
-
-const std::set<std::string> modules{"np", "numpy", "scipy", "signal"};
-const std::set<std::string> inner_modules{"fft", "linalg", "signal", "lib", "stride_tricks"};
 
 const std::set<std::string> methods{
     "all", "any",   "argmax",  "argmin",  "astype", "clip", "conj",     "diagonal", "max",       "mean",
     "min", "ravel", "reshape", "squeeze", "std",    "sum",  "swapaxes", "trace",    "transpose", "var"};
 
-const std::map<std::string, Object> known_constants{{"None", {}},
-                                                    {"newaxis", {}},
-                                                    {"True", Object::truth(true)},
-                                                    {"False", Object::truth(false)},
-                                                    {"pi", std::numbers::pi},
-                                                    {"nan", std::numeric_limits<double>::quiet_NaN()},
-                                                    {"inf", std::numeric_limits<double>::infinity()}};
+/// In NumPy, their results may share the memory of their arguments.
+const std::set<std::string> viewing_functions{
+    "broadcast_to",        "diagonal", "expand_dims", "flip",     "imag",
+    "linalg.diagonal",     "moveaxis", "ravel",       "real",     "reshape",
+    "sliding_window_view", "squeeze",  "swapaxes",    "transpose"};
 
-/// Runs `step`, and gives its error this `place` unless it has one.
-Object at_place(std::size_t place, const std::function<Object()>& step) try {
-  return step();
-} catch (const PlacedError&) {
-  throw;
-} catch (const InputError& error) {
-  throw PlacedError(place, error.what());
+Object in_memory_of(const Object& owner, Object view) {
+  view.memory = owner.is_array() ? owner.memory : 0;
+  return view;
 }
 
-template <class Map>
-void add_names(const Map& map, std::vector<std::string>& names) {
-  for (const auto& [name, value] : map) names.push_back(name);
+Object result_of(Builder& builder, const Definition& function, const CallArguments& arguments) {
+  const Object result = call_function(builder, function, arguments);
+  const auto subject = std::ranges::find_if(arguments, [](const auto& one) { return one.second.is_array(); });
+  const bool is_view =
+      viewing_functions.contains(function.name()) || (function.name() == "einsum" && arguments.size() == 2 &&
+                                                      result.array.base == arguments[1].second.array.base);
+  return in_memory_of(is_view && subject != arguments.end() ? subject->second : Object(), result);
 }
 
-Object known_object(const std::string& name, std::vector<std::string> others = {}) {
-  if (known_constants.contains(name)) return known_constants.at(name);
-  if (const auto data = data_type_named(name)) return *data;
-  if (definitions().contains(name)) throw InputError(name + " is a function, and needs its arguments");
-  add_names(known_constants, others);
-  throw InputError(fmt::format("{} is not defined{}", name, suggestion(name, others)));
+[[noreturn]] void refuse_member(const char* sort, const std::string& name,
+                                const std::vector<std::string>& known) {
+  throw InputError(fmt::format("the {} {} is not supported{}", sort, name,
+                               is_python_name(name) ? "" : suggestion(name, known)));
+}
+
+Object field_of(const Object& tuple, const std::string& name) {
+  const auto field = std::ranges::find(tuple.fields, name);
+  if (field != tuple.fields.end()) return tuple.items[field - tuple.fields.begin()];
+  std::string all;
+  for (const std::string& other : tuple.fields) all += (all.empty() ? "" : ", ") + other;
+  throw InputError(fmt::format("this result has no {}; its fields are {}", name, all));
 }
 
 Object item_of(const Object& tuple, const Object& key) {
@@ -86,7 +87,10 @@ Object Evaluator::unplaced_value_of(const Expression& expression) {
   using enum Expression::Form;
   if (expression.form == number) return number_from(expression.text);
   if (expression.form == string) return Object::of_text(expression.text);
-  if (expression.form == name) return named(expression.text);
+  if (expression.form == name) {
+    return variables.has(expression.text) ? variables.read(expression.text)
+                                          : constant_at(imports.path_of(expression.text), variables.names());
+  }
   if (expression.form == unary) return signed_value(expression.text, value_of(expression.parts[0]));
   if (expression.form == chain) {
     Parts parts = expression.parts;
@@ -104,18 +108,10 @@ Object Evaluator::unplaced_value_of(const Expression& expression) {
   return object;
 }
 
-Object Evaluator::named(const std::string& name) {
-  unread.erase(name);
-  if (variables.contains(name)) return variables.at(name);
-  std::vector<std::string> names;
-  add_names(variables, names);
-  return known_object(name, names);
-}
-
 Object Evaluator::signed_value(const std::string& symbol, const Object& operand) {
   if (!operand.is_number() && !operand.is_array())
     throw InputError(fmt::format("{} doesn't take {}", symbol, operand.describe()));
-  if (symbol == "+") return operand;
+  if (symbol == "+") return in_memory_of({}, operand);
   if (symbol == "~") {
     if (!operand.is_array() || operand.array.data.kind != Kind::boolean)
       throw InputError("~ takes only an array of booleans");
@@ -130,23 +126,22 @@ Object Evaluator::signed_value(const std::string& symbol, const Object& operand)
 
 Object Evaluator::head_of(Parts& parts) {
   using enum Expression::Form;
-  const auto is_next = [&](Expression::Form form) { return parts.size() > 1 && parts[1].form == form; };
-  const bool is_free_name = parts[0].form == name && !variables.contains(parts[0].text);
-  std::string module;
-  if (is_free_name && modules.contains(parts[0].text)) {
-    while (is_next(attribute) && (module.empty() || inner_modules.contains(parts[0].text))) {
-      module = parts[0].text;
-      parts = parts.subspan(1);
-    }
-  }
-  const Expression& head = parts[0];
-  if (is_free_name && is_next(call)) {
-    const Expression& arguments = parts[1];
-    parts = parts.subspan(2);
-    return called(head, module, arguments, nullptr);
-  }
+  const Expression* head = parts.data();
   parts = parts.subspan(1);
-  return module.empty() ? value_of(head) : at_place(head.place, [&] { return known_object(head.text); });
+  if (head->form != name || variables.has(head->text)) return value_of(*head);
+  const auto takes = [&](Expression::Form form) -> const Expression* {
+    if (parts.empty() || parts[0].form != form) return nullptr;
+    return std::exchange(parts, parts.subspan(1)).data();
+  };
+  std::string path = imports.path_of(head->text);
+  while (const Expression* const member = is_module(path) ? takes(attribute) : nullptr) {
+    head = member;
+    path += "." + member->text;
+  }
+  const Expression* const arguments = takes(call);
+  return at_place(head->place, [&] {
+    return arguments != nullptr ? function_result(path, *arguments) : constant_at(path, variables.names());
+  });
 }
 
 Object Evaluator::continued(const Object& object, Parts& parts) {
@@ -155,27 +150,26 @@ Object Evaluator::continued(const Object& object, Parts& parts) {
   parts = parts.subspan(1);
   if (step.form == call) throw InputError(object.describe() + " is not a function");
   if (step.form == attribute) {
-    if (parts.empty() || parts[0].form != call) return attribute_of(object, step.text);
+    if (!object.fields.empty()) return field_of(object, step.text);
+    if (parts.empty() || parts[0].form != call) return in_memory_of(object, attribute_of(object, step.text));
     const Expression& arguments = parts[0];
     parts = parts.subspan(1);
-    if (!methods.contains(step.text)) {
-      throw InputError(fmt::format("the method {} is not supported{}", step.text,
-                                   suggestion(step.text, {methods.begin(), methods.end()})));
-    }
-    return called(step, "", arguments, &object);
+    return method_result(object, step.text, arguments);
   }
   const Object other = value_of(step.parts[0]);
   if (step.form == subscript)
-    return object.is_array() ? subscripted(object.array, other) : item_of(object, other);
-  if (step.text == "@") return product(builder_.array_of(object), builder_.array_of(other));
+    return object.is_array() ? in_memory_of(object, subscripted(object.array, other))
+                             : item_of(object, other);
+  if (step.text == "@") return matrix_product(builder_.array_of(object), builder_.array_of(other));
   return operate(builder_, step.text, object, other);
 }
 
 Object Evaluator::attribute_of(const Object& object, const std::string& name) {
   const Array array = builder_.array_of(object);
   const Shape axes = all_axes(array.rank());
-  if (name == "T") return transposed(array, {axes.rbegin(), axes.rend()});
-  if (name == "mT") return swapped_axes(array, -1, -2);
+  if (name == "T")
+    return transposed(array, {axes.rbegin(), axes.rend()}).arranged_as(Arrangement::transposed);
+  if (name == "mT") return swapped_axes(array, -1, -2).arranged_as(Arrangement::transposed);
   if (name == "real" || name == "imag") {
     if (object.is_number()) return name == "real" ? object.number.value.re : object.number.value.im;
     return apply(name == "real" ? Function::real : Function::imag, {array});
@@ -184,37 +178,42 @@ Object Evaluator::attribute_of(const Object& object, const std::string& name) {
   if (name == "ndim") return array.rank();
   if (name == "size") return array.size();
   if (name == "dtype") return array.data;
-  throw InputError(
-      fmt::format("the attribute {} is not supported{}", name,
-                  suggestion(name, {"T", "mT", "real", "imag", "shape", "ndim", "size", "dtype"})));
+  refuse_member("attribute", name, {"T", "mT", "real", "imag", "shape", "ndim", "size", "dtype"});
 }
 
-Object Evaluator::called(const Expression& name, const std::string& module, const Expression& call,
-                         const Object* self) {
-  auto function = definitions().find(module + "." + name.text);
-  if (function == definitions().end()) function = definitions().find(name.text);
-  if (function == definitions().end()) {
-    std::vector<std::string> names;
-    add_names(definitions(), names);
-    throw PlacedError(name.place,
-                      fmt::format("there is no function {}{}", name.text, suggestion(name.text, names)));
-  }
-  std::vector<std::pair<std::string, Object>> arguments;
+CallArguments Evaluator::arguments_of(const Expression& call) {
+  CallArguments arguments;
   for (const Expression& part : call.parts) {
     const bool has_keyword = part.form == Expression::Form::keyword;
     if (!has_keyword && !arguments.empty() && !arguments.back().first.empty())
       throw PlacedError(part.place, "this argument needs a keyword, like the one before it");
     arguments.emplace_back(has_keyword ? part.text : "", value_of(has_keyword ? part.parts[0] : part));
   }
+  return arguments;
+}
+
+Object Evaluator::function_result(const std::string& path, const Expression& call) {
+  const Definition& function = function_at(path);
+  const CallArguments arguments = arguments_of(call);
+  if (const auto result = builtin_result(builder_, path, arguments)) return *result;
+  return result_of(builder_, function, arguments);
+}
+
+Object Evaluator::method_result(const Object& self, const std::string& name, const Expression& call) {
+  if (!methods.contains(name)) refuse_member("method", name, {methods.begin(), methods.end()});
+  CallArguments arguments = arguments_of(call);
+  const auto keywords = std::ranges::find_if(arguments, [](const auto& one) { return !one.first.empty(); });
   // These two methods take their integers one by one too.
-  if (self != nullptr && (name.text == "reshape" || name.text == "transpose") && arguments.size() > 1 &&
-      arguments.back().first.empty()) {
+  if ((name == "reshape" || name == "transpose") && keywords - arguments.begin() > 1) {
     Object all = Object::tuple({});
-    for (const auto& [keyword, value] : arguments) all.items.push_back(value);
-    arguments = {{"", all}};
+    for (auto one = arguments.begin(); one != keywords; ++one) all.items.push_back(one->second);
+    arguments.erase(arguments.begin() + 1, keywords);
+    arguments[0].second = all;
   }
-  if (self != nullptr) arguments.emplace(arguments.begin(), "", *self);
-  return at_place(name.place, [&] { return call_function(builder_, function->second, arguments); });
+  arguments.emplace(arguments.begin(), "", self);
+  const Object result = result_of(builder_, definitions().at(name), arguments);
+  // Of a real array, this method returns the array itself.
+  return name == "conj" && !self.array.is_complex() ? in_memory_of(self, result) : result;
 }
 
 }  // namespace crunch::language

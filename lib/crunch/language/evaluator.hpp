@@ -1,11 +1,19 @@
 #pragma once
 
-#include <set>
-
-#include "crunch/language/builder.hpp"
-#include "crunch/language/syntax.hpp"
+#include "crunch/language/modules.hpp"
+#include "crunch/language/variables.hpp"
 
 namespace crunch::language {
+
+/// Runs `step`, and gives its error this `place` unless it has one.
+template <class Step>
+auto at_place(std::size_t place, const Step& step) try {
+  return step();
+} catch (const PlacedError&) {
+  throw;
+} catch (const InputError& error) {
+  throw PlacedError(place, error.what());
+}
 
 /// Gives expressions their values. For an array, that adds calls to the builder's graph.
 class Evaluator {
@@ -15,15 +23,13 @@ class Evaluator {
   /// Throws PlacedError.
   [[nodiscard]] Object value_of(const Expression& expression);
 
-  std::map<std::string, Object> variables;
-  /// Those that were assigned, and have not been read since.
-  std::set<std::string> unread;
+  Variables variables;
+  Imports imports;
 
  private:
   using Parts = std::span<const Expression>;
 
   [[nodiscard]] Object unplaced_value_of(const Expression& expression);
-  [[nodiscard]] Object named(const std::string& name);
   [[nodiscard]] Object signed_value(const std::string& symbol, const Object& operand);
 
   /// These take what they use from the front of `parts`.
@@ -31,8 +37,9 @@ class Evaluator {
   [[nodiscard]] Object continued(const Object& object, Parts& parts);
 
   [[nodiscard]] Object attribute_of(const Object& object, const std::string& name);
-  [[nodiscard]] Object called(const Expression& name, const std::string& module, const Expression& call,
-                              const Object* self);
+  [[nodiscard]] CallArguments arguments_of(const Expression& call);
+  [[nodiscard]] Object function_result(const std::string& path, const Expression& call);
+  [[nodiscard]] Object method_result(const Object& self, const std::string& name, const Expression& call);
 
   Builder& builder_;
 };

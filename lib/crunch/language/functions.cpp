@@ -53,6 +53,37 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
+std::map<std::string, Object> arguments_by_name(const std::string& function,
+                                                const std::vector<Parameter>& parameters,
+                                                const CallArguments& arguments) {
+  std::map<std::string, Object> by_name;
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.takes_rest) by_name[parameter.name] = Object::tuple({});
+    names.push_back(parameter.name);
+  }
+  auto next = parameters.begin();
+  for (const auto& [keyword, value] : arguments) {
+    if (keyword.empty() && next == parameters.end())
+      throw InputError(fmt::format("{} takes no more than {} arguments here", function, parameters.size()));
+    if (keyword.empty() && next->takes_rest) {
+      by_name[next->name].items.push_back(value);
+      continue;
+    }
+    const std::string& name = keyword.empty() ? (next++)->name : keyword;
+    if (std::ranges::count(names, name) == 0) {
+      throw InputError(
+          fmt::format("the keyword {} of {} is not supported{}", name, function, suggestion(name, names)));
+    }
+    if (!by_name.emplace(name, value).second) throw InputError(fmt::format("{} is given twice", name));
+  }
+  return by_name;
+}
+
+bool is_same_constant(const Object& a, const Object& b) {
+  return a.is_number() && b.is_number() ? a.number.value == b.number.value : a.describe() == b.describe();
+}
+
 }  // namespace
 
 const std::map<std::string, Definition>& definitions() {
@@ -66,52 +97,28 @@ const std::map<std::string, Definition>& definitions() {
   return all;
 }
 
-Object call_function(Builder& builder, const Definition& function,
-                     const std::vector<std::pair<std::string, Object>>& arguments) {
+Object call_function(Builder& builder, const Definition& function, const CallArguments& arguments) {
   const std::vector<Parameter> parameters = parameters_of(function);
-  Given given{builder};
-  std::vector<std::string> names;
-  for (const Parameter& parameter : parameters) {
-    if (parameter.takes_rest) given.arguments[parameter.name] = Object::tuple({});
-    names.push_back(parameter.name);
-  }
-  auto next = parameters.begin();
-  for (const auto& [keyword, value] : arguments) {
-    if (keyword.empty() && next == parameters.end())
-      throw InputError(
-          fmt::format("{} takes no more than {} arguments here", function.name(), parameters.size()));
-    if (keyword.empty() && next->takes_rest) {
-      given.arguments[next->name].items.push_back(value);
-      continue;
-    }
-    const std::string& name = keyword.empty() ? (next++)->name : keyword;
-    if (std::ranges::count(names, name) == 0) {
-      throw InputError(fmt::format("the keyword {} of {} is not supported{}", name, function.name(),
-                                   suggestion(name, names)));
-    }
-    if (!given.arguments.emplace(name, value).second)
-      throw InputError(fmt::format("{} is given twice", name));
-  }
-  const bool lacks_rate = std::ranges::count(names, "fs") > 0 && !given.arguments.contains("fs");
+  Given given{builder, arguments_by_name(function.name(), parameters, arguments)};
   for (const Parameter& parameter : parameters) {
     const bool is_given = given.arguments.contains(parameter.name);
     if (is_given && !parameter.is_fixed) continue;
     if (parameter.default_text.empty())
       throw InputError(fmt::format("{} needs the argument {}", function.name(), parameter.name));
     const Object usual = constant_from(parameter.default_text);
-    if (is_given && given[parameter.name].describe() != usual.describe()) {
+    if (is_given && !is_same_constant(given[parameter.name], usual)) {
       throw InputError(
           fmt::format("{} supports only {}={}", function.name(), parameter.name, parameter.default_text));
     }
+    if (!is_given) given.left_out.insert(parameter.name);
     given.arguments[parameter.name] = usual;
   }
-  number_named_axes(given, names[0]);
-  if (lacks_rate) warn_of_default_rate(given, names[0]);
+  number_named_axes(given, parameters[0].name);
   return function.body(given);
 }
 
 Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments) {
-  std::vector<std::pair<std::string, Object>> unnamed;
+  CallArguments unnamed;
   for (const Object& argument : arguments) unnamed.emplace_back("", argument);
   return call_function(builder, definitions().at(name), unnamed);
 }
@@ -137,7 +144,7 @@ std::string suggestion(const std::string& name, const std::vector<std::string>& 
   const auto distance = [&](const std::string& other) { return edit_distance(name, other); };
   const auto nearest = std::ranges::min_element(
       names, {}, [&](const std::string& other) { return std::pair(distance(other), other[0] != name[0]); });
-  if (nearest == names.end() || distance(*nearest) > std::min<std::size_t>(name.size() / 2, 3)) return "";
+  if (nearest == names.end() || distance(*nearest) > std::min<std::size_t>(name.size() / 2, 2)) return "";
   return "; did you mean " + *nearest + "?";
 }
 

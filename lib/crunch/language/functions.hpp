@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "crunch/language/builder.hpp"
 
@@ -11,6 +12,8 @@ namespace crunch::language {
 struct Given {
   Builder& builder;
   std::map<std::string, Object> arguments{};
+  /// The parameters that the call left to their defaults.
+  std::set<std::string> left_out{};
 
   [[nodiscard]] const Object& operator[](const std::string& name) const { return arguments.at(name); }
   [[nodiscard]] Array array(const std::string& name) const { return builder.array_of(arguments.at(name)); }
@@ -44,9 +47,11 @@ struct Chapter {
 /// By name. A function that differs between modules is there again as, say, "linalg.trace".
 [[nodiscard]] const std::map<std::string, Definition>& definitions();
 
-/// Arguments without a keyword have an empty name, and come first.
+/// Each with its keyword. Those without one have an empty name, and come first.
+using CallArguments = std::vector<std::pair<std::string, Object>>;
+
 [[nodiscard]] Object call_function(Builder& builder, const Definition& function,
-                                   const std::vector<std::pair<std::string, Object>>& arguments);
+                                   const CallArguments& arguments);
 
 /// The same, by a function that is made of others.
 [[nodiscard]] Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments);

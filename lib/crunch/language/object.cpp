@@ -13,9 +13,33 @@ namespace {
   throw InputError(fmt::format("{} is needed here, not {}", wanted, object.describe()));
 }
 
+/// As Python shows it, so that it can't be taken for an integer.
+std::string real_text(double value) {
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
 }  // namespace
 
 Index Array::extent(Index axis) const { return shape()[axis_within(axis, rank())]; }
+
+Array Array::in_units(std::string new_units) const {
+  Array result = *this;
+  result.units = std::move(new_units);
+  return result;
+}
+
+Array Array::arranged_as(Arrangement least) const {
+  Array result = *this;
+  result.arrangement = std::max(arrangement, least);
+  return result;
+}
+
+Object Object::named_tuple(std::vector<std::string> fields, std::vector<Object> items) {
+  Object object = tuple(std::move(items));
+  object.fields = std::move(fields);
+  return object;
+}
 
 Object Object::of_text(std::string text) {
   Object object(Sort::text);
@@ -24,6 +48,10 @@ Object Object::of_text(std::string text) {
 }
 
 Index Object::integer() const {
+  if (is_number() && number.sort == Number::Sort::real) {
+    throw InputError(
+        fmt::format("an integer is needed here, not {}; divide with //, or round with int()", describe()));
+  }
   if (!is_number() || !number.is_whole()) refuse_object("a constant integer", *this);
   return number.whole;
 }
@@ -66,7 +94,7 @@ std::string Object::describe() const {
     case Sort::number:
       if (number.sort == Number::Sort::boolean) return number.whole != 0 ? "True" : "False";
       if (number.is_whole()) return std::to_string(number.whole);
-      return number.sort == Number::Sort::real ? fmt::format("{}", number.value.re)
+      return number.sort == Number::Sort::real ? real_text(number.value.re)
                                                : fmt::format("{}{:+}j", number.value.re, number.value.im);
     case Sort::text:
       return "'" + text + "'";

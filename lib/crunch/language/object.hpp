@@ -12,11 +12,31 @@ class Builder;
 /// Opens a further input: the files of the one with this number, joined along one of their axes.
 using JoinFiles = std::function<graph::Value(std::size_t input, int axis)>;
 
+/// How a program takes its inputs, and stores its results.
+enum class Layout {
+  /// As `row_major`, but what MATLAB wrote is refused wherever the choice would matter.
+  unsaid,
+  /// With the axes as they are stored, and as h5py shows them.
+  row_major,
+  /// With the axes reversed, as MATLAB, Julia and Fortran show them.
+  column_major,
+};
+
 /// NumPy's type of an array.
 struct DataType {
   Kind kind = Kind::floating;
   /// What kernels keep it in.
   Type type{.is_double = true};
+};
+
+/// How far the program has taken it upon itself to line up an array's axes with those of others.
+enum class Arrangement {
+  /// They lie as the inputs have them.
+  stored,
+  /// The program has put them in another order, so their names may meet other names.
+  transposed,
+  /// The program takes the array as bare numbers, so neither its axes nor its units are compared.
+  bare,
 };
 
 /// An array of a program. Slices, transposes and conjugates only change its `view`; nothing is computed for
@@ -27,11 +47,21 @@ struct Array {
   ops::View view{};
   DataType data{};
   bool is_conjugated = false;
+  /// Views keep them. The result of a call has none until its function says so.
+  std::string units{};
+  Arrangement arrangement = Arrangement::stored;
+  /// Whether it comes from a MATLAB variable, and the command hasn't said how to take those.
+  bool is_from_matlab = false;
 
   [[nodiscard]] const Shape& shape() const { return view.shape; }
   [[nodiscard]] int rank() const { return static_cast<int>(view.shape.size()); }
   [[nodiscard]] Index size() const { return element_count(view.shape); }
   [[nodiscard]] bool is_complex() const { return data.type.is_complex; }
+
+  [[nodiscard]] Array in_units(std::string new_units) const;
+
+  /// With at least this arrangement.
+  [[nodiscard]] Array arranged_as(Arrangement least) const;
 
   /// Of an axis that may be negative.
   [[nodiscard]] Index extent(Index axis) const;
@@ -73,6 +103,8 @@ struct Object {
   [[nodiscard]] static Object tuple(std::vector<Object> items) {
     return Object(Sort::tuple, std::move(items));
   }
+  /// A tuple whose items are also its attributes, as NumPy's decompositions give.
+  [[nodiscard]] static Object named_tuple(std::vector<std::string> fields, std::vector<Object> items);
   [[nodiscard]] static Object of_shape(const Shape& shape) { return tuple({shape.begin(), shape.end()}); }
 
   [[nodiscard]] bool is_none() const { return sort == Sort::none; }
@@ -102,7 +134,10 @@ struct Object {
   std::vector<Object> items{};
   /// A list is a tuple everywhere but in a subscript, where NumPy takes it for places along one axis.
   bool is_list = false;
+  std::vector<std::string> fields{};
   Array array{};
+  /// Arrays and lists that would share their memory in Python have the same number. Zero until one is named.
+  int memory = 0;
 };
 
 /// The type that NumPy has by this name.

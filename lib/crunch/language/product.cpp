@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/reduce.hpp"
@@ -107,6 +108,7 @@ Array product(Array a, Array b) {
   std::optional<Shape> shape =
       ops::broadcast({a.shape().begin(), a.shape().end() - 2}, {b.shape().begin(), b.shape().end() - 2});
   if (!shape) throw InputError("@ needs batch axes that broadcast; " + shapes);
+  require_aligned_matrices(a, -1, b);
   const DataType data = common_type(*a.builder, {a, b});
   if (data.kind == Kind::boolean) throw InputError("@ takes no booleans; convert them with astype");
   shape->insert(shape->end(), {a.extent(-2), b.extent(-1)});
@@ -117,6 +119,21 @@ Array product(Array a, Array b) {
   b = converted(b, data);
   const bool is_small = std::max(a.extent(-2), b.extent(-1)) <= longest_side && a.extent(-1) <= longest_inner;
   return is_small ? small_product(a, b) : tiled_product(a, b);
+}
+
+Array adjoint_of(const Array& matrices) { return apply(Function::conj, {swapped_axes(matrices, -1, -2)}); }
+
+Array matrix_product(const Array& a, const Array& b) {
+  if (a.rank() >= 2) require_known_layout(a);
+  if (b.rank() >= 2) require_known_layout(b);
+  return product(a, b);
+}
+
+void require_known_layout(const Array& matrices) {
+  if (!matrices.is_from_matlab) return;
+  throw InputError(
+      "this takes a MATLAB variable, which is stored transposed; give --column-major to see the inputs as "
+      "MATLAB shows them, or --row-major to see them as h5py does");
 }
 
 }  // namespace crunch::language

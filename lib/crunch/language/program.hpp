@@ -17,6 +17,9 @@ struct Request {
   bool is_double = true;
   /// Needed if an input is a stack of files.
   JoinFiles join_files{};
+  Layout layout = Layout::unsaid;
+  /// Whether the inputs are bare numbers, whose axes and units are never compared.
+  bool is_raw = false;
 };
 
 struct Program {

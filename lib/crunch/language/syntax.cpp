@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "crunch/language/characters.hpp"
 #include "crunch/language/tokens.hpp"
 
 namespace crunch::language {
@@ -14,9 +15,12 @@ using Form = Expression::Form;
 const std::vector<std::set<std::string>> binary_operators{
     {"<", "<=", ">", ">=", "==", "!="}, {"|"}, {"^"}, {"&"}, {"+", "-"}, {"*", "/", "//", "%", "@"}};
 
-const std::set<std::string> python_keywords{"and",  "class", "def",    "del",   "else", "for",
-                                            "from", "if",    "import", "in",    "is",   "lambda",
-                                            "not",  "or",    "return", "while", "with"};
+const std::set<std::string> augmented_operators{
+    "+=", "-=", "*=", "/=", "//=", "%=", "@=", "&=", "|=", "^=", "**="};
+
+const std::set<std::string> python_keywords{"and", "assert", "class", "def",   "del",    "else",
+                                            "for", "if",     "in",    "is",    "lambda", "not",
+                                            "or",  "return", "try",   "while", "with"};
 
 class Parser {
  public:
@@ -51,10 +55,9 @@ class Parser {
   [[noreturn]] void refuse(const std::string& message) const {
     if (next().sort != Token::Sort::name || !python_keywords.contains(next().text))
       throw PlacedError(next().place, message);
-    throw PlacedError(
-        next().place,
-        "a program has no '" + next().text +
-            "'; there are no loops, conditions, definitions or imports, and booleans take & | ~");
+    throw PlacedError(next().place,
+                      "a program has no '" + next().text +
+                          "'; there are no loops, conditions or definitions, and booleans take & | ~");
   }
 
   void expect(std::string_view symbol) {
@@ -68,8 +71,67 @@ class Parser {
     for (const Expression& part : target.parts) require_target(part);
   }
 
+  bool takes_word(std::string_view word) {
+    if (next().sort != Token::Sort::name || next().text != word) return false;
+    ++at_;
+    return true;
+  }
+
+  const std::string& word() {
+    if (next().sort != Token::Sort::name) refuse("a name is missing here");
+    return tokens_[at_++].text;
+  }
+
+  std::string dotted_name() {
+    std::string path = word();
+    while (takes(".")) path += "." + word();
+    return path;
+  }
+
+  /// What follows `import`.
+  std::vector<Import> imported_modules() {
+    std::vector<Import> imports;
+    do {
+      imports.push_back({next().place, dotted_name()});
+      if (takes_word("as")) imports.back().name = word();
+    } while (takes(","));
+    return imports;
+  }
+
+  /// What follows `from`.
+  std::vector<Import> imported_names() {
+    const std::size_t place = next().place;
+    const std::string module = dotted_name();
+    if (!takes_word("import")) refuse("'import' is missing here");
+    if (takes("*")) return {{place, module, "*"}};
+    const bool has_brackets = takes("(");
+    std::vector<Import> imports;
+    do {
+      const std::string& name = word();
+      imports.push_back({place, module + "." + name, takes_word("as") ? word() : name});
+    } while (takes(",") && !is_at(")"));
+    if (has_brackets) expect(")");
+    return imports;
+  }
+
+  Statement augmented(const Expression& target) {
+    require_target(target);
+    if (target.form != Form::name) refuse(next().text + " takes one name");
+    Token symbol = tokens_[at_++];
+    symbol.text.pop_back();
+    Expression chain{Form::chain, target.place};
+    chain.parts.push_back(target);
+    chain.parts.push_back(holding(Form::binary, symbol, listing(&Parser::expression)));
+    return {{target}, std::move(chain), true};
+  }
+
   Statement statement() {
+    const Expression nothing{Form::nothing, next().place};
+    if (takes_word("import")) return {.value = nothing, .imports = imported_modules()};
+    if (takes_word("from")) return {.value = nothing, .imports = imported_names()};
     Statement result{{}, listing(&Parser::expression)};
+    if (next().sort == Token::Sort::symbol && augmented_operators.contains(next().text))
+      return augmented(result.value);
     while (takes("=")) {
       require_target(result.targets.emplace_back(std::move(result.value)));
       result.value = listing(&Parser::expression);
@@ -123,9 +185,6 @@ class Parser {
       if (level == 0 && chain.parts.size() > 1)
         refuse("comparisons can't be chained; write (a < b) & (b < c)");
       const Token& symbol = tokens_[at_++];
-      if (is_at("="))
-        throw PlacedError(symbol.place,
-                          "there is no " + symbol.text + "=; write x = x " + symbol.text + " ...");
       chain.parts.push_back(holding(Form::binary, symbol, operation(level + 1)));
     }
     return chained(std::move(chain));
@@ -147,9 +206,7 @@ class Parser {
     Expression chain = holding(Form::chain, first, atom());
     for (const Token* token = &next();; token = &next()) {
       if (takes(".")) {
-        if (next().sort != Token::Sort::name) refuse("a name is missing here");
-        chain.parts.push_back({Form::attribute, next().place, next().text});
-        ++at_;
+        chain.parts.push_back({Form::attribute, next().place, word()});
       } else if (takes("(")) {
         chain.parts.push_back(enclosed(Form::call, token->place, &Parser::argument, ")"));
       } else if (takes("[")) {
@@ -208,18 +265,24 @@ class Parser {
 }  // namespace
 
 int line_at(std::string_view text, std::size_t place) {
-  return 1 + static_cast<int>(std::ranges::count(text.substr(0, place), '\n'));
+  int line = 1;
+  for (std::size_t at = 0; at < place; ++at) line += line_break_bytes(text.substr(at)) == 1 ? 1 : 0;
+  return line;
 }
 
 std::string PlacedError::in(std::string_view text) const {
   constexpr std::size_t context = 100;
-  const std::size_t start =
-      std::max(text.substr(0, place_).rfind('\n') + 1, place_ - std::min(place_, context));
+  std::size_t start =
+      std::max(text.substr(0, place_).find_last_of("\r\n") + 1, place_ - std::min(place_, context));
+  if (start == 0 && place_ >= byte_order_mark.size() && text.starts_with(byte_order_mark))
+    start = byte_order_mark.size();
   std::string line(
       text.substr(start, std::min(text.find_first_of("\r\n", place_), place_ + context) - start));
   std::ranges::replace(line, '\t', ' ');
-  return "line " + std::to_string(line_at(text, place_)) + ": " + what() + "\n    " + line + "\n    " +
-         std::string(place_ - start, ' ') + "^";
+  const std::string_view before = text.substr(start, place_ - start);
+  const std::string gap(before.size() - std::ranges::count_if(before, continues_character), ' ');
+  return "line " + std::to_string(line_at(text, place_)) + ": " + what() + "\n    " + line + "\n    " + gap +
+         "^";
 }
 
 std::vector<Statement> parse_program(std::string_view text) {

@@ -54,10 +54,22 @@ struct Expression {
   std::vector<Expression> parts{};
 };
 
+/// `import numpy.fft as f` binds `f` to the `path` numpy.fft, and so does `from numpy import fft as f`.
+struct Import {
+  std::size_t place = 0;
+  std::string path;
+  /// Empty for an `import a.b` without `as`, and "*" for all the names of the module at `path`.
+  std::string name{};
+};
+
 struct Statement {
   /// Names, or tuples of them. None for a bare expression.
-  std::vector<Expression> targets;
+  std::vector<Expression> targets{};
+  /// For `x -= y`, that is the chain `x - y`.
   Expression value;
+  bool is_augmented = false;
+  /// If there are any, the statement does nothing else.
+  std::vector<Import> imports{};
 };
 
 inline constexpr std::size_t most_program_bytes = 64 << 10;

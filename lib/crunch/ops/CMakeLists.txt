@@ -8,3 +8,10 @@ add_library(crunch_ops STATIC
   eigen.cpp filter.cpp lstsq.cpp selection.cpp spectra.cpp table.cpp transform.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral
   crunch_eigen crunch_filter crunch_selection)
+
+target_sources(crunch_host_ops PRIVATE reshaped_axes.cpp)
+target_sources(crunch_ops PRIVATE squares.cpp)
+if(NOT Kokkos_ENABLE_CUDA)
+  # It holds a kernel, whose plain loops the compiler vectorises.
+  crunch_tune("-O3;-fno-math-errno;-fno-trapping-math" squares.cpp)
+endif()

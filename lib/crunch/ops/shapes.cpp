@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "crunch/ops/moving_node.hpp"
+#include "crunch/ops/reshaped_axes.hpp"
 
 namespace crunch::ops {
 namespace {
@@ -117,6 +118,10 @@ class ReshapeNode final : public MovingNode {
 
   [[nodiscard]] std::string settings() const override { return ""; }
 
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    results[0] = reshaped_axes(operands[0], grid_.results[0].shape);
+  }
+
  private:
   /// Its outermost axis on each side, and the elements of its other axes.
   struct Group {
@@ -170,6 +175,7 @@ class ConcatenationNode final : public MovingNode {
     Axes parts;
     for (const Axes& operand : operands) parts.push_back(operand[axis_]);
     results[0][axis_] = joined_axes(parts);
+    results[0][axis_].is_rearranged = true;
   }
 
  private:
@@ -208,7 +214,10 @@ class RollNode final : public MovingNode {
   [[nodiscard]] std::string settings() const override { return to_string(shifts_); }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
-    for (std::size_t i = 0; i < shifts_.size(); ++i) results[0][i] = operands[0][i].rolled(shifts_[i]);
+    for (std::size_t i = 0; i < shifts_.size(); ++i) {
+      results[0][i] = operands[0][i].rolled(shifts_[i]);
+      if (shifts_[i] != 0) results[0][i].is_rearranged = true;
+    }
   }
 
  private:
@@ -261,6 +270,7 @@ Axes View::axes_from(const Axes& base) const {
     if (from == std::ssize(base) || is_taken[from] || shape[i] == 0) continue;
     is_taken[from] = true;
     axes[i] = base[from].sliced(origin[from], shape[i], steps[i][from]);
+    axes[i].is_rearranged = base[from].is_rearranged || shape[i] != base[from].length || steps[i][from] != 1;
   }
   return axes;
 }

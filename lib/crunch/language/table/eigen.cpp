@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/functions.hpp"
@@ -12,8 +13,6 @@
 
 namespace crunch::language {
 namespace {
-
-Array adjoint_of(const Array& a) { return apply(Function::conj, {swapped_axes(a, -1, -2)}); }
 
 Array matrices_given(const Given& given, const std::string& name) {
   const Array a = as_floating(given.array(name));
@@ -26,6 +25,7 @@ std::vector<Array> eigenpairs(const char* name, const Given& given, bool has_vec
   if (triangle != "L" && triangle != "U" && triangle != "l" && triangle != "u")
     throw InputError("UPLO must be 'L' or 'U'");
   Array a = matrices_given(given, "a");
+  if (has_vectors) require_known_layout(a);
   if (triangle == "U" || triangle == "u") a = adjoint_of(a);
   Builder& builder = given.builder;
   return builder.call(name, ops::make_eigh(builder.value_of(a), {has_vectors}, builder.messages), {a});
@@ -40,13 +40,14 @@ std::vector<Array> singular_factors(const char* name, const Array& a, bool has_v
 Object svd(const Given& given) {
   const Array a = matrices_given(given, "a");
   if (!given["compute_uv"].is_true()) return singular_factors("svd", a, false)[0];
+  require_known_layout(a);
   if (given["full_matrices"].is_true() && a.extent(-2) != a.extent(-1)) {
     throw InputError(
         fmt::format("svd of a matrix that isn't square needs full_matrices=False; the shape is {}",
                     to_string(a.shape())));
   }
   const std::vector<Array> factors = singular_factors("svd", a, true);
-  return Object::tuple({factors[1], factors[0], factors[2]});
+  return Object::named_tuple({"U", "S", "Vh"}, {factors[1], factors[0], factors[2]});
 }
 
 /// NumPy's `pinv` and `lstsq` work in double, and their usual cut-offs lie far below single precision.
@@ -87,7 +88,7 @@ double cutoff_of(const Object& rcond) {
 Object pinv(const Given& given) {
   const Array a = matrices_given(given, "a");
   const Object& rtol = given["rtol"];
-  if (!given["rcond"].is_none() && (rtol.is_none() || cutoff_of(rtol) != 1e-15))
+  if (!given["rcond"].is_none() && !given.left_out.contains("rtol"))
     throw InputError("rtol and rcond exclude each other");
   const double usual = (a.data.type.is_double ? DBL_EPSILON : FLT_EPSILON) *
                        static_cast<double>(std::max(a.extent(-2), a.extent(-1)));
@@ -95,7 +96,7 @@ Object pinv(const Given& given) {
                        : rtol.is_none()          ? usual
                                                  : cutoff_of(rtol);
   const InverseFactors inverse = inverse_factors("pinv", widened(a), rcond);
-  return converted(product(inverse.left, inverse.right), a.data);
+  return converted(product(inverse.left, inverse.right), a.data).arranged_as(Arrangement::transposed);
 }
 
 /// X and the rank, for matrices in double.
@@ -127,6 +128,9 @@ Object lstsq(const Given& given) {
                                  to_string(given_b.shape())));
   }
   const Array b = given_b.rank() == 1 ? expanded(given_b, 1) : given_b;
+  require_known_layout(a);
+  if (given_b.rank() >= 2) require_known_layout(b);
+  require_aligned_matrices(a, -2, b);
   double rcond = DBL_EPSILON * static_cast<double>(std::max(a.extent(-2), a.extent(-1)));
   if (!given["rcond"].is_none()) rcond = cutoff_of(given["rcond"]);
   // So LAPACK has it.
@@ -135,9 +139,10 @@ Object lstsq(const Given& given) {
   const Array squares = apply(Function::abs_squared, {widened(b) - product(widened(a), x)});
   const DataType data = common_type(given.builder, {a, b});
   const DataType real{Kind::floating, data.type.real()};
-  return Object::tuple({converted(given_b.rank() == 1 ? dropped(x, -1) : x, data),
-                        converted(sum(squares, {{squares.rank() - 2}}), real), rank,
-                        converted(singular_factors("lstsq", widened(a), false)[0], real)});
+  return Object::tuple(
+      {converted(given_b.rank() == 1 ? dropped(x, -1) : x, data).arranged_as(Arrangement::transposed),
+       converted(sum(squares, {{squares.rank() - 2}}), real), rank,
+       converted(singular_factors("lstsq", widened(a), false)[0], real)});
 }
 
 }  // namespace
@@ -149,7 +154,7 @@ Chapter eigen_chapter() {
       {{"eigh(a, UPLO='L')", "Rising eigenvalues of a Hermitian matrix, and the vectors as columns",
         [](G given) {
           const std::vector<Array> pairs = eigenpairs("eigh", given, true);
-          return Object::tuple({pairs[0], pairs[1]});
+          return Object::named_tuple({"eigenvalues", "eigenvectors"}, {pairs[0], pairs[1]});
         }},
        {"eigvalsh(a, UPLO='L')", "The eigenvalues alone",
         [](G given) { return eigenpairs("eigvalsh", given, false)[0]; }},
@@ -157,6 +162,13 @@ Chapter eigen_chapter() {
         "U, falling singular values and V^H. Only a square matrix may have full_matrices", svd},
        {"svdvals(x)", "The singular values alone",
         [](G given) { return singular_factors("svdvals", matrices_given(given, "x"), false)[0]; }},
+       {"scipy.linalg.eigh(a)", "As eigh",
+        [](G given) { return called(given.builder, "eigh", {given["a"]}); }},
+       {"scipy.linalg.eigvalsh(a)", "As eigvalsh",
+        [](G given) { return called(given.builder, "eigvalsh", {given["a"]}); }},
+       {"scipy.linalg.svd(a, full_matrices=True, compute_uv=True)", "As svd", svd},
+       {"scipy.linalg.svdvals(a)", "As svdvals",
+        [](G given) { return called(given.builder, "svdvals", {given["a"]}); }},
        {"pinv(a, rcond=None, !hermitian=False, rtol=1e-15)", "The pseudoinverse, computed in double", pinv},
        {"lstsq(a, b, rcond=None)",
         "The solution of least norm, squared residuals, rank and singular values, computed in double",

@@ -16,6 +16,10 @@ Definition of_kernel(Function function, const char* help) {
 }
 
 Object clip(const Given& given) {
+  for (const std::string side : {"min", "max"}) {
+    if (!given.left_out.contains(side) && !given.left_out.contains("a_" + side))
+      throw InputError("clip takes either a_" + side + " or " + side + ", and here it has both");
+  }
   Object x = given.array("a");
   for (const auto& [function, bound] : {std::pair(Function::maximum, "a_min"),
                                         {Function::maximum, "min"},
@@ -39,9 +43,10 @@ Array finite_reals(const Array& x, const Given& given) {
 Object nan_to_num(const Given& given) {
   const Array x = given.array("x");
   if (x.data.kind != Kind::floating) return x;
-  if (!x.is_complex()) return finite_reals(x, given);
+  if (!x.is_complex()) return finite_reals(x, given).in_units(x.units);
   return apply(Function::make_complex, {finite_reals(apply(Function::real, {x}), given),
-                                        finite_reals(apply(Function::imag, {x}), given)});
+                                        finite_reals(apply(Function::imag, {x}), given)})
+      .in_units(x.units);
 }
 
 Object python_int(const Given& given) {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/reduce.hpp"
@@ -69,9 +67,9 @@ Object istft(const Given& given) {
                                 .scale = stft_scale(given["scaling"]),
                                 .lazy_window = name.periodic(segment)};
   if (!covers_every_sample(scaling.lazy_window, step)) {
-    builder.messages.warn(fmt::format(
-        "line {}: with this window and overlap some samples have no weight, and istft can't recover them",
-        builder.line));
+    throw InputError(
+        "with this window and overlap some samples have no weight, so istft can't recover them; "
+        "take a larger noverlap, here and in stft");
   }
   const Array window = window_array(builder, name, segment, true, frames.data.type.real());
   const Array weights = overlap_added(broadcast_to(window * window, {bins.extent(-2), segment}), step);
@@ -79,7 +77,8 @@ Object istft(const Given& given) {
             where(apply(Function::less, {least_weight, weights}), weights, 1);
   const Index cut = given["boundary"].is_true() ? segment / 2 : 0;
   x = sliced(x, x.rank() - 1, {cut, x.extent(-1) - 2 * cut});
-  return Object::tuple({converted(ramp(builder, x.extent(-1)) / sample_rate, builder.made_type()),
+  return Object::tuple({converted(ramp(builder, x.extent(-1)) / sample_rate, builder.made_type())
+                            .in_units(time_unit_of(given)),
                         moved_axes(x, {-1}, {time_axis - (frequency_axis < time_axis ? 1 : 0)})});
 }
 

@@ -44,8 +44,10 @@ Object eye(const Given& given) {
 }
 
 Object array_maker(const Given& given) {
-  return given["dtype"].is_none() ? given.array("object")
-                                  : converted(given.array("object"), wanted_type(given));
+  Array array = given.array("object");
+  // A list of arrays is stacked, and keeps its names as that does.
+  if (given["object"].is_array()) array.arrangement = Arrangement::bare;
+  return given["dtype"].is_none() ? array : converted(array, wanted_type(given));
 }
 
 Object get_window(const Given& given) {
@@ -97,7 +99,8 @@ Chapter makers_chapter() {
           return given.builder.constant(given["shape"].integers(), wanted_type(given), {{1, 0}});
         }},
        {"eye(N, M=None, k=0, dtype=None)", "Ones on a diagonal", eye},
-       {"array(object, dtype=None)", "An array of these values", array_maker},
+       {"array(object, dtype=None)",
+        "An array of these values, whose axes and units are not compared with others", array_maker},
        {"fftfreq(n, d=1.0)", "The frequencies of fft",
         [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), false); }},
        {"rfftfreq(n, d=1.0)", "The frequencies of rfft",

@@ -34,19 +34,24 @@ Array count_of_numbers(const Array& a, const Over& over) {
 }
 
 Array nanmean(const Array& a, const Over& over) {
-  return sum(nan_as(0, a), over) / count_of_numbers(a, over);
+  return (sum(nan_as(0, a), over) / count_of_numbers(a, over)).in_units(a.units);
 }
 
-Array variance(const Array& a, const Over& over, const Given& given) {
-  const Array squares = apply(Function::abs_squared, {a - mean(a, over.kept())});
-  return sum(squares, over) / std::max(static_cast<double>(over.terms(a)) - given["ddof"].real(), 0.0);
+/// `mean_of_squares` for a variance, and `root_of_squares` for a standard deviation.
+using OfSquares = decltype(&mean_of_squares);
+
+template <OfSquares of_squares>
+Array spread_of(const Array& a, const Over& over, const Given& given) {
+  return of_squares(a - mean(a, over.kept()), over,
+                    std::max(static_cast<double>(over.terms(a)) - given["ddof"].real(), 0.0));
 }
 
-Array nanvariance(const Array& a, const Over& over, const Given& given) {
-  const Array squares = apply(Function::abs_squared, {a - nanmean(a, over.kept())});
+template <OfSquares of_squares>
+Array nan_spread_of(const Array& numbers, const Over& over, const Given& given) {
+  const Array a = as_floating(numbers);
+  const Array deviations = where(apply(Function::isnan, {a}), 0, a - nanmean(a, over.kept()));
   const Array freedom = count_of_numbers(a, over) - given["ddof"].real();
-  return where(apply(Function::less, {0, freedom}),
-               sum(where(apply(Function::isnan, {a}), 0, squares), over) / freedom, std::nan(""));
+  return where(apply(Function::less, {0, freedom}), of_squares(deviations, over, freedom), std::nan(""));
 }
 
 Array nan_extreme(Reduction which, const Array& a, const Over& over) {
@@ -75,11 +80,11 @@ Object norm(const Given& given) {
   const std::string order = given["ord"].describe();
   if (!given["axis"].is_none() && (over.axes.empty() || over.axes.size() > 2))
     throw InputError("norm takes one axis or two");
-  if (order != "None" && (order != "2" || over.axes.size() != 1) &&
+  if (order != "None" && ((order != "2" && order != "2.0") || over.axes.size() != 1) &&
       (order != "'fro'" || over.axes.size() != 2)) {
     throw InputError("norm supports only the 2-norm of vectors and the Frobenius norm of matrices");
   }
-  return apply(Function::sqrt, {sum(apply(Function::abs_squared, {x}), over)});
+  return root_of_squares(x, over, 1);
 }
 
 }  // namespace
@@ -97,9 +102,8 @@ Chapter reductions_chapter() {
        reducing("mean" + typed, "The mean", [](A a, O over, G) { return mean(a, over); }),
        reducing("median(a, axis=None, !out=None, !overwrite_input=False, keepdims=False)", "The median",
                 [](A a, O over, G) { return median(a, over); }),
-       reducing("var" + spread, "The variance", variance),
-       reducing("std" + spread, "The standard deviation",
-                [](A a, O over, G given) { return apply(Function::sqrt, {variance(a, over, given)}); }),
+       reducing("var" + spread, "The variance", spread_of<mean_of_squares>),
+       reducing("std" + spread, "The standard deviation", spread_of<root_of_squares>),
        reducing("min" + plain, "The least value",
                 [](A a, O over, G) { return reduced(Reduction::min, a, over); }),
        reducing("max" + plain, "The greatest value",
@@ -108,16 +112,16 @@ Chapter reductions_chapter() {
        reducing("all" + plain, "Whether no value is zero",
                 [](A a, O over, G) { return logical_not(any(logical_not(a), over)); }),
        {"norm(x, ord=None, axis=None, keepdims=False)", "The 2-norm, or the Frobenius norm", norm},
+       {"scipy.linalg.norm(a, ord=None, axis=None, keepdims=False)", "The same",
+        [](G given) {
+          return called(given.builder, "norm", {given["a"], given["ord"], given["axis"], given["keepdims"]});
+        }},
        reducing("nansum" + typed, "The sum, without NaN",
                 [](A a, O over, G) { return sum(nan_as(0, a), over); }),
        reducing("nanmean" + typed, "The mean, without NaN",
                 [](A a, O over, G) { return nanmean(as_floating(a), over); }),
-       reducing("nanvar" + spread, "The variance, without NaN",
-                [](A a, O over, G given) { return nanvariance(as_floating(a), over, given); }),
-       reducing("nanstd" + spread, "The standard deviation, without NaN",
-                [](A a, O over, G given) {
-                  return apply(Function::sqrt, {nanvariance(as_floating(a), over, given)});
-                }),
+       reducing("nanvar" + spread, "The variance, without NaN", nan_spread_of<mean_of_squares>),
+       reducing("nanstd" + spread, "The standard deviation, without NaN", nan_spread_of<root_of_squares>),
        reducing("nanmin" + plain, "The least value but NaN",
                 [](A a, O over, G) { return nan_extreme(Reduction::min, a, over); }),
        reducing("nanmax" + plain, "The greatest value but NaN",

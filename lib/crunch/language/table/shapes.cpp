@@ -11,8 +11,8 @@ namespace {
 Object transpose(const Given& given) {
   const Array a = given.array("a");
   const Shape axes = all_axes(a.rank());
-  return transposed(a,
-                    given["axes"].is_none() ? Shape(axes.rbegin(), axes.rend()) : given["axes"].integers());
+  return transposed(a, given["axes"].is_none() ? Shape(axes.rbegin(), axes.rend()) : given["axes"].integers())
+      .arranged_as(Arrangement::transposed);
 }
 
 Object squeeze(const Given& given) {
@@ -166,11 +166,13 @@ Chapter shapes_chapter() {
        {"transpose(a, axes=None)", "With its axes in another order", transpose},
        {"swapaxes(a, axis1, axis2)", "With two axes exchanged",
         [](G given) {
-          return swapped_axes(given.array("a"), given["axis1"].integer(), given["axis2"].integer());
+          return swapped_axes(given.array("a"), given["axis1"].integer(), given["axis2"].integer())
+              .arranged_as(Arrangement::transposed);
         }},
        {"moveaxis(a, source, destination)", "With some axes moved",
         [](G given) {
-          return moved_axes(given.array("a"), given["source"].integers(), given["destination"].integers());
+          return moved_axes(given.array("a"), given["source"].integers(), given["destination"].integers())
+              .arranged_as(Arrangement::transposed);
         }},
        {"squeeze(a, axis=None)", "Without axes of length 1", squeeze},
        {"expand_dims(a, axis)", "With new axes of length 1", expand_dims},

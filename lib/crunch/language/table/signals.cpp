@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "crunch/language/alignment.hpp"
 #include "crunch/language/arrays.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/functions.hpp"
@@ -123,6 +124,8 @@ Shape convolved_axes(const Array& a, const Array& b, const Object& listed) {
     } else if (a.extent(axis) != b.extent(axis)) {
       throw InputError(fmt::format("the shapes {} and {} don't broadcast along axis {}", to_string(a.shape()),
                                    to_string(b.shape()), axis));
+    } else {
+      require_aligned(a, b, {{axis, axis}});
     }
   }
   return axes;
@@ -197,7 +200,7 @@ Object detrend(const Given& given) {
   const Array times = (ramp(given.builder, over.terms(x)) - (n - 1) / 2) / std::sqrt(n * (n * n - 1) / 12);
   const Array line =
       along_axis(converted(times, {Kind::floating, x.data.type.real()}), over.axes[0], x.rank());
-  return centred - sum(centred * line, over) * line;
+  return (centred - sum(centred * line, over) * line).in_units(centred.units);
 }
 
 Object hilbert(const Given& given) {

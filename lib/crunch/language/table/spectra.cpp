@@ -32,9 +32,11 @@ ops::SpectraSettings segments_of(const Given& given, const Array& x) {
       .length = given["nfft"].integer_if_given(),
       .window = ops::Window(named_window(given["window"])),
       .sample_rate = given["fs"].real(),
-      .detrend = one_of<Detrend>(
-          given["detrend"],
-          {{"'constant'", Detrend::constant}, {"'linear'", Detrend::linear}, {"False", Detrend::none}})};
+      .detrend = one_of<Detrend>(given["detrend"], {{"'constant'", Detrend::constant},
+                                                    {"'linear'", Detrend::linear},
+                                                    {"False", Detrend::none},
+                                                    {"None", Detrend::none}})};
+  settings.time_unit = time_unit_of(given);
   if (const Index samples = x.extent(settings.axis); settings.segment > samples) {
     given.builder.messages.warn(
         fmt::format("line {}: nperseg is longer than the signal, and becomes {}, as in SciPy",
@@ -72,7 +74,8 @@ Index transform_length(const ops::SpectraSettings& settings) {
 }
 
 Array frequencies_of(const Array& x, const ops::SpectraSettings& settings) {
-  return frequencies(*x.builder, transform_length(settings), 1 / settings.sample_rate, !x.is_complex());
+  return frequencies(*x.builder, transform_length(settings), 1 / settings.sample_rate, !x.is_complex())
+      .in_units(settings.time_unit.empty() ? "" : "cycles per sample");
 }
 
 /// The times of the segments along the last axis of `spectra`, if the first is at the sample `first`.
@@ -80,11 +83,8 @@ Array segment_times(const Array& spectra, const ops::SpectraSettings& settings, 
   Builder& builder = *spectra.builder;
   const Index step = settings.segment.value() - settings.overlap.value();
   return converted((ramp(builder, spectra.extent(-1)) * step + first) / settings.sample_rate,
-                   builder.made_type());
-}
-
-Array median_of_segments(const Array& powers) {
-  return median(powers, {{powers.rank() - 1}}) / ops::median_bias(powers.extent(-1));
+                   builder.made_type())
+      .in_units(settings.time_unit);
 }
 
 Object welch(const Given& given) {
@@ -121,6 +121,7 @@ class SignalPair {
   explicit SignalPair(Given given) : axis_(given["axis"].integer()) {
     std::vector<Array> both{moved_axes(given.array("x"), {axis_}, {-1}),
                             moved_axes(given.array("y"), {axis_}, {-1})};
+    lengths_ = {both[0].extent(-1), both[1].extent(-1)};
     const Index samples = std::max(both[0].extent(-1), both[1].extent(-1));
     for (Array& one : both) one = padded(one, one.rank() - 1, 0, samples - one.extent(-1));
     const std::optional<Shape> shape = ops::broadcast(both[0].shape(), both[1].shape());
@@ -135,6 +136,20 @@ class SignalPair {
   [[nodiscard]] Array mean(Index i, Index j) const {
     const Array matrices = spectra_by(ops::make_csd, "csd", channels_, settings_);
     return subscripted(matrices, Object::tuple({Object(Object::Sort::ellipsis), i, j}));
+  }
+
+  /// The power spectrum of one of the two. That of the shorter has only its own segments, and no padding.
+  [[nodiscard]] Array power(Index i) const {
+    if (lengths_[i] == channels_.extent(-1)) return apply(Function::real, {mean(i, i)});
+    if (lengths_[i] < settings_.segment) {
+      throw InputError(fmt::format("the shorter signal has {} samples, so nperseg can't be {}", lengths_[i],
+                                   *settings_.segment));
+    }
+    const Array own = dropped(
+        sliced(sliced(channels_, channels_.rank() - 1, {0, lengths_[i]}), channels_.rank() - 2, {i, 1}), -2);
+    ops::SpectraSettings settings = settings_;
+    settings.axis = own.rank() - 1;
+    return spectra_by(ops::make_psd, "welch", own, settings);
   }
 
   /// Of the real and the imaginary parts of conj(X) Y, each on its own.
@@ -158,6 +173,7 @@ class SignalPair {
 
  private:
   Index axis_;
+  Shape lengths_;
   Array channels_;
   ops::SpectraSettings settings_;
 };
@@ -167,12 +183,16 @@ Object csd(const Given& given) {
   return pair.result(wants_median(given) ? pair.median() : pair.mean(0, 1));
 }
 
-Object coherence(const Given& given) {
+Object coherence(Given given) {
+  // A coherence doesn't depend on the scale of either signal, but their spectra may be out of range.
+  for (const std::string name : {"x", "y"}) {
+    const Array signal = as_floating(given.array(name));
+    given.arguments[name] =
+        signal * scale_towards_one(signal, {{axis_within(given["axis"].integer(), signal.rank())}});
+  }
   const SignalPair pair(given);
-  // Dividing first keeps the squares of very small or large spectra in range.
   const Array cross = apply(Function::abs, {pair.mean(0, 1)});
-  const auto ratio = [&](Index i) { return cross / apply(Function::real, {pair.mean(i, i)}); };
-  return pair.result(ratio(0) * ratio(1));
+  return pair.result(cross / pair.power(0) * (cross / pair.power(1)));
 }
 
 Object spectrogram(const Given& given) {
@@ -223,14 +243,17 @@ Object stft(const Given& given) {
   const double first = boundary.empty() ? static_cast<double>(segment) / 2 : 0;
   // The node counts its times from the start of the padding.
   Axes axes = given.builder.axes_of(bins);
-  axes.back() = made_axis("time", bins.extent(-1), [=, rate = settings.sample_rate](Index s) {
-    return (static_cast<double>(s * step) + first) / rate;
-  });
+  axes.back() = made_axis(
+      "time", bins.extent(-1),
+      [=, rate = settings.sample_rate](Index s) { return (static_cast<double>(s * step) + first) / rate; },
+      settings.time_unit);
   return Object::tuple({frequencies_of(x, settings), segment_times(bins, settings, first),
                         given.builder.with_axes(bins, axes)});
 }
 
 }  // namespace
+
+std::string time_unit_of(const Given& given) { return given.left_out.contains("fs") ? "samples" : ""; }
 
 PowerScale stft_scale(const Object& scaling) {
   return one_of<PowerScale>(scaling, {{"'spectrum'", PowerScale::spectrum}, {"'psd'", PowerScale::density}});

@@ -22,6 +22,11 @@ Array transformed(const std::string& name, Transform transform, const Given& giv
   if (settings.axes.empty()) throw InputError(name + " needs an axis to transform");
   if (!lengths.is_none() && settings.options.lengths.size() != settings.axes.size())
     throw InputError("s and axes must list equally many values");
+  for (std::size_t i = 0; i < settings.options.lengths.size(); ++i) {
+    // In `s`, but not as `n`, NumPy takes -1 for the length of the axis.
+    Index& length = settings.options.lengths[i];
+    if (length == -1 && given.arguments.contains("s")) length = a.extent(settings.axes[i]);
+  }
   return given.builder.fusion.transform(name, a, settings);
 }
 

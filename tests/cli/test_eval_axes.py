@@ -1,0 +1,189 @@
+"""Operands must agree in their axes and units, as far as their files tell."""
+
+import shlex
+
+import h5py
+import numpy as np
+import pytest
+import xarray as xr
+from program import load, noise, run, save
+from programs import CLIMATE, by_python
+
+LAT, LON = np.array([10.1, 20.1, 30.1, 40.1]), np.array([0.0, 90, 180, 270])
+
+
+def field(seed=0, units="K"):
+    return xr.DataArray(noise((4, 4), "f8", seed), {"lat": LAT, "lon": LON}, attrs={"units": units})
+
+
+FIELDS = {
+    "a": field(),
+    "b": field(1),
+    "swapped": field().T,
+    "falling": field()[::-1],
+    "shifted": field().assign_coords(lat=LAT + 1),
+    "rounded": field(1).assign_coords(lat=np.float32(LAT)),
+    "renamed": field(1).rename(lat="latitude", lon="longitude"),
+    "renamed_falling": field()[::-1].rename(lat="latitude"),
+    "renamed_swapped": field().T.rename(lat="latitude", lon="longitude"),
+    "bare": field().drop_vars(["lat", "lon"]),
+    "bare_swapped": field().T.drop_vars(["lat", "lon"]),
+    "row": field()[:1].assign_coords(lat=[-5.0]),
+    "celsius": field(1, "degC"),
+    "kelvin": field(1, "Kelvin"),
+    "u": field(0, "m/s"),
+    "v": field(1, "m s**-1"),
+    "long": xr.DataArray(noise((30, 5, 4), "f4"), {"time": range(30), "level": range(5), "lat": LAT}),
+}
+
+
+def evaluate(text, options="", code=0):
+    """Gives the program those of the fields that it names."""
+    used = [name for name in FIELDS if name in compile(text, "program", "exec").co_names]
+    for name in used:
+        FIELDS[name].to_dataset(name="x").to_netcdf(f"{name}.nc")
+    words = " ".join(f"{name}={name}.nc:/x" for name in used)
+    return run(f"eval {shlex.quote(text)} {words} {options} -o out.h5 --force", code).stderr
+
+
+def assert_is_numpys(text):
+    expected = by_python(text, {name: array.values for name, array in FIELDS.items()})["result"]
+    np.testing.assert_allclose(load(), expected, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "a - swapped",
+            "the axis lat of (lat, lon) would be paired with the axis lon of (lon, lat); transpose",
+        ),
+        ("bare * sin(bare_swapped)", "transpose"),
+        ("a[1:, 1:] - swapped[1:, 1:]", "transpose"),
+        ("a.ravel() - swapped.ravel()", "transpose"),
+        ("fft2(a) * fft2(swapped)", "transpose"),
+        ("a - falling", "flip(..., 'lat')"),
+        ("a.T - falling.T", "flip(..., 'lat')"),
+        ("a[:, 1:] - falling[:, 1:]", "flip(..., 'lat')"),
+        ("a - renamed_falling", "flip(..., 'latitude')"),
+        ("a - renamed_swapped", "along lat and longitude"),
+        ("a < shifted", "different coordinates along lat"),
+        ("a - mean(a, axis='lon')", "keepdims"),
+        ("bare / std(bare, axis=1)", "keepdims"),
+        ("t = a.T; t - t.mean('lat')", "keepdims"),
+        ("a - mean(a, axis='lat')[:, None]", "the axis lat"),
+        ("where(a > 0, 1, swapped)", "transpose"),
+        ("stack([a, b, falling])", "lat"),
+        ("concatenate([a, shifted], 1)", "lat"),
+        ("a @ b", "the axis lon"),
+        ("a.T @ falling", "lat"),
+        ("a[..., None, None] @ swapped[..., None, None]", "transpose"),
+        ("einsum('ij,ij', bare, bare_swapped)", "transpose"),
+        ("einsum('ij,ik', a, falling)", "lat"),
+        ("solve(a, falling)", "lat"),
+        ("lstsq(a, falling[:, 0])[0]", "lat"),
+        ("coherence(a, falling, nperseg=2)[1]", "lat"),
+        ("fftconvolve(a, falling, axes=1)", "lat"),
+    ],
+)
+def test_operands_that_do_not_line_up_are_refused_unless_they_are_raw(text, words):
+    assert words in evaluate(text, code=2)
+    evaluate(text, "--raw")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a + a.T + (a - swapped.T) + (a - flip(falling, 0)) + roll(a, 1, 0) + (a - array(shifted))",
+        "(a[1:] - a[:-1]) * (a[::-1] - a)[1:] * (concatenate([a[1:], a[:1]]) - a)[1:]",
+        "a[0][:, None] * a[0][None, :] + sum(a[:, :1] * a[:1])",
+        "a - rounded + renamed + bare + row + ones((4, 4))",
+        "a - mean(a, 1, keepdims=True) - mean(a, 0) - mean(a, 1)[:, None]",
+        "c = a.T @ a; c / diagonal(c) + c.T + c @ c + (c - mean(c, 1)) + corrcoef(a.T)",
+        "bare @ bare + inv(bare) + einsum('ij,ji->ij', bare, bare) + bare / sum(bare, 1)[None, :]",
+        "a @ swapped @ a @ solve(a, b)",
+        "ifft(fft(a, axis=0) * fft(shifted, axis=0), axis=0)",
+        "concatenate([a, shifted])",
+        "stack([a, celsius]) + (a - (celsius + 273.15)) + (a - array(celsius)) + a * celsius",
+    ],
+)
+def test_what_the_program_arranges_or_the_files_agree_on_is_taken(text):
+    evaluate(text)
+    assert_is_numpys(text)
+
+
+def test_a_slice_in_an_address_is_the_users_choice():
+    evaluate("a - falling", "--raw")
+    run("eval 'p - q' 'p=a.nc:/x[...,1:]' 'q=a.nc:/x[:,:-1]' -o out.h5 --force")
+    np.testing.assert_allclose(load(), np.diff(field().values))
+    assert "lat" in run("eval 'p - q' 'p=a.nc:/x[:,1:]' 'q=falling.nc:/x[:,:-1]' -o new.h5", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "dims"),
+    [
+        (CLIMATE.replace("x", "long").replace("alongis", "axis") + "trend", ("level", "lat")),
+        ("(2 * long.ravel()).reshape(long.shape)", ("time", "level", "lat")),
+        ("long.reshape(30, -1).sum(0).reshape(5, 4)", ("level", "lat")),
+        ("long.reshape(-1, 4).reshape(30, -1).T.reshape(5, 4, 30)", ("level", "lat", "time")),
+        ("lstsq(ones((4, 1)), long.reshape(-1, 4).T)[0].reshape(30, 5)", ("time", "level")),
+        ("einsum('tvl,l->vt', long, ones(4))", ("level", "time")),
+        ("long.reshape(30, -1).reshape(30, 4, 5)", ("time",)),
+        ("long.reshape(30, -1)[:, ::-1].reshape(30, 5, 4)", ("time",)),
+        ("roll(long.reshape(30, -1), 1, 1).reshape(30, 5, 4)", ("time",)),
+        ("fft(long.reshape(30, -1)).real.reshape(30, 5, 4)", ("time",)),
+    ],
+)
+def test_a_merged_axis_gets_its_names_back_if_it_is_split_as_it_was(text, dims):
+    evaluate(text)
+    result = xr.load_dataset("out.h5")["result"]
+    assert (result.dims[: len(dims)], set(result.coords)) == (dims, set(dims))
+    for name in dims:
+        assert result[name].values.tolist() == FIELDS["long"][name].values.tolist()
+
+
+def from_matlab(text, options="", code=0):
+    """A and B are as MATLAB shows them."""
+    shown = {"A": noise((3, 3), "f8"), "B": noise((3, 3), "f8", 1)}
+    h5py.File("in.mat", "w").close()
+    for name, matrix in shown.items():
+        save("in.mat", matrix.T, name, {"MATLAB_class": "double"})
+    command = f"eval {shlex.quote(text)} A=in.mat:/A B=in.mat:/B {options} -o out.h5 --force"
+    return shown, run(command, code).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A @ B",
+        "matmul(2 * A[:2].conj(), ones(3))",
+        "einsum('ij,jk', A, abs(B))",
+        "solve(A + eye(3), B)",
+        "lstsq(A, B[0])[0]",
+        "cholesky(A * A.T + 9 * eye(3))",
+        "qr(A)[1]",
+        "abs(svd(A)[0])",
+        "abs(eigh(A + A.T)[1])",
+        "cov(A)",
+    ],
+)
+def test_matrices_from_matlab_are_refused_until_the_command_says_how_to_take_them(text):
+    shown, message = from_matlab(text, code=2)
+    assert "--column-major" in message
+    from_matlab(text, "--column-major")
+    np.testing.assert_allclose(load().T, by_python(text, shown)["result"], atol=1e-12)
+    from_matlab(text, "--row-major")
+    stored = {name: matrix.T for name, matrix in shown.items()}
+    np.testing.assert_allclose(load(), by_python(text, stored)["result"], atol=1e-12)
+
+
+def test_what_does_not_depend_on_the_layout_needs_no_option():
+    text = "A * B + inv(A) + pinv(B) + norm(A) + sum(svdvals(A)) + einsum('ij,ij', A, B)"
+    shown, _ = from_matlab(text)
+    np.testing.assert_allclose(load().T, by_python(text, shown)["result"], atol=1e-12)
+
+
+def test_files_of_columns_are_joined_as_the_program_sees_them():
+    parts = [save(f"p{i}.h5", noise((length, 3), "f8", i)).T for i, length in enumerate([2, 5])]
+    run("eval 'concatenate(x, 1)[:2]' 'x=p*.h5' --column-major -o out.h5")
+    np.testing.assert_array_equal(load().T, np.concatenate(parts, 1)[:2])
