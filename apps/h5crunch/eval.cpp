@@ -6,7 +6,7 @@
 
 #include "crunch/core/parse.hpp"
 #include "crunch/job/explain.hpp"
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 #include "crunch/language/program.hpp"
 #include "crunch/language/tokens.hpp"
 #include "job_options.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 // NumPy pairs the axes of operands by their places. Where the inputs' names and coordinates show that it
 // would pair different things, each of these throws InputError.

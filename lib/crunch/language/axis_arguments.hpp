@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 
 namespace crunch::language {
 

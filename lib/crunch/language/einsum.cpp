@@ -7,10 +7,10 @@
 
 #include "crunch/core/parse.hpp"
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/product.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/matrix_product.hpp"
+#include "crunch/language/reductions.hpp"
 
 namespace crunch::language {
 namespace {

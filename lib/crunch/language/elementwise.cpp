@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/constants.hpp"
+#include "crunch/language/constant_arithmetic.hpp"
 #include "crunch/language/units.hpp"
 #include "crunch/ops/elementwise.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/arrays/functions.hpp"
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 // Elementwise arithmetic, with NumPy 2's promotion of types.
 namespace crunch::language {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "crunch/language/arrays.hpp"
-#include "crunch/language/builtins.hpp"
-#include "crunch/language/constants.hpp"
+#include "crunch/language/array_manipulation.hpp"
+#include "crunch/language/constant_arithmetic.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/product.hpp"
+#include "crunch/language/matrix_product.hpp"
+#include "crunch/language/python_builtins.hpp"
 #include "crunch/language/python_names.hpp"
 
 namespace crunch::language {

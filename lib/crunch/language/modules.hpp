@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 #include "crunch/language/syntax.hpp"
 
 // Each name belongs to its module. A path is a name in full, such as "numpy.linalg.solve", or one that a

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/evaluator.hpp"
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 #include "crunch/language/units.hpp"
 
 namespace crunch::language {

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <map>
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 namespace crunch::language {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 
 namespace crunch::language {
 namespace {

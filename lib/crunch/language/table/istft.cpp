@@ -1,6 +1,6 @@
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/language/table/makers.hpp"
 #include "crunch/language/table/spectra.hpp"
 

@@ -1,7 +1,7 @@
 #include "crunch/language/table/makers.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 #include "crunch/ops/table.hpp"
 
 namespace crunch::language {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 #include "crunch/ops/window.hpp"
 
 // The makers that the spectra need too.

@@ -3,10 +3,10 @@
 #include <bit>
 
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/function_table.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/language/table/makers.hpp"
 #include "crunch/ops/filter.hpp"
 #include "crunch/ops/selection.hpp"

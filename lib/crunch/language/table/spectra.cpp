@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/function_table.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/language/table/makers.hpp"
 #include "crunch/language/table/spectra.hpp"
 #include "crunch/ops/spectra.hpp"

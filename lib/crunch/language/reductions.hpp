@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 #include "crunch/ops/reduction.hpp"
 
 namespace crunch::language {

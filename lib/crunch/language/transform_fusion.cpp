@@ -1,8 +1,8 @@
-#include "crunch/language/fusion.hpp"
+#include "crunch/language/transform_fusion.hpp"
 
 #include <algorithm>
 
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
 
 namespace crunch::language {

@@ -1,6 +1,6 @@
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 #include "crunch/ops/transform.hpp"
 
 namespace crunch::language {

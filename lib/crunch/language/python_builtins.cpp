@@ -1,4 +1,4 @@
-#include "crunch/language/builtins.hpp"
+#include "crunch/language/python_builtins.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "crunch/language/functions.hpp"
+#include "crunch/language/function_table.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 // What moves an array's elements. Each has NumPy's meaning, and throws InputError where NumPy raises.
 namespace crunch::language {

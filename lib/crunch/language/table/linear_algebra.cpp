@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
-#include "crunch/language/product.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/function_table.hpp"
+#include "crunch/language/matrix_product.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/ops/cholesky.hpp"
 #include "crunch/ops/qr.hpp"
 #include "crunch/ops/solve.hpp"

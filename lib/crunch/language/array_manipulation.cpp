@@ -1,4 +1,4 @@
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "crunch/graph/axis_names.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/ops/elementwise.hpp"
 

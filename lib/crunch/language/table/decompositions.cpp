@@ -3,11 +3,11 @@
 #include <cfloat>
 
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/functions.hpp"
-#include "crunch/language/product.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/function_table.hpp"
+#include "crunch/language/matrix_product.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/ops/eigen.hpp"
 #include "crunch/ops/lstsq.hpp"
 

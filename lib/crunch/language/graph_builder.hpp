@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "crunch/language/fusion.hpp"
 #include "crunch/language/object.hpp"
+#include "crunch/language/transform_fusion.hpp"
 
 namespace crunch::language {
 

@@ -1,8 +1,8 @@
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/reductions.hpp"
 
 #include <algorithm>
 
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
 #include "crunch/language/units.hpp"
 #include "crunch/ops/selection.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "crunch/language/builder.hpp"
+#include "crunch/language/graph_builder.hpp"
 
 // The table of the functions that a program may call. To add one, add a line to a file in table/.
 namespace crunch::language {

@@ -1,4 +1,4 @@
-#include "crunch/language/constants.hpp"
+#include "crunch/language/constant_arithmetic.hpp"
 
 #include <algorithm>
 #include <charconv>

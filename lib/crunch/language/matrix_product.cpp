@@ -1,11 +1,11 @@
-#include "crunch/language/product.hpp"
+#include "crunch/language/matrix_product.hpp"
 
 #include <fmt/core.h>
 
 #include "crunch/language/alignment.hpp"
-#include "crunch/language/arrays.hpp"
+#include "crunch/language/array_manipulation.hpp"
 #include "crunch/language/elementwise.hpp"
-#include "crunch/language/reduce.hpp"
+#include "crunch/language/reductions.hpp"
 #include "crunch/ops/gram.hpp"
 #include "crunch/ops/matmul.hpp"
 
