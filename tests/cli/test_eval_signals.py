@@ -37,6 +37,11 @@ def test_the_inverse_gives_the_signal_back():
     np.testing.assert_allclose(load()[:, :1000], x, atol=1e-14)
 
 
+def test_interpolation_between_falling_places_is_nan():
+    run(command_for("interp([1.5, 2.5], x, x)", {"x": np.array([3.0, 2, 1])}) + " -o out.h5")
+    assert np.isnan(load()).tolist() == [True, True]
+
+
 def test_a_window_that_loses_samples_is_refused():
     words = command_for("istft(x, noverlap=0)[1]", {"x": noise((5, 4))})
     assert "can't recover" in run(f"{words} -o out.h5", 2).stderr

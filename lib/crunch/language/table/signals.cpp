@@ -234,8 +234,13 @@ Object interp(const Given& given) {
                                                       end(given["left"]), end(given["right"])),
                               {x, places, converted(apply(function, {values}), {})})[0];
   };
-  if (!values.is_complex()) return part(Function::real, &c128::re);
-  return apply(Function::make_complex, {part(Function::real, &c128::re), part(Function::imag, &c128::im)});
+  const Array real = part(Function::real, &c128::re);
+  const Array result =
+      values.is_complex() ? apply(Function::make_complex, {real, part(Function::imag, &c128::im)}) : real;
+  // NumPy doesn't look, and gives numbers without a meaning.
+  const Array falls = apply(
+      Function::less, {sliced(places, 0, {1, places.size() - 1}), sliced(places, 0, {0, places.size() - 1})});
+  return where(called(given.builder, "any", {falls}).array, std::nan(""), result);
 }
 
 }  // namespace
