@@ -13,12 +13,15 @@ from program import (
     load,
     names,
     noise,
+    norm,
     refused,
     report,
     run,
     save,
     transposed,
+    wide,
 )
+from scipy import linalg
 
 gpu = pytest.mark.gpu
 COMMANDS = {
@@ -124,16 +127,72 @@ def test_qr_beyond_its_range_is_right_or_listed(dtype):
     assert np.abs(q[done] @ r[done] - a[done]).max() <= bound
 
 
-@pytest.mark.parametrize("kind", ["cholesky", "general", "positive"])
-def test_pivots_that_span_more_than_the_precision_draw_a_warning(kind):
-    save("in.h5", np.array([np.diag([1, small]) for small in [1e-3, 1e-10, 1, 1e-12]], "f4"), "a")
-    save("in.h5", np.ones(2, "f4"), "b")
-    job = COMMANDS[kind].format("a") + " --quiet"
+@gpu
+def test_a_system_with_no_correct_digit_fails_and_is_counted():
+    tenths = np.arange(1, 10).reshape(3, 3) / 10
+    save("in.h5", np.array([tenths, np.diag([1e-20, 1, 1]), tenths * [1, 1, 1e16], np.eye(3)]), "a")
+    save("in.h5", [1.0, 0, 0], "b")
     for i in range(2):
-        assert "1 ill-conditioned item " in run(f"{job} --shard {i}/2 -o part{i}.h5").stderr
-    assert "2 ill-conditioned items" in run("merge part0.h5 part1.h5 -o merged.h5").stderr
-    assert np.isfinite(load("merged.h5")).all()
-    assert run(f"{job} --precision double -o out.h5").stderr == ""
+        assert report(f"solve in.h5:/a in.h5:/b --shard {i}/2 -o part{i}.h5", code=1)["ill_conditioned"] == 1
+    facts = report("merge part0.h5 part1.h5 -o out.h5", code=1)
+    assert (facts["failed"], facts["ill_conditioned"]) == (2, 2)
+    assert load(name="result_failed").tolist() == [0, 2]
+    np.testing.assert_allclose(load(), [[np.nan] * 3, [1e20, 0, 0], [np.nan] * 3, [1, 0, 0]])
+    for call in ["inv(a)", "solve(a, a)"]:
+        result = compute(f"eval '{call}' a=in.h5:/a", code=1)
+        assert np.isnan(result).all((1, 2)).tolist() == [True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("n", "dtype"),
+    [
+        (2, "f8"),
+        pytest.param(9, "f4", marks=gpu),
+        (50, "c8"),
+        pytest.param(130, "c16", marks=gpu),
+        (270, "f4"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["cholesky", "general", "positive"])
+def test_a_matrix_of_deficient_rank_fails_and_one_that_is_badly_scaled_does_not(kind, n, dtype):
+    count = 2 * (2 + 400 // n)
+    root = wide(noise((count, n, 2 * n), dtype))
+    root[::2, :, n - 1 :] = 0
+    rows, columns = 10 ** np.random.default_rng(0).uniform(-7, 7, (2, count, n, 1))
+    if kind == "general":
+        a = root @ (transposed(root).conj() + transposed(noise(root.shape, dtype, 1)) / 4)
+    else:
+        a, columns = root @ transposed(root).conj(), rows
+    a = save("in.h5", (rows * a * transposed(columns)).astype(dtype), "a")
+    b = save("in.h5", (rows * noise((count, n, 1), dtype, 2)).astype(dtype), "b")
+    result = compute(COMMANDS[kind].format("a"), code=1)
+    assert load(name="result_failed").tolist() == list(range(0, count, 2))
+    assert np.isnan(result[::2]).all()
+    a, b, rows, columns = a[1::2], b[1::2], rows[1::2], columns[1::2]
+    scaled = a / rows / transposed(columns)
+    if kind == "cholesky":
+        actual, exact = result[1::2] / rows, np.linalg.cholesky(scaled)
+    else:
+        actual, exact = result[1::2] * columns, np.linalg.solve(scaled, b / rows)
+    assert np.all(norm(actual - exact) <= 1e5 * np.finfo(dtype).eps * norm(exact))
+
+
+@pytest.mark.parametrize(("dtype", "solved", "lost"), [("f4", 5, 8), ("f8", 10, 13)])
+@pytest.mark.parametrize("kind", ["cholesky", "general", "positive"])
+def test_a_hilbert_matrix_fails_once_it_has_lost_its_digits(kind, dtype, solved, lost):
+    a = [linalg.block_diag(linalg.hilbert(n), np.eye(20 - n)) for n in (solved, lost, 20)]
+    save("in.h5", np.array(a, dtype), "a")
+    save("in.h5", np.ones(20, dtype), "b")
+    run(COMMANDS[kind].format("a") + " -o out.h5 --verify", 1)
+    assert load(name="result_failed").tolist() == [1, 2]
+
+
+def test_a_large_matrix_may_lose_its_digits_without_a_small_pivot():
+    second = linalg.toeplitz([2, -1] + [0] * 398) / 3
+    save("in.h5", np.array([second, second @ second], "f4"), "a")
+    save("in.h5", np.ones(400, "f4"), "b")
+    run("solve in.h5:/a in.h5:/b -o out.h5", 1)
+    assert load(name="result_failed").tolist() == [1]
 
 
 @pytest.mark.parametrize("how", ["", "--virtual", "--compress 1"])

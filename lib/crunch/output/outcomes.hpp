@@ -11,6 +11,7 @@ struct Troubles {
   Shape failed{};
   /// How many of those failed only for their right-hand sides.
   Index bad_right_sides = 0;
+  /// How many failed because they would have had no correct digit.
   Index ill_conditioned = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "crunch/solve/cholesky.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/solve/detail/examine.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/team_panels.hpp"
@@ -54,32 +55,33 @@ struct CholeskyKernel : Limits {
         return ByColumns<T>{all.work + all.batch(crews.item(crew))[number] * n * n, n};
       }
     };
-    Outcome* const verdicts = scratch[verdict_slot()];
+    std::uint32_t* const verdicts = scratch[verdict_slot()];
 
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       load_matrix<true>(lane, all.a_walk, {n, n}, all.a + all.batch(crews.item(crew))[matrix],
                         matrix_of(crew));
+      if (lane.rank == 0) verdicts[crew] = 0;
       await_copies();
     });
     team_add_ridge(crews, n, all.ridge, matrix_of);
     Limits::cholesky(crews, all.plan, matrix_of);
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank == 0)
-        verdicts[crew] = all.outcomes[all.batch(crews.item(crew))[outcome]] =
-            judge_cholesky(n, matrix_of(crew));
-    });
-    crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const auto a = all.a_walk.view(all.a + all.batch(crews.item(crew))[matrix]);
       const auto own = matrix_of(crew);
       for_each_index(lane, n, [&](int i) CRUNCH_INLINED {
+        worsen(verdicts + crew, judge_pivot<Assume::positive>(n, own(i, i), real_part(a.get({i, i}))));
         own(i, i) = scalar_cast<T>(std::sqrt(real_part(own(i, i))));
       });
     });
     crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      all.store(lane, all.batch(crews.item(crew)), verdicts[crew], matrix_of(crew));
+      const Offsets<operand_count> at = all.batch(crews.item(crew));
+      const auto verdict = static_cast<Outcome>(verdicts[crew]);
+      if (lane.rank == 0) all.outcomes[at[outcome]] = verdict;
+      all.store(lane, at, verdict, matrix_of(crew));
     });
   }
 
-  [[nodiscard]] CRUNCH_INLINE Slot<Outcome> verdict_slot() const {
+  [[nodiscard]] CRUNCH_INLINE Slot<std::uint32_t> verdict_slot() const {
     return {all.plan.matrix_bytes(sizeof(T))};
   }
 };
@@ -138,11 +140,9 @@ struct CholeskyInPanels : detail::PanelLimits<T> {
       });
     };
     const Own whole = team_factor_in_panels<Assume::positive>(lanes, n, item, scratch[Slot<T>{}], write);
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank == 0) all.outcomes[at[outcome]] = whole.judge();
-    });
-    if (all.outcomes[at[outcome]] != Outcome::failed) return;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank == 0) all.outcomes[at[outcome]] = whole.judge();
+      if (whole.judge() != Outcome::failed) return;
       all.l_walk.store(lane, {n, n}, result.data,
                        [](int /*i*/, int /*j*/) CRUNCH_INLINED { return not_a_number<T>(); });
     });
@@ -160,7 +160,7 @@ Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
 
 template <class T>
 Index Cholesky<T>::bytes(Index items) const {
-  return plan_.in_scratch ? 0 : items * plan_.n * plan_.n * Index{sizeof(T)};
+  return plan_.in_scratch ? 0 : items * plan_.n * std::max(plan_.n, growth_vectors) * Index{sizeof(T)};
 }
 
 template <class T>
@@ -195,8 +195,8 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
                               {l.strides, size, lanes},
                               batch};
     const auto launch = [&](const char* label, const auto& kernel) {
-      // After the matrices comes an outcome for each.
-      const int bytes = plan_.matrix_bytes(sizeof(T)) + plan_.crews.count;
+      // After the matrices comes a verdict for each.
+      const int bytes = plan_.matrix_bytes(sizeof(T)) + plan_.crews.count * int{sizeof(std::uint32_t)};
       launch_teams(label, space, plan_.crews.launch(batch.count, bytes, machine_), kernel);
     };
     if (in_registers_) {
@@ -217,6 +217,19 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
              CholeskyKernel<T, detail::FactorLimits<T, detail::FactorPath::memory>>{{}, all});
     }
   }
+  const std::array<Index, 2> strides{l.strides.end()[-2], l.strides.back()};
+  detail::examine<T>(space, machine_,
+                     {.evidence = detail::Evidence::cholesky_factor,
+                      .assume = Assume::positive,
+                      .n = plan_.n,
+                      .subjects = l.data,
+                      .subject_strides = strides,
+                      .outcomes = outcomes.data,
+                      .results = l.data,
+                      .result_strides = strides,
+                      .columns = plan_.n,
+                      .work = plan_.in_scratch ? nullptr : work_.data()},
+                     {shape, {l.strides, l.strides, outcomes.strides, dense_strides(shape)}});
 }
 
 template class Cholesky<f32>;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/outcome.hpp"
 #include "crunch/solve/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
@@ -14,7 +14,8 @@ struct CholeskyOptions {
   double ridge = 0;
 };
 
-/// The lower `L` with `L Lᴴ = A`, from A's lower triangle, for a batch in f32, f64, c64 or c128.
+/// The lower `L` with `L Lᴴ = A`, from A's lower triangle, for a batch in f32, f64, c64 or c128. A matrix
+/// that is singular but for rounding fails as `ill_conditioned`.
 template <class T>
 class Cholesky {
  public:

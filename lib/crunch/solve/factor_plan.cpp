@@ -42,8 +42,10 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   const auto fits = [&](Index count) {
     return count * element_bytes + reserved_bytes <= machine.scratch_bytes;
   };
+  const Index examined = (assume == Assume::general ? n * (n | 1) : triangle_size(n)) + growth_vectors * n;
+  const bool in_scratch = fits(std::max(elements, examined));
   const bool prefers_panels = !machine.vectorised && is_faster_in_panels(n, assume, element_bytes);
-  if (fits(panel_elements(n, element_bytes)) && (prefers_panels || !fits(elements))) {
+  if (fits(panel_elements(n, element_bytes)) && (prefers_panels || !in_scratch)) {
     const Index lanes = machine.vectorised ? 1 : panel_lanes(n, assume, element_bytes);
     return {
         .n = static_cast<int>(n),
@@ -52,7 +54,6 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
         .crews = {Divisor(static_cast<int>(lanes)), 1, static_cast<int>(panel_elements(n, element_bytes))},
         .in_panels = true};
   }
-  const bool in_scratch = fits(elements);
   const bool blocked = in_scratch && assume == Assume::positive && n > largest_unblocked;
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
   // The blocked routine divides its work among any number of lanes. The others have a lane to a row.

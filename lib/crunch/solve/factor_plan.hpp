@@ -8,6 +8,9 @@ namespace crunch {
 
 enum class Assume { general, positive };
 
+/// The vectors of work space that it takes to examine a doubtful matrix.
+inline constexpr int growth_vectors = 4;
+
 /// How crews factor matrices of order `n`: by LU with row pivoting, or if they are positive by Cholesky.
 struct FactorPlan {
   static constexpr int panel_width = 16;
@@ -35,14 +38,16 @@ struct FactorPlan {
   [[nodiscard]] std::string describe() const;
 };
 
-/// It stays within `machine.scratch_bytes`, with room for the pivot search and the outcomes.
+/// It stays within `machine.scratch_bytes`, with room for the pivot search, the outcomes and the
+/// `growth_vectors`.
 [[nodiscard]] FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
                                      const Machine& machine);
 
-/// The scratch of `team_factor_in_panels`: rows of an odd pitch, the pivots, and two numbers for each row.
+/// The scratch of `team_factor_in_panels`: rows of an odd pitch, the pivots, two numbers for each row, the
+/// bids and a verdict.
 [[nodiscard]] constexpr Index panel_elements(Index n, int element_bytes) {
   constexpr int width = FactorPlan::panel_width;
-  return n * (width + 2) + 1 + ceil_div((2 * n + width) * Index{sizeof(int)}, element_bytes);
+  return n * (width + 2) + 1 + ceil_div((2 * n + width + 1) * Index{sizeof(int)}, element_bytes);
 }
 
 /// The elements from row to row of matrices in packs. An odd number spreads a column over the sets of the

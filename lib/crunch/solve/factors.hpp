@@ -2,8 +2,7 @@
 
 // A matrix while a crew factors it. A lane works along one row, and its neighbours along the next ones.
 
-#include "crunch/solve/arithmetic.hpp"
-#include "crunch/solve/outcome.hpp"
+#include "crunch/solve/pivots.hpp"
 #include "crunch/team/crews.hpp"
 
 namespace crunch {
@@ -81,23 +80,6 @@ CRUNCH_INLINE void team_add_ridge(const AllCrews& crews, int n, double ridge, co
     const auto shift = ridge_shift(n, ridge, a);
     for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + shift;
   });
-}
-
-/// Judges a factorisation by `pivot(i)`, which must all be positive and finite.
-template <class Pivot>
-CRUNCH_INLINE Outcome judge_pivots(int n, const Pivot& pivot) {
-  using R = decltype(pivot(0));
-  R least = std::numeric_limits<R>::max();
-  R most = 0;
-  bool usable = true;
-  for (int i = 0; i < n; ++i) {
-    const R value = pivot(i);
-    usable = usable && value > 0 && is_finite(value);
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
-  if (!usable) return Outcome::failed;
-  return least < std::numeric_limits<R>::epsilon() * most ? Outcome::ill_conditioned : Outcome::done;
 }
 
 }  // namespace crunch

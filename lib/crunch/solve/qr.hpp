@@ -1,7 +1,7 @@
 #pragma once
 
+#include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/outcome.hpp"
 #include "crunch/solve/qr_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"

@@ -2,6 +2,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/column_kernels.hpp"
+#include "crunch/solve/detail/examine.hpp"
 #include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/team/elementwise.hpp"
@@ -83,6 +84,43 @@ void solve_columns(const ExecutionSpace& space, const Machine& machine, int n,
   }
 }
 
+template <class T>
+void examine_stored_factors(const ExecutionSpace& space, const Machine& machine, const FactorPlan& plan,
+                            const SolveOperands<T>& operands, const Systems& systems) {
+  const Shape& numbers = systems.strides[System::stored];
+  Shape offsets = numbers;
+  for (Index& offset : offsets) offset *= plan.n * (plan.n + Index{1});
+  detail::examine<T>(space, machine,
+                     {.evidence = detail::Evidence::stored_factors,
+                      .assume = plan.assume,
+                      .n = plan.n,
+                      .subjects = operands.factors,
+                      .subject_strides = {1, plan.n},
+                      .outcomes = operands.factor_outcomes,
+                      .work = operands.work},
+                     {systems.matrices, {offsets, numbers, numbers, numbers}});
+}
+
+template <class T>
+void examine_matrices(const ExecutionSpace& space, const Machine& machine, const FactorPlan& plan,
+                      const SolveOperands<T>& operands, const Systems& systems) {
+  const auto& strides = systems.strides;
+  detail::examine<T>(
+      space, machine,
+      {.evidence = detail::Evidence::matrix,
+       .assume = plan.assume,
+       .n = plan.n,
+       .subjects = operands.a,
+       .subject_strides = {operands.a_walk.stride(0), operands.a_walk.stride(1)},
+       .outcomes = operands.outcomes,
+       .ridge = operands.ridge,
+       .results = operands.x,
+       .result_strides = {operands.x_walk.stride(0), operands.x_walk.stride(1)},
+       .columns = plan.columns},
+      {systems.shape,
+       {strides[System::a], strides[System::x], strides[System::outcome], strides[System::stored]}});
+}
+
 template <Assume How, class T>
 void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, const FactorPlan& plan,
                         const SolveOperands<T>& operands, const Systems& systems, Index columns) {
@@ -101,6 +139,7 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
         "crunch::solve::factor_in_memory", space, machine, plan, operands, matrices);
   }
 
+  examine_stored_factors(space, machine, plan, operands, systems);
   solve_columns<How>(space, machine, plan.n, operands, systems.columns(columns));
   launch_elementwise("crunch::solve::judge", space, SystemAxes(systems.shape, systems.strides),
                      detail::JudgeSolution<T>{plan.n, columns, operands});
@@ -140,7 +179,9 @@ Solve<T>::Solve(const SolveOptions& options, const Machine& machine)
 
 template <class T>
 Index Solve<T>::stored_factors(Index items, Index matrices) const {
-  return fused_.in_scratch && matrices >= items ? 0 : matrices;
+  // A matrix that is sure to be examined would be factored twice.
+  const bool is_trusted = options_.n <= most_trusted_order<Real<T>>;
+  return fused_.in_scratch && is_trusted && matrices >= items ? 0 : matrices;
 }
 
 template <class T>
@@ -151,7 +192,8 @@ Index Solve<T>::bytes(Index items, Index matrices) const {
 
 template <class T>
 Index Solve<T>::work_elements() const {
-  return alone_.in_panels && options_.assume == Assume::general ? options_.n * options_.n : 0;
+  const bool holds_upper = alone_.in_panels && options_.assume == Assume::general;
+  return options_.n * std::max<Index>(holds_upper ? options_.n : 0, growth_vectors);
 }
 
 template <class T>
@@ -206,6 +248,7 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   } else {
     run(std::integral_constant<Assume, Assume::positive>{});
   }
+  if (stored == 0) examine_matrices(space, machine_, plan, operands, systems);
 }
 
 #if CRUNCH_IN_PART(0)

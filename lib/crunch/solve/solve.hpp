@@ -1,7 +1,7 @@
 #pragma once
 
+#include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/outcome.hpp"
 #include "crunch/solve/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
@@ -18,7 +18,8 @@ struct SolveOptions {
   double ridge = 0;
 };
 
-/// `X` with `A X = B`, for a batch in f32, f64, c64 or c128.
+/// `X` with `A X = B`, for a batch in f32, f64, c64 or c128. A system whose X would have no correct digit
+/// fails as `ill_conditioned`.
 template <class T>
 class Solve {
  public:

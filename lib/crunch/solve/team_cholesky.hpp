@@ -29,7 +29,7 @@ CRUNCH_INLINE void update_panel(const Matrix& l, int n, int i, int first) {
 /// Overwrites the lower triangle of `matrix_of(crew)` with its Cholesky factor, but for the diagonal, which
 /// gets the pivots: the squares of the factor's. All lanes of the team must call it.
 ///
-/// A matrix that is not positive or not finite leaves a pivot that isn't either.
+/// A matrix that is not positive or not finite leaves a pivot that isn't either. See `judge_pivot`.
 ///
 /// Column j is `l(i, j) = (a(i, j) - sum over k < j of l(i, k) conj(l(j, k))) / l(j, j)`. The first of each
 /// `Panel` columns begins the sums of them all. The terms keep their order, so the bits don't depend on it.
@@ -51,12 +51,6 @@ CRUNCH_INLINE void team_cholesky(const CrewLanes& crews, int n, const MatrixOf& 
       });
     });
   }
-}
-
-/// What `team_cholesky` left. The imaginary part of a diagonal counts for nothing, unless it isn't finite.
-template <class Matrix>
-CRUNCH_INLINE Outcome judge_cholesky(int n, const Matrix& l) {
-  return judge_pivots(n, [&](int i) CRUNCH_INLINED { return is_finite(l(i, i)) ? real_part(l(i, i)) : 0; });
 }
 
 }  // namespace crunch

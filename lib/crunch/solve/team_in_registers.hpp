@@ -113,13 +113,15 @@ class RegisterFactors {
     return {&upper(crew)(0, plan_.n), plan_.factor_pitch - 1};
   }
 
-  /// Calls `judged(crew, lane, outcome)` at the end.
+  /// Calls `judged(crew, lane, outcome)` at the end. The outcome may be `doubtful`.
   template <class Judged>
   CRUNCH_INLINE void factor(const Judged& judged) const {
     CrewPrivate<Row> rows;
+    CrewPrivate<Real<T>> diagonal;
     crews_.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
       rows(crew, lane).load(&matrix(crew)(lane.rank, 0), plan_.length);
       rows(crew, lane).place = lane.rank;
+      if constexpr (positive) diagonal(crew, lane) = real_part(matrix(crew)(lane.rank, lane.rank));
     });
     [[maybe_unused]] const std::uint32_t mask = detail::row_mask(plan_.n);
     CRUNCH_ROLLED
@@ -137,7 +139,7 @@ class RegisterFactors {
         row.template eliminate<positive>(factor, shared, plan_.length - j);
       });
     }
-    judge(judged);
+    judge(diagonal, judged);
   }
 
   CRUNCH_INLINE void solve() const {
@@ -203,23 +205,17 @@ class RegisterFactors {
     });
   }
 
-  /// The least and the largest pivot decide, where one that is of no use counts as zero.
+  /// `diagonal` is that of a positive A.
   template <class Judged>
-  CRUNCH_INLINE void judge(const Judged& judged) const {
-    using R = Real<T>;
-    const auto size = [&](int crew, const Worker& lane) CRUNCH_INLINED {
-      const T pivot = upper(crew)(lane.rank, lane.rank);
-      return !is_finite(pivot) ? R{} : positive ? real_part(pivot) : magnitude(pivot);
+  CRUNCH_INLINE void judge(CrewPrivate<Real<T>>& diagonal, const Judged& judged) const {
+    const auto own = [&](int crew, const Worker& lane) CRUNCH_INLINED {
+      const int j = lane.rank;
+      return static_cast<std::uint32_t>(
+          positive ? judge_pivot<How>(plan_.n, upper(crew)(j, j), diagonal(crew, lane))
+                   : judge_lu_pivot(plan_.n, upper(crew), j));
     };
-    CrewPrivate<R> most;
-    crews_.largest(size,
-                   [&](int crew, const Worker& lane, R value) CRUNCH_INLINED { most(crew, lane) = value; });
-    crews_.largest([&](int crew, const Worker& lane) CRUNCH_INLINED { return -size(crew, lane); },
-                   [&](int crew, const Worker& lane, R value) CRUNCH_INLINED {
-                     judged(crew, lane, judge_pivots(2, [&](int i) CRUNCH_INLINED {
-                              return i == 0 ? -value : most(crew, lane);
-                            }));
-                   });
+    crews_.largest(own, [&](int crew, const Worker& lane, std::uint32_t worst)
+                            CRUNCH_INLINED { judged(crew, lane, static_cast<Outcome>(worst)); });
   }
 
   template <Substitution Way>

@@ -86,7 +86,7 @@ struct LuColumns {
 /// Overwrites `matrix_of(crew)` with L and U, exchanging rows to pivot. `bids_of(crew, lane)` gives open
 /// Bids. A lane has `Depth` elements of its row on their way at once. All lanes of the team must call it.
 ///
-/// A matrix that is singular or not finite leaves a pivot that is zero or not finite.
+/// A matrix that is singular or not finite leaves a pivot that is zero or not finite. See `judge_lu_pivot`.
 template <int Depth = 4, class MatrixOf, class BidsOf>
 CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, const MatrixOf& matrix_of,
                            const BidsOf& bids_of) {
@@ -119,11 +119,6 @@ CRUNCH_INLINE void team_lu(const CrewLanes& crews, const LuColumns& columns, con
       });
     });
   }
-}
-
-template <class Matrix>
-CRUNCH_INLINE Outcome judge_lu(int n, const Matrix& lu) {
-  return judge_pivots(n, [&](int i) CRUNCH_INLINED { return magnitude(lu(i, i)); });
 }
 
 }  // namespace crunch

@@ -61,13 +61,15 @@ class Panel {
   /// The row of A that has become row `i`.
   [[nodiscard]] CRUNCH_INLINE int origin(int i) const { return positive ? i : origins_[i]; }
 
-  [[nodiscard]] CRUNCH_INLINE Outcome judge() const {
-    const auto pivots = [this](int i, int /*same*/) CRUNCH_INLINED { return diagonal_[i]; };
-    return positive ? judge_cholesky(n_, pivots) : judge_lu(n_, pivots);
-  }
+  /// Of the finished rows. It may be `doubtful`.
+  [[nodiscard]] CRUNCH_INLINE Outcome judge() const { return static_cast<Outcome>(*verdict()); }
 
   CRUNCH_INLINE void begin(const Worker& lane) const {
-    if constexpr (!positive) for_each_index(lane, n_, [&](int i) CRUNCH_INLINED { origins_[i] = i; });
+    for_each_index(lane, n_, [&](int i) CRUNCH_INLINED {
+      if constexpr (!positive) origins_[i] = i;
+      diagonal_[i] = positive ? *element(i, i) : T{};
+    });
+    if (lane.rank == 0) *verdict() = 0;
     if (lane.rank == 0 && item_.ridge != 0)
       shift() =
           ridge_shift(n_, item_.ridge, [&](int i, int j) CRUNCH_INLINED { return item_.a.get({i, j}); });
@@ -176,7 +178,7 @@ class Panel {
       });
     }
     for_each_from(lane, first_, [&](int i) CRUNCH_INLINED {
-      if (i < end_) diagonal_[i] = rows_(i, i);
+      if (i < end_) take_pivot(i);
       CRUNCH_UNROLL_BY(4)
       for (int j = first_; j < (positive ? std::min(end_, i + 1) : end_); ++j)
         item_.factors(i, j) = rows_(i, j);
@@ -216,12 +218,15 @@ class Panel {
         subtract(column, item_.upper + c,
                  [](const T& u, const T& l, const T& sum) CRUNCH_INLINED { return mul_sub(l, u, sum); });
       }
+      Real<T> above = real_part(diagonal_[c]);
       CRUNCH_UNROLL_BY(16)
       for (int j = 0; j < width; ++j) {
         CRUNCH_UNROLL_BY(16)
         for (int k = 0; k < j; ++k) column[j] = mul_sub(rows_(first_ + j, first_ + k), column[k], column[j]);
         item_.factors(first_ + j, c) = item_.upper[(first_ + j) * n_ + c] = column[j];
+        above = above + magnitude(column[j]);
       }
+      diagonal_[c] = scalar_cast<T>(above);
     });
   }
 
@@ -234,6 +239,13 @@ class Panel {
   }
 
  private:
+  CRUNCH_INLINE void take_pivot(int i) const {
+    const Real<T> origin = add_above_pivot(rows_, positive ? i : first_, i, real_part(diagonal_[i]));
+    diagonal_[i] = rows_(i, i);
+    worsen(verdict(), judge_pivot<How>(n_, diagonal_[i], origin));
+  }
+
+  [[nodiscard]] CRUNCH_INLINE std::uint32_t* verdict() const { return bids_ + width; }
   [[nodiscard]] CRUNCH_INLINE T& shift() const { return diagonal_[n_]; }
   [[nodiscard]] CRUNCH_INLINE T& before(int k, int j) const { return before_[k * width + j - first_]; }
   [[nodiscard]] CRUNCH_INLINE const T* element(int i, int j) const {
@@ -297,6 +309,7 @@ class Panel {
   T* before_;
   /// It is indexed as the matrix is.
   ByRows<T> rows_;
+  /// The pivots, and in the place of those to come what is known of their origins, for `judge_pivot`.
   T* diagonal_;
   int* origins_;
   int* sources_;

@@ -293,8 +293,11 @@ CRUNCH_INLINE Outcome team_qr(const Lanes& lanes, const QrPlan& plan, const QrWa
     const auto kind = plan.tile_rows > 0 ? team.template factor_and_divide<true>(round == 0)
                                          : team.template factor_and_divide<false>(round == 0);
     if (kind != Team::Round::last) continue;
-    outcome = judge_pivots(plan.columns,
-                           [&](int i) CRUNCH_INLINED { return real_part(walks.r.view(item.r).get({i, i})); });
+    outcome = Outcome::done;
+    for (int i = 0; i < plan.columns; ++i) {
+      const Real<T> length = real_part(walks.r.view(item.r).get({i, i}));
+      if (!(length > 0 && is_finite(length))) outcome = Outcome::failed;
+    }
     break;
   }
   if (outcome == Outcome::failed) team.fail();

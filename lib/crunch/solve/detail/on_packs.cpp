@@ -1,18 +1,26 @@
 #include "crunch/solve/detail/on_packs.hpp"
 
 #include "crunch/solve/detail/divide_on_packs.hpp"
+#include "crunch/solve/detail/error_growth.hpp"
 #include "crunch/solve/detail/factors_abreast.hpp"
 #include "crunch/solve/detail/systems.hpp"
-#include "crunch/solve/team_cholesky.hpp"
 
 namespace crunch::detail {
 namespace {
+
+/// Factors with reciprocals on their diagonal, for an ErrorGrowth.
+template <class V>
+struct InvertedFactors : ByRows<V> {
+  [[nodiscard]] CRUNCH_INLINE const V& inverse(int i) const { return (*this)(i, i); }
+};
 
 /// A team takes a pack of systems. With no B, it writes the Cholesky factors in the place of X.
 template <class T>
 struct PackSystems {
   using V = AbreastOf<T>;
+  using Numbers = Real<V>;
   using Items = PackOfItems<T, System::operand_count>;
+  using Outcomes = std::array<Outcome, Items::width>;
   static constexpr int max_lanes = 1;
   static constexpr int registers = 32;
 
@@ -28,16 +36,54 @@ struct PackSystems {
     const ByRows<V> a{scratch[Slot<V>{}], static_cast<int>(pack_pitch(n, columns))};
     load(items, a);
     positive ? cholesky_abreast(a, n) : lu_abreast(a, n, n + columns);
-    std::array<Outcome, Items::width> outcomes{};
-    for (int k = 0; k < Items::width; ++k) {
-      const auto own = [&](int i, int j) { return Items::own(a(i, j), k); };
-      outcomes[k] = positive ? judge_cholesky(n, own) : judge_lu(n, own);
-    }
+    Outcomes outcomes = judge(a);
     has_b ? finish_solutions(items, a, outcomes) : finish_factors(items, a, outcomes);
     for (int k = 0; k < items.count(); ++k) operands.outcomes[items[k][System::outcome]] = outcomes[k];
   }
 
  private:
+  /// After the matrices come the vectors of an ErrorGrowth. Until then they hold the diagonal of a positive
+  /// A.
+  [[nodiscard]] V* vectors(const ByRows<V>& a) const { return &a(n, 0); }
+
+  /// As `judge_pivot` does.
+  [[nodiscard]] Outcomes judge(const ByRows<V>& a) const {
+    using R = Real<T>;
+    const R part = positive ? doubtful_part<Assume::positive, R> : doubtful_part<Assume::general, R>;
+    auto usable = Numbers(0) == 0;
+    auto doubtful = Numbers(most_trusted_order<R>) < static_cast<R>(n);
+    for (int j = 0; j < n; ++j) {
+      const Numbers size = positive ? real_part(a(j, j)) : magnitude(a(j, j));
+      const Numbers origin = positive ? real_part(vectors(a)[j]) : add_above_pivot(a, 0, j, Numbers(0));
+      usable = usable && 0 < size && magnitude(a(j, j)) <= std::numeric_limits<R>::max();
+      doubtful = doubtful || size < part * origin;
+    }
+    Outcomes outcomes{};
+    if (!any_of(doubtful || !usable)) return outcomes;
+    for (int k = 0; k < Items::width; ++k) {
+      if (Items::own(doubtful, k)) outcomes[k] = Outcome::doubtful;
+      if (!Items::own(usable, k)) outcomes[k] = Outcome::failed;
+    }
+    return outcomes;
+  }
+
+  [[nodiscard]] static bool has_doubts(const Outcomes& outcomes) {
+    return std::ranges::count(outcomes, Outcome::doubtful) > 0;
+  }
+
+  /// As `examine` does. The diagonal of `a` holds reciprocals.
+  [[gnu::noinline]] void settle_doubts(const ByRows<V>& a, Outcomes& outcomes) const {
+    const auto rows = [](int begin, int end, const auto& body) CRUNCH_INLINED {
+      for (int i = begin; i < end; ++i) body(i);
+    };
+    const Numbers growth = ErrorGrowth(n, positive, InvertedFactors<V>{a}, rows, vectors(a)).squared();
+    for (int k = 0; k < Items::width; ++k) {
+      if (outcomes[k] != Outcome::doubtful) continue;
+      const bool has_digits = Items::own(growth, k) < most_squared_growth<Real<T>>(n, positive);
+      outcomes[k] = has_digits ? Outcome::done : Outcome::ill_conditioned;
+    }
+  }
+
   template <class Element>
   static RunsAbreast<Element> runs(const Items& items, Element* data, System::Operand operand, Index stride) {
     RunsAbreast<Element> runs{{}, stride};
@@ -57,6 +103,7 @@ struct PackSystems {
     for (int i = 0; i < n; ++i) {
       a_rows.load(i * operands.a_walk.stride(0), positive ? i + 1 : n, &a(i, 0));
       if (positive) std::fill(&a(i, i + 1), &a(i, std::min(i + panel_width<V>, n)), V{});
+      if (positive) vectors(a)[i] = a(i, i);
       if (columns == 1) {
         a(i, n) = items.gather(
             [&](const System::At& at) { return operands.b[at[System::b] + i * operands.b_walk.stride(0)]; });
@@ -72,24 +119,27 @@ struct PackSystems {
     for (int i = 0; i < n; ++i) a(i, i) = a(i, i) + shift;
   }
 
-  void finish_factors(const Items& items, const ByRows<V>& l,
-                      const std::array<Outcome, Items::width>& outcomes) const {
+  void finish_factors(const Items& items, const ByRows<V>& l, Outcomes& outcomes) const {
     const auto rows = runs(items, operands.x, System::x, operands.x_walk.stride(1));
     for (int i = 0; i < n; ++i) {
       l(i, i) = scalar_cast<V>(sqrt(real_part(l(i, i))));
       std::fill(&l(i, i + 1), &l(i, n), V{});
       rows.store(i * operands.x_walk.stride(0), n, &l(i, 0));
     }
+    if (has_doubts(outcomes)) {
+      for (int i = 0; i < n; ++i) l(i, i) = scalar_cast<V>(1 / real_part(l(i, i)));
+      settle_doubts(l, outcomes);
+    }
     for (int k = 0; k < items.count(); ++k) {
-      for (int j = 0; j < n && outcomes[k] == Outcome::failed; ++j) spoil(items, k, j);
+      for (int j = 0; j < n && has_failed(outcomes[k]); ++j) spoil(items, k, j);
     }
   }
 
-  void finish_solutions(const Items& items, const ByRows<V>& a,
-                        std::array<Outcome, Items::width>& outcomes) const {
+  void finish_solutions(const Items& items, const ByRows<V>& a, Outcomes& outcomes) const {
     for (int i = 0; i < n; ++i)
       a(i, i) =
           positive ? inverted_pivot<Assume::positive>(a(i, i)) : inverted_pivot<Assume::general>(a(i, i));
+    if (has_doubts(outcomes)) settle_doubts(a, outcomes);
     for (int column = 0; column < columns; ++column) {
       const auto y = [&](int i) CRUNCH_INLINED -> V& { return a(i, n + column); };
       if (positive) {
@@ -131,8 +181,8 @@ void launch_systems(const char* label, const ExecutionSpace& space, const SolveO
                                   nullptr,         nullptr};
   // A factor has columns where there are no right-hand sides.
   const bool has_b = x.shape.back() == options.columns;
-  const auto bytes =
-      static_cast<int>(options.n * pack_pitch(options.n, options.columns) * sizeof(AbreastOf<T>));
+  const auto bytes = static_cast<int>(options.n * (pack_pitch(options.n, options.columns) + growth_vectors) *
+                                      sizeof(AbreastOf<T>));
   const BatchAxes<System::operand_count> axes(batch_shape(x.shape, 2),
                                               {a.strides, b.strides, x.strides, outcomes.strides, a.strides});
   for (const auto& batch : axes.batches()) {

@@ -71,10 +71,20 @@ struct CrewKernel : Limits {
       lu(crews, columns, matrix_of, scratch);
     }
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank > 0) return;
-      verdict(scratch, crew) = positive ? judge_cholesky(n, matrix_of(crew)) : judge_lu(n, matrix_of(crew));
+      const auto own = matrix_of(crew);
+      Outcome worst = Outcome::done;
+      for_each_index(lane, n, [&](int j) CRUNCH_INLINED {
+        if constexpr (positive) {
+          const auto a = operands.a_walk.view(operands.a + batch(crews.item(crew))[System::a]);
+          worst = std::max(worst, judge_pivot<How>(n, own(j, j), real_part(a.get({j, j}))));
+        } else {
+          worst = std::max(worst, judge_lu_pivot(n, own, j));
+        }
+      });
+      bids(scratch, crew, lane).bid(static_cast<std::uint32_t>(worst));
     });
     crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
+      if (lane.rank == 0) verdict(scratch, crew) = static_cast<Outcome>(bids(scratch, crew, lane).highest());
       const auto own = matrix_of(crew);
       for_each_index(lane, n, [&](int i) CRUNCH_INLINED { own(i, i) = inverted_pivot<How>(own(i, i)); });
     });

@@ -26,7 +26,7 @@ struct SolveOperands {
   /// By columns, `n` by `n + 1` for each distinct A. The last column says which row of B goes with each row.
   T* factors;
   Outcome* factor_outcomes;
-  /// `n` by `n` for each distinct A, for an LU in panels.
+  /// For each distinct A: `n` by `n` for an LU in panels, and then the vectors of its examination.
   T* work = nullptr;
 
   [[nodiscard]] CRUNCH_INLINE ByColumns<T> stored(const System::At& at, int n) const {
@@ -41,13 +41,18 @@ struct SolveOperands {
   }
 };
 
+/// Whether all the results of an item become NaN.
+CRUNCH_INLINE bool is_lost(Outcome outcome) {
+  return outcome == Outcome::failed || outcome == Outcome::ill_conditioned;
+}
+
 /// The outcome of a system, from that of its factors and from `first_unknown(column)`. The first unknown is
 /// found last, so whatever isn't finite has reached it. Only then is B read, to see whether it is to blame.
 template <class T, class FirstUnknown>
 CRUNCH_INLINE Outcome judge_solution(Outcome outcome, int n, Index columns, const FirstUnknown& first_unknown,
                                      const T* b, const MatrixWalk& b_walk) {
   CRUNCH_ROLLED
-  for (Index column = 0; n > 0 && column < columns && outcome != Outcome::failed; ++column) {
+  for (Index column = 0; n > 0 && column < columns && !is_lost(outcome); ++column) {
     if (is_finite(first_unknown(column))) continue;
     outcome = Outcome::failed;
     CRUNCH_ROLLED
@@ -63,7 +68,7 @@ CRUNCH_INLINE Outcome judge_solution(Outcome outcome, int n, Index columns, cons
 /// Whether the column of X that begins with `first_unknown` becomes NaN.
 template <class T>
 CRUNCH_INLINE bool is_void(Outcome outcome, const T& first_unknown) {
-  return outcome == Outcome::failed || (outcome == Outcome::failed_right_side && !is_finite(first_unknown));
+  return is_lost(outcome) || (outcome == Outcome::failed_right_side && !is_finite(first_unknown));
 }
 
 }  // namespace crunch::detail
