@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from program import TYPES, assert_same_bits, compute, load, noise, refused, report, run, save, seeds, wide
-from scipy import signal
+from scipy import ndimage, signal
 from spectra import assert_agrees
 
 gpu = pytest.mark.gpu
@@ -112,17 +112,65 @@ def test_one_recording_is_cut_along_time_with_the_same_bits_and_gaps(command):
     np.testing.assert_array_equal(load("merged.h5"), whole)
 
 
-def test_a_nan_spreads_no_further_than_the_docs_say():
-    x = noise(100_000, "f4")
-    x[50_000] = np.nan
+def summed_directly(x, h, up=1, down=1):
+    """The full convolution. Unlike `upfirdn`, it pads no taps with zeros, which a NaN would meet."""
+    result = np.zeros((len(x) - 1) * up + len(h), np.result_type(wide(x), h))
+    for phase in range(up):
+        result[phase::up] = np.convolve(wide(x), wide(h[phase::up]))
+    return result[::down]
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "f8", "c8"])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize(("taps", "down"), [(32, 1), (65, 1), (501, 1), (2001, 3)])
+def test_a_sample_that_is_not_finite_spoils_only_the_outputs_whose_taps_meet_it(taps, down, value, dtype):
+    x = noise((2, 20_000), dtype)
+    x[0, 10_000] = x[1, [0, 5_000, -1]] = value
     save("in.h5", x)
-    assert list(np.flatnonzero(np.isnan(compute("filter in.h5 --band ,0.1 --order 31")))) == [
-        *range(50_000, 50_032)
-    ]
-    plan = report("filter in.h5 --band ,0.1 --order 500 -o long.h5")["plan"]
-    block = int(plan.split("blocks of ")[1])
-    spoilt = np.flatnonzero(np.isnan(load("long.h5")))
-    assert set(range(50_000, 50_501)) <= set(spoilt) <= set(range(50_000 - block, 50_501 + 32 + block))
+    h = save("in.h5", noise((2, taps), dtype, 1), "h")
+    result = compute(f"filter in.h5:/x --taps in.h5:/h --mode full --down {down} --verify")
+    exact = np.array([summed_directly(*pair, down=down) for pair in zip(x, h, strict=True)])
+    is_good = np.isfinite(exact)
+    np.testing.assert_array_equal(np.isfinite(result), is_good)
+    assert_agrees(result[is_good], exact[is_good])
+
+
+def test_a_nan_in_a_program_spoils_as_many_outputs_as_there_are_taps():
+    x = noise(20_000, "f8")
+    x[10_000] = np.nan
+    save("in.h5", x)
+    result = compute("eval 'lfilter(firwin(65, 0.2), 1, x)' x=in.h5")
+    assert np.isnan(result).sum() == 65
+    np.testing.assert_allclose(result, signal.lfilter(signal.firwin(65, 0.2), 1, x), atol=1e-14)
+
+
+def test_a_nan_in_a_long_resampling_filter_spoils_only_the_outputs_whose_taps_meet_it():
+    x = noise(30_000, "f8")
+    x[9_000] = np.nan
+    h = noise(3001, "f8", 1)
+    save("in.h5", x)
+    save("in.h5", h, "h")
+    result = compute("eval 'upfirdn(h, x, 3, 2)' x=in.h5:/x h=in.h5:/h")
+    np.testing.assert_allclose(result, summed_directly(x, h, 3, 2), atol=1e-11)
+
+
+@pytest.mark.parametrize(("order", "down"), [pytest.param(100, 1, marks=gpu), (1000, 1), (1000, 4)])
+@pytest.mark.parametrize("kind", ["spike", "step", "burst", "fill value"])
+def test_quiet_outputs_beside_loud_samples_are_as_accurate_as_any(kind, order, down):
+    x = noise(200_000, "f4") * np.float32(1e-3)
+    if kind == "step":
+        x[70_000:130_000] += 100
+    elif kind == "burst":
+        x[:70_000] = x[70_500:] = 0
+    else:
+        x[70_000] = 1e6 if kind == "spike" else 9e36
+    save("in.h5", x)
+    command = f"filter in.h5 --band ,0.1 --order {order} --down {down}"
+    result = compute(f"{command} --verify")
+    exact = signal.lfilter(signal.firwin(order + 1, 0.2), 1, wide(x))[::down]
+    peaks = ndimage.maximum_filter1d(abs(x), order + 1, origin=order // 2)[::down]
+    assert np.all(abs(result - exact) <= 2e-5 * peaks)
+    assert_same_bits(compute(f"{command} --memory 1M"), result)
 
 
 def test_many_channels_with_time_first_are_not_read_many_times():

@@ -31,6 +31,9 @@ class Filtering {
 
   [[nodiscard]] const FilterOptions& options() const { return options_; }
   void spoil(Index sample) { x_[sample] = poison<T>(1)[0]; }
+  void amplify(Index first, Index end, R factor) {
+    for (Index i = first; i < end; ++i) x_[i] = x_[i] * factor;
+  }
 
   /// The outputs from `first` to `end`, from only the samples that the plan says they read.
   [[nodiscard]] std::vector<T> outputs(const FilterPlan& plan, const Machine& machine, Index first, Index end,
@@ -76,6 +79,38 @@ class Filtering {
       wrong += error < size * (type.is_double ? 2e-14 : 1e-5) ? 0 : 1;
     }
     CHECK(wrong == 0);
+    check_part(random, plan, machine, whole);
+  }
+
+  /// Each output of the first channel is right beside the samples that it meets, or NaN if one of them is.
+  void check_locally(Random& random, const FilterPlan& plan, const Machine& machine) const {
+    INFO(type.name(), ", up ", options_.up, ", down ", options_.down, ": ", plan.describe());
+    const std::vector<T> whole = outputs(plan, machine, 0, options_.outputs);
+    const double unit = std::sqrt(static_cast<double>(options_.taps)) * (type.is_double ? 1e-11 : 1e-4);
+    Index wrong = 0;
+    for (Index j = 0; j < options_.outputs; j += options_.taps > 500 ? 37 : 1) {
+      const c128 expected = exact(0, j);
+      const double error = std::sqrt(norm(scalar_cast<c128>(whole[j]) - expected));
+      wrong += (std::isnan(expected.re) ? std::isnan(error) : error <= unit * peak_near(j)) ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+    check_part(random, plan, machine, whole);
+  }
+
+ private:
+  [[nodiscard]] double peak_near(Index j) const {
+    const Index position = j * options_.down + options_.offset;
+    const Index first =
+        std::clamp<Index>((position - options_.taps) / options_.up, 0, samples_ - probe_samples);
+    double peak = 0;
+    for (Index i = first; i < std::clamp<Index>(position / options_.up + 1, probe_samples, samples_); ++i)
+      peak = std::max(peak, norm(scalar_cast<c128>(x_[i])));
+    return std::sqrt(peak);
+  }
+
+  void check_part(Random& random, const FilterPlan& plan, const Machine& machine,
+                  const std::vector<T>& whole) const {
+    const Index count = options_.outputs;
     const Index first = random.between(0, count - 1);
     const Index length = random.log_between(1, static_cast<double>(count - first));
     const std::vector<T> part = outputs(plan, machine, first, first + length, random.coin());
@@ -83,7 +118,6 @@ class Filtering {
       CHECK(same_bits(part.data() + channel * length, whole.data() + channel * count + first, length));
   }
 
- private:
   [[nodiscard]] c128 exact(Index channel, Index j) const {
     const Index position = j * options_.down + options_.offset;
     c128 sum{};
@@ -180,6 +214,35 @@ TEST_CASE("in direct sums a NaN reaches only the outputs whose taps meet it") {
       CHECK(wrong == 0);
     }
   }
+}
+
+TEST_CASE_TEMPLATE(
+    "in overlap-save a NaN, a spike, a burst and a silence stay with the outputs that meet them", T, f32, f64,
+    c64, c128) {
+  Random random(5);
+  const auto check = [&](const Machine& machine, FilterMethod method, Index taps, Index up, Index down,
+                         Index length, int pieces = 1, int turns = 1) {
+    const Index samples = taps > 500 ? 8 * taps : 4000;
+    const Index eighth = samples / 8;
+    Filtering<T> job(random, samples, taps, up, down);
+    job.amplify(eighth, eighth + 1, 1e12F);
+    job.amplify(3 * eighth, 3 * eighth + taps / up + 9, 0);
+    job.amplify(5 * eighth, 5 * eighth + taps / 2, 1e9F);
+    job.spoil(7 * eighth);
+    job.check_locally(
+        random, filter_plan_by(method, job.options(), Filtering<T>::type, length, pieces, turns), machine);
+  };
+  for (const Machine& machine : machines()) {
+    for (const Index down : {1, 3}) {
+      check(machine, machine.vectorised ? FilterMethod::in_cache : FilterMethod::in_registers, 65, 1, down,
+            256);
+      check(machine, FilterMethod::in_memory, 120, 3 - down / 2 * 2, down, 512);
+      check(machine, FilterMethod::in_memory, 120, 2, down, 8192);
+    }
+  }
+  const Index longest = sizeof(Real<T>) == 4 ? 8192 : 4096;
+  for (const int turns : {1, 2})
+    check(machines().back(), FilterMethod::in_registers, longest / 2 + 9, 1, 8, longest, 2, turns);
 }
 
 TEST_CASE("a GPU filters in one kernel up to 8192 taps") {

@@ -18,7 +18,8 @@ struct FilterSum {
 };
 
 /// Sums the definition. The error is relative to the sum of the terms' magnitudes or, where a transform mixed
-/// a whole block, to what a typical sample of that block would give.
+/// a whole block, to what a typical sample of that block would give. That counts for at most
+/// `loudness_range` times the peak that the output's taps meet.
 [[nodiscard]] Deviation check_filter(const FilterSum& sum, c128 actual);
 
 }  // namespace crunch::check

@@ -30,7 +30,8 @@ struct FilterPlace {
 };
 
 /// FIR filters and resampling for a batch of recordings of f32, f64, c64 or c128 samples. An output's bits
-/// depend on the options and the plan, and not on how the recording is cut into calls.
+/// depend on the options and the plan, and not on how the recording is cut into calls. A sample that
+/// is not finite, or very large, spoils only the outputs whose taps meet it.
 template <class T>
 class Filter {
  public:

@@ -141,7 +141,7 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
                        detail::lane_tile(options, type).fits()) {
     consider(FilterMethod::tiled);
   }
-  // So few products cost less than a transform, and keep a NaN from spreading, however short the recording.
+  // So few products cost less than a transform, however short the recording.
   if (ceil_div(options.taps, options.up) <= 32) return best;
   if (!vectorised && options.up == 1) {
     const auto lengths = type.is_double ? std::span<const int>(detail::double_block_lengths)

@@ -9,6 +9,13 @@ namespace crunch {
 inline constexpr Index max_filter_taps = Index{1} << 26;
 inline constexpr Index max_filter_factor = Index{1} << 20;
 
+/// Overlap-save keeps an output only if its taps meet a sample within this factor of its block's peak, and
+/// sums the others directly.
+[[nodiscard]] constexpr double loudness_range(bool is_double) { return is_double ? 4096 : 128; }
+
+/// At either end of a recording, the taps count as meeting at least so many samples.
+inline constexpr int probe_samples = 4;
+
 /// Output j is element `j * down + offset` of the full convolution of the taps with the samples, after
 /// `up - 1` zeros were put behind each sample. That is `scipy.signal.upfirdn`, from any element on.
 /// A *position* is a place in that convolution.

@@ -4,11 +4,13 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/fft/detail/folded.hpp"
-#include "crunch/filter/detail/blocks.hpp"
+#include "crunch/filter/detail/mender.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
 namespace {
+
+using Levels [[gnu::vector_size(pack_bytes)]] = Level;
 
 template <class T>
 struct CachedBlockKernel {
@@ -21,6 +23,7 @@ struct CachedBlockKernel {
   FoldedPlan<R> plan;
   Blocks<T> blocks;
   const Complex<R>* responses;
+  Survey survey;
   Batch<4> batch;
 
   void operator()(const Lanes& lanes, Scratch scratch) const {
@@ -28,7 +31,9 @@ struct CachedBlockKernel {
     const BlockInput<T> input = blocks.input(at, blocks.start(at));
     const BlockOutput<T> output = blocks.output(at);
     Point* const points = scratch[plan.points];
-    gather(input, points);
+    const Level peak = gather(input, points);
+    survey.levels[lanes.team().rank] = {
+        peak, survey.probe({0, 1}, blocks.rows, at, blocks.start(at), survey.positions)};
 
     // The four outer passes ask for the next block's new samples, and for the places of this one's outputs.
     constexpr int step = pack_bytes / 2;
@@ -41,7 +46,9 @@ struct CachedBlockKernel {
     scatter(plan.transform(lanes, scratch, ahead), output);
   }
 
-  void gather(const BlockInput<T>& input, Point* points) const {
+  /// Returns the level of the peak.
+  Level gather(const BlockInput<T>& input, Point* points) const {
+    Levels peaks{};
     for (int i = 0; i < blocks.length; i += width, ++points) {
       if (!input.there.has(i) || !input.there.has(i + input.hop + width - 1)) {
         for (int l = 0; l < width; ++l) {
@@ -54,7 +61,16 @@ struct CachedBlockKernel {
       } else {
         *points = {Pack<R>::load(input.x + i), Pack<R>::load(input.x + i + input.hop)};
       }
+      const Levels re = Levels(points->re.values) << 1;
+      const Levels im = Levels(points->im.values) << 1;
+      const Levels larger = re > im ? re : im;
+      peaks = larger > peaks ? larger : peaks;
     }
+    // The leading bits of a double are the second of its two words.
+    constexpr int words = sizeof(R) == 8 ? 2 : 1;
+    Level peak = 0;
+    for (int l = 1; l <= width; ++l) peak = std::max(peak, Level{peaks[l * words - 1]});
+    return peak;
   }
 
   void scatter(const Point* points, const BlockOutput<T>& output) const {
@@ -85,24 +101,33 @@ class CachedBlocks final : public Convolver<T> {
   using R = Real<T>;
 
   CachedBlocks(const FilterOptions& options, const FilterPlan& plan, const Machine& machine)
-      : options_(options), plan_(plan), machine_(machine), responses_(options, plan, machine) {}
+      : options_(options),
+        plan_(plan),
+        machine_(machine),
+        responses_(options, plan, machine),
+        mender_(options, plan, machine) {}
 
   [[nodiscard]] Index bytes(const FilterSizes& sizes) const override {
-    return responses_.bytes(sizes.filters) + 2 * plan_.length * Index{sizeof(Complex<R>)};
+    return responses_.bytes(sizes.filters) + mender_.bytes(sizes) +
+           2 * plan_.length * Index{sizeof(Complex<R>)};
   }
 
   void reserve(const ExecutionSpace& space, const FilterSizes& sizes) override {
     responses_.reserve(space, sizes.filters);
+    mender_.reserve(space, sizes);
     if (!tables_) tables_.emplace(space, plan_.length, machine_);
   }
 
   void run(const ExecutionSpace& space, const FilterCall<T>& call) const override {
     require_reserved(tables_.has_value());
     const FoldedPlan<R>& folded = tables_->plan();
+    Survey survey = mender_.begin(space, call);
     for (const Batch<4>& batch : call.parts(plan_.block, responses_.compute(space, call.taps)).batches()) {
       launch_teams("crunch::filter::in_cache", space, {batch.count, 1, folded.scratch_bytes},
-                   CachedBlockKernel<T>{folded, {options_, plan_, call}, responses_.data(), batch});
+                   CachedBlockKernel<T>{folded, {options_, plan_, call}, responses_.data(), survey, batch});
+      survey.levels += batch.count;
     }
+    mender_.mend(space, call);
   }
 
  private:
@@ -110,6 +135,7 @@ class CachedBlocks final : public Convolver<T> {
   FilterPlan plan_;
   Machine machine_;
   Responses<R> responses_;
+  Mender<T> mender_;
   std::optional<FoldedTables<R>> tables_;
 };
 

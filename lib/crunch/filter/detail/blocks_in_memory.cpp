@@ -2,7 +2,7 @@
 // keeps them in its cache.
 
 #include "crunch/core/error.hpp"
-#include "crunch/filter/detail/blocks.hpp"
+#include "crunch/filter/detail/mender.hpp"
 #include "crunch/team/launch.hpp"
 #include "crunch/team/pack_bytes.hpp"
 #include "crunch/team/threads.hpp"
@@ -26,6 +26,7 @@ struct BlockStepKernel {
   Divisor up;
   const Point* responses;
   Point* lines;
+  Survey survey;
   Batch<4> batch;
 
   /// A lone lane takes a plain loop, which a CPU's compiler vectorises.
@@ -46,22 +47,47 @@ struct BlockStepKernel {
     }
   }
 
-  CRUNCH_INLINE void gather(const Worker& lane, const FilterAt& at, int begin, int end,
-                            Point* __restrict__ line) const {
+  /// Returns the level of the lane's peak.
+  CRUNCH_INLINE Level gather(const Worker& lane, const FilterAt& at, int begin, int end,
+                             Point* __restrict__ line) const {
     const Index sample = floor_div(blocks.start(at), up.value());
     const BlockInput<T> input = blocks.input(at, sample);
+    Level peak = 0;
+    const auto put = [&](int i, const Point& point) CRUNCH_INLINED {
+      line[i] = point;
+      peak = std::max(peak, level_of(point));
+    };
     if (up.value() == 1 && input.there.has(begin) && input.there.has(end - 1 + input.hop)) {
       const T* const second = input.x + input.hop;
-      for_each(lane, begin, end, [&](int i) CRUNCH_INLINED { line[i] = paired(input.x[i], second[i]); });
-      return;
+      for_each(lane, begin, end, [&](int i) CRUNCH_INLINED { put(i, paired(input.x[i], second[i])); });
+      return peak;
     }
     const auto phase = static_cast<int>(blocks.start(at) - sample * up.value());
     const auto value = [&](int i) CRUNCH_INLINED {
       const auto [index, between] = up.divide(phase + i);
       return between == 0 ? input.sample(index) : T{};
     };
-    for_each(lane, begin, end,
-             [&](int i) CRUNCH_INLINED { line[i] = paired(value(i), value(i + input.hop)); });
+    for_each(lane, begin, end, [&](int i) CRUNCH_INLINED { put(i, paired(value(i), value(i + input.hop))); });
+    return peak;
+  }
+
+  /// The first team of a block takes its probes.
+  CRUNCH_INLINE void gather_and_survey(const Lanes& lanes, int block, int begin, int end, Point* line) const {
+    const FilterAt at = batch(block);
+    const Index first = -floor_div(-blocks.start(at), up.value());
+    const auto count =
+        static_cast<int>(floor_div(blocks.start(at) + survey.positions - 1, up.value()) + 1 - first);
+    Private<BlockLevels, max_lanes> found{};
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      found[lane].peak = gather(lane, at, begin, end, line);
+      if (begin == 0) found[lane].quiet = survey.probe(lane, blocks.rows, at, first, count);
+    });
+    const auto number = [&](const Worker& /*lane*/) CRUNCH_INLINED { return block; };
+    if (on_gpu || lanes.count() > 1) {
+      survey.note<warp_lanes>(lanes, found, number);
+    } else {
+      survey.note<1>(lanes, found, number);
+    }
   }
 
   CRUNCH_INLINE void scatter(const Worker& lane, const FilterAt& at, int begin, int end,
@@ -93,10 +119,10 @@ struct BlockStepKernel {
     const int block = lanes.team().rank / stretches();
     const int begin = lanes.team().rank % stretches() * stretch;
     const int end = std::min(begin + stretch, blocks.length);
-    const FilterAt at = batch(block);
     Point* const line = lines + Index{block} * blocks.length;
+    if (step == BlockStep::gather) return gather_and_survey(lanes, block, begin, end, line);
+    const FilterAt at = batch(block);
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      if (step == BlockStep::gather) gather(lane, at, begin, end, line);
       if (step == BlockStep::multiply) multiply(lane, responses + at[at_taps], begin, end, line);
       if (step == BlockStep::scatter) scatter(lane, at, begin, end, line);
     });
@@ -113,17 +139,19 @@ class StoredBlocks final : public Convolver<T> {
         plan_(plan),
         machine_(machine),
         responses_(options, plan, machine),
+        mender_(options, plan, machine),
         fft_({1, plan.length}, {.axes = {1}}, machine),
         threads_(fft_.bytes({2, plan.length}) == fft_.bytes({1, plan.length}) ? machine.threads : 1) {}
 
   [[nodiscard]] Index bytes(const FilterSizes& sizes) const override {
-    return responses_.bytes(sizes.filters) + fft_.bytes({held(sizes), plan_.length}) +
+    return responses_.bytes(sizes.filters) + mender_.bytes(sizes) + fft_.bytes({held(sizes), plan_.length}) +
            held(sizes) * line_bytes();
   }
 
   void reserve(const ExecutionSpace& space, const FilterSizes& sizes) override {
     held_ = held(sizes);
     responses_.reserve(space, sizes.filters);
+    mender_.reserve(space, sizes);
     fft_.reserve(space, {held_, plan_.length});
     lines_ = allocate<Complex<R>>(space, "crunch::filter::blocks", held_ * plan_.length);
   }
@@ -135,10 +163,16 @@ class StoredBlocks final : public Convolver<T> {
     const Blocks<T> blocks(options_, plan_, call);
     const std::vector<Batch<4>> batches =
         call.parts(plan_.block, responses_.compute(space, call.taps)).batches(at_once);
-    for_each_on_host(std::ssize(batches), static_cast<int>(ceil_div(held_, at_once)),
-                     [&](Index i, int thread) {
-                       run_batch(space, blocks, batches[i], lines_.data() + thread * at_once * plan_.length);
-                     });
+    std::vector<Survey> surveys{mender_.begin(space, call)};
+    for (const Batch<4>& batch : batches) {
+      surveys.push_back(surveys.back());
+      surveys.back().levels += batch.count;
+    }
+    for_each_on_host(
+        std::ssize(batches), static_cast<int>(ceil_div(held_, at_once)), [&](Index i, int thread) {
+          run_batch(space, blocks, surveys[i], batches[i], lines_.data() + thread * at_once * plan_.length);
+        });
+    mender_.mend(space, call);
   }
 
  private:
@@ -160,13 +194,13 @@ class StoredBlocks final : public Convolver<T> {
                : std::min<Index>(all / for_one_thread(), machine_.threads) * for_one_thread();
   }
 
-  void run_batch(const ExecutionSpace& space, const Blocks<T>& blocks, const Batch<4>& batch,
-                 Complex<R>* lines) const {
+  void run_batch(const ExecutionSpace& space, const Blocks<T>& blocks, const Survey& survey,
+                 const Batch<4>& batch, Complex<R>* lines) const {
     using Kernel = BlockStepKernel<T>;
     const Planes<R> points = planes(dense(lines, {batch.count, plan_.length}));
     const auto launch = [&](const char* label, BlockStep step) {
-      const Kernel kernel{step,  blocks, Divisor(static_cast<int>(options_.up)), responses_.data(),
-                          lines, batch};
+      const Kernel kernel{step,   blocks, Divisor(static_cast<int>(options_.up)), responses_.data(), lines,
+                          survey, batch};
       launch_teams(label, space,
                    {Index{batch.count} * kernel.stretches(), machine_.vectorised ? 1 : Kernel::max_lanes, 0,
                     machine_.lane_order},
@@ -183,6 +217,7 @@ class StoredBlocks final : public Convolver<T> {
   FilterPlan plan_;
   Machine machine_;
   Responses<R> responses_;
+  Mender<T> mender_;
   Fft<R> fft_;
   /// That may call the transform at once.
   int threads_;

@@ -4,7 +4,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/fft/team_fixed.hpp"
-#include "crunch/filter/detail/blocks.hpp"
+#include "crunch/filter/detail/mender.hpp"
 #include "crunch/team/launch.hpp"
 #include "crunch/team/parts.hpp"
 
@@ -27,6 +27,7 @@ struct HeldBlockKernel {
   BackwardPlan backward;
   Blocks<T> blocks;
   const Complex<R>* responses;
+  Survey survey;
   int pieces;
   int turns;
   Batch<4> batch;
@@ -36,18 +37,35 @@ struct HeldBlockKernel {
   }
 
   /// Spare lanes of the last team repeat its last block.
+  [[nodiscard]] CRUNCH_INLINE int taken(const Lanes& lanes, const Worker& lane) const {
+    return std::min(number(lanes, lane), batch.count - 1);
+  }
+
   [[nodiscard]] CRUNCH_INLINE FilterAt block_of(const Lanes& lanes, const Worker& lane) const {
-    return batch(std::min(number(lanes, lane), batch.count - 1));
+    return batch(taken(lanes, lane));
   }
 
   /// Of the window that begins `shift` samples after the block's first.
   CRUNCH_INLINE void transform(const Lanes& lanes, int shift, Points& points, Scratch scratch) const {
+    constexpr int line_lanes = Forward::lanes_per_line;
+    const bool is_earliest = !InPieces || shift == (1 - pieces) * blocks.lead;
+    Private<BlockLevels, max_lanes> found{};
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const FilterAt at = block_of(lanes, lane);
-      const BlockInput<T> input = blocks.input(at, blocks.start(at) + shift);
+      const Index first = blocks.start(at) + shift;
+      const BlockInput<T> input = blocks.input(at, first);
       Forward::template for_each_point<0>(
           lane, [&](int i, int slot) CRUNCH_INLINED { points[lane][slot] = input(i); });
+      BlockLevels& own = found[lane];
+      if (is_earliest)
+        own.quiet =
+            survey.probe({Forward::position(lane), line_lanes}, blocks.rows, at, first, survey.positions);
+      Forward::template for_each_point<0>(lane, [&](int /*i*/, int slot) CRUNCH_INLINED {
+        own.peak = std::max(own.peak, level_of(points[lane][slot]));
+      });
     });
+    survey.note < line_lanes<warp_lanes ? line_lanes : warp_lanes>(
+                      lanes, found, [&](const Worker& lane) CRUNCH_INLINED { return taken(lanes, lane); });
     Forward::run(lanes, forward, points, scratch);
   }
 
@@ -127,20 +145,26 @@ class HeldBlocks final : public Convolver<T> {
   using Kernel = HeldBlockKernel<T, N, InPieces>;
 
   HeldBlocks(const FilterOptions& options, const FilterPlan& plan, const Machine& machine)
-      : options_(options), plan_(plan), machine_(machine), responses_(options, plan, machine) {}
+      : options_(options),
+        plan_(plan),
+        machine_(machine),
+        responses_(options, plan, machine),
+        mender_(options, plan, machine) {}
 
   [[nodiscard]] Index bytes(const FilterSizes& sizes) const override {
-    return responses_.bytes(sizes.filters) + Index{2} * N * Index{sizeof(Complex<R>)};
+    return responses_.bytes(sizes.filters) + mender_.bytes(sizes) + Index{2} * N * Index{sizeof(Complex<R>)};
   }
 
   void reserve(const ExecutionSpace& space, const FilterSizes& sizes) override {
     responses_.reserve(space, sizes.filters);
+    mender_.reserve(space, sizes);
     forward_ = Kernel::ForwardPlan::make_twiddles(space);
     backward_ = Kernel::BackwardPlan::make_twiddles(space);
   }
 
   void run(const ExecutionSpace& space, const FilterCall<T>& call) const override {
     const Shape strides = responses_.compute(space, call.taps);
+    Survey survey = mender_.begin(space, call);
     for (const Batch<4>& batch : call.parts(plan_.block, strides).batches()) {
       const Launch teams{ceil_div(batch.count, Kernel::ForwardPlan::lines), Kernel::max_lanes,
                          Kernel::scratch_bytes, machine_.lane_order};
@@ -149,10 +173,13 @@ class HeldBlocks final : public Convolver<T> {
                           {backward_.data()},
                           {options_, plan_, call},
                           responses_.data(),
+                          survey,
                           plan_.pieces,
                           plan_.turns,
                           batch});
+      survey.levels += batch.count;
     }
+    mender_.mend(space, call);
   }
 
  private:
@@ -160,6 +187,7 @@ class HeldBlocks final : public Convolver<T> {
   FilterPlan plan_;
   Machine machine_;
   Responses<R> responses_;
+  Mender<T> mender_;
   Buffer<Complex<R>> forward_;
   Buffer<Complex<R>> backward_;
 };
