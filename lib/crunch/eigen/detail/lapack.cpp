@@ -20,6 +20,9 @@ int openblas_get_parallel();
 void openblas_set_num_threads(int threads);
 // A serial OpenBLAS lacks it.
 [[gnu::weak]] int blas_thread_shutdown_();
+// Only an OpenBLAS on OpenMP is sure to bring these.
+[[gnu::weak]] int omp_get_max_threads();
+[[gnu::weak]] void omp_set_num_threads(int threads);
 Syevd<f32> ssyevd_;
 Syevd<f64> dsyevd_;
 Syevd<c64, f32*, const int*> cheevd_;
@@ -31,6 +34,22 @@ Gesdd<c128, f64*> zgesdd_;
 }
 
 namespace {
+
+/// While it lives, OpenMP starts no others for the calling thread.
+class WithoutOpenMp {
+ public:
+  WithoutOpenMp() {
+    if (threads_ > 1) omp_set_num_threads(1);
+  }
+  WithoutOpenMp(const WithoutOpenMp&) = delete;
+  WithoutOpenMp& operator=(const WithoutOpenMp&) = delete;
+  ~WithoutOpenMp() {
+    if (threads_ > 1) omp_set_num_threads(threads_);
+  }
+
+ private:
+  int threads_ = omp_get_max_threads != nullptr ? omp_get_max_threads() : 1;
+};
 
 /// LAPACK states a size as a real, which in single precision may have been rounded down.
 template <class T>
@@ -125,6 +144,7 @@ Index HermitianDriver<T>::work_elements() const {
 
 template <class T>
 bool HermitianDriver<T>::operator()(T* a, int pitch, Real<T>* values, T* work) const {
+  const WithoutOpenMp alone;
   return syevd(job_, n_, a, pitch, values, Areas<T>::in(work, elements_, reals_), elements_, reals_,
                integers_);
 }
@@ -148,6 +168,7 @@ Index SvdDriver<T>::work_elements() const {
 
 template <class T>
 bool SvdDriver<T>::operator()(T* a, int pitch, Real<T>* values, T* u, T* vh, int vh_pitch, T* work) const {
+  const WithoutOpenMp alone;
   return gesdd(job_, rows_, n_, a, pitch, values, u, vh, vh_pitch, Areas<T>::in(work, elements_, reals_),
                elements_);
 }

@@ -14,7 +14,8 @@ auto for_type(Routines... routines) {
   return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(std::tuple{routines...});
 }
 
-/// OpenBLAS's own threads would change bits. This holds for the whole process.
+/// OpenBLAS's own threads would change bits. This holds for the whole process, unless OpenBLAS is built
+/// on OpenMP, where each thread has a limit of its own. The drivers below set that while they run.
 void use_one_thread();
 
 /// The same, and ends the threads that OpenBLAS started as it was loaded: they would spin on every core for a
