@@ -193,7 +193,8 @@ def test_solve_broadcasts_matrices_and_vectors(seed):
     flip = transposed if column_major else np.asarray
     save("in.h5", flip(a), "a")
     stored = save("in.h5", b[..., 0] if holds_vectors else flip(b), "b")
-    options = " --vectors" * (holds_vectors and stored.ndim >= a.ndim) + " --column-major" * column_major
+    is_unclear = stored.ndim >= a.ndim or column_major or stored.shape[-2:] == (n, n)
+    options = " --vectors" * (holds_vectors and is_unclear) + " --column-major" * column_major
     x = compute(f"solve in.h5:/a in.h5:/b {options} --memory 100K --verify")
     x = x[..., None] if holds_vectors else flip(x)
     assert (x.shape, x.dtype) == ((a @ b).shape, a.dtype)

@@ -10,14 +10,14 @@ bool suits(const Items& a, const Value& b, Index axes, Index rows) {
 }
 
 /// NumPy 1 takes a B with fewer axes than A for vectors, and NumPy 2 only one with a single axis.
-bool holds_vectors(const Items& a, const Value& b, bool column_major, Messages& messages) {
+bool holds_vectors(const Items& a, const Value& b, bool column_major, const Messages& messages) {
   if (b.shape.size() >= a.shape.size()) return false;
   const bool suits_as_vectors = suits(a, b, 1, -1);
   const bool suits_as_matrices = suits(a, b, 2, column_major ? -1 : -2);
   if (suits_as_vectors && suits_as_matrices) {
-    messages.warn(b.description() + ", and is taken for vectors, where NumPy 2 would take matrices; " +
-                  messages.option("vectors") + " says that this is meant, and " +
-                  messages.option("matrices") + " takes matrices");
+    throw InputError(b.description() + ", which suits " + a.name +
+                     " both as vectors and as matrices; say which with " + messages.option("vectors") +
+                     " or " + messages.option("matrices"));
   }
   return suits_as_vectors || !suits_as_matrices;
 }

@@ -5,7 +5,8 @@
 // What `solve` and `lstsq` share in reading B.
 namespace crunch::ops {
 
-/// Unless it is `said` whether B holds vectors, it does if it has fewer axes than A.
+/// Unless it is `said` whether B holds vectors, it does if it has fewer axes than A, unless only matrices
+/// fit. Throws InputError if both do.
 [[nodiscard]] Items right_hand_sides(const Items& a, const Value& value, std::optional<bool> said,
                                      bool column_major, Messages& messages);
 

@@ -6,7 +6,7 @@ namespace crunch::ops {
 
 struct SolveSettings {
   bool is_positive = false;
-  /// Whether B holds vectors. Left open, it does if it has fewer axes than A, unless only matrices would fit.
+  /// Whether B holds vectors. Left open, `right_hand_sides` decides.
   std::optional<bool> vectors{};
   double ridge = 0;
   bool column_major = false;
