@@ -63,7 +63,7 @@ Command lstsq_command() {
   const Options options{
       {"A", "", "The address of the tall or wide matrices, along the last two axes"},
       {"--rcond", "R",
-       "Singular values up to R times the largest are zero (default: epsilon times A's longer side)"}};
+       "Singular values up to R times the largest are zero (default: 2.2e-16 times A's longer side)"}};
   return job_command({"lstsq",
                       "Least squares: the X of least norm as NAME, and NAME_rank",
                       "h5crunch lstsq csm.h5 steering.h5:/vectors --vectors --rcond 1e-4 -o fit.h5",

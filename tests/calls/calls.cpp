@@ -149,6 +149,17 @@ TEST_CASE("factors give their matrices back, and a failure is reported") {
   CHECK(std::isnan(square.fetch()(1, 0, 0).real()));
 }
 
+TEST_CASE("least squares in single precision find a trend over the years") {
+  Both<float**, Left> a(480, 2);
+  Both<float*> b(480);
+  Both<float*> x(2);
+  a.fill([](double i) { return static_cast<float>(i < 480 ? 1 : 1940 + i / 12); });
+  b.fill([](double i) { return static_cast<float>(247.4 + 0.02 * (1980 + i / 12)); });
+  CHECK(lstsq(ExecutionSpace(), a.view, b.view, x.view) == std::vector{Outcome::done});
+  CHECK(std::abs(x.fetch()(0) - 247.4) < 1e-3);
+  CHECK(std::abs(x.host(1) - 0.02) < 1e-6);
+}
+
 TEST_CASE("the spectra of a tone hold its power") {
   const ExecutionSpace space;
   // Two channels side by side, a quarter of a period apart, with an amplitude of 3.

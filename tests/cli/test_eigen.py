@@ -134,7 +134,7 @@ def test_lstsq_finds_lapacks_rank_and_solution(shape, columns, dtype):
     powers = np.ldexp(1.0, [0, 0, 0, limits.maxexp - 8, limits.minexp + limits.nmant])[:, None, None]
     save("in.h5", (a * powers).astype(dtype), "a")
     save("in.h5", (b * powers).astype(dtype), "b")
-    x = compute("lstsq in.h5:/a in.h5:/b --verify")
+    x = compute(f"lstsq in.h5:/a in.h5:/b --rcond {limits.eps * max(shape)} --verify")
     assert load(name="result_rank").dtype == np.int64
     assert load(name="result_rank").tolist() == ranks
     for own, matrix, sides in zip(x, a, b, strict=True):
@@ -207,6 +207,32 @@ def test_a_masked_column_spoils_only_itself(batch, columns):
         np.testing.assert_allclose(np.where(np.isinf(load()), np.nan, load()), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=pytest.mark.gpu), "c8"])
+@pytest.mark.parametrize(("batch", "columns"), [((), 1), ((3,), 2), ((), 40)])
+@pytest.mark.parametrize("options", ["", "--precision single", "--rcond 1e-9"])
+def test_lstsq_of_single_precision_finds_numpys_trend(options, batch, columns, dtype):
+    t = 1980 + np.arange(480) / 12
+    a = save("in.h5", np.stack([np.ones(480), t], 1).astype(dtype), "a")
+    b = save(
+        "in.h5", ((247.4 + 0.02 * t)[:, None] + noise((*batch, 480, columns), dtype) / 99).astype(dtype), "b"
+    )
+    x = compute(f"lstsq in.h5:/a in.h5:/b {options} --verify")
+    assert x.dtype == dtype
+    assert np.all(load(name="result_rank") == 2)
+    for own, sides in zip(x.reshape(-1, 2, columns), b.reshape(-1, 480, columns), strict=True):
+        np.testing.assert_allclose(own, np.linalg.lstsq(a, sides, rcond=None)[0], rtol=3e-7)
+
+
+@pytest.mark.parametrize("command", ["solve", "lstsq"])
+def test_a_b_that_may_hold_vectors_or_matrices_is_refused_until_it_is_said_which(command):
+    a, b = save("in.h5", noise((3, 3, 3), "f8"), "a"), save("in.h5", noise((3, 3), "f8", 1), "b")
+    job = f"{command} in.h5:/a in.h5:/b"
+    refused(f"{job} -o out.h5", "--vectors", "--matrices")
+    refused(f"{job} --vectors --matrices -o out.h5", "exclude")
+    np.testing.assert_allclose(compute(f"{job} --vectors"), np.linalg.solve(a, b[..., None])[..., 0])
+    np.testing.assert_allclose(compute(f"{job} --matrices"), np.linalg.solve(a, b[None]))
+
+
 def test_rcond_cuts_small_singular_values_off():
     save("in.h5", np.diag([1, 1e-3, 1e-6]), "a")
     save("in.h5", np.ones(3), "b")
@@ -268,3 +294,11 @@ def test_openblas_keeps_no_threads_and_changes_no_bit():
         assert process.returncode == 0
     assert threads["4"] == threads["1"]
     assert_same_bits(load("4.h5", "result_vectors"), load("1.h5", "result_vectors"))
+
+
+def test_equal_matrices_have_equal_bits_on_every_worker():
+    """It takes an OpenBLAS on OpenMP, where each thread has its own limit, to get this wrong."""
+    save("in.h5", np.tile(noise((300, 300), "f8"), (8, 1, 1)))
+    run("eigh in.h5 --threads 4 -o out.h5", env={"OMP_NUM_THREADS": "2"})
+    vectors = load(name="result_vectors")
+    assert_same_bits(vectors, np.tile(vectors[0], (8, 1, 1)))

@@ -94,7 +94,7 @@ struct Spectra {
       : values({items, std::min(rows, columns), 1}, {.gap = 1}, nullptr),
         left({items, rows, std::min(rows, columns)}, Matrices<T>::Storage::draw(random), nullptr),
         right({items, std::min(rows, columns), columns}, Matrices<T>::Storage::draw(random), nullptr),
-        outcomes(on_device(std::vector(items, Outcome::ill_conditioned))) {}
+        outcomes(on_device(std::vector(items, Outcome::doubtful))) {}
 
   /// Returns the plan's description.
   std::string compute(bool is_hermitian, const Machine& machine, const Matrices<T>& a, Index first,
@@ -169,8 +169,8 @@ void check_least_squares(Random& random, const Shape& shape, Index columns, cons
   for (const Machine& machine : machines()) {
     Matrices<T> x({items, shape[2], columns}, Matrices<T>::Storage::draw(random), nullptr);
     const auto ranks = on_device(poison<double>(items));
-    const auto outcomes = on_device(std::vector(items, Outcome::ill_conditioned));
-    const double rcond = usual_rcond(shape[1], shape[2], sizeof(Real<T>) == 8);
+    const auto outcomes = on_device(std::vector(items, Outcome::doubtful));
+    const double rcond = usual_rcond(shape[1], shape[2]);
     Lstsq<T> lstsq({shape[1], shape[2], columns, {}}, machine);
     lstsq.reserve(ExecutionSpace(), items, items);
     lstsq(ExecutionSpace(), a.view().as_const(), b.view().as_const(),

@@ -22,7 +22,8 @@ struct SolveArguments {
 };
 
 struct LstsqArguments {
-  /// Singular values up to this times the largest count as zero. The default is ε times the longer side.
+  /// Singular values up to this times the largest count as zero. The default is NumPy's: the ε of double
+  /// times the longer side.
   std::optional<double> rcond{};
 };
 
@@ -90,7 +91,8 @@ std::vector<Outcome> svdvals(const ExecutionSpace& space, const A& a, const S& s
   return detail::FactorCalls<ElementOf<A>>::svd(space, detail::unviewed(a), strided(s), {}, {});
 }
 
-/// The `X` of least norm that minimises `‖A X - B‖`. `b` is as for `solve`.
+/// The `X` of least norm that minimises `‖A X - B‖`. `b` is as for `solve`. It computes in double, as NumPy
+/// does.
 template <KokkosView A, KokkosView B, KokkosView X>
 std::vector<Outcome> lstsq(const ExecutionSpace& space, const A& a, const B& b, const X& x,
                            const LstsqArguments& arguments = {}) {

@@ -10,7 +10,7 @@ struct LstsqOptions {
   Index n = 0;
   /// Of B and X. A vector is one column.
   Index columns = 1;
-  /// Singular values up to this times the largest count as zero. The default is ε times the longer side.
+  /// Singular values up to this times the largest count as zero. The default is `usual_rcond`.
   std::optional<double> rcond{};
   /// Whether systems share their matrices, which are then factored once. Any strides give the right result
   /// either way; this picks the method, and with it the order of arithmetic.
@@ -27,15 +27,16 @@ struct LstsqResults {
 
 /// The X of least norm that minimises `‖A X - B‖`, for a batch in f32, f64, c64 or c128. A column of B that
 /// is not finite makes that column of X NaN, and is no failure.
+///
+/// As in NumPy, single precision is widened, solved in double and rounded. A trend over the years from 1980
+/// to 2020 would otherwise count as singular.
 template <class T>
 class Lstsq {
  public:
   explicit Lstsq(const LstsqOptions& options, const Machine& machine = this_machine());
 
   /// What `reserve` allocates, for calls with up to `items` systems that have `matrices` distinct A.
-  [[nodiscard]] Index bytes(Index items, Index matrices) const {
-    return by_svd_ ? by_svd_->bytes(items * columns_, matrices) : 0;
-  }
+  [[nodiscard]] Index bytes(Index items, Index matrices) const;
   void reserve(const ExecutionSpace& space, Index items, Index matrices);
 
   /// Queues the solutions. `a` and `b` have the batch shape of X, with a stride of zero where one is
@@ -62,17 +63,27 @@ class Lstsq {
   void check_operands(const Strided<const T>& a, const Strided<const T>& b,
                       const LstsqResults<T>& results) const;
 
+  void solve(const ExecutionSpace& space, const Strided<const Wide<T>>& a, const Strided<const Wide<T>>& b,
+             const LstsqResults<Wide<T>>& results) const;
+
+  static constexpr bool is_single = sizeof(Real<T>) == 4;
+
+  Machine machine_;
   Index rows_;
   Index n_;
   Index columns_;
   double rcond_;
   /// One of these two.
-  std::optional<eigen::Runner<T>> by_qr_;
-  std::optional<eigen::Pseudoinverse<T>> by_svd_;
+  std::optional<eigen::Runner<Wide<T>>> by_qr_;
+  std::optional<eigen::Pseudoinverse<Wide<T>>> by_svd_;
+  /// Only for single precision.
+  Buffer<Wide<T>> wide_a_;
+  Buffer<Wide<T>> wide_b_;
+  Buffer<Wide<T>> wide_x_;
 };
 
-/// The default of `LstsqOptions::rcond`.
-[[nodiscard]] inline double usual_rcond(Index rows, Index n, bool is_double) {
+/// ε times the longer side. `Lstsq` takes that of double for every type.
+[[nodiscard]] inline double usual_rcond(Index rows, Index n, bool is_double = true) {
   return (is_double ? 0x1p-52 : 0x1p-23) * static_cast<double>(std::max(rows, n));
 }
 

@@ -64,7 +64,7 @@ class LstsqNode final : public graph::Node {
     options = {.rows = a.extent(0),
                .n = a.extent(1),
                .columns = b.axes.size() == 2 ? b.extent(1) : 1,
-               .rcond = settings.rcond.value_or(usual_rcond(a.extent(0), a.extent(1), type_.is_double)),
+               .rcond = settings.rcond.value_or(usual_rcond(a.extent(0), a.extent(1))),
                .shares_matrices = element_count(a.batch()) < element_count(batch)};
     Shape item{options.n, options.columns};
     item.resize(b.axes.size());

@@ -7,7 +7,7 @@
 namespace crunch::ops {
 
 struct LstsqSettings {
-  /// The default is ε times A's longer side.
+  /// The default is the ε of double times A's longer side.
   std::optional<double> rcond{};
   /// Whether B holds vectors. If it isn't said, that is decided as for `solve`.
   std::optional<bool> vectors{};

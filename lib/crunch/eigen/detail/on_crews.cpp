@@ -47,8 +47,7 @@ void launch_on_crews(const ExecutionSpace& space, const Assignment<Task>& assign
 
 #define CRUNCH_FOR_TYPE(T)                                                                         \
   template void launch_on_crews(const ExecutionSpace&, const Assignment<EighTask<T>>&, LaneOrder); \
-  template void launch_on_crews(const ExecutionSpace&, const Assignment<SvdTask<T>>&, LaneOrder);  \
-  template void launch_on_crews(const ExecutionSpace&, const Assignment<LstsqTask<T>>&, LaneOrder)
+  template void launch_on_crews(const ExecutionSpace&, const Assignment<SvdTask<T>>&, LaneOrder)
 
 #if CRUNCH_IN_PART(0)
 CRUNCH_FOR_TYPE(f32);
@@ -57,6 +56,8 @@ CRUNCH_FOR_TYPE(c64);
 #if CRUNCH_IN_PART(1)
 CRUNCH_FOR_TYPE(f64);
 CRUNCH_FOR_TYPE(c128);
+template void launch_on_crews(const ExecutionSpace&, const Assignment<LstsqTask<f64>>&, LaneOrder);
+template void launch_on_crews(const ExecutionSpace&, const Assignment<LstsqTask<c128>>&, LaneOrder);
 #endif
 
 #undef CRUNCH_FOR_TYPE

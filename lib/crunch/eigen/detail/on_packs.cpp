@@ -34,13 +34,14 @@ void launch_on_packs(const ExecutionSpace& space, const Assignment<Task>& assign
 
 #define CRUNCH_FOR_TYPE(T)                                                              \
   template void launch_on_packs(const ExecutionSpace&, const Assignment<EighTask<T>>&); \
-  template void launch_on_packs(const ExecutionSpace&, const Assignment<SvdTask<T>>&);  \
-  template void launch_on_packs(const ExecutionSpace&, const Assignment<LstsqTask<T>>&)
+  template void launch_on_packs(const ExecutionSpace&, const Assignment<SvdTask<T>>&)
 
 CRUNCH_FOR_TYPE(f32);
 CRUNCH_FOR_TYPE(f64);
 CRUNCH_FOR_TYPE(c64);
 CRUNCH_FOR_TYPE(c128);
+template void launch_on_packs(const ExecutionSpace&, const Assignment<LstsqTask<f64>>&);
+template void launch_on_packs(const ExecutionSpace&, const Assignment<LstsqTask<c128>>&);
 
 #undef CRUNCH_FOR_TYPE
 

@@ -210,9 +210,7 @@ void Pseudoinverse<T>::solve(const ExecutionSpace& space, const Strided<const T>
                     outcomes.data});
 }
 
-template class Pseudoinverse<f32>;
 template class Pseudoinverse<f64>;
-template class Pseudoinverse<c64>;
 template class Pseudoinverse<c128>;
 
 }  // namespace crunch::eigen
