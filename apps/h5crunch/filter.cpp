@@ -23,12 +23,12 @@ Band parse_band(std::string_view text) {
   return {end(ends[0]), end(ends[1])};
 }
 
-std::vector<double> band_taps(const Arguments& arguments, Operands& operands) {
+std::vector<double> band_taps(const Arguments& arguments, Operands& operands, double sample_rate) {
   if (!arguments.has("--order")) throw InputError("--band needs --order");
   const Band band = arguments.parsed("--band", parse_band).value();
   ops::FilterDesign design{
       .taps = arguments.parsed("--order", integer_between(0, max_filter_taps - 1)).value() + 1,
-      .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
+      .sample_rate = sample_rate,
       .passes_zero = !band.low};
   for (const std::optional<double>& end : {band.low, band.high}) {
     if (end) design.cutoffs.push_back(*end);
@@ -51,8 +51,9 @@ ops::NodePointer filter_node(const Arguments& arguments, Operands& operands) {
   const std::vector<graph::Value> values = operands.open({"INPUT", "--taps"});
   settings.axis = operands.axis("--axis", values[0]).value_or(-1);
   if (values.size() == 2) return ops::make_filter(values[0], values[1], settings, operands.messages);
-  operands.warn_without_rate(values[0], settings.axis);
-  return ops::make_filter(values[0], band_taps(arguments, operands), settings, operands.messages);
+  const double rate = operands.sample_rate(values[0], settings.axis).value;
+  operands.result_units = values[0].units;
+  return ops::make_filter(values[0], band_taps(arguments, operands, rate), settings, operands.messages);
 }
 
 ops::NodePointer resampling_node(const Arguments& arguments, Operands& operands) {
@@ -65,6 +66,7 @@ ops::NodePointer resampling_node(const Arguments& arguments, Operands& operands)
   const ops::FilterSettings settings{operands.axis("--axis", x).value_or(-1), ops::FilterMode::same, ratio.up,
                                      ratio.down};
   const ops::Window window = operands.window().value_or(ops::Window(ops::NamedWindow("kaiser", 5)));
+  operands.result_units = x.units;
   return ops::make_filter(x, ratio.taps(window), settings, operands.messages);
 }
 
@@ -77,7 +79,8 @@ std::vector<Command> filter_commands() {
       {"--taps", "ADDRESS", "One row of taps, or a bank that has them along the time axis"},
       {"--band", "LOW,HIGH", "In place of --taps: pass these frequencies, as firwin. An end may be empty"},
       {"--order", "N", "The order of that filter, which has N + 1 taps"},
-      {"--sample-rate", "RATE", "Samples in a unit of time, for --band (default: 1)"},
+      {"--sample-rate", "RATE",
+       "Samples in a unit of time, for --band (default: from the coordinates, or else 1)"},
       {"--window", "NAME|ADDRESS", "The window of that filter (default: hamming)"},
       {"--mode", "causal|same|full|valid", "As lfilter, or a mode of oaconvolve (default: causal)"},
       {"--down", "D", "Keep every D-th output (default: 1)"}};

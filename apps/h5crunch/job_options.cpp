@@ -30,8 +30,11 @@ Options job_options() {
           {"--imag", "ADDRESS", "The imaginary part of the first input"},
           {"--pairs", "", "The first input's last axis holds (real, imaginary)"},
           {"--field", "NAME", "Take this member of the first input's compound type"},
-          {"--gaps", "nan|zero", "What values equal to _FillValue or to the HDF5 fill value become"},
-          {"--raw", "", "Don't apply scale_factor, add_offset and _FillValue"},
+          {"--gaps", "nan|zero|fill", "What gaps become, and elements that were never written"},
+          {"--raw", "", "Take the stored numbers, without unpacking them, and by position"},
+          {"--by-position", "",
+           "Take axes and files as they come, whatever their names, coordinates and units say"},
+          {"--ignore-writer", "", "Read a file that another program has open for writing"},
           {"--split", "", "Write a complex result as NAME_real and NAME_imag"},
           {"--memory", "SIZE", "Most working memory, on the host and on the device each: 512M, 8G"},
           {"--verify", "", "Recompute a sample with independent code; on a mismatch, publish nothing"},
@@ -48,9 +51,14 @@ job::InputOptions inputs_of(const Arguments& arguments, int threads) {
   options.read.field = arguments.optional("--field").value_or("");
   options.read.pairs = arguments.has("--pairs");
   options.read.unpack.raw = arguments.has("--raw");
+  options.read.by_position = arguments.has("--by-position") || arguments.has("--raw");
+  options.read.ignores_writer = arguments.has("--ignore-writer");
+  options.is_row_major = arguments.has("--row-major");
+  if (arguments.has("--row-major") && arguments.has("--column-major"))
+    throw InputError("--row-major and --column-major exclude each other");
   if (arguments.has("--gaps")) {
-    options.read.unpack.gaps =
-        arguments.choice<h5::Gaps>("--gaps", {{"nan", h5::Gaps::nan}, {"zero", h5::Gaps::zero}});
+    options.read.unpack.gaps = arguments.choice<h5::Gaps>(
+        "--gaps", {{"nan", h5::Gaps::nan}, {"zero", h5::Gaps::zero}, {"fill", h5::Gaps::fill}});
   }
   if (arguments.has("--precision")) {
     options.is_double = arguments.choice<bool>("--precision", {{"single", false}, {"double", true}});
@@ -73,7 +81,7 @@ std::string without_spelling(const std::string& word, const std::string& output)
 std::string request_of(const Arguments& arguments, const std::string& output) {
   const std::set<std::string> change_no_value{"--output",  "--force",  "--append", "--compress",
                                               "--threads", "--json",   "--quiet",  "--memory",
-                                              "--verify",  "--resume", "--no-mpi"};
+                                              "--verify",  "--resume", "--no-mpi", "--ignore-writer"};
   std::string text = arguments.command;
   for (const auto& [name, words] : arguments.values) {
     if (change_no_value.contains(name)) continue;
@@ -148,6 +156,12 @@ Option offsets_option() {
 Options operation_options() { return output_options() + job_options(); }
 
 Command job_command(Command command, const MakeTask& make) {
+  const auto has = [&](const char* name) {
+    return std::ranges::count(command.options, name, &Option::names) > 0;
+  };
+  if (has("--column-major") && !has("--row-major"))
+    command.options.push_back(
+        {"--row-major", "", "Take the matrices of MATLAB as they are stored, and as h5py shows them"});
   command.options = command.options + operation_options();
   command.is_shared = true;
   command.run = [make](const Arguments& arguments, const ranks::World& world) {

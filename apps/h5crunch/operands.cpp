@@ -35,9 +35,9 @@ std::optional<Shape> Operands::axes(const std::string& option, const graph::Valu
   });
 }
 
-void Operands::warn_without_rate(const graph::Value& x, Index axis) {
-  if (arguments.has("--sample-rate")) return;
-  ops::warn_of_implied_rate(x.axes[ops::resolve_axes({axis}, x, messages)[0]], "sample_rate", messages);
+ops::SampleRate Operands::sample_rate(const graph::Value& x, Index axis) const {
+  return ops::sample_rate_of(x, ops::resolve_axes({axis}, x, messages)[0],
+                             arguments.parsed("--sample-rate", parse_positive), messages);
 }
 
 std::optional<ops::Window> Operands::window() {
@@ -66,8 +66,9 @@ Command operation_command(const Command& command, const MakeNode& make,
     const std::shared_ptr<const graph::Node> node = make(arguments, operands);
     std::vector<graph::Value> values;
     for (const job::Input& input : inputs.streamed()) values.push_back(input.value);
-    return job::Task{graph::graph_of_one(node, arguments.command, values, suffixes), node->settings(),
-                     operands.messages.warnings()};
+    graph::Graph graph = graph::graph_of_one(node, arguments.command, values, suffixes);
+    graph.set_units(graph.outputs()[0].value, operands.result_units);
+    return job::Task{std::move(graph), node->settings(), operands.messages.warnings()};
   });
 }
 

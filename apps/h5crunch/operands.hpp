@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/job/job.hpp"
+#include "crunch/ops/frequency_axes.hpp"
 #include "crunch/ops/window.hpp"
 #include "job_options.hpp"
 
@@ -18,6 +19,8 @@ struct Operands {
   const Arguments& arguments;
   job::Inputs& inputs;
   FlagMessages messages{};
+  /// For a command that keeps those of its input.
+  std::string result_units{};
 
   /// Opens, in order, the address of each of these arguments that was given.
   [[nodiscard]] std::vector<graph::Value> open(const std::vector<std::string>& names);
@@ -26,8 +29,8 @@ struct Operands {
   [[nodiscard]] std::optional<Index> axis(const std::string& option, const graph::Value& x) const;
   [[nodiscard]] std::optional<Shape> axes(const std::string& option, const graph::Value& x) const;
 
-  /// If --sample-rate is left out, and the coordinates of the time `axis` imply one.
-  void warn_without_rate(const graph::Value& x, Index axis);
+  /// That of --sample-rate, or else of the coordinates of the time `axis`.
+  [[nodiscard]] ops::SampleRate sample_rate(const graph::Value& x, Index axis) const;
 
   /// What --window names, if it was given.
   [[nodiscard]] std::optional<ops::Window> window();

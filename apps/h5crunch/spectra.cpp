@@ -15,7 +15,7 @@ Options spectra_options() {
           {"--length", "N", "Pad each segment with zeros to this length"},
           {"--window", "NAME|ADDRESS",
            "Taper each segment: a window such as hann or tukey,0.25, or a dataset (default: hann)"},
-          {"--sample-rate", "RATE", "Samples in a unit of time (default: 1)"},
+          {"--sample-rate", "RATE", "Samples in a unit of time (default: from the coordinates, or else 1)"},
           {"--detrend", "constant|linear|none",
            "Take each segment's mean away, its best line, or nothing (default: constant)"},
           {"--scaling", "density|spectrum",
@@ -26,7 +26,6 @@ ops::SpectraSettings settings_of(const Arguments& arguments) {
   return {.segment = arguments.parsed("--segment", integer_between(1, max_fft_length)),
           .overlap = arguments.parsed("--overlap", integer_between(0, max_fft_length)),
           .length = arguments.parsed("--length", integer_between(1, max_fft_length)),
-          .sample_rate = arguments.parsed("--sample-rate", parse_positive).value_or(1),
           .detrend = arguments.choice<Detrend>(
               "--detrend",
               {{"constant", Detrend::constant}, {"linear", Detrend::linear}, {"none", Detrend::none}}),
@@ -39,7 +38,9 @@ graph::Value open_recordings(Operands& operands, ops::SpectraSettings& settings)
   graph::Value x = operands.open({"INPUT"})[0];
   settings.axis = operands.axis("--axis", x).value_or(-1);
   settings.channel_axis = operands.axis("--channel-axis", x);
-  operands.warn_without_rate(x, settings.axis);
+  const ops::SampleRate rate = operands.sample_rate(x, settings.axis);
+  settings.sample_rate = rate.value;
+  settings.time_unit = rate.time_unit;
   settings.window = operands.window().value_or(settings.window);
   return x;
 }

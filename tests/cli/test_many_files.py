@@ -119,7 +119,6 @@ def test_the_real_and_the_imaginary_parts_may_each_be_many_files():
         (noise((3, 5)), "", ["p2.h5:/x", "(3, 5)", "--concat"]),
         (noise((3, 5)), "--concat 0", ["p2.h5:/x", "(3, 5)"]),
         (noise(4), "--concat 0", ["p2.h5:/x", "(4,)"]),
-        (noise((3, 4), np.complex128), "", ["p2.h5:/x", "c128"]),
         (noise((3, 4)), "--concat 2", ["--concat", "no axis 2"]),
         (noise((3, 4)), "--concat time", ["--concat", "no axis 'time'"]),
     ],

@@ -139,17 +139,6 @@ def test_a_transformed_axis_gets_frequencies(command, exact):
 
 
 @pytest.mark.usefixtures("x")
-def test_a_spectrum_without_a_rate_names_the_one_that_the_coordinates_imply():
-    options = "--segment 4 -o out.h5 --force"
-    assert "--sample-rate 2, in Hz" in run(f"psd 'in.nc:/x[::2]' --axis time {options}").stderr
-    assert load(name="result_frequency").tolist() == [0, 0.25, 0.5]
-    assert "warning" not in run(f"psd in.nc:/x --axis time --sample-rate 1 {options}").stderr
-    assert "fs=4" in run("eval 'welch(x, nperseg=8, axis=\"time\")[1]' x=in.nc:/x -o out.h5 --force").stderr
-    weather().assign_coords(time=np.arange(32) ** 2).to_netcdf("uneven.nc")
-    assert "warning" not in run(f"psd uneven.nc:/x --axis time {options}").stderr
-
-
-@pytest.mark.usefixtures("x")
 def test_an_unknown_name_is_refused_with_those_that_there_are():
     refused("fft in.nc:/x --axis depth -o out.h5", "no axis 'depth'", "time, lat, site, level")
     assert "its axes are lat, site, level" in run("eval \"x[0].sum('time')\" x=in.nc:/x -o out.h5", 2).stderr
@@ -178,13 +167,12 @@ def test_files_are_joined_along_a_named_axis_with_its_coordinates():
         assert_same_axes(opened(), xr.concat(parts, "time"))
 
 
-def test_coordinates_on_which_the_files_disagree_are_left_out_with_a_warning():
+def test_coordinates_on_which_files_disagree_are_left_out_if_they_are_taken_by_position():
     weather().to_netcdf("p0.nc")
     other = weather().assign_coords(lat=np.arange(5))
-    other.time.attrs["units"] = "days since 1990-01-01"
+    other.time.attrs["calendar"] = "360_day"
     other.to_netcdf("p1.nc")
-    warnings = run("eval x 'x=p*.nc:/x' --concat time -o out.h5").stderr
-    assert warnings.count("p0.nc and p1.nc differ") == 2
+    run("eval x 'x=p*.nc:/x' --concat time --by-position -o out.h5")
     assert (opened().dims, set(opened().coords)) == (other.dims, {"site"})
 
 

@@ -56,18 +56,52 @@ def test_the_limits_of_unsigned_numbers_are_unsigned():
     assert_read_as_netcdf4_reads(2)
 
 
-@pytest.mark.filterwarnings("ignore:WARNING")
+NAN = np.nan
+
+
 @pytest.mark.parametrize(
-    "attributes", [{"valid_range": [1.5, 2.5]}, {"missing_value": 1e9}, {"valid_min": "2"}]
+    ("dtype", "stored", "attributes", "exact"),
+    [
+        ("i2", [1, 2, 3], {"valid_range": [1.5, 2.5]}, [NAN, 2, NAN]),
+        ("i2", [1, 2, 32767], {"missing_value": 1e9, "valid_max": 10**6}, [1, 2, 32767]),
+        ("i2", [1, 2, 3], {"valid_min": "2", "missing_value": "none"}, [NAN, 2, 3]),
+        ("i2", [1, 2, 3], {"valid_range": "1, 2"}, [1, 2, NAN]),
+        ("f4", [0.05, 0.1, 0.2], {"valid_max": 0.1}, [0.05, 0.1, NAN]),
+        ("f4", [1, -9999, 1e20], {"missing_value": "-9999", "valid_max": 1e300}, [1, NAN, 1e20]),
+        ("f4", [1, 1e20, 2], {"missing_value": "1.e+20", "scale_factor": "2"}, [2, NAN, 4]),
+        ("i2", [1, 300, 1001], {"scale_factor": 0.1, "valid_range": [0.0, 100.0]}, [0.1, 30, NAN]),
+        (
+            "i2",
+            [-32766, -7766, 0],
+            {
+                "scale_factor": np.float32(0.01),
+                "add_offset": np.float32(477.66),
+                "valid_range": np.float32([150, 400]),
+            },
+            [150, 400, NAN],
+        ),
+        ("i2", [-5, 5, 30], {"scale_factor": -0.5, "valid_range": [-10.0, 0.0]}, [NAN, -2.5, NAN]),
+        ("i2", [-1, 10000, 10001], {"scale_factor": 1e-4, "valid_range": [0.0, 10000.0]}, [NAN, 1, NAN]),
+        ("i2", [1, -999, 2], {"scale_factor": 0.1, "missing_value": -99.9}, [0.1, NAN, 0.2]),
+    ],
 )
-def test_a_mark_that_the_type_cannot_hold_is_ignored_with_a_warning(attributes):
-    write([1, 2, 32767], "i2", **attributes)
-    assert f"{next(iter(attributes))} that does not fit" in assert_read_as_netcdf4_reads(0)
+def test_marks_and_limits_apply_whatever_their_own_type(dtype, stored, attributes, exact):
+    write(stored, dtype, **attributes)
+    np.testing.assert_allclose(compute("eval x x=in.nc:/x")[:, 0], exact, rtol=1e-6)
 
 
-def test_a_floating_point_range_of_packed_integers_draws_a_warning():
-    write([1, 2, 300], "i2", scale_factor=0.1, valid_range=[0.0, 100.0])
-    assert "compared with the stored integers" in assert_read_as_netcdf4_reads(1)
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"valid_range": "small"},
+        {"valid_range": [1, 2, 3]},
+        {"valid_min": 10**6},
+        {"missing_value": "9 or 99"},
+    ],
+)
+def test_marks_and_limits_that_make_no_sense_are_refused(attributes):
+    write([1, 2], "i2", **attributes)
+    refused("fft in.nc:/x --axes 0 -o out.h5", "--raw")
 
 
 @pytest.mark.parametrize(
@@ -75,7 +109,7 @@ def test_a_floating_point_range_of_packed_integers_draws_a_warning():
 )
 def test_the_default_fill_value_is_a_gap(dtype, is_filled):
     write([1, netCDF4.default_fillvals[dtype]], dtype, fill_value=None if is_filled else False)
-    assert_read_as_netcdf4_reads(int(is_filled or dtype != "u1"))
+    assert_read_as_netcdf4_reads(int(dtype not in ("i1", "u1")))
 
 
 def test_the_default_fill_value_is_data_beside_another_and_outside_netcdf():

@@ -113,7 +113,7 @@ def test_one_matrix_serves_many_vectors_and_keeps_all_bits_of_float32():
 @gpu
 def test_a_matrix_far_taller_than_memory_is_summed_exactly():
     declare("in.h5", (2**25, 2), chunks=(2**18, 2), fillvalue=1)
-    assert np.array_equal(compute("gram in.h5 --memory 8M"), np.full((2, 2), 2**25))
+    assert np.array_equal(compute("gram in.h5 --memory 8M --gaps fill"), np.full((2, 2), 2**25))
 
 
 def test_the_widest_operand_decides_the_type():

@@ -71,7 +71,7 @@ def test_stray_values_overflow_a_gram_matrix_in_single_precision_alone():
 @gpu
 def test_a_matlab_matrix_serves_a_batch_of_vectors():
     a, x = "matlab-gzip.mat:/var1", "matlab-gzip.mat:/var2"
-    assert_close(compute(f"gemv {FOLDER / a} {FOLDER / x} --verify"), values(x) @ values(a).T)
+    assert_close(compute(f"gemv {FOLDER / a} {FOLDER / x} --row-major --verify"), values(x) @ values(a).T)
     assert_close(compute(f"gemv {FOLDER / a} {FOLDER / x} --column-major"), values(x) @ values(a))
 
 
@@ -106,6 +106,7 @@ def test_the_power_of_a_radio_recording_agrees_with_scipy():
 
 
 def test_a_blosc_dataset_is_read_through_its_plugin():
+    pytest.importorskip("hdf5plugin")
     if not report(f"info {FOLDER}/blosc.h5")["datasets"][0]["readable"]:
         pytest.skip("the Blosc plugin is not installed")
     assert_close(compute(f"fft {FOLDER}/blosc.h5"), np.fft.fft(values("blosc.h5:/dset")))

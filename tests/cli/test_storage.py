@@ -95,7 +95,7 @@ def test_a_chunk_may_have_skipped_its_filters():
 
 
 @pytest.mark.parametrize("chunks", [None, (2, 8)])
-def test_what_was_never_written_reads_as_zero(chunks):
+def test_what_was_never_written_reads_as_zero_if_it_is_told_to(chunks):
     with h5py.File("in.h5", "w", userblock_size=512) as file:
         creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
         creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
@@ -104,7 +104,8 @@ def test_what_was_never_written_reads_as_zero(chunks):
         h5py.h5d.create(file.id, b"x", h5py.h5t.NATIVE_FLOAT, h5py.h5s.create_simple((600, 8)), creation)
         if chunks:
             file["x"][:300] = 1
-    result = compute("fft in.h5 --memory 8K")
+    refused("fft in.h5 -o out.h5", "never written")
+    result = compute("fft in.h5 --memory 8K --gaps fill")
     assert np.array_equal(result[:, 0], [8 * bool(chunks)] * 300 + [0] * 300)
 
 
@@ -223,7 +224,7 @@ def test_the_index_of_chunks_that_came_and_went_in_any_order_is_sound(seed):
                 dataset[row, first : first + 9] = row
             dataset.resize(rng.integers([40, 5], [90, 30]))
         x = dataset[()]
-    assert_close(compute("fft in.h5"), np.fft.fft(wide(x)))
+    assert_close(compute("fft in.h5 --gaps fill"), np.fft.fft(wide(x)))
 
 
 @pytest.mark.parametrize("message", [b"\x11\x20\x1f\x00\x04\x00", b"\x03\x02\x03"], ids=["type", "layout"])

@@ -41,9 +41,10 @@ def halves():
     return x
 
 
-def test_a_virtual_dataset_is_read_while_a_source_is_open_elsewhere(halves):
+def test_a_source_that_a_writer_holds_is_noticed(halves):
     with h5py.File("set/part1.h5", "a"):
-        assert "part1.h5 open" in run("fft set/all.h5 -o out.h5").stderr
+        refused("fft set/all.h5 -o out.h5", "part1.h5 open")
+        run("fft set/all.h5 --ignore-writer -o out.h5")
     assert_close(load(), np.fft.fft(wide(halves)))
     refused("fft set/all.h5 -o set/part0.h5 --force", "is the input")
 
@@ -87,8 +88,11 @@ def test_any_slices_of_any_sources_give_the_bits_that_the_library_reads(seed):
     join(outer, fillvalue=-2)
     save("plain.h5", load("all.h5", "x"))
     for command in ["fft {}", "fft {}[1::4,2:,::5] --axes 0", "psd {} --axis 0 --segment 8"]:
-        result = compute(command.format("all.h5:/x") + f" --memory 12K --threads {1 + seed % 3}")
+        result = compute(command.format("all.h5:/x") + f" --gaps fill --memory 12K --threads {1 + seed % 3}")
         assert_same_bits(result, compute(command.format("plain.h5:/x")))
+    is_hole = np.isin(load("plain.h5", "x"), [3, -2])
+    assert np.array_equal(np.isnan(compute("eval x x=all.h5:/x --gaps nan")), is_hole)
+    run("eval x x=all.h5:/x -o new.h5", 2 * int(is_hole.any()))
 
 
 def test_mappings_that_are_not_slices_are_read_too():

@@ -17,8 +17,11 @@ struct Auxiliaries;
 
 /// A stretch of an axis whose places are `start`, `start + step` and so on along an `axis` of an input.
 struct AxisOrigin {
-  /// One for each input or file. It may open that again.
-  std::shared_ptr<const std::function<std::shared_ptr<const Auxiliaries>()>> source;
+  /// It may have to open the input again.
+  using Source = std::function<std::shared_ptr<const Auxiliaries>()>;
+
+  /// One for each input or file.
+  std::shared_ptr<const Source> source{};
   int axis = 0;
   Index start = 0;
   Index count = 0;

@@ -22,7 +22,7 @@ struct Value {
   bool is_from_matlab = false;
   /// Whether it is an input whose first axis runs over files.
   bool is_stack_of_files = false;
-  /// If those differ in shape: how. It is then no array until they are joined.
+  /// If those differ in shape or in their coordinates: how. It is then no array until they are joined.
   std::string unevenness{};
   /// It may be empty, if no axis has a name. A Graph fills it in.
   Axes axes{};

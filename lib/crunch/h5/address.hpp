@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,15 @@ struct Address {
 
 /// The paths that lead to `path`, and itself: "/a", "/a/b".
 [[nodiscard]] std::vector<std::string> steps_to(const std::string& path);
+
+/// "/a/b" lies in the group "/a", where its link is called "b".
+[[nodiscard]] inline std::string group_of(const std::string& path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+[[nodiscard]] inline std::string link_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+[[nodiscard]] inline std::string path_in(const std::string& group, const std::string& link) {
+  return (group == "/" ? group : group + "/") + link;
+}
 
 struct Slice {
   Selection selection;

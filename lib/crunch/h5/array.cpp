@@ -6,17 +6,29 @@
 #include <filesystem>
 #include <set>
 
+#include "crunch/h5/auxiliaries.hpp"
 #include "crunch/h5/catalog.hpp"
 #include "crunch/h5/chunk_reader.hpp"
 #include "crunch/h5/dependencies.hpp"
+#include "crunch/h5/host_unpacking.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
 #include "crunch/h5/named_axes.hpp"
 #include "crunch/h5/netcdf.hpp"
+#include "crunch/h5/nexus.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/workspace.hpp"
 
 namespace crunch::h5 {
+
+namespace {
+
+class HeldByWriter : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+}  // namespace
 
 void require_within_limit(const Shape& shape, const std::string& subject) {
   Shape filled = shape;
@@ -34,6 +46,9 @@ Array::Array(Address address, const ReadOptions& options) try : address_(address
   } catch (...) {
     rethrow_about(address_.file + ":" + address_.path);
   }
+  look_for_writers(options.ignores_writer);
+} catch (const HeldByWriter&) {
+  throw;
 } catch (const InputError& error) {
   if (!sys::status_of(address.file) || !is_held_by_writer(address.file)) throw;
   throw InputError(fmt::format("{}; a writer holds the file open, so have it flush or close the file first",
@@ -48,6 +63,7 @@ void Array::find(Id file) {
   // Brackets are part of the name if a dataset has that name.
   if (has_link(file, address_.path + address_.slice)) address_.path += std::exchange(address_.slice, "");
   address_.path = variable_path(file, address_.path);
+  address_.path = nexus_signal(file, address_.path).value_or(address_.path);
   const std::string stem = address_.path.substr(0, address_.path.find('[', address_.path.rfind('/')));
   if (address_.path.ends_with(']') && !has_link(file, address_.path) && has_link(file, stem)) {
     throw InputError(
@@ -72,20 +88,22 @@ void Array::open(Id file, const ReadOptions& options) {
   const bool holds_lists = listed.has_value();
   type_ = holds_lists ? std::move(*listed) : stored_type(dataset_->file_type, members);
   meaning_ = meaning_of(dataset_->id, type_, options.unpack);
+  unpacking_ = meaning_.unpacking;
   is_from_matlab_ = h5::is_from_matlab(dataset_->id);
 
-  holds_lists ? open_lists(field, options.pairs) : open_array(options);
+  holds_lists ? open_lists(field, options.pairs) : open_array(file, options);
   files_.push_back(address_.file);
-  for (const std::string& name : std::set(files_.begin(), files_.end())) {
-    if (writer_mark(name).is_swmr) growing_files_.insert(name);
-  }
+  const Placement placement = dataset_->storage.placement;
+  is_self_contained_ = placement != Placement::is_virtual && placement != Placement::external &&
+                       !dataset_->has_unwritten && !meaning_.needs_host() &&
+                       std::ranges::count(files_, address_.file) == std::ssize(files_);
   for (const int axis : slice_.axes) shape_.push_back(slice_.selection.count[axis]);
   // A slice that picks one part of marked pairs asks for real numbers.
   const bool keeps_pairs = !shape_.empty() && slice_.selection.count.back() == 2 && !type_.element.is_complex;
   if (options.pairs || (keeps_pairs && is_marked_as_pairs(dataset_->id))) take_pairs();
 }
 
-void Array::open_array(const ReadOptions& options) {
+void Array::open_array(Id file, const ReadOptions& options) {
   const Shape& stored = dataset_->storage.shape;
   whole_shape_ = options.unpack.raw ? stored : variable_shape(dataset_->id, stored);
   whole_shape_.insert(whole_shape_.end(), type_.inner.begin(), type_.inner.end());
@@ -96,10 +114,61 @@ void Array::open_array(const ReadOptions& options) {
     if (mark.present && type_.inner.empty()) std::copy_n(mark.stored, padding_.size(), padding_.begin());
   }
   slice_ = parse_slice(address_.slice, whole_shape_);
-  whole_axes_ = axes_of(dataset_->id, whole_shape_, meaning_.warnings);
   files_ = prepare_to_read(*dataset_, intersection(select(whole(stored)), slice_.selection));
+  decide_on_unwritten(options.unpack.gaps);
+  if (meaning_.unwritten == Unwritten::fill) dataset_->has_unwritten = false;
+  if (meaning_.needs_host()) unpacking_ = rest_of_unpacking(type_.element.is_complex, unpacking_.marks[0]);
+
+  NamedAxes named = axes_of(file, address_.path, dataset_->id, whole_shape_, !options.by_position);
+  whole_axes_ = std::move(named.axes);
+  Auxiliaries auxiliaries = auxiliaries_of(dataset_->id, whole_axes_, warnings_);
+  for (const auto& variable : auxiliaries.variables)
+    std::ranges::copy(variable.stored.files, std::back_inserter(named.files));
+  std::ranges::remove_copy(named.files, std::back_inserter(files_), dataset_->file);
+  if (!auxiliaries.variables.empty())
+    auxiliaries_ = std::make_shared<const Auxiliaries>(std::move(auxiliaries));
+  for (std::string& predicate : warnings_) predicate = name() + " " + predicate;
+
   decode_bytes_ = chunk_needs(*dataset_, type_).decode_bytes;
   make_readers(slice_.selection, {});
+}
+
+void Array::decide_on_unwritten(Gaps gaps) {
+  if (!dataset_->has_unwritten || gaps == Gaps::fill) return;
+  // The sources of a virtual dataset have fill values of their own.
+  const auto is_whole = [](const Piece& piece) { return !piece.source.has_unwritten; };
+  if (meaning_.fills_with_gaps && (!dataset_->pieces || std::ranges::all_of(*dataset_->pieces, is_whole)) &&
+      (gaps != Gaps::zero || unpacking_.marks[0].present || unpacking_.marks[1].present))
+    return;
+  meaning_.unwritten =
+      gaps != Gaps::by_convention && can_mark_unwritten(*dataset_) ? Unwritten::gaps : Unwritten::refused;
+}
+
+/// The caller holds the library's lock.
+void Array::require_written(const Dataset& dataset, const Selection& selection, Workspace& workspace) const {
+  const Selection stored = intersection(select(whole(dataset.storage.shape)), selection);
+  if (!meets_unwritten(dataset, stored, workspace.opener())) return;
+  throw InputError(fmt::format(
+      "has {} that were never written, as after an aborted run; take a slice without them, or say what "
+      "they become with --gaps {}",
+      dataset.storage.placement == Placement::chunked ? "chunks" : "parts",
+      can_mark_unwritten(dataset) ? "nan, zero or fill" : "fill"));
+}
+
+void Array::look_for_writers(bool ignores_writer) {
+  for (const std::string& file : std::set(files_.begin(), files_.end())) {
+    if (!is_held_by_writer(file)) continue;
+    const WriterMark mark = writer_mark(file);
+    if (mark.is_swmr) growing_files_.insert(file);
+    if (!mark.is_swmr && !ignores_writer) {
+      throw HeldByWriter(
+          fmt::format("a writer holds {0} open, so what it has not flushed would read as zeros; close it "
+                      "there{1}, or read it anyway with --ignore-writer",
+                      file, mark.is_binding ? " (after a crash, run h5clear -s on it)" : ""));
+    }
+    warnings_.push_back(fmt::format("a writer holds {} open{}; it is read as far as that has flushed it",
+                                    file, mark.is_binding ? ", or has crashed" : ""));
+  }
 }
 
 /// The slice picks items. From here on, the dataset passes for the flat array of their elements.
@@ -128,6 +197,7 @@ std::unique_ptr<Reader> Array::reader_for(const Dataset& dataset, const Selectio
   auto reader = make_reader(dataset, intersection(select(whole(stored)), wanted), workspace);
   if (!padding_.empty()) reader = with_padding(std::move(reader), stored, padding_);
   if (!type_.inner.empty()) reader = with_inner_axes(std::move(reader), type_);
+  if (meaning_.needs_host()) reader = with_host_unpacking(std::move(reader), dataset, meaning_, workspace);
   return reader;
 }
 
@@ -146,6 +216,13 @@ Axes Array::axes() const {
   const auto& [start, count, step] = slice_.selection;
   Axes axes;
   for (const int i : slice_.axes) axes.push_back(whole_axes_[i].sliced(start[i], count[i], step[i]));
+  if (!auxiliaries_) return axes;
+  const auto source = std::make_shared<const AxisOrigin::Source>(
+      [part = std::make_shared<const Auxiliaries>(auxiliaries_->sliced(slice_))] { return part; });
+  for (int i = 0; i < std::ssize(axes); ++i) {
+    axes[i].origins =
+        std::make_shared<const std::vector<AxisOrigin>>(1, AxisOrigin{source, i, 0, axes[i].length});
+  }
   return axes;
 }
 
@@ -156,21 +233,7 @@ Element Array::element() const {
 }
 
 Type Array::working_type() const {
-  Type type = element().working_type();
-  type.is_double = type.is_double || meaning_.needs_double;
-  return type;
-}
-
-std::vector<std::string> Array::warnings() const {
-  std::vector<std::string> warnings;
-  for (const std::string& predicate : meaning_.warnings) warnings.push_back(name() + " " + predicate);
-  for (const std::string& file : std::set(files_.begin(), files_.end())) {
-    if (!is_held_by_writer(file)) continue;
-    warnings.push_back(
-        fmt::format("a writer holds {} open{}; what it has not flushed is missing, or reads as fill values",
-                    file, writer_mark(file).is_binding ? ", or has crashed" : ""));
-  }
-  return warnings;
+  return {type_.element.working_type().is_double || meaning_.needs_double, element().is_complex};
 }
 
 std::string Array::identity() const {
@@ -178,7 +241,10 @@ std::string Array::identity() const {
   return fmt::format("{}:{} {} {} {} {} {}{}", std::filesystem::weakly_canonical(address_.file).string(),
                      address_.path, to_string(whole_shape_), to_string(selection.start),
                      to_string(selection.count), to_string(selection.step),
-                     item_offsets_ ? address_.slice : to_string(shape_), meaning_.needs_full_cf ? " CF" : "");
+                     item_offsets_ ? address_.slice : to_string(shape_),
+                     unpacking_.is_plain()
+                         ? ""
+                         : fmt::format(" {} {} {}", unpacking_.scale, unpacking_.offset, meaning_.rules()));
 }
 
 Shape Array::grain() const {
@@ -202,17 +268,27 @@ Selection Array::stored_selection(const Region& region) const {
 
 Request Array::stored_request(const Request& request) const {
   // The axes that the array lacks have one element, or are that of the pairs.
-  Shape strides(whole_shape_.size(), type_.element.bytes());
+  Shape strides(whole_shape_.size(), unpacking_.element.bytes());
   for (std::size_t i = 0; i < slice_.axes.size(); ++i) strides[slice_.axes[i]] = request.strides[i];
   return {stored_selection({request.selection.start, request.selection.count}),
           stored_selection({request.fresh.start, request.fresh.count}), request.out, strides};
 }
 
-void Array::prepare(const Region& expected, const ReadBudget& budget) {
-  if (!item_offsets_) make_readers(stored_selection(expected), budget);
+void Array::prepare(const Region& expected, const ReadBudget& budget) try {
+  if (item_offsets_) return;
+  make_readers(stored_selection(expected), budget);
+  if (meaning_.unwritten != Unwritten::refused) return;
+  const auto lock = lock_library();
+  require_written(*dataset_, stored_selection(expected), *workspace_);
+} catch (...) {
+  rethrow_about(name());
 }
 
 void Array::serve(const Request& request, sys::ThreadPool& pool) const try {
+  if (meaning_.unwritten == Unwritten::refused) {
+    const auto lock = lock_library();
+    require_written(*dataset_, stored_request(request).selection, *workspace_);
+  }
   reader_->read(stored_request(request), pool);
 } catch (...) {
   rethrow_about(name() + ":");
@@ -227,13 +303,14 @@ std::string Array::likeness() const {
                              meaning_.needs_double, type_.is_native_in(dataset_->file_type)}));
   for (const Filter& filter : storage.filters) text += to_string({filter.id, filter.first_parameter});
   text.append(reinterpret_cast<const char*>(padding_.data()), padding_.size());
-  return text + meaning_.rules();
+  return text + meaning_.rules() + type_.spelling();
 }
 
 void Array::close() {
   reader_.reset();
   workspace_.reset();
   whole_axes_ = unnamed_axes(whole_shape_);
+  auxiliaries_.reset();
   dataset_->address = {address_.file, address_.path, ""};
   dataset_->id = {};
 }
@@ -241,6 +318,8 @@ void Array::close() {
 void Array::serve_from(const Dataset& dataset, Workspace& workspace, const Region& expected,
                        const Request& request, sys::ThreadPool& pool) const try {
   auto lock = lock_library();
+  if (meaning_.unwritten == Unwritten::refused)
+    require_written(dataset, stored_request(request).selection, workspace);
   const std::unique_ptr<Reader> reader = reader_for(dataset, stored_selection(expected), workspace);
   lock.unlock();
   reader->read(stored_request(request), pool);

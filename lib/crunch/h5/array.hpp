@@ -20,6 +20,10 @@ struct ReadOptions {
   /// The last axis holds a real and an imaginary part.
   bool pairs = false;
   UnpackOptions unpack{};
+  /// Takes axes and files as they come, whatever their names, coordinates and units say.
+  bool by_position = false;
+  /// Reads a file that a writer without SWMR has open.
+  bool ignores_writer = false;
   /// In place of `field`: a way through nested compounds and arrays of them, from the outermost member on.
   std::vector<std::string> member_path{};
 };
@@ -35,10 +39,11 @@ class Array final : public Readable {
   [[nodiscard]] Axes axes() const override;
   [[nodiscard]] Element element() const override;
   [[nodiscard]] Type working_type() const override;
-  [[nodiscard]] const Unpacking& unpacking() const override { return meaning_.unpacking; }
+  [[nodiscard]] const Unpacking& unpacking() const override { return unpacking_; }
+  [[nodiscard]] std::string units() const override { return meaning_.units; }
   [[nodiscard]] ItemOffsets item_offsets() const override { return item_offsets_; }
   [[nodiscard]] bool is_from_matlab() const override { return is_from_matlab_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override;
+  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
   [[nodiscard]] std::string what_becomes_of_gaps() const override { return meaning_.what_becomes_of_gaps(); }
   [[nodiscard]] std::vector<std::string> files() const override { return files_; }
   [[nodiscard]] bool may_grow(const std::string& file) const override {
@@ -57,6 +62,10 @@ class Array final : public Readable {
   /// scale and offset.
   [[nodiscard]] std::string likeness() const;
 
+  /// Whether all that it needs lies in the file that its address names, and one rule unpacks all its
+  /// elements. It may then stand for arrays of the same likeness.
+  [[nodiscard]] bool is_self_contained() const { return is_self_contained_; }
+
   /// Lets go of the file. Only `serve_from` reads after that, and its axes have no names.
   void close();
 
@@ -67,7 +76,10 @@ class Array final : public Readable {
  private:
   void find(Id file);
   void open(Id file, const ReadOptions& options);
-  void open_array(const ReadOptions& options);
+  void open_array(Id file, const ReadOptions& options);
+  void decide_on_unwritten(Gaps gaps);
+  void look_for_writers(bool ignores_writer);
+  void require_written(const Dataset& dataset, const Selection& selection, Workspace& workspace) const;
   void open_lists(const std::string& field, bool has_pairs);
   void take_pairs();
   void make_readers(const Selection& wanted, const ReadBudget& budget);
@@ -83,18 +95,24 @@ class Array final : public Readable {
   std::unique_ptr<Dataset> dataset_;
   StoredType type_;
   Meaning meaning_;
+  /// What is left of that for the device.
+  Unpacking unpacking_;
+  std::vector<std::string> warnings_;
   std::vector<std::string> files_;
   std::set<std::string> growing_files_;
   /// What the slice applies to: with the records that netCDF doesn't store, and with the axes of array
   /// elements.
   Shape whole_shape_;
   Axes whole_axes_;
+  /// Null if there are none.
+  std::shared_ptr<const Auxiliaries> auxiliaries_;
   /// The element that those records hold. Empty if there are none.
   Bytes padding_;
   Slice slice_;
   Shape shape_;
   ItemOffsets item_offsets_;
   bool has_pairs_ = false;
+  bool is_self_contained_ = false;
   bool is_from_matlab_ = false;
   Index decode_bytes_ = 0;
   std::unique_ptr<Workspace> workspace_;

@@ -93,6 +93,8 @@ bool has_attribute(Id object, const char* name) { return reading(H5Aexists(objec
 
 std::string text_attribute(Id object, const char* name) {
   const auto value = has_attribute(object, name) ? read_attribute(object, name) : std::nullopt;
+  const auto* const list = value ? std::get_if<std::vector<std::string>>(&*value) : nullptr;
+  if (list != nullptr && list->size() == 1) return list->front();
   return value && std::holds_alternative<std::string>(*value) ? std::get<std::string>(*value) : "";
 }
 

@@ -23,7 +23,7 @@ template <class T>
 
 [[nodiscard]] bool has_attribute(Id object, const char* name);
 
-/// Empty unless the attribute is there and is one text.
+/// Empty unless the attribute is there and is one text, or a list of one.
 [[nodiscard]] std::string text_attribute(Id object, const char* name);
 
 [[nodiscard]] std::vector<std::string> attribute_names(Id object);

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "crunch/h5/auxiliaries.hpp"
 #include "crunch/h5/conventions.hpp"
 #include "crunch/h5/dependencies.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
 #include "crunch/h5/netcdf.hpp"
+#include "crunch/h5/nexus.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/sys/file.hpp"
@@ -31,16 +34,6 @@ std::string identity(Id object) {
 #endif
   const auto file = sys::status_of(file_of(object)).value_or(sys::FileStatus{});
   return fmt::format("{} {} {}", file.device, file.inode, place);
-}
-
-std::vector<std::string> link_names(Id group) {
-  std::vector<std::string> names;
-  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  reading(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
-  return names;
 }
 
 void examine(Id dataset, Entry& entry) {
@@ -69,6 +62,8 @@ class Walk {
       : file_(open_file(file)), depth_(depth) {
     if (!has_link(file_, path)) throw InputError(fmt::format("{}:{} does not exist", file, path));
     visit(path);
+    for (Entry& entry : listing.datasets)
+      entry.is_scale = entry.is_scale || auxiliaries_.contains(entry.path);
   }
 
   Listing listing;
@@ -85,6 +80,9 @@ class Walk {
       if (H5Iget_type(object) == H5I_GROUP) descend(object, entry, self, earlier_visits);
       if (H5Iget_type(object) != H5I_DATASET) return;
       entry.is_alias = earlier_visits > 0;
+      for (const std::string& named : auxiliary_paths(object, path)) {
+        if (named != path) auxiliaries_.insert(named);
+      }
       examine(object, entry);
     } catch (const NotNumeric& error) {
       entry.problem = error.what();
@@ -111,6 +109,7 @@ class Walk {
   Depth depth_;
   std::vector<std::string> ancestors_;
   std::map<std::string, int> visits_;
+  std::set<std::string> auxiliaries_;
 };
 
 }  // namespace
@@ -146,7 +145,9 @@ std::vector<std::string> texts_at(const Address& address) try {
 }
 
 std::string default_path(const std::string& file) {
-  if (has_link(open_file(file), std::string(default_dataset))) return std::string(default_dataset);
+  const Handle opened = open_file(file);
+  if (has_link(opened, std::string(default_dataset))) return std::string(default_dataset);
+  if (const auto signal = nexus_signal(opened, "/")) return *signal;
   auto entries = list_datasets(file);
   if (entries.size() == 1) return entries[0].path;
   std::erase_if(entries, [](const Entry& entry) { return !entry.may_be_numeric || entry.is_alias; });

@@ -24,6 +24,7 @@ struct Entry {
   bool may_be_numeric = true;
   /// Whether an earlier entry is the same dataset by another name.
   bool is_alias = false;
+  /// Whether it is a dimension scale, or the auxiliary coordinates or the bounds of another dataset.
   bool is_scale = false;
   /// A scale that only gives an axis its name and length, as netCDF writes one. It holds no values.
   bool is_mere_dimension = false;
@@ -58,7 +59,8 @@ struct Listing {
 /// The elements of a dataset that `ResultFile::add_texts` wrote.
 [[nodiscard]] std::vector<std::string> texts_at(const Address& address);
 
-/// The path that a bare file name stands for: /result, or else the only numeric dataset beside any scales.
+/// The path that a bare file name stands for: /result, a NeXus signal, or else the only numeric dataset
+/// beside any scales.
 [[nodiscard]] std::string default_path(const std::string& file);
 
 }  // namespace crunch::h5

@@ -54,28 +54,15 @@ class ChunkReader final : public Reader {
 
   void read(const Request& request, sys::ThreadPool& pool) override {
     const Selection& selection = request.selection;
-    // With a step longer than a chunk, each selected element has a chunk of its own.
-    Shape touched(unit_.size());
-    for (std::size_t axis = 0; axis < unit_.size(); ++axis) {
-      const Index last = selection.start[axis] + (selection.count[axis] - 1) * selection.step[axis];
-      touched[axis] =
-          std::min(selection.count[axis], last / unit_[axis] - selection.start[axis] / unit_[axis] + 1);
-    }
-    const Index chunks = element_count(touched);
+    const ChunksMet met(selection, unit_);
+    const Index chunks = met.size();
     const Index share_bytes = element_count(selection.count) * element_bytes_ / chunks;
     // Neighbouring chunks fill the same cache lines of `out`, so they go to one thread.
     const Index per_task =
         std::min(ceil_div(least_task_bytes, share_bytes), ceil_div(chunks, pool.threads()));
     pool.for_each(ceil_div(chunks, per_task), [&](Index task) {
-      for (Index i = task * per_task; i < std::min(chunks, (task + 1) * per_task); ++i) {
-        Shape origin = unravel(i, touched);
-        for (std::size_t axis = 0; axis < unit_.size(); ++axis) {
-          const Index inside =
-              selection.start[axis] + origin[axis] * std::max(selection.step[axis], unit_[axis]);
-          origin[axis] = inside - inside % unit_[axis];
-        }
-        read_part(request, {origin, unit_});
-      }
+      for (Index i = task * per_task; i < std::min(chunks, (task + 1) * per_task); ++i)
+        read_part(request, met[i]);
     });
   }
 

@@ -5,9 +5,26 @@
 #include "crunch/h5/attributes.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/netcdf.hpp"
-#include "crunch/h5/open.hpp"
 
 namespace crunch::h5 {
+
+namespace {
+
+Numbers numbers_spelt_in(const std::vector<std::string>& texts) {
+  Numbers numbers{{}, {Number::signed_integer, 8}};
+  for (const std::string& text : texts) {
+    if (text.find_first_of(".eE") != std::string::npos) numbers.element.number = Number::floating;
+    for (std::size_t at = 0; (at = text.find_first_not_of(" ,;[]()", at)) != std::string::npos;) {
+      char* rest = nullptr;
+      numbers.values.push_back(std::strtold(&text[at], &rest));
+      if (rest == &text[at]) return {};
+      at = rest - text.data();
+    }
+  }
+  return numbers;
+}
+
+}  // namespace
 
 void require_values(Id dataset) {
   if (has_attribute(dataset, "MATLAB_empty")) {
@@ -31,28 +48,27 @@ Numbers numbers_in(Id object, const char* name) {
   const Handle type(reading(H5Aget_type(attribute)));
   const H5T_class_t kind = H5Tget_class(type);
   const auto count = reading(H5Sget_simple_extent_npoints(Handle(reading(H5Aget_space(attribute)))));
+  if (count > 0 && kind == H5T_STRING) return numbers_spelt_in(read_texts(attribute, type, count));
   if (count == 0 || (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM)) return {};
   Numbers numbers{std::vector<long double>(count), stored_type(type).element};
   reading(H5Aread(attribute, H5T_NATIVE_LDOUBLE, numbers.values.data()));
   return numbers;
 }
 
-std::vector<std::string> nwb_conversions(Id dataset) {
-  // Other formats have an `offset` too, with other meanings.
-  if (!has_attribute(dataset, "conversion")) return {};
-  std::vector<std::string> names;
-  for (const auto& [name, neutral] : {std::pair{"conversion", 1}, {"offset", 0}}) {
-    const auto values = numbers_in(dataset, name).values;
-    if (values.size() == 1 && values[0] != neutral) {
-      names.push_back(fmt::format("{} = {:g}", name, static_cast<double>(values[0])));
-    }
-  }
-  const std::string path =
-      fetch_text([&](char* text, std::size_t size) { return H5Iget_name(dataset, text, size); });
-  if (path.ends_with("/data") && has_link(dataset, path.substr(0, path.rfind('/')) + "/channel_conversion")) {
-    names.emplace_back("channel_conversion");
-  }
-  return names;
+std::optional<long double> one_number_in(Id object, const char* name) {
+  if (!has_attribute(object, name)) return std::nullopt;
+  const std::vector<long double> values = numbers_in(object, name).values;
+  if (values.size() != 1) refuse_attribute(name, "one number");
+  return values[0];
+}
+
+void refuse_attribute(const char* name, const char* wanted) {
+  throw InputError(fmt::format("has a {} that is not {}; --raw ignores it", name, wanted));
+}
+
+std::string units_of(Id dataset) {
+  // The second is NWB's.
+  return text_attribute(dataset, has_attribute(dataset, "units") ? "units" : "unit");
 }
 
 }  // namespace crunch::h5

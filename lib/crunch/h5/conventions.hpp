@@ -1,11 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "crunch/h5/stored_type.hpp"
 
-// What MATLAB, netCDF, TRIQS and NWB mean by a dataset, beyond its type and shape. For packed values and
+// What MATLAB, netCDF and TRIQS mean by a dataset, beyond its type and shape. For packed values and
 // gaps, see meaning.hpp.
 namespace crunch::h5 {
 
@@ -24,11 +25,17 @@ struct Numbers {
   Element element{};
 };
 
-/// No values if the attribute is missing, or holds something else.
+/// A text such as "-9999" or "0, 100" counts too. No values if the attribute is missing, or holds something
+/// else.
 [[nodiscard]] Numbers numbers_in(Id object, const char* name);
 
-/// The names of what NWB has beside a dataset to turn its numbers into their unit, unless that changes
-/// nothing.
-[[nodiscard]] std::vector<std::string> nwb_conversions(Id dataset);
+/// Nothing if the attribute is missing. Throws InputError if it is not one number.
+[[nodiscard]] std::optional<long double> one_number_in(Id object, const char* name);
+
+/// Throws InputError about an attribute that would change the values, but is not what is `wanted`.
+[[noreturn]] void refuse_attribute(const char* name, const char* wanted);
+
+/// What the dataset says that its values are measured in, or empty.
+[[nodiscard]] std::string units_of(Id dataset);
 
 }  // namespace crunch::h5

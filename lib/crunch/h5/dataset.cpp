@@ -53,4 +53,10 @@ Selection Piece::to_source(const Selection& elements) const {
   return result;
 }
 
+Request Piece::to_source(const Request& share) const {
+  Shape strides(in_source.count.size(), 0);
+  for (const auto& [from, to] : axes) strides[to] = share.strides[from];
+  return {to_source(share.selection), to_source(share.fresh), share.out, strides};
+}
+
 }  // namespace crunch::h5

@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "crunch/core/region.hpp"
 #include "crunch/h5/address.hpp"
+#include "crunch/h5/selection.hpp"
 #include "crunch/h5/storage.hpp"
 #include "crunch/sys/file.hpp"
 
@@ -37,6 +39,12 @@ struct Dataset {
   /// Where in the file its elements begin, if they lie there in one piece.
   std::optional<Index> offset;
 
+  /// Whether some of the elements that will be read were never written.
+  bool has_unwritten = false;
+  /// The unwritten chunks that the library has read, by their origins' places. While it holds one in its
+  /// cache, it calls that written. The library's lock guards this.
+  mutable std::set<Index> unwritten_chunks_read;
+
   /// For a virtual dataset that is read around the library. Where pieces overlap, the later one counts.
   std::optional<std::vector<Piece>> pieces;
   /// Files and sources that the library opens by itself. While they are open here, it can't fail to.
@@ -61,6 +69,7 @@ struct Piece {
 
   /// Where the source has `elements` of the virtual dataset, which all belong to this piece.
   [[nodiscard]] Selection to_source(const Selection& elements) const;
+  [[nodiscard]] Request to_source(const Request& share) const;
 };
 
 }  // namespace crunch::h5

@@ -16,6 +16,7 @@
 #include "crunch/h5/result_file.hpp"
 #include "crunch/h5/selection.hpp"
 #include "crunch/h5/twins.hpp"
+#include "crunch/h5/unwritten.hpp"
 #include "crunch/sys/stop.hpp"
 
 namespace crunch::h5 {
@@ -69,6 +70,16 @@ void require_shard(const Dataset& source, const Mapping& mapping, const std::str
                                is_same_job ? "shard" : "job"));
 }
 
+/// Whether the mappings give fewer elements than a virtual dataset has. One that grows decides the shape.
+bool leave_places_out(const std::vector<Mapping>& mappings, const Shape& shape) {
+  Index mapped = 0;
+  for (const Mapping& mapping : mappings) {
+    if (mapping.grows) return false;
+    mapped += H5Sget_select_npoints(mapping.in_virtual);
+  }
+  return mapped < saturated_product(shape);
+}
+
 class Survey {
  public:
   enum class Purpose { listing, reading };
@@ -84,6 +95,7 @@ class Survey {
     if (purpose_ == Purpose::reading && placement == Placement::chunked) require_sound_index(dataset, wanted);
     if (placement == Placement::external) visit_external_files(dataset);
     if (placement == Placement::is_virtual) visit_sources(dataset, wanted, depth);
+    if (purpose_ == Purpose::reading) dataset.has_unwritten = finds_unwritten(dataset, wanted);
   }
 
   std::vector<std::string> files;
@@ -125,10 +137,12 @@ class Survey {
           mappings, [&](const Mapping& mapping) { return visit_source(dataset, mapping, wanted, depth); });
     };
     if (!is_for_library_ && H5Tdetect_class(dataset.file_type, H5T_VLEN) <= 0) dataset.pieces.emplace();
-    if (visit_all()) return;
-    files.resize(known_files);
-    dataset.pieces.reset();
-    visit_all();
+    if (!visit_all()) {
+      files.resize(known_files);
+      dataset.pieces.reset();
+      visit_all();
+    }
+    if (!dataset.pieces && leave_places_out(mappings, dataset.storage.shape)) dataset.has_unwritten = true;
   } catch (...) {
     if (depth > 0) throw;
     rethrow_about("is virtual, and of its sources");
@@ -170,6 +184,7 @@ class Survey {
       }
       if (dataset.pieces && purpose_ == Purpose::reading) return false;
       visit_for_library(source, depth + 1);
+      dataset.has_unwritten = dataset.has_unwritten || source.has_unwritten;
       if (purpose_ == Purpose::reading) {
         dataset.held.push_back(std::move(source.id));
         std::ranges::move(source.held, std::back_inserter(dataset.held));

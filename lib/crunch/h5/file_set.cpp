@@ -9,16 +9,6 @@
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::h5 {
-namespace {
-
-/// Whether all of it lies in the file that its address names, so that it may stand for those of other files.
-bool is_self_contained(const Array& array) {
-  const Dataset& dataset = array.dataset();
-  return dataset.file == array.address().file && dataset.storage.placement != Placement::is_virtual &&
-         dataset.storage.placement != Placement::external;
-}
-
-}  // namespace
 
 Unpacking FileSet::Member::unpacking() const {
   Unpacking own = form->unpacking();
@@ -51,6 +41,7 @@ FileSet::FileSet(Address pattern, ReadOptions options, int threads)
   }
   address_.path = forms_[0]->address().path;
   address_.slice = forms_[0]->address().slice;
+  if (const auto axis = axes_.axis_to_sort(); axis && !options_.by_position) put_in_order(*axis);
 }
 
 void FileSet::add_twin(std::string file, const Twins::Match& match) {
@@ -65,8 +56,11 @@ void FileSet::add_by_opening(std::string file) {
   constexpr std::size_t most_warnings = 8;
   auto array = std::make_unique<Array>(Address{file, address_.path, address_.slice}, options_);
   if (address_.path.empty()) address_ = {address_.file, array->address().path, array->address().slice};
-  require_same_type(*array);
-  axes_.add(array->axes(), file);
+  if (array->item_offsets()) {
+    throw InputError(array->name() + " is variable-length, which a pattern or a list of files can't join");
+  }
+  compare_units(*array);
+  const Index compared_as = axes_.add(array->axes(), file);
   const std::vector<std::string> warnings = array->warnings();
   for (const std::string& warning : warnings) {
     if (warnings_.size() < most_warnings)
@@ -80,30 +74,65 @@ void FileSet::add_by_opening(std::string file) {
   }
 
   const Dataset& dataset = array->dataset();
-  if (warnings.empty()) twins_.add(file, dataset, std::ssize(members_));
-  const std::string likeness = is_self_contained(*array) ? array->likeness() : file;
+  if (warnings.empty() && array->is_self_contained()) twins_.add(file, dataset, std::ssize(members_));
+  const std::string likeness = array->is_self_contained() ? array->likeness() : file;
   const Array* form = by_likeness_.try_emplace(likeness, array.get()).first->second;
   members_.push_back({std::move(file), form, dataset.status.device, dataset.status.inode, dataset.offset,
-                      array->unpacking().scale, array->unpacking().offset});
+                      array->unpacking().scale, array->unpacking().offset, compared_as});
   if (form == array.get()) forms_.emplace_back(std::move(array))->close();
 }
 
-void FileSet::require_same_type(const Array& array) const {
-  if (array.item_offsets()) {
-    throw InputError(array.name() + " is variable-length, which a pattern or a list of files can't join");
+void FileSet::compare_units(const Array& array) {
+  const std::string own = array.units();
+  if (units_.empty()) {
+    units_ = own;
+    file_of_units_ = array.address().file;
   }
-  if (forms_.empty()) return;
-  const Array& first = *forms_[0];
-  if (H5Tequal(array.stored_as().memory, first.stored_as().memory) > 0 &&
-      array.element().is_complex == first.element().is_complex) {
+  if (own.empty() || !other_units_.empty() || are_same_units(own, units_)) return;
+  other_units_ =
+      fmt::format("{} has the units {}, but {} has {}", array.address().file, own, file_of_units_, units_);
+}
+
+/// A list keeps its order, which is the user's, but its files must not overlap either.
+void FileSet::put_in_order(int axis) {
+  const auto span = [&](const Member& member) { return axes_.span_of(axis, member.compared_as); };
+  const auto falls = [&](const Member& member) {
+    return span(member) && span(member)->last < span(member)->first;
+  };
+  const auto rises = [&](const Member& member) {
+    return span(member) && span(member)->last > span(member)->first;
+  };
+  const auto falling = std::ranges::find_if(members_, falls);
+  const auto rising = std::ranges::find_if(members_, rises);
+  const std::string name =
+      axes_.axis(axis, true).is_named() ? axes_.axis(axis, true).name : std::to_string(axis);
+  if (falling != members_.end() && rising != members_.end()) {
+    disorder_ =
+        fmt::format("the coordinates along {} rise in {}, but fall in {}", name, rising->file, falling->file);
     return;
   }
-  const std::string own = describe_type(array.stored_as().memory);
-  const std::string usual = describe_type(first.stored_as().memory);
-  throw InputError(
-      own == usual
-          ? fmt::format("{} spells its type {} otherwise than {}", array.name(), own, first.name())
-          : fmt::format("{} has the type {}, but {} has {}", array.name(), own, first.name(), usual));
+  const long double sign = falling == members_.end() ? 1 : -1;
+  std::vector<Member> sorted = members_;
+  // Empty files have no place, and come first.
+  std::ranges::stable_sort(sorted, {}, [&](const Member& member) {
+    return span(member) ? std::optional(sign * span(member)->first) : std::nullopt;
+  });
+  const auto overlapping = std::ranges::adjacent_find(sorted, [&](const Member& a, const Member& b) {
+    return span(a) && sign * span(a)->last >= sign * span(b)->first;
+  });
+  if (overlapping != sorted.end()) {
+    disorder_ = fmt::format("{} and {} overlap in their coordinates along {}", overlapping[0].file,
+                            overlapping[1].file, name);
+  } else if (!address_.file.starts_with('@')) {
+    members_ = std::move(sorted);
+  }
+}
+
+std::optional<std::string> FileSet::contradiction(std::optional<int> joined_axis) const {
+  if (options_.by_position) return std::nullopt;
+  if (!other_units_.empty()) return other_units_;
+  if (auto sentence = axes_.contradiction(joined_axis)) return sentence;
+  return disorder_.empty() ? std::nullopt : std::optional(disorder_);
 }
 
 Axes FileSet::axes_of_member(Index member) const {
@@ -131,7 +160,7 @@ void FileSet::serve(Index member, Workspace& workspace, const Region& expected, 
                     sys::ThreadPool& pool) const {
   const Member& own = members_[member];
   const Array& form = *own.form;
-  if (!is_self_contained(form)) return form.serve_from(form.dataset(), workspace, expected, request, pool);
+  if (!form.is_self_contained()) return form.serve_from(form.dataset(), workspace, expected, request, pool);
   Dataset dataset = form.dataset().twin(own.file, {.device = own.device, .inode = own.inode});
   dataset.offset = own.place_in_file;
   // It is made anew for each read, and must find the chunks and the handle of the one before.

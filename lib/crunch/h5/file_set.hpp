@@ -23,6 +23,8 @@ class FileSet {
     /// Of its packing.
     double scale = 1;
     double offset = 0;
+    /// The number by which the common axes know it, or the file that it is a copy of but for its elements.
+    Index compared_as = 0;
 
     [[nodiscard]] std::string name() const {
       return Address{file, form->address().path, form->address().slice}.text();
@@ -30,7 +32,8 @@ class FileSet {
     [[nodiscard]] Unpacking unpacking() const;
   };
 
-  /// Looks into each file. Throws InputError, with its name, for one that can't be read or has another type.
+  /// Looks into each file, and puts those of a pattern in the order of their coordinates. Throws InputError,
+  /// with its name, for one that can't be read.
   FileSet(Address pattern, ReadOptions options, int threads);
 
   /// With the path that the first file has.
@@ -49,6 +52,13 @@ class FileSet {
   /// `free_axis`.
   [[nodiscard]] std::optional<std::string> odd_shape(std::optional<int> free_axis = {}) const;
 
+  /// A sentence about two files whose axes or units contradict each other, if they are joined along this axis
+  /// or else stacked. Nothing if they are taken by position.
+  [[nodiscard]] std::optional<std::string> contradiction(std::optional<int> joined_axis) const;
+
+  /// Empty unless all files agree on them.
+  [[nodiscard]] std::string units() const { return other_units_.empty() ? units_ : ""; }
+
   /// Serves a `request` within the `expected` region of one member.
   void serve(Index member, Workspace& workspace, const Region& expected, const Request& request,
              sys::ThreadPool& pool) const;
@@ -56,7 +66,8 @@ class FileSet {
  private:
   void add_twin(std::string file, const Twins::Match& match);
   void add_by_opening(std::string file);
-  void require_same_type(const Array& array) const;
+  void compare_units(const Array& array);
+  void put_in_order(int axis);
 
   Address address_;
   ReadOptions options_;
@@ -65,6 +76,12 @@ class FileSet {
   std::vector<std::unique_ptr<Array>> forms_;
   std::map<std::string, const Array*> by_likeness_;
   Twins twins_;
+  /// The first that a file has, and that file.
+  std::string units_;
+  std::string file_of_units_;
+  /// Sentences about contradictions, or empty.
+  std::string other_units_;
+  std::string disorder_;
   std::set<std::string> growing_files_;
   std::vector<std::string> warnings_;
 };

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "crunch/h5/host_unpacking.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/workspace.hpp"
 #include "crunch/sys/strided_copy.hpp"
@@ -14,28 +15,18 @@
 namespace crunch::h5 {
 namespace {
 
-/// What a gap is between the host, which finds it, and the device, which counts and replaces it. NaN won't
-/// do, since data may hold NaN that is no gap.
-constexpr double gap_in_transit = -0x1.6a2f3c9d4e7b1p+1021;
-
-GapMark mark_of_doubles(const double (&parts)[2], GapMark fate) {
-  fate.present = true;
-  std::memcpy(fate.stored, parts, sizeof parts);
-  return fate;
-}
-
-/// What is left for the device to do with elements that `unpack_to_doubles` has made.
-Unpacking rest_of_unpacking(const FileSet& set) {
-  const Unpacking& first = set.forms()[0]->unpacking();
-  Unpacking rest{.element = {Number::floating, sizeof(double), first.element.is_complex}};
-  rest.marks[0] = mark_of_doubles({gap_in_transit, gap_in_transit}, first.marks[0]);
+/// What is left for the device to do with elements that were unpacked here.
+Unpacking rest_for(const FileSet& set) {
+  const bool is_complex =
+      std::ranges::any_of(set.forms(), [](const auto& form) { return form->unpacking().element.is_complex; });
+  Unpacking rest = rest_of_unpacking(is_complex, set.forms()[0]->unpacking().marks[0]);
   // Gaps that stay as they are can only be counted by their values.
   std::set<std::pair<double, double>> staying;
   for (const FileSet::Member& member : set.members()) {
     const GapMark& own = member.form->unpacking().marks[1];
     if (!own.present || own.replaced || staying.size() == Unpacking::most_missing) continue;
     double parts[2]{};
-    with_number(first.element, [&]<class S>(S) {
+    with_number(member.form->unpacking().element, [&]<class S>(S) {
       S stored[2]{};
       std::memcpy(stored, own.stored, sizeof stored);
       Unpacker<S>(member.unpacking())(stored, parts);
@@ -47,26 +38,14 @@ Unpacking rest_of_unpacking(const FileSet& set) {
   return rest;
 }
 
-Bytes unpack_to_doubles(const Bytes& stored, Unpacking unpacking) {
-  for (GapMark& mark : unpacking.marks) mark.replacement = gap_in_transit;
-  for (GapMark& mark : unpacking.missing) mark.replacement = gap_in_transit;
-  unpacking.valid_min.replacement = unpacking.valid_max.replacement = gap_in_transit;
-  const Index numbers = std::ssize(stored) / unpacking.element.width;
-  Bytes doubles(numbers * sizeof(double));
-  with_number(unpacking.element, [&]<class S>(S) {
-    const auto* in = reinterpret_cast<const S*>(stored.data());
-    auto* out = reinterpret_cast<double*>(doubles.data());
-    const Unpacker<S> unpack(unpacking);
-    for (Index i = 0; i < numbers; i += unpacking.element.parts()) unpack(in + i, out + i);
-  });
-  return doubles;
-}
-
 bool is_unpacked_alike(const FileSet& set) {
   const FileSet::Member& first = set.members()[0];
   const std::string rules = Meaning{first.form->unpacking()}.rules();
   return std::ranges::all_of(set.forms(),
-                             [&](const auto& form) { return Meaning{form->unpacking()}.rules() == rules; }) &&
+                             [&](const auto& form) {
+                               return Meaning{form->unpacking()}.rules() == rules &&
+                                      form->element() == first.form->element();
+                             }) &&
          std::ranges::all_of(set.members(), [&](const FileSet::Member& member) {
            return member.scale == first.scale && member.offset == first.offset;
          });
@@ -80,14 +59,23 @@ JoinedFiles::JoinedFiles(std::shared_ptr<const FileSet> files, std::optional<int
       axis_(axis.value_or(0)),
       shape_(first().shape()),
       unpacks_here_(!is_unpacked_alike(*set_)),
-      unpacking_(unpacks_here_ ? rest_of_unpacking(*set_) : first().unpacking()) {
+      unpacking_(unpacks_here_ ? rest_for(*set_) : first().unpacking()) {
+  element_ = unpacking_.element;
+  element_.is_complex =
+      std::ranges::any_of(set_->forms(), [](const auto& form) { return form->element().is_complex; });
   if (is_stacked_) shape_.insert(shape_.begin(), 0);
   for (const FileSet::Member& member : set_->members()) {
     shape_[axis_] = starts_.emplace_back(starts_.back() + (is_stacked_ ? 1 : member.form->shape()[axis_]));
     require_within_limit({shape_[axis_]}, "the joined axis");
   }
   require_within_limit(shape_, name());
-  for (const auto& form : set_->forms()) needs_.include(chunk_needs(form->dataset(), first().stored_as()));
+  std::map<std::string, std::size_t> known;
+  for (const auto& form : set_->forms()) {
+    const auto [type, is_new] = known.try_emplace(form->stored_as().spelling(), types_.size());
+    if (is_new) types_.push_back(&form->stored_as());
+    type_of_form_[form.get()] = type->second;
+    needs_.include(chunk_needs(form->dataset(), form->stored_as()));
+  }
   expect(whole(shape_), {});
 }
 
@@ -97,34 +85,44 @@ Axes JoinedFiles::axes() const {
   Axes axes;
   if (is_stacked_) axes.push_back({"file", shape_[0]});
   for (int i = 0; i < std::ssize(first().shape()); ++i)
-    axes.push_back(set_->axes().axis(i, !is_stacked_ && i == axis_));
-  if (is_stacked_) return axes;
-
-  Axis& joined = axes[axis_];
-  joined.length = shape_[axis_];
-  if (!joined.type) return axes;
-  joined.cells = joined_cells(starts_, joined.type, [set = set_, i = axis_, like = joined](Index member) {
-    Axis own = set->axes_of_member(member)[i];
-    if (!own.is_like(like)) throw InputError(set->members()[member].name() + " was rewritten during the run");
-    return own;
-  });
+    axes.push_back(!is_stacked_ && i == axis_ ? joined_axis() : set_->axes().axis(i, false));
+  // The first file's auxiliary variables would pass for those of all.
+  if (set_->axes().contradiction(is_stacked_ ? std::nullopt : std::optional(axis_))) {
+    for (Axis& axis : axes) axis.origins = nullptr;
+  }
   return axes;
 }
 
-std::vector<std::string> JoinedFiles::warnings() const {
-  std::vector<std::string> all = set_->warnings();
-  std::ranges::move(set_->axes().warnings(is_stacked_ ? std::nullopt : std::optional(axis_)),
-                    std::back_inserter(all));
-  return all;
-}
-
-Element JoinedFiles::element() const {
-  return {unpacking_.element.number, unpacking_.element.width, first().element().is_complex};
+Axis JoinedFiles::joined_axis() const {
+  Axis joined = set_->axes().axis(axis_, true);
+  joined.length = shape_[axis_];
+  const auto of_member = [set = set_, i = axis_](Index member) { return set->axes_of_member(member)[i]; };
+  if (joined.origins) {
+    std::vector<AxisOrigin> origins;
+    for (Index member = 0; member + 1 < std::ssize(starts_); ++member) {
+      const auto source =
+          std::make_shared<const AxisOrigin::Source>([=] { return auxiliaries_along(of_member(member)); });
+      origins.push_back({source, axis_, 0, starts_[member + 1] - starts_[member]});
+    }
+    joined.origins = std::make_shared<const std::vector<AxisOrigin>>(std::move(origins));
+  }
+  // The units are those of the file that comes first now.
+  joined.type = joined.type ? type_for_both(of_member(0).type, joined.type) : nullptr;
+  if (!joined.type) return joined;
+  joined.cells =
+      joined_cells(starts_, joined.type, [of_member, set = set_, type = joined.type](Index member) {
+        Axis own = of_member(member);
+        if (!type_for_both(type, own.type))
+          throw InputError(set->members()[member].name() + " was rewritten during the run");
+        return own;
+      });
+  return joined;
 }
 
 Type JoinedFiles::working_type() const {
   Type type = first().working_type();
   for (const auto& form : set_->forms()) type.is_double |= form->working_type().is_double;
+  type.is_complex = element().is_complex;
   return type;
 }
 
@@ -188,7 +186,11 @@ Selection JoinedFiles::in_member(Index member, Selection selection) const {
 void JoinedFiles::prepare(const Region& expected, const ReadBudget& budget) {
   const auto lock = lock_library();
   expected_ = select(expected);
-  workspace_ = std::make_unique<Workspace>(needs_, first().stored_as(), budget);
+  const ReadBudget each{budget.decode_bytes / std::ssize(types_), budget.cache_bytes / std::ssize(types_),
+                        budget.spill_path};
+  workspaces_.clear();
+  for (const StoredType* type : types_)
+    workspaces_.push_back(std::make_unique<Workspace>(needs_, *type, each));
 }
 
 void JoinedFiles::serve(const Request& request, sys::ThreadPool& pool) const {
@@ -211,7 +213,8 @@ void JoinedFiles::serve_member(Index member, const Request& request, sys::Thread
   if (starts_[member] == starts_[member + 1]) return;
   const Request share = request.narrowed(place_of(member));
   // An element that is an array can only be read into a dense buffer.
-  if (!unpacks_here_ && first().stored_as().inner.empty()) return serve_stored(member, share, pool);
+  if (!unpacks_here_ && set_->members()[member].form->stored_as().inner.empty())
+    return serve_stored(member, share, pool);
   const Partition tiles(whole(share.selection.count), run_tile(share.selection.count, tile_elements));
   pool.for_each(tiles.size(),
                 [&](Index i) { serve_tile(member, share.narrowed(share.selection.part(tiles[i])), pool); });
@@ -220,19 +223,25 @@ void JoinedFiles::serve_member(Index member, const Request& request, sys::Thread
 void JoinedFiles::serve_stored(Index member, const Request& share, sys::ThreadPool& pool) const {
   const Selection expected = in_member(member, intersection(expected_, place_of(member)));
   const Shape strides(share.strides.begin() + (is_stacked_ ? 1 : 0), share.strides.end());
-  set_->serve(member, *workspace_, {expected.start, expected.count},
+  set_->serve(member, *workspaces_[type_of_form_.at(set_->members()[member].form)],
+              {expected.start, expected.count},
               {in_member(member, share.selection), in_member(member, share.fresh), share.out, strides}, pool);
 }
 
 void JoinedFiles::serve_tile(Index member, const Request& tile, sys::ThreadPool& pool) const {
   const Shape& count = tile.selection.count;
-  const Index stored_bytes = first().element().bytes();
-  Bytes elements(element_count(count) * stored_bytes);
-  serve_stored(member, {tile.selection, tile.fresh, elements.data(), sys::byte_strides(count, stored_bytes)},
+  const FileSet::Member& own = set_->members()[member];
+  const Index stored_bytes = own.form->element().bytes();
+  Bytes stored(element_count(count) * stored_bytes);
+  serve_stored(member, {tile.selection, tile.fresh, stored.data(), sys::byte_strides(count, stored_bytes)},
                pool);
-  if (unpacks_here_) elements = unpack_to_doubles(elements, set_->members()[member].unpacking());
-  sys::strided_copy(elements.data(), sys::byte_strides(count, element().bytes()), tile.out, tile.strides,
-                    count, element().bytes());
+  std::vector<double> numbers;
+  if (unpacks_here_) numbers = unpack_to_doubles(stored, own.unpacking());
+  if (element_.is_complex && !own.form->element().is_complex) numbers = as_complex(numbers);
+  const std::byte* const elements =
+      unpacks_here_ ? reinterpret_cast<const std::byte*>(numbers.data()) : stored.data();
+  sys::strided_copy(elements, sys::byte_strides(count, element_.bytes()), tile.out, tile.strides, count,
+                    element_.bytes());
 }
 
 }  // namespace crunch::h5

@@ -127,6 +127,10 @@ Shape shape_of_space(Id space) {
   return shape;
 }
 
+int rank_of(Id dataset) {
+  return reading(H5Sget_simple_extent_ndims(Handle(reading(H5Dget_space(dataset)))));
+}
+
 void select_in(Id space, const Selection& selection) {
   if (selection.count.empty()) return;
   reading(H5Sselect_hyperslab(space, H5S_SELECT_SET, extents(selection.start).data(),

@@ -46,6 +46,7 @@ using Extents = std::vector<hsize_t>;
 [[nodiscard]] inline Extents extents(const Shape& shape) { return {shape.begin(), shape.end()}; }
 [[nodiscard]] Handle make_space(const Shape& shape);
 [[nodiscard]] Shape shape_of_space(Id space);
+[[nodiscard]] int rank_of(Id dataset);
 void select_in(Id space, const Selection& selection);
 
 /// The text of a function that follows the library's custom: asked without a buffer, it gives the length.

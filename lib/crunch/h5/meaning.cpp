@@ -8,18 +8,16 @@
 #include <limits>
 #include <optional>
 
+#include "crunch/h5/calibration.hpp"
 #include "crunch/h5/conventions.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/h5/storage.hpp"
+#include "crunch/h5/valid_range.hpp"
 
 namespace crunch::h5 {
 namespace {
-
-[[noreturn]] void refuse(const char* name) {
-  throw InputError(fmt::format("has a {} that is not one number of its kind; --raw ignores it", name));
-}
 
 bool is_same(const GapMark& a, const GapMark& b) {
   return a.present && b.present && std::ranges::equal(a.stored, b.stored);
@@ -29,11 +27,7 @@ bool is_same(const GapMark& a, const GapMark& b) {
 std::optional<bool> says_unsigned(Id dataset) {
   if (!has_attribute(dataset, "_Unsigned")) return std::nullopt;
   if (const auto values = numbers_in(dataset, "_Unsigned").values; !values.empty()) return values[0] != 0;
-  const Handle attribute(reading(H5Aopen(dataset, "_Unsigned", H5P_DEFAULT)));
-  const Handle type(reading(H5Aget_type(attribute)));
-  const Index count = reading(H5Sget_simple_extent_npoints(Handle(reading(H5Aget_space(attribute)))));
-  if (H5Tget_class(type) != H5T_STRING || count != 1) return std::nullopt;
-  std::string text = read_texts(attribute, type, 1)[0];
+  std::string text = text_attribute(dataset, "_Unsigned");
   std::erase(text, ' ');
   if (strcasecmp(text.c_str(), "true") == 0) return true;
   if (strcasecmp(text.c_str(), "false") == 0) return false;
@@ -49,12 +43,6 @@ long double default_fill(const Element& element) {
                                                   : std::ldexp(1.0L, bits) - from_the_end;
 }
 
-bool holds(const Element& integers, long double value) {
-  const long double count = std::ldexp(1.0L, 8 * static_cast<int>(integers.width));
-  const long double least = integers.number == Number::signed_integer ? -count / 2 : 0;
-  return value == std::floor(value) && value >= least && value < least + count;
-}
-
 class Interpreter {
  public:
   Interpreter(Id dataset, const StoredType& type, const UnpackOptions& options)
@@ -68,16 +56,16 @@ class Interpreter {
       has_attribute(dataset, "_FillValue") ? find_fill_value() : find_default_fill();
       find_missing_values();
       find_valid_range();
-      warn_of_nwb();
-      meaning.needs_full_cf =
-          meaning.has_default_fill || unpacking_.missing[0].present || unpacking_.valid_min.present ||
-          unpacking_.valid_max.present ||
-          (unpacking_.element != type.element && text_attribute(dataset, "_Unsigned") != "true");
+      if (const auto calibration = calibration_of(dataset)) calibrate(*calibration);
     }
+    // Stored numbers that need unpacking are not in the dataset's units.
+    if (!options.raw) meaning.units = units_of(dataset);
+    meaning.fills_with_gaps = fills_with_gaps(options.raw);
     // netCDF sets its own fill value and HDF5's alike.
     if (is_declared(unpacking_.marks[1])) unpacking_.marks[1].present = false;
     const auto decide = [&](GapMark& mark) {
-      mark.replaced = &mark != &unpacking_.marks[1] || options.gaps != Gaps::by_convention;
+      mark.replaced =
+          &mark != &unpacking_.marks[1] || options.gaps == Gaps::nan || options.gaps == Gaps::zero;
       mark.replacement = options.gaps == Gaps::zero ? 0 : std::numeric_limits<double>::quiet_NaN();
     };
     std::ranges::for_each(unpacking_.marks, decide);
@@ -123,8 +111,18 @@ class Interpreter {
                                [&](const GapMark& other) { return is_same(mark, other); });
   }
 
-  void ignore(const char* name) {
-    meaning.warnings.push_back(fmt::format("has a {} that does not fit its own type, and is ignored", name));
+  [[nodiscard]] bool fills_with_gaps(bool raw) const {
+    H5D_fill_time_t time{};
+    reading(H5Pget_fill_time(Handle(reading(H5Dget_create_plist(dataset_))), &time));
+    GapMark fill = unpacking_.marks[1];
+    if (time == H5D_FILL_TIME_NEVER) fill = {};
+    fill.present = true;
+    const bool is_nan = with_number(type_.element, [&]<class S>(S number) {
+      std::memcpy(&number, fill.stored, sizeof number);
+      return std::isnan(static_cast<double>(value_of(number)));
+    });
+    // Whoever asks for the stored numbers of a netCDF variable expects its fill value among them.
+    return is_nan || (raw ? has_attribute(dataset_, "_FillValue") || is_netcdf(dataset_) : is_declared(fill));
   }
 
   void find_hdf5_fill() {
@@ -142,11 +140,11 @@ class Interpreter {
   }
 
   std::optional<double> packing(const char* name) {
-    if (!has_attribute(dataset_, name)) return std::nullopt;
-    const Numbers numbers = numbers_in(dataset_, name);
-    if (numbers.values.size() != 1) refuse(name);
-    meaning.needs_double = meaning.needs_double || numbers.element.working_type().is_double;
-    return static_cast<double>(numbers.values[0]);
+    const std::optional<long double> number = one_number_in(dataset_, name);
+    if (!number) return std::nullopt;
+    meaning.needs_double =
+        meaning.needs_double || numbers_in(dataset_, name).element.working_type().is_double;
+    return static_cast<double>(*number);
   }
 
   void find_fill_value() {
@@ -161,7 +159,7 @@ class Interpreter {
     const Handle space(reading(H5Aget_space(attribute)));
     Bytes fill(type_.bytes());
     if (H5Sget_simple_extent_npoints(space) != 1 || H5Aread(attribute, type_.memory, fill.data()) < 0) {
-      refuse("_FillValue");
+      refuse_attribute("_FillValue", "one number of its kind");
     }
     std::copy_n(fill.begin(), type_.element.bytes(), mark.stored);
     mark.present = true;
@@ -172,63 +170,64 @@ class Interpreter {
     if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || unpacking_.element != type_.element) return;
     // All of a result was written, also if it stands in a netCDF file.
     if (has_attribute(dataset_, result_attribute) || !is_netcdf(dataset_)) return;
-    const GapMark mark = mark_of(default_fill(type_.element), Rounding::forbidden);
-    // Bytes have no value to spare, unless the variable was filled with it.
-    if (type_.element.width == 1 && !is_same(mark, unpacking_.marks[1])) return;
-    unpacking_.marks[0] = mark;
-    meaning.has_default_fill = mark.present;
+    // Bytes have no value to spare.
+    if (type_.element.width == 1) return;
+    unpacking_.marks[0] = mark_of(default_fill(type_.element), Rounding::forbidden);
+    meaning.has_default_fill = unpacking_.marks[0].present;
+  }
+
+  /// A value that the elements can't have marks nothing.
+  void add_missing(long double value) {
+    const GapMark mark = mark_of(value, Rounding::allowed);
+    if (!mark.present || is_declared(mark)) return;
+    GapMark* const free = std::ranges::find(unpacking_.missing, false, &GapMark::present);
+    if (free == std::end(unpacking_.missing)) {
+      throw InputError(fmt::format("has more than {} numbers in its missing_value; --raw ignores them",
+                                   Unpacking::most_missing));
+    }
+    *free = mark;
   }
 
   void find_missing_values() {
-    if (!has_attribute(dataset_, "missing_value")) return;
-    const auto values = numbers_in(dataset_, "missing_value").values;
-    bool fits = !values.empty();
-    int count = 0;
-    for (const long double value : values) {
-      const GapMark mark = mark_of(value, Rounding::allowed);
-      fits = fits && mark.present;
-      if (!mark.present || is_declared(mark)) continue;
-      if (count == Unpacking::most_missing) {
-        throw InputError(
-            fmt::format("has more than {} numbers in its missing_value; --raw ignores them", count));
-      }
-      unpacking_.missing[count++] = mark;
+    const Numbers numbers = numbers_in(dataset_, "missing_value");
+    // A word such as "none" is no number that an element could equal.
+    if (numbers.values.empty() &&
+        text_attribute(dataset_, "missing_value").find_first_of("0123456789") != std::string::npos)
+      refuse_attribute("missing_value", "a number");
+    if (type_.element.is_complex && !numbers.values.empty())
+      refuse_attribute("missing_value", "for complex numbers");
+    for (const long double value : numbers.values) {
+      // One that packed integers can't hold is in the units of the values.
+      const long double packed = (value - unpacking_.offset) / unpacking_.scale;
+      const bool is_unpacked =
+          type_.element.number != Number::floating && numbers.element.number == Number::floating &&
+          !mark_of(value, Rounding::allowed).present && std::abs(packed - std::round(packed)) < 0.05;
+      add_missing(is_unpacked ? std::round(packed) : value);
     }
-    if (!fits) ignore("missing_value");
   }
 
-  /// The `count` marks of a limit. None if it is missing, or can't be meant for the stored numbers.
-  std::vector<GapMark> limits(const char* name, std::size_t count) {
-    if (!has_attribute(dataset_, name)) return {};
-    const Numbers numbers = numbers_in(dataset_, name);
-    std::vector<GapMark> marks;
-    for (const long double value : numbers.values) marks.push_back(mark_of(value, Rounding::forbidden));
-    if (marks.size() != count || !std::ranges::all_of(marks, &GapMark::present)) {
-      ignore(name);
-      return {};
-    }
-    const bool is_packed = unpacking_.scale != 1 || unpacking_.offset != 0;
-    if (is_packed && numbers.element.number == Number::floating && type_.element.number != Number::floating) {
-      meaning.warnings.push_back(fmt::format(
-          "is packed, and its {} is compared with the stored integers although it is floating-point", name));
-    }
-    return marks;
-  }
-
+  /// A limit in double precision is rounded as the elements were.
   void find_valid_range() {
-    if (const auto range = limits("valid_range", 2); !range.empty()) {
-      unpacking_.valid_min = range[0];
-      unpacking_.valid_max = range[1];
-      return;
-    }
-    for (const GapMark& least : limits("valid_min", 1)) unpacking_.valid_min = least;
-    for (const GapMark& greatest : limits("valid_max", 1)) unpacking_.valid_max = greatest;
+    const auto [least, greatest] = valid_range_of(dataset_, unpacking_, type_.element);
+    if (type_.element.is_complex && (least || greatest))
+      refuse_attribute("valid range", "for complex numbers");
+    if (least) unpacking_.valid_min = mark_of(*least, Rounding::allowed);
+    if (greatest) unpacking_.valid_max = mark_of(*greatest, Rounding::allowed);
   }
 
-  void warn_of_nwb() {
-    std::string names;
-    for (const std::string& name : nwb_conversions(dataset_)) names += (names.empty() ? "" : " and ") + name;
-    if (!names.empty()) meaning.warnings.push_back("is read as stored, without NWB's " + names);
+  void calibrate(const Calibration& calibration) {
+    for (const long double gap : calibration.gaps) add_missing(gap);
+    if (calibration.scale == 1 && calibration.offset == 0 && calibration.channel_scales.empty()) return;
+    if (unpacking_.scale != 1 || unpacking_.offset != 0)
+      throw InputError("is packed by two conventions at once; --raw gives its stored numbers");
+    unpacking_.scale = calibration.scale;
+    if (calibration.channel_scales.empty()) {
+      unpacking_.offset = calibration.offset;
+    } else if (type_.element.is_complex || !type_.inner.empty()) {
+      refuse_attribute("channel_conversion", "for its type");
+    } else {
+      meaning.channels = {calibration.channel_scales, calibration.channel_axis, calibration.offset};
+    }
   }
 
   Id dataset_;
@@ -253,12 +252,14 @@ std::string Meaning::what_becomes_of_gaps() const {
       has_default_fill ? "equal to netCDF's default fill value" : "equal to its _FillValue");
   add(unpacking.missing[0].present, "equal to its missing_value");
   add(unpacking.valid_min.present || unpacking.valid_max.present, "outside its valid range");
+  add(unwritten == Unwritten::gaps, "that were never written");
   return (kinds.empty() ? "" : fmt::format("; those {} {}", kinds, fate_of(declared))) +
          (own.present ? "; those equal to its HDF5 fill value " + fate_of(own) : "");
 }
 
 std::string Meaning::rules() const {
-  std::string text = to_string({static_cast<Index>(unpacking.element.number)});
+  std::string text = to_string(
+      {static_cast<Index>(unpacking.element.number), unpacking.element.width, unpacking.element.parts()});
   const auto add = [&](const GapMark& mark) {
     text += mark.present ? '+' : '-';
     if (mark.present) text.append(reinterpret_cast<const char*>(mark.stored), unpacking.element.bytes());

@@ -10,26 +10,42 @@
 // package decides. Digital RF marks gaps with HDF5's own fill value.
 namespace crunch::h5 {
 
-enum class Gaps { by_convention, nan, zero };
+/// What the user wants of gaps. With `fill` they follow the conventions too, and elements that were never
+/// written read as the fill value.
+enum class Gaps { by_convention, nan, zero, fill };
 
 struct UnpackOptions {
   Gaps gaps = Gaps::by_convention;
-  /// Ignores netCDF's attributes and dimensions.
+  /// Ignores all attributes that change the values, and netCDF's dimensions.
   bool raw = false;
 };
 
+/// What becomes of elements that were never written.
+enum class Unwritten { fill, gaps, refused };
+
 /// What a dataset's stored numbers stand for.
 struct Meaning {
+  /// After the `unpacking`, each channel is multiplied by a scale of its own, and the offset is added.
+  struct Channels {
+    std::vector<double> scales{};
+    int axis = 0;
+    double offset = 0;
+  };
+
   Unpacking unpacking{};
+  Channels channels{};
+  Unwritten unwritten = Unwritten::fill;
+  /// Whether the fill value is a gap, or NaN, so that elements which were never written show as such.
+  bool fills_with_gaps = false;
+  /// Of the values. Empty if they are not known.
+  std::string units{};
   /// Whether `scale_factor` or `add_offset` has a type that calls for double precision.
   bool needs_double = false;
   /// Whether `unpacking.marks[0]` is netCDF's default for the type, and not an attribute.
   bool has_default_fill = false;
-  /// Whether it takes more to read than `scale_factor`, `add_offset`, `_FillValue` and `_Unsigned = "true"`.
-  /// Version 0.1.0 knew only those, so its shards and partial results must not be mixed with ours.
-  bool needs_full_cf = false;
-  /// Predicates about attributes that are not applied, or may not mean what they say.
-  std::vector<std::string> warnings{};
+
+  /// Whether the rule depends on an element's place.
+  [[nodiscard]] bool needs_host() const { return !channels.scales.empty() || unwritten == Unwritten::gaps; }
 
   /// The text that follows "NAME has N gaps".
   [[nodiscard]] std::string what_becomes_of_gaps() const;

@@ -9,6 +9,7 @@
 #include "crunch/h5/attributes.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/netcdf.hpp"
+#include "crunch/h5/nexus.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 #include "crunch/h5/stored_coordinates.hpp"
@@ -47,40 +48,74 @@ Axis named_by(Id scale, const std::string& label, Index length) {
 
 bool has_coordinates(Id scale) { return !is_mere_dimension(scale) && !path_of(scale).empty(); }
 
-/// Gives `axis` the coordinates in `scale`, if that is a list of as many numbers or texts.
-void take_coordinates(Id scale, Axis& axis) {
-  const StoredCoordinates stored(scale);
-  if (!stored.type || stored.shape != Shape{axis.length}) return;
-  // Most lists are short, and need their file no more.
+/// Reads them from their file when they are asked for. Most lists are short, and need it no more.
+Axis with_coordinates(Axis axis, Id dataset, const StoredCoordinates& stored) {
   constexpr Index most_held = 4096;
   const auto first = std::make_shared<const Cells>(
-      read_cells(scale, *stored.type, select(whole({std::min(axis.length, most_held)}))));
+      read_cells(dataset, *stored.type, select(whole({std::min(axis.length, most_held)}))));
   axis.type = stored.type;
   axis.cells = [=](Index start, Index count) {
     if (start + count > std::ssize(*first)) return stored.read(select({{start}, {count}}));
     return Cells(first->begin() + start, first->begin() + start + count);
   };
+  return axis;
+}
+
+/// The axis of a histogram's bins, from that of their edges.
+Axis centres_between(const Axis& edges) {
+  Axis centres = edges.resized(edges.length - 1);
+  centres.type = edges.type->widened(CoordinateType::Holds::reals);
+  centres.cells = [edges](Index start, Index count) {
+    const std::vector<long double> ends = edges.type->numbers(edges.cells(start, count + 1));
+    const auto middle = [&](Index i) { return static_cast<double>((ends[i] + ends[i + 1]) / 2); };
+    return made_axis("", count, middle).cells(0, count);
+  };
+  return centres;
+}
+
+/// Gives `axis` the coordinates in `dataset`, if that is a list of as many numbers or texts. In NeXus it may
+/// have one more. Returns the files that hold them.
+std::vector<std::string> take_coordinates(Id dataset, Axis& axis, bool may_be_edges = false) {
+  const StoredCoordinates stored(dataset);
+  if (!stored.type) return {};
+  if (stored.shape == Shape{axis.length}) {
+    axis = with_coordinates(axis, dataset, stored);
+  } else if (may_be_edges && stored.shape == Shape{axis.length + 1} &&
+             stored.type->holds != CoordinateType::Holds::texts) {
+    axis = centres_between(with_coordinates(axis.resized(axis.length + 1), dataset, stored));
+  }
+  return stored.files;
 }
 
 }  // namespace
 
-Axes axes_of(Id dataset, const Shape& shape, std::vector<std::string>& warnings) {
-  Axes axes = unnamed_axes(shape);
-  const int rank = reading(H5Sget_simple_extent_ndims(Handle(reading(H5Dget_space(dataset)))));
-  for (int i = 0; i < rank; ++i) {
+NamedAxes axes_of(Id file, const std::string& path, Id dataset, const Shape& shape, bool must_be_read) {
+  NamedAxes named{unnamed_axes(shape)};
+  const std::vector<std::string> nexus = nexus_axes(file, path, rank_of(dataset));
+  for (std::size_t i = 0; i < nexus.size(); ++i) {
+    Axis& axis = named.axes[i];
     const std::string label = label_of(dataset, i);
-    const Handle scale = dimension_of(dataset, i);
-    if (scale.is_open()) axes[i] = named_by(scale, label, shape[i]);
-    if (!axes[i].is_named())
-      axes[i] = {.name = as_link_name(label), .length = shape[i], .alias = axes[i].alias, .label = label};
+    Handle scale = dimension_of(dataset, i);
+    const bool is_nexus = !scale.is_open() && !nexus[i].empty();
+    if (scale.is_open()) axis = named_by(scale, label, shape[i]);
+    if (!axis.is_named()) {
+      axis = {.name = is_nexus ? link_of(nexus[i]) : as_link_name(label),
+              .length = shape[i],
+              .alias = axis.alias,
+              .label = label};
+    }
+    if (is_nexus) scale = find_object(file, nexus[i]);
+    if (H5Iget_type(scale) != H5I_DATASET || !axis.is_named() || !has_coordinates(scale)) continue;
     try {
-      if (scale.is_open() && axes[i].is_named() && has_coordinates(scale)) take_coordinates(scale, axes[i]);
+      std::ranges::move(take_coordinates(scale, axis, is_nexus), std::back_inserter(named.files));
     } catch (const InputError& error) {
-      warnings.push_back(
-          fmt::format("loses the coordinates of its axis {}: their dataset {}", axes[i].name, error.what()));
+      if (!must_be_read) continue;
+      throw InputError(
+          fmt::format("has coordinates along {} whose dataset {}; --by-position goes on without them",
+                      axis.name, error.what()));
     }
   }
-  return axes;
+  return named;
 }
 
 std::optional<Axis> dimension_at(const std::string& file, const std::string& path) try {

@@ -4,10 +4,13 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "crunch/h5/attributes.hpp"
+#include "crunch/h5/auxiliaries.hpp"
 #include "crunch/h5/library.hpp"
+#include "crunch/h5/netcdf.hpp"
 #include "crunch/h5/open.hpp"
 #include "crunch/h5/result_file.hpp"
 
@@ -36,8 +39,6 @@ void for_each_dataset(Id file, const Visit& visit) {
     if (const Handle dataset = own_dataset(file, path); dataset.is_open()) visit(path, dataset);
   }
 }
-
-int rank_of(Id dataset) { return reading(H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset)))); }
 
 void write_id(Id scale, int id) {
   const Handle attribute(
@@ -88,6 +89,14 @@ void number_dimensions(Id file, const std::set<std::string>& added) {
 
 }  // namespace
 
+Handle create_dataset(Id file, const std::string& path, Id type, const Shape& shape, Id creation) {
+  const Handle link(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(link, 1);
+  H5Pset_char_encoding(link, H5T_CSET_UTF8);
+  return Handle(
+      writing(H5Dcreate2(file, path.c_str(), type, make_space(shape), link, creation, H5P_DEFAULT)));
+}
+
 void attach_dimensions(Id file, const std::vector<Dimension>& dimensions) {
   std::set<std::string> added;
   for (const Dimension& dimension : dimensions) {
@@ -99,7 +108,7 @@ void attach_dimensions(Id file, const std::vector<Dimension>& dimensions) {
       writing(H5DSset_scale(scale, (own.type ? own.name : mere).c_str()));
       added.insert(dimension.path);
     }
-    for (const auto& [path, axis] : dimension.uses) {
+    for (const auto& [path, axis, result, along] : dimension.uses) {
       const Handle dataset(writing(H5Dopen2(file, path.c_str(), H5P_DEFAULT)));
       writing(H5DSattach_scale(dataset, scale, axis));
       if (own.is_named())
@@ -138,13 +147,33 @@ std::vector<std::string> users_of_scale(Id file, const std::string& path) {
 }
 
 std::vector<std::string> dimensions_only_of(Id file, const std::vector<std::string>& paths) {
-  std::vector<std::string> found;
-  const auto is_listed = [&](const std::string& user) { return std::ranges::count(paths, user) > 0; };
+  std::multimap<std::string, std::string> needs;
+  std::set<std::string> shared;
+  std::set<std::string> staying;
   for_each_dataset(file, [&](const std::string& path, Id dataset) {
-    if (!has_attribute(dataset, dimension_attribute) || has_attribute(dataset, result_attribute)) return;
-    const std::vector<std::string> users = users_of_scale(file, path);
-    if (!users.empty() && std::ranges::all_of(users, is_listed)) found.push_back(path);
+    for (const std::string& auxiliary : auxiliary_paths(dataset, path)) needs.emplace(path, auxiliary);
+    if (has_attribute(dataset, dimension_attribute)) {
+      for (const std::string& user : users_of_scale(file, path)) needs.emplace(user, path);
+    }
+    if (std::ranges::count(paths, path) > 0) return;
+    (has_attribute(dataset, dimension_attribute) && !has_attribute(dataset, result_attribute) ? shared
+                                                                                              : staying)
+        .insert(path);
   });
+  const auto reached_from = [&](std::set<std::string> reached) {
+    for (std::size_t known = 0; known < reached.size();) {
+      known = reached.size();
+      for (const auto& [user, needed] : needs) {
+        if (reached.contains(user)) reached.insert(needed);
+      }
+    }
+    return reached;
+  };
+  const std::set<std::string> still_needed = reached_from(staying);
+  std::vector<std::string> found;
+  for (const std::string& path : reached_from({paths.begin(), paths.end()})) {
+    if (shared.contains(path) && !still_needed.contains(path)) found.push_back(path);
+  }
   return found;
 }
 

@@ -13,6 +13,15 @@
 namespace crunch::h5 {
 
 struct Dimension {
+  /// An `axis` of the dataset at `path`, which belongs to `result`.
+  struct Use {
+    std::string path;
+    Index axis = 0;
+    std::string result{};
+    /// Datasets that share a dimension may differ in their auxiliary variables.
+    Axis own{};
+  };
+
   std::string path;
   /// Without coordinates, it is a mere dimension, with no values.
   Axis axis;
@@ -21,9 +30,12 @@ struct Dimension {
   std::string result{};
   /// Whether the file has it already.
   bool exists = false;
-  /// The datasets that have it, and along which axis.
-  std::vector<std::pair<std::string, Index>> uses{};
+  std::vector<Use> uses{};
 };
+
+/// Makes its groups too.
+[[nodiscard]] Handle create_dataset(Id file, const std::string& path, Id type, const Shape& shape,
+                                    Id creation);
 
 /// Makes the scales and attaches them. Their datasets must be there; a mere dimension's needs no storage.
 void attach_dimensions(Id file, const std::vector<Dimension>& dimensions);
@@ -34,7 +46,8 @@ void detach_dimensions(Id file, const std::string& path);
 /// The datasets that have the one at `path` as a scale.
 [[nodiscard]] std::vector<std::string> users_of_scale(Id file, const std::string& path);
 
-/// Our dimensions that belong to no result, and that no datasets use but some of `paths`.
+/// Our dimensions and auxiliary variables that belong to no result, and that no datasets use but some of
+/// `paths`.
 [[nodiscard]] std::vector<std::string> dimensions_only_of(Id file, const std::vector<std::string>& paths);
 
 /// Gives the file a named copy of `type`, unless it has one. netCDF hides a variable whose type has no name.

@@ -38,7 +38,7 @@ Handle access_despite_mark() {
 /// An external link may lead into a file that a writer holds.
 Handle follow(Id file, const std::string& path) {
   Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT));
-  if (object.is_open()) return object;
+  if (object.is_open() || H5Lexists(file, path.c_str(), H5P_DEFAULT) <= 0) return object;
   const Handle links(reading(H5Pcreate(H5P_LINK_ACCESS)));
   reading(H5Pset_elink_fapl(links, access_despite_mark()));
   reading(H5Pset_elink_acc_flags(links, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ));
@@ -85,6 +85,18 @@ Handle open_file(const std::string& path) {
 bool has_link(Id file, const std::string& path) {
   return std::ranges::all_of(
       steps_to(path), [&](const auto& step) { return H5Lexists(file, step.c_str(), H5P_DEFAULT) > 0; });
+}
+
+Handle find_object(Id place, const std::string& path) { return follow(place, path); }
+
+std::vector<std::string> link_names(Id group) {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  reading(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  return names;
 }
 
 Handle open_object(Id file, const std::string& path) {

@@ -34,6 +34,8 @@ class Readable {
   [[nodiscard]] virtual const Unpacking& unpacking() const = 0;
   /// For a variable-length dataset, which is read as the flat array of all its items; otherwise null.
   [[nodiscard]] virtual ItemOffsets item_offsets() const { return nullptr; }
+  /// Of its values. Empty if they are not known.
+  [[nodiscard]] virtual std::string units() const = 0;
   [[nodiscard]] virtual bool is_from_matlab() const = 0;
 
   /// Whole sentences about what may make the values other than the user expects.

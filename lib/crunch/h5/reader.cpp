@@ -109,11 +109,6 @@ class PaddingReader final : public Reader {
   Bytes padding_;
 };
 
-Selection outer_axes(Selection selection, std::size_t rank) {
-  for (Shape* numbers : {&selection.start, &selection.count, &selection.step}) numbers->resize(rank);
-  return selection;
-}
-
 class InnerAxesReader final : public Reader {
  public:
   InnerAxesReader(std::unique_ptr<Reader> arrays, const StoredType& type)

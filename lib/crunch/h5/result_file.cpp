@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "crunch/h5/auxiliary_output.hpp"
 #include "crunch/h5/chunk_codec.hpp"
 #include "crunch/h5/library.hpp"
 #include "crunch/h5/lists.hpp"
@@ -49,7 +50,7 @@ Attributes attributes_of(const Dimension& dimension, const Attributes& report) {
   Attributes attributes;
   if (axis.is_made && axis.type) {
     attributes = report;
-    attributes[scale_attribute] = dimension.uses[0].second;
+    attributes[scale_attribute] = dimension.uses[0].axis;
   }
   if (axis.is_named() && !axis.is_made) attributes[dimension_attribute] = axis.name;
   if (!dimension.result.empty()) attributes[result_attribute] = dimension.result;
@@ -68,14 +69,6 @@ ResultFile::ResultFile(std::string path, Mode mode) : path_(std::move(path)) {
   } catch (...) {
     rethrow_about(path_);
   }
-}
-
-Handle ResultFile::create(const std::string& path, Id type, const Shape& shape, Id creation) const {
-  const Handle link(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_create_intermediate_group(link, 1);
-  H5Pset_char_encoding(link, H5T_CSET_UTF8);
-  return Handle(
-      writing(H5Dcreate2(file_, path.c_str(), type, make_space(shape), link, creation, H5P_DEFAULT)));
 }
 
 Handle ResultFile::named_type(const ResultArray& array) const {
@@ -100,7 +93,7 @@ Index ResultFile::add(const ResultArray& array) try {
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
   map_parts(array, creation);
-  const Handle dataset = create(array.path, named_type(array), array.shape, creation);
+  const Handle dataset = create_dataset(file_, array.path, named_type(array), array.shape, creation);
   return array.stored_bytes() > 0 ? static_cast<Index>(H5Dget_offset(dataset)) : 0;
 } catch (...) {
   rethrow_about(path_);
@@ -113,7 +106,7 @@ void ResultFile::add_compressed(const ResultArray& array, int level, const sys::
   writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
   writing(H5Pset_shuffle(creation));
   writing(H5Pset_deflate(creation, level));
-  const Handle dataset = create(array.path, named_type(array), array.shape, creation);
+  const Handle dataset = create_dataset(file_, array.path, named_type(array), array.shape, creation);
   const Partition chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
@@ -134,7 +127,7 @@ void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& eleme
   const Index items = std::ssize(offsets) - 1;
   const Handle type(writing(H5Tvlen_create(named_type(array))));
   name_type(file_, type, fmt::format("{}_list", array.type.name()));
-  const Handle dataset = create(array.path, type, {items}, H5P_DEFAULT);
+  const Handle dataset = create_dataset(file_, array.path, type, {items}, H5P_DEFAULT);
   const Handle file_space = make_space({items});
   Bytes values;
   for (Index first = 0, end = 0; first < items; first = end) {
@@ -155,7 +148,7 @@ void ResultFile::add_lists(const ResultArray& array, const sys::FileArray& eleme
 }
 
 void ResultFile::add_integers(const std::string& path, const Shape& integers) try {
-  Handle dataset = create(path, H5T_NATIVE_INT64, {std::ssize(integers)}, H5P_DEFAULT);
+  Handle dataset = create_dataset(file_, path, H5T_NATIVE_INT64, {std::ssize(integers)}, H5P_DEFAULT);
   writing(H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, integers.data()));
   writing(H5Dclose(dataset.release()));
 } catch (...) {
@@ -164,7 +157,7 @@ void ResultFile::add_integers(const std::string& path, const Shape& integers) tr
 
 void ResultFile::add_texts(const std::string& path, const std::vector<std::string>& texts) try {
   const Handle type = text_type();
-  Handle dataset = create(path, type, {std::ssize(texts)}, H5P_DEFAULT);
+  Handle dataset = create_dataset(file_, path, type, {std::ssize(texts)}, H5P_DEFAULT);
   std::vector<const char*> pointers;
   for (const std::string& text : texts) pointers.push_back(text.c_str());
   writing(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
@@ -178,12 +171,13 @@ void ResultFile::add_dimensions(const std::vector<Dimension>& dimensions, const 
     if (dimension.exists) continue;
     const Axis& axis = dimension.axis;
     const Handle type = axis.type ? file_type_of(*axis.type) : Handle(H5Tcopy(H5T_IEEE_F32BE));
-    Handle scale = create(dimension.path, type, {axis.length}, H5P_DEFAULT);
+    Handle scale = create_dataset(file_, dimension.path, type, {axis.length}, H5P_DEFAULT);
     if (axis.type) write_coordinates(scale, axis);
     write_attributes(scale, attributes_of(dimension, report));
     writing(H5Dclose(scale.release()));
   }
   attach_dimensions(file_, dimensions);
+  add_auxiliaries(file_, dimensions);
 } catch (...) {
   rethrow_about(path_);
 }

@@ -25,7 +25,8 @@ inline constexpr const char* result_attribute = "h5crunch_result";
 /// to.
 inline constexpr const char* scale_attribute = "h5crunch_axis";
 
-/// A dimension that came from an input has this attribute, which holds the name that it had there.
+/// A dimension or an auxiliary variable that came from an input has this attribute, which holds the name that
+/// it had there.
 inline constexpr const char* dimension_attribute = "h5crunch_dimension";
 
 /// The results of one program that have names of their own have this attribute, which holds their group's
@@ -95,7 +96,6 @@ class ResultFile {
 
  private:
   [[nodiscard]] Handle named_type(const ResultArray& array) const;
-  [[nodiscard]] Handle create(const std::string& path, Id type, const Shape& shape, Id creation) const;
 
   std::string path_;
   Handle file_;

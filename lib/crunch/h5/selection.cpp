@@ -67,6 +67,30 @@ Selection within(const Selection& inner, const Selection& outer) {
   return places;
 }
 
+Selection outer_axes(Selection selection, std::size_t rank) {
+  for (Shape* numbers : {&selection.start, &selection.count, &selection.step}) numbers->resize(rank);
+  return selection;
+}
+
+ChunksMet::ChunksMet(Selection selection, Shape chunk)
+    : selection_(std::move(selection)), chunk_(std::move(chunk)) {
+  // With a step longer than a chunk, each selected element has a chunk of its own.
+  for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
+    const Run run = along(selection_, axis);
+    counts_.push_back(std::min(run.count, run.last() / chunk_[axis] - run.start / chunk_[axis] + 1));
+  }
+}
+
+Region ChunksMet::operator[](Index number) const {
+  Shape origin = unravel(number, counts_);
+  for (std::size_t axis = 0; axis < chunk_.size(); ++axis) {
+    const Index inside =
+        selection_.start[axis] + origin[axis] * std::max(selection_.step[axis], chunk_[axis]);
+    origin[axis] = inside - inside % chunk_[axis];
+  }
+  return {origin, chunk_};
+}
+
 Request Request::narrowed(const Selection& bounds) const {
   Request share{intersection(selection, bounds), intersection(fresh, bounds), out, strides};
   const Selection places = within(share.selection, selection);

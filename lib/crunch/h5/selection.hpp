@@ -15,6 +15,23 @@ namespace crunch::h5 {
 /// The elements of `inner`, which all belong to `outer`, where that is seen as an array of its own.
 [[nodiscard]] Selection within(const Selection& inner, const Selection& outer);
 
+/// The first `rank` axes of a selection.
+[[nodiscard]] Selection outer_axes(Selection selection, std::size_t rank);
+
+/// The chunks that hold an element of a selection, which is not empty, in row-major order.
+class ChunksMet {
+ public:
+  ChunksMet(Selection selection, Shape chunk);
+
+  [[nodiscard]] Index size() const { return element_count(counts_); }
+  [[nodiscard]] Region operator[](Index number) const;
+
+ private:
+  Selection selection_;
+  Shape chunk_;
+  Shape counts_;
+};
+
 /// One read: the elements that it takes, and where they go.
 struct Request {
   Selection selection;

@@ -177,6 +177,14 @@ std::string describe_number(Id type, const Element& element) {
 
 }  // namespace
 
+std::string StoredType::spelling() const {
+  std::size_t bytes = 0;
+  reading(H5Tencode(memory, nullptr, &bytes));
+  std::string encoded(bytes, '\0');
+  reading(H5Tencode(memory, encoded.data(), &bytes));
+  return encoded;
+}
+
 bool StoredType::is_native_in(Id file_type) const { return H5Tequal(file_type, memory) > 0; }
 
 StoredType stored_type(Id file_type, const std::vector<std::string>& members) {

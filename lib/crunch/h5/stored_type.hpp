@@ -26,6 +26,9 @@ struct StoredType {
 
   [[nodiscard]] Index bytes() const { return element.bytes() * element_count(inner); }
 
+  /// Equal for types that are read alike, down to the names of their members.
+  [[nodiscard]] std::string spelling() const;
+
   /// Whether the bytes of `file_type` need no conversion, so that they can be read around the library.
   [[nodiscard]] bool is_native_in(Id file_type) const;
 };

@@ -83,11 +83,7 @@ class VirtualReader final : public Reader {
 
  private:
   static void read_part(const Part& part, const Request& share, sys::ThreadPool& pool) try {
-    const Piece& piece = *part.piece;
-    Shape strides(piece.in_source.count.size(), 0);
-    for (const auto& [in_virtual, in_source] : piece.axes) strides[in_source] = share.strides[in_virtual];
-    part.reader->read({piece.to_source(share.selection), piece.to_source(share.fresh), share.out, strides},
-                      pool);
+    part.reader->read(part.piece->to_source(share), pool);
   } catch (...) {
     rethrow_about("its source " + part.piece->source.address.text());
   }

@@ -49,6 +49,7 @@ void Workspace::read(const Dataset& dataset, const Selection& selection, std::by
   std::memset(out, 0, element_count(out_shape) * type.bytes());
   const auto lock = lock_library();
   const Id id = id_of(dataset);
+  note_unwritten(dataset, id, selection);
   const Handle file_space(reading(H5Dget_space(id)));
   const Handle memory_space = make_space(out_shape);
   select_in(file_space, selection);

@@ -7,6 +7,7 @@
 
 #include "crunch/h5/chunk_cache.hpp"
 #include "crunch/h5/chunk_reader.hpp"
+#include "crunch/h5/unwritten.hpp"
 
 namespace crunch::h5 {
 
@@ -40,6 +41,10 @@ class Workspace {
   /// Opens a source again, and closes another if too many are open. So the caller holds the library's lock
   /// for as long as it uses the result.
   [[nodiscard]] Id id_of(const Dataset& dataset);
+
+  [[nodiscard]] OpenDataset opener() {
+    return [this](const Dataset& dataset) { return id_of(dataset); };
+  }
 
   /// True for the first few readers that ask. The others open their file for each read.
   [[nodiscard]] bool may_keep_descriptor() { return kept_descriptors_++ < most_open; }

@@ -29,6 +29,17 @@ void require_parts(const h5::Readable& real, const h5::Readable& imag) {
   }
 }
 
+std::string with_way_out(const std::string& contradiction) {
+  return contradiction + " (--by-position takes files as they come, and so does --raw)";
+}
+
+void require_same_axes(const h5::Readable& real, const h5::Readable& imag) {
+  h5::CommonAxes common;
+  for (const h5::Readable* part : {&real, &imag}) common.add(part->axes(), part->name());
+  if (const auto contradiction = common.contradiction(std::nullopt))
+    throw InputError(with_way_out(*contradiction));
+}
+
 int concat_axis(const h5::FileSet& files, const std::string& word) try {
   const h5::Array& first = *files.forms()[0];
   Axes axes;
@@ -99,6 +110,13 @@ DatasetSource* Inputs::keep(std::unique_ptr<h5::Readable> array) {
   return &datasets_.emplace_back(std::move(array));
 }
 
+h5::ReadOptions Inputs::whole_elements() const {
+  h5::ReadOptions options = options_.read;
+  options.field = "";
+  options.pairs = false;
+  return options;
+}
+
 void Inputs::add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options) {
   const h5::Address parsed = h5::parse_address(address);
   if (!sys::names_many_files(parsed.file))
@@ -111,6 +129,9 @@ void Inputs::add_dataset(Input& input, const std::string& address, const h5::Rea
 
 void Inputs::add_files(Input& input, const std::shared_ptr<const h5::FileSet>& files,
                        std::optional<int> axis) {
+  const std::optional<std::string> contradiction = files->contradiction(axis);
+  if (contradiction && axis) throw InputError(with_way_out(*contradiction));
+  if (contradiction) input.value.unevenness = with_way_out(*contradiction);
   if (const auto odd = files->odd_shape(axis)) {
     if (axis) throw InputError(fmt::format("{}; only their axis {} may differ", *odd, *axis));
     input.value.unevenness = *odd;
@@ -130,20 +151,23 @@ void Inputs::describe(Input& input) const {
   const h5::Readable& first = input.datasets[0]->array();
   const h5::Readable& last = input.datasets.back()->array();
   if (&first != &last) require_parts(first, last);
+  if (&first != &last && !options_.read.by_position) require_same_axes(first, last);
   const Type type = graph::promoted(first.working_type(), last.working_type());
   graph::Value& value = input.value;
   value.name = first.name();
   value.shape = first.shape();
   value.axes = first.axes();
+  for (Axis& axis : value.axes) axis.is_rearranged = options_.read.by_position;
+  value.units = first.units();
   value.type = {options_.is_double.value_or(type.is_double), type.is_complex || &first != &last};
   value.offsets = first.item_offsets();
   value.is_variable_length = value.offsets != nullptr;
-  value.is_from_matlab = first.is_from_matlab();
+  value.is_from_matlab = first.is_from_matlab() && !options_.is_row_major;
   value.is_stack_of_files = input.stacks.size() == input.datasets.size();
 }
 
 graph::Value Inputs::open_loosely(const std::string& address) {
-  const h5::ReadOptions plain{.unpack = options_.read.unpack};
+  const h5::ReadOptions plain = whole_elements();
   const bool is_first = streamed_.empty();
   Input input{};
   is_first ? add_dataset(input, address, options_.read) : add_dense(input, address, plain);
@@ -151,7 +175,8 @@ graph::Value Inputs::open_loosely(const std::string& address) {
   describe(input);
   if (is_first && !options_.offsets.empty()) {
     Input table{};
-    add_dense(table, options_.offsets, {.unpack = {.raw = true}});
+    add_dense(table, options_.offsets,
+              {.unpack = {.raw = true}, .by_position = true, .ignores_writer = plain.ignores_writer});
     // Each file would count its rows from zero.
     if (sys::names_many_files(table.datasets[0]->array().address().file)) {
       throw InputError("--offsets takes one dataset, and no pattern or list");
@@ -173,7 +198,7 @@ graph::Value Inputs::open_joined(std::size_t input, int axis) {
 
 Input Inputs::open_table(const std::string& address) {
   Input table{};
-  add_dense(table, address, {});
+  add_dense(table, address, {.by_position = true, .ignores_writer = options_.read.ignores_writer});
   describe(table);
   table.value = require_even(table.value);
   return table;

@@ -23,6 +23,8 @@ struct InputOptions {
   std::optional<bool> is_double{};
   /// The axis along which the files of a pattern or a list are joined. Empty for a new first one.
   std::string concat{};
+  /// Takes the matrices of MATLAB as they are stored.
+  bool is_row_major = false;
   int threads = 1;
 };
 
@@ -81,6 +83,8 @@ class Inputs {
     Index modified_nanoseconds;
   };
 
+  /// How the inputs after the first are read.
+  [[nodiscard]] h5::ReadOptions whole_elements() const;
   [[nodiscard]] DatasetSource* keep(std::unique_ptr<h5::Readable> array);
 
   /// Each adds a dataset to `input`.

@@ -80,9 +80,10 @@ Items matrices_of(const Value& value, const Shape& axes, bool column_major, Mess
   if (value.offsets) require_ragged_rows(value, messages);
   if (value.shape.size() < 2) throw InputError(value.description() + ", but a matrix needs two axes");
   if (!column_major && value.is_from_matlab) {
-    messages.warn(
-        fmt::format("{} is from MATLAB, which stores matrices transposed; {} reads them as MATLAB shows them",
-                    value.name, messages.option("column_major")));
+    throw InputError(
+        fmt::format("{} is from MATLAB, which stores matrices transposed; give {} to take them as MATLAB "
+                    "shows them, or {} as h5py does",
+                    value.name, messages.option("column_major"), messages.option("row_major")));
   }
   Items items{value.shape, resolve_axes(axes, value, messages), value.name};
   if (column_major) std::ranges::reverse(items.axes);

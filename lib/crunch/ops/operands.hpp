@@ -66,7 +66,7 @@ struct Items {
   void arrange(const Shape& part, const Region& slab, Shape& extents, Shape& strides) const;
 };
 
-/// The matrices along `axes`, which are transposed if `column_major`. Warns of a MATLAB matrix without that.
+/// The matrices along `axes`, which are transposed if `column_major`. A MATLAB matrix needs that.
 [[nodiscard]] Items matrices_of(const Value& value, const Shape& axes, bool column_major, Messages& messages);
 [[nodiscard]] Items vectors_of(const Value& value, const Messages& messages);
 

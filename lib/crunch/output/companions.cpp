@@ -34,7 +34,8 @@ class Dimensions {
     const bool has_name = axis < std::ssize(array.axes) && array.axes[axis].is_named() &&
                           array.axes[axis].length == stored_shape(array)[axis];
     h5::Dimension* dimension = has_name ? named(array, array.axes[axis]) : nullptr;
-    (dimension != nullptr ? *dimension : unnamed(array, axis)).uses.emplace_back(array.path, axis);
+    (dimension != nullptr ? *dimension : unnamed(array, axis))
+        .uses.push_back({array.path, axis, array.result, has_name ? array.axes[axis] : Axis{}});
   }
 
   std::vector<h5::Dimension> all;
