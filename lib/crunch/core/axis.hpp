@@ -51,7 +51,7 @@ struct Axis {
   /// Its stretches, end to end. Null unless their inputs have auxiliary variables.
   std::shared_ptr<const std::vector<AxisOrigin>> origins{};
 
-  /// Whether the user has placed it, by a transpose, a slice or an option. It then need not line up with the
+  /// Whether the user has placed it, by a slice, a flip, a roll or an option. It then need not line up with the
   /// axes of other operands.
   bool is_rearranged = false;
 

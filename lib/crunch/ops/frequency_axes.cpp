@@ -64,13 +64,4 @@ SampleRate sample_rate_of(const Value& x, int axis, std::optional<double> given,
       time.name, x.name, messages.option("sample_rate")));
 }
 
-void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages) {
-  const double rate = 1 / std::abs(time.spacing().value_or(1));
-  const std::string digits = fmt::format("{:.7g}", rate);
-  if (digits == "1") return;
-  const std::string unit = frequency_unit(time.spacing_unit());
-  messages.warn(fmt::format("the sample rate is taken to be 1, but the coordinates of {} imply {}{}",
-                            time.name, messages.spell(option, digits), unit.empty() ? "" : ", in " + unit));
-}
-
 }  // namespace crunch::ops

@@ -22,8 +22,4 @@ struct SampleRate {
 [[nodiscard]] SampleRate sample_rate_of(const Value& x, int axis, std::optional<double> given,
                                         const Messages& messages);
 
-/// For a spectrum that was given no sample rate, by the `option` of that name: warns if the coordinates of
-/// its `time` axis imply another than 1.
-void warn_of_implied_rate(const Axis& time, const std::string& option, Messages& messages);
-
 }  // namespace crunch::ops
