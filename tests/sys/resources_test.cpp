@@ -38,6 +38,18 @@ TEST_CASE("the tightest limit of a control group and of those above it holds") {
   CHECK((one.cores == 1 && one.memory == 2000000));
 }
 
+TEST_CASE("the path of a control group may hold colons") {
+  const std::string path = "/system.slice/pod.slice:cri-containerd:42";
+  const sys::Resources two = resources_with({{"proc/self/cgroup", "0::" + path + "\n"},
+                                             {"sys/fs/cgroup" + path + "/memory.max", "1000000\n"},
+                                             {"sys/fs/cgroup" + path + "/cpu.max", "50000 100000\n"}});
+  CHECK((two.cores == 1 && two.memory == 1000000));
+  const sys::Resources one =
+      resources_with({{"proc/self/cgroup", "4:memory:" + path + "\n"},
+                      {"sys/fs/cgroup/memory" + path + "/memory.limit_in_bytes", "2000000\n"}});
+  CHECK(one.memory == 2000000);
+}
+
 TEST_CASE("ranks divide the cores, unless they are bound to their own") {
   CHECK(sys::part_for_rank({.cores = 16, .shared_cores = 16, .memory = 800}, 4).cores == 4);
   CHECK(sys::part_for_rank({.cores = 4, .shared_cores = 16, .memory = 800}, 4).cores == 4);

@@ -8,21 +8,20 @@
 #include <fstream>
 #include <vector>
 
-#include "crunch/core/parse.hpp"
-
 namespace crunch::sys {
 namespace {
 
 /// The folders of this process's control groups and of those above them, whose limits hold too. Each line of
-/// /proc/self/cgroup is `ID:CONTROLLERS:PATH`, and version 2 names no controllers.
+/// /proc/self/cgroup is `ID:CONTROLLERS:PATH`, where version 2 names no controllers and PATH may hold colons.
 std::vector<std::filesystem::path> control_groups(const std::string& root) {
   std::vector<std::filesystem::path> folders;
   std::ifstream list(root + "/proc/self/cgroup");
   for (std::string line; std::getline(list, line);) {
-    const auto fields = split(line, ':');
-    if (fields.size() < 3) continue;
-    folders.push_back(std::filesystem::path(root + "/sys/fs/cgroup") / fields[1]);
-    for (const auto& step : std::filesystem::path(fields[2]).relative_path()) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    folders.emplace_back(root + "/sys/fs/cgroup/" + line.substr(first + 1, second - first - 1));
+    for (const auto& step : std::filesystem::path(line.substr(second + 1)).relative_path()) {
       folders.push_back(folders.back() / step);
     }
   }
