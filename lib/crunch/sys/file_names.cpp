@@ -40,6 +40,29 @@ std::vector<std::string> matches_of(const std::string& pattern) {
   return files;
 }
 
+std::string without_outer_blanks(const std::string& text) {
+  constexpr const char* blanks = " \t\r";
+  const std::size_t first = text.find_first_not_of(blanks);
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+}
+
+/// The name on a line of a list, or nothing. A comment begins with a `#` at the start or after a blank.
+/// Blanks and comments are taken off step by step, until what is left is the name of a file.
+std::string name_on(std::string line) {
+  while (true) {
+    std::string shorter = without_outer_blanks(line);
+    if (shorter == line) {
+      std::size_t comment = line.rfind('#');
+      while (comment != std::string::npos && comment > 0 && line[comment - 1] != ' ' &&
+             line[comment - 1] != '\t')
+        comment = line.rfind('#', comment - 1);
+      shorter = line.substr(0, comment);
+    }
+    if (shorter == line || status_of(line)) return line;
+    line = std::move(shorter);
+  }
+}
+
 std::vector<std::string> lines_of(const std::string& list) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   std::ifstream file(list, std::ios::binary);
@@ -50,7 +73,7 @@ std::vector<std::string> lines_of(const std::string& list) {
     }
     if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     if (line.ends_with('\r')) line.pop_back();
-    if (line.find_first_not_of(" \t") != std::string::npos) files.push_back(line);
+    if (std::string name = name_on(line); !name.empty()) files.push_back(std::move(name));
   }
   if (!file.eof()) throw InputError(fmt::format("cannot read the list {}: {}", list, std::strerror(errno)));
   if (files.empty()) throw InputError(fmt::format("the list {} names no file", list));

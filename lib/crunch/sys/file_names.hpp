@@ -11,7 +11,7 @@ namespace crunch::sys {
 /// neither.
 [[nodiscard]] bool names_many_files(const std::string& word);
 
-/// The matches of a pattern in natural order, or the lines of a list as they stand. Throws InputError if
+/// The matches of a pattern in natural order, or the names in a list in their own order. Throws InputError if
 /// there are none.
 [[nodiscard]] std::vector<std::string> files_named_by(const std::string& word);
 
