@@ -62,6 +62,14 @@ Json json_of(const h5::Entry& entry) {
   return json;
 }
 
+Json json_of(const output::Result& result) {
+  Json json{{"output", result.address},
+            {"shape", result.shape},
+            {"type", std::string(type_name(result.kind, result.type))}};
+  add_facts(json, result.counts);
+  return json;
+}
+
 Json json_of(const check::DatasetDiff& dataset) {
   const check::Comparison& values = dataset.values;
   Json json{{"name", dataset.name()},
@@ -87,11 +95,10 @@ Json json_of(const check::DatasetDiff& dataset) {
 }  // namespace
 
 void print_json(const output::Report& report) {
-  Json json{{"operation", ""},
-            {"output", report.output},
-            {"shape", report.shape},
-            {"type", std::string(type_name(report.kind, report.type))}};
+  Json json{{"operation", ""}};
+  json.update(json_of(report.results[0]));
   add_facts(json, report.facts);
+  for (const output::Result& result : report.results) json["results"].push_back(json_of(result));
   if (!report.files.empty()) json["files"] = report.files;
   print(json);
 }

@@ -16,22 +16,29 @@ std::string counted(Index count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-void warn_of_values(const output::Report& report) {
-  const bool is_single = !report.type.is_double;
-  if (const Index count = count_of(report, "non_finite"); count > 0) {
-    const bool may_overflow = is_single && count_of(report, "failed") == 0;
-    sys::warn(fmt::format("{} has {}{}", report.output, counted(count, "NaN or infinite value"),
-                          may_overflow ? "; if single precision overflowed, use --precision double" : ""));
-  }
-  if (count_of(report, "underflowed") > 0) {
-    sys::warn(fmt::format("{} has values that underflowed, and lost some or all of their digits; {}",
-                          report.output, is_single ? "use --precision double" : "scale the input up"));
-  }
-  if (const Index count = count_of(report, "ill_conditioned"); count > 0) {
+void warn_of_counts(const std::string& subject, const h5::Attributes& counts, bool is_single,
+                    bool has_failed_items) {
+  if (const Index count = h5::find<Index>(counts, "non_finite").value_or(0); count > 0) {
     sys::warn(fmt::format(
-        "{} has {} whose pivots span more than the precision can hold, so that no digit may be right{}",
-        report.output, counted(count, "ill-conditioned item"), is_single ? "; use --precision double" : ""));
+        "{} has {}{}", subject, counted(count, "NaN or infinite value"),
+        is_single && !has_failed_items ? "; if single precision overflowed, use --precision double" : ""));
   }
+  if (h5::find<Index>(counts, "underflowed") > 0) {
+    sys::warn(fmt::format("{} has values that underflowed, and lost some or all of their digits; {}", subject,
+                          is_single ? "use --precision double" : "scale the input up"));
+  }
+}
+
+void warn_of_values(const output::Report& report) {
+  const bool has_failed_items = count_of(report, "failed") > 0;
+  for (const output::Result& result : report.results)
+    warn_of_counts(result.address, result.counts, !result.type.is_double, has_failed_items);
+  const output::Result& first = report.results[0];
+  if (first.counts.empty())
+    warn_of_counts(first.address + " with the results beside it", report.facts, !first.type.is_double,
+                   has_failed_items);
+  if (count_of(report, "verify_items") > 0 && count_of(report, "verify_values") == 0)
+    sys::warn("--verify found no finite value to check");
 }
 
 void tell_failures(const output::Report& report) {
@@ -45,19 +52,20 @@ void tell_failures(const output::Report& report) {
     return sys::tell(fmt::format("error: {} could not be factored and became NaN{}",
                                  counted(count_of(report, "failed"), "item"), calls));
   }
+  const output::Result& result = report.results[0];
   const Index right_sides = count_of(report, "failed_right_sides");
   if (const Index count = count_of(report, "failed") - right_sides; count > 0) {
     sys::tell(
         fmt::format("error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
                     "Such an item is singular, not positive where it must be, or not finite{3}",
-                    report.output, counted(count, "item"), h5::failed_suffix,
-                    report.type.is_double ? "" : "; --precision double may help"));
+                    result.address, counted(count, "item"), h5::failed_suffix,
+                    result.type.is_double ? "" : "; --precision double may help"));
   }
   if (right_sides > 0) {
     sys::tell(
         fmt::format("error: {0} has {1} whose B is not finite; {0}{2} lists them\n"
                     "Only the columns of B that hold such a value became NaN, and the others are right",
-                    report.output, counted(right_sides, "item"), h5::failed_suffix));
+                    result.address, counted(right_sides, "item"), h5::failed_suffix));
   }
 }
 
@@ -66,9 +74,12 @@ std::string summary(const output::Report& report) {
   const auto number = [&](const std::string& name) {
     return h5::find<double>(report.facts, name).value_or(0);
   };
-  std::string line =
-      fmt::format("{} {} {}", report.output, to_string(report.shape), type_name(report.kind, report.type));
-  if (report.was_finished) return line + " is finished already";
+  std::string line;
+  for (const output::Result& result : report.results) {
+    line += fmt::format("{}{} {} {}", line.empty() ? "" : ", ", result.address, to_string(result.shape),
+                        type_name(result.kind, result.type));
+  }
+  if (report.was_finished) return line + (report.results.size() == 1 ? " is" : " are") + " finished already";
   line += fmt::format(" in {:.3f} s", number("seconds_total"));
   if (const auto pace = h5::find<std::string>(report.facts, "pace")) {
     line += fmt::format(
@@ -78,7 +89,7 @@ std::string summary(const output::Report& report) {
   if (count("bytes_reused") > 0) {
     line += fmt::format("; {:.0f}% reused", 100 * count("bytes_reused") / count("bytes_out"));
   }
-  if (report.facts.contains("verify_error")) {
+  if (count("verify_values") > 0) {
     line += fmt::format("; verified to {:.1e}", number("verify_error"));
   }
   return line;

@@ -2,10 +2,10 @@
 //
 //   FAULT="CALL N ACTION VALUE; ..."
 //
-// At the N-th CALL, which is `read` or `write` for a transfer of 4 KiB or more, `sync` or `rename`:
+// At the N-th CALL, which is `read` or `write` for a transfer of 4 KiB or more, `sync`, `rename` or `flock`:
 //   signal S   raises that signal
 //   error E    fails with that errno, and so does every later one
-//   corrupt I  changes byte I of what is written, counted from the end if it is negative
+//   corrupt I  changes byte I of what is read or written, counted from the end if it is negative
 //   delay MS   sleeps, and so does every later one
 // FAULT_RANK keeps it to one MPI rank.
 
@@ -84,8 +84,11 @@ Function* real(Function& /*ours*/, const char* name) {
 extern "C" {
 
 ssize_t pread(int file, void* data, std::size_t bytes, off_t offset) {
-  if (bytes >= least_bytes && strike("read").fails) return -1;
-  return real(pread, "pread")(file, data, bytes, offset);
+  const Effect effect = bytes >= least_bytes ? strike("read") : Effect{};
+  if (effect.fails) return -1;
+  const ssize_t count = real(pread, "pread")(file, data, bytes, offset);
+  if (effect.corrupted_byte) static_cast<char*>(data)[(bytes + *effect.corrupted_byte) % bytes] ^= 0x20;
+  return count;
 }
 
 ssize_t pwrite(int file, const void* data, std::size_t bytes, off_t offset) {
@@ -107,6 +110,10 @@ ssize_t pwrite64(int file, const void* data, std::size_t bytes, off_t offset) {
 }
 
 int fdatasync(int file) { return strike("sync").fails ? -1 : real(fdatasync, "fdatasync")(file); }
+
+int flock(int file, int operation) noexcept {
+  return strike("flock").fails ? -1 : real(flock, "flock")(file, operation);
+}
 
 int rename(const char* from, const char* to) noexcept {
   return strike("rename").fails ? -1 : real(rename, "rename")(from, to);

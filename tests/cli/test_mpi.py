@@ -67,7 +67,7 @@ def test_ranks_that_share_a_sum_count_each_gap_once():
     assert (facts["shared_sums"], facts["gaps"]) == (1, len(x[::7]))
 
 
-@pytest.mark.parametrize("options", ["'max(x) + sum(x)'", "'sum(x)' --verify"])
+@pytest.mark.parametrize("options", ["'max(x) + sum(x)'", "'sum(x * x)' --verify"])
 def test_what_ranks_cannot_share_one_of_them_computes(options):
     save("in.h5", noise(50_000, np.float32))
     expected = compute(f"eval {options} x=in.h5")
@@ -196,3 +196,9 @@ def test_ranks_share_a_ragged_batch():
     run("fft in.h5:/x --offsets in.h5:/offsets -o alone.h5")
     mpirun(3, "fft in.h5:/x --offsets in.h5:/offsets --verify -o ranks.h5")
     run("diff ranks.h5 alone.h5")
+
+
+def test_ranks_that_share_a_sum_find_that_it_underflowed():
+    save("in.h5", noise(60_000, np.float32) * np.float32(1e-27))
+    assert mpirun(3, "psd in.h5 --segment 16 -o out.h5", 2).stderr.count("underflowed") == 1
+    assert os.listdir() == ["in.h5"]

@@ -4,12 +4,29 @@ import errno
 import os
 import resource
 import signal
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_bits, compute, folder_contents, load, names, noise, refused, run, save, start
+from program import (
+    ROOT,
+    assert_close,
+    assert_same_bits,
+    compute,
+    folder_contents,
+    load,
+    names,
+    noise,
+    refused,
+    report,
+    run,
+    save,
+    start,
+    wide,
+)
 
 MODES = ["", "--force", "--append", "--force --compress 1", "--append --compress 1"]
 
@@ -136,13 +153,124 @@ def test_a_failed_read_changes_nothing(layout):
     )
 
 
-def test_of_two_runs_with_one_output_the_second_is_refused(expected):
-    with start("fft in.h5 -o out.h5", fault=f"rename 1 signal {signal.SIGSTOP:d}") as first:
-        os.waitpid(first.pid, os.WUNTRACED)
+@contextmanager
+def suspended(command, at, fault=""):
+    with start(command, fault=f"{at} signal {signal.SIGSTOP:d}" + fault) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]), process.stderr.read()
         try:
-            refused("ifft in.h5 -o ./out.h5 --force", "another run")
-            refused("fft in.h5 -o out.h5 --resume", "another run")
+            yield process
         finally:
-            first.send_signal(signal.SIGCONT)
-        assert first.wait() == 0
+            process.send_signal(signal.SIGCONT)
+        process.errors = process.communicate()[1]
+
+
+def without_locks(error=errno.ENOSYS):
+    return f"flock 1 error {error}"
+
+
+WITH_LOCKS = "flock 1 delay 0"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(WITH_LOCKS, WITH_LOCKS), (WITH_LOCKS, without_locks()), (without_locks(), WITH_LOCKS)]
+    + [(without_locks(error),) * 2 for error in (errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOLCK)],
+)
+def test_of_two_runs_with_one_output_the_second_is_refused(expected, first, second):
+    with suspended("fft in.h5 -o out.h5", "rename 1", f"; {first}") as process:
+        refused("ifft in.h5 -o ./out.h5 --force", "another run", fault=second)
+        refused("fft in.h5 -o out.h5 --resume", "another run", fault=second)
+    assert process.returncode == 0
     assert_same_bits(load(), expected)
+    assert sorted(os.listdir()) == ["in.h5", "out.h5"]
+
+
+def test_without_locks_a_killed_run_is_resumed(expected):
+    command = "fft in.h5 --memory 100K --threads 1 --resume -o out.h5"
+    run(
+        command,
+        -signal.SIGKILL,
+        fault=f"{without_locks()}; write 1 delay 300; sync 3 signal {signal.SIGKILL:d}",
+    )
+    assert report(command, fault=without_locks())["bytes_reused"] > 0
+    assert_same_bits(load(), expected)
+    assert sorted(os.listdir()) == ["in.h5", "out.h5"]
+
+
+def test_without_locks_a_silent_run_on_another_machine_is_taken_over_and_publishes_nothing(expected):
+    lock = Path("out.h5.partial-lock")
+    with suspended(
+        "ifft in.h5 --memory 100K --threads 1 -o out.h5 --force", "write 3", f"; {without_locks()}"
+    ) as first:
+        lock.write_text("elsewhere" + lock.read_text())
+        refused("fft in.h5 -o out.h5", "another machine", fault=without_locks())
+        os.utime(lock, (time.time() - 100,) * 2)
+        with suspended("fft in.h5 -o out.h5", "rename 1", f"; {without_locks()}") as second:
+            first.send_signal(signal.SIGCONT)
+            assert first.wait() == 2
+    assert "taken over" in first.errors
+    assert second.returncode == 0
+    assert_same_bits(load(), expected)
+
+
+@pytest.mark.parametrize("command", ["fft in.h5", "generate --shape 3", "merge part.h5"])
+@pytest.mark.usefixtures("expected")
+def test_force_with_a_path_deletes_no_dataset_that_another_program_wrote(command):
+    run("fft in.h5 --shard 0/1 -o part.h5")
+    save("mine.h5", [1], "group/notes")
+    refused(f"{command} -o mine.h5:/a --force", "/group/notes", "--append")
+    run(f"{command} -o mine.h5:/a --append")
+    refused(f"{command} -o mine.h5:/a --force", "/group/notes", "--append")
+    Path("notes.txt").write_text("notes")
+    refused(f"{command} -o notes.txt:/a --force", "remove it")
+    Path("empty.h5").touch()
+    for _ in range(2):
+        run(f"{command} -o empty.h5:/a --force")
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted((ROOT / "tests" / "released").glob("*/*.h5")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_force_with_a_path_replaces_the_results_of_every_release(path):
+    Path("out.h5").write_bytes(path.read_bytes())
+    is_result = f" -o {path.name}" in (path.parent / "commands.txt").read_text()
+    run("generate --shape 3 -o out.h5:/a --force", 0 if is_result else 2)
+    assert (names() == ["a"]) == is_result
+
+
+@pytest.mark.parametrize("at", ["read 5", "sync 2"])
+@pytest.mark.parametrize("how", ["in place", "renamed"])
+@pytest.mark.usefixtures("expected")
+def test_nothing_is_published_if_an_input_is_rewritten_during_the_run(at, how):
+    with suspended("fft in.h5 --memory 100K --threads 1 --resume -o out.h5", at) as process:
+        if how == "renamed":
+            save("new.h5", noise((64, 512), seed=1))
+            os.rename("new.h5", "in.h5")
+        else:
+            with h5py.File("in.h5", "a") as file:
+                file["x"][...] = 1
+    assert (process.returncode, os.listdir()) == (2, ["in.h5"])
+    assert "in.h5 changed" in process.errors
+
+
+def test_a_swmr_input_may_grow_during_the_run():
+    x = noise((64, 512))
+    with h5py.File("in.h5", "w", libver=("v110", "v110")) as file:
+        dataset = file.create_dataset("x", data=x, maxshape=(None, 512), chunks=(4, 512))
+        file.swmr_mode = True
+        with suspended("fft in.h5 --memory 200K --threads 1 -o out.h5", "write 2") as process:
+            dataset.resize(80, 0)
+            dataset[64:] = 1
+            dataset.flush()
+    assert process.returncode == 0
+    assert_close(load(), np.fft.fft(wide(x)))
+
+
+@pytest.mark.usefixtures("expected")
+def test_nothing_is_published_if_a_shard_is_rewritten_during_the_merge():
+    run("fft in.h5 --shard 0/1 -o part.h5")
+    with suspended("merge part.h5 -o out.h5", "write 1") as process:
+        run("ifft in.h5 --shard 0/1 -o part.h5 --force")
+    assert (process.returncode, sorted(os.listdir())) == (2, ["in.h5", "part.h5"])

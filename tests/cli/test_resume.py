@@ -103,3 +103,20 @@ def test_a_finished_job_is_left_alone():
     assert os.stat("out.h5").st_mtime_ns == before
     refused(JOB + " --norm ortho --resume", "exists")
     refused(JOB + " --shard 0/2 --resume", "exists")
+
+
+@pytest.mark.usefixtures("expected")
+def test_verify_never_passes_a_result_that_it_has_not_checked():
+    run(JOB)
+    refused(JOB + " --resume --verify", "without --verify", "--force")
+    assert report(JOB + " --resume --verify --force")["bytes_reused"] == 0
+    assert report(JOB + " --resume --verify")["verify"]["values"] > 0
+
+
+@pytest.mark.usefixtures("expected")
+def test_a_result_that_an_earlier_release_published_from_a_changing_input_is_not_finished():
+    run(JOB)
+    with h5py.File("out.h5", "a") as file:
+        file["result"].attrs["input_changed"] = 1
+    refused(JOB + " --resume", "while it was being made", "--force")
+    assert report(JOB + " --resume --force")["input_changed"] == 0

@@ -1,10 +1,11 @@
 import os
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_bits, compute, load, noise, refused, report, run, save
+from program import assert_close, assert_same_bits, compute, load, noise, refused, report, run, save, wide
 
 
 def run_shards(command, count, folder="."):
@@ -32,7 +33,7 @@ def test_merged_shards_have_the_bits_of_a_single_run(shape, command, count, how)
     parts, reports = run_shards(f"{command} in.h5", count)
     assert sum(facts["bytes_in"] for facts in reports) == 8 * np.prod(shape)
     assert_same_bits(compute(f"merge {' '.join(reversed(parts))} {how}"), expected)
-    run(f"{command} in.h5 --resume -o out.h5")
+    run(f"{command} in.h5 --resume --verify -o out.h5")
 
 
 def test_a_shard_reads_only_its_share():
@@ -76,3 +77,36 @@ def test_merge_repeats_the_warning_about_values_that_are_not_finite():
     save("in.h5", np.full((4, 8), np.nan))
     parts, _ = run_shards("fft in.h5", 2)
     assert "32 NaN" in run(f"merge {' '.join(parts)} -o out.h5").stderr
+
+
+@pytest.mark.parametrize("command", ["fft in.h5", "eval 'fft(x) + 1' x=in.h5"])
+@pytest.mark.parametrize(
+    ("shape", "chunks", "part"), [((4, 6, 8), None, (2, 6, 8)), ((4, 6, 8), (4, 1, 8), (4, 3, 8))]
+)
+def test_subcommands_and_programs_cut_the_axis_that_spreads_the_chunks(command, shape, chunks, part):
+    save("in.h5", noise(shape), chunks=chunks)
+    assert compute(f"{command} --shard 1/2").shape == part
+
+
+def test_a_program_of_one_item_is_computed_by_the_first_shard():
+    save("in.h5", noise(16))
+    parts, _ = run_shards("eval 'fft(x)' x=in.h5", 2)
+    assert_same_bits(compute(f"merge {' '.join(parts)}"), compute("fft in.h5"))
+    refused("eval 'sum(x)' x=in.h5 --shard 0/2 -o sum.h5", "--shard needs an axis")
+
+
+def test_shards_that_overlap_are_refused():
+    save("in.h5", noise((10, 16)))
+    parts, _ = run_shards("fft in.h5", 2)
+    with h5py.File(parts[1], "a") as file:
+        file["result"].attrs["shard_start"] = [0, 0]
+    refused(f"merge {' '.join(parts)} -o out.h5", "don't add up")
+
+
+def test_a_list_may_have_blanks_comments_and_the_marks_of_windows():
+    names = ["a.h5", "b c.h5", " d.h5", "#e.h5", "f #1.h5", "g#2.h5"]
+    parts = [save(name, noise(8, seed=seed)) for seed, name in enumerate(names)]
+    text = "\ufeff# runs\r\n  a.h5\t\r\n\r\nb c.h5 # good # one\n"
+    text += " d.h5\n#e.h5\n  # old.h5\nf #1.h5  # last but one\ng#2.h5"
+    Path("list").write_bytes(text.encode())
+    assert_close(compute("fft @list:/x"), np.fft.fft(wide(parts)))

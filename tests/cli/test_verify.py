@@ -21,6 +21,7 @@ COMMANDS = [
     "svd in.h5:/a",
     "svd in.h5:/a --values-only",
     "lstsq in.h5:/positive in.h5:/x",
+    "eval 'fft(x * 3)' x=in.h5:/x",
 ]
 
 
@@ -35,7 +36,7 @@ def _inputs(_in_an_empty_folder):
 def test_the_measured_error_is_in_the_report(command):
     verdict = report(f"{command} --verify -o out.h5")["verify"]
     assert 0 < verdict["error"] < 1e-6 < verdict["tolerance"]
-    assert verdict["items"] == 16
+    assert verdict["items"] == (32 if command.startswith("eval") else 16)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -65,3 +66,17 @@ def test_one_wrong_value_in_a_segment_or_in_r_fails_the_run(command, fault, item
 def test_an_overflow_fails_the_run():
     save("large.h5", np.full((2, 8), 3e38, "f4"))
     refused("fft large.h5 --verify -o out.h5", "--verify failed", code=1)
+
+
+@pytest.mark.parametrize("command", ["fft in.h5:/x", "eval 'sqrt(abs(x) + 1)' x=in.h5:/x"])
+@pytest.mark.parametrize("call", ["read 3", "write 1"])
+def test_a_value_that_goes_wrong_on_its_way_from_or_to_the_disk_fails_the_run(command, call):
+    """The first two reads are of the journal."""
+    refused(f"{command} --verify -o out.h5", "--verify failed", code=1, fault=f"{call} corrupt 3")
+
+
+def test_a_value_that_is_kept_between_passes_is_checked_as_it_lies_on_the_disk():
+    save("tall.h5", noise((300, 2048)))
+    command = "eval 'fft(fft(x), axis=0)' x=tall.h5 --memory 2M --threads 1 --verify -o out.h5"
+    refused(command, "--verify failed", code=1, fault="write 1 corrupt 3")
+    assert report(command)["passes"] == 2

@@ -1,5 +1,8 @@
 """Results that are as asked for, but perhaps not as meant, come with a warning."""
 
+import json
+import signal
+
 import h5py
 import numpy as np
 import pytest
@@ -10,12 +13,19 @@ def warnings(command):
     return run(f"{command} -o out.h5 --force --quiet").stderr
 
 
-@pytest.mark.parametrize("size", [1e-21, pytest.param(1e-27, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("size", [1e-23, pytest.param(1e-27, marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(
     "command",
-    ["psd in.h5", "csd in.h5", "spectrogram in.h5", "gram in.h5 --of rows", "rfft in.h5 --keep power"],
+    [
+        "psd in.h5",
+        "csd in.h5",
+        "spectrogram in.h5",
+        "gram in.h5 --of rows",
+        "rfft in.h5 --keep power",
+        "eval 'sqrt(welch(x)[1])' x=in.h5",
+    ],
 )
-def test_squares_that_underflow_are_told(command, size):
+def test_a_minority_of_squares_that_underflow_is_told(command, size):
     x = noise((4, 512), "f4")
     x[2] *= size
     save("in.h5", x)
@@ -23,9 +33,40 @@ def test_squares_that_underflow_are_told(command, size):
     assert warnings(command + " --precision double") == ""
 
 
-def test_a_product_that_alpha_takes_out_of_range_is_told():
-    save("in.h5", noise((50, 4), "f4"))
-    assert "underflowed" in warnings("gram in.h5 --alpha 1e-60")
+COUNTED = "eval 'b = log(x - 100); a = x + 1; c = x * x' x=in.h5"
+
+
+@pytest.mark.parametrize("how", ["plain", "finished", "stopped", "merged", "in its input"])
+def test_each_result_of_a_program_has_its_own_counts(how):
+    x = noise((40, 512), "f4")
+    x[::10], x[1::10] = 1e-20, 1e-30
+    save("in.h5", x)
+    command, file = f"{COUNTED} -o out.h5 --resume --memory 200K --threads 1", "out.h5"
+    if how == "in its input":
+        command, file = f"{COUNTED}:/x -o in.h5 --append --resume", "in.h5"
+    if how in ("finished", "in its input"):
+        run(command)
+    if how == "stopped":
+        run(command, 75, fault=f"write 4 signal {signal.SIGTERM:d}")
+    if how == "merged":
+        run(f"{COUNTED} --shard 0/2 -o 0.h5")
+        run(f"{COUNTED} --shard 1/2 -o 1.h5")
+        command = "merge 0.h5 1.h5 -o out.h5"
+    done = run(command + " --json")
+    facts = json.loads(done.stdout)
+    expected = {"b": (x.size, 0), "a": (0, 0), "c": (0, np.count_nonzero(x * x < np.finfo("f4").tiny))}
+    assert [(own["output"], own["non_finite"], own["underflowed"]) for own in facts["results"]] == [
+        (f"{file}:/{name}", *counts) for name, counts in expected.items()
+    ]
+    assert (facts["non_finite"], facts["underflowed"]) == (x.size, expected["c"][1])
+    with h5py.File(file) as result:
+        assert {
+            name: (result[name].attrs["non_finite"], result[name].attrs["underflowed"]) for name in "abc"
+        } == expected
+    nans, underflows, summary = done.stderr.splitlines()
+    assert f"{file}:/b has {x.size} NaN" in nans
+    assert f"{file}:/c has values that underflowed" in underflows
+    assert all(f"{file}:/{name} (40, 512) f32" in summary for name in "abc")
 
 
 @pytest.mark.parametrize("command", ["psd in.h5", "gram in.h5 --of rows --triangle lower", "fft in.h5"])

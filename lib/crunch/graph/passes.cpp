@@ -40,13 +40,16 @@ double read_bytes(const Pass& pass) {
   return bytes;
 }
 
-/// A pass that can run, and the sets of calls whose keeping might shrink its slabs.
+/// A candidate for the pass that writes the results of `calls`.
 struct Draft {
   std::vector<CallId> calls;
   Pass pass;
+  /// The memory that its smallest efficient slab takes.
   Index bytes = 0;
+  /// Each is a set of calls that, if an earlier pass kept their results, might let this one use smaller
+  /// slabs.
   std::vector<Calls> remedies{};
-  /// Must be kept before the pass can run at all.
+  /// The calls whose results an earlier pass must keep before this one can run at all.
   Calls needs{};
 };
 
@@ -59,20 +62,9 @@ std::vector<CallId> output_calls(const Graph& graph) {
   return calls;
 }
 
-/// How an output lies in the grid of its call.
-const Binding& binding_of(const Graph& graph, ValueId value) {
-  const Call& call = graph.calls()[graph.origin(value).value()];
-  return call.node->grid().results[std::ranges::find(call.results, value) - call.results.begin()];
-}
-
 class Cutter {
  public:
-  Cutter(const Graph& graph, const Cutting& cutting) : graph_(graph), cutting_(cutting), classes_(graph) {
-    for (std::size_t i = 0; i < cutting.shard_axes.size(); ++i) {
-      const ValueId value = graph.outputs()[i].value;
-      shard_axes_[graph.origin(value).value()] = binding_of(graph, value).ties[cutting.shard_axes[i]].axis;
-    }
-  }
+  Cutter(const Graph& graph, const Cutting& cutting) : graph_(graph), cutting_(cutting), classes_(graph) {}
 
   std::vector<Pass> run() {
     std::vector<CallId> targets = output_calls(graph_);
@@ -111,7 +103,7 @@ class Cutter {
   /// The arrays may take half of the memory. The rest is for the kernels, and for widening.
   [[nodiscard]] bool fits(Index bytes) const { return bytes <= cutting_.memory / 2; }
 
-  /// Several such slabs can be in flight, and none takes long.
+  /// Whether several slabs of this size can be in flight, and none of them takes long.
   [[nodiscard]] bool is_comfortable(Index bytes) const {
     return bytes <= std::min<Index>(cutting_.memory / 4, 64 << 20);
   }
@@ -135,8 +127,8 @@ class Cutter {
       if (obstacles.empty()) continue;
       best.remedies.push_back(obstacles);
       for (Target& target : targets) {
-        const auto shard_axis = shard_axes_.find(target.call);
-        if (shard_axis != shard_axes_.end() && shard_axis->second == target.axes[axis])
+        const auto shard_axis = cutting_.shard_axes.find(target.call);
+        if (shard_axis != cutting_.shard_axes.end() && shard_axis->second == target.axes[axis])
           best.needs.insert(obstacles.begin(), obstacles.end());
         target.axes.erase(target.axes.begin() + axis);
       }
@@ -161,13 +153,13 @@ class Cutter {
     return best;
   }
 
-  /// What must be kept next for the pass of `target`. Nothing once that is as good as it gets.
+  /// The calls whose results should be kept next for the pass of `target`. Empty once no more would help.
   [[nodiscard]] Calls to_keep(CallId target) const {
     Draft now = draft({target}, kept_);
     if (!now.needs.empty() || is_comfortable(now.bytes)) return now.needs;
     std::ranges::stable_sort(now.remedies, {}, [&](const Calls& remedy) { return result_bytes(remedy); });
     for (const Calls& remedy : now.remedies) {
-      // What fits is worth a small value on the disk, but no large one.
+      // If the slab fits the memory already, only a small value is worth writing to the disk to shrink it.
       if (fits(now.bytes) && 4 * result_bytes(remedy) > read_bytes(now.pass)) break;
       Calls kept = kept_;
       kept.insert(remedy.begin(), remedy.end());
@@ -186,7 +178,8 @@ class Cutter {
   void join_or_add(Draft own, std::vector<Draft>& others) const {
     for (Draft& other : others) {
       // A shard computes its part of an output, but of a kept value whatever it needs.
-      if (shard_axes_.contains(other.calls[0]) != shard_axes_.contains(own.calls[0])) continue;
+      if (cutting_.shard_axes.contains(other.calls[0]) != cutting_.shard_axes.contains(own.calls[0]))
+        continue;
       std::vector<CallId> calls = other.calls;
       calls.push_back(own.calls[0]);
       Draft both = draft(calls, kept_);
@@ -200,13 +193,12 @@ class Cutter {
     others.push_back(std::move(own));
   }
 
-  /// Whether one axis of the grid is the shards' for all that it writes.
+  /// Whether the axes that shards cut are one and the same axis of the joined pass.
   [[nodiscard]] bool cuts_shard_axes(const Draft& both) const {
     std::set<int> axes;
-    for (std::size_t o = 0; o < cutting_.shard_axes.size(); ++o) {
-      const auto found = std::ranges::find(both.pass.writes, graph_.outputs()[o].value);
-      if (found == both.pass.writes.end()) continue;
-      axes.insert(both.pass.grid.results[found - both.pass.writes.begin()].ties[cutting_.shard_axes[o]].axis);
+    for (const Step& step : both.pass.steps) {
+      if (step.call && cutting_.shard_axes.contains(*step.call))
+        axes.insert(step.place.ties[cutting_.shard_axes.at(*step.call)].axis);
     }
     return axes.size() <= 1 && !axes.contains(untied);
   }
@@ -214,8 +206,6 @@ class Cutter {
   const Graph& graph_;
   const Cutting& cutting_;
   AxisClasses classes_;
-  /// For the call of each output: the axis of its grid that shards cut.
-  std::map<CallId, int> shard_axes_;
   Calls kept_;
 };
 
@@ -225,21 +215,16 @@ std::vector<Pass> cut_into_passes(const Graph& graph, const Cutting& cutting) {
   return Cutter(graph, cutting).run();
 }
 
-std::vector<std::vector<int>> common_axes(const Graph& graph) {
+CommonAxes common_axes(const Graph& graph) {
   const std::vector<Target> targets = AxisClasses(graph).in_common(output_calls(graph));
   const Trace all_cut = trace(graph, {}, targets);
-  std::vector<std::vector<int>> free;
-  std::vector<std::vector<int>> all;
+  CommonAxes common{all_cut.pass};
   for (std::size_t axis = 0; axis < targets[0].axes.size(); ++axis) {
-    std::vector<int>& way = all.emplace_back();
-    for (const Output& output : graph.outputs()) {
-      const Target& target = *std::ranges::find(targets, graph.origin(output.value), &Target::call);
-      const std::vector<Tie>& ties = binding_of(graph, output.value).ties;
-      way.push_back(static_cast<int>(std::ranges::find(ties, target.axes[axis], &Tie::axis) - ties.begin()));
-    }
-    if (all_cut.obstacles[axis].empty() && all_cut.pass.grid.batch[axis] > 1) free.push_back(way);
+    std::map<CallId, int>& of_calls = common.of_calls.emplace_back();
+    for (const Target& target : targets) of_calls[target.call] = target.axes[axis];
+    common.needs_no_further_pass.push_back(all_cut.obstacles[axis].empty());
   }
-  return free.empty() ? all : free;
+  return common;
 }
 
 }  // namespace crunch::graph

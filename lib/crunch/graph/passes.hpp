@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "crunch/graph/graph.hpp"
 
 namespace crunch::graph {
@@ -9,7 +11,7 @@ struct Step {
   /// Nothing for a step that copies a part of its one operand, where a node yields more than the next one
   /// needs.
   std::optional<CallId> call;
-  /// The node's grid, as an array in the pass's.
+  /// Maps a slab of the pass's grid to the region of the node's grid that the step computes for it.
   Binding place;
   /// Numbers in `Pass::arrays`.
   std::vector<int> operands{};
@@ -30,9 +32,10 @@ struct Pass {
   std::vector<int> read{};
   std::vector<int> written{};
   std::vector<Step> steps{};
-  /// The other arrays of each buffer. One takes it over when the one before is no longer needed.
+  /// The arrays that are neither read nor written live in buffers on the device. This lists the arrays that
+  /// use each buffer, one after another: the next takes it over when no step needs the one before any more.
   std::vector<std::vector<int>> buffers{};
-  /// The number of its first read, among those of all passes.
+  /// If the `reads` of all passes are numbered through, this is the number of its first.
   std::size_t first_read = 0;
 
   [[nodiscard]] Index buffer_bytes(std::size_t buffer, const Shape& tile) const;
@@ -43,8 +46,8 @@ struct Pass {
 
 struct Cutting {
   Index memory = 0;
-  /// For each output, an axis that its pass must be able to cut, as shards do. Or empty.
-  std::vector<int> shard_axes{};
+  /// With shards: for the call of each output, the batch axis of its grid that its pass must be able to cut.
+  std::map<CallId, int> shard_axes{};
 };
 
 /// Passes that, in order, write the outputs of `graph`, and the values that a later pass reads. No call may
@@ -52,8 +55,16 @@ struct Cutting {
 /// whole shapes.
 [[nodiscard]] std::vector<Pass> cut_into_passes(const Graph& graph, const Cutting& cutting);
 
-/// The ways to cut all outputs alike: for each, an axis of every output. Those that need no further pass come
-/// alone.
-[[nodiscard]] std::vector<std::vector<int>> common_axes(const Graph& graph);
+/// The batch axes that all outputs of a graph have. They follow from the graph alone, whatever the memory.
+struct CommonAxes {
+  /// The pass that would compute all outputs at once. The axes are the batch axes of its grid.
+  Pass pass;
+  /// For each axis: which axis it is in the grid of each output's call.
+  std::vector<std::map<CallId, int>> of_calls{};
+  /// For each axis: whether it can be cut without keeping any value from an earlier pass.
+  std::vector<bool> needs_no_further_pass{};
+};
+
+[[nodiscard]] CommonAxes common_axes(const Graph& graph);
 
 }  // namespace crunch::graph

@@ -7,7 +7,8 @@
 namespace crunch::graph {
 namespace {
 
-/// Each use of `x[1:] - x[:-1]` doubles the uses of all before it.
+/// A call that a pass needs at more places than this is kept instead. Without a limit, each repetition of
+/// `x = x[1:] - x[:-1]` would double the steps for all calls before it.
 constexpr std::size_t most_uses = 8;
 
 /// `inner` leads from a node's grid to an axis of `extent`, and `place` from the pass's grid to the node's.

@@ -13,7 +13,7 @@ struct Target {
   std::vector<int> axes{};
 };
 
-/// A pass, and what speaks against it.
+/// A pass as it was traced, with the calls that would make it wasteful or impossible to run.
 struct Trace {
   Pass pass;
   /// For each axis of the grid: the calls that would be computed again for each slab along it, because they
@@ -22,7 +22,7 @@ struct Trace {
   std::vector<std::set<CallId>> obstacles{};
   /// Calls that are needed at too many different places. The pass is incomplete while there are any.
   std::set<CallId> overused{};
-  /// Calls with a sum of several blocks that they get whole.
+  /// Calls that sum over several blocks, but whose summed axis this pass doesn't cut.
   std::set<CallId> whole_sums{};
 };
 

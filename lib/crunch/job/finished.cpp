@@ -27,6 +27,7 @@ bool agree_on(const char* name, const h5::Attributes& a, const h5::Attributes& b
   return h5::find<T>(a, name) == h5::find<T>(b, name);
 }
 
+/// Versions before 0.3 published such a result.
 bool saw_an_input_change(const h5::Attributes& report) {
   return h5::find<Index>(report, "input_changed") > 0;
 }
@@ -36,8 +37,9 @@ bool is_unchanged(const std::string& record) {
   return record == sys::version_of(path) + " " + path;
 }
 
-/// Each append records the file's times before and after. They must lead from `report` to the file as it is
-/// now, by way of no result that `report` has as an input.
+/// Each append records the file's modification times before and after it. The file is ours alone if a chain
+/// of such pairs leads from `report` to its present time. None of those appends may have replaced an input of
+/// `report`.
 bool has_only_our_appends_since(const h5::Attributes& report, const std::vector<h5::Entry>& entries,
                                 const std::string& file) {
   const auto times = [](const h5::Attributes& facts) {
@@ -58,6 +60,40 @@ bool has_only_our_appends_since(const h5::Attributes& report, const std::vector<
     reached = times(next->report)[1];
   }
   return reached == now;
+}
+
+/// Whether --verify is asked for, and the run that made the result didn't have it. With --force, it is made
+/// again.
+bool lacks_verification(const JobOptions& options, const h5::Attributes& report) {
+  if (!options.verify || report.contains("verify_error")) return false;
+  const bool has_replaced_input = h5::find<Index>(report, replaced_attribute) > 0;
+  if (options.output.force && !has_replaced_input) return true;
+  throw InputError(fmt::format("{} was finished without --verify; leave that out{}",
+                               options.output.address.text(),
+                               has_replaced_input ? ", since it has replaced its input"
+                                                  : ", or add --force to compute and check it again"));
+}
+
+/// The arrays among `entries` that the same run wrote as `first`.
+std::vector<h5::ResultArray> arrays_beside(const h5::Entry& first, const std::vector<h5::Entry>& entries,
+                                           const std::string& file) {
+  std::vector<h5::ResultArray> arrays;
+  for (const h5::Entry& entry : entries) {
+    if (entry.is_scale || !agree_on<Shape>(output::append_times_attribute, entry.report, first.report) ||
+        !agree_on<std::string>("request", entry.report, first.report))
+      continue;
+    const h5::Array stored({file, entry.path, ""});
+    const Element element = stored.element();
+    h5::ResultArray& array = arrays.emplace_back(
+        h5::ResultArray{entry.path,
+                        stored.shape(),
+                        element.working_type(),
+                        h5::find<std::string>(entry.report, h5::result_attribute).value_or(entry.path),
+                        {},
+                        entry.report});
+    if (element.number != Number::floating) array.kind = element.width == 1 ? Kind::boolean : Kind::integer;
+  }
+  return arrays;
 }
 
 }  // namespace
@@ -92,9 +128,8 @@ std::optional<output::Report> finished_in_own_file(const JobOptions& options) {
   const h5::Attributes& report = result->report;
   if (!saw_an_input_change(report) && has_only_our_appends_since(report, entries, address.file) &&
       std::ranges::all_of(h5::find<Texts>(report, other_files_attribute).value_or(Texts{}), is_unchanged)) {
-    const h5::Array stored({address.file, result->path, ""});
-    const Type type = stored.element().working_type();
-    return output::Report{address.text(), stored.shape(), options.split ? type.complex() : type, report};
+    if (lacks_verification(options, report)) return std::nullopt;
+    return output::report_on(address.file, arrays_beside(*result, entries, address.file), report);
   }
   if (h5::find<Index>(report, replaced_attribute) > 0) {
     throw InputError(
@@ -105,16 +140,14 @@ std::optional<output::Report> finished_in_own_file(const JobOptions& options) {
   return std::nullopt;
 }
 
-std::optional<h5::Attributes> finished_facts(const JobOptions& options,
-                                             const std::vector<h5::ResultArray>& arrays,
-                                             const h5::Attributes& facts) {
+std::optional<output::Report> finished_result(const JobOptions& options, std::vector<h5::ResultArray> arrays,
+                                              const h5::Attributes& facts) {
   const h5::Address& address = options.output.address;
-  h5::Attributes first;
-  for (const h5::ResultArray& array : arrays) {
+  for (h5::ResultArray& array : arrays) {
     const auto entries = datasets_in(address.file, array.path);
     if (entries.size() != 1 || !entries[0].problem.empty()) return std::nullopt;
     const h5::Attributes& own = entries[0].report;
-    if (first.empty()) first = own;
+    array.attributes = own;
     if (agree_on<std::string>("job", own, facts) && agree_on<Shape>("shard", own, facts) &&
         !saw_an_input_change(own))
       continue;
@@ -123,7 +156,8 @@ std::optional<h5::Attributes> finished_facts(const JobOptions& options,
                                  address.text(),
                                  saw_an_input_change(own) ? "while it was being made" : "since it was made"));
   }
-  return first;
+  if (lacks_verification(options, arrays[0].attributes)) return std::nullopt;
+  return output::report_on(address.file, arrays, arrays[0].attributes);
 }
 
 }  // namespace crunch::job

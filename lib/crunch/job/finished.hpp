@@ -16,10 +16,10 @@ namespace crunch::job {
 /// can't be trusted.
 [[nodiscard]] std::optional<output::Report> finished_in_own_file(const JobOptions& options);
 
-/// The attributes of the output, if it is the result that `facts` describe. Throws InputError if it was,
-/// before an input changed, and may not be replaced.
-[[nodiscard]] std::optional<h5::Attributes> finished_facts(const JobOptions& options,
-                                                           const std::vector<h5::ResultArray>& arrays,
-                                                           const h5::Attributes& facts);
+/// The report of the output, if that is the result which `facts` describe. Throws InputError if it must be
+/// computed again, because an input has changed or --verify has come, but --force is missing.
+[[nodiscard]] std::optional<output::Report> finished_result(const JobOptions& options,
+                                                            std::vector<h5::ResultArray> arrays,
+                                                            const h5::Attributes& facts);
 
 }  // namespace crunch::job

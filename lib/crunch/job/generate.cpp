@@ -5,17 +5,13 @@
 #include <numbers>
 
 #include "crunch/h5/array.hpp"
+#include "crunch/sys/scramble.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::job {
 namespace {
 
-/// SplitMix64's finaliser: consecutive numbers in, independent bits out.
-std::uint64_t scramble(std::uint64_t bits) {
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
+using sys::scramble;
 
 c128 polar(double magnitude, double turns) {
   const double angle = 2 * std::numbers::pi * turns;
@@ -78,8 +74,7 @@ output::Report generate(const GenerateRequest& request, const output::OutputOpti
       output.write(0, tiles[i], reinterpret_cast<const std::byte*>(values.data()));
     });
   });
-  return {options.address.text(), shape, request.type,
-          output.publish({{"operation", "generate"}, {"bytes_out", array.stored_bytes()}}, pool)};
+  return output.publish({{"operation", "generate"}, {"bytes_out", array.stored_bytes()}}, pool);
 }
 
 }  // namespace crunch::job

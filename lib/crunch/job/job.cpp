@@ -31,15 +31,15 @@ class Job {
     if (is_finished_after([&] { claim_output(); })) return report();
     world_.together([&] { start_device(); });
     const Index carry_bytes = std::ranges::max(world_.gather(runner_->carry_bytes()));
-    on_leader([&] { prepare_partial(carry_bytes); });
-    mine_.startup_seconds = options_.output.clock.seconds();
+    const std::uint64_t key = world_.gather(journal_key())[0];
+    on_leader([&] { prepare_partial(carry_bytes, key); });
+    const double startup_seconds = options_.output.clock.seconds();
     for (std::size_t round = 0; round < runner_->rounds(); ++round) {
-      world_.together([&] { runner_->run(round); });
+      world_.together([&] { runner_->run(round, key); });
     }
-    mine_.work = runner_->work();
-    mine_.verdict = runner_->verdict();
-    if (options_.verify && schedule_->is_one_node()) world_.together([&] { check_sample(); });
-    const RankSummary all = combine(mine_, *schedule_, world_);
+    const RankSummary all = combine({startup_seconds, runner_->work()}, *schedule_, world_);
+    on_leader([&] { require_sound_values(all.work.tally); });
+    if (options_.verify) check_sample();
     on_leader([&] { publish(all); });
     return report();
   } catch (...) {
@@ -47,7 +47,8 @@ class Job {
     const sys::ExitCode code = failure.code();
     const bool can_go_on =
         code == sys::ExitCode::stopped || (options_.resume && code != sys::ExitCode::mismatch);
-    if (output_ && can_go_on && Journal::header_of(output_->partial())) output_->keep_partial();
+    if (output_ && can_go_on && !is_work_spoilt_ && Journal::header_of(output_->partial()))
+      output_->keep_partial();
     if (code == sys::ExitCode::stopped) {
       throw sys::Failure(code, fmt::format("{}; --resume goes on", failure.what()));
     }
@@ -75,9 +76,6 @@ class Job {
     report_ = std::move(report);
     report_.facts["bytes_reused"] = report_.facts["bytes_out"];
     report_.was_finished = true;
-    if (options_.verify && !report_.facts.contains("verify_error")) {
-      sys::warn("the result was finished without --verify, and stays unchecked");
-    }
   }
 
   void look_in_own_file() {
@@ -91,22 +89,18 @@ class Job {
     schedule_ = schedule_of(task, inputs_, options_, {world_.rank(), world_.size()});
     arrays_ = result_arrays(*schedule_, options_);
     map_.emplace(*schedule_, options_);
-    inputs_identity_ = inputs_.identity();
     const Type type = schedule_->graph.value(schedule_->graph.outputs()[0].value).type;
-    report_ = {options_.output.address.text(), arrays_[0].shape, type,
-               own_file_facts(options_, inputs_, arrays_)};
+    facts_ = own_file_facts(options_, inputs_, arrays_);
     const std::string job = fmt::format("{} {} {} {}\n{}", options_.operation, task.settings, type.name(),
-                                        options_.split, inputs_identity_);
-    report_.facts.insert({{"operation", options_.operation},
-                          {"inputs", inputs_.names()},
-                          {"request", options_.request},
-                          {"job", output::digest_text(job)}});
-    report_.kind = arrays_[0].kind;
-    if (task.writes_group) report_.output = options_.output.address.file + ":" + arrays_[0].result;
+                                        options_.split, inputs_.identity());
+    facts_.insert({{"operation", options_.operation},
+                   {"inputs", inputs_.names()},
+                   {"request", options_.request},
+                   {"job", output::digest_text(job)}});
     if (!task.program.empty())
-      report_.facts.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
+      facts_.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
     const ranks::Share shard = options_.shard.value_or(ranks::Share{});
-    if (options_.shard) report_.facts["shard"] = Shape{shard.index, shard.count};
+    if (options_.shard) facts_["shard"] = Shape{shard.index, shard.count};
     run_identity_ = schedule_->signature() +
                     fmt::format("{}\n{}/{} {}", job, shard.index, shard.count, options_.output.address.path);
   }
@@ -119,8 +113,8 @@ class Job {
   }
 
   void claim_output() {
-    if (auto facts = options_.resume ? finished_facts(options_, arrays_, report_.facts) : std::nullopt) {
-      take_as_finished({report_.output, report_.shape, report_.type, std::move(*facts), report_.kind});
+    if (auto report = options_.resume ? finished_result(options_, arrays_, facts_) : std::nullopt) {
+      take_as_finished(std::move(*report));
     } else {
       output_ = std::make_unique<output::Output>(options_.output, arrays_, inputs_.files());
       output_->list_files(inputs_.listed_files());
@@ -135,10 +129,13 @@ class Job {
     runner_->allocate();
   }
 
-  void prepare_partial(Index carry_bytes) {
-    // Another version or another kind of device may round differently.
-    const auto key = output::digest(
+  /// Another version or another kind of device may round differently, so they are part of it.
+  [[nodiscard]] std::uint64_t journal_key() const {
+    return output::digest(
         fmt::format("{} {} {}\n{}", CRUNCH_VERSION, Device::name(), runner_->kernels(), run_identity_));
+  }
+
+  void prepare_partial(Index carry_bytes, std::uint64_t key) {
     const auto found = options_.resume ? Journal::header_of(output_->partial()) : std::nullopt;
     // The annex differs if --verify has come or gone, and with it the sharing of a program's sums.
     if (found && found->key == key && found->ranks == world_.size() &&
@@ -155,34 +152,70 @@ class Job {
     const Journal::Header header{.key = key,
                                  .ranks = world_.size(),
                                  .carry_bytes = carry_bytes,
-                                 .counts = static_cast<Index>(schedule_->read_count()),
+                                 .counts = std::ssize(at_full_length({}, *schedule_).numbers()),
                                  .annex_bytes = map_->annex_bytes()};
     Journal::append_to(output_->partial(), header, output_->create());
     // On a network file system, the other ranks see only what has been synced.
     if (world_.size() > 1) output_->partial().sync();
   }
 
+  void require_unchanged_inputs() {
+    const std::optional<std::string> changed = inputs_.changed_file();
+    if (!changed) return;
+    is_work_spoilt_ = true;
+    throw InputError(
+        fmt::format("the input {} changed while it was being read, so nothing was published; run again once "
+                    "it is written",
+                    *changed));
+  }
+
+  void require_sound_values(const stream::Tally& tally) {
+    require_unchanged_inputs();
+    // One shard's part of the sample may be unlike the others, so `merge` judges them together.
+    if (options_.shard && options_.shard->count > 1) return;
+    const std::optional<std::string> error = output::range_error(sampled_calls(*schedule_, tally));
+    if (!error) return;
+    is_work_spoilt_ = true;
+    if (options_.verify) throw sys::Failure(sys::ExitCode::mismatch, "--verify failed: " + *error);
+    throw InputError(*error);
+  }
+
   void check_sample() {
     const sys::Stopwatch clock;
-    const sys::File file(output::partial_path(options_.output.address.file), O_RDONLY);
-    mine_.verdict =
-        verify(*schedule_, inputs_, {file, *map_, arrays_, chunk_spill_path(options_, world_.rank())}, pool_);
-    mine_.verify_seconds = clock.seconds();
+    Verdict verdict;
+    world_.together([&] {
+      const sys::File file(output::partial_path(options_.output.address.file), O_RDONLY);
+      verdict = verify(*schedule_,
+                       {inputs_, file, *map_, runner_->capture(), chunk_spill_path(options_, world_.rank())},
+                       pool_);
+    });
+    facts_.merge(facts_of(verdict, clock.seconds(), world_));
+  }
+
+  void add_counts(const stream::Tally& tally) {
+    const std::map<std::string, h5::Attributes> counts = counts_of_results(*schedule_, tally);
+    Index order = 0;
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      output_->add_attributes(i, counts.at(arrays_[i].result));
+      order += i > 0 && arrays_[i].result != arrays_[i - 1].result ? 1 : 0;
+      if (schedule_->writes_group) output_->add_attributes(i, {{output::order_attribute, order}});
+    }
+    if (options_.shard)
+      output_->add_attributes(
+          0, {{output::range_attribute, output::as_lines(sampled_calls(*schedule_, tally))}});
   }
 
   void publish(const RankSummary& all) {
     output_->reopen_partial();
-    const bool has_changed = inputs_.identity() != inputs_identity_;
-    if (has_changed)
-      sys::warn("an input changed while it was being read, so the result may mix old and new values");
+    add_counts(all.work.tally);
     Index bytes_in = 0;
     Index bytes_out = 0;
     for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
       bytes_in += input_bytes(*schedule_, pass, inputs_);
       bytes_out += output_bytes(*schedule_, pass, schedule_->regions[pass]);
     }
-    h5::Attributes facts = facts_of(all, options_.verify);
-    facts.insert(report_.facts.begin(), report_.facts.end());
+    h5::Attributes facts = facts_of(all);
+    facts.merge(facts_);
     facts.insert({{"backend", Device::backend()},
                   {"device", Device::name()},
                   {"plan", runner_->kernels()},
@@ -192,9 +225,9 @@ class Job {
                   {"bytes_in", bytes_in},
                   {"bytes_out", bytes_out},
                   {"gaps", tell_gaps(*schedule_, inputs_, all.work.tally)},
-                  {"input_changed", Index{has_changed}}});
+                  {"input_changed", Index{0}}});
     if (schedule_->has_outcomes()) add_outcomes(all.work.tally, facts);
-    report_.facts = output_->publish(facts, pool_);
+    report_ = output_->publish(facts, pool_, [&] { require_unchanged_inputs(); });
   }
 
   void add_outcomes(const stream::Tally& tally, h5::Attributes& facts) {
@@ -231,13 +264,15 @@ class Job {
   std::optional<Schedule> schedule_;
   std::vector<h5::ResultArray> arrays_;
   std::optional<PartialMap> map_;
-  std::string inputs_identity_;
-  /// The job, and the part of it that this output holds.
+  /// A text that names the job, its passes, and the shard of it that this output holds.
   std::string run_identity_;
+  /// What the report will say, as far as it is known.
+  h5::Attributes facts_;
   output::Report report_;
   std::unique_ptr<output::Output> output_;
   std::optional<Runner> runner_;
-  RankSummary mine_;
+  /// Whether the partial file holds values that no later run could use.
+  bool is_work_spoilt_ = false;
 };
 
 }  // namespace

@@ -10,7 +10,8 @@ namespace crunch::job {
 
 struct JobOptions {
   std::string operation;
-  /// The command, without the options that change no value. Unlike a job's digest, it needs no open input.
+  /// A digest of the command without the options that change no value. Unlike the job's, it needs no open
+  /// input.
   std::string request;
   InputOptions inputs;
   output::OutputOptions output;

@@ -9,34 +9,37 @@ PartialMap::PartialMap(const Schedule& schedule, const JobOptions& options) {
   std::size_t dataset = 0;
   for (const graph::Output& output : graph.outputs()) {
     const Type type = graph.value(output.value).type;
-    values_[output.value] = {schedule.held(output.value).count,
-                             stored_element_bytes(output.kind, type) / planes_of(type, options), dataset};
+    Element element = element_of(planes_of(type, options) == 2 ? type.real() : type);
+    if (output.kind != Kind::floating)
+      element = {Number::signed_integer, stored_element_bytes(output.kind, type)};
+    values_[output.value] = {schedule.held(output.value).count, element, dataset};
     dataset += planes_of(type, options);
   }
   for (const graph::Pass& pass : schedule.passes) {
     for (const graph::ValueId value : pass.writes) {
       if (!values_.contains(value))
-        values_[value] = add_to_annex(schedule.held(value).count, graph.value(value).type.bytes());
+        values_[value] = add_to_annex(schedule.held(value).count, element_of(graph.value(value).type));
     }
   }
   kept_bytes_ = annex_bytes_;
   for (graph::CallId call = 0; call < std::ssize(graph.calls()); ++call) {
     if (const auto& outcomes = graph.calls()[call].node->grid().outcomes)
-      outcomes_[call] = add_to_annex(outcomes->shape, 1);
+      outcomes_[call] = add_to_annex(outcomes->shape, {Number::unsigned_integer, sizeof(Outcome)});
   }
 }
 
 void PartialMap::add_pieces(std::size_t pass, const std::vector<Shape>& shapes) {
   const Index before = annex_bytes_;
-  for (const Shape& shape : shapes) pieces_[pass].push_back(add_to_annex(shape, sizeof(double)));
+  for (const Shape& shape : shapes)
+    pieces_[pass].push_back(add_to_annex(shape, {Number::floating, sizeof(double)}));
   kept_bytes_ += annex_bytes_ - before;
 }
 
-PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Index element_bytes) {
+PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Element element) {
   constexpr Index page_bytes = 4096;
   const Index offset = annex_bytes_;
-  annex_bytes_ += round_up(saturated_product({saturated_product(shape), element_bytes}), page_bytes);
-  return {shape, element_bytes, std::nullopt, offset};
+  annex_bytes_ += round_up(saturated_product({saturated_product(shape), element.bytes()}), page_bytes);
+  return {shape, element, std::nullopt, offset};
 }
 
 void PartialMap::locate(const output::Journal& journal) {
@@ -47,7 +50,7 @@ void PartialMap::locate(const output::Journal& journal) {
 sys::FileArray PartialMap::array_at(const sys::File& file, const Place& place, int plane) const {
   const Index offset =
       place.dataset ? dataset_offsets_.at(*place.dataset + plane) : annex_offset_ + place.offset;
-  return {file, offset, place.shape, place.element_bytes};
+  return {file, offset, place.shape, place.element.bytes()};
 }
 
 sys::FileArray PartialMap::elements(const sys::File& file, graph::ValueId value, int plane) const {

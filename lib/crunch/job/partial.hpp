@@ -21,10 +21,13 @@ class PartialMap {
   /// The part of the annex that takes room on the disk. Outcomes are mostly holes.
   [[nodiscard]] Index kept_bytes() const { return kept_bytes_; }
 
+  /// How a value is stored. It is real for a complex value that is split into two planes.
+  [[nodiscard]] Element element(graph::ValueId value) const { return values_.at(value).element; }
+
   /// Call it once the journal is there, and before the three below.
   void locate(const output::Journal& journal);
 
-  /// It holds the region `Schedule::held`.
+  /// The array holds only the region `Schedule::held` of the value.
   [[nodiscard]] sys::FileArray elements(const sys::File& file, graph::ValueId value, int plane = 0) const;
   [[nodiscard]] sys::FileArray outcomes(const sys::File& file, graph::CallId call) const;
   [[nodiscard]] sys::FileArray pieces(const sys::File& file, std::size_t pass, std::size_t sum) const;
@@ -32,13 +35,13 @@ class PartialMap {
  private:
   struct Place {
     Shape shape;
-    Index element_bytes = 1;
+    Element element;
     /// The first of its datasets, or else its offset in the annex.
     std::optional<std::size_t> dataset{};
     Index offset = 0;
   };
 
-  [[nodiscard]] Place add_to_annex(const Shape& shape, Index element_bytes);
+  [[nodiscard]] Place add_to_annex(const Shape& shape, Element element);
   [[nodiscard]] sys::FileArray array_at(const sys::File& file, const Place& place, int plane) const;
 
   std::map<graph::ValueId, Place> values_;

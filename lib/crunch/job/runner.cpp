@@ -11,7 +11,7 @@ namespace crunch::job {
 
 namespace {
 
-/// Booleans or integers, from the reals that kernels keep them in.
+/// Kernels keep booleans and integers as reals. This converts them to the bytes or int64 of the file.
 std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type, Kind kind) {
   std::vector<std::byte> stored(count * stored_element_bytes(kind, type));
   for (Index i = 0; i < count; ++i) {
@@ -87,9 +87,6 @@ class Runner::FileSink final : public stream::Sink {
 
   [[nodiscard]] Index carry_room() const override { return checkpoints_.journal().header().carry_bytes; }
   void reach(stream::Progress progress) override { checkpoints_.reach(std::move(progress)); }
-  [[nodiscard]] stream::Inspector* inspector() override {
-    return runner_.checker_ ? &*runner_.checker_ : nullptr;
-  }
   void approve() override { runner_.world_.give_up_if_another_failed(); }
 
   void show(double done) override {
@@ -138,19 +135,23 @@ std::string chunk_spill_path(const JobOptions& options, int rank) {
 
 Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options,
                const ranks::World& world, sys::ThreadPool& pool, PartialMap& map)
-    : schedule_(schedule), options_(options), world_(world), map_(map), device_(pool) {
-  if (options.verify && !schedule.is_one_node())
-    checker_.emplace(schedule.graph, chunk_spill_path(options, world.rank()));
+    : schedule_(schedule),
+      options_(options),
+      world_(world),
+      map_(map),
+      device_(pool),
+      range_sampler_(schedule.graph) {
+  if (options.verify) capture_.emplace(schedule, inputs, chunk_spill_path(options, world.rank()) + "verify");
   for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, inputs, pool);
 }
 
-/// Returns the borders of the ranks' terms. None if the ranks share the batch.
+/// Decides whether the ranks share the summed axis of a pass. If so, it returns the term at which each of
+/// them begins.
 Shape Runner::share_sums(std::size_t pass, const Inputs& inputs) {
   const graph::Pass& own = schedule_.passes[pass];
   Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs),
                                         own.grid.sum.block, world_.size());
-  // To check a step of a program, one rank must see all its terms.
-  if (borders.empty() || checker_) return {};
+  if (borders.empty() || (capture_ && capture_->copies_from(pass))) return {};
   const std::vector<Shape> shapes =
       stream::SharedSums(stream::Steps(schedule_.graph, own), borders).piece_shapes();
   map_.add_pieces(pass, shapes);
@@ -168,9 +169,12 @@ void Runner::plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool)
     }
   }
   const Shape borders = share_sums(pass, inputs);
+  stream::StepObservers observers{&range_sampler_};
+  if (capture_) observers.push_back(&*capture_);
   const auto add_round = [&](const Region& region, Index bytes_in) -> const stream::Flow& {
-    const stream::FlowOptions flow{region, options_.memory, options_.split,
-                                   chunk_spill_path(options_, world_.rank()), borders};
+    const stream::FlowOptions flow{region,         options_.memory,
+                                   options_.split, chunk_spill_path(options_, world_.rank()),
+                                   borders,        observers};
     rounds_.push_back({pass, region, bytes_in,
                        std::make_unique<stream::Flow>(schedule_.graph, schedule_.passes[pass], reads, device_,
                                                       pool, flow)});
@@ -200,10 +204,13 @@ Index Runner::carry_bytes() const {
 }
 
 /// A network file system shows what other ranks wrote only to those who open the file after them.
-void Runner::open_partial() {
+void Runner::open_partial(std::uint64_t key) {
   checkpoints_.reset();
   partial_.emplace(output::partial_path(options_.output.address.file), O_RDWR);
   checkpoints_.emplace(*partial_, world_.rank(), stream::Progress{0, {rounds_[0].region}});
+  if (checkpoints_->journal().header().key != key)
+    throw InputError(
+        fmt::format("another run has taken over {}; nothing was published", options_.output.address.file));
   map_.locate(checkpoints_->journal());
   for (auto& [value, source] : kept_) source.attach(map_.elements(*partial_, value));
 }
@@ -219,17 +226,17 @@ void Runner::count_reuse(const Round& round, const std::vector<Region>& remainin
   work_.bytes_reused += std::llround(done);
 }
 
-void Runner::run(std::size_t round) {
+void Runner::run(std::size_t round, std::uint64_t key) {
   const Round& own = rounds_[round];
   const bool is_awaited = world_.size() > 1 || round + 1 == rounds();
-  if (round == 0 || world_.size() > 1) open_partial();
+  if (round == 0 || world_.size() > 1) open_partial(key);
   if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), bytes_before(rounds()));
   stream::Progress from = checkpoints_->latest();
   work_.tally = from.tally;
   if (std::cmp_greater(from.round, round)) return count_reuse(own, {});
   if (std::cmp_less(from.round, round)) from = {static_cast<Index>(round), {own.region}, from.tally};
 
-  // The work space of the rounds before goes first.
+  // The earlier rounds must free their work space before this one takes its own.
   for (std::size_t before = 0; before < round; ++before) rounds_[before].flow.reset();
   if (round > 0) own.flow->allocate();
   from = own.flow->take_up(from);

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "crunch/job/inspection.hpp"
+#include "crunch/job/partial.hpp"
 #include "crunch/job/progress_bar.hpp"
+#include "crunch/job/step_capture.hpp"
 #include "crunch/output/checkpoints.hpp"
 #include "crunch/ranks/world.hpp"
 #include "crunch/stream/flow.hpp"
+#include "crunch/stream/range_sampler.hpp"
 
 namespace crunch::job {
 
@@ -28,7 +30,7 @@ class Runner {
   /// Takes the memory of the first round.
   void allocate() { rounds_[0].flow->allocate(); }
 
-  /// The same on all ranks.
+  /// All ranks have the same number of rounds.
   [[nodiscard]] std::size_t rounds() const { return rounds_.size(); }
 
   [[nodiscard]] const std::string& kernels() const { return kernels_; }
@@ -38,13 +40,13 @@ class Runner {
   [[nodiscard]] Index carry_bytes() const;
 
   /// Does what the journal leaves to do of one round, and records its progress there. All ranks finish a
-  /// round before any begins the next.
-  void run(std::size_t round);
+  /// round before any begins the next. `key` is that of the journal which the leader has made or adopted.
+  void run(std::size_t round, std::uint64_t key);
 
   [[nodiscard]] const Work& work() const { return work_; }
 
-  /// What --verify found in the steps of a program.
-  [[nodiscard]] Verdict verdict() const { return checker_ ? checker_->verdict() : Verdict{}; }
+  /// Only with --verify.
+  [[nodiscard]] const StepCapture& capture() const { return capture_.value(); }
 
  private:
   class FileSink;
@@ -60,7 +62,7 @@ class Runner {
   [[nodiscard]] Shape share_sums(std::size_t pass, const Inputs& inputs);
   void plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool);
   [[nodiscard]] Index bytes_before(std::size_t round) const;
-  void open_partial();
+  void open_partial(std::uint64_t key);
   void count_reuse(const Round& round, const std::vector<Region>& remaining);
 
   const Schedule& schedule_;
@@ -69,12 +71,13 @@ class Runner {
   PartialMap& map_;
   stream::Device device_;
   std::map<graph::ValueId, KeptSource> kept_;
+  stream::RangeSampler range_sampler_;
+  std::optional<StepCapture> capture_;
   std::vector<Round> rounds_;
   std::string kernels_;
   std::string slabs_;
   std::optional<sys::File> partial_;
   std::optional<output::Checkpoints> checkpoints_;
-  std::optional<StepChecker> checker_;
   std::optional<ProgressBar> bar_;
   Work work_;
 };

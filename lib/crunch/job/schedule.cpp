@@ -1,6 +1,7 @@
 #include "crunch/job/schedule.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "crunch/core/error.hpp"
@@ -39,32 +40,49 @@ Region needed_region(const Schedule& schedule, std::size_t p) {
   return all;
 }
 
-/// The axis follows from the graph alone, so that shards fit together whatever memory each of them had.
-void cut_program_shard(Schedule& schedule, ranks::Share shard, Index memory) {
+/// For the call of each output, the axis of its grid that shards cut. It follows from the graph and the
+/// inputs' chunks alone, so that shards fit together whatever memory each of them had. Empty if the job is a
+/// single item.
+std::map<graph::CallId, int> shard_axes(const Schedule& schedule, const Inputs& inputs, Index shards) {
   const graph::Graph& graph = schedule.graph;
-  const std::vector<std::vector<int>> ways = graph::common_axes(graph);
-  if (ways.empty())
+  const graph::CommonAxes common = graph::common_axes(graph);
+  const Shape& batch = common.pass.grid.batch;
+  if (batch.empty()) {
+    // Shard 0 computes that item, and the others write arrays whose first axis is empty.
+    const auto is_part_of_item = [&](const graph::Output& output) {
+      return graph.origin(output.value) == graph.origin(graph.outputs()[0].value) &&
+             !graph.value(output.value).shape.empty();
+    };
+    if (std::ranges::all_of(graph.outputs(), is_part_of_item)) return {};
     throw InputError("--shard needs an axis that all results have in common, and that can be cut");
-  Shape extents;
-  for (const std::vector<int>& way : ways)
-    extents.push_back(graph.value(graph.outputs()[0].value).shape[way[0]]);
-  extents.push_back(1);
-  const Shape grain(extents.size(), 1);
-  const Shape first = ranks::share_of(whole(extents), grain, {0, shard.count}).count;
-  const std::size_t way = (std::ranges::mismatch(first, extents).in1 - first.begin()) % extents.size();
-  const Region part = ranks::share_of(whole({extents[way], 1}), {1, 1}, shard);
-
-  schedule.passes = graph::cut_into_passes(graph, {memory, ways[way]});
-  schedule.regions.resize(schedule.passes.size());
-  for (auto p = std::ssize(schedule.passes) - 1; p >= 0; --p) {
-    const graph::Pass& pass = schedule.passes[p];
-    const auto output = std::ranges::find(graph.outputs(), pass.writes[0], &graph::Output::value);
-    schedule.regions[p] = output == graph.outputs().end() ? needed_region(schedule, p) : pass.grid.region();
-    if (output == graph.outputs().end()) continue;
-    const int axis = pass.grid.results[0].ties[ways[way][output - graph.outputs().begin()]].axis;
-    schedule.regions[p].start.at(axis) = part.start[0];
-    schedule.regions[p].count.at(axis) = part.count[0];
   }
+  const auto is_cheap = [&](std::size_t axis) {
+    return common.needs_no_further_pass[axis] && batch[axis] > 1;
+  };
+  const auto all = std::views::iota(std::size_t{0}, batch.size());
+  const bool has_cheap_axis = std::ranges::any_of(all, is_cheap);
+  const Shape all_grain = grain_of(schedule, common.pass, inputs);
+  std::vector<std::size_t> candidates;
+  Shape extents;
+  Shape grain;
+  for (const std::size_t axis : all) {
+    if (has_cheap_axis && !is_cheap(axis)) continue;
+    candidates.push_back(axis);
+    extents.push_back(batch[axis]);
+    grain.push_back(all_grain[axis]);
+  }
+  return common.of_calls[candidates[ranks::axis_to_share(extents, grain, shards)]];
+}
+
+/// The region of pass `p` that `shard` computes. Those of the later passes must be known.
+Region shard_region(const Schedule& schedule, std::size_t p, const graph::Cutting& cutting,
+                    ranks::Share shard) {
+  const graph::Pass& pass = schedule.passes[p];
+  if (!schedule.graph.is_output(pass.writes[0])) return needed_region(schedule, p);
+  if (cutting.shard_axes.empty()) return ranks::share_of(pass.grid.region(), {}, shard);
+  const graph::CallId call = schedule.graph.origin(pass.writes[0]).value();
+  const graph::Step& step = *std::ranges::find(pass.steps, std::optional(call), &graph::Step::call);
+  return ranks::share_along(pass.grid.region(), step.place.ties[cutting.shard_axes.at(call)].axis, shard);
 }
 
 }  // namespace
@@ -135,14 +153,13 @@ std::string Schedule::signature() const {
 Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
   const std::string name = task.writes_group ? options.output.group() : options.output.address.path;
   Schedule schedule{task.graph, task.program, name, task.writes_group};
-  if (options.shard && !schedule.is_one_node()) {
-    cut_program_shard(schedule, *options.shard, options.memory);
-  } else {
-    schedule.passes = graph::cut_into_passes(schedule.graph, {options.memory});
-    for (const graph::Pass& pass : schedule.passes) {
-      schedule.regions.push_back(ranks::share_of(pass.grid.region(), grain_of(schedule, pass, inputs),
-                                                 options.shard.value_or(ranks::Share{})));
-    }
+  graph::Cutting cutting{options.memory};
+  if (options.shard) cutting.shard_axes = shard_axes(schedule, inputs, options.shard->count);
+  schedule.passes = graph::cut_into_passes(schedule.graph, cutting);
+  schedule.regions.resize(schedule.passes.size());
+  for (std::size_t p = schedule.passes.size(); p-- > 0;) {
+    schedule.regions[p] =
+        options.shard ? shard_region(schedule, p, cutting, *options.shard) : schedule.passes[p].grid.region();
   }
   for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
     schedule.shares.push_back(

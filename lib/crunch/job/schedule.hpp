@@ -8,10 +8,10 @@ namespace crunch::job {
 /// What a front end makes of the user's words, once it has opened the inputs.
 struct Task {
   graph::Graph graph;
-  /// All that changes a value, beside the inputs.
+  /// Every option that changes a value, as text. With the inputs, it tells one job from another.
   std::string settings;
   std::vector<std::string> warnings{};
-  /// Its text, if the graph is a program's and no subcommand's.
+  /// The program's text. Empty for a subcommand.
   std::string program{};
   /// Whether the output's path is a group, in which each output is a result of its own.
   bool writes_group = false;
@@ -21,7 +21,7 @@ struct Task {
 struct Schedule {
   graph::Graph graph;
   std::string program;
-  /// What the outputs' suffixes are added to.
+  /// The path of the result, or of the group of results. An output's dataset is this and the output's suffix.
   std::string name;
   bool writes_group = false;
   std::vector<graph::Pass> passes{};
@@ -48,14 +48,11 @@ struct Schedule {
   }
   [[nodiscard]] bool has_outcomes() const;
 
-  /// Whether the graph is a subcommand's one node, so that one grid describes the whole job.
-  [[nodiscard]] bool is_one_node() const { return program.empty() && graph.calls().size() == 1; }
-
   /// For each pass, its number as the user counts them. A new one begins only where a value is read again, or
   /// read back, that has over a quarter of the bytes of the largest input.
   [[nodiscard]] std::vector<Index> pass_numbers() const;
 
-  /// Differs between runs whose passes do.
+  /// A text that differs between two runs if their passes do. Neither can then resume the other.
   [[nodiscard]] std::string signature() const;
 };
 

@@ -18,38 +18,87 @@ constexpr std::array<std::pair<const char*, double StageSeconds::*>, 5> stages{
      {"download", &StageSeconds::download},
      {"write", &StageSeconds::write}}};
 
+/// For each call: whether its zeros may be values that underflowed, in it or in a call before it. A tail that
+/// fades out of the range doesn't count.
+std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const stream::Tally& tally) {
+  std::vector<bool> are_false;
+  for (const graph::Call& call : graph.calls()) {
+    const stream::RangeFindings& findings = tally.findings[are_false.size()];
+    const auto is_spoilt = [&](graph::ValueId operand) {
+      const auto origin = graph.origin(operand);
+      return origin && are_false[*origin];
+    };
+    are_false.push_back((100 * findings.vanished() > findings.seen() && !findings.is_tail()) ||
+                        std::ranges::any_of(call.operands, is_spoilt));
+  }
+  return are_false;
+}
+
 }  // namespace
 
-RankSummary combine(RankSummary mine, const Schedule& schedule, const ranks::World& world) {
+stream::Tally at_full_length(stream::Tally tally, const Schedule& schedule) {
+  tally.gaps.resize(schedule.read_count());
+  tally.outputs.resize(schedule.graph.outputs().size());
+  tally.findings.resize(schedule.graph.calls().size());
+  return tally;
+}
+
+RankSummary combine(const RankSummary& mine, const Schedule& schedule, const ranks::World& world) {
   const auto longest = [&](double seconds) { return std::ranges::max(world.gather(seconds)); };
-  RankSummary all{longest(mine.startup_seconds), longest(mine.verify_seconds)};
+  RankSummary all{longest(mine.startup_seconds)};
   for (const auto& [name, seconds] : stages) all.work.seconds.*seconds = longest(mine.work.seconds.*seconds);
-  mine.work.tally.gaps.resize(schedule.read_count());
-  for (const auto& numbers : world.gather(mine.work.tally.numbers()))
+  for (const auto& numbers : world.gather(at_full_length(mine.work.tally, schedule).numbers()))
     all.work.tally += stream::Tally::from(numbers);
   for (const Index bytes : world.gather(mine.work.bytes_reused)) all.work.bytes_reused += bytes;
-  for (const Verdict& verdict : world.gather(mine.verdict)) all.verdict += verdict;
   return all;
 }
 
-h5::Attributes facts_of(const RankSummary& summary, bool was_verified) {
-  const Work& work = summary.work;
+h5::Attributes facts_of(const RankSummary& summary) {
   h5::Attributes facts{{"seconds_startup", summary.startup_seconds},
-                       {"bytes_reused", work.bytes_reused},
-                       {"non_finite", work.tally.non_finite},
-                       {"underflowed", work.tally.underflowed}};
-  for (const auto& [name, seconds] : stages) facts[std::string("seconds_") + name] = work.seconds.*seconds;
-  if (was_verified) {
-    facts.insert({{"seconds_verify", summary.verify_seconds},
-                  {"verify_error", summary.verdict.error},
-                  {"verify_tolerance", summary.verdict.tolerance},
-                  {"verify_items", summary.verdict.items},
-                  {"verify_values", summary.verdict.values}});
-    if (summary.verdict.items > 0 && summary.verdict.values == 0) {
-      sys::warn("--verify found no finite value to check");
-    }
-  }
+                       {"bytes_reused", summary.work.bytes_reused}};
+  for (const auto& [name, seconds] : stages)
+    facts[std::string("seconds_") + name] = summary.work.seconds.*seconds;
   return facts;
+}
+
+h5::Attributes facts_of(const Verdict& mine, double seconds, const ranks::World& world) {
+  Verdict all;
+  for (const Verdict& verdict : world.gather(mine)) all += verdict;
+  return {{"seconds_verify", std::ranges::max(world.gather(seconds))},
+          {"verify_error", all.error},
+          {"verify_tolerance", all.tolerance},
+          {"verify_items", all.items},
+          {"verify_values", all.values}};
+}
+
+output::SampledCalls sampled_calls(const Schedule& schedule, const stream::Tally& tally) {
+  output::SampledCalls sampled;
+  for (graph::CallId id = 0; id < std::ssize(tally.findings); ++id) {
+    const graph::Call& call = schedule.graph.calls()[id];
+    if (tally.findings[id].seen() > 0)
+      sampled[id] = {call.name, call.node->grid().results[0].type.is_double, tally.findings[id]};
+  }
+  return sampled;
+}
+
+std::map<std::string, h5::Attributes> counts_of_results(const Schedule& schedule,
+                                                        const stream::Tally& tally) {
+  const graph::Graph& graph = schedule.graph;
+  const std::vector<bool> has_false_zeros = calls_with_false_zeros(graph, tally);
+  std::map<std::string, h5::Attributes> counts;
+  for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
+    const graph::Output& output = graph.outputs()[i];
+    const stream::Census& census = tally.outputs[i];
+    const bool counts_zeros =
+        output.kind == Kind::floating && has_false_zeros[graph.origin(output.value).value()];
+    h5::Attributes& own = counts[schedule.name + (schedule.writes_group ? output.suffix : "")];
+    const auto add = [&](const char* name, Index count) {
+      own[name] = h5::find<Index>(own, name).value_or(0) + count;
+    };
+    add("non_finite", census.non_finite);
+    add("underflowed", census.subnormal + (counts_zeros ? census.zero : 0));
+  }
+  return counts;
 }
 
 Index tell_gaps(const Schedule& schedule, const Inputs& inputs, const stream::Tally& tally) {

@@ -6,98 +6,133 @@
 #include <mutex>
 
 #include "crunch/sys/failure.hpp"
+#include "crunch/sys/stop.hpp"
 
 namespace crunch::job {
 namespace {
 
-/// The elements of the chunks that one item lies in, which are what it costs.
-Index item_elements(const graph::Grid& grid, Shape grain) {
-  grain.back() = grid.region().count.back();
-  return std::max<Index>(element_count(grid.main_array().largest(grain)), 1);
+/// A `part` of an array whose elements are stored as `element`.
+graph::Values values_in(const sys::FileArray& array, Element element, const Region& part) {
+  graph::Values values(part.size());
+  if (values.empty()) return values;
+  with_number(element, [&]<class S>(S) {
+    std::vector<S> stored(part.size() * element.parts());
+    array.read(select(part), reinterpret_cast<std::byte*>(stored.data()));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i].re = static_cast<double>(value_of(stored[i * element.parts()]));
+      if (element.is_complex) values[i].im = static_cast<double>(value_of(stored[2 * i + 1]));
+    }
+  });
+  return values;
 }
 
-std::vector<Region> sampled_items(const Region& share, Index elements) {
-  constexpr Index most_items = 16;
-  constexpr Index most_elements = 1 << 22;
-  const Index items = share.size() > 0 ? graph::items_in(share) : 0;
-  const Index count = std::min(items, std::clamp<Index>(most_elements / elements, 2, most_items));
-  std::vector<Region> sample;
-  for (Index i = 0; i < count; ++i)
-    sample.push_back(graph::item_at(share, (items - 1) * i / std::max<Index>(count - 1, 1)));
-  return sample;
-}
-
-/// The `part` of `input`, as an array of its own. A small one is read at once, and a large one as it is asked
-/// for.
-graph::ItemArray item_array(const Input& input, const Region& part, const Written& written, bool is_small) {
-  for (DatasetSource* dataset : input.datasets) dataset->expect(part, {.spill_path = written.spill_path}, {});
-  if (is_small) return graph::array_of(part.count, input.values(part));
-  return {part.count, [=](const Region& region) { return input.values(part.part(region)); }};
+/// As the kernel saw them. A step such as `argmax` or a copy is checked without any tolerance.
+graph::Values rounded_for(Type type, graph::Values values) {
+  for (c128& value : values) {
+    for (double* part : {&value.re, &value.im}) {
+      // Without `volatile`, GCC 12 drops the rounding of a vectorised pair.
+      const volatile auto single = static_cast<float>(*part);
+      if (!type.is_double) *part = single;
+    }
+  }
+  return values;
 }
 
 class Verifier {
  public:
-  Verifier(const Schedule& schedule, const Inputs& inputs, const Written& written)
-      : schedule_(schedule), inputs_(inputs), written_(written), node_(*schedule.graph.calls()[0].node) {
-    for (const graph::Binding& result : node_.grid().results) {
-      Input& stored = results_.emplace_back();
-      for (Index parts = 0; parts < result.type.parts(); parts += datasets_.back().element().parts()) {
-        stored.datasets.push_back(&datasets_.emplace_back(
-            h5::Address{written.file.path(), written.arrays[datasets_.size()].path, ""}));
-      }
-    }
-  }
+  Verifier(const Schedule& schedule, const Evidence& evidence) : schedule_(schedule), evidence_(evidence) {}
 
-  /// Whether several items may be in memory at once.
-  [[nodiscard]] bool has_small_items() const {
+  /// Whether several such items may be in memory at once. A large one is read in parts, as the reference
+  /// asks.
+  [[nodiscard]] bool is_small(const SampledItem& item) const {
     constexpr Index most_elements = 1 << 18;
-    Shape tile(node_.grid().batch.size(), 1);
-    tile.push_back(node_.grid().region().count.back());
+    const graph::Grid& grid = call_of(item).node->grid();
     Index elements = 0;
-    for (const graph::Binding& array : schedule_.passes[0].arrays)
-      elements += element_count(array.largest(tile));
+    for (const auto* arrays : {&grid.operands, &grid.results}) {
+      for (const graph::Binding& array : *arrays) elements += array.part(item.region).size();
+    }
     return elements <= most_elements;
   }
 
-  /// `place` is in the pass's grid, which lacks a sum that is too short to cut.
-  [[nodiscard]] Verdict check(const Region& place, bool is_small) {
-    const Region item = schedule_.passes[0].steps[0].place.part(place);
+  [[nodiscard]] Verdict check(const SampledItem& item) {
+    sys::throw_if_stopped();
     if (has_failed_at(item)) return {.items = 1};
-    return verdict_on(node_.verify(sample_at(item, is_small)),
-                      "item " + to_string(graph::batch_of(item).start));
+    const graph::Deviation deviation = call_of(item).node->verify(sample_of(item));
+    if (deviation.error() > deviation.tolerance) {
+      throw sys::Failure(sys::ExitCode::mismatch,
+                         fmt::format("--verify failed: item {} of {} has a relative error of {:.2g}, and "
+                                     "{:.2g} is allowed; nothing was published",
+                                     to_string(graph::batch_of(item.region).start), call_of(item).name,
+                                     deviation.error(), deviation.tolerance));
+    }
+    return {deviation.error(), deviation.tolerance, 1, deviation.values};
   }
 
  private:
-  [[nodiscard]] bool has_failed_at(const Region& item) const {
-    if (!node_.grid().outcomes) return false;
-    const Region part = node_.grid().outcomes->part(item);
+  [[nodiscard]] const graph::Call& call_of(const SampledItem& item) const {
+    return schedule_.graph.calls()[item.step->call.value()];
+  }
+
+  [[nodiscard]] bool has_failed_at(const SampledItem& item) const {
+    const auto& outcomes = call_of(item).node->grid().outcomes;
+    if (!outcomes) return false;
+    const Region part = outcomes->part(item.region);
     std::vector<Outcome> found(part.size());
-    written_.map.outcomes(written_.file, 0).read(select(part), reinterpret_cast<std::byte*>(found.data()));
+    evidence_.map.outcomes(evidence_.partial, item.step->call.value())
+        .read(select(part), reinterpret_cast<std::byte*>(found.data()));
     return std::ranges::any_of(found, [](Outcome outcome) { return has_failed(outcome); });
   }
 
-  [[nodiscard]] graph::Sample sample_at(const Region& item, bool is_small) {
+  [[nodiscard]] graph::Sample sample_of(const SampledItem& item) {
     const std::scoped_lock lock(reading_);
-    const graph::Grid& grid = node_.grid();
-    graph::Sample sample;
-    sample.item = item;
-    for (std::size_t i = 0; i < grid.operands.size(); ++i) {
-      sample.inputs.push_back(
-          item_array(inputs_.streamed()[i], grid.operands[i].part(item), written_, is_small));
-    }
-    for (std::size_t i = 0; i < results_.size(); ++i) {
-      const Region part = grid.results[i].part(item).within(schedule_.held(schedule_.passes[0].writes[i]));
-      sample.results.push_back(item_array(results_[i], part, written_, is_small));
-    }
+    const graph::Call& call = call_of(item);
+    const graph::Grid& grid = call.node->grid();
+    graph::Sample sample{{}, {}, item.region};
+    for (std::size_t i = 0; i < call.operands.size(); ++i)
+      sample.inputs.push_back(array_at(item, call.operands[i], grid.operands[i], item.operand_offsets[i]));
+    for (std::size_t i = 0; i < call.results.size(); ++i)
+      sample.results.push_back(array_at(item, call.results[i], grid.results[i], item.result_offsets[i]));
     return sample;
   }
 
+  [[nodiscard]] graph::ItemArray array_at(const SampledItem& item, graph::ValueId value,
+                                          const graph::Binding& binding, Index offset) const {
+    const Region part = binding.part(item.region);
+    graph::ItemArray array{part.count, {}};
+    if (offset != in_other_file) {
+      array.values = [copy = evidence_.capture.copy_of(item, offset, binding), type = binding.type](
+                         const Region& region) { return values_in(copy, element_of(type), region); };
+    } else if (const auto number = schedule_.input_of(value)) {
+      const Input& input = evidence_.inputs.streamed()[*number];
+      const bool is_read_twice = !is_small(item) && std::ranges::count(call_of(item).operands, value) > 1;
+      for (DatasetSource* dataset : input.datasets)
+        dataset->expect(is_read_twice ? whole(binding.shape) : part, {.spill_path = evidence_.spill_path},
+                        {});
+      array.values = [&input, part, type = binding.type](const Region& region) {
+        return rounded_for(type, input.values(part.part(region)));
+      };
+    } else {
+      array.values = [this, value, part = part.within(schedule_.held(value))](const Region& region) {
+        return read_back(value, part.part(region));
+      };
+    }
+    return is_small(item) ? graph::array_of(part.count, array.values(whole(part.count))) : array;
+  }
+
+  [[nodiscard]] graph::Values read_back(graph::ValueId value, const Region& part) const {
+    const Element element = evidence_.map.element(value);
+    const auto plane = [&](int number) {
+      return values_in(evidence_.map.elements(evidence_.partial, value, number), element, part);
+    };
+    graph::Values values = plane(0);
+    if (element.is_complex || !schedule_.graph.value(value).type.is_complex) return values;
+    const graph::Values imaginary = plane(1);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i].im = imaginary[i].re;
+    return values;
+  }
+
   const Schedule& schedule_;
-  const Inputs& inputs_;
-  const Written& written_;
-  const graph::Node& node_;
-  std::deque<DatasetSource> datasets_;
-  std::vector<Input> results_;
+  const Evidence& evidence_;
   /// A dataset expects one item at a time.
   std::mutex reading_;
 };
@@ -112,30 +147,16 @@ Verdict& Verdict::operator+=(const Verdict& other) {
   return *this;
 }
 
-Verdict verdict_on(const graph::Deviation& deviation, const std::string& item) {
-  if (deviation.error() > deviation.tolerance) {
-    throw sys::Failure(sys::ExitCode::mismatch,
-                       fmt::format("--verify failed: {} has a relative error of {:.2g}, and {:.2g} is "
-                                   "allowed; nothing was published",
-                                   item, deviation.error(), deviation.tolerance));
-  }
-  return {deviation.error(), deviation.tolerance, 1, deviation.values};
-}
-
-Verdict verify(const Schedule& schedule, const Inputs& inputs, const Written& written,
-               sys::ThreadPool& pool) {
-  const graph::Pass& pass = schedule.passes[0];
-  Verifier verifier(schedule, inputs, written);
-  const auto items =
-      sampled_items(schedule.shares[0], item_elements(pass.grid, grain_of(schedule, pass, inputs)));
+Verdict verify(const Schedule& schedule, const Evidence& evidence, sys::ThreadPool& pool) {
+  Verifier verifier(schedule, evidence);
+  const std::vector<const SampledItem*> items = evidence.capture.complete_items();
   std::vector<Verdict> verdicts(items.size());
-  if (verifier.has_small_items()) {
-    pool.for_each(std::ssize(items), [&](Index i) { verdicts[i] = verifier.check(items[i], true); });
-  } else {
-    for (std::size_t i = 0; i < items.size(); ++i) verdicts[i] = verifier.check(items[i], false);
-  }
+  pool.for_each(std::ssize(items), [&](Index i) {
+    if (verifier.is_small(*items[i])) verdicts[i] = verifier.check(*items[i]);
+  });
   Verdict all;
-  for (const Verdict& verdict : verdicts) all += verdict;
+  for (std::size_t i = 0; i < items.size(); ++i)
+    all += verifier.is_small(*items[i]) ? verdicts[i] : verifier.check(*items[i]);
   return all;
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "crunch/job/partial.hpp"
+#include "crunch/job/step_capture.hpp"
 
 namespace crunch::job {
 
 struct Verdict {
-  /// That of the worst item.
+  /// The relative error of the worst item, and the most that any was allowed.
   double error = 0;
   double tolerance = 0;
   Index items = 0;
@@ -14,22 +15,19 @@ struct Verdict {
   Verdict& operator+=(const Verdict& other);
 };
 
-/// Throws a Failure that names the `item` if it is too far off.
-[[nodiscard]] Verdict verdict_on(const graph::Deviation& deviation, const std::string& item);
-
-/// The results as they lie in a partial file.
-struct Written {
-  const sys::File& file;
+/// Where the values of a job can be read once its passes have run.
+struct Evidence {
+  const Inputs& inputs;
+  const sys::File& partial;
   const PartialMap& map;
-  const std::vector<h5::ResultArray>& arrays;
-  /// Beside it, for the chunks of an item that memory can't hold.
+  const StepCapture& capture;
+  /// For the chunks of an input's item that memory can't hold.
   std::string spill_path;
 };
 
-/// For a subcommand. Checks the first and the last item of this rank's share, and some between them, side by
-/// side on the threads of `pool`. It reads the results back from the file, so that it covers the whole path
-/// of the data. Throws a Failure if one is wrong. An item that is listed as failed has no values to check.
-[[nodiscard]] Verdict verify(const Schedule& schedule, const Inputs& inputs, const Written& written,
-                             sys::ThreadPool& pool);
+/// Recomputes each sampled item of each step from its own operands, and throws a Failure if one is wrong.
+/// Inputs are read and unpacked again on the host, and results are read back from the partial file, so the
+/// check covers the whole path of the data. An item that has failed has no values to check.
+[[nodiscard]] Verdict verify(const Schedule& schedule, const Evidence& evidence, sys::ThreadPool& pool);
 
 }  // namespace crunch::job

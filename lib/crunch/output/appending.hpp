@@ -10,13 +10,14 @@ namespace crunch::output {
 /// `before`. Replacing it with our copy would then drop what that program wrote.
 void require_undisturbed(const std::string& file, const sys::FileStatus& before);
 
-/// The paths that a result takes.
+/// The paths that a result needs in a file.
 struct Claim {
-  /// The result's name. Our earlier datasets of that name go with it.
+  /// The result's name. All datasets of an earlier result of that name are replaced.
   std::string name;
-  /// Those that the user named, which --force takes from anyone.
+  /// The paths that the user named. --force replaces any dataset there.
   std::vector<std::string> named{};
-  /// Those that we made up, which it takes only from an earlier result.
+  /// The paths that we made up, such as NAME_r. --force replaces a dataset there only if an earlier result
+  /// owns it.
   std::vector<std::string> companions{};
 };
 

@@ -8,7 +8,7 @@
 
 namespace crunch::output {
 
-/// The work that a kill may lose: the first, or up to the second where a sync is slow.
+/// The time between two checkpoints, and so the work that a kill may lose. It grows where syncing is slow.
 inline constexpr double least_checkpoint_seconds = 1;
 inline constexpr double most_checkpoint_seconds = 5;
 

@@ -143,7 +143,7 @@ std::optional<stream::Progress> Journal::read() {
 void Journal::write(const stream::Progress& progress) {
   file_.sync();
   const std::string record = encode(progress, records_written_);
-  // The record before stays true, and only costs some work again.
+  // A record that doesn't fit is left out. The one before it stays true, and a resumed run repeats some work.
   if (std::ssize(record) > record_bytes(header_)) return;
   file_.write(record_offset(rank_) + records_written_++ % 2 * record_bytes(header_), record.data(),
               std::ssize(record));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "crunch/output/range_verdict.hpp"
 #include "crunch/output/shards.hpp"
 #include "crunch/sys/failure.hpp"
 #include "crunch/sys/thread_pool.hpp"
@@ -20,6 +21,33 @@ bool lies_within(const Region& region, const Shape& shape) {
     if (region.start[axis] < 0 || region.count[axis] > shape[axis] - region.start[axis]) return false;
   }
   return true;
+}
+
+/// Whether two parts follow each other along the axis that is cut, and have all of the others.
+bool are_neighbours(const Region& before, const Region& next, const Shape& shape) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_whole = before.count[axis] == shape[axis] && next.count[axis] == shape[axis];
+    if (!is_whole && next.start[axis] != before.start[axis] + before.count[axis]) return false;
+  }
+  return true;
+}
+
+void require_exact_cover(const h5::ResultArray& array) {
+  Index covered = 0;
+  bool is_in_line = true;
+  for (std::size_t i = 0; i < array.parts.size(); ++i) {
+    covered += array.parts[i].region.size();
+    is_in_line &= i == 0 || are_neighbours(array.parts[i - 1].region, array.parts[i].region, array.shape);
+  }
+  if (is_in_line && covered == element_count(array.shape)) return;
+  throw InputError(
+      "the shards don't add up to the whole result; compute them all with one version of h5crunch");
+}
+
+/// Adds a shard's count to that of the shards before it, if it has one.
+void add_count(const h5::Attributes& report, const char* name, h5::Attributes& sums) {
+  if (const auto count = h5::find<Index>(report, name))
+    sums[name] = h5::find<Index>(sums, name).value_or(0) + *count;
 }
 
 /// A shard has all of an axis, or else the shards follow each other along it.
@@ -42,6 +70,7 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
                         name + result.substr(std::min(result.size(), shards[0].name().size()))};
   if (shards[0].is_group()) array.attributes[h5::group_attribute] = name;
   const h5::Attributes& report = shards[0].datasets[dataset].report;
+  if (report.contains(order_attribute)) array.attributes.insert(*report.find(order_attribute));
   array.may_fail = report.contains("failed") && !report.contains("program");
   Index covered = 0;
   Shape offsets{0};
@@ -69,12 +98,47 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
     }
     array.is_variable_length = source.item_offsets() != nullptr;
     covered += place.size();
+    for (const char* count : count_attributes)
+      add_count(shard.datasets[dataset].report, count, array.attributes);
   }
   if (array.is_variable_length || shards[0].has_offsets_dataset)
     array.offsets = std::make_shared<const Shape>(std::move(offsets));
-  if (covered != element_count(array.shape)) throw InputError("the shards don't add up to the whole result");
+  require_exact_cover(array);
   array.axes = merged_axes(axes, array.shape);
   return array;
+}
+
+/// What --verify found, if it checked every shard.
+h5::Attributes merged_verdict(const std::vector<Shard>& shards) {
+  h5::Attributes facts;
+  for (const Shard& shard : shards) {
+    const h5::Attributes& report = shard.datasets[0].report;
+    if (!report.contains("verify_error")) return {};
+    for (const char* name : {"verify_error", "verify_tolerance"})
+      facts[name] = std::max(h5::find<double>(facts, name).value_or(0), shard.fact<double>(name));
+    for (const char* name : {"verify_items", "verify_values"}) add_count(report, name, facts);
+  }
+  return facts;
+}
+
+void require_within_range(const std::vector<Shard>& shards) {
+  SampledCalls calls;
+  for (const Shard& shard : shards) {
+    for (const h5::Entry& dataset : shard.datasets) {
+      if (const auto lines = h5::find<std::vector<std::string>>(dataset.report, range_attribute))
+        add_lines(*lines, calls);
+    }
+  }
+  if (const auto error = range_error(calls)) throw InputError(*error);
+}
+
+void require_unchanged(const std::vector<Shard>& shards) {
+  for (const Shard& shard : shards) {
+    if (shard.status.is_same_version(sys::status_of(shard.file).value_or(sys::FileStatus{}))) continue;
+    throw InputError(fmt::format(
+        "{} changed while it was being merged, so nothing was published; merge again once its run has ended",
+        shard.file));
+  }
 }
 
 h5::Attributes merged_facts(const std::vector<Shard>& shards) {
@@ -90,14 +154,13 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
   }
   facts["shard_command"] = shards[0].fact<std::string>("command");
   for (const Shard& shard : shards) {
-    for (const char* name : {"bytes_in", "bytes_out", "non_finite", "underflowed", "gaps", "input_changed",
-                             "failed", "failed_right_sides", "ill_conditioned"}) {
-      const auto count = h5::find<Index>(shard.datasets[0].report, name);
-      if (count) facts[name] = h5::find<Index>(facts, name).value_or(0) + *count;
-    }
+    for (const char* name : {"bytes_in", "bytes_out", "gaps", "input_changed", "failed", "failed_right_sides",
+                             "ill_conditioned"})
+      add_count(shard.datasets[0].report, name, facts);
     facts["seconds_compute"] =
         h5::find<double>(facts, "seconds_compute").value_or(0) + shard.fact<double>("seconds_compute");
   }
+  facts.merge(merged_verdict(shards));
   const auto maker = [](const Shard& shard) {
     return shard.fact<std::string>("device") + shard.fact<std::string>("h5crunch_version");
   };
@@ -144,6 +207,7 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
     throw InputError("--virtual copies nothing, so there is nothing to --compress");
   }
   const std::vector<Shard> shards = open_shards(request.parts);
+  require_within_range(shards);
   std::vector<h5::ResultArray> arrays;
   for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
     arrays.push_back(whole_array(shards, i, shards[0].is_group() ? options.group() : options.address.path));
@@ -172,14 +236,7 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   for (std::size_t i = 0; !request.is_virtual && i < arrays.size(); ++i) {
     for (const h5::VirtualPart& part : arrays[i].parts) copy_part(part, i, output, pool);
   }
-  const bool is_split = shards[0].suffix(0) == "_imag";
-  return {options.address.text(),
-          arrays[0].shape,
-          is_split ? arrays[0].type.complex() : arrays[0].type,
-          output.publish(merged_facts(shards), pool),
-          arrays[0].kind,
-          false,
-          listed};
+  return output.publish(merged_facts(shards), pool, [&] { require_unchanged(shards); });
 }
 
 }  // namespace crunch::output

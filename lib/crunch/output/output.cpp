@@ -14,7 +14,7 @@
 #include "crunch/h5/occupants.hpp"
 #include "crunch/output/appending.hpp"
 #include "crunch/output/journal.hpp"
-#include "crunch/output/report.hpp"
+#include "crunch/output/replacing.hpp"
 #include "crunch/sys/stop.hpp"
 
 namespace crunch::output {
@@ -92,7 +92,7 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
 }
 
 Output::~Output() {
-  if (discards_partial_) unlink(partial_->path().c_str());
+  if (discards_partial_ && lock_->is_held()) unlink(partial_->path().c_str());
 }
 
 /// A file that will take the place of another is open to the same people from its first byte on.
@@ -104,6 +104,7 @@ std::unique_ptr<sys::File> Output::open_beside(const std::string& path, int flag
 }
 
 void Output::reopen_partial() {
+  lock_->require_held();
   partial_ = std::make_unique<sys::File>(partial_->path(), O_RDWR | O_NOFOLLOW);
 }
 
@@ -125,6 +126,7 @@ void Output::refuse_existing() {
   const std::string& file = options_.address.file;
   replaced_.clear();
   if (!is_appending()) {
+    if (options_.force && options_.names_path) require_only_results_in(options_.address);
     if (!sys::status_of(path_) || options_.force) return;
     throw InputError(fmt::format("{} exists; use --force to replace it, or --append to add to it", file));
   }
@@ -193,6 +195,10 @@ void Output::list_files(std::vector<std::string> files) {
   listed_files_ = std::move(files);
 }
 
+void Output::add_attributes(std::size_t array, const h5::Attributes& attributes) {
+  arrays_[array].attributes.insert(attributes.begin(), attributes.end());
+}
+
 void Output::require_room(Index more) const {
   Index bytes = 0;
   for (const h5::ResultArray& array : arrays_) bytes += array.stored_bytes();
@@ -209,7 +215,13 @@ void Output::require_room(Index more) const {
 const Shape& Output::create() {
   refuse_existing();
   require_room();
+  lock_->require_held();
   discards_partial_ = true;
+  if (partial_->status().bytes > 0) {
+    // A run that has lost its lock may still have the old file open, and must not write into ours.
+    unlink(partial_->path().c_str());
+    partial_ = open_beside(partial_path(path_), O_EXCL);
+  }
   h5::ResultFile file(partial_->path(), Mode::create);
   for (const h5::ResultArray& array : arrays_) offsets_.push_back(file.add(array));
   file.close();
@@ -255,9 +267,9 @@ void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
 void Output::annotate(const sys::File& file, const h5::Attributes& facts) const {
   h5::ResultFile result(file.path(), Mode::extend);
   for (const h5::ResultArray& array : arrays_) {
-    h5::Attributes all = facts;
+    h5::Attributes all = array.attributes;
     all[h5::result_attribute] = array.result;
-    all.insert(array.attributes.begin(), array.attributes.end());
+    all.insert(facts.begin(), facts.end());
     result.annotate(array.path, all);
   }
   const std::vector<List> written = lists(!failed_.empty());
@@ -266,14 +278,17 @@ void Output::annotate(const sys::File& file, const h5::Attributes& facts) const 
                           : result.add_integers(list.path, *list.integers);
     result.annotate(list.path, {{h5::result_attribute, list.result}});
   }
-  result.add_dimensions(dimensions(written), facts);
+  // Several results may share a dimension, which then has the counts of none.
+  const Report report = report_on(path_, arrays_, facts);
+  result.add_dimensions(dimensions(written), report.results.size() == 1 ? report.facts : facts);
   result.close();
 }
 
 /// Adds the report to `file`, and renames it to the output.
-void Output::seal(const sys::File& file, h5::Attributes& facts) const {
+void Output::seal(const sys::File& file, h5::Attributes& facts, const LastCheck& last_check) const {
   file.sync();
   sys::throw_if_stopped();
+  lock_->require_held();
   facts.emplace("h5crunch_version", std::string(CRUNCH_VERSION));
   facts["h5crunch_format"] = result_format;
   facts[h5::result_attribute] = arrays_[0].result;
@@ -290,16 +305,19 @@ void Output::seal(const sys::File& file, h5::Attributes& facts) const {
   if (const auto old = sys::status_of(path_)) file.take_access_from(path_, old->permissions);
   file.sync();
   if (appended_to_) require_undisturbed(options_.address.file, *appended_to_);
+  if (last_check) last_check();
+  lock_->require_held();
   if (std::rename(file.path().c_str(), path_.c_str()) != 0) {
     throw SystemError(fmt::format("cannot rename {} to {}: {}", file.path(), path_, std::strerror(errno)));
   }
 }
 
-h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
+Report Output::publish(h5::Attributes facts, sys::ThreadPool& pool, const LastCheck& last_check) {
+  lock_->require_held();
   // A program that knows nothing of our lock may have made the file meanwhile.
   refuse_existing();
   if (!needs_copy()) {
-    seal(*partial_, facts);
+    seal(*partial_, facts, last_check);
     discards_partial_ = false;
   } else {
     try {
@@ -308,15 +326,17 @@ h5::Attributes Output::publish(h5::Attributes facts, sys::ThreadPool& pool) {
       rewrite_into(*copy, pool);
       copy->sync();
       facts[options_.compress > 0 ? "seconds_compress" : "seconds_copy"] = rewriting.seconds();
-      seal(*copy, facts);
+      seal(*copy, facts, last_check);
     } catch (...) {
-      unlink(copy_path_.c_str());
+      if (lock_->is_held()) unlink(copy_path_.c_str());
       throw;
     }
   }
   // This makes the rename itself last. A folder may be one that we can write to but not read.
   if (access(folder_of(path_).c_str(), R_OK) == 0) sys::File(folder_of(path_), O_RDONLY).sync();
-  return facts;
+  Report report = report_on(options_.address.file, arrays_, std::move(facts));
+  report.files = listed_files_;
+  return report;
 }
 
 }  // namespace crunch::output

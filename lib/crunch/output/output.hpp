@@ -7,6 +7,7 @@
 #include "crunch/h5/address.hpp"
 #include "crunch/output/companions.hpp"
 #include "crunch/output/lock.hpp"
+#include "crunch/output/report.hpp"
 #include "crunch/sys/file_array.hpp"
 #include "crunch/sys/stopwatch.hpp"
 
@@ -22,7 +23,7 @@ struct OutputOptions {
   /// For the report: the command line, and a clock that started with it.
   std::string command{};
   sys::Stopwatch clock{};
-  /// Whether the user gave the path.
+  /// Whether the user gave the dataset's path, and not the file alone.
   bool names_path = true;
 
   /// Where several results go that have names of their own. Empty for the root.
@@ -35,7 +36,7 @@ struct OutputOptions {
 /// The file that the elements go into until they are all there.
 [[nodiscard]] std::string partial_path(const std::string& output);
 
-/// The way of a result into its file, which at every moment is the old file or the whole new one.
+/// Writes and publishes a result, so that its file is at every moment the old one or the whole new one.
 ///
 /// The elements go into OUTPUT.partial, where each dataset is contiguous. If that is all that is asked for,
 /// the file is renamed. To compress or append, a second file is made from it, and that is renamed.
@@ -72,11 +73,18 @@ class Output {
   /// Has the result published with the dataset NAME_failed, unless there are no `items`.
   void list_failed(Shape items) { failed_ = std::move(items); }
 
-  /// The same for NAME_files. Call it before `create` or `adopt`, which see that the name is free.
+  /// Has it published with NAME_files, unless there are no `files`. Call it before `create` or `adopt`, which
+  /// see that the name is free.
   void list_files(std::vector<std::string> files);
 
-  /// Makes the result appear, with `facts` and what every result has as its attributes. Returns those.
-  h5::Attributes publish(h5::Attributes facts, sys::ThreadPool& pool);
+  /// Gives the dataset with this number `attributes` that the others don't share.
+  void add_attributes(std::size_t array, const h5::Attributes& attributes);
+
+  /// It runs just before the rename, when all inputs have been read. If it throws, nothing is published.
+  using LastCheck = std::function<void()>;
+
+  /// Makes the result appear, with `facts` and what every result has as its attributes.
+  Report publish(h5::Attributes facts, sys::ThreadPool& pool, const LastCheck& last_check = {});
 
  private:
   void refuse_inputs(const std::vector<std::string>& input_files) const;
@@ -90,7 +98,7 @@ class Output {
   [[nodiscard]] std::vector<List> lists(bool with_failed) const;
   void rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const;
   void annotate(const sys::File& file, const h5::Attributes& facts) const;
-  void seal(const sys::File& file, h5::Attributes& facts) const;
+  void seal(const sys::File& file, h5::Attributes& facts, const LastCheck& last_check) const;
 
   OutputOptions options_;
   std::vector<h5::ResultArray> arrays_;

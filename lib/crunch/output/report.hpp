@@ -1,9 +1,10 @@
 #pragma once
 
+#include <array>
 #include <string>
 
-#include "crunch/core/kind.hpp"
-#include "crunch/h5/attributes.hpp"
+#include "crunch/h5/catalog.hpp"
+#include "crunch/h5/result_file.hpp"
 
 namespace crunch::output {
 
@@ -13,19 +14,41 @@ inline constexpr Index result_format = 1;
 /// On a result that was appended: the file's modification times before and after.
 inline constexpr const char* append_times_attribute = "append_times";
 
-/// What a command that wrote a result has to say.
-struct Report {
-  /// The result's address, shape and type.
-  std::string output;
+/// The attributes that count the values of one result. All others of the report describe the whole job.
+inline constexpr std::array<const char*, 2> count_attributes{"non_finite", "underflowed"};
+
+/// On each named result of a program: its place among them. In files that lack it, each result has the counts
+/// of all.
+inline constexpr const char* order_attribute = "h5crunch_order";
+
+/// One result of a job. It may have several datasets, as Q and R are.
+struct Result {
+  std::string address;
+  /// Those of its first dataset, or of the complex array that two of them hold.
   Shape shape;
   Type type;
-  /// As they are stored on the result.
-  h5::Attributes facts{};
   Kind kind = Kind::floating;
+  /// Its `count_attributes`, if it has its own.
+  h5::Attributes counts{};
+};
+
+/// What a command that wrote a file has to say.
+struct Report {
+  /// One, or the named results of a program in their order.
+  std::vector<Result> results;
+  /// As they are stored on the results, but with the counts of all results added up.
+  h5::Attributes facts{};
+  /// The files that the patterns and lists among its inputs stood for.
+  std::vector<std::string> files{};
   /// Whether --resume found the result, and so did nothing.
   bool was_finished = false;
-  /// Those that the patterns and lists of its inputs stood for.
-  std::vector<std::string> files{};
 };
+
+/// The report on the `arrays` of `file`, whose attributes hold their counts.
+[[nodiscard]] Report report_on(const std::string& file, std::vector<h5::ResultArray> arrays,
+                               h5::Attributes facts);
+
+/// Whether it is a result or a companion of one. `entry` must be listed with its attributes.
+[[nodiscard]] bool is_written_by_us(const h5::Entry& entry);
 
 }  // namespace crunch::output

@@ -43,8 +43,9 @@ std::string path_of_files(const Shard& shard, const std::vector<h5::Entry>& entr
 Shard open_shard(const h5::Address& address) {
   const std::string text = address.text();
   if (!address.slice.empty()) throw InputError(fmt::format("the shard {} cannot be a slice", text));
+  const sys::FileStatus status = sys::status_of(address.file).value_or(sys::FileStatus{});
   const std::vector<h5::Entry> entries = h5::list_datasets(address.file);
-  Shard shard{address.file, entries};
+  Shard shard{address.file, entries, status};
   std::erase_if(shard.datasets, [&](const h5::Entry& entry) {
     return h5::find<Shape>(entry.report, "shard").value_or(Shape{}).size() != 2 || entry.is_alias ||
            entry.is_scale ||

@@ -4,14 +4,17 @@
 #include "crunch/h5/array.hpp"
 #include "crunch/h5/catalog.hpp"
 #include "crunch/h5/result_file.hpp"
+#include "crunch/sys/file.hpp"
 
 namespace crunch::output {
 
 /// The datasets that one run with --shard wrote.
 struct Shard {
   std::string file;
-  /// Without the dimensions.
+  /// The arrays of its results, without their dimensions and lists.
   std::vector<h5::Entry> datasets;
+  /// The file as it was before anything was read from it.
+  sys::FileStatus status{};
   bool has_offsets_dataset = false;
   /// The path of its list of input files, or empty.
   std::string files_path{};

@@ -32,31 +32,34 @@ double duration_with(const Shape& borders) {
 
 }  // namespace
 
-Region share_of(const Region& region, const Shape& grain, Share share) {
-  Region result = region;
-  if (region.size() == 0) return result;
-  if (region.count.size() == 1) {
-    if (share.index > 0) result.count[0] = 0;
-    return result;
-  }
+std::size_t axis_to_share(const Shape& extents, const Shape& grain, Index shares) {
   // The busiest share's part of the items, and of the chunks.
-  std::vector<double> load(region.count.size() - 1);
+  std::vector<double> load(extents.size());
   for (std::size_t axis = 0; axis < load.size(); ++axis) {
-    const Index extent = region.count[axis];
-    const Index longest = ceil_div(extent, share.count);
+    const Index extent = std::max<Index>(extents[axis], 1);
+    const Index longest = ceil_div(extent, shares);
     const Index decoded = std::min(extent, round_up(longest, grain[axis]));
     load[axis] = static_cast<double>(longest + decoded) / static_cast<double>(extent);
   }
   const double least = std::ranges::min(load);
-  const auto axis =
-      std::ranges::find_if(load, [&](double value) { return value <= 1.1 * least; }) - load.begin();
-  const Index extent = region.count[axis];
+  return std::ranges::find_if(load, [&](double value) { return value <= 1.1 * least; }) - load.begin();
+}
+
+Region share_along(Region region, std::size_t axis, Share share) {
+  const Index extent = region.count.at(axis);
   const auto border = [&](Index index) {
     return extent / share.count * index + std::min(index, extent % share.count);
   };
-  result.start[axis] += border(share.index);
-  result.count[axis] = border(share.index + 1) - border(share.index);
-  return result;
+  region.start[axis] += border(share.index);
+  region.count[axis] = border(share.index + 1) - border(share.index);
+  return region;
+}
+
+Region share_of(const Region& region, const Shape& grain, Share share) {
+  if (region.size() == 0) return region;
+  const Shape batch(region.count.begin(), region.count.end() - 1);
+  if (!batch.empty()) return share_along(region, axis_to_share(batch, grain, share.count), share);
+  return share.index == 0 ? region : Region{region.start, {0}};
 }
 
 Shape borders_of_sum(const Region& region, const Shape& grain, Index block, Index ranks) {

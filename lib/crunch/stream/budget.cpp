@@ -81,7 +81,7 @@ void expect_reads(const graph::Grid& grid, const std::vector<Parts>& reads, cons
                   const sys::ReadBudget& budget) {
   for (std::size_t i = 0; i < reads.size(); ++i) {
     const graph::Binding& operand = grid.operands[i];
-    // A value that the pass reads at two places keeps no promise of what it takes.
+    // If the pass reads a value at two places, its source can't be promised that each element is read once.
     const bool is_read_once = std::ranges::count(reads, reads[i]) == 1;
     for (Source* source : reads[i]) {
       source->expect(is_read_once ? operand.part(region) : whole(operand.shape), budget, operand.overlap());

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
+
 #include "crunch/core/region.hpp"
 #include "crunch/core/unpacking.hpp"
+#include "crunch/stream/census.hpp"
 #include "crunch/stream/device.hpp"
 
 // What the device does to a slab before and after the kernel of an operation.
@@ -27,18 +31,9 @@ void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape,
 /// Writes all the real parts of `count` complex elements, then all their imaginary parts.
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
 
-/// Counts of elements. A complex one is non-finite if either part is, and zero if both are.
-struct Census {
-  Index non_finite = 0;
-  Index zero = 0;
-  /// Not zero, but with all parts below the least normal number.
-  Index subnormal = 0;
-};
-
 [[nodiscard]] Census take_census(const Queue& queue, Type type, const std::byte* data, Index count);
 
-/// Among every `stride`-th of `count` elements, those that are not zero but below `bound` in all parts.
-[[nodiscard]] Index count_small(const Queue& queue, Type type, const std::byte* data, Index count,
-                                Index stride, double bound);
+/// Queues a copy of the scattered `words` into the dense array `out`.
+void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out);
 
 }  // namespace crunch::stream

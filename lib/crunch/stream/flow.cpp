@@ -67,6 +67,7 @@ void Flow::allocate() {
   budget.spill_path = options_.spill_path;
   expect_reads(pass_.grid, reads_, options_.region, budget);
   steps_.allocate(device_, plan_.tile);
+  for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
   for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
   for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
   device_.wait_for_kernels();
@@ -118,13 +119,8 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   };
   const auto launch = [&](Index n, int slot) {
     sink.approve();
-    const auto has_items_of = [&](Index other) {
-      return graph::batch_of(slabs[n]) == graph::batch_of(slabs[other]);
-    };
-    Inspector* const inspector = sink.inspector();
-    const bool is_sampled = inspector != nullptr && (has_items_of(0) || has_items_of(slabs.size() - 1));
     shared_sums_.prepare(device_, slabs[n], sink);
-    notes[slot] = compute(slabs[n], slot, sink.carry_room(), is_sampled ? inspector : nullptr);
+    notes[slot] = compute(slabs[n], slot, sink.carry_room());
   };
   const auto download = [&](Index n, int slot) {
     for (const Drain& drain : finished_by(slabs[n])) drain.download(device_, slabs[n], slot);
@@ -165,7 +161,7 @@ std::span<const Drain> Flow::finished_by(const Region& slab) const {
   return pass_.grid.finishes(slab) ? drains_ : std::span<const Drain>{};
 }
 
-Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room, Inspector* inspector) {
+Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room) {
   constexpr double seconds_between_carries = 0.25;
   Note note{{.gaps = std::vector<Index>(pass_.first_read)}};
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
@@ -173,14 +169,15 @@ Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room, Inspect
     note.tally.gaps.push_back(feeds_[i].new_gaps(slab));
   }
   for (std::size_t i = 0; i < drains_.size(); ++i) steps_.place(pass_.written[i], drains_[i].target(slot));
-  note.outcomes = steps_.run(device_, slab, inspector);
+  note.outcomes = steps_.run(device_, slab, options_.observers);
+  for (StepObserver* observer : options_.observers) observer->end_slab(device_, note.tally);
   note.tally.troubled_slabs = note.outcomes.empty() ? 0 : 1;
+  const std::vector<graph::Output>& outputs = graph_.outputs();
+  note.tally.outputs.resize(outputs.size());
   for (std::size_t i = 0; i < finished_by(slab).size(); ++i) {
-    if (!graph_.is_output(pass_.writes[i])) continue;
-    const Census census = drains_[i].finish(device_, slab, slot);
-    const bool lost_zeros = census.zero > 0 && steps_.has_small_factors(device_, slab, pass_.written[i]);
-    note.tally.non_finite += census.non_finite;
-    note.tally.underflowed += census.subnormal + (lost_zeros ? census.zero : 0);
+    const auto output = std::ranges::find(outputs, pass_.writes[i], &graph::Output::value);
+    if (output != outputs.end())
+      note.tally.outputs[output - outputs.begin()] = drains_[i].finish(device_, slab, slot);
   }
   if (!ends_items(slab) && since_carry_.seconds() >= seconds_between_carries) {
     note.carry = save_carry(slab, carry_room);

@@ -25,8 +25,9 @@ struct FlowOptions {
   bool split = false;
   /// Where decoded chunks go that memory can't hold.
   std::string spill_path{};
-  /// Those of SharedSums, if `region` has only some of the terms.
+  /// If ranks share the sums of the pass: the term at which each of them begins. See SharedSums.
   Shape borders{};
+  StepObservers observers{};
 };
 
 /// A region of one pass, on its way from the sources through the kernels to a sink.
@@ -63,7 +64,7 @@ class Flow {
 
   void plan_slabs();
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
-  [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room, Inspector* inspector);
+  [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
   /// Whether this flow has no further terms for the items of `slab`.
   [[nodiscard]] bool ends_items(const Region& slab) const;

@@ -50,7 +50,8 @@ class Pipeline {
     return stages_[stage].runs == Stage::Runs::on_caller;
   }
 
-  /// Its own if that is ready, and else one for which the pool has no thread left.
+  /// The stage that the calling thread runs next: its own if that is ready, or else one for which the pool
+  /// has no thread left.
   [[nodiscard]] std::optional<std::size_t> stage_for_caller() const {
     std::optional<std::size_t> found;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
@@ -117,8 +118,8 @@ class Pipeline {
   std::condition_variable changed_;
   std::vector<StageState> states_;
   std::vector<Slot> slots_;
+  /// The tasks under way in all stages, and how many of them were posted to the pool.
   int running_ = 0;
-  /// Those of them that the pool has.
   int posted_ = 0;
   std::exception_ptr error_;
 };

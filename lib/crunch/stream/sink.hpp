@@ -7,8 +7,6 @@
 
 namespace crunch::stream {
 
-class Inspector;
-
 /// Where the stream leaves what a pass yields. Regions are in the coordinates of the whole array.
 class Sink {
  public:
@@ -21,11 +19,13 @@ class Sink {
   virtual void write_outcomes(graph::CallId call, const Region& region,
                               std::span<const Outcome> outcomes) = 0;
 
-  /// Where ranks share the sums of a pass: a dense part of the array that holds the pieces of one.
+  /// For a pass whose sums the ranks share. These store and fetch a dense part of the array of one sum's
+  /// pieces.
   virtual void write_piece(std::size_t /*sum*/, const Region& /*region*/, const std::byte* /*doubles*/) {}
   virtual void read_piece(std::size_t /*sum*/, const Region& /*region*/, std::byte* /*doubles*/) {}
 
-  /// Called after `write`, beside the writing of later slabs.
+  /// Says that a region is written and won't change, so that it may be sent to the disk. Later slabs are
+  /// written meanwhile.
   virtual void settle(graph::ValueId /*value*/, const Region& /*region*/) {}
 
   /// The most bytes of unfinished sums that `reach` can keep.
@@ -36,9 +36,6 @@ class Sink {
 
   /// Called on the caller's thread before each slab is computed. It may throw, to end the pass.
   virtual void approve() {}
-
-  /// Sees the steps of the first slab and of the last, and all slabs of their sums.
-  [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
 
   /// Called after each slab, with the part of the slabs that is done.
   virtual void show(double /*done*/) {}

@@ -46,7 +46,7 @@ class Planner {
       throw InputError(fmt::format("one item does not fit in {} of memory; it needs --memory {}",
                                    size_text(limits_.memory), size_text(least_.total(1))));
     }
-    // Overlap is given up only for slabs that are worth it.
+    // Fewer slabs are kept in flight only where that makes each large enough to be read efficiently.
     for (int depth = least_.per_slab > large_slab_bytes ? std::min(limits_.depth, 2) : limits_.depth;;
          depth /= 2) {
       if (least_.total(depth) > limits_.memory) continue;
@@ -103,7 +103,7 @@ class Planner {
     }
     if (!fits(unit, depth, 4 * bytes)) unit = smallest_;
     Shape tile = beyond_overlaps(unit, depth);
-    // The bytes that this takes are the price of the first item.
+    // What the overlaps added doesn't count against `bytes`, since even the first item needs it.
     const Footprint first = tile == unit ? least_ : limits_.footprint(tile);
     for (const int axis : order_) {
       const auto with_units = [&](Index units) {

@@ -10,9 +10,9 @@ namespace crunch::stream {
 struct Footprint {
   /// For each slab in flight.
   Index per_slab = 0;
-  /// Once: work space, tables, and the buffers that only the kernels touch.
+  /// Needed once for all slabs: work space, tables, and the buffers that only the kernels touch.
   Index shared = 0;
-  /// Once: the arrays between one kernel and the next.
+  /// Also needed once: the arrays between one kernel and the next.
   Index between = 0;
 
   Footprint& operator+=(const Footprint& other) {

@@ -1,8 +1,6 @@
 #include "crunch/stream/steps.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "crunch/stream/convert.hpp"
 
@@ -47,7 +45,8 @@ void Steps::allocate(const Device& device, const Shape& tile) {
   }
 }
 
-std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab, Inspector* inspector) const {
+std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
+                                     const StepObservers& observers) const {
   std::vector<SlabOutcomes> troubled;
   for (const auto& [step, node, kernel] : steps_) {
     graph::Slab own{step->place.part(slab)};
@@ -64,7 +63,7 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab, I
     const Region items = outcomes ? outcomes->part(own.region) : Region{};
     if (outcomes) own.outcomes = dense(reinterpret_cast<Outcome*>(outcomes_), items.count);
     kernel->run(device.queue(), own);
-    if (inspector != nullptr) inspector->inspect(device, *step, own);
+    for (StepObserver* observer : observers) observer->see(device, *step, own);
     if (!outcomes || !node->grid().finishes(own.region)) continue;
     std::vector<Outcome> found(items.size());
     device.copy_out(reinterpret_cast<std::byte*>(found.data()), outcomes_, items.size());
@@ -88,28 +87,6 @@ std::vector<std::span<std::byte>> Steps::carries(const Region& slab) const {
   for (const CutSum& sum : cut_sums())
     spans.push_back(sum.kernel->carry(graph::items_in(sum.place->part(slab))));
   return spans;
-}
-
-bool Steps::has_small_factors(const Device& device, const Region& slab, int array) const {
-  constexpr Index samples = 4096;
-  const auto& [step, node, kernel] = *std::ranges::find_if(
-      steps_, [&](const Planned& planned) { return std::ranges::count(planned.step->results, array) > 0; });
-  const double scale = node->product_scale().value_or(0);
-  if (scale == 0) return false;
-  const double least = pass_.arrays[array].type.is_double ? std::numeric_limits<double>::min()
-                                                          : std::numeric_limits<float>::min();
-  const double bound = std::sqrt(least) / std::sqrt(std::min(scale, 1.0));
-  for (const int i : step->operands) {
-    const Index count = pass_.arrays[i].part(slab).size();
-    // The stride is a prime or 1, so that it meets every channel.
-    const Index stride = count > 64 * samples ? 61 : 1;
-    // A few tiny values, as in the tail of a pulse, are lost beside the others anyway.
-    if (count_small(device.queue(), pass_.arrays[i].type, arrays_[i], count, stride, bound) >
-        count / stride / 128) {
-      return true;
-    }
-  }
-  return false;
 }
 
 std::string Steps::describe() const {

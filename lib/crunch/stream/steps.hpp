@@ -2,28 +2,40 @@
 
 #include "crunch/graph/passes.hpp"
 #include "crunch/stream/device.hpp"
+#include "crunch/stream/progress.hpp"
 #include "crunch/stream/slab_plan.hpp"
 
 namespace crunch::stream {
 
-/// Some outcomes of a call, on the host.
+/// The outcomes of the items that one slab has of a call, copied to the host.
 struct SlabOutcomes {
   graph::CallId call = 0;
   Region region;
   std::vector<Outcome> outcomes;
 };
 
-/// Sees the arrays of a step on the device, once its kernel is queued.
-class Inspector {
+/// Looks at the arrays of each step while they are on the device. All calls come from the thread that queues
+/// kernels.
+class StepObserver {
  public:
-  virtual ~Inspector() = default;
-  virtual void inspect(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
+  virtual ~StepObserver() = default;
+
+  /// The Device's earlier buffers are gone by then, and new ones last until the pass ends.
+  virtual void begin_pass(const graph::Pass& /*pass*/) {}
+
+  /// The step's kernel is queued, and `slab` is in the grid of its node.
+  virtual void see(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
+
+  /// All steps of a slab have been seen. What it adds to `tally` is recorded together with that slab.
+  virtual void end_slab(const Device& /*device*/, Tally& /*tally*/) {}
 };
+
+using StepObservers = std::vector<StepObserver*>;
 
 /// A step whose sum runs along the summed axis of its pass.
 struct CutSum {
   const graph::Binding* place;
-  /// That of its node.
+  /// The grid of its node.
   const graph::Grid* grid;
   graph::Kernel* kernel;
 };
@@ -42,15 +54,12 @@ class Steps {
 
   /// Queues the kernels. Returns those outcomes that are not all done.
   [[nodiscard]] std::vector<SlabOutcomes> run(const Device& device, const Region& slab,
-                                              Inspector* inspector) const;
+                                              const StepObservers& observers) const;
 
   [[nodiscard]] std::vector<CutSum> cut_sums() const;
 
   /// The device bytes that carry the sums of the items of `slab` to the next one.
   [[nodiscard]] std::vector<std::span<std::byte>> carries(const Region& slab) const;
-
-  /// Whether zeros in `array` are likely to be products that underflowed, by a sample of their factors.
-  [[nodiscard]] bool has_small_factors(const Device& device, const Region& slab, int array) const;
 
   [[nodiscard]] std::string describe() const;
 

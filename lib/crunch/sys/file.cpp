@@ -138,7 +138,9 @@ void File::sync() const {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }
 
-// Some cluster file systems are mounted without locks. A run there goes on unguarded.
-bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+Locking File::try_lock() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Locking::taken;
+  return errno == EWOULDBLOCK ? Locking::held_by_another : Locking::unsupported;
+}
 
 }  // namespace crunch::sys

@@ -39,6 +39,9 @@ struct FileStatus {
 /// Its size and modification time, as text.
 [[nodiscard]] std::string version_of(const std::string& path);
 
+/// Some cluster file systems are mounted without locks.
+enum class Locking { taken, held_by_another, unsupported };
+
 /// An open file. Any number of threads may read and write it. Failures are SystemErrors that name it.
 class File {
  public:
@@ -66,8 +69,8 @@ class File {
   void await_write_back(Index offset, Index bytes) const;
   void sync() const;
 
-  /// False if another process holds the lock. It ends with this object, or with the process.
-  [[nodiscard]] bool try_lock() const;
+  /// A lock that is taken ends with this object, or with the process.
+  [[nodiscard]] Locking try_lock() const;
 
  private:
   [[noreturn]] void fail(const char* action) const;

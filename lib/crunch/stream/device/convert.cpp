@@ -1,5 +1,6 @@
 #include "crunch/stream/convert.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -159,20 +160,14 @@ struct Classify {
   }
 };
 
-template <class T>
-struct FindSmall {
-  using R = Real<T>;
+/// The addresses travel as the kernel's argument, so that nothing has to be uploaded and waited for.
+struct GatherWords {
+  static constexpr Index most = 32;
 
-  const R* data;
-  Index stride;
-  double bound;
+  const std::uint32_t* words[most];
+  std::uint32_t* out;
 
-  CRUNCH_INLINE Found<1> operator()(Index i) const {
-    const Bits<R> bits = largest_part<T>(data, i * stride);
-    R size = 0;
-    memcpy(&size, &bits, sizeof size);
-    return {size > 0 && size < bound};
-  }
+  CRUNCH_INLINE void operator()(Index i) const { out[i] = *words[i]; }
 };
 
 template <class S, class R>
@@ -226,12 +221,13 @@ Census take_census(const Queue& queue, Type type, const std::byte* data, Index c
   return {non_finite, zero, below_normal - zero};
 }
 
-Index count_small(const Queue& queue, Type type, const std::byte* data, Index count, Index stride,
-                  double bound) {
-  return with_type(type, [&]<class T>(T /*zero*/) {
-    return count_indices("crunch::count_small", queue, ceil_div(count, stride),
-                         FindSmall<T>{reinterpret_cast<const Real<T>*>(data), stride, bound})[0];
-  });
+void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out) {
+  for (Index first = 0; first < std::ssize(words); first += GatherWords::most) {
+    const Index count = std::min<Index>(std::ssize(words) - first, +GatherWords::most);
+    GatherWords gather{{}, out + first};
+    std::copy_n(words.data() + first, count, gather.words);
+    launch_indices("crunch::gather_words", queue, count, gather);
+  }
 }
 
 }  // namespace crunch::stream
