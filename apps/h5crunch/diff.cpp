@@ -18,6 +18,13 @@ void print_differences(const check::Diff& diff, bool by_rows) {
     const std::string name = sys::printable(dataset.name());
     if (!dataset.mismatch.empty()) fmt::print("{}: {}\n", name, sys::printable(dataset.mismatch));
     if (values.differing == 0) continue;
+    if (values.is_text) {
+      fmt::print("{}: {} of {} values differ; the first is at {}: {} where {} is expected\n", name,
+                 values.differing, values.compared, to_string(values.worst_place),
+                 sys::printable(values.worst_actual.substr(0, 200)),
+                 sys::printable(values.worst_expected.substr(0, 200)));
+      continue;
+    }
     fmt::print("{}: {} of {} {} differ; the worst is at {}: {} where {} is expected ({} {:.3g})\n", name,
                values.differing, values.compared, by_rows ? "rows" : "values", to_string(values.worst_place),
                values.worst_actual, values.worst_expected, by_rows ? "its row's relative error is" : "off by",
@@ -50,7 +57,7 @@ void print_last_line(const check::Diff& diff) {
   const std::string compared = tally({{std::ssize(diff.datasets) - members, "dataset", "datasets"},
                                       {members, "table member", "table members"}});
   const std::string left_out =
-      tally({{std::ssize(diff.skipped), "that is not numeric", "that are not numeric"},
+      tally({{std::ssize(diff.skipped), "list of input files", "lists of input files"},
              {std::ssize(diff.unmatched_scales), "dimension scale that only one file has",
               "dimension scales that only one file has"}});
   fmt::print("{} {}{}\n", differing == 0 ? "equal:" : fmt::format("different: {} of", differing), compared,
@@ -77,14 +84,10 @@ sys::ExitCode run_diff(const Arguments& arguments, const ranks::World& /*world*/
     throw InputError("--norm-tol judges rows, and --rtol and --atol elements; give one kind");
   }
   const check::Diff diff =
-      check::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"), tolerance, threads_of(arguments));
+      check::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"),
+                  {.tolerance = tolerance, .raw = arguments.has("--raw"), .threads = threads_of(arguments)});
   const bool is_equal = std::ranges::all_of(diff.datasets, &check::DatasetDiff::is_equal);
   for (const std::string& warning : diff.warnings) sys::warn(warning);
-  if (!diff.skipped.empty()) {
-    sys::warn(
-        fmt::format("not compared, as not numeric: {}{}", diff.skipped[0],
-                    diff.skipped.size() > 1 ? fmt::format(" and {} more", diff.skipped.size() - 1) : ""));
-  }
   if (arguments.has("--json")) {
     print_json(diff, is_equal);
   } else if (!is_equal || !arguments.has("--quiet")) {
@@ -97,13 +100,14 @@ sys::ExitCode run_diff(const Arguments& arguments, const ranks::World& /*world*/
 
 Command diff_command() {
   return {"diff",
-          "Compare two addresses, or all numeric datasets of two files",
+          "Compare two addresses, or all datasets of two files",
           "h5crunch diff spectrum.h5 expected.h5 --norm-tol 1e-6",
           {{"ACTUAL", "", "An address, or a bare file"},
            {"EXPECTED", "", "The same, for the values that tolerances are relative to"},
            {"--rtol", "R", "Allow |a - e| <= atol + rtol |e| for each element (default: 0)"},
            {"--atol", "T", "See --rtol (default: 0)"},
            {"--norm-tol", "T", "Allow ||a - e|| <= T ||e|| for each row along the last axis"},
+           {"--raw", "", "Compare the stored numbers, and ignore packing, gaps, units and axes"},
            threads_option(),
            {"--json", "", "Print one JSON object"},
            {"--quiet", "", "Print nothing if they are equal"}},

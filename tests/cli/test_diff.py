@@ -95,11 +95,10 @@ def test_rows_are_judged_by_their_norms(shape):
     assert found["worst"]["error"] == pytest.approx(errors.max())
 
 
-def test_two_files_are_compared_by_path_and_without_attributes():
-    for path, scale in [("a.h5", 1), ("e.h5", 2)]:
-        save(path, [1, 2], "group/x", attrs={"scale_factor": scale})
-        save(path, np.bytes_(path), "note")
-    assert "/note" in run("diff a.h5 e.h5").stderr
+def test_two_files_are_compared_by_path_and_without_the_attributes_that_change_no_value():
+    for path in ["a.h5", "e.h5"]:
+        save(path, [1, 2], "group/x", attrs={"history": path})
+    run("diff a.h5 e.h5")
     save("e.h5", [1, 5], "y")
     assert "/y: it is missing from a.h5" in run("diff a.h5 e.h5", 1).stdout
     assert "/y: it is missing from a.h5" in run("diff e.h5 a.h5", 1).stdout
@@ -108,9 +107,12 @@ def test_two_files_are_compared_by_path_and_without_attributes():
 
 
 def test_what_cannot_be_compared_is_never_equal():
-    save("text.h5", np.bytes_("note"))
-    refused("diff text.h5 text.h5", "nothing to compare")
-    refused("diff text.h5:/x text.h5:/x", "text")
+    h5py.File("empty.h5", "w").close()
+    refused("diff empty.h5 empty.h5", "nothing to compare")
+    with h5py.File("regions.h5", "w") as file:
+        file["x"] = [1, 2]
+        file.create_dataset("part", (1,), h5py.regionref_dtype)[0] = file["x"].regionref[:1]
+    refused("diff regions.h5 regions.h5", "/part", "can't be compared")
     save("a.h5", noise(4000))
     refused("diff a.h5 missing.h5", "missing.h5")
     refused("diff a.h5 a.h5 --rtol -1", "negative")
@@ -170,8 +172,7 @@ def test_each_numeric_member_of_a_table_is_compared(member, place):
     (found,) = [dataset for dataset in facts["datasets"] if not dataset["equal"]]
     assert (found["name"], found["member"]) == (f"/x.{member}", member.split("."))
     assert (found["compared"], found["differing"], found["worst"]["place"]) == (column.size, 1, place)
-    assert facts["skipped"] == ["/x.at.label", "/x.note", "/x.path.label"]
-    last_line = "7 table members; left out: 3 that are not numeric\n"
+    last_line = "10 table members\n"
     assert run("diff a.h5:/x e.h5:/x", 1).stdout.endswith("different: 1 of " + last_line)
     assert run("diff a.h5 e.h5 --atol 7").stdout.endswith("equal: " + last_line)
 
@@ -226,3 +227,130 @@ def test_a_file_that_a_writer_holds_draws_one_warning():
         file.flush()
         (warning,) = run("diff a.h5 e.h5").stderr.splitlines()
     assert all(word in warning for word in ["warning: ", "a.h5", "writ"])
+
+
+def packed(path, values, dtype="i2", **attrs):
+    h5py.File(path, "w").close()
+    save(path, np.array(values, dtype), attrs=attrs)
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "attrs"),
+    [
+        ([1, 2, 3], "i2", {"scale_factor": 100}),
+        ([1, 2, 3], "i2", {"add_offset": 0.5}),
+        ([1, 2, 3], "i2", {"_FillValue": np.int16(2)}),
+        ([1, 2, 3], "i2", {"valid_max": np.int16(2)}),
+        ([1, 2, 3], "f4", {"units": "degC"}),
+    ],
+)
+@pytest.mark.parametrize("address", ["", ":/x"])
+def test_equal_numbers_that_mean_other_things_differ_unless_they_are_taken_raw(values, dtype, attrs, address):
+    packed("a.h5", values, dtype, **attrs)
+    packed("e.h5", values, dtype, scale_factor=1, units="K")
+    for files in [f"a.h5{address} e.h5{address}", f"e.h5{address} a.h5{address}"]:
+        run(f"diff {files}", 1)
+        run(f"diff {files} --raw")
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_other_numbers_that_mean_the_same_are_equal(precision):
+    scale = precision(0.01)
+    packed("a.h5", [7, -99, 12345], scale_factor=scale, _FillValue=np.int16(-99), units="K")
+    packed("e.h5", np.array([7, NAN, 12345]) * float(scale), precision, units="kelvin")
+    run("diff a.h5 e.h5")
+    run("diff a.h5 e.h5 --raw", 1)
+    packed("e.h5", [7, 5, 12345], scale_factor=scale)
+    assert "nan where 0.0" in run("diff a.h5 e.h5", 1).stdout
+
+
+@pytest.mark.parametrize("attrs", [{"_FillValue": -1}, {"scale_factor": 0.1}, {"add_offset": -(2.0**62)}])
+def test_large_integers_stay_exact_when_they_are_unpacked(attrs):
+    packed("a.h5", [2**62 + 1, -1], "i8", **attrs)
+    packed("e.h5", [2**62 + 2, -1], "i8", **attrs)
+    assert report("diff a.h5 e.h5", code=1)["datasets"][0]["differing"] == 1
+
+
+def field(path, **axes):
+    with h5py.File(path, "w") as file:
+        file["x"] = np.ones((3, 3))
+        for axis, (name, coordinates) in enumerate(axes.items()):
+            file.create_dataset(name, data=coordinates).make_scale(name)
+            file["x"].dims[axis].attach_scale(file[name])
+
+
+@pytest.mark.parametrize(
+    ("axes", "word"),
+    [
+        ({"lat": [0.3, 0.2, 0.1], "lon": [4, 5, 6]}, "lat"),
+        ({"y": [0.3, 0.2, 0.1], "lon": [4, 5, 6]}, "axis y"),
+        ({"lon": [4, 5, 6], "lat": [0.1, 0.2, 0.3]}, "(lon, lat)"),
+    ],
+)
+@pytest.mark.parametrize("address", ["", ":/x"])
+def test_equal_numbers_at_other_places_differ(axes, word, address):
+    field("e.h5", lat=[0.1, 0.2, 0.3], lon=[4, 5, 6])
+    field("a.h5", **axes)
+    assert word in run(f"diff a.h5{address} e.h5{address}", 1).stdout
+    run("diff a.h5:/x e.h5:/x --raw")
+    field("a.h5", y=np.float32([0.1, 0.2, 0.3]))
+    run(f"diff a.h5{address} e.h5{address}")
+
+
+def lists(*items):
+    values = np.empty(len(items), h5py.vlen_dtype("S2"))
+    values[:] = [np.array(item, "S2") for item in items]
+    return values
+
+
+@pytest.mark.parametrize(
+    ("first", "same", "other"),
+    [
+        (np.bytes_("note"), "note", "nope"),
+        (
+            np.array([["a", "bc"]], "S5"),
+            np.array([["a", "bc"]], h5py.string_dtype()),
+            np.array([["a", "b"]], "S1"),
+        ),
+        (
+            np.array([(1, "a")], [("n", "i4"), ("s", "S3")]),
+            np.array([("a", 1)], [("s", h5py.string_dtype()), ("n", "f4")]),
+            np.array([(1, "b")], [("n", "i4"), ("s", "S3")]),
+        ),
+        (np.array([([(1, "a", 2), (1, "b", 2)],)], [("p", POINT, (2,))]),) * 2
+        + (np.array([([(1, "a", 2), (1, "c", 2)],)], [("p", POINT, (2,))]),),
+        (np.void(b"ab"), np.void(b"ab"), np.void(b"ac")),
+        (lists(["a"], ["b", "c"]), lists(["a"], ["b", "c"]), lists(["a", "b"], ["c"])),
+        (h5py.Empty("f4"), h5py.Empty("f4"), np.bytes_("note")),
+    ],
+)
+@pytest.mark.parametrize("address", ["", ":/x"])
+def test_texts_are_compared_however_they_are_stored(first, same, other, address):
+    for path, values in [("a.h5", first), ("same.h5", same), ("other.h5", other)]:
+        save(path, values)
+    assert run(f"diff a.h5{address} same.h5{address}").stdout.startswith("equal")
+    assert "/x" in run(f"diff a.h5{address} other.h5{address} --atol 9", 1).stdout
+
+
+def test_references_are_compared_by_their_targets_and_a_text_that_one_file_lacks_differs():
+    for path, target in [("a.h5", "x"), ("same.h5", "x"), ("other.h5", "y")]:
+        with h5py.File(path, "w") as file:
+            file["x"], file["y"] = [1], [1]
+            file.create_dataset("link", (2,), h5py.ref_dtype)[1] = file[target].ref
+    run("diff a.h5 same.h5")
+    assert "the first is at (1,): /x where /y" in run("diff a.h5 other.h5", 1).stdout
+    save("same.h5", "note", "text")
+    assert "/text: it is missing from a.h5" in run("diff a.h5 same.h5", 1).stdout
+
+
+def test_results_are_equal_although_their_reports_and_lists_of_files_differ():
+    x = save("a0.h5", noise(8))
+    save("b0.h5", x)
+    save("c.h5", x[None])
+    for name, address in [("a", "'a?.h5:/x'"), ("b", "'b?.h5:/x'"), ("c", "c.h5")]:
+        run(f"fft {address} -o out-{name}.h5")
+    for other in "bc":
+        assert (
+            run(f"diff out-a.h5 out-{other}.h5").stdout
+            == "equal: 1 dataset; left out: 1 list of input files\n"
+        )

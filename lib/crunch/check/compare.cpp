@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "crunch/check/compared_side.hpp"
 #include "crunch/h5/as_text.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
@@ -19,25 +20,6 @@ constexpr Index slab_elements = 1 << 19;
 constexpr Index task_elements = 1 << 14;
 constexpr Index batch_elements = 256;
 
-/// Some stored elements of one side.
-struct Side {
-  Element element;
-  const std::byte* data;
-
-  [[nodiscard]] const std::byte* at(Index i) const { return data + i * element.bytes(); }
-  [[nodiscard]] bool fits_double() const { return element.number == Number::floating || element.width < 8; }
-
-  template <class R>
-  void load(Index first, Index count, Complex<R>* out) const {
-    with_number(element, [&]<class S>(S) {
-      const auto* in = reinterpret_cast<const S*>(at(first));
-      for (Index i = 0; i < count; ++i, in += element.parts()) {
-        out[i] = {static_cast<R>(value_of(in[0])), element.is_complex ? static_cast<R>(value_of(in[1])) : 0};
-      }
-    });
-  }
-};
-
 /// What was found in some consecutive elements.
 struct Findings {
   Index differing = 0;
@@ -46,7 +28,7 @@ struct Findings {
   /// How far off the worst is, by the measure in use, and its flat index.
   Exact worst = -1;
   Index worst_at = 0;
-  /// Also of those that pass. Unlike the others, these are not squared.
+  /// The largest errors, also among the elements that pass. Unlike the fields above, they are not squared.
   double largest = 0;
   double largest_relative = 0;
 
@@ -120,7 +102,8 @@ Findings scan_as(const Side& actual, const Side& expected, Index first, Index co
   std::array<Complex<R>, batch_elements> e;
   for (Index at = first; at < first + count; at += batch_elements) {
     const Index size = std::min(batch_elements, first + count - at);
-    if (!tolerance.norm && actual.element == expected.element &&
+    if (!tolerance.norm && actual.element == expected.element && actual.unpacking == nullptr &&
+        expected.unpacking == nullptr &&
         std::memcmp(actual.at(at), expected.at(at), size * actual.element.bytes()) == 0) {
       continue;
     }
@@ -162,8 +145,13 @@ Findings scan(const Side& actual, const Side& expected, Index count, std::option
 }
 
 std::string value_text(const h5::Array& source, const Shape& place, sys::ThreadPool& pool) {
+  const Region one{place, Shape(place.size(), 1)};
+  if (const c128 value = source.values(one)[0]; is_packed(source.unpacking()) || std::isnan(value.re)) {
+    return h5::number_text(element_of({true, source.element().is_complex}),
+                           reinterpret_cast<const std::byte*>(&value));
+  }
   alignas(8) std::array<std::byte, 16> stored{};
-  source.read({place, Shape(place.size(), 1)}, stored.data(), pool);
+  source.read(one, stored.data(), pool);
   return h5::number_text(source.element(), stored.data());
 }
 
@@ -183,6 +171,8 @@ Findings scan_sources(const h5::Array& actual, const h5::Array& expected, const 
   const Partition slabs(whole(shape), run_tile(shape, slab_elements));
   std::vector<std::byte> a(element_count(run_tile(shape, slab_elements)) * actual.element().bytes());
   std::vector<std::byte> e(element_count(run_tile(shape, slab_elements)) * expected.element().bytes());
+  const Side actual_side = side_of(actual, expected);
+  const Side expected_side = side_of(expected, actual);
   Findings all;
   Findings long_row;
   Index done = 0;
@@ -193,9 +183,9 @@ Findings scan_sources(const h5::Array& actual, const h5::Array& expected, const 
     for (Index at = 0; at < slabs[i].size();) {
       const Index left = slabs[i].size() - at;
       const Index count = follows_rows ? std::min(left, row_end(done) - done) : left;
-      Findings found = scan({actual.element(), a.data() + at * actual.element().bytes()},
-                            {expected.element(), e.data() + at * expected.element().bytes()}, count,
-                            whole_rows, tolerance, pool);
+      Findings found = scan(actual_side.from(a.data() + at * actual.element().bytes()),
+                            expected_side.from(e.data() + at * expected.element().bytes()), count, whole_rows,
+                            tolerance, pool);
       found.worst_at += done;
       (follows_rows ? long_row : all) += found;
       if (follows_rows && done + count == row_end(done))
@@ -229,6 +219,25 @@ Comparison compare(const h5::Array& actual, const h5::Array& expected, const Tol
   if (items) {
     const auto item = std::ranges::upper_bound(*items, all.worst_at) - 1;
     comparison.worst_place = {item - items->begin(), all.worst_at - *item};
+  }
+  return comparison;
+}
+
+Comparison compare_texts(const h5::TextColumn& actual, const h5::TextColumn& expected) {
+  const Shape& shape = actual.shape();
+  const Index at_once =
+      std::clamp<Index>((8 << 20) / std::max(actual.element_bytes(), expected.element_bytes()), 1, 1 << 14);
+  Comparison comparison{.compared = element_count(shape), .is_text = true};
+  const Partition tiles(whole(shape), run_tile(shape, at_once));
+  for (Index tile = 0; tile < tiles.size() && comparison.compared > 0; ++tile) {
+    const std::array<std::vector<std::string>, 2> texts{actual.read(tiles[tile]), expected.read(tiles[tile])};
+    for (Index i = 0; i < tiles[tile].size(); ++i) {
+      if (texts[0][i] == texts[1][i] || comparison.differing++ > 0) continue;
+      comparison.worst_place = unravel(offset_of(tiles[tile].start, dense_strides(shape)) + i, shape);
+      comparison.worst_actual = texts[0][i];
+      comparison.worst_expected = texts[1][i];
+      comparison.worst_error = std::numeric_limits<double>::infinity();
+    }
   }
   return comparison;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "crunch/h5/array.hpp"
+#include "crunch/h5/text_column.hpp"
 
 namespace crunch::check {
 
@@ -30,11 +31,15 @@ struct Comparison {
   double largest_error = 0;
   /// The largest |a - e| / |e| where e is not zero. With a norm tolerance it is `largest_error`.
   double largest_relative_error = 0;
+  bool is_text = false;
 };
 
-/// Compares the stored values of two sources of one shape, in bounded memory. NaN and infinity equal only
-/// themselves, and 64-bit integers are compared exactly.
+/// Compares the unpacked values of two sources of one shape, in bounded memory. A gap is NaN. NaN and
+/// infinity equal only themselves, and 64-bit integers are compared exactly.
 [[nodiscard]] Comparison compare(const h5::Array& actual, const h5::Array& expected,
                                  const Tolerance& tolerance, sys::ThreadPool& pool);
+
+/// The first text that differs counts as the worst, and as infinitely far off. No tolerance applies.
+[[nodiscard]] Comparison compare_texts(const h5::TextColumn& actual, const h5::TextColumn& expected);
 
 }  // namespace crunch::check

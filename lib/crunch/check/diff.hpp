@@ -13,7 +13,7 @@ struct DatasetDiff {
   std::string dataset;
   /// The path of a member within its table, or empty.
   std::vector<std::string> member{};
-  /// Why the values were not compared, which is a difference itself; or empty.
+  /// A difference that makes it pointless to compare the values, such as another shape; or empty.
   std::string mismatch{};
   Comparison values{};
 
@@ -24,17 +24,24 @@ struct DatasetDiff {
 
 struct Diff {
   std::vector<DatasetDiff> datasets{};
-  /// The datasets and members that hold numbers on neither side.
+  /// The lists of input files. Like the rest of a result's report, they say how it was made and not what it
+  /// is.
   std::vector<std::string> skipped{};
-  /// The dimension scales that only one of two bare files has.
+  /// The dimension scales, and the coordinates that h5crunch copied, that only one of two bare files has.
   std::vector<std::string> unmatched_scales{};
   /// What the user should know about the inputs, each once.
   std::vector<std::string> warnings{};
 };
 
-/// Compares two addresses, or all numeric datasets of two bare files by their paths. Tables are compared
-/// member by member. Throws InputError if one can't be read or there is nothing to compare.
-[[nodiscard]] Diff diff(const std::string& actual, const std::string& expected, const Tolerance& tolerance,
-                        int threads);
+struct DiffOptions {
+  Tolerance tolerance{};
+  /// Compares the stored numbers, and ignores packing, gaps, units and axes.
+  bool raw = false;
+  int threads = 1;
+};
+
+/// Compares two addresses, or all datasets of two bare files by their paths. Tables are compared member by
+/// member. Throws InputError if one can't be read, or if nothing differs but something can't be compared.
+[[nodiscard]] Diff diff(const std::string& actual, const std::string& expected, const DiffOptions& options);
 
 }  // namespace crunch::check
