@@ -92,6 +92,7 @@ class Output {
   void make_way(const std::vector<List>& written);
   [[nodiscard]] std::vector<h5::Dimension> dimensions(const std::vector<List>& written) const;
   [[nodiscard]] std::unique_ptr<sys::File> open_beside(const std::string& path, int flags) const;
+  [[nodiscard]] std::string folder() const;
   [[nodiscard]] bool is_appending() const;
   [[nodiscard]] sys::FileArray elements(std::size_t array) const;
   [[nodiscard]] bool needs_copy() const;
