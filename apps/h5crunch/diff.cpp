@@ -85,7 +85,11 @@ sys::ExitCode run_diff(const Arguments& arguments, const ranks::World& /*world*/
   }
   const check::Diff diff =
       check::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"),
-                  {.tolerance = tolerance, .raw = arguments.has("--raw"), .threads = threads_of(arguments)});
+                  {.tolerance = tolerance,
+                   .raw = arguments.has("--raw"),
+                   .by_position = arguments.has("--raw") || arguments.has("--by-position"),
+                   .ignores_writer = arguments.has("--ignore-writer"),
+                   .threads = threads_of(arguments)});
   const bool is_equal = std::ranges::all_of(diff.datasets, &check::DatasetDiff::is_equal);
   for (const std::string& warning : diff.warnings) sys::warn(warning);
   if (arguments.has("--json")) {
@@ -107,7 +111,9 @@ Command diff_command() {
            {"--rtol", "R", "Allow |a - e| <= atol + rtol |e| for each element (default: 0)"},
            {"--atol", "T", "See --rtol (default: 0)"},
            {"--norm-tol", "T", "Allow ||a - e|| <= T ||e|| for each row along the last axis"},
-           {"--raw", "", "Compare the stored numbers, and ignore packing, gaps, units and axes"},
+           {"--raw", "", "Compare the stored numbers, without unpacking them, and by position"},
+           {"--by-position", "", "Ignore units, and the names and coordinates of axes"},
+           {"--ignore-writer", "", "Read a file that another program has open for writing"},
            threads_option(),
            {"--json", "", "Print one JSON object"},
            {"--quiet", "", "Print nothing if they are equal"}},

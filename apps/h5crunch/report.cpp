@@ -57,7 +57,8 @@ void tell_failures(const output::Report& report) {
   if (const Index count = count_of(report, "failed") - right_sides; count > 0) {
     sys::tell(
         fmt::format("error: {0} has {1} that could not be factored and became NaN; {0}{2} lists them\n"
-                    "Such an item is singular, not positive where it must be, or not finite{3}",
+                    "Such an item is singular or so nearly that no digit would be right, not positive where "
+                    "it must be, or not finite{3}",
                     result.address, counted(count, "item"), h5::failed_suffix,
                     result.type.is_double ? "" : "; --precision double may help"));
   }

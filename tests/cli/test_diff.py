@@ -219,13 +219,14 @@ def test_a_dimension_scale_counts_only_if_both_files_have_it():
     refused("diff mere.h5:/t mere.h5:/t", "without values")
 
 
-def test_a_file_that_a_writer_holds_draws_one_warning():
+def test_a_file_that_a_writer_holds_is_refused_or_draws_one_warning():
     save("e.h5", [1, 2])
     save("e.h5", [3], "y")
     with h5py.File("a.h5", "w") as file:
         file["x"], file["y"] = [1, 2], [3]
         file.flush()
-        (warning,) = run("diff a.h5 e.h5").stderr.splitlines()
+        refused("diff a.h5 e.h5", "--ignore-writer")
+        (warning,) = run("diff a.h5 e.h5 --ignore-writer").stderr.splitlines()
     assert all(word in warning for word in ["warning: ", "a.h5", "writ"])
 
 
@@ -295,6 +296,16 @@ def test_equal_numbers_at_other_places_differ(axes, word, address):
     run("diff a.h5:/x e.h5:/x --raw")
     field("a.h5", y=np.float32([0.1, 0.2, 0.3]))
     run(f"diff a.h5{address} e.h5{address}")
+
+
+@pytest.mark.parametrize("places", [np.array([0.1, 0.2]), np.array(["a", "b"], "S1")])
+def test_auxiliary_coordinates_of_two_addresses_must_agree(places):
+    for path, step in [("a.h5", 1), ("same.h5", 1), ("other.h5", -1)]:
+        save(path, [5, 5], attrs={"coordinates": "site"})
+        save(path, places[::step], "site")
+    run("diff a.h5:/x same.h5:/x")
+    assert "coordinates site differ" in run("diff a.h5:/x other.h5:/x", 1).stdout
+    run("diff a.h5:/x other.h5:/x --by-position")
 
 
 def lists(*items):

@@ -110,3 +110,11 @@ def test_a_list_may_have_blanks_comments_and_the_marks_of_windows():
     text += " d.h5\n#e.h5\n  # old.h5\nf #1.h5  # last but one\ng#2.h5"
     Path("list").write_bytes(text.encode())
     assert_close(compute("fft @list:/x"), np.fft.fft(wide(parts)))
+
+
+def test_merge_keeps_the_units():
+    save("in.h5", noise((4, 8), "f4"), attrs={"units": "K"})
+    parts, _ = run_shards("eval 'mean(x, 1)' x=in.h5", 2)
+    run(f"merge {' '.join(parts)} -o out.h5")
+    with h5py.File("out.h5") as file:
+        assert file["result"].attrs["units"] == "K"

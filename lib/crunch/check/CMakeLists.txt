@@ -7,4 +7,4 @@ add_library(crunch_references STATIC
 target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product ${openblas_LINK_LIBRARIES})
 
 add_library(crunch_diff STATIC compare.cpp compare_meanings.cpp diff.cpp ../h5/text_column.cpp)
-target_link_libraries(crunch_diff PUBLIC crunch_h5 PRIVATE crunch_output HDF5::HDF5)
+target_link_libraries(crunch_diff PUBLIC crunch_h5 PRIVATE HDF5::HDF5)

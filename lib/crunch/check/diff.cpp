@@ -9,9 +9,11 @@
 #include <map>
 
 #include "crunch/check/compare_meanings.hpp"
+#include "crunch/h5/auxiliaries.hpp"
 #include "crunch/h5/catalog.hpp"
+#include "crunch/h5/open.hpp"
+#include "crunch/h5/result_file.hpp"
 #include "crunch/h5/text_column.hpp"
-#include "crunch/output/report.hpp"
 #include "crunch/sys/thread_pool.hpp"
 
 namespace crunch::check {
@@ -72,28 +74,24 @@ Columns columns_at(const h5::Address& address) {
 }
 
 Units units_of(const h5::Array& array) {
-  Units units;
-  for (const h5::Entry& entry :
-       h5::list_with_attributes(array.address().file, array.address().path).datasets) {
-    for (const h5::AttributeText& attribute : entry.attributes) {
-      if (attribute.values.size() != 1) continue;
-      // NWB says "unit".
-      if (attribute.name == "units" || attribute.name == "unit") units.text = attribute.values[0];
-      if (attribute.name == "calendar") units.calendar = attribute.values[0];
-    }
-  }
-  return units;
+  return {array.units(), h5::text_attribute(array.dataset().id, "calendar")};
 }
 
-bool is_list_of(const h5::Entry& entry, const char* suffix) {
+bool is_list_of_files(const h5::Entry& entry) {
   const auto result = h5::find<std::string>(entry.report, h5::result_attribute);
-  return result && entry.path == *result + suffix;
+  return result && entry.path == *result + h5::files_suffix && !entry.may_be_numeric;
 }
 
-/// Whether it only says where the values of another dataset lie, so that a release may write it or not.
-bool holds_coordinates(const h5::Entry& entry) {
-  return entry.is_scale || (output::is_written_by_us(entry) && !entry.report.contains("h5crunch_format") &&
-                            !is_list_of(entry, h5::offsets_suffix) && !is_list_of(entry, h5::failed_suffix));
+/// The auxiliary coordinates of a whole dataset, such as `lat(site)`, by their names.
+std::map<std::string, h5::Address> auxiliary_coordinates(const h5::Array& array) {
+  const h5::Address& address = array.address();
+  std::map<std::string, h5::Address> found;
+  const h5::Handle file = h5::open_file(address.file);
+  for (const std::string& path : h5::auxiliary_paths(array.dataset().id, address.path)) {
+    if (address.slice.empty() && h5::has_link(file, path))
+      found[path.substr(path.rfind('/') + 1)] = {address.file, path, ""};
+  }
+  return found;
 }
 
 class Differ {
@@ -104,7 +102,7 @@ class Differ {
     compares_scales_ = true;
     std::map<std::string, Sides<std::optional<h5::Entry>>> by_path;
     for (const int side : {0, 1}) {
-      for (const h5::Entry& entry : h5::list_with_attributes(files[side], "/").datasets) {
+      for (const h5::Entry& entry : h5::list_datasets(files[side])) {
         if (entry.may_be_numeric && !entry.problem.empty()) {
           throw InputError(fmt::format("{}:{} {}", files[side], entry.path, entry.problem));
         }
@@ -118,8 +116,8 @@ class Differ {
       for (const int side : {0, 1}) {
         if (const auto& entry = entries[side]) {
           columns[side] = columns_of(*entry);
-          are_coordinates &= holds_coordinates(*entry);
-          are_lists_of_files &= is_list_of(*entry, h5::files_suffix) && !entry->may_be_numeric;
+          are_coordinates &= entry->is_scale;
+          are_lists_of_files &= is_list_of_files(*entry);
         }
       }
       if (are_lists_of_files) {
@@ -185,15 +183,35 @@ class Differ {
     std::string mismatch = compare_axis_order(actual.axes(), expected.axes());
     if (mismatch.empty()) mismatch = compare_units(units_of(actual), units_of(expected));
     if (mismatch.empty()) mismatch = compare_coordinates(actual.axes(), expected.axes(), compares_scales_);
-    return mismatch.empty() ? "" : mismatch + "; --raw compares the stored numbers alone";
+    if (mismatch.empty() && !compares_scales_) mismatch = compare_auxiliaries(actual, expected);
+    return mismatch.empty() ? "" : mismatch + "; --by-position compares the values alone";
+  }
+
+  [[nodiscard]] std::string compare_auxiliaries(const h5::Array& actual, const h5::Array& expected) const {
+    const std::map<std::string, h5::Address> others = auxiliary_coordinates(expected);
+    for (const auto& [name, address] : auxiliary_coordinates(actual)) {
+      if (!others.contains(name)) continue;
+      // One side may have them in single precision.
+      Differ inner({.tolerance = {.relative = 0x1p-23}, .ignores_writer = options_.ignores_writer});
+      inner.compares_scales_ = true;
+      inner.compare_addresses({address, others.at(name)});
+      if (!std::ranges::all_of(inner.result.datasets, &DatasetDiff::is_equal))
+        return fmt::format("its coordinates {} differ", name);
+    }
+    return "";
   }
 
   DatasetDiff compare_values(const Sides<h5::Address>& addresses, const std::vector<std::string>& member) {
-    const h5::ReadOptions how{.unpack = {.raw = options_.raw}, .member_path = member};
+    const h5::ReadOptions how{.unpack = {.gaps = h5::Gaps::fill, .raw = options_.raw},
+
+                              .by_position = options_.by_position,
+                              .ignores_writer = options_.ignores_writer,
+                              .member_path = member};
     h5::Array actual(addresses[0], how);
     h5::Array expected(addresses[1], how);
     DatasetDiff verdict{actual.name(), member, compare_forms(actual, expected)};
-    if (verdict.mismatch.empty() && !options_.raw) verdict.mismatch = compare_meanings(actual, expected);
+    if (verdict.mismatch.empty() && !options_.by_position)
+      verdict.mismatch = compare_meanings(actual, expected);
     for (const h5::Array* source : {&actual, &expected}) {
       for (const std::string& warning : source->warnings()) {
         if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);

@@ -27,7 +27,7 @@ struct Diff {
   /// The lists of input files. Like the rest of a result's report, they say how it was made and not what it
   /// is.
   std::vector<std::string> skipped{};
-  /// The dimension scales, and the coordinates that h5crunch copied, that only one of two bare files has.
+  /// The dimension scales and other coordinates that only one of two bare files has.
   std::vector<std::string> unmatched_scales{};
   /// What the user should know about the inputs, each once.
   std::vector<std::string> warnings{};
@@ -35,8 +35,11 @@ struct Diff {
 
 struct DiffOptions {
   Tolerance tolerance{};
-  /// Compares the stored numbers, and ignores packing, gaps, units and axes.
+  /// Compares the stored numbers, without their packing and gaps.
   bool raw = false;
+  /// Ignores units, and the names and coordinates of axes.
+  bool by_position = false;
+  bool ignores_writer = false;
   int threads = 1;
 };
 

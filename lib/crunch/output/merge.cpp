@@ -70,7 +70,9 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
                         name + result.substr(std::min(result.size(), shards[0].name().size()))};
   if (shards[0].is_group()) array.attributes[h5::group_attribute] = name;
   const h5::Attributes& report = shards[0].datasets[dataset].report;
-  if (report.contains(order_attribute)) array.attributes.insert(*report.find(order_attribute));
+  for (const char* own : {order_attribute, "units"}) {
+    if (report.contains(own)) array.attributes.insert(*report.find(own));
+  }
   array.may_fail = report.contains("failed") && !report.contains("program");
   Index covered = 0;
   Shape offsets{0};

@@ -6,10 +6,19 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/h5/catalog.hpp"
-#include "crunch/output/report.hpp"
 #include "crunch/sys/file.hpp"
 
 namespace crunch::output {
+namespace {
+
+/// Every release has marked each dataset of a result, and each of its companions.
+bool is_written_by_us(const h5::Entry& entry) {
+  return std::ranges::any_of(entry.attributes, [](const h5::AttributeText& attribute) {
+    return attribute.name.starts_with("h5crunch_");
+  });
+}
+
+}  // namespace
 
 void require_only_results_in(const h5::Address& output) {
   if (sys::status_of(output.file).value_or(sys::FileStatus{}).bytes == 0) return;

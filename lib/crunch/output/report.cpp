@@ -28,10 +28,4 @@ Report report_on(const std::string& file, std::vector<h5::ResultArray> arrays, h
   return report;
 }
 
-bool is_written_by_us(const h5::Entry& entry) {
-  return std::ranges::any_of(entry.attributes, [](const h5::AttributeText& attribute) {
-    return attribute.name.starts_with("h5crunch_");
-  });
-}
-
 }  // namespace crunch::output

@@ -3,7 +3,6 @@
 #include <array>
 #include <string>
 
-#include "crunch/h5/catalog.hpp"
 #include "crunch/h5/result_file.hpp"
 
 namespace crunch::output {
@@ -47,8 +46,5 @@ struct Report {
 /// The report on the `arrays` of `file`, whose attributes hold their counts.
 [[nodiscard]] Report report_on(const std::string& file, std::vector<h5::ResultArray> arrays,
                                h5::Attributes facts);
-
-/// Whether it is a result or a companion of one. `entry` must be listed with its attributes.
-[[nodiscard]] bool is_written_by_us(const h5::Entry& entry);
 
 }  // namespace crunch::output
