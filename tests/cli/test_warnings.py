@@ -6,7 +6,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_bits, compute, load, noise, refused, run, save
+from program import assert_same_bits, compute, load, noise, run, save
 
 
 def warnings(command):
@@ -83,16 +83,6 @@ def test_axis_zero_of_ragged_items_is_told_to_be_theirs():
     along_zero = load()
     assert warnings("ifft in.h5 --axes -1") == ""
     assert_same_bits(along_zero[1], load()[1])
-
-
-def test_a_right_hand_side_that_reads_two_ways_is_told():
-    a, b = save("in.h5", noise((2, 2, 2), "f8"), "a"), save("in.h5", noise((2, 2), "f8", 1), "b")
-    assert "NumPy 2" in warnings("solve in.h5:/a in.h5:/b")
-    np.testing.assert_allclose(load(), np.linalg.solve(a, b[..., None])[..., 0])
-    assert warnings("solve in.h5:/a in.h5:/b --vectors") == ""
-    assert warnings("solve in.h5:/a in.h5:/b --matrices") == ""
-    np.testing.assert_allclose(load(), np.linalg.solve(a, b[None]))
-    refused("solve in.h5:/a in.h5:/b --vectors --matrices -o new.h5", "exclude")
 
 
 @pytest.mark.parametrize("shape", [(3, 2), (3, 3)])

@@ -28,7 +28,10 @@ std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const stream
       const auto origin = graph.origin(operand);
       return origin && are_false[*origin];
     };
-    are_false.push_back((100 * findings.vanished() > findings.seen() && !findings.is_tail()) ||
+    // A few tiny factors, as in the tail of a pulse, are lost beside the others anyway.
+    const bool has_tiny_factors =
+        100 * findings.count(stream::RangeFindings::may_underflow) > findings.seen();
+    are_false.push_back((findings.vanished() > 0 && has_tiny_factors && !findings.is_tail()) ||
                         std::ranges::any_of(call.operands, is_spoilt));
   }
   return are_false;
