@@ -29,14 +29,10 @@ job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
                                     .column_major = arguments.has("--column-major")};
   Operands operands{arguments, inputs};
   const std::vector<graph::Value> values = operands.open({"A", "B"});
-  const std::shared_ptr<const graph::Node> node =
-      ops::make_lstsq(values[0], values[1], settings, operands.messages);
-  graph::Graph graph;
-  for (const job::Input& input : inputs.streamed()) graph.add_input(input.value);
-  const std::vector<graph::ValueId> results = graph.add_call(node, graph.inputs(), arguments.command);
-  graph.add_output({results[0]});
-  graph.add_output({results[1], "_rank", Kind::integer});
-  return {graph, node->settings(), operands.messages.warnings()};
+  std::vector<language::Array> results =
+      operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages));
+  results[1].data.kind = Kind::integer;
+  return operands.task(results, {"", "_rank"});
 }
 
 }  // namespace

@@ -59,16 +59,27 @@ std::optional<ops::Window> Operands::window() {
   return ops::Window(table.value, [table](const Region& region) { return table.values(region); });
 }
 
+std::vector<language::Array> Operands::call(const std::string& name, ops::NodePointer node) {
+  std::vector<language::Array> arrays;
+  for (const job::Input& input : inputs.streamed()) arrays.push_back(builder.input(input.value));
+  settings = node->settings();
+  return builder.call(name, std::move(node), arrays);
+}
+
+job::Task Operands::task(const std::vector<language::Array>& results,
+                         const std::vector<std::string>& suffixes) {
+  std::vector<std::pair<std::string, language::Array>> outputs;
+  for (std::size_t i = 0; i < results.size(); ++i) outputs.emplace_back(suffixes.at(i), results[i]);
+  graph::Graph graph = builder.finish(outputs);
+  graph.set_units(graph.outputs()[0].value, result_units);
+  return {std::move(graph), settings, messages.warnings()};
+}
+
 Command operation_command(const Command& command, const MakeNode& make,
                           const std::vector<std::string>& suffixes) {
   return job_command(command, [=](const Arguments& arguments, job::Inputs& inputs) {
     Operands operands{arguments, inputs};
-    const std::shared_ptr<const graph::Node> node = make(arguments, operands);
-    std::vector<graph::Value> values;
-    for (const job::Input& input : inputs.streamed()) values.push_back(input.value);
-    graph::Graph graph = graph::graph_of_one(node, arguments.command, values, suffixes);
-    graph.set_units(graph.outputs()[0].value, operands.result_units);
-    return job::Task{std::move(graph), node->settings(), operands.messages.warnings()};
+    return operands.task(operands.call(arguments.command, make(arguments, operands)), suffixes);
   });
 }
 

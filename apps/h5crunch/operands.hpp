@@ -1,11 +1,12 @@
 #pragma once
 
 #include "crunch/job/job.hpp"
+#include "crunch/language/graph_builder.hpp"
 #include "crunch/ops/frequency_axes.hpp"
 #include "crunch/ops/window.hpp"
 #include "job_options.hpp"
 
-// How a subcommand comes by its node.
+// How a subcommand comes by its graph.
 namespace crunch::app {
 
 /// Spells a node's options as flags.
@@ -14,13 +15,16 @@ class FlagMessages final : public graph::Messages {
   [[nodiscard]] std::string spell(const std::string& name, const std::string& value) const override;
 };
 
-/// What a subcommand builds its node from.
+/// What a subcommand builds its graph from.
 struct Operands {
   const Arguments& arguments;
   job::Inputs& inputs;
   FlagMessages messages{};
   /// For a command that keeps those of its input.
   std::string result_units{};
+  language::Builder builder{true};
+  /// Of the node that `call` has applied.
+  std::string settings{};
 
   /// Opens, in order, the address of each of these arguments that was given.
   [[nodiscard]] std::vector<graph::Value> open(const std::vector<std::string>& names);
@@ -34,6 +38,13 @@ struct Operands {
 
   /// What --window names, if it was given.
   [[nodiscard]] std::optional<ops::Window> window();
+
+  /// Applies the subcommand's first node to all that was opened. Reports know the step by this `name`.
+  [[nodiscard]] std::vector<language::Array> call(const std::string& name, ops::NodePointer node);
+
+  /// The job that writes the `results`. Each adds the suffix with its number to the output's name.
+  [[nodiscard]] job::Task task(const std::vector<language::Array>& results,
+                               const std::vector<std::string>& suffixes = {""});
 };
 
 using MakeNode = std::function<ops::NodePointer(const Arguments&, Operands&)>;

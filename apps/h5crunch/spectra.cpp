@@ -2,6 +2,7 @@
 
 #include "crunch/core/parse.hpp"
 #include "crunch/fft/options.hpp"
+#include "crunch/language/reductions.hpp"
 #include "operands.hpp"
 
 namespace crunch::app {
@@ -58,11 +59,11 @@ job::Task psd_task(const Arguments& arguments, job::Inputs& inputs) {
   Operands operands{arguments, inputs};
   ops::SpectraSettings settings = settings_of(arguments);
   const graph::Value x = open_recordings(operands, settings);
-  const graph::Graph graph =
-      is_median ? ops::median_psd(x, settings, operands.messages)
-                : graph::graph_of_one(ops::make_psd(x, settings, operands.messages), "psd", {x}, {""});
-  return {graph, graph.calls()[0].node->settings() + (is_median ? " median" : ""),
-          operands.messages.warnings()};
+  if (!is_median) return operands.task(operands.call("psd", ops::make_psd(x, settings, operands.messages)));
+  const language::Array powers =
+      operands.call("spectrogram", ops::make_periodograms(x, settings, operands.messages))[0];
+  operands.settings += " median";
+  return operands.task({language::median_of_segments(powers)});
 }
 
 }  // namespace

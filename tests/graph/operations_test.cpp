@@ -17,6 +17,16 @@ using graph::Value;
 
 namespace {
 
+/// The graph whose outputs are the results of one node.
+graph::Graph graph_calling(std::shared_ptr<const graph::Node> node, const std::string& name,
+                           const std::vector<graph::Value>& inputs) {
+  graph::Graph graph;
+  for (const graph::Value& input : inputs) graph.add_input(input);
+  for (const graph::ValueId result : graph.add_call(std::move(node), graph.inputs(), name))
+    graph.add_output({result});
+  return graph;
+}
+
 constexpr Type real32{};
 constexpr Type real64{.is_double = true};
 constexpr Type complex64{.is_complex = true};
@@ -60,7 +70,7 @@ void check_graph(const graph::Graph& graph, Index little) {
 }
 
 void check_node(ops::NodePointer node, const std::vector<Value>& operands, Index little = 256 << 10) {
-  check_graph(graph::graph_of_one(std::move(node), "node", operands, {"", "_second"}), little);
+  check_graph(graph_calling(std::move(node), "node", operands), little);
 }
 
 }  // namespace
@@ -177,10 +187,9 @@ TEST_CASE("one node feeds another within a pass") {
   test::InMemory joined(graph);
   joined.run(256 << 10);
 
-  test::InMemory squares(graph::graph_of_one(graph.calls()[0].node, "gram", {graph.value(a)}, {""}));
+  test::InMemory squares(graph_calling(graph.calls()[0].node, "gram", {graph.value(a)}));
   squares.run(plenty);
-  test::InMemory factors(
-      graph::graph_of_one(graph.calls()[1].node, "cholesky", {graph.value(gram[0])}, {""}));
+  test::InMemory factors(graph_calling(graph.calls()[1].node, "cholesky", {graph.value(gram[0])}));
   factors.arrays[0] = squares.arrays[1];
   factors.run(plenty);
   check_calls(factors.graph(), factors);
@@ -190,7 +199,7 @@ TEST_CASE("one node feeds another within a pass") {
 TEST_CASE("a failed item reaches the sink with its place") {
   graph::Messages messages;
   const Value a{"a", {5, 7, 3, 2}, real32};
-  const graph::Graph graph = graph::graph_of_one(ops::make_qr(a, {}, messages), "qr", {a}, {"", "_r"});
+  const graph::Graph graph = graph_calling(ops::make_qr(a, {}, messages), "qr", {a});
   test::InMemory run(graph);
   run.arrays[0].set((3 * 7 + 2) * 6, {std::nan(""), 0});
   run.run(plenty);

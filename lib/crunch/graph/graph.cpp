@@ -87,13 +87,4 @@ Graph Graph::pruned() const {
   return graph;
 }
 
-Graph graph_of_one(std::shared_ptr<const Node> node, const std::string& name,
-                   const std::vector<Value>& inputs, const std::vector<std::string>& suffixes) {
-  Graph graph;
-  for (const Value& input : inputs) graph.add_input(input);
-  const std::vector<ValueId> results = graph.add_call(std::move(node), graph.inputs(), name);
-  for (std::size_t i = 0; i < results.size(); ++i) graph.add_output({results[i], suffixes.at(i)});
-  return graph;
-}
-
 }  // namespace crunch::graph

@@ -81,8 +81,4 @@ class Graph {
   std::vector<Output> outputs_;
 };
 
-/// The graph that applies one node to `inputs`. Its results are the outputs, with these `suffixes`.
-[[nodiscard]] Graph graph_of_one(std::shared_ptr<const Node> node, const std::string& name,
-                                 const std::vector<Value>& inputs, const std::vector<std::string>& suffixes);
-
 }  // namespace crunch::graph

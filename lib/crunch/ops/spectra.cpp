@@ -1,8 +1,6 @@
 #include "crunch/ops/spectra.hpp"
 
-#include "crunch/ops/elementwise.hpp"
 #include "crunch/ops/launcher_kernel.hpp"
-#include "crunch/ops/selection.hpp"
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
 #include "crunch/spectral/spectrogram.hpp"
@@ -193,18 +191,6 @@ double median_bias(Index segments) {
     sum += 1 / (even * (even + 1));
   }
   return 1 - sum;
-}
-
-graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Messages& messages) {
-  graph::Graph graph;
-  const graph::ValueId powers =
-      graph.add_call(make_periodograms(x, settings, messages), {graph.add_input(x)}, "spectrogram")[0];
-  const auto time = static_cast<int>(x.shape.size());
-  const c128 bias{median_bias(graph.value(powers).shape[time]), 0};
-  const graph::ValueId middle = graph.add_call(make_median(graph.value(powers), time), {powers}, "median")[0];
-  NodePointer unbiased = make_elementwise(Function::divide, {graph.value(middle), bias}, x.type.real());
-  graph.add_output({graph.add_call(std::move(unbiased), {middle}, "divide")[0]});
-  return graph;
 }
 
 }  // namespace crunch::ops

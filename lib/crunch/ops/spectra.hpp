@@ -1,6 +1,5 @@
 #pragma once
 
-#include "crunch/graph/graph.hpp"
 #include "crunch/ops/recording.hpp"
 
 namespace crunch::ops {
@@ -21,8 +20,5 @@ namespace crunch::ops {
 /// The median of so many periodograms of noise, over their mean. See Allen et al., "FINDCHIRP", 2012,
 /// appendix B.
 [[nodiscard]] double median_bias(Index segments);
-
-/// Welch's method with the median for the mean: a spectrogram, its median, and the removal of that bias.
-[[nodiscard]] graph::Graph median_psd(const Value& x, const SpectraSettings& settings, Messages& messages);
 
 }  // namespace crunch::ops
