@@ -77,7 +77,7 @@ job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::str
   const std::vector<std::string>& words = arguments.values.at("WORD");
   language::Request request{.text = words[0], .is_double = arguments.optional("--precision") != "single"};
   request.layout = layout_of(arguments);
-  request.is_raw = arguments.has("--raw");
+  request.is_by_position = arguments.has("--by-position") || arguments.has("--raw");
   for (std::size_t i = 1; i < words.size(); ++i) bind_word(words[i], inputs, request);
   request.join_files = [&](std::size_t input, int axis) { return inputs.open_joined(input, axis); };
   if (arguments.has("--save")) {

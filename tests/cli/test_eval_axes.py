@@ -84,11 +84,15 @@ def assert_is_numpys(text):
         ("lstsq(a, falling[:, 0])[0]", "lat"),
         ("coherence(a, falling, nperseg=2)[1]", "lat"),
         ("fftconvolve(a, falling, axes=1)", "lat"),
+        ("a - celsius", "the units 'K' and 'degC'"),
+        ("mean(a) > max(celsius)", "'degC'"),
+        ("where(a > 0, a, celsius)", "'degC'"),
+        ("concatenate([a, celsius], 'lat')", "'degC'"),
     ],
 )
-def test_operands_that_do_not_line_up_are_refused_unless_they_are_raw(text, words):
+def test_operands_that_do_not_line_up_are_refused_unless_they_go_by_position(text, words):
     assert words in evaluate(text, code=2)
-    evaluate(text, "--raw")
+    evaluate(text, "--by-position")
 
 
 @pytest.mark.parametrize(
@@ -117,6 +121,30 @@ def test_a_slice_in_an_address_is_the_users_choice():
     run("eval 'p - q' 'p=a.nc:/x[...,1:]' 'q=a.nc:/x[:,:-1]' -o out.h5 --force")
     np.testing.assert_allclose(load(), np.diff(field().values))
     assert "lat" in run("eval 'p - q' 'p=a.nc:/x[:,1:]' 'q=falling.nc:/x[:,:-1]' -o new.h5", 2).stderr
+
+
+def test_units_come_along_where_the_operation_keeps_them():
+    kept = """a; a.T[1:]; -abs(a).real; mean(a, 0); sum(a); a.max(1); median(a); std(a)
+        nanmean(a); nanstd(a, 0)
+        nanmin(a); where(a > 0, a, nan); clip(a, 0, b); nan_to_num(a); a - b; a + kelvin; a.ravel(); pad(a, 1)
+        stack([a, b]); roll(a, 1); a.astype(float32); norm(a); a - mean(a)"""
+    lost = """a + 1; a * 2; a * b; a / b; var(a); argmax(a); a > b; fft(a); a @ swapped; sqrt(a); a ** 2
+        a + ones(4); stack([a, celsius]); a - array(celsius); nanvar(a); any(a); sign(a); cov(a)"""
+    cases = [(case.strip(), "K") for case in kept.replace("\n", ";").split(";")] + [("hypot(u, v)", "m/s")]
+    cases += [(case.strip(), None) for case in lost.replace("\n", ";").split(";")]
+    evaluate("\n".join(f"r{i} = {case}" for i, (case, _) in enumerate(cases)))
+    with xr.open_dataset("out.h5") as file:
+        assert [(case, file[f"r{i}"].attrs.get("units")) for i, (case, _) in enumerate(cases)] == cases
+
+
+def test_a_spectrum_without_a_rate_counts_in_samples():
+    text = "f, p = welch(long, nperseg=8, axis=0); _, t, z = stft(long, nperseg=8, axis=0)"
+    assert "warning" not in evaluate(text + "; q = welch(long, 5, nperseg=8, axis=0)[1]")
+    with xr.open_dataset("out.h5") as file:
+        units = {name: file[file[name].dims[0]].attrs.get("units") for name in "pzq"}
+        assert units == {"p": "cycles per sample", "z": "cycles per sample", "q": None}
+        assert (file["t"].units, file[file["z"].dims[-1]].units) == ("samples", "samples")
+        assert file["f"].values.tolist() == np.fft.rfftfreq(8).tolist()
 
 
 @pytest.mark.parametrize(

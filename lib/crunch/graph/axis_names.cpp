@@ -6,16 +6,20 @@ namespace crunch::graph {
 
 namespace {
 
-/// An operand's axis that has one element for each place along `grid_axis`, and a name.
+/// An operand's axis that has one element for each place along `grid_axis`, and a name or parts that have
+/// names.
 std::optional<Axis> axis_along(const Grid& grid, int grid_axis, const std::vector<Axes>& operands) {
   std::optional<Axis> found;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Binding& operand = grid.operands[i];
     for (std::size_t axis = operand.offsets ? 1 : 0; axis < operand.ties.size(); ++axis) {
       const Axis& own = operands[i][axis];
-      if (operand.ties[axis] != Tie{grid_axis} || !own.is_named() || own.length != grid.batch[grid_axis])
-        continue;
-      if (!found || (own.name == found->name && !found->type && (own.type || !found->origins))) found = own;
+      if (operand.ties[axis] != Tie{grid_axis} || own.length != grid.batch[grid_axis]) continue;
+      if (!found && own.merged) found = own;
+      if (!own.is_named()) continue;
+      if (!found || found->merged ||
+          (own.name == found->name && !found->type && (own.type || !found->origins)))
+        found = own;
     }
   }
   return found;

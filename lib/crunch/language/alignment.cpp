@@ -71,7 +71,7 @@ struct Meeting {
     }
     throw InputError(
         fmt::format("the operands have different coordinates along {}; to pair their elements by "
-                    "place all the same, wrap one in array(), or give --raw",
+                    "place all the same, wrap one in array(), or give --by-position",
                     both));
   }
 

@@ -28,28 +28,6 @@ std::optional<Shape> flatten(const Object& object, std::vector<Object>& numbers)
   return all;
 }
 
-/// The graph passes on only axes that have a name, which one that a reshape has merged doesn't.
-void pass_on_merged_axes(graph::Graph& graph, const graph::Call& call) {
-  const graph::Grid& grid = call.node->grid();
-  std::map<int, Axis> merged;
-  for (std::size_t i = 0; i < call.operands.size(); ++i) {
-    for (std::size_t axis = 0; axis < grid.operands[i].ties.size(); ++axis) {
-      const graph::Tie& tie = grid.operands[i].ties[axis];
-      const Axis& own = graph.value(call.operands[i]).axes[axis];
-      if (own.merged && tie.axis != graph::untied && tie.links.empty()) merged.emplace(tie.axis, own);
-    }
-  }
-  for (std::size_t i = 0; i < call.results.size(); ++i) {
-    Axes axes = graph.value(call.results[i]).axes;
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      const graph::Tie& tie = grid.results[i].ties[axis];
-      if (axes[axis].is_named() || !tie.links.empty() || !merged.contains(tie.axis)) continue;
-      if (merged[tie.axis].length == axes[axis].length) axes[axis] = merged[tie.axis];
-    }
-    graph.name_axes(call.results[i], std::move(axes));
-  }
-}
-
 }  // namespace
 
 std::string KeywordMessages::spell(const std::string& name, const std::string& value) const {
@@ -76,7 +54,7 @@ Array Builder::whole_array(graph::ValueId id, Kind kind) {
 Array Builder::input(const graph::Value& value) {
   Array array = whole_array(graph_.add_input(value), Kind::floating).in_units(value.units);
   array.is_from_matlab = value.is_from_matlab && layout == Layout::unsaid;
-  return is_raw ? array.arranged_as(Arrangement::bare) : array;
+  return is_by_position ? array.arranged_as(Arrangement::bare) : array;
 }
 
 Array Builder::as_seen(Array input, int kept) const {
@@ -137,7 +115,6 @@ std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
     if (graph_.value_count() >= most_values) throw InputError("the program has more than 2000 values");
     made_[key] =
         graph_.add_call(std::move(node), ids, line > 0 ? fmt::format("{} on line {}", name, line) : name);
-    pass_on_merged_axes(graph_, graph_.calls().back());
   }
   std::vector<Array> results;
   for (const graph::ValueId id : made_[key]) {

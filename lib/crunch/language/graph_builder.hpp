@@ -67,7 +67,7 @@ class Builder {
   JoinFiles join_files;
   Layout layout = Layout::unsaid;
   /// Whether inputs are bare numbers, whose axes and units are never compared.
-  bool is_raw = false;
+  bool is_by_position = false;
   /// The pairs of coordinates that were found to agree. Those of a long axis are then read once.
   std::set<std::pair<std::shared_ptr<const CoordinateType>, std::shared_ptr<const CoordinateType>>> agreeing;
   KeywordMessages messages;

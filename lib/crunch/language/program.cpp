@@ -60,7 +60,7 @@ class Compiler {
       : request_(request), builder_(request.is_double), evaluator_(builder_) {
     builder_.join_files = request.join_files;
     builder_.layout = request.layout;
-    builder_.is_raw = request.is_raw;
+    builder_.is_by_position = request.is_by_position;
   }
 
   Program run() {

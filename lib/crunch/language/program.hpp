@@ -19,7 +19,7 @@ struct Request {
   JoinFiles join_files{};
   Layout layout = Layout::unsaid;
   /// Whether the inputs are bare numbers, whose axes and units are never compared.
-  bool is_raw = false;
+  bool is_by_position = false;
 };
 
 struct Program {
