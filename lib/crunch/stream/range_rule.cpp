@@ -104,7 +104,7 @@ int RangeRule::flags_of_result(c128 value, std::span<const c128> elements) const
   if (form_ == Form::exponential && (is_normal || !would_fit_double(elements)))
     return RangeFindings::normal | RangeFindings::central | RangeFindings::marginal;
   if (is_normal) {
-    const long double reach = std::abs(std::log2(size) / std::log2(largest_));
+    const double reach = std::abs(std::ilogb(size)) / static_cast<double>(std::ilogb(largest_));
     return RangeFindings::normal | (reach < 0.375 ? RangeFindings::central : 0) |
            (reach > 0.75 ? RangeFindings::marginal : 0);
   }

@@ -46,14 +46,25 @@ bool holds_along(const Region& region, const Region& point, std::size_t axis) {
          point.start[axis] < region.start[axis] + region.count[axis];
 }
 
+graph::Range range_along(const graph::Binding& binding, std::size_t axis, const Region& region) {
+  if (!binding.offsets || axis > 0) return binding.ties[axis].range(region, binding.shape[axis]);
+  const Region rows = binding.part(region);
+  return {rows.start[0], rows.count[0]};
+}
+
 /// Adds the words of one element of what `point` needs or yields of an array. False if there is none.
 bool add_words(const graph::Binding& binding, const graph::Array& array, const Region& slab,
                const Region& point, int place, std::vector<const std::uint32_t*>& words) {
-  const Region part = binding.part(point).within(binding.part(slab));
-  if (part.size() == 0) return false;
-  const Shape strides = dense_strides(array.shape);
-  const Index element =
-      offset_of(part.start, strides) + offset_of(unravel(drawn(place, 2, part.size()), part.count), strides);
+  // This is `Binding::part` without its allocations, which would be most of the sample's cost.
+  Index choice = drawn(place, 2, Index{1} << 62);
+  Index element = 0;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    const graph::Range wanted = range_along(binding, axis, point);
+    if (wanted.count <= 0) return false;
+    element = element * array.shape[axis] + wanted.start - range_along(binding, axis, slab).start +
+              choice % wanted.count;
+    choice /= wanted.count;
+  }
   const Index width = binding.type.bytes() / 4;
   for (Index word = 0; word < width; ++word)
     words.push_back(static_cast<const std::uint32_t*>(array.data) + element * width + word);
