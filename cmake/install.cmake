@@ -23,11 +23,11 @@ install(TARGETS ${exported} EXPORT crunch COMPONENT kernels)
 add_custom_target(installable)
 add_dependencies(installable h5crunch ${exported})
 
-foreach(folder IN LISTS kernel_folders)
-  install(DIRECTORY lib/crunch/${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels
-          FILES_MATCHING PATTERN "*.hpp")
-endforeach()
-install(FILES lib/crunch/crunch.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/crunch COMPONENT kernels)
+install(CODE "set(crunch_sources \"${PROJECT_SOURCE_DIR}/lib/crunch\")
+              set(crunch_headers \"${CMAKE_INSTALL_INCLUDEDIR}/crunch\")
+              cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX OUTPUT_VARIABLE crunch_prefix)
+              cmake_path(ABSOLUTE_PATH crunch_headers BASE_DIRECTORY \"\${crunch_prefix}\")"
+        SCRIPT cmake/install_headers.cmake COMPONENT kernels)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crunch)
 configure_file(cmake/crunch-config.cmake.in crunch-config.cmake @ONLY)

@@ -17,3 +17,12 @@ if(CRUNCH_SANITIZE)
   target_compile_options(crunch_options INTERFACE -Og -DCRUNCH_COMPACT)
   target_link_options(crunch_options INTERFACE -fsanitize=${CRUNCH_SANITIZE})
 endif()
+
+# nvcc takes only one level of optimisation for the host's code, so there each target has its own in a property.
+if(Kokkos_ENABLE_CUDA)
+  set(CMAKE_CXX_FLAGS_RELEASE -DNDEBUG)
+  set(level $<TARGET_PROPERTY:CRUNCH_OPTIMISATION>)
+  add_compile_options($<$<CONFIG:Release>:$<IF:$<BOOL:${level}>,${level},-O2>>)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/kernels.cmake)

@@ -1,13 +1,20 @@
 # One program holds the tests of all kernels, and each folder adds its own.
-add_executable(crunch-kernel-tests team/main.cpp)
+add_executable(crunch-kernel-tests team/kokkos.cpp team/main.cpp)
 target_link_libraries(crunch-kernel-tests PRIVATE crunch_team doctest::doctest)
 
+# WITH_KOKKOS is for tests that use more of Kokkos than its declarations, which nvcc is slow to read.
 function(crunch_add_kernel_tests folder)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "WITH_KOKKOS" "" "SOURCES;LIBRARIES")
   add_library(crunch_${folder}_tests OBJECT ${tests_SOURCES})
   target_include_directories(crunch_${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(crunch_${folder}_tests PUBLIC ${tests_LIBRARIES} doctest::doctest)
   target_link_libraries(crunch-kernel-tests PRIVATE crunch_${folder}_tests)
+  if(NOT tests_WITH_KOKKOS)
+    target_compile_definitions(crunch_${folder}_tests PRIVATE CRUNCH_KOKKOS_DECLARED_ONLY)
+  endif()
+  if(TARGET crunch_${folder}_gpu AND NOT Kokkos_ENABLE_CUDA)
+    target_link_libraries(crunch-kernel-tests PRIVATE crunch_${folder}_gpu)
+  endif()
   add_test(NAME ${folder} COMMAND crunch-kernel-tests --source-file=*/${folder}/*)
 endfunction()
 

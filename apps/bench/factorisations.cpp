@@ -1,5 +1,5 @@
-#include "crunch/solve/arithmetic.hpp"
 #include "crunch/solve/cholesky.hpp"
+#include "crunch/solve/detail/arithmetic.hpp"
 #include "crunch/solve/qr.hpp"
 #include "crunch/solve/solve.hpp"
 #include "measure.hpp"

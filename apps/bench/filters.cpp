@@ -7,8 +7,8 @@
 #include "crunch/core/error.hpp"
 #include "crunch/filter/filter.hpp"
 #include "crunch/selection/median.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/read_only.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
@@ -142,11 +142,11 @@ FilterPlan chosen_plan(const Case& job, const FilterOptions& options) {
   if (job.fft.lengths.empty()) throw InputError("--method " + job.method + " needs --length");
   const Index length = job.fft.lengths[0];
   if (job.method == "cache" && !on_gpu)
-    return filter_plan_by(FilterMethod::in_cache, options, job.type, length);
+    return filter_plan_by(FilterMethod::cpu_blocks, options, job.type, length);
   const bool is_fused = job.method == "registers";
   const int pieces =
       is_fused && 4 * job.taps > 3 * length ? static_cast<int>(ceil_div(2 * job.taps, length)) : 1;
-  return filter_plan_by(is_fused ? FilterMethod::in_registers : FilterMethod::in_memory, options, job.type,
+  return filter_plan_by(is_fused ? FilterMethod::gpu_blocks : FilterMethod::in_memory, options, job.type,
                         length, pieces);
 }
 

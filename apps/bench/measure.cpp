@@ -86,7 +86,9 @@ Device::~Device() { Kokkos::finalize(); }
 bool Device::is_gpu() { return on_gpu; }
 
 Array::Array(Type type, const Shape& shape)
-    : type_(type), shape_(shape), storage_(allocate<char>(ExecutionSpace(), "bench::array", bytes())) {
+    : type_(type),
+      shape_(shape),
+      storage_(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bench::array"), bytes()) {
   Kokkos::deep_copy(storage_, static_cast<char>(-1));
 }
 

@@ -40,7 +40,7 @@ class Array {
  private:
   Type type_;
   Shape shape_;
-  Buffer<char> storage_;
+  Kokkos::View<char*, MemorySpace> storage_;
 };
 
 /// The wall time of one call, with the device idle before and after.

@@ -1,4 +1,4 @@
-#include "crunch/fft/radices.hpp"
+#include "crunch/fft/detail/plans/radices.hpp"
 #include "suite_builder.hpp"
 
 namespace crunch::bench {

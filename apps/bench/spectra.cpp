@@ -6,7 +6,7 @@
 #include "crunch/spectral/csd.hpp"
 #include "crunch/spectral/psd.hpp"
 #include "crunch/spectral/stft.hpp"
-#include "crunch/team/read_only.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {

@@ -5,7 +5,7 @@
 #include "crunch/arrays/elementwise.hpp"
 #include "crunch/check/elements.hpp"
 #include "held_array.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 
 namespace crunch::test {
 namespace {
@@ -25,9 +25,9 @@ void check_copy(Random& random, Type from_type, const Placement& from, Type to_t
   for (const Machine& machine : machines()) {
     const HeldArray target(to_type, before);
     if (from_type == to_type) {
-      copy_array(ExecutionSpace(), source.view(from), target.view(to), machine);
+      copy_array(default_space(), source.view(from), target.view(to), machine);
     } else {
-      convert_array(ExecutionSpace(), source.view(from), target.view(to), machine);
+      convert_array(default_space(), source.view(from), target.view(to), machine);
     }
     CHECK(same_bits(target.values(), expected));
   }
@@ -46,7 +46,7 @@ Placement permuted(const Shape& stored, const Shape& order) {
 bool goes_through_tiles(const Placement& from) {
   const HeldArray source({}, poison<c128>(from.size));
   const HeldArray target({}, poison<c128>(from.size));
-  const auto copy = [&] { copy_array(ExecutionSpace(), source.view(from), target.view({from.shape})); };
+  const auto copy = [&] { copy_array(default_space(), source.view(from), target.view({from.shape})); };
   return launches(copy).at(0).starts_with("crunch::transpose");
 }
 
@@ -100,13 +100,13 @@ TEST_CASE("a constant or a ramp fills an array, and not its gaps") {
   for (const Machine& machine : machines()) {
     for (const Type type : all_types) {
       const HeldArray array(type, zeros);
-      fill_array(ExecutionSpace(), {0.1, 2}, array.view(odd_places), machine);
+      fill_array(default_space(), {0.1, 2}, array.view(odd_places), machine);
       for (const Index offset : odd_places.offsets()) expected[offset] = check::rounded_to(type, {0.1, 2});
       CHECK(same_bits(array.values(), expected));
     }
   }
   const HeldArray ramp({.is_double = true}, zeros);
-  fill_ramp(ExecutionSpace(), -(Index{1} << 40), ramp.view(odd_places));
+  fill_ramp(default_space(), -(Index{1} << 40), ramp.view(odd_places));
   for (int i = 0; i < 1001; ++i) expected[2001 - 2 * i] = {i - 0x1p40, 0};
   CHECK(same_bits(ramp.values(), expected));
 }

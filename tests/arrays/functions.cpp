@@ -32,7 +32,7 @@ Values applied(Function function, Type type, const std::vector<Values>& calls, c
     operands.emplace_back(arrays.emplace_back(type, column).view(vector));
   }
   const HeldArray result(result_type(function, type), Values(calls.size(), {7, 7}));
-  apply_function(ExecutionSpace(), function, type, operands, result.view(vector), machine);
+  apply_function(default_space(), function, type, operands, result.view(vector), machine);
   return result.values();
 }
 
@@ -174,7 +174,7 @@ TEST_CASE("strides, broadcasting and constants change no bit of a function") {
     for (const Machine& machine : machines()) {
       Values expected(to.size);
       const HeldArray result(result_type(function, type), expected);
-      apply_function(ExecutionSpace(), function, type, operands, result.view(to), machine);
+      apply_function(default_space(), function, type, operands, result.view(to), machine);
       const Values plain = applied(function, type, calls, machine);
       for (std::size_t i = 0; i < plain.size(); ++i) expected[offsets[i]] = plain[i];
       CHECK(same_bits(result.values(), expected));
@@ -186,7 +186,7 @@ TEST_CASE("a function may overwrite its operand") {
   const Placement vector{{40'003}};
   for (const Machine& machine : machines()) {
     const HeldArray array({}, Values(vector.size, {3, 0}));
-    apply_function(ExecutionSpace(), Function::subtract, {}, {c128{1, 0}, array.view(vector)},
+    apply_function(default_space(), Function::subtract, {}, {c128{1, 0}, array.view(vector)},
                    array.view(vector), machine);
     CHECK(same_bits(array.values(), Values(vector.size, {-2, 0})));
   }

@@ -14,7 +14,7 @@ using check::Values;
 /// which knows of the one before only through the carry.
 Values reduced(const ReduceOptions& options, const check::ItemArray& array, Region part, Index step,
                const Machine& machine) {
-  const ExecutionSpace space;
+  const ExecutionSpace& space = default_space();
   const Index items = part.count[0] * part.count[2];
   const HeldArray out(options.result_type(), Values(items, {7, 7}));
   std::vector<std::byte> carry;

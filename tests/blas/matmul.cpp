@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "reference.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 
 namespace crunch::test {
 namespace {

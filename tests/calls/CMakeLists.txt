@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(calls SOURCES calls.cpp LIBRARIES crunch_calls crunch_eigen crunch_filter crunch_solve crunch_spectral)
+crunch_add_kernel_tests(calls WITH_KOKKOS SOURCES calls.cpp LIBRARIES crunch_calls crunch_eigen crunch_filter crunch_solve crunch_spectral)

@@ -79,7 +79,28 @@ def test_the_calls_on_views_force_no_flags_on_a_user(prefix):
     assert call("example/principal-tone") == "the strongest mode is in bin 37, and has 100% of its power\n"
 
 
-def test_the_released_headers_are_installed(prefix):
-    released = (ROOT / "tests" / "released" / "0.1" / "headers.txt").read_text().split()
-    assert len(released) > 50
-    assert [header for header in released if not (prefix / "include" / header).is_file()] == []
+LIBRARY_PAGE = (ROOT / "docs" / "library.md").read_text()
+SHOWN_HEADERS = set(re.findall(r"crunch/[\w/]+\.hpp", LIBRARY_PAGE))
+
+
+def test_the_installed_headers_are_those_of_the_manual_and_what_they_include(prefix):
+    folder = prefix / "include"
+    installed = {str(path.relative_to(folder)) for path in folder.rglob("*.hpp")}
+    included = {
+        name for header in installed for name in re.findall(r'#include "(.*)"', (folder / header).read_text())
+    }
+    assert installed == SHOWN_HEADERS | included
+    private = re.compile(r"/(core|detail|cpu|gpu)/")
+    assert {header for header in installed - SHOWN_HEADERS if not private.search(header)} == set()
+
+
+def test_the_headers_of_the_manual_declare_the_names_in_its_tables(prefix):
+    first_cells = re.findall(r"^\| (`\w+[<(`].*?) \|", LIBRARY_PAGE, re.MULTILINE)
+    names = {name for cell in first_cells for name in re.findall(r"`(\w+)", cell)}
+    names |= set(re.findall(r"`((?:plan|ragged|team)_\w+|\w+(?:Plan|Tables|Item|Policy))\b", LIBRARY_PAGE))
+    assert {"irfft", "Lstsq", "team_gram", "plan_qr", "FixedPlan", "launch_teams"} < names
+    lines = [f'#include "{header}"' for header in sorted(SHOWN_HEADERS)]
+    lines += [f"using crunch::{name};" for name in sorted(names)]
+    shutil.copytree(ROOT / "examples" / "band_covariance", "names")
+    Path("names/main.cpp").write_text("\n".join([*lines, "int main() {}", ""]))
+    build(Path("names").resolve(), prefix)

@@ -3,8 +3,8 @@
 #include "blas/reference.hpp"
 #include "crunch/eigen/eigh.hpp"
 #include "crunch/eigen/lstsq.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/inverse_root.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/instructions/inverse_root.hpp"
 
 namespace crunch::test {
 namespace {
@@ -102,8 +102,8 @@ struct Spectra {
     const auto in = a.items(first, count).as_const();
     const auto found = dense(outcomes.data() + first, {count});
     const auto run = [&](auto launcher, const auto&... results) {
-      launcher.reserve(ExecutionSpace(), count);
-      launcher(ExecutionSpace(), in, results..., found);
+      launcher.reserve(default_space(), count);
+      launcher(default_space(), in, results..., found);
       values.download(), left.download(), right.download();
       return launcher.describe();
     };
@@ -135,7 +135,7 @@ void check_decomposition(Random& random, bool is_hermitian, const Shape& shape, 
   for (const Machine& machine : all) {
     Spectra<T> found(random, shape[0], shape[1], shape[2]);
     const std::string plan = found.compute(is_hermitian, machine, a, 0, shape[0]);
-    if (!machine.vectorised) CHECK(plan.find(method) != std::string::npos);
+    if (!machine.is_cpu) CHECK(plan.find(method) != std::string::npos);
     const std::vector<Outcome> outcomes = on_host(found.outcomes);
     for (Index item = 0; item < shape[0]; ++item) {
       INFO("item ", item, ", ", plan);
@@ -172,8 +172,8 @@ void check_least_squares(Random& random, const Shape& shape, Index columns, cons
     const auto outcomes = on_device(std::vector(items, Outcome::doubtful));
     const double rcond = usual_rcond(shape[1], shape[2]);
     Lstsq<T> lstsq({shape[1], shape[2], columns, {}}, machine);
-    lstsq.reserve(ExecutionSpace(), items, items);
-    lstsq(ExecutionSpace(), a.view().as_const(), b.view().as_const(),
+    lstsq.reserve(default_space(), items, items);
+    lstsq(default_space(), a.view().as_const(), b.view().as_const(),
           {x.view(), dense(ranks.data(), {items}), dense(outcomes.data(), {items})});
     x.download();
     CHECK(lstsq.describe().starts_with(method));
@@ -274,7 +274,7 @@ TEST_CASE_TEMPLATE("an inverse root is good to two units in the last place", R, 
   std::vector<R> squares(1000);
   for (R& square : squares) square = static_cast<R>(std::pow(1e30, 2 * random.unit() - 1));
   const Buffer<R> roots = on_device(squares);
-  launch_elementwise("test::inverse_root", ExecutionSpace(), BatchAxes<1>({1000}, {Shape{1}}),
+  launch_elementwise("test::inverse_root", default_space(), BatchAxes<1>({1000}, {Shape{1}}),
                      TakeInverseRoot<R>{roots.data()});
   const std::vector<R> found = on_host(roots);
   long double worst = 0;

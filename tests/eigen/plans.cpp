@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "crunch/eigen/plan.hpp"
+#include "crunch/eigen/detail/plan.hpp"
 #include "team/cards.hpp"
 
 namespace crunch::test {

@@ -4,7 +4,7 @@
 #include "crunch/team/threads.hpp"
 #include "storage.hpp"
 #include "team/cards.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -12,7 +12,7 @@ namespace {
 
 template <class In, class Out>
 void check_layout(Random& random, Transform transform, Index length, const Machine& machine) {
-  const ExecutionSpace space;
+  const ExecutionSpace& space = default_space();
   const FftOptions options{transform, {2}, {length}};
   const Index lines = std::clamp<Index>(6000 / length, 2, 19);
   const Shape shape{random.between(1, 2), random.between(1, lines),

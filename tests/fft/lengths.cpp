@@ -2,7 +2,7 @@
 
 #include "exact.hpp"
 #include "team/cards.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -29,7 +29,7 @@ class LengthCheck {
 
   void run(const std::vector<Machine>& machines) const {
     for (const Machine& machine : machines) {
-      INFO("length ", n_, machine.vectorised ? ", vectorised" : ", lanes");
+      INFO("length ", n_, machine.is_cpu ? ", vectorised" : ", lanes");
       check<float>(machine, 1e-6);
       check<double>(machine, 2e-15);
     }

@@ -2,7 +2,7 @@
 
 #include "storage.hpp"
 #include "team/cards.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "transformed.hpp"
 
 namespace crunch::test {
@@ -113,7 +113,7 @@ void check_options(Random& random, Shape shape, FftOptions options, const Machin
   }
   CHECK(std::sqrt(error) <= (sizeof(R) == 4 ? 1e-5 : 1e-13) * std::sqrt(size));
 
-  const ExecutionSpace space;
+  const ExecutionSpace& space = default_space();
   const bool in_place = std::is_same_v<In, Out> && shape == result && random.coin();
   const Storage from = Storage::draw(random, shape, is_complex<In>, random.between(0, 3) == 0);
   const Storage to =

@@ -1,10 +1,10 @@
-#include "crunch/fft/plan.hpp"
+#include "crunch/fft/detail/plans/plan.hpp"
 
 #include <doctest/doctest.h>
 
 #include "crunch/core/error.hpp"
-#include "crunch/fft/mixed_plan.hpp"
-#include "crunch/fft/tables.hpp"
+#include "crunch/fft/detail/plans/mixed_plan.hpp"
+#include "crunch/fft/detail/tables/tables.hpp"
 #include "team/cards.hpp"
 #include "transformed.hpp"
 

@@ -10,7 +10,7 @@ namespace crunch::test {
 template <class Out, class In>
 std::vector<Out> transformed(const std::vector<In>& values, const Shape& shape, const FftOptions& options,
                              const Machine& machine) {
-  const ExecutionSpace space;
+  const ExecutionSpace& space = default_space();
   const Shape result = fft_result_shape(shape, options);
   const auto in = on_device(values);
   const auto out = on_device(poison<Out>(element_count(result)));

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "crunch/filter/filter.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {
@@ -55,9 +55,9 @@ class Filtering {
     if (!options_.complex_taps) taps.im = nullptr;
 
     Filter<T> filter(options_, plan, machine);
-    filter.reserve(ExecutionSpace(), {channels, channels, count, end - first});
-    filter(ExecutionSpace(), {x.data(), {channels, count}, in}, taps,
-           {y.data(), {channels, end - first}, out}, {from, first});
+    filter.reserve(default_space(), {channels, channels, count, end - first});
+    filter(default_space(), {x.data(), {channels, count}, in}, taps, {y.data(), {channels, end - first}, out},
+           {from, first});
     const std::vector<T> stored = on_host(y);
     std::vector<T> rows(stored.size());
     for (Index i = 0; i < std::ssize(rows); ++i)
@@ -140,9 +140,9 @@ class Filtering {
 const char* label_of(FilterMethod method, const Machine& machine) {
   if (method == FilterMethod::plain) return "crunch::filter::plain";
   if (method == FilterMethod::tiled)
-    return machine.vectorised ? "crunch::filter::packs" : "crunch::filter::tiled";
-  if (method == FilterMethod::in_cache) return "crunch::filter::in_cache";
-  return method == FilterMethod::in_registers ? "crunch::filter::in_registers" : "crunch::filter::pad_taps";
+    return machine.is_cpu ? "crunch::filter::packs" : "crunch::filter::tiled";
+  if (method == FilterMethod::cpu_blocks) return "crunch::filter::in_cache";
+  return method == FilterMethod::gpu_blocks ? "crunch::filter::in_registers" : "crunch::filter::pad_taps";
 }
 
 template <class T>
@@ -161,7 +161,7 @@ TEST_CASE_TEMPLATE("every method filters any part of a recording alike", T, f32,
       const Index down = draw % 2 == 0 ? 1 : random.between(2, 9);
       const Filtering<T> kept(random, samples, taps, 1, down);
       check_method(random, kept, FilterMethod::tiled, machine);
-      check_method(random, kept, machine.vectorised ? FilterMethod::in_cache : FilterMethod::in_registers,
+      check_method(random, kept, machine.is_cpu ? FilterMethod::cpu_blocks : FilterMethod::gpu_blocks,
                    machine, 256);
       const Filtering<T> spread(random, samples, taps, random.between(1, 4), down);
       check_method(random, spread, FilterMethod::plain, machine);
@@ -177,13 +177,13 @@ TEST_CASE_TEMPLATE("long filters run in registers, whole or in pieces", T, f32, 
   const Index longest = sizeof(Real<T>) == 4 ? 8192 : 4096;
   for (const Index length : on_gpu ? Shape{1024, longest / 4, 4096, longest} : Shape{longest}) {
     const Filtering<T> job(random, 3 * length, length / 3, 1, random.between(1, 2));
-    check_method(random, job, FilterMethod::in_registers, machine, length);
+    check_method(random, job, FilterMethod::gpu_blocks, machine, length);
   }
-  check_method(random, Filtering<T>(random, longest, longest + 77, 1, 1), FilterMethod::in_registers, machine,
+  check_method(random, Filtering<T>(random, longest, longest + 77, 1, 1), FilterMethod::gpu_blocks, machine,
                longest, 3);
   for (const int pieces : {2, 3}) {
     const Filtering<T> job(random, 4 * longest, pieces * longest / 2 - 5, 1, pieces - 1);
-    check_method(random, job, FilterMethod::in_registers, machine, longest, pieces, 3);
+    check_method(random, job, FilterMethod::gpu_blocks, machine, longest, pieces, 3);
   }
 }
 
@@ -205,7 +205,7 @@ TEST_CASE("in direct sums a NaN reaches only the outputs whose taps meet it") {
       job.spoil(1600);
       const FilterOptions& options = job.options();
       const std::vector<f32> y =
-          job.outputs(plan_filter(options, {}, machine.vectorised), machine, 0, options.outputs);
+          job.outputs(plan_filter(options, {}, machine.is_cpu), machine, 0, options.outputs);
       Index wrong = 0;
       for (Index j = 0; j < options.outputs; ++j) {
         const Index tap = j * down + options.offset - 1600;
@@ -234,15 +234,14 @@ TEST_CASE_TEMPLATE(
   };
   for (const Machine& machine : machines()) {
     for (const Index down : {1, 3}) {
-      check(machine, machine.vectorised ? FilterMethod::in_cache : FilterMethod::in_registers, 65, 1, down,
-            256);
+      check(machine, machine.is_cpu ? FilterMethod::cpu_blocks : FilterMethod::gpu_blocks, 65, 1, down, 256);
       check(machine, FilterMethod::in_memory, 120, 3 - down / 2 * 2, down, 512);
       check(machine, FilterMethod::in_memory, 120, 2, down, 8192);
     }
   }
   const Index longest = sizeof(Real<T>) == 4 ? 8192 : 4096;
   for (const int turns : {1, 2})
-    check(machines().back(), FilterMethod::in_registers, longest / 2 + 9, 1, 8, longest, 2, turns);
+    check(machines().back(), FilterMethod::gpu_blocks, longest / 2 + 9, 1, 8, longest, 2, turns);
 }
 
 TEST_CASE("a GPU filters in one kernel up to 8192 taps") {
@@ -252,7 +251,7 @@ TEST_CASE("a GPU filters in one kernel up to 8192 taps") {
     };
     CHECK(method(16, 1) == FilterMethod::tiled);
     CHECK(method(129, 8) == FilterMethod::tiled);
-    for (const Index taps : {256, 1000, 4097, 8192}) CHECK(method(taps, 1) == FilterMethod::in_registers);
+    for (const Index taps : {256, 1000, 4097, 8192}) CHECK(method(taps, 1) == FilterMethod::gpu_blocks);
     CHECK(method(1 << 20, 1) == FilterMethod::in_memory);
   }
 }

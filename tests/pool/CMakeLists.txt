@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(pool SOURCES pool.cpp LIBRARIES crunch_pool)
+crunch_add_kernel_tests(pool WITH_KOKKOS SOURCES pool.cpp LIBRARIES crunch_pool)

@@ -1,4 +1,4 @@
-#include "crunch/pool/pool.hpp"
+#include "crunch/pool/detail/pool.hpp"
 
 #include <doctest/doctest.h>
 
@@ -6,8 +6,8 @@
 #include <map>
 #include <numeric>
 
-#include "crunch/team/coordinates.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {

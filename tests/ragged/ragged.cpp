@@ -26,7 +26,7 @@ class Items {
 
   /// Slabs of `per_slab` items go through a pool that holds `depth` of the largest.
   [[nodiscard]] std::vector<Out> run(RaggedQueue queue, Index per_slab, Index depth) const {
-    const ExecutionSpace space;
+    const ExecutionSpace& space = default_space();
     const auto values = on_device(values_);
     const auto addends = on_device(addends_);
     const auto vectors = on_device(vectors_);
@@ -147,8 +147,8 @@ TEST_CASE_TEMPLATE("a ragged Gram matrix equals the dense one on each item", T, 
                         const auto c = on_device(items.addend(item));
                         options.rows = items.rows(item);
                         Gram<T> gram(options);
-                        gram.reserve(ExecutionSpace(), 1, options.rows);
-                        gram(ExecutionSpace(), dense<const T>(a.data(), {options.rows, n}), 0,
+                        gram.reserve(default_space(), 1, options.rows);
+                        gram(default_space(), dense<const T>(a.data(), {options.rows, n}), 0,
                              dense<const T>(c.data(), {n, n}), dense(c.data(), {n, n}));
                         CHECK(distance(result, on_host(c)) <=
                               4 * tolerance<T> * (std::pow(size_of(items.values(item)), 2) + n));
@@ -168,8 +168,8 @@ TEST_CASE_TEMPLATE("a ragged gemv equals the dense one on each item", T, f32, f6
           const auto y = on_device(items.addend(item));
           options.rows = items.rows(item);
           Gemv<T> gemv(options);
-          gemv.reserve(ExecutionSpace(), 1);
-          gemv(ExecutionSpace(), dense<const T>(a.data(), {options.rows, n}), dense<const T>(x.data(), {n}),
+          gemv.reserve(default_space(), 1);
+          gemv(default_space(), dense<const T>(a.data(), {options.rows, n}), dense<const T>(x.data(), {n}),
                dense<const T>(y.data(), {options.rows}), dense(y.data(), {options.rows}));
           CHECK(distance(result, on_host(y)) <=
                 4 * tolerance<T> * size_of(items.values(item)) * size_of(items.vector(item)));

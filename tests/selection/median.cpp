@@ -1,8 +1,10 @@
 #include "crunch/selection/median.hpp"
 
+#include <algorithm>
+
 #include <doctest/doctest.h>
 
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {
@@ -48,7 +50,7 @@ TEST_CASE_TEMPLATE("the median is that of sorting, along either axis", R, f32, f
       const Buffer<R> x = on_device(stored);
       const Buffer<R> out = on_device(std::vector<R>(items, 99));
       CHECK(launches_kernel(terms > 24 ? "crunch::median::digits" : "crunch::median::ranks", [&] {
-        median<R>(ExecutionSpace(), {x.data(), {items, terms}, strides}, dense(out.data(), {items}), machine);
+        median<R>(default_space(), {x.data(), {items, terms}, strides}, dense(out.data(), {items}), machine);
       }));
       INFO(terms, " terms at a stride of ", strides[1]);
       CHECK(std::ranges::equal(on_host(out), exact,

@@ -8,7 +8,7 @@
 #include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "team/cards.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 
 namespace crunch::test {
 namespace {
@@ -81,8 +81,8 @@ void check_cholesky(Random& random, Index items, Index n, const std::vector<Mach
     Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(items);
     Cholesky<T> cholesky({.n = n}, machine);
-    cholesky.reserve(ExecutionSpace(), items);
-    cholesky(ExecutionSpace(), a.view().as_const(), l.view(), outcomes.view());
+    cholesky.reserve(default_space(), items);
+    cholesky(default_space(), a.view().as_const(), l.view(), outcomes.view());
     l.download();
     if (first_factor.empty()) first_factor = l.item(0).values;
     CHECK(same_bits(l.item(0).values, first_factor));
@@ -102,8 +102,8 @@ Matrices<T> solved(const SolveOptions& options, const Machine& machine, const St
                    const Matrices<T>& b, const Outcomes& outcomes) {
   Matrices<T> x(b.view().shape, {.gap = 1}, nullptr);
   Solve<T> solve(options, machine);
-  solve.reserve(ExecutionSpace(), a.shape[0], a.strides[0] == 0 ? 1 : a.shape[0]);
-  solve(ExecutionSpace(), a.as_const(), b.view().as_const(), x.view(), outcomes.view());
+  solve.reserve(default_space(), a.shape[0], a.strides[0] == 0 ? 1 : a.shape[0]);
+  solve(default_space(), a.as_const(), b.view().as_const(), x.view(), outcomes.view());
   x.download();
   return x;
 }
@@ -214,8 +214,8 @@ void check_nearly_singular(Random& random, Index items, Index n, Assume assume) 
     if (assume == Assume::general) continue;
     Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
     Cholesky<T> cholesky({.n = n}, machine);
-    cholesky.reserve(ExecutionSpace(), items);
-    cholesky(ExecutionSpace(), a.view().as_const(), l.view(), outcomes.view());
+    cholesky.reserve(default_space(), items);
+    cholesky(default_space(), a.view().as_const(), l.view(), outcomes.view());
     l.download();
     for (Index item = 0; item < items; ++item) check(l, item, item % 3 == 0);
   }
@@ -248,8 +248,8 @@ void check_qr(Random& random, Index rows, Index n, const std::vector<Machine>& a
     Matrices<T> r({3, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(3);
     Qr<T> qr({rows, n}, machine);
-    qr.reserve(ExecutionSpace(), 3);
-    qr(ExecutionSpace(), a.view().as_const(), q.view(), r.view(), outcomes.view());
+    qr.reserve(default_space(), 3);
+    qr(default_space(), a.view().as_const(), q.view(), r.view(), outcomes.view());
     q.download();
     r.download();
     CHECK((outcomes[1] == Outcome::failed && all_nan(q.item(1)) && all_nan(r.item(1))));
@@ -407,7 +407,7 @@ TEST_CASE_TEMPLATE("a Cholesky factor has the same bits by columns, in panels an
     }
     const auto factor = [&]<int Panel>(Constant<Panel>, LaneOrder order) {
       const Buffer<T> l = on_device(values);
-      launch_teams("test::cholesky", ExecutionSpace(), {1, 40, 0, order},
+      launch_teams("test::cholesky", default_space(), {1, 40, 0, order},
                    InPanels<T, Panel>{n, Divisor(40), {l.data()}});
       return on_host(l);
     };

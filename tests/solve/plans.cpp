@@ -2,11 +2,11 @@
 
 #include <doctest/doctest.h>
 
-#include "crunch/blas/detail/matmul_blocks.hpp"
-#include "crunch/blas/gemv_plan.hpp"
-#include "crunch/blas/matmul_plan.hpp"
+#include "crunch/blas/detail/gemv_plan.hpp"
+#include "crunch/blas/detail/matmul_block_plan.hpp"
+#include "crunch/blas/detail/matmul_plan.hpp"
 #include "crunch/solve/cholesky.hpp"
-#include "crunch/solve/qr_plan.hpp"
+#include "crunch/solve/detail/qr_plan.hpp"
 #include "crunch/solve/solve.hpp"
 #include "crunch/solve/team_lu.hpp"
 #include "team/cards.hpp"

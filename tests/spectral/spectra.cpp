@@ -9,7 +9,7 @@
 #include "crunch/spectral/stft.hpp"
 #include "crunch/team/threads.hpp"
 #include "fft/exact.hpp"
-#include "team/launches.hpp"
+#include "team/kokkos.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {
@@ -66,15 +66,14 @@ class Recording {
 
     Spectrogram<T> spectrogram(options_, machine);
     const Buffer<R> out = on_device(poison<R>(channels_ * segments * bins_));
-    spectrogram.reserve(ExecutionSpace(), channels_ * segments);
-    spectrogram(ExecutionSpace(), samples(true, 0, segments),
-                dense(out.data(), {channels_, segments, bins_}));
+    spectrogram.reserve(default_space(), channels_ * segments);
+    spectrogram(default_space(), samples(true, 0, segments), dense(out.data(), {channels_, segments, bins_}));
     compare(on_host(out), [&](Index i) { return std::norm(spectra_[i / bins_][i % bins_]); });
 
     Stft<T> stft(options_, machine);
     const Buffer<Complex<R>> bins = on_device(poison<Complex<R>>(channels_ * segments * bins_));
-    stft.reserve(ExecutionSpace(), channels_ * segments);
-    stft(ExecutionSpace(), samples(false, 0, segments), dense(bins.data(), {channels_, segments, bins_}));
+    stft.reserve(default_space(), channels_ * segments);
+    stft(default_space(), samples(false, 0, segments), dense(bins.data(), {channels_, segments, bins_}));
     compare(on_host(bins),
             [&](Index i) { return spectra_[i / bins_][i % bins_] / std::sqrt(sides(i % bins_)); });
   }
@@ -135,9 +134,9 @@ class Recording {
   std::vector<Result> summed(Plan& plan, bool interleaved, Index per_step, Index items,
                              const Shape& shape) const {
     const Buffer<Result> out = on_device(poison<Result>(element_count(shape)));
-    plan.reserve(ExecutionSpace(), items, per_step);
+    plan.reserve(default_space(), items, per_step);
     for (Index first = 0; first < options_.segments(); first += per_step) {
-      plan(ExecutionSpace(), samples(interleaved, first, std::min(per_step, options_.segments() - first)),
+      plan(default_space(), samples(interleaved, first, std::min(per_step, options_.segments() - first)),
            first, dense(out.data(), shape));
     }
     return on_host(out);
@@ -179,7 +178,7 @@ TEST_CASE_TEMPLATE("spectra are right in registers, in scratch, by chirp and thr
                               Index overlap, Index segments) {
     const Recording<T> recording(random, channels, segment, length, overlap, segments);
     for (const Machine& machine : machines()) {
-      const std::string label = "crunch::spectral::" + (machine.vectorised ? "taper" : kernel);
+      const std::string label = "crunch::spectral::" + (machine.is_cpu ? "taper" : kernel);
       CHECK_MESSAGE(launches_kernel(label, [&] { recording.check(machine); }), label, " for ", length);
     }
   };
@@ -235,11 +234,11 @@ TEST_CASE("the spectra of one long recording have the same bits on any number of
       const UseThreads use(pool);
       const Buffer<f32> out = on_device(poison<f32>(10 * bins));
       Psd<f32> psd(options);
-      psd.reserve(ExecutionSpace(), 2, options.segments());
-      psd(ExecutionSpace(), x, 0, dense(out.data(), {2, bins}));
+      psd.reserve(default_space(), 2, options.segments());
+      psd(default_space(), x, 0, dense(out.data(), {2, bins}));
       Csd<f32> csd(options, 2);
-      csd.reserve(ExecutionSpace(), 1, options.segments());
-      csd(ExecutionSpace(), x, 0, dense(reinterpret_cast<c64*>(out.data() + 2 * bins), {bins, 2, 2}));
+      csd.reserve(default_space(), 1, options.segments());
+      csd(default_space(), x, 0, dense(reinterpret_cast<c64*>(out.data() + 2 * bins), {bins, 2, 2}));
       return on_host(out);
     };
     CHECK(on_threads(1) == on_threads(5));
@@ -271,10 +270,10 @@ TEST_CASE("interleaved channels are sorted into rows, however many there are") {
 
     for (const Machine& machine : machines()) {
       ChannelRows<f32> rows(options, true, machine);
-      rows.reserve(ExecutionSpace(), 2 * channels, 77);
-      const Strided<const f32> sorted = rows(ExecutionSpace(), x, 2, 77);
+      rows.reserve(default_space(), 2 * channels, 77);
+      const Strided<const f32> sorted = rows(default_space(), x, 2, 77);
       REQUIRE(sorted.strides == dense_strides({2, channels, length}));
-      CHECK(same_bits(download(ExecutionSpace(), sorted.data, std::ssize(expected)), expected));
+      CHECK(same_bits(download(default_space(), sorted.data, std::ssize(expected)), expected));
     }
   }
 }

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "crunch/team/crews.hpp"
-#include "crunch/team/reduction.hpp"
-#include "crunch/team/warp.hpp"
+#include "crunch/team/detail/instructions/warp.hpp"
+#include "crunch/team/detail/reduction.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {

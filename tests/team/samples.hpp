@@ -10,6 +10,7 @@
 
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/machine.hpp"
+#include "team/kokkos.hpp"
 
 namespace crunch::test {
 
@@ -61,12 +62,12 @@ bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
 
 template <class T>
 Buffer<T> on_device(const std::vector<T>& values) {
-  return upload(ExecutionSpace(), "test::values", values);
+  return upload(default_space(), "test::values", values);
 }
 
 template <class T>
 std::vector<T> on_host(const Buffer<T>& buffer) {
-  return download(ExecutionSpace(), buffer.data(), static_cast<Index>(buffer.size()));
+  return download(default_space(), buffer.data(), static_cast<Index>(buffer.size()));
 }
 
 }  // namespace crunch::test

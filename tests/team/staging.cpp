@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "crunch/team/detail/async_staging.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/prefetch.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {

@@ -1,8 +1,8 @@
 #include "crunch/arrays/elementwise.hpp"
 
-#include "crunch/arrays/detail/map_kernel.hpp"
-#include "crunch/arrays/detail/vectorised.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/arrays/detail/formulas.hpp"
+#include "crunch/arrays/detail/kernels.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -25,13 +25,9 @@ MapArray map_array(const AnyArray& array, const MapBatch& batch, int k) {
 
 void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& map) {
 #ifndef KOKKOS_ENABLE_CUDA
-  if (machine.vectorised) return launch_vectorised(space, map);
+  if (machine.is_cpu) return launch_on_cpu(space, map);
 #endif
-  with_signature(map.in, map.out, map.arity, [&]<class In, class Out, class Arity>(In, Out, Arity) {
-    using Kernel = MapKernel<In, Out, Arity::value>;
-    const Index teams = ceil_div(map.result.places.count, Kernel::team_elements);
-    launch_teams("crunch::map::lanes", space, {teams, Kernel::max_lanes, 0, machine.lane_order}, Kernel(map));
-  });
+  detail::linked(map_on_gpu)(space, machine, map);
 }
 
 void map_arrays(const ExecutionSpace& space, const Machine& machine, Function function, Type type,

@@ -1,10 +1,9 @@
 #include "crunch/arrays/reduce.hpp"
 
-#include "crunch/arrays/detail/reduce_kernel.hpp"
-#include "crunch/arrays/detail/vectorised.hpp"
+#include "crunch/arrays/detail/kernels.hpp"
 #include "crunch/arrays/elementwise.hpp"
 #include "crunch/core/error.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -15,9 +14,9 @@ template <class Reducer>
 void reduce_blocks(const ExecutionSpace& space, const Machine& machine, const Blocks& blocks,
                    const typename Reducer::Value* in, const Reducer& reducer) {
 #ifndef KOKKOS_ENABLE_CUDA
-  if (machine.vectorised) return launch_vectorised(space, blocks, in, reducer);
+  if (machine.is_cpu) return launch_on_cpu(space, blocks, in, reducer);
 #endif
-  launch_on_lanes(space, machine, blocks, in, reducer);
+  detail::linked(reduce_on_gpu<Reducer>)(space, machine, blocks, in, reducer);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/arrays/reduce_plan.hpp"
-#include "crunch/blas/sum_tree.hpp"
+#include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/team/machine.hpp"
 
 namespace crunch {

@@ -1,13 +1,8 @@
-add_library(crunch_blas STATIC gemv.cpp gemv_plan.cpp gram.cpp gram_plan.cpp matmul_plan.cpp sum_tree.cpp
-  detail/matmul_block_plan.cpp detail/matmul_blocks.cpp)
-foreach(source detail/gemv_lanes.cpp detail/gram_lanes.cpp matmul.cpp)
-  crunch_add_in_parts(crunch_blas ${source} 2)
-endforeach()
-target_link_libraries(crunch_blas PUBLIC crunch_team)
-crunch_compact_on_cpu(detail/gemv_lanes.cpp detail/gram_lanes.cpp detail/matmul_blocks.cpp matmul.cpp)
-# Each brings its kernel's names into view, and those are alike.
-set_source_files_properties(gemv.cpp gram.cpp detail/matmul_blocks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-if(NOT Kokkos_ENABLE_CUDA)
-  target_sources(crunch_blas PRIVATE detail/matmul_packs.cpp)
-endif()
+crunch_add_kernels(crunch_blas
+  SOURCES gemv.cpp gram.cpp matmul.cpp detail/gemv_plan.cpp detail/gemv_policies.cpp detail/gram_plan.cpp
+          detail/matmul_block_plan.cpp detail/matmul_plan.cpp detail/sum_tree.cpp
+  CPU cpu/matmul.cpp
+  GPU gpu/gram.cpp gpu/matmul.cpp gpu/matmul_blocks.cpp
+  LIBRARIES crunch_team)
+# A CPU runs these only for a forced policy, and they build several times faster this way.
+crunch_tune("-Og;-DCRUNCH_COMPACT" detail/gemv_policies.cpp)

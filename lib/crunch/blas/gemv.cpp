@@ -1,11 +1,11 @@
 #include "crunch/blas/gemv.hpp"
 
 #include "crunch/blas/detail/gemv_kernel.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 #ifndef KOKKOS_ENABLE_CUDA
-#include "crunch/blas/detail/gemv_packs.hpp"
+#include "crunch/blas/cpu/gemv.hpp"
 #endif
 
 namespace crunch {
@@ -45,29 +45,13 @@ struct SumRowInDouble {
   }
 };
 
-#ifndef KOKKOS_ENABLE_CUDA
-template <class T>
-struct PackKernel {
-  static constexpr int max_lanes = 1;
-  static constexpr int registers = 1;
-
-  Work<T> work;
-
-  void operator()(const Lanes& lanes, Scratch /*unused*/) const {
-    work.run(lanes, [&](const GemvSize& size, const auto& a, const auto& x, const auto& store) {
-      gemv_packs(work.plan, size, a, x, store);
-    });
-  }
-};
-#endif
-
 template <class T>
 void launch_natively(const ExecutionSpace& space, const Launch& launch, const Work<T>& work) {
 #ifndef KOKKOS_ENABLE_CUDA
-  if (work.plan.path == GemvPath::vectorised)
-    return launch_teams("crunch::gemv", space, launch, PackKernel<T>{work});
+  if (work.plan.path == GemvPath::cpu)
+    return launch_teams("crunch::gemv", space, launch, CpuGemvKernel<T>{work});
 #endif
-  launch_on_lanes(space, launch, work);
+  launch_team_gemv(space, launch, work);
 }
 
 /// The axis along which a team takes its items: one that shares the matrix, or else the longest.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "crunch/blas/gemv_plan.hpp"
+#include "crunch/blas/detail/gemv_plan.hpp"
+#include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/blas/matmul.hpp"
-#include "crunch/blas/sum_tree.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/team/views.hpp"
 

@@ -1,8 +1,8 @@
 #include "crunch/blas/gram.hpp"
 
 #include "crunch/blas/detail/gram_kernel.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace detail::gram {
@@ -69,9 +69,9 @@ template <class T>
 void launch_natively(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
                      const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
 #ifndef KOKKOS_ENABLE_CUDA
-  if (plan.micro == MicroKernel::packs) return launch<PackMicro>(space, machine, plan, operands, axes);
+  if (plan.micro == MicroKernel::cpu) return launch<CpuMicro>(space, machine, plan, operands, axes);
 #endif
-  launch_on_lanes(space, machine, plan, operands, axes);
+  linked(launch_on_gpu<T>)(space, machine, plan, operands, axes);
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ template <class T>
 bool Gram<T>::tiny() const {
   const Index products = options_.rows * triangle_size(options_.columns);
   return options_.rows <= std::min<Index>(64, options_.block_rows) &&
-         products <= (machine_.vectorised ? 256 : 8192);
+         products <= (machine_.is_cpu ? 256 : 8192);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/blas/gram_plan.hpp"
-#include "crunch/blas/sum_tree.hpp"
+#include "crunch/blas/detail/gram_plan.hpp"
+#include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/team/views.hpp"
 

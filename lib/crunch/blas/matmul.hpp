@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/blas/detail/matmul_blocks.hpp"
-#include "crunch/blas/matmul_plan.hpp"
+#include "crunch/blas/detail/matmul_block_plan.hpp"
+#include "crunch/blas/detail/matmul_plan.hpp"
 #include "crunch/core/strided.hpp"
 #include "crunch/team/space.hpp"
 #include "crunch/team/views.hpp"

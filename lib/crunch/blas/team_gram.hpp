@@ -1,9 +1,9 @@
 #pragma once
 
-#include "crunch/blas/gram_plan.hpp"
-#include "crunch/blas/micro_kernels.hpp"
+#include "crunch/blas/detail/gram_plan.hpp"
+#include "crunch/blas/detail/micro_kernels.hpp"
 #include "crunch/core/constant.hpp"
-#include "crunch/team/prefetch.hpp"
+#include "crunch/team/detail/async_staging.hpp"
 #include "crunch/team/scratch.hpp"
 
 namespace crunch {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/blas/matmul_plan.hpp"
-#include "crunch/blas/sum_tree.hpp"
+#include "crunch/blas/detail/matmul_plan.hpp"
+#include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/core/packet.hpp"
 
 namespace crunch {

@@ -3,7 +3,7 @@
 #include "crunch/arrays/elementwise.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/eigen/detail/tasks.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {

@@ -6,7 +6,7 @@
 #include "crunch/eigen/detail/fill.hpp"
 #include "crunch/eigen/detail/host_copies.hpp"
 #include "crunch/eigen/detail/tasks.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 

@@ -3,7 +3,7 @@
 // Householder's reduction to a real tridiagonal matrix, and the implicit QR iteration with Wilkinson's shift.
 // See Golub and Van Loan, Matrix Computations, section 8.3.
 
-#include "crunch/eigen/sweeps.hpp"
+#include "crunch/eigen/detail/sweeps.hpp"
 
 namespace crunch {
 namespace eigen {

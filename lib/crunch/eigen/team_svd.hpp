@@ -5,7 +5,7 @@
 // without one takes that zero to the last row (Demmel and Kahan, "Accurate singular values of bidiagonal
 // matrices").
 
-#include "crunch/eigen/sweeps.hpp"
+#include "crunch/eigen/detail/sweeps.hpp"
 
 namespace crunch {
 namespace eigen {

@@ -12,24 +12,19 @@ list(APPEND fixed_lengths ${CRUNCH_FFT_LENGTHS})
 list(REMOVE_DUPLICATES fixed_lengths)
 list(JOIN fixed_lengths ", " fixed_lengths)
 list(JOIN bluestein_lengths ", " bluestein_lengths)
-configure_file(lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/lengths.hpp @ONLY)
+configure_file(gpu/lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/gpu/lengths.hpp @ONLY)
 
-add_library(crunch_fft STATIC
-  chirp.cpp fft.cpp lines.cpp mixed_plan.cpp options.cpp plan.cpp tables.cpp
-  detail/axis.cpp detail/four_step.cpp detail/plane_plan.cpp detail/reading_ahead.cpp detail/steps.cpp)
-crunch_add_in_parts(crunch_fft detail/bluestein.cpp 2)
-crunch_add_in_parts(crunch_fft detail/fixed.cpp 6)
-crunch_add_in_parts(crunch_fft detail/convolution.cpp 1)
-crunch_add_in_parts(crunch_fft detail/long_bluestein.cpp 1)
-crunch_add_in_parts(crunch_fft detail/mixed.cpp 8)
-crunch_add_in_parts(crunch_fft detail/plane.cpp 4)
-target_include_directories(crunch_fft PRIVATE ${PROJECT_BINARY_DIR}/lib)
-target_link_libraries(crunch_fft PUBLIC crunch_team)
-crunch_compact_on_cpu(detail/bluestein.cpp detail/fixed.cpp detail/mixed.cpp detail/plane.cpp)
-
-if(NOT Kokkos_ENABLE_CUDA)
-  target_sources(crunch_fft PRIVATE
-    detail/folded.cpp detail/folded_lines.cpp detail/pack_passes.cpp detail/short_lines.cpp detail/vectorised.cpp)
-  # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
-  crunch_tune("-fno-math-errno;-fno-trapping-math" detail/folded_lines.cpp detail/vectorised.cpp)
-endif()
+crunch_in_parts(bluestein gpu/bluestein.cpp 2)
+crunch_in_parts(fixed gpu/fixed.cpp 6)
+crunch_in_parts(mixed gpu/mixed.cpp 8)
+crunch_in_parts(plane gpu/plane.cpp 4)
+crunch_add_kernels(crunch_fft
+  SOURCES fft.cpp options.cpp
+          detail/axis.cpp detail/convolution.cpp detail/four_step.cpp detail/lines.cpp detail/long_bluestein.cpp
+          detail/reading_ahead.cpp detail/plans/mixed_plan.cpp detail/plans/plan.cpp detail/plans/plane_plan.cpp
+          detail/plans/steps.cpp detail/tables/chirp.cpp detail/tables/tables.cpp
+  CPU cpu/long_line_plan.cpp cpu/long_lines.cpp cpu/many_lines.cpp cpu/passes.cpp cpu/short_lines.cpp
+  GPU gpu/convolution.cpp ${bluestein} ${fixed} ${mixed} ${plane}
+  LIBRARIES crunch_team)
+# Without these, the loop that takes magnitudes isn't vectorised. They change no result.
+crunch_tune("-fno-math-errno;-fno-trapping-math" cpu/long_lines.cpp cpu/many_lines.cpp)

@@ -2,9 +2,9 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/fft/detail/axis.hpp"
-#include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/fft/gpu/plane.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {

@@ -3,7 +3,7 @@
 #include "crunch/arrays/copy.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/filter/detail/convolver.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -13,14 +13,14 @@ detail::ConvolverPointer<T> convolver_for(const FilterOptions& options, const Fi
                                           const Machine& machine) {
   if (options.complex_taps && !is_complex<T>) throw InputError("complex taps need complex samples");
   if (plan.method == FilterMethod::in_memory) return detail::blocks_in_memory<T>(options, plan, machine);
-  if (plan.method == FilterMethod::in_registers)
-    return detail::blocks_in_registers<T>(options, plan, machine);
+  if (plan.method == FilterMethod::gpu_blocks)
+    return detail::linked(detail::gpu_blocks<T>)(options, plan, machine);
   if constexpr (!on_gpu) {
-    if (plan.method == FilterMethod::in_cache) return detail::blocks_in_cache<T>(options, plan, machine);
-    if (plan.method == FilterMethod::tiled && machine.vectorised)
-      return detail::direct_sums_in_packs<T>(options);
+    if (plan.method == FilterMethod::cpu_blocks) return detail::cpu_blocks<T>(options, plan, machine);
+    if (plan.method == FilterMethod::tiled && machine.is_cpu) return detail::cpu_direct_sums<T>(options);
   }
-  return detail::direct_sums<T>(options, plan, machine);
+  if (plan.method == FilterMethod::tiled) return detail::linked(detail::gpu_direct_sums<T>)(options, machine);
+  return detail::plain_sums<T>(options, machine);
 }
 
 template <class T>
@@ -41,7 +41,7 @@ Strided<T> as_rows(const Strided<T>& array, const Buffer<std::remove_const_t<T>>
 
 template <class T>
 Filter<T>::Filter(const FilterOptions& options, const Machine& machine)
-    : Filter(options, plan_filter(options, detail::filtered_type<T>, machine.vectorised), machine) {}
+    : Filter(options, plan_filter(options, detail::filtered_type<T>, machine.is_cpu), machine) {}
 
 template <class T>
 Filter<T>::Filter(const FilterOptions& options, const FilterPlan& plan, const Machine& machine)

@@ -45,8 +45,8 @@ namespace {
 /// `h5crunch-bench filter --method M` at numbers of taps on both sides of each crossing.
 class FilterCosts {
  public:
-  FilterCosts(const FilterOptions& options, Type type, bool vectorised)
-      : options_(options), type_(type), vectorised_(vectorised) {}
+  FilterCosts(const FilterOptions& options, Type type, bool is_cpu)
+      : options_(options), type_(type), is_cpu_(is_cpu) {}
 
   [[nodiscard]] double of(const FilterPlan& plan) const {
     const auto outputs = static_cast<double>(std::max<Index>(options_.outputs, 1));
@@ -67,34 +67,34 @@ class FilterCosts {
 
   /// On a GPU, neighbouring lanes read further apart the more they skip.
   [[nodiscard]] double plain_product() const {
-    return vectorised_ ? 32 : 8 * static_cast<double>(std::clamp<Index>(options_.down / options_.up, 1, 16));
+    return is_cpu_ ? 32 : 8 * static_cast<double>(std::clamp<Index>(options_.down / options_.up, 1, 16));
   }
 
   /// The large tiles of a decimating filter leave room for few teams.
-  [[nodiscard]] double tiled_product() const { return !vectorised_ && options_.down > 1 ? 1.4 : 1; }
+  [[nodiscard]] double tiled_product() const { return !is_cpu_ && options_.down > 1 ? 1.4 : 1; }
 
   [[nodiscard]] double tile_outputs() const {
-    return static_cast<double>(vectorised_ ? options_.up * detail::PackTile::least_periods / type_.parts()
-                                           : options_.up * detail::lane_tile(options_, type_).outputs);
+    return static_cast<double>(is_cpu_ ? options_.up * detail::PackTile::least_periods / type_.parts()
+                                       : options_.up * detail::lane_tile(options_, type_).outputs);
   }
 
   /// Of a complex point, there and back.
   [[nodiscard]] double point(const FilterPlan& plan) const {
     const auto bits = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(plan.length)) - 1);
-    if (plan.method == FilterMethod::in_registers) {
+    if (plan.method == FilterMethod::gpu_blocks) {
       // The longest transform exchanges its parts in turn, and the sums of pieces halve the teams that fit.
       const bool is_longest = plan.length * type_.real().bytes() == 32768;
       return (4 * bits - 1) * (plan.pieces * plan.turns + 1) * (plan.pieces > 1 ? 2.1 : is_longest ? 1.4 : 1);
     }
     // A longer block outgrows a core's first cache, and then the Fft takes two passes.
-    if (plan.method == FilterMethod::in_cache) return 40 + 5 * bits + 20 * std::max(bits - 12, 0.0);
-    if (vectorised_) return 90 + 10 * bits + (bits > 15 ? 250 : 0);
+    if (plan.method == FilterMethod::cpu_blocks) return 40 + 5 * bits + 20 * std::max(bits - 12, 0.0);
+    if (is_cpu_) return 90 + 10 * bits + (bits > 15 ? 250 : 0);
     return bits > 13 ? 1000 + 10 * bits : 850;
   }
 
   const FilterOptions& options_;
   Type type_;
-  bool vectorised_;
+  bool is_cpu_;
 };
 
 /// A multiple of this many points keeps a warp's loads and stores within whole cache lines.
@@ -122,41 +122,41 @@ FilterPlan filter_plan_by(FilterMethod method, const FilterOptions& options, Typ
           .turns = turns};
 }
 
-FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised) {
+FilterPlan plan_filter(const FilterOptions& options, Type type, bool is_cpu) {
   constexpr int most_pieces = 16;
   constexpr int turns_in_chain = 8;
   // Of the real parts of a block. Scratch holds the block twice.
   constexpr Index most_cached_bytes = 512 << 10;
   // The teams of one remainder write every up-th output, and beyond this hardly one in a sector.
   constexpr int most_tiled_up = 8;
-  const FilterCosts costs(options, type, vectorised);
+  const FilterCosts costs(options, type, is_cpu);
   FilterPlan best = filter_plan_by(FilterMethod::plain, options, type);
   const auto consider = [&](FilterMethod method, Index length = 0, int pieces = 1, int turns = 1) {
     if (length > 0 && lead_of(options.taps, length, pieces) + options.down > length) return;
     const FilterPlan plan = filter_plan_by(method, options, type, length, pieces, turns);
     if (costs.of(plan) < costs.of(best)) best = plan;
   };
-  if (vectorised ? detail::pack_tile(options, type).fits()
-                 : options.up <= most_tiled_up && options.offset <= max_filter_taps &&
-                       detail::lane_tile(options, type).fits()) {
+  if (is_cpu ? detail::pack_tile(options, type).fits()
+             : options.up <= most_tiled_up && options.offset <= max_filter_taps &&
+                   detail::lane_tile(options, type).fits()) {
     consider(FilterMethod::tiled);
   }
   // So few products cost less than a transform, however short the recording.
   if (ceil_div(options.taps, options.up) <= 32) return best;
-  if (!vectorised && options.up == 1) {
+  if (!is_cpu && options.up == 1) {
     const auto lengths = type.is_double ? std::span<const int>(detail::double_block_lengths)
                                         : std::span<const int>(detail::single_block_lengths);
-    for (const int length : lengths) consider(FilterMethod::in_registers, length);
+    for (const int length : lengths) consider(FilterMethod::gpu_blocks, length);
     for (int pieces = 2; pieces <= most_pieces; ++pieces)
-      consider(FilterMethod::in_registers, lengths.back(), pieces);
+      consider(FilterMethod::gpu_blocks, lengths.back(), pieces);
     const Index half = lengths.back() / 2;
     const Index halves = ceil_div(options.taps, half);
     if (halves > 1 && halves <= most_pieces && half % options.down == 0)
-      consider(FilterMethod::in_registers, lengths.back(), static_cast<int>(halves), turns_in_chain);
+      consider(FilterMethod::gpu_blocks, lengths.back(), static_cast<int>(halves), turns_in_chain);
   }
-  if (vectorised && options.up == 1) {
+  if (is_cpu && options.up == 1) {
     for (Index length = 256; length * type.real().bytes() <= most_cached_bytes; length *= 2)
-      consider(FilterMethod::in_cache, length);
+      consider(FilterMethod::cpu_blocks, length);
   }
   for (Index length = 256; length <= max_fft_length; length *= 2) consider(FilterMethod::in_memory, length);
   return best;
@@ -165,8 +165,8 @@ FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised)
 std::string FilterPlan::describe() const {
   if (method == FilterMethod::plain) return "direct sums from memory";
   if (method == FilterMethod::tiled) return "direct sums from scratch";
-  const std::string place = method == FilterMethod::in_registers ? "registers"
-                            : method == FilterMethod::in_cache   ? "cache"
+  const std::string place = method == FilterMethod::gpu_blocks   ? "registers"
+                            : method == FilterMethod::cpu_blocks ? "cache"
                                                                  : "memory";
   return "overlap-save in " + place + ", " + std::to_string(length) + " points" +
          (pieces > 1 ? ", " + std::to_string(pieces) + " pieces" : "") + ", blocks of " +

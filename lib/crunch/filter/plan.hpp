@@ -37,12 +37,12 @@ enum class FilterMethod {
   plain,
   /// A lane sums a run of outputs, from a tile of samples in scratch.
   tiled,
-  /// Overlap-save, in one kernel.
-  in_registers,
+  /// Overlap-save, in one kernel of a GPU.
+  gpu_blocks,
   /// Overlap-save, through an Fft.
   in_memory,
   /// Overlap-save, in one kernel of a CPU.
-  in_cache
+  cpu_blocks
 };
 
 /// Outputs are computed in blocks, which count from output 0. Block b reads the positions from
@@ -64,8 +64,8 @@ struct FilterPlan {
   [[nodiscard]] std::string describe() const;
 };
 
-/// The cheapest plan for samples of `type`, on a CPU if `vectorised` and else on any GPU.
-[[nodiscard]] FilterPlan plan_filter(const FilterOptions& options, Type type, bool vectorised);
+/// The cheapest plan for samples of `type`, on a CPU if `is_cpu` and else on any GPU.
+[[nodiscard]] FilterPlan plan_filter(const FilterOptions& options, Type type, bool is_cpu);
 
 /// The plan of one method. `length` and `pieces` are for overlap-save, and must leave room for an output.
 /// Several `turns` need pieces that fit half of `length`, and a `down` that divides it.

@@ -1,5 +1,5 @@
-add_library(crunch_ragged STATIC dense_copies.cpp fft.cpp gemv.cpp queue.cpp)
-crunch_add_in_parts(crunch_ragged gram.cpp 2)
-crunch_add_in_parts(crunch_ragged pooled_fft.cpp 2)
-target_link_libraries(crunch_ragged PUBLIC crunch_blas crunch_fft crunch_pool)
-crunch_compact_on_cpu(gemv.cpp gram.cpp pooled_fft.cpp)
+crunch_in_parts(fft gpu/fft.cpp 2)
+crunch_add_kernels(crunch_ragged
+  SOURCES fft.cpp gemv.cpp gram.cpp queue.cpp detail/dense_copies.cpp
+  GPU gpu/gemv.cpp gpu/gram.cpp ${fft}
+  LIBRARIES crunch_blas crunch_fft crunch_pool)

@@ -2,10 +2,9 @@
 
 #include <map>
 #include <mutex>
-#include <optional>
 
-#include "crunch/ragged/dense_copies.hpp"
-#include "crunch/ragged/pooled_fft.hpp"
+#include "crunch/ragged/detail/dense_copies.hpp"
+#include "crunch/ragged/gpu/fft.hpp"
 #include "crunch/ragged/ragged.hpp"
 #include "crunch/team/threads.hpp"
 
@@ -43,7 +42,7 @@ class RaggedFft final : public RaggedKernel {
     in_ = allocate<Complex<R>>(space, "crunch::ragged::signals", dense_points(pool_bytes, longest));
     out_ = allocate<Complex<R>>(space, "crunch::ragged::spectra", dense_points(pool_bytes, longest));
     cache_room_ = pool_bytes;
-    if (is_pooled()) pooled_.emplace(space, table_bytes(pool_bytes), machine_);
+    if (is_pooled()) pooled_ = detail::linked(make_pooled_ffts<R>)(space, table_bytes(pool_bytes), machine_);
   }
 
   void run(const ExecutionSpace& space, const ItemList& items) override {
@@ -53,7 +52,7 @@ class RaggedFft final : public RaggedKernel {
   /// A length with few items has too few teams for all the threads, and its plan is much of the work. So each
   /// thread takes such lengths whole, in its own part of the dense arrays.
   void run_classes(const ExecutionSpace& space, std::span<const ItemList> classes) override {
-    const int threads = machine_.vectorised ? machine_.threads : 1;
+    const int threads = machine_.is_cpu ? machine_.threads : 1;
     if (threads == 1) return RaggedKernel::run_classes(space, classes);
     const Index part = static_cast<Index>(in_.size()) / threads;
     const auto points_of = [&](const ItemList& items) { return items.size() * span_of(items.size_class); };
@@ -102,8 +101,8 @@ class RaggedFft final : public RaggedKernel {
 
   [[nodiscard]] bool is_pooled() const {
     const FftOptions& fft = options_.fft;
-    return !machine_.vectorised && options_.complex_input && fft.lengths.empty() && !fft.centered &&
-           !fft.shift && fft.keep == Keep::all && !options_.window;
+    return !machine_.is_cpu && options_.complex_input && fft.lengths.empty() && !fft.centered && !fft.shift &&
+           fft.keep == Keep::all && !options_.window;
   }
 
   static Index table_bytes(Index pool_bytes) {
@@ -176,7 +175,7 @@ class RaggedFft final : public RaggedKernel {
   Machine machine_;
   Buffer<Complex<R>> in_;
   Buffer<Complex<R>> out_;
-  std::optional<PooledFfts<R>> pooled_;
+  std::unique_ptr<PooledFfts<R>> pooled_;
   /// For the plans, their room, and the caller's function for windows.
   std::mutex mutex_;
   std::map<Index, Plan> plans_;

@@ -1,46 +1,12 @@
 #include <bit>
 
-#include "crunch/blas/scaling.hpp"
-#include "crunch/blas/team_gemv.hpp"
-#include "crunch/ragged/dense_copies.hpp"
-#include "crunch/ragged/pooled_matrix.hpp"
+#include "crunch/blas/detail/scaling.hpp"
+#include "crunch/ragged/detail/dense_copies.hpp"
+#include "crunch/ragged/gpu/products.hpp"
 #include "crunch/ragged/ragged.hpp"
-#include "crunch/team/coordinates.hpp"
-#include "crunch/team/launch.hpp"
 
 namespace crunch {
 namespace {
-
-/// The offsets are an item, and a tile of its rows, which may lie past its end.
-template <class T>
-struct PooledGemvKernel {
-  static constexpr int max_lanes = gemv_max_lanes;
-  static constexpr int registers = 128;
-
-  GemvPlan plan;
-  PoolView pool;
-  const RaggedItem* items;
-  int columns;
-  Scaling<T> scaling;
-  bool reads_addend;
-  Batch<2> teams;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const Offsets<2> at = teams(lanes.team().rank);
-    const RaggedItem& item = items[at[0]];
-    const Index first_row = at[1] * plan.team.rows;
-    if (first_row >= item.rows) return;
-    const GemvSize size{1, static_cast<int>(std::min<Index>(plan.team.rows, item.rows - first_row)), columns};
-    const PooledBatchOfOne<T> a{{pool.item(item.handle), columns, first_row * columns}};
-    const StridedView<const T, 2> x{static_cast<const T*>(item.vector), {0, {0, 1}}};
-    Scaling<T> own = scaling;
-    own.addend = reads_addend ? static_cast<const T*>(item.addend) : nullptr;
-    const auto store = [&](int /*item*/, int row, const T& sum) CRUNCH_INLINED {
-      static_cast<T*>(item.result)[first_row + row] = own(sum, first_row + row);
-    };
-    team_gemv(lanes, plan, size, a, x, store, scratch);
-  }
-};
 
 /// A size class is a number of tiles of rows, rounded up to a power of two.
 template <class T>
@@ -76,7 +42,7 @@ class RaggedGemv final : public RaggedKernel {
   }
 
   void run(const ExecutionSpace& space, const ItemList& items) override {
-    if (is_pooled()) return run_pooled(space, items);
+    if (is_pooled()) return detail::linked(launch_pooled_gemv<T>)(space, machine_, options_, plan_, items);
     room_.for_each(space, items, sizes().row_bytes, [&](const RaggedItem& item, const void* values) {
       run_dense(space, item, static_cast<const T*>(values));
     });
@@ -89,7 +55,7 @@ class RaggedGemv final : public RaggedKernel {
  private:
   /// A CPU's kernel, rows of several blocks of columns and products in double need the item in one piece.
   [[nodiscard]] bool is_pooled() const {
-    return !machine_.vectorised && options_.columns <= plan_.team.columns &&
+    return !machine_.is_cpu && options_.columns <= plan_.team.columns &&
            !needs_double<T>(options_.alpha, options_.beta);
   }
 
@@ -109,20 +75,6 @@ class RaggedGemv final : public RaggedKernel {
          dense(static_cast<const T*>(item.addend), {item.rows}),
          dense(static_cast<T*>(item.result), {item.rows}));
     wait_for(space);
-  }
-
-  void run_pooled(const ExecutionSpace& space, const ItemList& items) const {
-    for (const Batch<2>& teams : coordinates<2>({items.size(), items.size_class}).batches()) {
-      const PooledGemvKernel<T> kernel{plan_,
-                                       items.pool,
-                                       items.on_device,
-                                       static_cast<int>(options_.columns),
-                                       {options_.alpha, options_.beta, nullptr},
-                                       options_.beta != c128{},
-                                       teams};
-      launch_teams("crunch::ragged::gemv", space,
-                   {teams.count, plan_.lanes, plan_.scratch_bytes, machine_.lane_order}, kernel);
-    }
   }
 
   GemvOptions options_;

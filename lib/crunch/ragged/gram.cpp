@@ -1,82 +1,11 @@
-#include "crunch/blas/detail/gram_finish.hpp"
+#include "crunch/blas/detail/scaling.hpp"
 #include "crunch/blas/team_gram.hpp"
-#include "crunch/ragged/dense_copies.hpp"
-#include "crunch/ragged/pooled_matrix.hpp"
+#include "crunch/ragged/detail/dense_copies.hpp"
+#include "crunch/ragged/gpu/products.hpp"
 #include "crunch/ragged/ragged.hpp"
-#include "crunch/team/coordinates.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/parts.hpp"
 
 namespace crunch {
 namespace {
-
-template <class T>
-struct Operands {
-  PoolView pool;
-  const RaggedItem* items;
-  int columns;
-  Conjugate conjugate;
-  detail::GramFinish<T> finish;
-  bool reads_addend;
-  /// `[item][block][lower triangle]`. Null if the items are one block.
-  Wide<T>* sums;
-  Index blocks;
-
-  [[nodiscard]] CRUNCH_INLINE Wide<T>& sum(Index item, Index block, int element) const {
-    return sums[(item * blocks + block) * triangle_size<Index>(columns) + element];
-  }
-
-  CRUNCH_INLINE void store(const RaggedItem& item, int i, int j, const Wide<T>& total) const {
-    detail::GramFinish<T> own = finish;
-    own.out = static_cast<T*>(item.result);
-    own.scaling.addend = reads_addend ? static_cast<const T*>(item.addend) : nullptr;
-    own(0, 0, i, j, scalar_cast<T>(total));
-  }
-};
-
-/// The offsets are an item, a block of its rows and a pair of tiles.
-template <class T, class Micro>
-struct PooledGramKernel {
-  static constexpr int max_lanes = max_team_lanes;
-  static constexpr int registers = Micro::registers;
-
-  GramPlan plan;
-  Operands<T> operands;
-  Batch<3> teams;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const Offsets<3> at = teams(lanes.team().rank);
-    const RaggedItem& item = operands.items[at[0]];
-    const Index first_row = at[1] * gram_block_rows;
-    const GramPart part{static_cast<int>(std::min(Index{gram_block_rows}, item.rows - first_row)),
-                        operands.columns, triangle_place(static_cast<int>(at[2])), operands.conjugate};
-    const PooledMatrix<T> a{operands.pool.item(item.handle), operands.columns, first_row * operands.columns};
-    const auto store = [&](int i, int j, const Wide<T>& sum) CRUNCH_INLINED {
-      if (operands.sums != nullptr) {
-        operands.sum(at[0], at[1], triangle_size(i) + j) = sum;
-      } else {
-        operands.store(item, i, j, sum);
-      }
-    };
-    team_gram<Micro>(lanes, plan, part, a, store, scratch);
-  }
-};
-
-/// The offsets are an item, and an element of its lower triangle.
-template <class T>
-struct AddBlocks {
-  Operands<T> operands;
-
-  CRUNCH_INLINE void operator()(const Offsets<2>& at) const {
-    const auto element = static_cast<int>(at[1]);
-    Wide<T> open[max_sum_levels];
-    Wide<T> total{};
-    for (Index block = 0; block < operands.blocks; ++block)
-      total = add_block(open, block, operands.blocks, operands.sum(at[0], block, element));
-    const Point<2> place = triangle_place(element);
-    operands.store(operands.items[at[0]], place[0], place[1], total);
-  }
-};
 
 /// A size class is a number of blocks of rows.
 template <class T>
@@ -122,7 +51,8 @@ class RaggedGram final : public RaggedKernel {
     const Index item_sums = items.size_class * triangle_size(options_.columns);
     const Index at_once = items.size_class > 1 ? static_cast<Index>(sums_.size()) / item_sums : items.size();
     for (Index first = 0; first < items.size(); first += at_once)
-      run_pooled(space, items.part(first, at_once));
+      detail::linked(launch_pooled_gram<T>)(space, machine_, options_, plan_, items.part(first, at_once),
+                                            sums_.data());
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -132,7 +62,7 @@ class RaggedGram final : public RaggedKernel {
  private:
   /// A CPU's kernel, and products in double, want rows that don't break at a block's end.
   [[nodiscard]] bool is_pooled() const {
-    return !machine_.vectorised && !needs_double<T>(options_.alpha, options_.beta);
+    return !machine_.is_cpu && !needs_double<T>(options_.alpha, options_.beta);
   }
 
   [[nodiscard]] Index sum_count(Index pool_bytes, Index longest) const {
@@ -156,35 +86,6 @@ class RaggedGram final : public RaggedKernel {
     wait_for(space);
   }
 
-  void run_pooled(const ExecutionSpace& space, const ItemList& items) const {
-    const Index n = options_.columns;
-    const detail::GramFinish<T> finish{{options_.alpha, options_.beta, nullptr},
-                                       options_.triangle,
-                                       options_.conjugate != Conjugate::none,
-                                       nullptr,
-                                       {n, 1},
-                                       {n, 1}};
-    const Operands<T> operands{items.pool,
-                               items.on_device,
-                               static_cast<int>(n),
-                               options_.conjugate,
-                               finish,
-                               options_.beta != c128{},
-                               items.size_class > 1 ? sums_.data() : nullptr,
-                               items.size_class};
-    const BatchAxes<3> teams = coordinates<3>({items.size(), items.size_class, triangle_size(plan_.tiles)});
-    with_micro_kernel<T>(plan_, [&]<class Micro>(Micro) {
-      for (const Batch<3>& batch : teams.batches()) {
-        launch_teams("crunch::ragged::gram", space,
-                     {batch.count, plan_.lanes, plan_.scratch_bytes, machine_.lane_order},
-                     PooledGramKernel<T, Micro>{plan_, operands, batch});
-      }
-    });
-    if (operands.sums == nullptr) return;
-    launch_elementwise("crunch::ragged::add_blocks", space, coordinates<2>({items.size(), triangle_size(n)}),
-                       AddBlocks<T>{operands});
-  }
-
   GramOptions options_;
   Machine machine_;
   GramPlan plan_;
@@ -199,13 +100,9 @@ RaggedQueue ragged_gram(const GramOptions& options, const Machine& machine) {
   return {std::make_unique<RaggedGram<T>>(options, machine), machine};
 }
 
-#if CRUNCH_IN_PART(0)
 template RaggedQueue ragged_gram<f32>(const GramOptions&, const Machine&);
 template RaggedQueue ragged_gram<c64>(const GramOptions&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template RaggedQueue ragged_gram<f64>(const GramOptions&, const Machine&);
 template RaggedQueue ragged_gram<c128>(const GramOptions&, const Machine&);
-#endif
 
 }  // namespace crunch

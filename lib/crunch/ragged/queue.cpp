@@ -3,11 +3,12 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <unordered_map>
 
-#include "crunch/pool/pool.hpp"
-#include "crunch/ragged/kernel.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/pool/detail/pool.hpp"
+#include "crunch/ragged/detail/kernel.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {

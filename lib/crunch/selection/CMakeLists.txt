@@ -1,2 +1,1 @@
-add_library(crunch_selection STATIC interpolate.cpp median.cpp)
-target_link_libraries(crunch_selection PUBLIC crunch_team)
+crunch_add_kernels(crunch_selection SOURCES interpolate.cpp median.cpp LIBRARIES crunch_team)

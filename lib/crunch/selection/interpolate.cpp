@@ -1,6 +1,6 @@
 #include "crunch/selection/interpolate.hpp"
 
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 
 namespace crunch {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "crunch/core/operand_check.hpp"
 #include "crunch/team/atomic.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/profiling.hpp"
-#include "crunch/team/read_only.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -227,7 +227,7 @@ void median(const ExecutionSpace& space, const Strided<const R>& x, const Stride
   for (const Batch<2>& batch : items.batches()) {
     // Items that lie side by side share sectors, and short ones a team.
     const int columns = stride == 1 && terms > 1024 ? 1 : 8;
-    const int lanes = machine.vectorised ? 1 : Index{terms} * columns > 8192 ? 512 : 128;
+    const int lanes = machine.is_cpu ? 1 : Index{terms} * columns > 8192 ? 512 : 128;
     const MedianByDigits<R> kernel{x.data, stride, terms, out.data, batch, columns};
     launch_teams("crunch::median::digits", space,
                  {ceil_div(batch.count, columns), lanes, kernel.scratch_bytes(lanes), machine.lane_order},

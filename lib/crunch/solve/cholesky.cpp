@@ -1,44 +1,22 @@
 #include "crunch/solve/cholesky.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/solve/cpu/factor.hpp"
+#include "crunch/solve/detail/cholesky_work.hpp"
 #include "crunch/solve/detail/examine.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
-#include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/team_panels.hpp"
-#include "crunch/team/batch.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
 
-enum Operand { matrix, factor, outcome, number, operand_count };
-
-template <class T>
-struct CholeskyWork {
-  FactorPlan plan;
-  double ridge;
-  const T* a;
-  T* l;
-  Outcome* outcomes;
-  T* work;
-  MatrixWalk a_walk;
-  MatrixWalk l_walk;
-  Batch<operand_count> batch;
-
-  /// Stores the factor whose lower triangle is `lower(i, j)`.
-  template <class Lower>
-  CRUNCH_INLINE void store(const Worker& lane, const Offsets<operand_count>& at, Outcome verdict,
-                           const Lower& lower) const {
-    const bool failed = verdict == Outcome::failed;
-    const T elsewhere = failed ? not_a_number<T>() : T{};
-    l_walk.store(lane, {plan.n, plan.n}, l + at[factor],
-                 [&](int i, int j) CRUNCH_INLINED { return failed || j > i ? elsewhere : lower(i, j); });
-  }
-};
+using namespace detail::cholesky_kernels;
 
 template <class T, class Limits>
 struct CholeskyKernel : Limits {
-  static constexpr int registers = sizeof(T) == 16 ? (Limits::large_scratch ? 128 : 64)
+  static constexpr int registers = sizeof(T) == 16 ? (!Limits::is_small ? 128 : 64)
                                                    : (Limits::is_small     ? 40
                                                       : Limits::in_scratch ? 64
                                                                            : 80);
@@ -83,36 +61,6 @@ struct CholeskyKernel : Limits {
 
   [[nodiscard]] CRUNCH_INLINE Slot<std::uint32_t> verdict_slot() const {
     return {all.plan.matrix_bytes(sizeof(T))};
-  }
-};
-
-template <class T, class Limits>
-struct CholeskyInRegisters : Limits {
-  RegisterPlan plan;
-  CholeskyWork<T> all;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    WarpCrews::run(lanes, plan.crews, all.batch.count, [&](const WarpCrews& crews) CRUNCH_INLINED {
-      const RegisterFactors<T, Assume::positive, Limits::capacity> factors(crews, plan, scratch[Slot<T>{}]);
-      const auto at = [&](int crew) CRUNCH_INLINED { return all.batch(crews.item(crew)); };
-      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        factors.fetch(crew, lane, all.a_walk.view(all.a + at(crew)[matrix]));
-        await_copies();
-      });
-      team_add_ridge(crews, plan.n, all.ridge, [&](int crew) CRUNCH_INLINED { return factors.matrix(crew); });
-      CrewPrivate<Outcome> verdict;
-      factors.factor([&](int crew, const Worker& lane, Outcome found)
-                         CRUNCH_INLINED { verdict(crew, lane) = found; });
-      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        if (lane.rank == 0) all.outcomes[at(crew)[outcome]] = verdict(crew, lane);
-        T& pivot = factors.upper(crew)(lane.rank, lane.rank);
-        pivot = scalar_cast<T>(std::sqrt(real_part(pivot)));
-      });
-      crews.each([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        all.store(lane, at(crew), verdict(crew, lane),
-                  [&](int i, int j) CRUNCH_INLINED { return factors.upper(crew)(j, i); });
-      });
-    });
   }
 };
 
@@ -179,7 +127,7 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
   const Shape shape = batch_shape(l.shape, 2);
   require_reserved(std::cmp_less_equal(bytes(element_count(shape)), work_.size() * sizeof(T)));
   if constexpr (!on_gpu) {
-    if (plan_.on_packs) return detail::cholesky_on_packs(space, ridge_, a, l, outcomes);
+    if (plan_.in_cpu_packs) return detail::cpu_cholesky(space, ridge_, a, l, outcomes);
   }
   const Point<2> size{plan_.n, plan_.n};
   const int lanes = (in_registers_ ? in_registers_->crews : plan_.crews).size.value();
@@ -200,12 +148,7 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
       launch_teams(label, space, plan_.crews.launch(batch.count, bytes, machine_), kernel);
     };
     if (in_registers_) {
-      const RegisterPlan& plan = *in_registers_;
-      detail::with_register_limits<T, Assume::positive>(plan, [&]<class Limits>(Limits) {
-        launch_teams("crunch::cholesky::in_registers", space,
-                     WarpCrews::launch(plan.crews, batch.count, plan.matrix_bytes(sizeof(T)), machine_),
-                     CholeskyInRegisters<T, Limits>{{}, plan, all});
-      });
+      detail::linked(launch_in_registers<T>)(space, machine_, *in_registers_, all);
     } else if (plan_.in_scratch) {
       detail::with_scratch_limits<T>(plan_, [&]<class Limits>(Limits) {
         launch("crunch::cholesky", CholeskyKernel<T, Limits>{{}, all});

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "crunch/team/pack_bytes.hpp"
+#include "crunch/team/cpu/pack_bytes.hpp"
 
 namespace crunch {
 namespace {
@@ -44,9 +44,9 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   };
   const Index examined = (assume == Assume::general ? n * (n | 1) : triangle_size(n)) + growth_vectors * n;
   const bool in_scratch = fits(std::max(elements, examined));
-  const bool prefers_panels = !machine.vectorised && is_faster_in_panels(n, assume, element_bytes);
+  const bool prefers_panels = !machine.is_cpu && is_faster_in_panels(n, assume, element_bytes);
   if (fits(panel_elements(n, element_bytes)) && (prefers_panels || !in_scratch)) {
-    const Index lanes = machine.vectorised ? 1 : panel_lanes(n, assume, element_bytes);
+    const Index lanes = machine.is_cpu ? 1 : panel_lanes(n, assume, element_bytes);
     return {
         .n = static_cast<int>(n),
         .assume = assume,
@@ -58,20 +58,20 @@ FactorPlan plan_factor(Index n, Assume assume, Index columns, int element_bytes,
   const bool large = blocked || elements * element_bytes + reserved_bytes > portable_scratch_bytes;
   // The blocked routine divides its work among any number of lanes. The others have a lane to a row.
   const Index wanted = blocked ? blocked_lanes(n, element_bytes) : n;
-  const int lanes = machine.vectorised ? 1 : static_cast<int>(std::clamp<Index>(wanted, 1, Crews::max_lanes));
+  const int lanes = machine.is_cpu ? 1 : static_cast<int>(std::clamp<Index>(wanted, 1, Crews::max_lanes));
   return {static_cast<int>(n),
           assume,
           in_scratch ? static_cast<int>(columns) : 0,
           in_scratch,
           plan_crews(lanes, in_scratch ? elements : 0, element_bytes, machine),
           large,
-          in_scratch && n > 0 && machine.vectorised &&
+          in_scratch && n > 0 && machine.is_cpu &&
               2 * n * pack_pitch(n, columns) * pack_bytes <= machine.scratch_bytes};
 }
 
 std::string FactorPlan::describe() const {
   const std::string method = assume == Assume::general ? "LU" : "Cholesky";
-  if (on_packs) return method + " in scratch, in SIMD packs";
+  if (in_cpu_packs) return method + " in scratch, in SIMD packs";
   return method +
          (in_scratch  ? " in scratch, "
           : in_panels ? " in memory, by panels, "

@@ -26,7 +26,7 @@ struct FactorPlan {
   /// a positive matrix by `team_blocked_cholesky`.
   bool large = false;
   /// A CPU's launchers take as many matrices at once as a SIMD pack is wide, to the same bits.
-  bool on_packs = false;
+  bool in_cpu_packs = false;
   /// A team takes one matrix, which passes through scratch by `team_factor_in_panels`. That may be large
   /// scratch.
   bool in_panels = false;

@@ -2,7 +2,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/qr_kernel.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -10,10 +10,10 @@ namespace {
 template <class T>
 void launch_qr(const ExecutionSpace& space, const Launch& launch, const detail::qr::Work<T>& work) {
 #ifndef KOKKOS_ENABLE_CUDA
-  if (work.plan.gram.micro == MicroKernel::packs)
-    return launch_teams("crunch::qr", space, launch, detail::qr::Kernel<T, PackMicro>{work});
+  if (work.plan.gram.micro == MicroKernel::cpu)
+    return launch_teams("crunch::qr", space, launch, detail::qr::Kernel<T, CpuMicro>{work});
 #endif
-  detail::qr::launch_on_lanes(space, launch, work);
+  detail::linked(detail::qr::launch_on_gpu<T>)(space, launch, work);
 }
 
 }  // namespace

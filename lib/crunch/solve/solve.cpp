@@ -1,13 +1,14 @@
 #include "crunch/solve/solve.hpp"
 
 #include "crunch/core/error.hpp"
+#include "crunch/solve/cpu/factor.hpp"
 #include "crunch/solve/detail/column_kernels.hpp"
 #include "crunch/solve/detail/examine.hpp"
-#include "crunch/solve/detail/on_packs.hpp"
 #include "crunch/solve/detail/solve_kernels.hpp"
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/parts.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/solve/gpu/systems.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch {
 namespace {
@@ -65,16 +66,13 @@ void solve_columns(const ExecutionSpace& space, const Machine& machine, int n,
                    const SolveOperands<T>& operands, const SystemAxes& columns) {
   using Columns = detail::SolveColumns<T, How>;
   const int column_bytes = n * int{sizeof(T)};
-  const int lanes = machine.vectorised ? 1 : Columns::max_lanes;
+  const int lanes = machine.is_cpu ? 1 : Columns::max_lanes;
   const bool in_scratch = Index{lanes} * column_bytes <= machine.scratch_bytes;
   for (const auto& batch : columns.batches()) {
     constexpr int few_columns = 16384;
-    if (!machine.vectorised && n > 2 * warp_lanes && batch.count < few_columns &&
+    if (!machine.is_cpu && n > 2 * warp_lanes && batch.count < few_columns &&
         column_bytes <= machine.scratch_bytes) {
-      const int team_lanes = std::min(round_up(n, warp_lanes), Crews::max_lanes);
-      launch_teams("crunch::solve::long_columns", space,
-                   {batch.count, team_lanes, column_bytes, machine.lane_order},
-                   detail::SolveLongColumns<T, How>{n, Divisor(team_lanes), operands, batch});
+      detail::linked(detail::solve_long_columns<How, T>)(space, machine, n, operands, batch);
     } else {
       launch_teams(
           "crunch::solve::columns", space,
@@ -145,19 +143,6 @@ void solve_in_two_steps(const ExecutionSpace& space, const Machine& machine, con
                      detail::JudgeSolution<T>{plan.n, columns, operands});
 }
 
-template <Assume How, class T>
-void solve_in_registers(const ExecutionSpace& space, const Machine& machine, const RegisterPlan& plan,
-                        const SolveOperands<T>& operands, const SystemAxes& axes) {
-  const int bytes = plan.matrix_bytes(sizeof(T)) + plan.crews.count;
-  detail::with_register_limits<T, How>(plan, [&]<class Limits>(Limits) {
-    for (const auto& batch : axes.batches()) {
-      launch_teams("crunch::solve::in_registers", space,
-                   WarpCrews::launch(plan.crews, batch.count, bytes, machine),
-                   detail::SolveInRegisters<T, How, Limits>{{}, plan, operands, batch});
-    }
-  });
-}
-
 /// A crew takes its columns one after another, and a team with large scratch has few others beside it. So
 /// many columns are better solved in two steps, with a lane to each.
 FactorPlan plan_with_columns(const SolveOptions& options, Index columns, int element_bytes,
@@ -218,7 +203,7 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   const Index stored = stored_factors(element_count(systems.shape), element_count(systems.matrices));
   require_reserved(std::cmp_less_equal(stored, factor_outcomes_.size()));
   if constexpr (!on_gpu) {
-    if (stored == 0 && fused_.on_packs) return detail::solve_on_packs(space, options_, a, b, x, outcomes);
+    if (stored == 0 && fused_.in_cpu_packs) return detail::cpu_solve(space, options_, a, b, x, outcomes);
   }
   const FactorPlan& plan = stored == 0 ? fused_ : alone_;
   const int lanes = plan.crews.size.value();
@@ -237,7 +222,9 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
     if (stored > 0)
       return solve_in_two_steps<How>(space, machine_, plan, operands, systems, options_.columns);
     const SystemAxes axes(systems.shape, systems.strides);
-    if (in_registers_) return solve_in_registers<How>(space, machine_, *in_registers_, operands, axes);
+    if (in_registers_)
+      return detail::linked(detail::solve_in_registers<How, T>)(space, machine_, *in_registers_, operands,
+                                                                axes);
     detail::with_scratch_limits<T>(plan, [&]<class Limits>(Limits) {
       launch_crews<detail::FusedSolve<T, How, Limits>>("crunch::solve", space, machine_, plan, operands,
                                                        axes);

@@ -2,7 +2,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
-#include "crunch/solve/register_plan.hpp"
+#include "crunch/solve/detail/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
 

@@ -8,7 +8,7 @@
 // and S is factored next. Nearly all the work is in S, which any number of lanes can divide evenly, and a
 // panel takes only two barriers. Each element loses the same terms as in `team_cholesky`, in the same order.
 
-#include "crunch/solve/factors.hpp"
+#include "crunch/solve/detail/factors.hpp"
 
 namespace crunch {
 namespace detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/solve/factors.hpp"
+#include "crunch/solve/detail/factors.hpp"
 
 namespace crunch {
 namespace detail {

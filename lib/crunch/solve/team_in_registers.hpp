@@ -6,8 +6,8 @@
 // `team_substitute`.
 
 #include "crunch/core/packet.hpp"
-#include "crunch/solve/register_plan.hpp"
-#include "crunch/solve/substitution.hpp"
+#include "crunch/solve/detail/register_plan.hpp"
+#include "crunch/solve/detail/substitution.hpp"
 #include "crunch/solve/team_lu.hpp"
 #include "crunch/team/warp_crews.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "crunch/solve/factors.hpp"
-#include "crunch/team/reduction.hpp"
+#include "crunch/solve/detail/factors.hpp"
+#include "crunch/team/detail/reduction.hpp"
 
 namespace crunch {
 

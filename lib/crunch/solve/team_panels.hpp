@@ -16,7 +16,7 @@
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/solve/team_lu.hpp"
 #include "crunch/team/atomic.hpp"
-#include "crunch/team/read_ahead.hpp"
+#include "crunch/team/detail/instructions/read_ahead.hpp"
 
 namespace crunch {
 

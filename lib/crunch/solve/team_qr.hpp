@@ -4,12 +4,16 @@
 // keeps the factorisation from breaking down, and lowers the condition number by its square root. Once the
 // columns are nearly orthogonal, one round without a shift makes them so to working precision.
 
-#include "crunch/blas/long_sum.hpp"
-#include "crunch/blas/native_gram.hpp"
-#include "crunch/solve/detail/divide_on_packs.hpp"
-#include "crunch/solve/qr_plan.hpp"
+#include "crunch/blas/detail/long_sum.hpp"
+#include "crunch/blas/team_gram.hpp"
+#include "crunch/solve/cpu/divide.hpp"
+#include "crunch/solve/detail/qr_plan.hpp"
 #include "crunch/solve/team_cholesky.hpp"
-#include "crunch/team/reduction.hpp"
+#include "crunch/team/detail/reduction.hpp"
+
+#ifndef KOKKOS_ENABLE_CUDA
+#include "crunch/blas/cpu/gram.hpp"
+#endif
 
 namespace crunch {
 
@@ -231,9 +235,9 @@ class QrTeam {
   CRUNCH_INLINE void divide_tiles(const Packed<T>& l, bool first_round, const ByRows<T>& tile) const {
     const MatrixWalk& walk = first_round ? walks_.a : walks_.q;
     if constexpr (!on_gpu) {
-      if (plan_.gram.micro == MicroKernel::packs) {
-        return divide_on_packs(l, plan_.rows, n_, walk.view<const T>(first_round ? item_.a : item_.q),
-                               walks_.q.view(item_.q), tile.data);
+      if (plan_.gram.micro == MicroKernel::cpu) {
+        return cpu_divide(l, plan_.rows, n_, walk.view<const T>(first_round ? item_.a : item_.q),
+                          walks_.q.view(item_.q), tile.data);
       }
     }
     CRUNCH_ROLLED

@@ -1,7 +1,7 @@
 #include "crunch/spectral/csd.hpp"
 
 #include "crunch/core/error.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 
@@ -11,7 +11,7 @@ Csd<T>::Csd(const SpectralOptions& options, Index channels, const Machine& machi
       channels_(channels),
       bins_(options.bins(is_complex<T>)),
       block_(csd_block_segments(options, channels)),
-      spectra_bytes_(Index{machine.vectorised ? 4 * machine.threads : 512} << 20),
+      spectra_bytes_(Index{machine.is_cpu ? 4 * machine.threads : 512} << 20),
       transform_(plan_segments<T>(options_, 1, machine)),
       traits_(transform_->traits()),
       rows_(options, traits_.bins_want_rows, machine),

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "crunch/blas/gram.hpp"
-#include "crunch/spectral/channel_rows.hpp"
-#include "crunch/spectral/segment_transform.hpp"
+#include "crunch/spectral/detail/channel_rows.hpp"
+#include "crunch/spectral/detail/segment_transform.hpp"
 #include "crunch/team/views.hpp"
 
 namespace crunch {

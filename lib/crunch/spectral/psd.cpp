@@ -1,7 +1,7 @@
 #include "crunch/spectral/psd.hpp"
 
-#include "crunch/team/elementwise.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {

@@ -1,7 +1,7 @@
 #include "crunch/spectral/spectrogram.hpp"
 
 #include "crunch/spectral/detail/check_segments.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/spectral/segment_transform.hpp"
+#include "crunch/spectral/detail/segment_transform.hpp"
 #include "crunch/team/views.hpp"
 
 namespace crunch {

@@ -2,7 +2,7 @@
 
 #include "crunch/spectral/detail/check_segments.hpp"
 #include "crunch/spectral/detail/methods.hpp"
-#include "crunch/team/profiling.hpp"
+#include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 namespace {
@@ -41,8 +41,9 @@ Strided<T> with_last_axis_first(Strided<T> array) {
 template <class T>
 SegmentTransformPointer<T> plan_true_bins(const SpectralOptions& options, const Machine& machine) {
   if (detail::may_fuse(options, machine)) {
-    if (auto transform = detail::segments_in_registers<T>(options, machine)) return transform;
-    if (auto transform = is_complex<T> ? detail::segments_in_scratch<T>(options, machine) : nullptr)
+    if (auto transform = detail::linked(detail::segments_in_registers<T>)(options, machine)) return transform;
+    if (auto transform =
+            is_complex<T> ? detail::linked(detail::segments_in_scratch<T>)(options, machine) : nullptr)
       return transform;
   }
   return detail::segments_in_memory<T>(options, 1, machine);

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "crunch/fft/fft.hpp"
-#include "crunch/spectral/segment_transform.hpp"
+#include "crunch/spectral/detail/segment_transform.hpp"
 #include "crunch/team/views.hpp"
 
 namespace crunch {

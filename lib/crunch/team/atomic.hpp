@@ -13,7 +13,9 @@ namespace crunch {
 template <std::integral I>
 CRUNCH_INLINE I atomic_add(I* count, std::type_identity_t<I> amount) {
 #if CRUNCH_ON_DEVICE
-  return Kokkos::atomic_fetch_add(count, amount);
+  static_assert(sizeof(I) == 4 || sizeof(I) == 8);
+  using Word = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+  return static_cast<I>(atomicAdd(reinterpret_cast<Word*>(count), static_cast<Word>(amount)));
 #else
   return __atomic_fetch_add(count, amount, __ATOMIC_RELAXED);
 #endif

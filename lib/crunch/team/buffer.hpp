@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "crunch/core/scalar.hpp"
@@ -8,14 +10,38 @@
 #include "crunch/team/space.hpp"
 
 namespace crunch {
+namespace detail {
 
+/// Each is the memory of a View with that label.
+[[nodiscard]] std::shared_ptr<void> allocate_bytes(const ExecutionSpace& space, const std::string& label,
+                                                   Index bytes);
+[[nodiscard]] std::shared_ptr<void> allocate_zeros(const std::string& label, Index bytes);
+[[nodiscard]] std::shared_ptr<void> allocate_on_host(const std::string& label, Index bytes);
+
+}  // namespace detail
+
+/// An array that its copies share. Kernels take its `data()`.
 template <class T>
-using Buffer = Kokkos::View<T*, MemorySpace>;
+class Buffer {
+ public:
+  Buffer() = default;
+  /// Zeros in the memory of the execution space.
+  Buffer(const std::string& label, Index count)
+      : Buffer(detail::allocate_zeros(label, count * Index{sizeof(T)}), count) {}
+  Buffer(std::shared_ptr<void> memory, Index count) : memory_(std::move(memory)), count_(count) {}
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] std::size_t size() const { return memory_ ? count_ : 0; }
+
+ private:
+  std::shared_ptr<void> memory_;
+  std::size_t count_ = 0;
+};
 
 /// Uninitialised memory of the execution space.
 template <class T>
 [[nodiscard]] Buffer<T> allocate(const ExecutionSpace& space, const std::string& label, Index count) {
-  return Buffer<T>(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label), count);
+  return {detail::allocate_bytes(space, label, count * Index{sizeof(T)}), count};
 }
 
 /// These two copy between the host and the execution space, and wait for it.

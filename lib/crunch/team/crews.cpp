@@ -7,7 +7,7 @@ Crews plan_crews(int size, Index elements, int element_bytes, const Machine& mac
   constexpr int wanted_lanes = 128;
   constexpr Index wanted_bytes = Index{36} << 10;
   Crews crews{Divisor(size), 1, static_cast<int>(elements)};
-  if (machine.vectorised) return crews;
+  if (machine.is_cpu) return crews;
   const auto busy_fraction = [&](int count) {
     return count * size / static_cast<double>(round_up(count * size, warp_lanes));
   };

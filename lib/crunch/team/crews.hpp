@@ -2,9 +2,9 @@
 
 #include "crunch/core/divisor.hpp"
 #include "crunch/core/shape.hpp"
-#include "crunch/team/async_copy.hpp"
+#include "crunch/team/detail/instructions/async_copy.hpp"
+#include "crunch/team/detail/staging.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/staging.hpp"
 
 namespace crunch {
 

@@ -1,6 +1,7 @@
 #include "crunch/team/faults.hpp"
 
 #include <csignal>
+#include <string>
 
 #include "crunch/core/error.hpp"
 #include "crunch/team/threads.hpp"
@@ -37,12 +38,6 @@ void detail::require_success(cudaError_t status, const char* what) {
   throw SystemError(std::string(what) + ": " + cudaGetErrorString(status));
 }
 
-void detail::require_launched(const char* label) {
-  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
-    require_success(status, (std::string("cannot launch ") + label).c_str());
-  }
-}
-
 void wait_for(const ExecutionSpace& space) {
   detail::require_success(cudaStreamSynchronize(space.cuda_stream()));
 }
@@ -51,11 +46,9 @@ void wait_for(const ExecutionSpace& space) {
 
 void on_device_fault(void (* /*handler*/)(const char*)) {}
 
-void detail::require_launched(const char* /*label*/) {}
-
 void wait_for(const ExecutionSpace& space) {
   // The launches of a job are done when they return.
-  if (on_gpu || !detail::is_one_of_several()) space.fence();
+  if (!detail::is_one_of_several()) space.fence();
 }
 
 #endif

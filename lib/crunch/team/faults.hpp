@@ -14,14 +14,12 @@ void wait_for(const ExecutionSpace& space);
 /// holds Views can't unwind its stack after a fault, so the handler should end the process.
 void on_device_fault(void (*handler)(const char* message));
 
+#ifdef KOKKOS_ENABLE_CUDA
 namespace detail {
 
-/// Throws SystemError if the GPU has turned the last launch down, which Kokkos doesn't ask.
-void require_launched(const char* label);
-
-#ifdef KOKKOS_ENABLE_CUDA
 void require_success(cudaError_t status, const char* what = "the GPU failed");
-#endif
 
 }  // namespace detail
+#endif
+
 }  // namespace crunch

@@ -15,6 +15,13 @@ CRUNCH_INLINE int opaque(int value) {
   return value;
 }
 
+namespace detail {
+
+/// `team->team_barrier()`, for a Team of the host.
+void host_team_barrier(const void* team);
+
+}  // namespace detail
+
 /// The lanes of one team. A team routine is a series of phases, each run by all lanes.
 ///
 /// On a GPU a lane is a thread, and the team must have exactly `count` of them. On the host a thread plays
@@ -29,6 +36,7 @@ class Lanes {
 #endif
   }
 
+#ifndef CRUNCH_KOKKOS_DECLARED_ONLY
   CRUNCH_INLINE Lanes(const Team& team, int count, LaneOrder order = LaneOrder::forward)
       : Lanes(Worker{team.league_rank(), team.league_size()}, count, order) {
 #if CRUNCH_ON_DEVICE
@@ -41,6 +49,7 @@ class Lanes {
     if (team.team_size() > 1) host_threads_ = &team;
 #endif
   }
+#endif
 
   [[nodiscard]] CRUNCH_INLINE int count() const { return count_; }
 
@@ -76,7 +85,9 @@ class Lanes {
       __threadfence_block();
     }
 #else
-    if (host_threads_ != nullptr) host_threads_->team_barrier();
+    if constexpr (!on_gpu && !is_serial) {
+      if (host_threads_ != nullptr) detail::host_team_barrier(host_threads_);
+    }
 #endif
   }
 
@@ -95,7 +106,7 @@ class Lanes {
   int count_;
   [[maybe_unused]] LaneOrder order_;
   /// Null unless the team is several threads of the host, which only a caller's own TeamPolicy can make it.
-  [[maybe_unused]] const Team* host_threads_ = nullptr;
+  [[maybe_unused]] const void* host_threads_ = nullptr;
 };
 
 /// A value that each lane keeps from phase to phase: registers on a GPU, an array on the host.

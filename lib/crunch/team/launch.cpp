@@ -1,9 +1,9 @@
 #include "crunch/team/launch.hpp"
 
 #include <limits>
+#include <string>
 
 #include "crunch/core/error.hpp"
-#include "crunch/team/profiling.hpp"
 
 namespace crunch::detail {
 
@@ -24,25 +24,5 @@ void require_valid(const char* label, const Launch& launch) {
     refuse(label, launch, "no team has that much scratch");
   }
 }
-
-#ifdef KOKKOS_ENABLE_CUDA
-
-void launch_on_stream(const char* label, const ExecutionSpace& space, const Launch& launch,
-                      const void* function, const void* kernel) {
-  const int most_bytes = static_cast<int>(space.cuda_device_prop().sharedMemPerBlockOptin);
-  if (launch.scratch_bytes > most_bytes) refuse(label, launch, "this GPU gives a team less scratch");
-  const ProfiledKernel profiled(label, space);
-  // Each call leaves its error for `require_launched`.
-  cudaSetDevice(space.cuda_device());
-  if (launch.scratch_bytes > ordinary_team_bytes) {
-    cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes);
-  }
-  void* arguments[] = {const_cast<void*>(kernel)};
-  cudaLaunchKernel(function, dim3(launch.teams), dim3(launch.lanes), arguments, launch.scratch_bytes,
-                   space.cuda_stream());
-  require_launched(label);
-}
-
-#endif
 
 }  // namespace crunch::detail

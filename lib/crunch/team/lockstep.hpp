@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "crunch/team/crews.hpp"
-#include "crunch/team/reduction.hpp"
+#include "crunch/team/detail/reduction.hpp"
 
 namespace crunch {
 

@@ -1,6 +1,5 @@
 #include "crunch/team/machine.hpp"
 
-#include "crunch/team/scratch.hpp"
 #include "crunch/team/space.hpp"
 #include "crunch/team/threads.hpp"
 
@@ -13,8 +12,7 @@ Machine this_machine() {
   return cuda_machine(static_cast<Index>(card.sharedMemPerBlockOptin),
                       static_cast<Index>(card.sharedMemPerMultiprocessor));
 #else
-  if (!on_gpu) return {.vectorised = true, .scratch_bytes = Index{4} << 20, .threads = host_threads()};
-  return {.scratch_bytes = Kokkos::TeamPolicy<ExecutionSpace>::scratch_size_max(0) - Scratch::slack};
+  return {.is_cpu = true, .scratch_bytes = Index{4} << 20, .threads = host_threads()};
 #endif
 }
 

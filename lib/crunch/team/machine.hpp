@@ -16,24 +16,24 @@ inline constexpr int sector_bytes = 32;
 /// The scratch that every GPU offers a team of `max_team_lanes`, and that compile-time plans count on.
 inline constexpr int portable_scratch_bytes = 40 * 1000;
 
-/// The scratch of a CUDA team, unless its kernel opts in to more.
+/// The scratch of a CUDA team, unless its launch opts in to more.
 inline constexpr int ordinary_team_bytes = 48 * 1024;
 
 /// What the planners know of the hardware.
 struct Machine {
-  /// A CPU: a team is one lane that computes on SIMD packs. Otherwise it is many lanes of scalars.
-  bool vectorised = false;
-  /// What a team of any kernel may have.
+  /// On a CPU, a team is one lane that computes on SIMD packs. On a GPU, it is many lanes of scalars.
+  bool is_cpu = false;
+  /// What planners give a team. It leaves room for other teams, and a TeamPolicy can request it too.
   Index scratch_bytes = portable_scratch_bytes;
   LaneOrder lane_order = LaneOrder::forward;
-  /// What a team may have if its kernel declares `large_scratch`.
+  /// The most that `launch_teams` can give a team.
   Index large_scratch_bytes = scratch_bytes;
   /// For all the teams that run side by side on one multiprocessor of a GPU.
   Index multiprocessor_scratch_bytes = Index{228} << 10;
   /// The host threads that run a launch. It may size work space, but must never change the order of a sum.
   int threads = 1;
 
-  /// The machine to plan a kernel for that declares `large_scratch`.
+  /// The machine to plan for where a few large teams are faster than many small ones.
   [[nodiscard]] constexpr Machine with_large_scratch() const {
     Machine machine = *this;
     machine.scratch_bytes = large_scratch_bytes;
@@ -50,8 +50,8 @@ struct Machine {
           .multiprocessor_scratch_bytes = multiprocessor_bytes};
 }
 
-/// The machine behind the execution space. `Machine{}` is a GPU, and on a host back end it runs the
-/// GPU's kernels, lane by lane.
+/// The machine behind the execution space. `Machine{}` is a GPU, whose team routines a CPU runs lane by
+/// lane.
 [[nodiscard]] Machine this_machine();
 
 }  // namespace crunch

@@ -1,6 +1,8 @@
 #include "crunch/team/threads.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <string>
 #include <utility>
 
 #include "crunch/core/host_threads.hpp"

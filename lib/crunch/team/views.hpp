@@ -9,7 +9,9 @@
 namespace crunch {
 
 template <class V>
-concept KokkosView = Kokkos::is_view<V>::value;
+concept KokkosView = requires { typename V::traits::memory_space; };
+
+#ifndef CRUNCH_KOKKOS_DECLARED_ONLY
 
 namespace detail {
 
@@ -47,6 +49,8 @@ template <KokkosView V>
   }
   return array;
 }
+
+#endif
 
 /// The operands of a launcher, of which some are Views.
 template <class... Operands>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/arrays/functions.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail::arrays {
 

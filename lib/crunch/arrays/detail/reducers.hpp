@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "crunch/arrays/reduce_plan.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail::arrays {
 

@@ -105,7 +105,7 @@ void grow_tile(const Order& reading, const Order& writing, Index room) {
 
 TileOrder tile_order(Order order, int side, const Machine& machine) {
   std::erase_if(order, [](const Axis* axis) { return axis->tile == 1; });
-  if (machine.vectorised) {
+  if (machine.is_cpu) {
     // A CPU has the tile in its cache, and gains more from a long inner loop than from a contiguous one.
     const auto inner =
         std::ranges::find_if(order, [](const Axis* axis) { return axis->tile >= cut_granule; });

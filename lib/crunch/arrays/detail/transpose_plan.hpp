@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "crunch/arrays/any_array.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
 #include "crunch/team/machine.hpp"
 
 namespace crunch::detail::arrays {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "crunch/blas/gemv_plan.hpp"
-#include "crunch/blas/scaling.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/blas/detail/gemv_plan.hpp"
+#include "crunch/blas/detail/scaling.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/detail/staging.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/staging.hpp"
 
 namespace crunch::detail::gemv {
 
@@ -65,8 +65,8 @@ struct Work {
   }
 };
 
-/// For a GPU's plan, or a forced policy.
+/// For a GPU's plan, or a forced policy, which a CPU runs too.
 template <class T>
-void launch_on_lanes(const ExecutionSpace& space, const Launch& launch, const Work<T>& work);
+void launch_team_gemv(const ExecutionSpace& space, const Launch& launch, const Work<T>& work);
 
 }  // namespace crunch::detail::gemv

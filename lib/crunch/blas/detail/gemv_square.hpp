@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/blas/gemv_plan.hpp"
-#include "crunch/team/staging.hpp"
+#include "crunch/blas/detail/gemv_plan.hpp"
+#include "crunch/team/detail/staging.hpp"
 
 namespace crunch::detail {
 

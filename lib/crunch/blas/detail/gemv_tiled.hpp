@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/blas/detail/gemv_square.hpp"
-#include "crunch/team/prefetch.hpp"
+#include "crunch/team/detail/async_staging.hpp"
 
 namespace crunch::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "crunch/blas/detail/scaling.hpp"
 #include "crunch/blas/gram.hpp"
-#include "crunch/blas/scaling.hpp"
-#include "crunch/team/staging.hpp"
+#include "crunch/team/detail/staging.hpp"
 
 namespace crunch::detail {
 

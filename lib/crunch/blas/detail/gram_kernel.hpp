@@ -1,9 +1,14 @@
 #pragma once
 
 #include "crunch/blas/detail/gram_finish.hpp"
-#include "crunch/blas/native_gram.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/blas/team_gram.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/gpu/linked.hpp"
 #include "crunch/team/launch.hpp"
+
+#ifndef KOKKOS_ENABLE_CUDA
+#include "crunch/blas/cpu/gram.hpp"
+#endif
 
 namespace crunch::detail::gram {
 
@@ -72,7 +77,7 @@ void launch(const ExecutionSpace& space, const Machine& machine, const GramPlan&
 
 /// `launch` for a GPU's plan.
 template <class T>
-void launch_on_lanes(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
-                     const Operands<T>& operands, const BatchAxes<operand_count>& axes);
+CRUNCH_GPU_CODE void launch_on_gpu(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
+                                   const Operands<T>& operands, const BatchAxes<operand_count>& axes);
 
 }  // namespace crunch::detail::gram

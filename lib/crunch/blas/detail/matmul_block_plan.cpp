@@ -1,5 +1,5 @@
-#include "crunch/blas/detail/matmul_blocks.hpp"
-#include "crunch/blas/sum_tree.hpp"
+#include "crunch/blas/detail/matmul_block_plan.hpp"
+#include "crunch/blas/detail/sum_tree.hpp"
 
 namespace crunch::detail::matmul {
 namespace {
@@ -45,7 +45,7 @@ std::optional<BlockPlan> plan_blocks(const MatmulOptions& options, int real_byte
                                      const Machine& machine) {
   constexpr Index least_side = 20;
   const Index thinnest = std::min(options.rows, options.columns);
-  if (machine.vectorised || thinnest < least_side || options.inner < 4 || options.inner > max_block_terms)
+  if (machine.is_cpu || thinnest < least_side || options.inner < 4 || options.inner > max_block_terms)
     return std::nullopt;
 
   const int parts = complex ? 2 : 1;

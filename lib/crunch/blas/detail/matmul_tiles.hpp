@@ -1,8 +1,10 @@
 #pragma once
 
-#include "crunch/blas/matmul_plan.hpp"
+#include "crunch/blas/detail/matmul_block_plan.hpp"
+#include "crunch/blas/detail/matmul_plan.hpp"
 #include "crunch/core/strided.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::detail::matmul {
 
@@ -27,9 +29,19 @@ template <class T>
   return {shape, strides};
 }
 
+template <class T>
+CRUNCH_GPU_CODE void launch_in_blocks(const ExecutionSpace& space, const BlockPlan& plan,
+                                      const MatmulOptions& options, const Strided<const T>& a,
+                                      const Strided<const T>& b, const Strided<T>& out, LaneOrder lane_order);
+
+template <class T>
+CRUNCH_GPU_CODE void launch_in_crews(const ExecutionSpace& space, const MatmulPlan& plan,
+                                     const Strided<const T>& a, const Strided<const T>& b,
+                                     const Strided<T>& out, const Machine& machine);
+
 /// Only in a build for a CPU.
 template <class T>
-void launch_on_packs(const ExecutionSpace& space, const MatmulOptions& options, const Strided<const T>& a,
-                     const Strided<const T>& b, const Strided<T>& out);
+void launch_on_cpu(const ExecutionSpace& space, const MatmulOptions& options, const Strided<const T>& a,
+                   const Strided<const T>& b, const Strided<T>& out);
 
 }  // namespace crunch::detail::matmul

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/core/strided.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 
 namespace crunch::eigen {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "crunch/core/strided.hpp"
-#include "crunch/eigen/plan.hpp"
+#include "crunch/eigen/detail/plan.hpp"
 #include "crunch/team/buffer.hpp"
 
 namespace crunch::eigen {

@@ -1,8 +1,8 @@
 #include "crunch/eigen/detail/pseudoinverse.hpp"
 
 #include "crunch/core/error.hpp"
-#include "crunch/eigen/columns.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/eigen/detail/columns.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 
 namespace crunch::eigen {
 namespace {
@@ -183,10 +183,10 @@ void Pseudoinverse<T>::solve(const ExecutionSpace& space, const Strided<const T>
   const auto scaled_x = dense(vectors_.data(), followed_by(columns, {n_}));
 
   const int size =
-      machine_.vectorised
+      machine_.is_cpu
           ? 1
           : static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Index>(rows_ / 4, 1, warp_lanes)));
-  const Crews crews{Divisor(size), machine_.vectorised ? 1 : Crews::max_lanes / size};
+  const Crews crews{Divisor(size), machine_.is_cpu ? 1 : Crews::max_lanes / size};
   for (const Batch<2>& batch : BatchAxes<2>(columns, {b.transposed().strides, numbers}).batches()) {
     launch_teams("crunch::lstsq::scale", space, crews.launch(batch.count, 0, machine_),
                  ScaleVectors<T>{b.data, b.strides.end()[-2], static_cast<int>(rows_), scaled_b.data,

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "crunch/eigen/plan.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/eigen/detail/plan.hpp"
 #include "crunch/team/buffer.hpp"
+#include "crunch/team/detail/batch.hpp"
 #include "crunch/team/threads.hpp"
 
 namespace crunch::eigen {
@@ -21,8 +21,7 @@ class Runner {
 
   void reserve(const ExecutionSpace& space, Index items) {
     if (plan_.method == EigenPlan::Method::lapack) {
-      on_host_ = HostBuffer(Kokkos::view_alloc(Kokkos::WithoutInitializing, "crunch::eigen::lapack"),
-                            elements(items));
+      on_host_ = {detail::allocate_on_host("crunch::eigen::lapack", bytes(items)), elements(items)};
     } else {
       memory_ = allocate<T>(space, "crunch::eigen::work", elements(items));
     }
@@ -34,8 +33,6 @@ class Runner {
            const std::array<Shape, operand_count>& strides) const;
 
  private:
-  using HostBuffer = Kokkos::View<T*, Kokkos::HostSpace>;
-
   [[nodiscard]] Index elements(Index items) const {
     if (plan_.method == EigenPlan::Method::lapack)
       return std::min<Index>(items, threads_) * plan_.host_elements;
@@ -48,7 +45,7 @@ class Runner {
   LaneOrder order_;
   int threads_;
   Buffer<T> memory_;
-  HostBuffer on_host_;
+  Buffer<T> on_host_;
 };
 
 }  // namespace crunch::eigen

@@ -10,6 +10,7 @@
 #include "crunch/eigen/detail/runner.hpp"
 #include "crunch/eigen/team_eigh.hpp"
 #include "crunch/eigen/team_lstsq.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::eigen {
 
@@ -200,11 +201,12 @@ struct Assignment {
   typename Task::Element* memory;
 };
 
-// One for each EigenPlan::Method. `launch_on_crews` serves both `scratch` and `memory`.
+// One for each EigenPlan::Method. `launch_on_gpu` serves both `scratch` and `memory`.
 template <class Task>
-void launch_on_crews(const ExecutionSpace& space, const Assignment<Task>& assignment, LaneOrder order);
+CRUNCH_GPU_CODE void launch_on_gpu(const ExecutionSpace& space, const Assignment<Task>& assignment,
+                                   LaneOrder order);
 template <class Task>
-void launch_on_packs(const ExecutionSpace& space, const Assignment<Task>& assignment);
+void launch_on_cpu(const ExecutionSpace& space, const Assignment<Task>& assignment);
 /// The arrays must be the host's. `memory` holds `plan.host_elements` for each of the `threads`.
 template <class Task>
 void run_with_lapack(const Assignment<Task>& assignment, int threads);
@@ -222,10 +224,10 @@ void Runner<T>::run(const ExecutionSpace& space, const Task& task, const Shape& 
     assignment.batch = some;
     if (plan_.method == Method::lapack) {
       if constexpr (!std::is_same_v<Task, LstsqTask<T>>) run_with_lapack(assignment, threads_);
-    } else if (plan_.method == Method::packs) {
-      if constexpr (!on_gpu) launch_on_packs(space, assignment);
+    } else if (plan_.method == Method::cpu) {
+      if constexpr (!on_gpu) launch_on_cpu(space, assignment);
     } else {
-      launch_on_crews(space, assignment, order_);
+      detail::linked(launch_on_gpu<Task>)(space, assignment, order_);
     }
   }
 }

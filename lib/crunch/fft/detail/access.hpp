@@ -5,9 +5,9 @@
 
 #include <limits>
 
-#include "crunch/fft/fixed_plan.hpp"
-#include "crunch/fft/lines.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/fft/detail/lines.hpp"
+#include "crunch/fft/detail/plans/fixed_plan.hpp"
+#include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail {
 
@@ -62,7 +62,7 @@ template <class R>
 template <class R>
 [[nodiscard]] std::vector<Batch<3>> batches_of(const Lines<R>& lines) {
   const Shape shape = batch_shape(lines.in.shape, 1);
-  const Shape columns = coordinate_strides(shape.size(), lines.twist.fine ? std::ssize(shape) - 1 : -1);
+  const Shape columns = coordinate_strides(shape.size(), lines.twiddles.fine ? std::ssize(shape) - 1 : -1);
   const Shape& origins = lines.origins.empty() ? columns : lines.origins;
   const auto to_starts = [&](Shape strides, const LineMap& map) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -124,7 +124,7 @@ struct Interleaved : Contiguous<R> {
 template <class R>
 struct Twiddled : Interleaved<R> {
   explicit Twiddled(const Lines<R>& lines)
-      : Interleaved<R>(lines), twiddles(lines.twist), sign(lines.direction.sign) {}
+      : Interleaved<R>(lines), twiddles(lines.twiddles), sign(lines.direction.sign) {}
 
   [[nodiscard]] CRUNCH_INLINE auto sink(const LineOffsets& at) const {
     return [this, output = Interleaved<R>::sink(at), column = static_cast<unsigned>(at[2])](

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "crunch/fft/detail/pointwise.hpp"
-#include "crunch/fft/team_real.hpp"
+#include "crunch/fft/detail/team/real.hpp"
 
 namespace crunch::detail {
 namespace {

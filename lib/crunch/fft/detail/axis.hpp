@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/fft/detail/steps.hpp"
-#include "crunch/fft/lines.hpp"
+#include "crunch/fft/detail/lines.hpp"
+#include "crunch/fft/detail/plans/steps.hpp"
 
 namespace crunch::detail {
 

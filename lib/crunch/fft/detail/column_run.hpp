@@ -3,11 +3,11 @@
 // The neighbouring points that one lane takes in a light pass: one on a GPU, and a SIMD pack of them on a
 // CPU.
 
-#include "crunch/team/read_only.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
 #include "crunch/team/space.hpp"
 
 #ifndef KOKKOS_ENABLE_CUDA
-#include "crunch/fft/detail/pack_lines.hpp"
+#include "crunch/fft/cpu/lines.hpp"
 #endif
 
 namespace crunch::detail {

@@ -1,11 +1,24 @@
 #pragma once
 
-#include "crunch/fft/lines.hpp"
+#include <functional>
+
+#include "crunch/fft/detail/lines.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::detail {
 
 /// The points from one row of a convolution to the next. The gap keeps them apart in a CPU's caches.
 constexpr Index row_pitch(Index length) { return length + 16; }
+
+/// `RowConvolution::convolve` in one kernel of a GPU.
+template <class R>
+using FusedConvolution = std::function<void(const ExecutionSpace& space, Complex<R>* rows, Index items,
+                                            const Complex<R>* filters)>;
+
+/// Empty if no kernel takes rows of this length.
+template <class R>
+CRUNCH_GPU_CODE FusedConvolution<R> make_fused_convolution(const ExecutionSpace& space, Index length,
+                                                           int item_rows, const Machine& machine);
 
 /// Circular convolutions of rows in work space. Each item has the same number of rows, and each of those its
 /// own filter.
@@ -21,14 +34,11 @@ class RowConvolution {
   void convolve(const ExecutionSpace& space, Complex<R>* rows, Index items, const Complex<R>* filters) const;
 
  private:
-  Machine machine_;
   Index length_;
   int rows_;
   bool needs_work_;
   LineTransformPointer<R> row_transform_;
-  /// Of the two transforms, if one kernel does the whole convolution.
-  Buffer<Complex<R>> forward_twiddles_;
-  Buffer<Complex<R>> backward_twiddles_;
+  FusedConvolution<R> fused_;
 };
 
 }  // namespace crunch::detail

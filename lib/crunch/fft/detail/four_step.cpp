@@ -6,8 +6,8 @@
 // (Bailey, "FFTs in external or hierarchical memory", 1990).
 
 #include "crunch/fft/detail/methods.hpp"
-#include "crunch/fft/detail/plane.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
+#include "crunch/fft/gpu/plane.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -70,7 +70,7 @@ class FourStepTransform final : public LineTransform<R> {
     Lines<R> pass{.in = columns_of(lines.in, rows_, columns_),
                   .out = columns_of(middle, rows_, columns_),
                   .direction = {.sign = lines.direction.sign},
-                  .twist = twiddles(),
+                  .twiddles = twiddles(),
                   .window = lines.window};
     if (lines.in_map.length > 0 || lines.window != nullptr || lines.in.shape.back() != length()) {
       pass.in_map = map_of(lines.in, lines.in_map, length());

@@ -9,12 +9,12 @@
 // The same pass in reverse joins them. Half of the points that the split reads are padding, and half of those
 // that the join gives are not wanted.
 
-#include "crunch/fft/butterfly.hpp"
 #include "crunch/fft/detail/column_run.hpp"
 #include "crunch/fft/detail/convolution.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
-#include "crunch/fft/host_tables.hpp"
+#include "crunch/fft/detail/tables/host_tables.hpp"
+#include "crunch/fft/detail/team/butterfly.hpp"
 
 namespace crunch::detail {
 namespace {

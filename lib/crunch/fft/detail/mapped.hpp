@@ -189,7 +189,7 @@ struct MappedOutput {
         im(lines.out.im),
         places(map),
         stride_bytes(static_cast<Stride>(map.stride * Index{sizeof(R)})),
-        twiddles(lines.twist),
+        twiddles(lines.twiddles),
         sign(lines.direction.sign),
         keep(lines.keep) {}
 

@@ -3,7 +3,7 @@
 // Light passes over the points of Lines, and the work arrays between them.
 
 #include "crunch/fft/detail/mapped.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 
 namespace crunch::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "crunch/fft/lines.hpp"
-#include "crunch/team/batch.hpp"
-#include "crunch/team/read_ahead.hpp"
+#include "crunch/fft/detail/lines.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/detail/instructions/read_ahead.hpp"
 
 namespace crunch::detail {
 

@@ -9,7 +9,7 @@
 
 #include "crunch/fft/fft.hpp"
 #include "crunch/filter/detail/convolver.hpp"
-#include "crunch/team/read_only.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
 
 namespace crunch::detail {
 

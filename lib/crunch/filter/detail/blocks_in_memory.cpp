@@ -3,8 +3,8 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/filter/detail/mender.hpp"
+#include "crunch/team/cpu/pack_bytes.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/pack_bytes.hpp"
 #include "crunch/team/threads.hpp"
 
 namespace crunch::detail {
@@ -180,7 +180,7 @@ class StoredBlocks final : public Convolver<T> {
 
   /// A CPU's transform wants a line for each place of its SIMD packs.
   [[nodiscard]] Index for_one_thread() const {
-    if (!machine_.vectorised) return ceil_div(Index{64} << 20, line_bytes());
+    if (!machine_.is_cpu) return ceil_div(Index{64} << 20, line_bytes());
     return std::min(Index{pack_bytes / sizeof(R)}, ceil_div(Index{1} << 20, line_bytes()));
   }
 
@@ -202,7 +202,7 @@ class StoredBlocks final : public Convolver<T> {
       const Kernel kernel{step,   blocks, Divisor(static_cast<int>(options_.up)), responses_.data(), lines,
                           survey, batch};
       launch_teams(label, space,
-                   {Index{batch.count} * kernel.stretches(), machine_.vectorised ? 1 : Kernel::max_lanes, 0,
+                   {Index{batch.count} * kernel.stretches(), machine_.is_cpu ? 1 : Kernel::max_lanes, 0,
                     machine_.lane_order},
                    kernel);
     };

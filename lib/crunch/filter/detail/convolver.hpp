@@ -4,7 +4,8 @@
 
 #include "crunch/filter/detail/sizes.hpp"
 #include "crunch/filter/filter.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::detail {
 
@@ -90,21 +91,23 @@ template <class T>
 using ConvolverPointer = std::unique_ptr<Convolver<T>>;
 
 template <class T>
-[[nodiscard]] ConvolverPointer<T> direct_sums(const FilterOptions& options, const FilterPlan& plan,
-                                              const Machine& machine);
+[[nodiscard]] ConvolverPointer<T> plain_sums(const FilterOptions& options, const Machine& machine);
+
+template <class T>
+CRUNCH_GPU_CODE ConvolverPointer<T> gpu_direct_sums(const FilterOptions& options, const Machine& machine);
 
 /// Only in a build for a CPU.
 template <class T>
-[[nodiscard]] ConvolverPointer<T> direct_sums_in_packs(const FilterOptions& options);
+[[nodiscard]] ConvolverPointer<T> cpu_direct_sums(const FilterOptions& options);
 
 template <class T>
-[[nodiscard]] ConvolverPointer<T> blocks_in_registers(const FilterOptions& options, const FilterPlan& plan,
-                                                      const Machine& machine);
+CRUNCH_GPU_CODE ConvolverPointer<T> gpu_blocks(const FilterOptions& options, const FilterPlan& plan,
+                                               const Machine& machine);
 
 /// Only in a build for a CPU.
 template <class T>
-[[nodiscard]] ConvolverPointer<T> blocks_in_cache(const FilterOptions& options, const FilterPlan& plan,
-                                                  const Machine& machine);
+[[nodiscard]] ConvolverPointer<T> cpu_blocks(const FilterOptions& options, const FilterPlan& plan,
+                                             const Machine& machine);
 
 template <class T>
 [[nodiscard]] ConvolverPointer<T> blocks_in_memory(const FilterOptions& options, const FilterPlan& plan,

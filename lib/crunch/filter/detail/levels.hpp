@@ -6,10 +6,11 @@
 // outputs that met nothing loud, and sums them directly.
 
 #include <cstring>
+#include <limits>
 
 #include "crunch/filter/detail/blocks.hpp"
 #include "crunch/team/atomic.hpp"
-#include "crunch/team/warp.hpp"
+#include "crunch/team/detail/instructions/warp.hpp"
 
 namespace crunch::detail {
 

@@ -2,8 +2,8 @@
 
 #include "crunch/arrays/copy.hpp"
 #include "crunch/core/error.hpp"
+#include "crunch/team/detail/marked_items.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/marked_items.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -208,7 +208,7 @@ void Mender<T>::mend(const ExecutionSpace& space, const FilterCall<T>& call) con
       continue;
     const int searched = items_to_search(batch.count, shares);
     launch_teams("crunch::filter::mend", space,
-                 {ceil_div(batch.count, searched) * shares, machine_.vectorised ? 1 : Kernel::max_lanes,
+                 {ceil_div(batch.count, searched) * shares, machine_.is_cpu ? 1 : Kernel::max_lanes,
                   Scratch::alignment, machine_.lane_order},
                  Kernel{call.rows(), call.taps.re, call.taps.im, call.taps.strides.back(), options_,
                         static_cast<int>(plan_.block), static_cast<int>(shares), searched, levels, batch});

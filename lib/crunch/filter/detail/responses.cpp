@@ -1,6 +1,6 @@
 #include "crunch/core/error.hpp"
 #include "crunch/filter/detail/blocks.hpp"
-#include "crunch/team/elementwise.hpp"
+#include "crunch/team/detail/elementwise.hpp"
 
 namespace crunch::detail {
 namespace {

@@ -37,37 +37,6 @@ struct SolveColumns {
   }
 };
 
-/// A team solves for one column in scratch, where the columns are too few to keep a GPU's lanes busy.
-template <class T, Assume How>
-struct SolveLongColumns {
-  static constexpr int max_lanes = Crews::max_lanes;
-  static constexpr int registers = 40;
-
-  int n;
-  Divisor lane_count;
-  SolveOperands<T> operands;
-  /// Of columns.
-  Batch<System::operand_count> batch;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const CrewLanes team(lanes, lane_count);
-    const System::At at = batch(lanes.team().rank);
-    const ByColumns<T> factors = operands.stored(at, n);
-    const ByRows<T> y{scratch[Slot<T>{}], 1};
-    const auto factors_of = [&](int /*crew*/) CRUNCH_INLINED { return factors; };
-    const auto sides_of = [&](int /*crew*/) CRUNCH_INLINED { return y; };
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { y(i, 0) = operands.template side<How>(at, n, i); });
-    });
-    team_substitute<How, Substitution::forward>(team, n, 1, factors_of, sides_of);
-    team_substitute<How, Substitution::backward>(team, n, 1, factors_of, sides_of);
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const auto x = operands.x_walk.view(operands.x + at[System::x]);
-      for_each_index(lane, n, [&](int i) CRUNCH_INLINED { x.set({i, 0}, y(i, 0)); });
-    });
-  }
-};
-
 /// After SolveColumns, decides the outcome of one system.
 template <class T>
 struct JudgeSolution {

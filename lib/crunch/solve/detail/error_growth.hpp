@@ -12,7 +12,7 @@
 // Scaling a row of A changes nothing in that, and the columns of U are first scaled to a largest element of
 // one. So diag(1e-20, 1) has a growth of about one, where its condition number is 1e20.
 
-#include "crunch/solve/arithmetic.hpp"
+#include "crunch/solve/detail/arithmetic.hpp"
 
 namespace crunch::detail {
 

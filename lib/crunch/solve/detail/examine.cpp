@@ -1,10 +1,10 @@
 #include "crunch/solve/detail/examine.hpp"
 
 #include "crunch/solve/detail/error_growth.hpp"
-#include "crunch/solve/substitution.hpp"
+#include "crunch/solve/detail/substitution.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/solve/team_lu.hpp"
-#include "crunch/team/marked_items.hpp"
+#include "crunch/team/detail/marked_items.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -148,8 +148,7 @@ template <class T>
 void examine(const ExecutionSpace& space, const Machine& machine, const Examination<T>& examination,
              const BatchAxes<4>& items) {
   if (examination.n == 0) return;
-  const int lanes =
-      machine.vectorised ? 1 : std::min(round_up(examination.n, warp_lanes), int{Crews::max_lanes});
+  const int lanes = machine.is_cpu ? 1 : std::min(round_up(examination.n, warp_lanes), int{Crews::max_lanes});
   for (const Batch<4>& batch : items.batches()) {
     ExamineKernel<T> kernel{examination, Divisor(lanes), batch};
     const int bytes = kernel.lay_out();

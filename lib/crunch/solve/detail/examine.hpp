@@ -4,7 +4,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/solve/factor_plan.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/team_blocked_cholesky.hpp"
 #include "crunch/solve/team_cholesky.hpp"
-#include "crunch/solve/team_in_registers.hpp"
 
 namespace crunch::detail {
 
@@ -13,7 +13,6 @@ enum class FactorPath { small, large, memory };
 template <class T, FactorPath Path>
 struct FactorLimits {
   static constexpr bool in_scratch = Path != FactorPath::memory;
-  static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
   static constexpr int max_lanes = Crews::max_lanes;
 
@@ -31,31 +30,9 @@ struct FactorLimits {
 /// The same for a kernel that calls `team_factor_in_panels`.
 template <class T>
 struct PanelLimits {
-  static constexpr bool large_scratch = true;
   static constexpr int max_lanes = Crews::max_lanes;
   static constexpr int registers = sizeof(T) == 4 ? 64 : sizeof(T) == 8 ? 102 : 128;
 };
-
-/// The same for a kernel with RegisterFactors.
-template <class T, int Capacity>
-struct RegisterLimits {
-  static constexpr int capacity = Capacity;
-  static constexpr int max_lanes = WarpCrews::max_lanes;
-  static constexpr int registers = (Capacity + 8) * int{sizeof(T)} / 4 + (sizeof(Real<T>) == 8 ? 32 : 24);
-};
-
-/// Calls `body(RegisterLimits{})` with the least capacity that has a kernel and holds the plan's rows.
-template <class T, Assume How, class Body>
-void with_register_limits(const RegisterPlan& plan, const Body& body) {
-  if constexpr (suits_registers(How, sizeof(T))) {
-    if constexpr (on_gpu) {
-      if (plan.length <= 8) return body(RegisterLimits<T, 8>{});
-      if (plan.length <= 16) return body(RegisterLimits<T, 16>{});
-      if (plan.length <= 24) return body(RegisterLimits<T, 24>{});
-    }
-    body(RegisterLimits<T, RegisterPlan::max_length>{});
-  }
-}
 
 /// Calls `body(FactorLimits{})` for a plan in scratch.
 template <class T, class Body>

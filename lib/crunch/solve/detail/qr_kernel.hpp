@@ -1,7 +1,8 @@
 #pragma once
 
 #include "crunch/solve/team_qr.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/team/detail/batch.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::detail::qr {
 
@@ -20,7 +21,6 @@ template <class T, class Micro>
 struct Kernel {
   static constexpr int max_lanes = max_team_lanes;
   static constexpr int registers = Micro::registers;
-  static constexpr bool large_scratch = true;
 
   Work<T> work;
 
@@ -38,6 +38,6 @@ struct Kernel {
 
 /// For a GPU's plan.
 template <class T>
-void launch_on_lanes(const ExecutionSpace& space, const Launch& launch, const Work<T>& work);
+CRUNCH_GPU_CODE void launch_on_gpu(const ExecutionSpace& space, const Launch& launch, const Work<T>& work);
 
 }  // namespace crunch::detail::qr

@@ -16,7 +16,7 @@ struct CrewKernel : Limits {
   static constexpr int registers = [] {
     constexpr bool is_wide = sizeof(T) == 16;
     if (!Limits::in_scratch) return is_wide ? 128 : 80;
-    if (is_wide) return positive && Limits::large_scratch ? 128 : 80;
+    if (is_wide) return positive && !Limits::is_small ? 128 : 80;
     return sizeof(T) == 4 && Limits::is_small ? 40 : 64;
   }();
 
@@ -110,36 +110,6 @@ CRUNCH_INLINE void finish_solutions(const AllCrews& crews, const Point<2>& size,
     });
   });
 }
-
-template <class T, Assume How, class Limits>
-struct SolveInRegisters : Limits {
-  RegisterPlan plan;
-  SolveOperands<T> operands;
-  Batch<System::operand_count> batch;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    WarpCrews::run(lanes, plan.crews, batch.count, [&](const WarpCrews& crews) CRUNCH_INLINED {
-      const RegisterFactors<T, How, Limits::capacity> factors(crews, plan, scratch[Slot<T>{}]);
-      Outcome* const verdicts = scratch[Slot<Outcome>{plan.matrix_bytes(sizeof(T))}];
-      const auto at = [&](int crew) CRUNCH_INLINED { return batch(crews.item(crew)); };
-      crews.phase([&](int crew, const Worker& lane) CRUNCH_INLINED {
-        factors.fetch(crew, lane, operands.a_walk.view(operands.a + at(crew)[System::a]));
-        operands.b_walk.fetch(lane, {plan.n, plan.columns}, operands.b + at(crew)[System::b],
-                              factors.sides(crew));
-        await_copies();
-      });
-      team_add_ridge(crews, plan.n, operands.ridge,
-                     [&](int crew) CRUNCH_INLINED { return factors.matrix(crew); });
-      factors.factor([&](int crew, const Worker& lane, Outcome outcome) CRUNCH_INLINED {
-        if (lane.rank == 0) verdicts[crew] = outcome;
-      });
-      factors.solve();
-      finish_solutions(
-          crews, {plan.n, plan.columns}, operands, at,
-          [&](int crew) CRUNCH_INLINED { return factors.unknowns(crew); }, verdicts);
-    });
-  }
-};
 
 template <class T, Assume How, class Limits>
 struct FusedSolve : CrewKernel<T, How, Limits> {

@@ -2,8 +2,8 @@
 
 // What all the kernels of `solve` know of their systems, and how they judge one.
 
-#include "crunch/solve/substitution.hpp"
-#include "crunch/team/batch.hpp"
+#include "crunch/solve/detail/substitution.hpp"
+#include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail {
 

@@ -2,10 +2,10 @@
 
 #include "crunch/fft/fft.hpp"
 #include "crunch/spectral/detail/methods.hpp"
+#include "crunch/team/cpu/pack_bytes.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
+#include "crunch/team/detail/reduction.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/pack_bytes.hpp"
-#include "crunch/team/read_only.hpp"
-#include "crunch/team/reduction.hpp"
 #include "crunch/team/threads.hpp"
 
 namespace crunch::detail {
@@ -211,7 +211,7 @@ class InMemory final : public SegmentTransform<T> {
     launch(space, chains, axes, sink);
   }
 
-  [[nodiscard]] SegmentTraits traits() const override { return {.power_wants_rows = machine_.vectorised}; }
+  [[nodiscard]] SegmentTraits traits() const override { return {.power_wants_rows = machine_.is_cpu}; }
   [[nodiscard]] std::string describe() const override { return "segments in memory, " + fft_.describe(); }
 
  private:
@@ -226,7 +226,7 @@ class InMemory final : public SegmentTransform<T> {
     const auto fitting = [&](Index bytes) {
       return std::max<Index>(1, bytes / (chain_length_ * length_ * Index{sizeof(T)}));
     };
-    if (!machine_.vectorised) return fitting(Index{64} << 20);
+    if (!machine_.is_cpu) return fitting(Index{64} << 20);
     const Index in_cache_line = 64 / sizeof(T);
     const Index in_pack = ceil_div(Index{pack_bytes / sizeof(R)}, chain_length_);
     return std::max({fitting(Index{256} << 10), is_short_ ? in_pack : 1,
@@ -258,7 +258,7 @@ class InMemory final : public SegmentTransform<T> {
                     const Sink& sink, Index first) const {
     using Bins = BinKernel<T, Sink>;
     const Segmenting<R> segmenting = taper_.segmenting();
-    const int lanes = machine_.vectorised
+    const int lanes = machine_.is_cpu
                           ? 1
                           : std::min(round_up(ceil_div(segmenting.segment, 16), warp_lanes), Bins::max_lanes);
     const Index segments = Index{batch.count} * chains.length;
@@ -270,13 +270,13 @@ class InMemory final : public SegmentTransform<T> {
     fft_(space, planes(dense<const T>(tapered, {segments, length_})),
          planes(dense(spectra, {segments, bins_})));
     if constexpr (!on_gpu && std::is_same_v<Sink, BinSink<R>>) {
-      if (machine_.vectorised) {
+      if (machine_.is_cpu) {
         const CachedBinKernel<R> kernel{segmenting, batch, spectra, sink};
         return launch_teams("crunch::spectral::bins", space, kernel.launch(), kernel);
       }
     }
     launch_teams("crunch::spectral::bins", space,
-                 {batch.count * ceil_div(bins_, Bins::tile_size), machine_.vectorised ? 1 : Bins::max_lanes},
+                 {batch.count * ceil_div(bins_, Bins::tile_size), machine_.is_cpu ? 1 : Bins::max_lanes},
                  Bins{segmenting, chains, batch, spectra, sink});
   }
 

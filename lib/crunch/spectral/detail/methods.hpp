@@ -2,28 +2,29 @@
 
 // The ways to transform segments. All but the last return null for segments that they don't take.
 
-#include "crunch/fft/tables.hpp"
-#include "crunch/spectral/segment_transform.hpp"
+#include "crunch/fft/detail/tables/tables.hpp"
+#include "crunch/spectral/detail/segment_transform.hpp"
+#include "crunch/team/gpu/linked.hpp"
 
 namespace crunch::detail {
 
 /// A CPU's cache is its scratch, and its transform wants many segments at once to fill its SIMD packs. The
 /// fused kernels of a GPU have no registers to spare for a slope.
 [[nodiscard]] inline bool may_fuse(const SpectralOptions& options, const Machine& machine) {
-  return !machine.vectorised && options.detrend != Detrend::linear;
+  return !machine.is_cpu && options.detrend != Detrend::linear;
 }
 
 template <class T>
-[[nodiscard]] SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
+CRUNCH_GPU_CODE SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
+                                                                 const Machine& machine);
+
+template <class T>
+CRUNCH_GPU_CODE SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options,
                                                                const Machine& machine);
 
 template <class T>
-[[nodiscard]] SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options,
+CRUNCH_GPU_CODE SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options,
                                                              const Machine& machine);
-
-template <class T>
-[[nodiscard]] SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options,
-                                                           const Machine& machine);
 
 template <class T>
 [[nodiscard]] SegmentTransformPointer<T> segments_in_memory(const SpectralOptions& options,

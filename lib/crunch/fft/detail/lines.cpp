@@ -1,0 +1,26 @@
+#include "crunch/fft/detail/lines.hpp"
+
+#include "crunch/fft/detail/methods.hpp"
+
+namespace crunch {
+
+template <class R>
+LineTransformPointer<R> make_line_transform(const ExecutionSpace& space, const FftPlan& plan,
+                                            const Machine& machine) {
+  if (plan.method == FftMethod::four_step) return detail::make_four_step<R>(space, plan, machine);
+  if (plan.method == FftMethod::long_bluestein) return detail::make_long_bluestein<R>(space, plan, machine);
+  if constexpr (!on_gpu) {
+    if (plan.method == FftMethod::cpu_long_line) return detail::make_cpu_long_lines<R>(space, plan, machine);
+    if (machine.is_cpu) return detail::make_cpu_many_lines<R>(space, plan, machine);
+  }
+  if (plan.method == FftMethod::fixed) return detail::linked(detail::make_fixed<R>)(space, plan, machine);
+  if (plan.method == FftMethod::mixed) return detail::linked(detail::make_mixed<R>)(space, plan, machine);
+  return detail::linked(detail::make_bluestein<R>)(space, plan, machine);
+}
+
+template LineTransformPointer<float> make_line_transform(const ExecutionSpace&, const FftPlan&,
+                                                         const Machine&);
+template LineTransformPointer<double> make_line_transform(const ExecutionSpace&, const FftPlan&,
+                                                          const Machine&);
+
+}  // namespace crunch

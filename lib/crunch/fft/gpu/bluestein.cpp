@@ -1,0 +1,62 @@
+#include "crunch/fft/detail/team/bluestein.hpp"
+#include "crunch/fft/detail/kernels.hpp"
+#include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/gpu/lengths.hpp"
+#include "crunch/team/gpu/parts.hpp"
+
+namespace crunch::detail {
+namespace {
+
+template <class R, int H>
+class BluesteinTransform final : public LineTransform<R> {
+ public:
+  BluesteinTransform(const ExecutionSpace& space, Index length, const Machine& machine)
+      : machine_(machine), tables_(space, length, machine) {}
+
+  void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
+    const Index length = tables_.plan().tables.length;
+    if (is_interleaved(lines)) {
+      launch(space, lines, Interleaved<R>(lines));
+    } else {
+      launch(space, lines, Planar<R>::of(lines, length));
+    }
+  }
+
+ private:
+  using Plan = BluesteinPlan<R, H>;
+
+  template <class Access>
+  void launch(const ExecutionSpace& space, const Lines<R>& lines, const Access& access) const {
+    launch_lines<Bounds<Plan::lanes, Plan::registers>>(space, machine_, lines, tables_.plan(),
+                                                       complex_work(access, lines));
+  }
+
+  Machine machine_;
+  BluesteinTables<R, H> tables_;
+};
+
+}  // namespace
+
+template <class R>
+LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPlan& plan,
+                                       const Machine& machine) {
+  LineTransformPointer<R> transform;
+  for_each_constant<0, bluestein_lengths.size()>([&]<int I>(Constant<I>) {
+    if constexpr (bluestein_lengths[I] <= max_fixed_length(sizeof(R))) {
+      if (plan.parts[0].length == bluestein_lengths[I]) {
+        transform =
+            std::make_unique<BluesteinTransform<R, bluestein_lengths[I]>>(space, plan.length, machine);
+      }
+    }
+  });
+  return transform;
+}
+
+#if CRUNCH_IN_PART(0)
+template LineTransformPointer<float> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+#if CRUNCH_IN_PART(1)
+template LineTransformPointer<double> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
+#endif
+
+}  // namespace crunch::detail
