@@ -17,13 +17,13 @@ namespace {
 std::string usual_symbol(std::string_view word) {
   static constexpr std::array spellings{
       "|K|kelvin|degk|deg_k|degree_k|degrees_k|degreesk|",
-      "|degC|degc|deg_c|degree_c|degrees_c|degreesc|celsius|degree_celsius|degrees_celsius|°c|",
+      "|degC|c|degc|deg_c|degree_c|degrees_c|degreesc|celsius|degree_celsius|degrees_celsius|°c|",
       "|degree|deg|°|degree_north|degrees_north|degree_n|degrees_n|degreen|degreesn|degree_east|degrees_east|"
       "degree_e|degrees_e|degreee|degreese|",
       "|m|meter|metre|",
       "|km|kilometer|kilometre|",
-      "|Pa|pascal|",
-      "|hPa|hectopascal|mbar|millibar|mb|",
+      "|Pa|pa|pascal|",
+      "|hPa|hpa|hectopascal|mbar|millibar|mb|",
       "|V|volt|",
       "|Hz|hertz|",
       "|%|percent|",

@@ -67,6 +67,15 @@ class Kernel {
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 
+/// An elementwise step whose results can be far smaller or larger than its operands.
+struct Growth {
+  /// Whether it is `exp(x)` or `a ** x`, and not a product, a quotient, a fixed power or a narrowing
+  /// conversion.
+  bool is_exponential = false;
+  /// The size of `a`, if that is a constant.
+  double base = 0;
+};
+
 /// One operation on arrays, built from the names, shapes and types of its operands. Files, slices, stored
 /// types, memory, shards, resuming and timing are none of its business.
 class Node {
@@ -87,6 +96,8 @@ class Node {
   /// If its results are sums of products of two of its operands' elements: what those sums are multiplied by.
   /// Such results underflow long before the operands do.
   [[nodiscard]] virtual std::optional<double> product_scale() const { return std::nullopt; }
+
+  [[nodiscard]] virtual std::optional<Growth> growth() const { return std::nullopt; }
 
   /// Whether it only moves elements, or does a little with each. A pass may then repeat it rather than keep
   /// its result.

@@ -2,58 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <map>
-
+#include "crunch/core/units.hpp"
 #include "crunch/language/graph_builder.hpp"
 
 namespace crunch::language {
 namespace {
 
-std::string usual_symbol(const std::string& word) {
-  static const std::vector<std::pair<std::string, std::vector<std::string>>> spellings{
-      {"K", {"kelvin", "degk", "deg_k", "degree_k", "degrees_k"}},
-      {"degC",
-       {"c", "°c", "celsius", "degc", "deg_c", "degree_c", "degrees_c", "degree_celsius", "degrees_celsius"}},
-      {"degree", {"°", "deg", "degrees"}},
-      {"m", {"meter", "meters", "metre", "metres"}},
-      {"s", {"sec", "second", "seconds"}},
-      {"d", {"day", "days"}},
-      {"Pa", {"pa", "pascal", "pascals"}},
-      {"hPa", {"hpa", "mb", "mbar", "millibar", "millibars"}},
-      {"V", {"volt", "volts"}},
-      {"%", {"percent"}}};
-  std::string lower = word;
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (const auto& [symbol, others] : spellings) {
-    if (std::ranges::count(others, lower) > 0) return symbol;
-  }
-  return word;
-}
-
-/// The power of each symbol, so that "m/s", "m s-1" and "meters s**-1" come out alike. Any other text stands
-/// for itself.
-std::map<std::string, int> powers_in(const std::string& units) {
-  std::map<std::string, int> powers;
-  for (std::size_t at = 0; at < units.size();) {
-    const std::size_t start = units.find_first_not_of(" .*/", at);
-    if (start == std::string::npos) break;
-    const std::size_t end = std::min(units.find_first_of(" .*/^-0123456789", start), units.size());
-    if (end == start) return {{units, 1}};
-    const int sign = units.find('/', at) < start ? -1 : 1;
-    const std::size_t digits = end + (units.compare(end, 2, "**") == 0  ? 2
-                                      : units.compare(end, 1, "^") == 0 ? 1
-                                                                        : 0);
-    int power = 1;
-    at = std::from_chars(units.data() + digits, units.data() + units.size(), power).ptr - units.data();
-    powers[usual_symbol(units.substr(start, end - start))] += sign * std::clamp(power, -1000, 1000);
-  }
-  return powers;
-}
-
-bool have_same_units(const Array& a, const Array& b) { return powers_in(a.units) == powers_in(b.units); }
+bool have_same_units(const Array& a, const Array& b) { return are_same_units(a.units, b.units); }
 
 void require_same_units(const Array& a, const Array& b) {
   const auto is_compared = [](const Array& one) {

@@ -1,5 +1,9 @@
 #include "crunch/ops/elementwise.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
 #include "crunch/arrays/elementwise.hpp"
 #include "crunch/check/elements.hpp"
 #include "crunch/team/queue.hpp"
@@ -27,6 +31,26 @@ class ElementwiseNode final : public graph::Node {
   }
 
   [[nodiscard]] bool is_light() const override { return true; }
+
+  [[nodiscard]] std::optional<graph::Growth> growth() const override {
+    using enum Function;
+    if (!function_) {
+      const bool narrows = in_.is_double && !out_.is_double && in_.is_complex == out_.is_complex;
+      return narrows ? std::optional(graph::Growth{}) : std::nullopt;
+    }
+    const auto size_of = [](c128 number) { return std::max(std::abs(number.re), std::abs(number.im)); };
+    // A constant of zero or infinity gives zeros or infinities by right.
+    const auto is_ordinary = [&](const std::optional<c128>& constant) {
+      return !constant ||
+             (size_of(*constant) > 0 && std::isfinite(constant->re) && std::isfinite(constant->im));
+    };
+    constexpr std::array growing{multiply, divide, square, abs_squared, power, exp};
+    if (std::ranges::count(growing, *function_) == 0 || !std::ranges::all_of(constants_, is_ordinary))
+      return std::nullopt;
+    if (function_ == exp) return graph::Growth{true, std::numbers::e};
+    if (function_ != power || constants_.back()) return graph::Growth{};
+    return graph::Growth{true, size_of(constants_.front().value_or(c128{}))};
+  }
 
   [[nodiscard]] std::string settings() const override {
     std::string text = name() + " " + std::string(in_.name()) + " " + std::string(out_.name());

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
-#include "crunch/core/parse.hpp"
 #include "crunch/stream/range_findings.hpp"
 
 namespace crunch::stream {
@@ -17,12 +15,6 @@ long double size_of(c128 value) {
 }
 
 bool is_ordinary_factor(c128 value) { return size_of(value) > 0 && std::isfinite(size_of(value)); }
-
-/// From "re,im".
-c128 constant_in(std::string_view word) {
-  const std::string text(word);
-  return {std::strtod(text.c_str(), nullptr), std::strtod(text.c_str() + text.find(',') + 1, nullptr)};
-}
 
 }  // namespace
 
@@ -48,28 +40,11 @@ std::optional<RangeRule> RangeRule::of(const graph::Node& node) {
   return rule;
 }
 
-/// The settings of an elementwise node are its function, its two types, and "array" or "re,im" for each
-/// argument.
 std::optional<RangeRule> RangeRule::of_elementwise(const graph::Node& node) {
-  const std::string settings = node.settings();
-  const std::vector<std::string_view> words = split(settings, ' ');
-  constexpr std::array<std::string_view, 7> functions{"multiply", "divide", "square",    "abs_squared",
-                                                      "power",    "exp",    "conversion"};
-  constexpr std::size_t first_argument = 3;
-  if (words.size() <= first_argument || std::ranges::count(functions, words[0]) == 0) return std::nullopt;
-  const Type in = node.grid().operands[0].type;
-  const Type out = node.grid().results[0].type;
-  if (words[0] == "conversion" && (!in.is_double || out.is_double || in.is_complex != out.is_complex))
-    return std::nullopt;
-  for (std::size_t i = first_argument; i < words.size(); ++i) {
-    if (words[i] != "array" && !is_ordinary_factor(constant_in(words[i]))) return std::nullopt;
-  }
-  if (words[0] != "exp" && (words[0] != "power" || words.back() != "array"))
-    return RangeRule(Form::product, node);
-  RangeRule rule(Form::exponential, node);
-  if (words[0] == "exp") rule.base_ = std::numbers::e;
-  if (words[first_argument] != "array")
-    rule.base_ = static_cast<double>(size_of(constant_in(words[first_argument])));
+  const std::optional<graph::Growth> growth = node.growth();
+  if (!growth) return std::nullopt;
+  RangeRule rule(growth->is_exponential ? Form::exponential : Form::product, node);
+  rule.base_ = growth->base;
   return rule;
 }
 
