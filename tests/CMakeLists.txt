@@ -32,9 +32,9 @@ add_subdirectory(eigen)
 add_subdirectory(calls)
 
 add_executable(crunch-stream-tests
-  core/parse_test.cpp core/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp h5/address_test.cpp
-  h5/selection_test.cpp output/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp stream/plan_test.cpp
-  sys/resources_test.cpp)
+  base/parse_test.cpp base/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp files/address_test.cpp
+  files/hyperslabs_test.cpp files/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp stream/plan_test.cpp
+  base/resources_test.cpp)
 target_link_libraries(crunch-stream-tests PRIVATE crunch_job crunch_language doctest::doctest)
 set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME stream COMMAND crunch-stream-tests)

@@ -36,4 +36,4 @@ target_link_libraries(crunch_bench_cases PRIVATE
 set_source_files_properties(peers_kokkoskernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(h5crunch-bench algebra_suites.cpp main.cpp report.cpp signal_suites.cpp suites.cpp)
-target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_sys CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

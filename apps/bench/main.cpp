@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "base/sys/parse.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/core/host_threads.hpp"
-#include "crunch/core/parse.hpp"
 #include "report.hpp"
 #include "suites.hpp"
 

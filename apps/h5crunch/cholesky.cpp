@@ -1,4 +1,4 @@
-#include "crunch/ops/cholesky.hpp"
+#include "engine/ops/algebra/cholesky.hpp"
 
 #include "matrix_options.hpp"
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "crunch/ranks/world.hpp"
-#include "crunch/sys/failure.hpp"
-#include "crunch/sys/stopwatch.hpp"
+#include "base/sys/failure.hpp"
+#include "base/sys/stopwatch.hpp"
+#include "engine/ranks/world.hpp"
 
 namespace crunch::app {
 

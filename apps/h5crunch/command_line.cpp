@@ -2,8 +2,8 @@
 #include <array>
 #include <cstring>
 
+#include "base/sys/parse.hpp"
 #include "command.hpp"
-#include "crunch/core/parse.hpp"
 
 namespace crunch::app {
 namespace {

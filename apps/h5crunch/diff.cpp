@@ -1,20 +1,20 @@
-#include "crunch/check/diff.hpp"
+#include "files/diff/diff.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <tuple>
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 #include "job_options.hpp"
 #include "json.hpp"
 
 namespace crunch::app {
 namespace {
 
-void print_differences(const check::Diff& diff, bool by_rows) {
-  for (const check::DatasetDiff& dataset : diff.datasets) {
-    const check::Comparison& values = dataset.values;
+void print_differences(const diff::Diff& diff, bool by_rows) {
+  for (const diff::DatasetDiff& dataset : diff.datasets) {
+    const diff::Comparison& values = dataset.values;
     const std::string name = sys::printable(dataset.name());
     if (!dataset.mismatch.empty()) fmt::print("{}: {}\n", name, sys::printable(dataset.mismatch));
     if (values.differing == 0) continue;
@@ -33,9 +33,9 @@ void print_differences(const check::Diff& diff, bool by_rows) {
 }
 
 /// Prints nothing if all values are the same.
-void print_largest(const check::Diff& diff, const char* measure, double check::Comparison::* error) {
+void print_largest(const diff::Diff& diff, const char* measure, double diff::Comparison::* error) {
   const auto largest = std::ranges::max_element(
-      diff.datasets, {}, [&](const check::DatasetDiff& dataset) { return dataset.values.*error; });
+      diff.datasets, {}, [&](const diff::DatasetDiff& dataset) { return dataset.values.*error; });
   if (largest->values.*error == 0) return;
   fmt::print("largest {}: {:.3g}, in {}\n", measure, largest->values.*error, sys::printable(largest->name()));
 }
@@ -50,8 +50,8 @@ std::string tally(std::initializer_list<std::tuple<Index, const char*, const cha
   return text;
 }
 
-void print_last_line(const check::Diff& diff) {
-  const Index differing = std::ranges::count(diff.datasets, false, &check::DatasetDiff::is_equal);
+void print_last_line(const diff::Diff& diff) {
+  const Index differing = std::ranges::count(diff.datasets, false, &diff::DatasetDiff::is_equal);
   const Index members =
       std::ranges::count_if(diff.datasets, [](const auto& dataset) { return !dataset.member.empty(); });
   const std::string compared = tally({{std::ssize(diff.datasets) - members, "dataset", "datasets"},
@@ -64,33 +64,32 @@ void print_last_line(const check::Diff& diff) {
              left_out.empty() ? "" : "; left out: " + left_out);
 }
 
-void print_text(const check::Diff& diff, bool is_equal, bool by_rows) {
+void print_text(const diff::Diff& diff, bool is_equal, bool by_rows) {
   if (!is_equal) {
     print_differences(diff, by_rows);
   } else if (by_rows) {
-    print_largest(diff, "relative error of a row", &check::Comparison::largest_error);
+    print_largest(diff, "relative error of a row", &diff::Comparison::largest_error);
   } else {
-    print_largest(diff, "absolute error", &check::Comparison::largest_error);
-    print_largest(diff, "relative error", &check::Comparison::largest_relative_error);
+    print_largest(diff, "absolute error", &diff::Comparison::largest_error);
+    print_largest(diff, "relative error", &diff::Comparison::largest_relative_error);
   }
   print_last_line(diff);
 }
 
 sys::ExitCode run_diff(const Arguments& arguments, const ranks::World& /*world*/) {
-  const check::Tolerance tolerance{.relative = arguments.parsed("--rtol", parse_non_negative).value_or(0),
-                                   .absolute = arguments.parsed("--atol", parse_non_negative).value_or(0),
-                                   .norm = arguments.parsed("--norm-tol", parse_non_negative)};
+  const diff::Tolerance tolerance{.relative = arguments.parsed("--rtol", parse_non_negative).value_or(0),
+                                  .absolute = arguments.parsed("--atol", parse_non_negative).value_or(0),
+                                  .norm = arguments.parsed("--norm-tol", parse_non_negative)};
   if (tolerance.norm && (arguments.has("--rtol") || arguments.has("--atol"))) {
     throw InputError("--norm-tol judges rows, and --rtol and --atol elements; give one kind");
   }
-  const check::Diff diff =
-      check::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"),
-                  {.tolerance = tolerance,
-                   .raw = arguments.has("--raw"),
-                   .by_position = arguments.has("--raw") || arguments.has("--by-position"),
-                   .ignores_writer = arguments.has("--ignore-writer"),
-                   .threads = threads_of(arguments)});
-  const bool is_equal = std::ranges::all_of(diff.datasets, &check::DatasetDiff::is_equal);
+  const diff::Diff diff = diff::diff(arguments.text("ACTUAL"), arguments.text("EXPECTED"),
+                                     {.tolerance = tolerance,
+                                      .raw = arguments.has("--raw"),
+                                      .by_position = arguments.has("--raw") || arguments.has("--by-position"),
+                                      .ignores_writer = arguments.has("--ignore-writer"),
+                                      .threads = threads_of(arguments)});
+  const bool is_equal = std::ranges::all_of(diff.datasets, &diff::DatasetDiff::is_equal);
   for (const std::string& warning : diff.warnings) sys::warn(warning);
   if (arguments.has("--json")) {
     print_json(diff, is_equal);

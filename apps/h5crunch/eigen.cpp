@@ -1,7 +1,7 @@
-#include "crunch/ops/eigen.hpp"
+#include "engine/ops/algebra/eigen.hpp"
 
-#include "crunch/core/parse.hpp"
-#include "crunch/ops/lstsq.hpp"
+#include "base/sys/parse.hpp"
+#include "engine/ops/algebra/lstsq.hpp"
 #include "matrix_options.hpp"
 
 namespace crunch::app {
@@ -28,6 +28,7 @@ job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
                                     .vectors = vectors_said(arguments),
                                     .column_major = arguments.has("--column-major")};
   Operands operands{arguments, inputs};
+  operands.inner_axes = {operands.row_axis(), operands.row_axis()};
   const std::vector<graph::Value> values = operands.open({"A", "B"});
   std::vector<language::Array> results =
       operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages));

@@ -4,11 +4,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "crunch/core/parse.hpp"
-#include "crunch/job/explain.hpp"
-#include "crunch/language/function_table.hpp"
-#include "crunch/language/program.hpp"
-#include "crunch/language/tokens.hpp"
+#include "base/sys/parse.hpp"
+#include "engine/job/explain.hpp"
+#include "engine/language/function_table.hpp"
+#include "engine/language/program.hpp"
+#include "engine/language/tokens.hpp"
 #include "job_options.hpp"
 
 namespace crunch::app {
@@ -33,25 +33,6 @@ std::optional<language::Object> as_number(const std::string& text) try {
   return std::nullopt;
 }
 
-/// The axes that an `address` slices are the user's choice, like those that the program slices.
-graph::Value with_slices_noted(graph::Value value, const std::string& address) {
-  const std::string slice = h5::parse_address(address).slice;
-  if (slice.empty()) return value;
-  std::vector<std::string_view> fields = split(std::string_view(slice).substr(1, slice.size() - 2), ',');
-  std::erase_if(fields,
-                [](std::string_view field) { return field.find_first_of(":.") == std::string_view::npos; });
-  Index axis = value.is_stack_of_files ? 1 : 0;
-  for (Index i = 0; i < std::ssize(fields); ++i, ++axis) {
-    if (fields[i].find("...") != std::string_view::npos) {
-      axis = std::ssize(value.axes) - (std::ssize(fields) - i);
-    } else if (fields[i].find_first_not_of(": ") != std::string_view::npos && axis >= 0 &&
-               axis < std::ssize(value.axes)) {
-      value.axes[axis].is_rearranged = true;
-    }
-  }
-  return value;
-}
-
 void bind_word(const std::string& word, job::Inputs& inputs, language::Request& request) {
   const std::string name = word.substr(0, word.find('='));
   if (!language::is_name(name) || name.size() + 1 >= word.size()) {
@@ -61,7 +42,7 @@ void bind_word(const std::string& word, job::Inputs& inputs, language::Request& 
   if (const auto number = as_number(text)) {
     request.constants.emplace_back(name, *number);
   } else {
-    request.inputs.emplace_back(name, with_slices_noted(inputs.open_loosely(text), text));
+    request.inputs.emplace_back(name, inputs.open_loosely(text));
   }
 }
 

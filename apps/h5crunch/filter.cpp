@@ -1,6 +1,6 @@
-#include "crunch/ops/filter.hpp"
+#include "engine/ops/signals/filter.hpp"
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 #include "crunch/filter/plan.hpp"
 #include "operands.hpp"
 

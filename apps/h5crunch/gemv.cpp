@@ -1,4 +1,4 @@
-#include "crunch/ops/gemv.hpp"
+#include "engine/ops/algebra/gemv.hpp"
 
 #include "matrix_options.hpp"
 
@@ -9,6 +9,7 @@ ops::NodePointer gemv_node(const Arguments& arguments, Operands& operands) {
   const ops::GemvSettings settings{.op = op_of(arguments, "--op"),
                                    .coefficients = coefficients_of(arguments, "--y"),
                                    .column_major = arguments.has("--column-major")};
+  operands.inner_axes = {operands.column_axis(settings.op), -1};
   return ops::make_gemv(operands.open({"A", "X", "--y"}), settings, operands.messages);
 }
 

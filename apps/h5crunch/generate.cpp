@@ -1,6 +1,6 @@
-#include "crunch/job/generate.hpp"
+#include "engine/job/generate.hpp"
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 #include "job_options.hpp"
 #include "report.hpp"
 

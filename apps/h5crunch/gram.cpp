@@ -1,4 +1,4 @@
-#include "crunch/ops/gram.hpp"
+#include "engine/ops/algebra/gram.hpp"
 
 #include "matrix_options.hpp"
 

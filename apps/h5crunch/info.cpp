@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "command.hpp"
-#include "crunch/h5/address.hpp"
-#include "crunch/h5/catalog.hpp"
-#include "crunch/h5/result_file.hpp"
+#include "files/arrays/catalog.hpp"
+#include "files/hdf5/address.hpp"
+#include "files/writing/result_file.hpp"
 #include "json.hpp"
 
 namespace crunch::app {

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <set>
 
-#include "crunch/core/parse.hpp"
-#include "crunch/output/digest.hpp"
-#include "crunch/sys/resources.hpp"
+#include "base/sys/parse.hpp"
+#include "base/sys/resources.hpp"
+#include "files/publishing/digest.hpp"
 #include "report.hpp"
 
 namespace crunch::app {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "crunch/job/job.hpp"
+#include "engine/job/job.hpp"
 
 // The options that several subcommands have.
 namespace crunch::app {

@@ -70,8 +70,8 @@ Json json_of(const output::Result& result) {
   return json;
 }
 
-Json json_of(const check::DatasetDiff& dataset) {
-  const check::Comparison& values = dataset.values;
+Json json_of(const diff::DatasetDiff& dataset) {
+  const diff::Comparison& values = dataset.values;
   Json json{{"name", dataset.name()},
             {"equal", dataset.is_equal()},
             {"compared", values.compared},
@@ -116,12 +116,12 @@ void print_json(const std::string& file, const h5::Listing& listing, bool with_a
   print(json);
 }
 
-void print_json(const check::Diff& diff, bool is_equal) {
+void print_json(const diff::Diff& diff, bool is_equal) {
   Json json{{"equal", is_equal}, {"datasets", Json::array()}, {"skipped", diff.skipped}};
   json["unmatched_scales"] = diff.unmatched_scales;
   double largest = 0;
   double largest_relative = 0;
-  for (const check::DatasetDiff& dataset : diff.datasets) {
+  for (const diff::DatasetDiff& dataset : diff.datasets) {
     json["datasets"].push_back(json_of(dataset));
     largest = std::max(largest, dataset.values.largest_error);
     largest_relative = std::max(largest_relative, dataset.values.largest_relative_error);

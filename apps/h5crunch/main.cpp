@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "base/sys/stop.hpp"
 #include "command.hpp"
 #include "crunch/eigen/detail/lapack.hpp"
-#include "crunch/h5/handle.hpp"
-#include "crunch/stream/device.hpp"
-#include "crunch/sys/stop.hpp"
+#include "engine/stream/device.hpp"
+#include "files/hdf5/handle.hpp"
 
 namespace crunch::app {
 namespace {

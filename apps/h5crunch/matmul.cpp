@@ -1,4 +1,4 @@
-#include "crunch/ops/matmul.hpp"
+#include "engine/ops/algebra/matmul.hpp"
 
 #include "matrix_options.hpp"
 
@@ -9,6 +9,7 @@ ops::NodePointer matmul_node(const Arguments& arguments, Operands& operands) {
   const ops::MatmulSettings settings{.op_a = op_of(arguments, "--op-a"),
                                      .op_b = op_of(arguments, "--op-b"),
                                      .column_major = arguments.has("--column-major")};
+  operands.inner_axes = {operands.column_axis(settings.op_a), operands.row_axis(settings.op_b)};
   const auto values = operands.open({"A", "B"});
   return ops::make_matmul(values[0], values[1], settings, operands.messages);
 }

@@ -1,6 +1,6 @@
 #include "matrix_options.hpp"
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 
 namespace crunch::app {
 

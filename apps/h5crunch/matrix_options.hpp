@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crunch/ops/coefficients.hpp"
+#include "engine/ops/algebra/coefficients.hpp"
 #include "operands.hpp"
 
 // The options that several subcommands of linear algebra have.

@@ -1,4 +1,4 @@
-#include "crunch/output/merge.hpp"
+#include "files/publishing/merge.hpp"
 
 #include "job_options.hpp"
 #include "report.hpp"

@@ -4,10 +4,40 @@
 
 #include <algorithm>
 
-#include "crunch/core/parse.hpp"
-#include "crunch/ops/frequency_axes.hpp"
+#include "base/sys/parse.hpp"
+#include "engine/language/alignment.hpp"
+#include "engine/ops/signals/frequency_axes.hpp"
 
 namespace crunch::app {
+
+namespace {
+
+/// Compares the first operand with each other one, along the batch axes that they share and the `inner` ones.
+void require_aligned(const std::vector<language::Array>& arrays, const graph::Grid& grid,
+                     const std::optional<std::pair<int, int>>& inner) try {
+  const std::vector<graph::Tie>& first = grid.operands[0].ties;
+  for (std::size_t i = 1; i < grid.operands.size() && !grid.operands[0].offsets; ++i) {
+    const std::vector<graph::Tie>& other = grid.operands[i].ties;
+    std::vector<language::AxisPair> pairs;
+    for (int axis = 0; axis < std::ssize(first); ++axis) {
+      const auto tied = std::ranges::find(other, first[axis]);
+      if (first[axis].axis != graph::untied && tied != other.end())
+        pairs.push_back({axis, static_cast<int>(tied - other.begin())});
+    }
+    if (inner && i == 1) {
+      const bool holds_vectors = std::ranges::count(other, graph::untied, &graph::Tie::axis) < 2;
+      pairs.push_back(
+          {arrays[0].rank() + inner->first, arrays[1].rank() + (holds_vectors ? -1 : inner->second), false});
+    }
+    language::require_aligned(arrays[0], arrays[i], pairs);
+  }
+} catch (const InputError& error) {
+  const std::string cause = error.what();
+  throw InputError(cause.substr(0, cause.find(';')) +
+                   "; rearrange one with h5crunch eval, or pair their elements by place with --by-position");
+}
+
+}  // namespace
 
 std::string FlagMessages::spell(const std::string& name, const std::string& value) const {
   std::string flag = "--" + name;
@@ -59,9 +89,15 @@ std::optional<ops::Window> Operands::window() {
   return ops::Window(table.value, [table](const Region& region) { return table.values(region); });
 }
 
+int Operands::row_axis(ops::MatrixOp op) const {
+  return (op == ops::MatrixOp::none) != arguments.has("--column-major") ? -2 : -1;
+}
+
 std::vector<language::Array> Operands::call(const std::string& name, ops::NodePointer node) {
   std::vector<language::Array> arrays;
   for (const job::Input& input : inputs.streamed()) arrays.push_back(builder.input(input.value));
+  if (!arguments.has("--by-position") && !arguments.has("--raw"))
+    require_aligned(arrays, node->grid(), inner_axes);
   settings = node->settings();
   return builder.call(name, std::move(node), arrays);
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "crunch/job/job.hpp"
-#include "crunch/language/graph_builder.hpp"
-#include "crunch/ops/frequency_axes.hpp"
-#include "crunch/ops/window.hpp"
+#include "engine/job/job.hpp"
+#include "engine/language/graph_builder.hpp"
+#include "engine/ops/signals/frequency_axes.hpp"
+#include "engine/ops/signals/window.hpp"
 #include "job_options.hpp"
 
 // How a subcommand comes by its graph.
@@ -23,6 +23,8 @@ struct Operands {
   /// For a command that keeps those of its input.
   std::string result_units{};
   language::Builder builder{true};
+  /// For a product or a system: the axis of A, and that of B or X, which run together. Each is -1 or -2.
+  std::optional<std::pair<int, int>> inner_axes{};
   /// Of the node that `call` has applied.
   std::string settings{};
 
@@ -39,7 +41,12 @@ struct Operands {
   /// What --window names, if it was given.
   [[nodiscard]] std::optional<ops::Window> window();
 
-  /// Applies the subcommand's first node to all that was opened. Reports know the step by this `name`.
+  /// The stored axis, -2 or -1, that runs down the columns of a matrix after this `op`.
+  [[nodiscard]] int row_axis(ops::MatrixOp op = ops::MatrixOp::none) const;
+  [[nodiscard]] int column_axis(ops::MatrixOp op) const { return -3 - row_axis(op); }
+
+  /// Applies the subcommand's first node to all that was opened. Reports know the step by this `name`. Throws
+  /// InputError if the operands' named axes don't line up.
   [[nodiscard]] std::vector<language::Array> call(const std::string& name, ops::NodePointer node);
 
   /// The job that writes the `results`. Each adds the suffix with its number to the output's name.

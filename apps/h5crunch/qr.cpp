@@ -1,4 +1,4 @@
-#include "crunch/ops/qr.hpp"
+#include "engine/ops/algebra/qr.hpp"
 
 #include "matrix_options.hpp"
 

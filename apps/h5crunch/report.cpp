@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "crunch/h5/result_file.hpp"
+#include "files/writing/result_file.hpp"
 #include "json.hpp"
 
 namespace crunch::app {

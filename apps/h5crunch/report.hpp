@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "crunch/output/report.hpp"
+#include "files/publishing/report.hpp"
 
 namespace crunch::app {
 

@@ -1,4 +1,4 @@
-#include "crunch/ops/solve.hpp"
+#include "engine/ops/algebra/solve.hpp"
 
 #include "matrix_options.hpp"
 
@@ -11,6 +11,7 @@ ops::NodePointer solve_node(const Arguments& arguments, Operands& operands) {
       .ridge = ridge_of(arguments),
       .column_major = arguments.has("--column-major")};
   settings.vectors = vectors_said(arguments);
+  operands.inner_axes = {operands.row_axis(), operands.row_axis()};
   const auto values = operands.open({"A", "B"});
   return ops::make_solve(values[0], values[1], settings, operands.messages);
 }

@@ -1,8 +1,8 @@
-#include "crunch/ops/spectra.hpp"
+#include "engine/ops/signals/spectra.hpp"
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 #include "crunch/fft/options.hpp"
-#include "crunch/language/reductions.hpp"
+#include "engine/language/reductions.hpp"
 #include "operands.hpp"
 
 namespace crunch::app {

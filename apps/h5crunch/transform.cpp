@@ -1,6 +1,6 @@
-#include "crunch/ops/transform.hpp"
+#include "engine/ops/signals/transform.hpp"
 
-#include "crunch/core/parse.hpp"
+#include "base/sys/parse.hpp"
 #include "operands.hpp"
 
 namespace crunch::app {

@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "crunch/arrays/elementwise.hpp"
-#include "crunch/check/elements.hpp"
+#include "engine/references/elementwise.hpp"
 #include "held_array.hpp"
 #include "team/kokkos.hpp"
 

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "crunch/arrays/elementwise.hpp"
-#include "crunch/check/elements.hpp"
+#include "engine/references/elementwise.hpp"
 #include "held_array.hpp"
 
 namespace crunch::test {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "crunch/arrays/any_array.hpp"
-#include "crunch/core/region.hpp"
+#include "crunch/core/indexing.hpp"
 #include "team/samples.hpp"
 
 namespace crunch::test {

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "crunch/check/elements.hpp"
+#include "engine/references/elementwise.hpp"
 #include "held_array.hpp"
 
 namespace crunch::test {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <string_view>
 
+#include "base/sys/parse.hpp"
 #include "crunch/core/error.hpp"
-#include "crunch/core/parse.hpp"
-#include "crunch/h5/address.hpp"
-#include "crunch/language/syntax.hpp"
+#include "engine/language/syntax.hpp"
+#include "files/hdf5/address.hpp"
 
 // What must hold for any text at all. The fuzzer and the seeded tests both check it.
 namespace crunch::test {
@@ -21,10 +21,10 @@ bool refused_or(const Property& holds) {
 }
 
 inline bool slice_stays_inside(std::string_view text, const Shape& shape) {
-  const Selection selection = h5::parse_slice(text, shape).selection;
+  const Hyperslab hyperslab = h5::parse_slice(text, shape).hyperslab;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const Index last = selection.start[axis] + (selection.count[axis] - 1) * selection.step[axis];
-    if (selection.start[axis] < 0 || selection.count[axis] < 0 || selection.step[axis] < 1 ||
+    const Index last = hyperslab.start[axis] + (hyperslab.count[axis] - 1) * hyperslab.step[axis];
+    if (hyperslab.start[axis] < 0 || hyperslab.count[axis] < 0 || hyperslab.step[axis] < 1 ||
         last >= shape[axis]) {
       return false;
     }

@@ -4,8 +4,8 @@
 #include <map>
 #include <random>
 
-#include "crunch/stream/flow.hpp"
-#include "crunch/sys/strided_copy.hpp"
+#include "base/sys/strided_copy.hpp"
+#include "engine/stream/flow.hpp"
 
 // Runs a graph on arrays in memory.
 namespace crunch::test {

@@ -1,15 +1,15 @@
 #include <doctest/doctest.h>
 
-#include "crunch/ops/cholesky.hpp"
-#include "crunch/ops/elementwise.hpp"
-#include "crunch/ops/gemv.hpp"
-#include "crunch/ops/gram.hpp"
-#include "crunch/ops/matmul.hpp"
-#include "crunch/ops/qr.hpp"
-#include "crunch/ops/reduction.hpp"
-#include "crunch/ops/solve.hpp"
-#include "crunch/ops/spectra.hpp"
-#include "crunch/ops/transform.hpp"
+#include "engine/ops/algebra/cholesky.hpp"
+#include "engine/ops/algebra/gemv.hpp"
+#include "engine/ops/algebra/gram.hpp"
+#include "engine/ops/algebra/matmul.hpp"
+#include "engine/ops/algebra/qr.hpp"
+#include "engine/ops/algebra/solve.hpp"
+#include "engine/ops/arrays/elementwise.hpp"
+#include "engine/ops/arrays/reduction.hpp"
+#include "engine/ops/signals/spectra.hpp"
+#include "engine/ops/signals/transform.hpp"
 #include "in_memory.hpp"
 
 using namespace crunch;

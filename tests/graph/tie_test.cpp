@@ -1,4 +1,4 @@
-#include "crunch/graph/tie.hpp"
+#include "engine/graph/tie.hpp"
 
 #include <doctest/doctest.h>
 

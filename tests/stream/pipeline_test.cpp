@@ -1,4 +1,4 @@
-#include "crunch/stream/pipeline.hpp"
+#include "engine/stream/pipeline.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "crunch/core/error.hpp"
-#include "crunch/ranks/share.hpp"
-#include "crunch/stream/slab_plan.hpp"
+#include "engine/ranks/share.hpp"
+#include "engine/stream/slab_plan.hpp"
 
 using namespace crunch;
 using namespace crunch::stream;

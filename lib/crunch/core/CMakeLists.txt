@@ -1,3 +1,3 @@
 add_library(crunch_core STATIC
-  axis.cpp calendar.cpp coordinate_type.cpp host_threads.cpp operand_check.cpp parse.cpp region.cpp shape.cpp units.cpp)
+  host_threads.cpp indexing.cpp operand_check.cpp shape.cpp)
 target_link_libraries(crunch_core PUBLIC crunch_options Threads::Threads)

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "crunch/core/error.hpp"
-#include "crunch/core/region.hpp"
+#include "crunch/core/indexing.hpp"
 #include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/team/cpu/pack_bytes.hpp"
 

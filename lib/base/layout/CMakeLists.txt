@@ -1,0 +1,3 @@
+add_library(crunch_layout STATIC
+  region.cpp)
+target_link_libraries(crunch_layout PUBLIC crunch_core)

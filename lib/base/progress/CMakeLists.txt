@@ -1,0 +1,2 @@
+add_library(crunch_progress INTERFACE)
+target_link_libraries(crunch_progress INTERFACE crunch_layout)

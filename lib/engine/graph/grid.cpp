@@ -1,0 +1,76 @@
+#include "engine/graph/grid.hpp"
+
+#include <algorithm>
+
+namespace crunch::graph {
+
+Region Binding::part(const Region& slab) const {
+  Region result = whole(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_ragged = offsets && axis == 0;
+    const auto [start, count] = ties[axis].range(slab, is_ragged ? std::ssize(*offsets) - 1 : shape[axis]);
+    result.start[axis] = is_ragged ? (*offsets)[start] : start;
+    result.count[axis] = is_ragged ? (*offsets)[start + count] - (*offsets)[start] : count;
+  }
+  return result;
+}
+
+Shape Binding::largest(const Shape& tile) const {
+  Shape counts(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) counts[axis] = ties[axis].most(tile, shape[axis]);
+  if (offsets) counts[0] = most_rows(*offsets, tile[ties[0].axis]);
+  return counts;
+}
+
+bool Binding::runs_along(int grid_axis) const {
+  return std::ranges::find(ties, grid_axis, &Tie::axis) != ties.end();
+}
+
+Shape Binding::overlap() const {
+  Shape elements;
+  for (const Tie& tie : ties) elements.push_back(tie.overlap());
+  return elements;
+}
+
+Binding along_first_axes(const Shape& shape, std::size_t axes, Type type) {
+  Binding binding{shape, std::vector<Tie>(shape.size()), type};
+  for (std::size_t axis = 0; axis < axes; ++axis) binding.ties[axis].axis = static_cast<int>(axis);
+  return binding;
+}
+
+Region Grid::region() const {
+  Shape extents = batch;
+  // A sum of nothing still has a result, so it takes one step.
+  extents.push_back(std::max<Index>(sum.extent, 1));
+  return whole(extents);
+}
+
+Shape Grid::smallest_tile() const {
+  Shape tile(batch.size(), 1);
+  tile.push_back(std::clamp<Index>(sum.extent, 1, sum.block));
+  return tile;
+}
+
+const Binding& Grid::main_array() const {
+  if (operands.empty()) return results[0];
+  return *std::ranges::max_element(operands, {},
+                                   [](const Binding& array) { return element_count(array.shape); });
+}
+
+Region batch_of(const Region& slab) {
+  return {{slab.start.begin(), slab.start.end() - 1}, {slab.count.begin(), slab.count.end() - 1}};
+}
+
+Region item_at(const Region& slab, Index number) {
+  Region item = slab;
+  const Shape place = unravel(number, batch_of(slab).count);
+  for (std::size_t axis = 0; axis < place.size(); ++axis) {
+    item.start[axis] += place[axis];
+    item.count[axis] = 1;
+  }
+  return item;
+}
+
+Index items_in(const Region& slab) { return batch_of(slab).size(); }
+
+}  // namespace crunch::graph

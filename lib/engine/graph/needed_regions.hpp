@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/graph/graph.hpp"
+
+namespace crunch::graph {
+
+/// For each call, the least box of its grid that holds all that the outputs need of it. For `fft(x)[3]`, that
+/// is row 3 of the transform. It is empty if they need nothing.
+[[nodiscard]] std::vector<Region> needed_regions(const Graph& graph);
+
+}  // namespace crunch::graph

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/axes/axis.hpp"
+#include "crunch/core/outcome.hpp"
+#include "crunch/core/strided.hpp"
+#include "crunch/core/sum_pieces.hpp"
+#include "engine/graph/grid.hpp"
+#include "engine/graph/sample.hpp"
+
+namespace crunch {
+struct Queue;
+}
+
+namespace crunch::graph {
+
+/// An array's part of a slab: dense, in the type of its Binding, in the device's memory.
+struct Array {
+  void* data = nullptr;
+  Shape shape;
+
+  template <class T>
+  [[nodiscard]] Strided<T> as() const {
+    return dense(static_cast<T*>(data), shape);
+  }
+};
+
+/// What a kernel is handed: a region of its node's grid, and that region's part of each array.
+struct Slab {
+  Region region;
+  std::vector<Array> operands{};
+  std::vector<Array> results{};
+  /// Only for a grid that has outcomes.
+  Strided<Outcome> outcomes{};
+};
+
+/// A node's plan on the device. It is made from the whole shapes, never from a slab's: that is what gives an
+/// item the same bits however the job is cut.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  /// The memory that it holds after `reserve(queue, largest)`.
+  [[nodiscard]] virtual Index bytes(const Region& /*largest*/) const { return 0; }
+  virtual void reserve(const Queue& /*queue*/, const Region& /*largest*/) {}
+
+  /// The slabs that cut a summed axis come one after another. The first begins the sums, and the one that
+  /// reaches the end writes the results.
+  virtual void run(const Queue& queue, const Slab& slab) const = 0;
+
+  /// The device bytes that carry the sums of `items` from one slab to the next. With them, a stopped job
+  /// goes on in the middle of an item.
+  [[nodiscard]] virtual std::span<std::byte> carry(Index /*items*/) const { return {}; }
+
+  /// The doubles of one item in a piece of its sum. Zero if ranks can't share that, and so call neither of
+  /// the two below. They are those of a SumTree.
+  [[nodiscard]] virtual Index piece_width() { return 0; }
+  virtual void share(Range /*blocks*/, const PieceCopy& /*send*/) {}
+  virtual void join(const Queue& /*queue*/, Index /*items*/, Range /*blocks*/, const PieceCopy& /*receive*/) {
+  }
+
+  [[nodiscard]] virtual std::string describe() const = 0;
+};
+
+/// An elementwise step whose results can be far smaller or larger than its operands.
+struct Growth {
+  /// Whether it is `exp(x)` or `a ** x`, and not a product, a quotient, a fixed power or a narrowing
+  /// conversion.
+  bool is_exponential = false;
+  /// The size of `a`, if that is a constant.
+  double base = 0;
+};
+
+/// One operation on arrays, built from the names, shapes and types of its operands. Files, slices, stored
+/// types, memory, shards, resuming and timing are none of its business.
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+
+  /// Every option that changes a value. Runs that differ in it are different jobs.
+  [[nodiscard]] virtual std::string settings() const = 0;
+
+  /// Called once the device has started. It allocates nothing there. The node must outlive the kernel.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> plan() const = 0;
+
+  /// Recomputes one item, or some values of a large one, without the kernel.
+  [[nodiscard]] virtual Deviation verify(const Sample& item) const = 0;
+
+  /// If its results are sums of products of two of its operands' elements: what those sums are multiplied by.
+  /// Such results underflow long before the operands do.
+  [[nodiscard]] virtual std::optional<double> product_scale() const { return std::nullopt; }
+
+  [[nodiscard]] virtual std::optional<Growth> growth() const { return std::nullopt; }
+
+  /// Whether it only moves elements, or does a little with each. A pass may then repeat it rather than keep
+  /// its result.
+  [[nodiscard]] virtual bool is_light() const { return false; }
+
+  /// Names the axes of its `results` that are needed whole, such as the rows of a product. Those that are
+  /// tied to an operand's have their names already, and so have its `scales`.
+  virtual void name_axes(const std::vector<Axes>& /*operands*/, std::vector<Axes>& /*results*/) const {}
+
+ protected:
+  Grid grid_;
+};
+
+}  // namespace crunch::graph

@@ -1,0 +1,260 @@
+#include "engine/job/runner.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/job/result_arrays.hpp"
+
+namespace crunch::job {
+
+namespace {
+
+/// Kernels keep booleans and integers as reals. This converts them to the bytes or int64 of the file.
+std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type, Kind kind) {
+  std::vector<std::byte> stored(count * stored_element_bytes(kind, type));
+  for (Index i = 0; i < count; ++i) {
+    const double value =
+        type.is_double ? reinterpret_cast<const double*>(reals)[i] : reinterpret_cast<const float*>(reals)[i];
+    if (kind == Kind::boolean) {
+      stored[i] = std::byte{value != 0};
+    } else if (std::abs(value) <= 0x1p53) {
+      reinterpret_cast<Index*>(stored.data())[i] = static_cast<Index>(value);
+    } else {
+      throw InputError(fmt::format(
+          "an integer result is {}, but integers are exact only up to 2^53; compute it in floats", value));
+    }
+  }
+  return stored;
+}
+
+Region with_terms(Region region, Index first, Index last) {
+  region.start.back() = first;
+  region.count.back() = last - first;
+  return region;
+}
+
+}  // namespace
+
+class Runner::FileSink final : public stream::Sink {
+ public:
+  FileSink(Runner& runner, std::size_t round)
+      : runner_(runner),
+        schedule_(runner.schedule_),
+        map_(runner.map_),
+        file_(*runner.partial_),
+        checkpoints_(*runner.checkpoints_),
+        pass_(runner.rounds_[round].pass),
+        bytes_before_(runner.bytes_before(round)),
+        bytes_(runner.rounds_[round].bytes_in),
+        all_bytes_(runner.bytes_before(runner.rounds())) {}
+
+  void write(graph::ValueId value, int plane, const Region& region, const std::byte* elements) override {
+    const auto [pass, binding] = schedule_.write_of(value);
+    const Region held = schedule_.held(value);
+    const auto output = std::ranges::find(schedule_.graph.outputs(), value, &graph::Output::value);
+    std::vector<std::byte> integers;
+    if (output != schedule_.graph.outputs().end() && output->kind != Kind::floating) {
+      integers = as_stored(elements, region.size(), binding.type, output->kind);
+      elements = integers.data();
+    }
+    map_.elements(file_, value, plane)
+        .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held));
+  }
+
+  void write_outcomes(graph::CallId call, const Region& region, std::span<const Outcome> outcomes) override {
+    map_.outcomes(file_, call).write(region, std::as_bytes(outcomes).data());
+  }
+
+  void write_piece(std::size_t sum, const Region& region, const std::byte* doubles) override {
+    const sys::FileArray pieces = map_.pieces(file_, pass_, sum);
+    pieces.write(region, doubles);
+    if (const auto range = pieces.settled(region)) file_.start_write_back(range->offset, range->bytes);
+  }
+
+  void read_piece(std::size_t sum, const Region& region, std::byte* doubles) override {
+    map_.pieces(file_, pass_, sum).read(select(region), doubles);
+  }
+
+  void settle(graph::ValueId value, const Region& region) override {
+    if (!schedule_.graph.is_output(value)) return;
+    for (int plane = 0; plane < planes_of(schedule_.graph.value(value).type, runner_.options_); ++plane) {
+      const auto range = map_.elements(file_, value, plane).settled(region.within(schedule_.held(value)));
+      if (range) checkpoints_.write_back(*range);
+    }
+  }
+
+  [[nodiscard]] Index carry_room() const override { return checkpoints_.journal().header().carry_bytes; }
+  void reach(Progress progress) override { checkpoints_.reach(std::move(progress)); }
+  void approve() override { runner_.world_.give_up_if_another_failed(); }
+
+  void show(double done) override {
+    if (bytes_ == 0) return;
+    runner_.bar_->show((static_cast<double>(bytes_before_) + done * static_cast<double>(bytes_)) /
+                       static_cast<double>(all_bytes_));
+  }
+
+ private:
+  Runner& runner_;
+  const Schedule& schedule_;
+  const PartialMap& map_;
+  const sys::File& file_;
+  output::Checkpoints& checkpoints_;
+  std::size_t pass_;
+  Index bytes_before_;
+  Index bytes_;
+  Index all_bytes_;
+};
+
+Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs) {
+  const graph::Pass& own = schedule.passes[pass];
+  Index bytes = 0;
+  for (std::size_t i = 0; i < own.reads.size() && schedule.regions[pass].size() > 0; ++i) {
+    const auto input = schedule.input_of(own.reads[i]);
+    if (!input) continue;
+    bytes += own.grid.operands[i].part(schedule.regions[pass]).size() *
+             stream::stored_element_bytes(inputs.streamed()[*input].parts());
+  }
+  return bytes;
+}
+
+Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& region) {
+  Index bytes = 0;
+  for (const graph::Output& output : schedule.graph.outputs()) {
+    const Schedule::Write write = schedule.write_of(output.value);
+    if (write.pass == pass && region.size() > 0)
+      bytes += write.binding.part(region).size() * stored_element_bytes(output.kind, write.binding.type);
+  }
+  return bytes;
+}
+
+std::string chunk_spill_path(const JobOptions& options, int rank) {
+  return fmt::format("{}-chunks-{}-", output::partial_path(options.output.address.file), rank);
+}
+
+Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options,
+               const ranks::World& world, sys::ThreadPool& pool, PartialMap& map)
+    : schedule_(schedule),
+      options_(options),
+      world_(world),
+      map_(map),
+      device_(pool),
+      range_sampler_(schedule.graph) {
+  if (options.verify) capture_.emplace(schedule, inputs, chunk_spill_path(options, world.rank()) + "verify");
+  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, inputs, pool);
+}
+
+/// Decides whether the ranks share the summed axis of a pass. If so, it returns the term at which each of
+/// them begins.
+Shape Runner::share_sums(std::size_t pass, const Inputs& inputs) {
+  const graph::Pass& own = schedule_.passes[pass];
+  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs),
+                                        own.grid.sum.block, world_.size());
+  if (borders.empty() || (capture_ && capture_->copies_from(pass))) return {};
+  const std::vector<Shape> shapes =
+      stream::SharedSums(stream::Steps(schedule_.graph, own), borders).piece_shapes();
+  map_.add_pieces(pass, shapes);
+  return shapes.empty() ? Shape{} : borders;
+}
+
+void Runner::plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool) {
+  std::vector<stream::Parts> reads;
+  for (const graph::ValueId value : schedule_.passes[pass].reads) {
+    if (const auto input = schedule_.input_of(value)) {
+      reads.push_back(inputs.streamed()[*input].parts());
+    } else {
+      reads.push_back(
+          {&kept_.try_emplace(value, schedule_.graph.value(value), schedule_.held(value)).first->second});
+    }
+  }
+  const Shape borders = share_sums(pass, inputs);
+  stream::StepObservers observers{&range_sampler_};
+  if (capture_) observers.push_back(&*capture_);
+  const auto add_round = [&](const Region& region, Index bytes_in) -> const stream::Flow& {
+    const stream::FlowOptions flow{region,         options_.memory,
+                                   options_.split, chunk_spill_path(options_, world_.rank()),
+                                   borders,        observers};
+    rounds_.push_back({pass, region, bytes_in,
+                       std::make_unique<stream::Flow>(schedule_.graph, schedule_.passes[pass], reads, device_,
+                                                      pool, flow)});
+    return *rounds_.back().flow;
+  };
+  const Region& all = schedule_.regions[pass];
+  const Region& share = schedule_.shares[pass];
+  const stream::Flow& first =
+      add_round(borders.empty() ? share : with_terms(all, borders[world_.rank()], borders[world_.rank() + 1]),
+                input_bytes(schedule_, pass, inputs));
+  if (!borders.empty())
+    add_round(share.size() == 0 ? share : with_terms(share, borders.back(), all.count.back()), 0);
+  kernels_ += (pass == 0 ? "" : "; ") + first.describe_kernels();
+  slabs_ += (pass == 0 ? "" : "; ") + first.describe_slabs();
+}
+
+Index Runner::bytes_before(std::size_t round) const {
+  Index bytes = 0;
+  for (std::size_t earlier = 0; earlier < round; ++earlier) bytes += rounds_[earlier].bytes_in;
+  return bytes;
+}
+
+Index Runner::carry_bytes() const {
+  Index bytes = 0;
+  for (const Round& round : rounds_) bytes = std::max(bytes, round.flow->carry_bytes());
+  return bytes;
+}
+
+/// A network file system shows what other ranks wrote only to those who open the file after them.
+void Runner::open_partial(std::uint64_t key) {
+  checkpoints_.reset();
+  partial_.emplace(output::partial_path(options_.output.address.file), O_RDWR);
+  checkpoints_.emplace(*partial_, world_.rank(), Progress{0, {rounds_[0].region}});
+  if (checkpoints_->journal().header().key != key)
+    throw InputError(
+        fmt::format("another run has taken over {}; nothing was published", options_.output.address.file));
+  map_.locate(checkpoints_->journal());
+  for (auto& [value, source] : kept_) source.attach(map_.elements(*partial_, value));
+}
+
+void Runner::count_reuse(const Round& round, const std::vector<Region>& remaining) {
+  const auto terms = static_cast<double>(schedule_.passes[round.pass].grid.region().count.back());
+  const auto worth = [&](const Region& region) {
+    return static_cast<double>(output_bytes(schedule_, round.pass, region)) *
+           (static_cast<double>(region.count.back()) / terms);
+  };
+  double done = worth(round.region);
+  for (const Region& region : remaining) done -= worth(region);
+  work_.bytes_reused += std::llround(done);
+}
+
+void Runner::run(std::size_t round, std::uint64_t key) {
+  const Round& own = rounds_[round];
+  const bool is_awaited = world_.size() > 1 || round + 1 == rounds();
+  if (round == 0 || world_.size() > 1) open_partial(key);
+  if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), bytes_before(rounds()));
+  Progress from = checkpoints_->latest();
+  work_.tally = from.tally;
+  if (std::cmp_greater(from.round, round)) return count_reuse(own, {});
+  if (std::cmp_less(from.round, round)) from = {static_cast<Index>(round), {own.region}, from.tally};
+
+  // The earlier rounds must free their work space before this one takes its own.
+  for (std::size_t before = 0; before < round; ++before) rounds_[before].flow.reset();
+  if (round > 0) own.flow->allocate();
+  from = own.flow->take_up(from);
+  count_reuse(own, from.remaining);
+  try {
+    FileSink sink(*this, round);
+    work_.tally = own.flow->run(from, sink, work_.seconds);
+  } catch (const SystemError&) {
+    // After a failed write, a sync that succeeds proves nothing.
+    throw;
+  } catch (...) {
+    checkpoints_->record();
+    throw;
+  }
+  if (round + 1 == rounds()) bar_.reset();
+  const sys::Stopwatch syncing;
+  if (is_awaited) checkpoints_->record();
+  work_.seconds.write += syncing.seconds();
+}
+
+}  // namespace crunch::job

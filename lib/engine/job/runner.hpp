@@ -1,0 +1,94 @@
+#pragma once
+
+#include "engine/job/partial.hpp"
+#include "engine/job/progress_bar.hpp"
+#include "engine/job/step_capture.hpp"
+#include "engine/ranks/world.hpp"
+#include "engine/stream/flow.hpp"
+#include "engine/stream/range_sampler.hpp"
+#include "files/publishing/checkpoints.hpp"
+
+namespace crunch::job {
+
+/// What one rank did.
+struct Work {
+  stream::StageSeconds seconds{};
+  Tally tally{};
+  /// The bytes of the outputs that an earlier run had computed.
+  Index bytes_reused = 0;
+};
+
+/// Takes one rank's share of each pass from the inputs into the partial file. A pass is run in one round, or
+/// in two if the ranks share its sums: one for their pieces, and one that joins those.
+class Runner {
+ public:
+  /// Starts the device, plans every pass, and adds the pieces of its sums to `map`. Throws InputError if an
+  /// item doesn't fit the memory.
+  Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options, const ranks::World& world,
+         sys::ThreadPool& pool, PartialMap& map);
+
+  /// Takes the memory of the first round.
+  void allocate() { rounds_[0].flow->allocate(); }
+
+  /// All ranks have the same number of rounds.
+  [[nodiscard]] std::size_t rounds() const { return rounds_.size(); }
+
+  [[nodiscard]] const std::string& kernels() const { return kernels_; }
+  [[nodiscard]] const std::string& slabs() const { return slabs_; }
+
+  /// The room that the journal needs for the sums of unfinished items.
+  [[nodiscard]] Index carry_bytes() const;
+
+  /// Does what the journal leaves to do of one round, and records its progress there. All ranks finish a
+  /// round before any begins the next. `key` is that of the journal which the leader has made or adopted.
+  void run(std::size_t round, std::uint64_t key);
+
+  [[nodiscard]] const Work& work() const { return work_; }
+
+  /// Only with --verify.
+  [[nodiscard]] const StepCapture& capture() const { return capture_.value(); }
+
+ private:
+  class FileSink;
+
+  struct Round {
+    std::size_t pass = 0;
+    Region region;
+    /// The inputs' bytes that all ranks read in it.
+    Index bytes_in = 0;
+    std::unique_ptr<stream::Flow> flow{};
+  };
+
+  [[nodiscard]] Shape share_sums(std::size_t pass, const Inputs& inputs);
+  void plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool);
+  [[nodiscard]] Index bytes_before(std::size_t round) const;
+  void open_partial(std::uint64_t key);
+  void count_reuse(const Round& round, const std::vector<Region>& remaining);
+
+  const Schedule& schedule_;
+  const JobOptions& options_;
+  const ranks::World& world_;
+  PartialMap& map_;
+  stream::Device device_;
+  std::map<graph::ValueId, KeptSource> kept_;
+  stream::RangeSampler range_sampler_;
+  std::optional<StepCapture> capture_;
+  std::vector<Round> rounds_;
+  std::string kernels_;
+  std::string slabs_;
+  std::optional<sys::File> partial_;
+  std::optional<output::Checkpoints> checkpoints_;
+  std::optional<ProgressBar> bar_;
+  Work work_;
+};
+
+/// The stored bytes of the inputs that this run reads in one pass.
+[[nodiscard]] Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs);
+
+/// The bytes of the outputs that a region of one pass yields.
+[[nodiscard]] Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& region);
+
+/// Where a rank keeps the decoded chunks that memory can't hold.
+[[nodiscard]] std::string chunk_spill_path(const JobOptions& options, int rank);
+
+}  // namespace crunch::job

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "engine/language/graph_builder.hpp"
+
+// The table of the functions that a program may call. To add one, add a line to a file in table/.
+namespace crunch::language {
+
+/// The arguments of one call, by the names of the function's parameters.
+struct Given {
+  Builder& builder;
+  std::map<std::string, Object> arguments{};
+  /// The parameters that the call left to their defaults.
+  std::set<std::string> left_out{};
+
+  [[nodiscard]] const Object& operator[](const std::string& name) const { return arguments.at(name); }
+  [[nodiscard]] Array array(const std::string& name) const { return builder.array_of(arguments.at(name)); }
+};
+
+struct Definition {
+  /// As Python writes it, such as "sum(a, axis=None, !out=None)". A parameter with `!` is NumPy's, and we
+  /// take only its default. One with `*` takes all further arguments, as a tuple.
+  std::string signature;
+  std::string help;
+  std::function<Object(const Given&)> body;
+
+  [[nodiscard]] std::string name() const { return signature.substr(0, signature.find('(')); }
+};
+
+struct Chapter {
+  std::string title;
+  std::vector<Definition> definitions;
+};
+
+[[nodiscard]] Chapter elementwise_chapter();
+[[nodiscard]] Chapter reductions_chapter();
+[[nodiscard]] Chapter shapes_chapter();
+[[nodiscard]] Chapter makers_chapter();
+[[nodiscard]] Chapter transforms_chapter();
+[[nodiscard]] Chapter spectra_chapter();
+[[nodiscard]] Chapter signals_chapter();
+[[nodiscard]] Chapter algebra_chapter();
+[[nodiscard]] Chapter eigen_chapter();
+
+/// By name. A function that differs between modules is there again as, say, "linalg.trace".
+[[nodiscard]] const std::map<std::string, Definition>& definitions();
+
+/// Each with its keyword. Those without one have an empty name, and come first.
+using CallArguments = std::vector<std::pair<std::string, Object>>;
+
+[[nodiscard]] Object call_function(Builder& builder, const Definition& function,
+                                   const CallArguments& arguments);
+
+/// The same, by a function that is made of others.
+[[nodiscard]] Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments);
+
+/// The value that goes with `word`. The choices are spelled as a program writes them, such as "'ortho'".
+template <class T>
+[[nodiscard]] T one_of(const Object& word, const std::vector<std::pair<std::string, T>>& choices) {
+  std::string all;
+  for (const auto& [text, value] : choices) {
+    if (word.describe() == text) return value;
+    all += (all.empty() ? "" : ", ") + text;
+  }
+  throw InputError(word.describe() + " is not supported; take one of " + all);
+}
+
+/// Every function with its parameters and its help, as text.
+[[nodiscard]] std::string list_functions();
+
+/// "; did you mean ...?", or nothing if no name is near.
+[[nodiscard]] std::string suggestion(const std::string& name, const std::vector<std::string>& names);
+
+}  // namespace crunch::language

@@ -1,0 +1,172 @@
+#include "engine/language/graph_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/graph/axis_names.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/ops/arrays/elementwise.hpp"
+
+namespace crunch::language {
+namespace {
+
+/// Gathers the numbers of nested tuples, and returns their shape. Nothing if they hold anything else.
+std::optional<Shape> flatten(const Object& object, std::vector<Object>& numbers) {
+  if (object.is_number()) numbers.push_back(object);
+  if (object.sort != Object::Sort::tuple) return object.is_number() ? std::optional(Shape{}) : std::nullopt;
+  std::optional<Shape> shape;
+  for (const Object& item : object.items) {
+    const auto own = flatten(item, numbers);
+    if (!own) return std::nullopt;
+    if (shape && own != shape) throw InputError("the rows of an array must be equally long");
+    shape = own;
+  }
+  Shape all = shape.value_or(Shape{});
+  all.insert(all.begin(), std::ssize(object.items));
+  return all;
+}
+
+}  // namespace
+
+std::string KeywordMessages::spell(const std::string& name, const std::string& value) const {
+  static const std::map<std::string, std::string> keywords{
+      {"segment", "nperseg"}, {"overlap", "noverlap"}, {"length", "nfft"}};
+  return Messages::spell(keywords.contains(name) ? keywords.at(name) : name, value);
+}
+
+const Shape& require_possible(const Shape& shape) {
+  Shape filled = shape;
+  std::erase(filled, 0);
+  if (std::ranges::any_of(shape, [](Index extent) { return extent < 0; })) {
+    throw InputError(fmt::format("the shape {} has a negative extent", to_string(shape)));
+  }
+  if (shape.size() <= 32 && saturated_product(filled) <= Index{1} << 48) return shape;
+  throw InputError(
+      fmt::format("the shape {} is past the limit of 32 axes and 2^48 elements", to_string(shape)));
+}
+
+Array Builder::whole_array(graph::ValueId id, Kind kind) {
+  return {this, id, ops::View::of_all(graph_.value(id).shape), {kind, graph_.value(id).type}};
+}
+
+Array Builder::input(const graph::Value& value) {
+  Array array = whole_array(graph_.add_input(value), Kind::floating).in_units(value.units);
+  array.is_from_matlab = value.is_from_matlab && layout == Layout::unsaid;
+  return is_by_position ? array.arranged_as(Arrangement::bare) : array;
+}
+
+Array Builder::as_seen(Array input, int kept) const {
+  if (layout != Layout::column_major) return input;
+  Shape order = all_axes(input.rank());
+  std::reverse(order.begin() + kept, order.end());
+  return transposed(input, order);
+}
+
+std::optional<Array> Builder::joined_files(const Array& array, int axis) {
+  if (!graph_.value(array.base).is_stack_of_files || array.is_conjugated ||
+      array.view != as_seen(whole_array(array.base, array.data.kind), 1).view)
+    return std::nullopt;
+  const std::pair key(array.base, layout == Layout::column_major ? array.rank() - 2 - axis : axis);
+  // The stacks come first among the values, so each has the number of its input.
+  if (!joined_.contains(key)) joined_[key] = as_seen(input(join_files(key.first, key.second)), 0);
+  return joined_[key].arranged_as(array.arrangement);
+}
+
+Array Builder::with_axes(const Array& array, Axes axes) {
+  if (std::ranges::none_of(axes, [](const Axis& axis) { return axis.is_named() || axis.merged; }))
+    return array;
+  Array result = array;
+  result.base = computed(array);
+  result.view = ops::View::of_all(array.shape());
+  result.is_conjugated = false;
+  graph::tell_apart(axes);
+  graph_.name_axes(result.base, std::move(axes));
+  return result;
+}
+
+graph::Value Builder::value_of(const Array& array) const {
+  return {"the argument", array.shape(), array.data.type};
+}
+
+graph::ValueId Builder::computed(const Array& array) {
+  Array plain = whole_array(array.base, array.data.kind);
+  if (array.view != plain.view) {
+    if (array.size() == 0) return constant(array.shape(), array.data, {c128{}}).base;
+    require_possible(array.shape());
+    plain = call("view", ops::make_view(value_of(plain), array.view), {plain})[0];
+  }
+  if (!array.is_conjugated) return plain.base;
+  return call("conj", ops::make_elementwise(Function::conj, {value_of(plain)}, array.data.type), {plain})[0]
+      .base;
+}
+
+std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
+                                 const std::vector<Array>& operands, Kind kind) {
+  constexpr int most_values = 2000;
+  std::vector<graph::ValueId> ids;
+  for (const Array& operand : operands) ids.push_back(computed(operand));
+  const graph::Binding& first = node->grid().results[0];
+  for (const graph::Binding& result : node->grid().results) require_possible(result.shape);
+  const std::string key = fmt::format("{} {} {} {} {}", name, to_string({ids.begin(), ids.end()}),
+                                      to_string(first.shape), first.type.name(), node->settings());
+  if (!made_.contains(key)) {
+    if (graph_.value_count() >= most_values) throw InputError("the program has more than 2000 values");
+    made_[key] =
+        graph_.add_call(std::move(node), ids, line > 0 ? fmt::format("{} on line {}", name, line) : name);
+  }
+  std::vector<Array> results;
+  for (const graph::ValueId id : made_[key]) {
+    Array& result = results.emplace_back(whole_array(id, kind));
+    result.arrangement = arrangement_from(operands);
+    result.is_from_matlab = std::ranges::any_of(operands, &Array::is_from_matlab);
+  }
+  return results;
+}
+
+Arrangement Builder::arrangement_from(const std::vector<Array>& operands) const {
+  Arrangement arrangement = Arrangement::stored;
+  bool has_bare = false;
+  bool has_compared = false;
+  for (const Array& operand : operands) {
+    if (operand.arrangement == Arrangement::bare) {
+      has_bare = true;
+    } else if (std::ranges::any_of(graph_.value(operand.base).axes,
+                                   [](const Axis& axis) { return axis.is_named() || axis.merged; })) {
+      has_compared = true;
+      arrangement = std::max(arrangement, operand.arrangement);
+    }
+  }
+  return has_bare && !has_compared ? Arrangement::bare : arrangement;
+}
+
+Array Builder::constant(const Shape& shape, DataType data, graph::Values values) {
+  if (values.empty()) values.emplace_back();
+  return call("constant", ops::make_constant(require_possible(shape), data.type, std::move(values)), {},
+              data.kind)[0];
+}
+
+Array Builder::array_of(const Object& object) {
+  if (object.is_array()) return object.array;
+  std::vector<Object> numbers;
+  const std::optional<Shape> shape = flatten(object, numbers);
+  if (!shape && object.sort != Object::Sort::tuple)
+    throw InputError("an array is needed here, not " + object.describe());
+  if (!shape) return stacked(*this, object.items, 0);
+  graph::Values values;
+  for (Object& number : numbers) {
+    values.push_back(number.number.value);
+    number.number.is_numpy = true;
+  }
+  return constant(*shape, numbers.empty() ? made_type_ : common_type(*this, numbers), values);
+}
+
+graph::Graph Builder::finish(const std::vector<std::pair<std::string, Array>>& arrays) {
+  for (const auto& [suffix, array] : arrays)
+    graph_.add_output({computed(as_seen(array, 0)), suffix, array.data.kind});
+  fusion.rewrite(graph_, messages);
+  return graph_.pruned();
+}
+
+}  // namespace crunch::language

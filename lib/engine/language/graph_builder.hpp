@@ -1,0 +1,97 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "engine/language/object.hpp"
+#include "engine/language/transform_fusion.hpp"
+
+namespace crunch::language {
+
+/// Spells a node's options as SciPy's keywords.
+class KeywordMessages final : public graph::Messages {
+ public:
+  [[nodiscard]] std::string spell(const std::string& name, const std::string& value) const override;
+};
+
+/// The graph of a program or a subcommand, as it grows. Equal calls are made once.
+class Builder {
+ public:
+  /// `is_double` is the precision of the arrays that a program makes itself.
+  explicit Builder(bool is_double) : made_type_{Kind::floating, {.is_double = is_double}} {}
+
+  [[nodiscard]] DataType made_type() const { return made_type_; }
+
+  /// All of a new input of the graph, as it is stored.
+  [[nodiscard]] Array input(const graph::Value& value);
+
+  /// An input as the program sees it. With `Layout::column_major` its axes are reversed, but for the `kept`
+  /// first ones.
+  [[nodiscard]] Array as_seen(Array input, int kept) const;
+
+  /// The value that holds `array`, which is computed now if it is only a view.
+  [[nodiscard]] graph::ValueId computed(const Array& array);
+
+  [[nodiscard]] Axes axes_of(const Array& array) const {
+    return array.view.axes_from(graph_.value(array.base).axes);
+  }
+
+  /// For the result of a function whose steps lose the names of its axes.
+  [[nodiscard]] Array with_axes(const Array& array, Axes axes);
+
+  /// Whether `array` is all of its value, as that is stored.
+  [[nodiscard]] bool is_whole(const Array& array) const {
+    return !array.is_conjugated && array.view == ops::View::of_all(graph_.value(array.base).shape);
+  }
+
+  /// What a node is built from.
+  [[nodiscard]] graph::Value value_of(const Array& array) const;
+
+  /// The results of `node`, which have this `kind`. `name` tells nodes apart whose settings may be alike.
+  std::vector<Array> call(const std::string& name, ops::NodePointer node, const std::vector<Array>& operands,
+                          Kind kind = Kind::floating);
+
+  /// `values` holds every element, or one for them all.
+  [[nodiscard]] Array constant(const Shape& shape, DataType data, graph::Values values);
+
+  /// An array, or a number or nested tuples as `numpy.asarray` takes them.
+  [[nodiscard]] Array array_of(const Object& object);
+
+  /// Makes the `arrays` the outputs, each with the suffix of its name, and returns the graph of all that they
+  /// need. It runs only if each has a value of its own, and no call takes what an output's call yields.
+  [[nodiscard]] graph::Graph finish(const std::vector<std::pair<std::string, Array>>& arrays);
+
+  /// If `array` is all of a stack of files: those files, read as one array that is joined along their `axis`.
+  [[nodiscard]] std::optional<Array> joined_files(const Array& array, int axis);
+
+  JoinFiles join_files;
+  Layout layout = Layout::unsaid;
+  /// Whether inputs are bare numbers, whose axes and units are never compared.
+  bool is_by_position = false;
+  /// The pairs of coordinates that were found to agree. Those of a long axis are then read once.
+  std::set<std::pair<std::shared_ptr<const CoordinateType>, std::shared_ptr<const CoordinateType>>> agreeing;
+  KeywordMessages messages;
+  /// Of the statement that is being built, for the names of its calls. A subcommand has none, and so zero.
+  int line = 0;
+  /// How often single precision has become double.
+  int widenings = 0;
+  /// For the result of each `abs`: its operand.
+  std::map<graph::ValueId, Array> magnitudes;
+  Fusion fusion;
+
+ private:
+  [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);
+
+  /// Of a call's results. They are bare only if no other operand gives them names.
+  [[nodiscard]] Arrangement arrangement_from(const std::vector<Array>& operands) const;
+
+  DataType made_type_;
+  graph::Graph graph_;
+  std::map<std::string, std::vector<graph::ValueId>> made_;
+  std::map<std::pair<graph::ValueId, int>, Array> joined_;
+};
+
+/// Throws InputError for a negative extent, more than 32 axes or more than 2^48 elements.
+const Shape& require_possible(const Shape& shape);
+
+}  // namespace crunch::language

@@ -1,0 +1,232 @@
+#include "engine/language/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/evaluator.hpp"
+#include "engine/language/function_table.hpp"
+#include "engine/language/units.hpp"
+
+namespace crunch::language {
+namespace {
+
+bool is_docstring(const Statement& statement) {
+  return statement.targets.empty() && statement.value.form == Expression::Form::string;
+}
+
+/// What an array `before` holds after an augmented assignment whose operator gave `value`. It keeps its shape
+/// and its type.
+Object stored_in_place(const Object& before, const Object& value) {
+  if (!before.is_array() || before.array.rank() == 0) return value;
+  const DataType data = before.array.data;
+  if (value.array.shape() != before.array.shape() || value.array.data.kind > data.kind ||
+      value.array.is_complex() != data.type.is_complex) {
+    throw InputError(
+        fmt::format("{} can't be stored in {}; assign it with =", value.describe(), before.describe()));
+  }
+  return converted(value.array, data);
+}
+
+/// No call may take what an output's call yields, and each output needs a value of its own. A copy sees to
+/// both.
+graph::Graph with_separate_outputs(const graph::Graph& needed) {
+  graph::Graph graph;
+  for (const graph::ValueId input : needed.inputs()) graph.add_input(needed.value(input));
+  for (const graph::Call& call : needed.calls()) graph.copy_call(needed, call, call.operands);
+  for (graph::Output output : needed.outputs()) {
+    const auto origin = needed.origin(output.value);
+    const bool is_repeated = std::ranges::count(needed.outputs(), output.value, &graph::Output::value) > 1;
+    const bool has_siblings = origin && needed.calls()[*origin].results.size() > 1;
+    if (!origin || is_repeated || has_siblings || needed.is_operand(output.value)) {
+      const graph::Value& value = needed.value(output.value);
+      const bool is_empty = element_count(value.shape) == 0;
+      output.value =
+          is_empty ? graph.add_call(ops::make_constant(value.shape, value.type, {c128{}}), {}, "constant")[0]
+                   : graph.add_call(ops::make_view(value, ops::View::of_all(value.shape)), {output.value},
+                                    "copy")[0];
+    }
+    graph.add_output(output);
+  }
+  return graph;
+}
+
+class Compiler {
+ public:
+  explicit Compiler(const Request& request)
+      : request_(request), builder_(request.is_double), evaluator_(builder_) {
+    builder_.join_files = request.join_files;
+    builder_.layout = request.layout;
+    builder_.is_by_position = request.is_by_position;
+  }
+
+  Program run() {
+    std::vector<Statement> statements = parse_program(request_.text);
+    std::erase_if(statements, is_docstring);
+    const auto last =
+        std::ranges::find_if(statements.rbegin(), statements.rend(),
+                             [](const Statement& statement) { return statement.imports.empty(); });
+    if (last == statements.rend()) throw InputError("the program is empty");
+    define_given();
+    Object result;
+    for (const Statement& statement : statements) {
+      for (const Import& import : statement.imports) add_import(import);
+      if (statement.imports.empty()) result = execute(statement);
+    }
+    Program program{.graph = {}, .has_names = !last->targets.empty() || !request_.saved.empty()};
+    std::vector<std::pair<std::string, Array>> outputs;
+    if (!program.has_names) outputs.emplace_back("", writable("the result", result, last->value.place));
+    for (const std::string& name : program.has_names ? names_to_write() : std::vector<std::string>{}) {
+      const Object value = at_place(places_[name], [&] { return evaluator_.variables.read(name); });
+      outputs.emplace_back("/" + name, writable(name, value, places_[name]));
+    }
+    program.graph = with_separate_outputs(builder_.finish(outputs));
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      program.graph.set_units(program.graph.outputs()[i].value, units_to_write(outputs[i].second));
+    program.names = names_;
+    program.warnings = builder_.messages.warnings();
+    return program;
+  }
+
+ private:
+  void define_given() {
+    // The inputs come first among the graph's values.
+    std::vector<Array> inputs;
+    for (graph::Value value : std::views::values(request_.inputs)) {
+      value.offsets = nullptr;
+      value.is_variable_length = false;
+      inputs.push_back(builder_.as_seen(builder_.input(value), value.is_stack_of_files ? 1 : 0));
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      define(request_.inputs[i].first, dense(inputs[i], request_.inputs[i].second));
+    for (const auto& [name, constant] : request_.constants) define(name, constant);
+  }
+
+  static Object dense(const Array& input, const graph::Value& value) {
+    if (!value.unevenness.empty()) {
+      Object files = input;
+      files.sort = Object::Sort::uneven_files;
+      files.text = value.unevenness;
+      return files;
+    }
+    if (!value.offsets) return input;
+    const Index items = std::ssize(*value.offsets) - 1;
+    const Index length = most_rows(*value.offsets, 1);
+    if (!value.is_variable_length || items * length != input.size()) {
+      throw InputError(value.name +
+                       " has items of different lengths, which only fft, ifft, rfft, gemv and gram take");
+    }
+    return reshaped(input, {items, length});
+  }
+
+  void list(const std::string& name, const Object& value) {
+    const std::string about = value.describe();
+    const std::string_view prefix = "an array ";
+    names_ += fmt::format("{}: {}{}\n", name, about.substr(about.starts_with(prefix) ? prefix.size() : 0),
+                          builder_.widenings > 0 ? "  (single widens to double)" : "");
+  }
+
+  void define(const std::string& name, const Object& value) {
+    evaluator_.variables.give(name, value);
+    list(name, value);
+  }
+
+  void add_import(const Import& import) {
+    at_place(import.place, [&] { evaluator_.variables.forget(evaluator_.imports.add(import)); });
+  }
+
+  Object execute(const Statement& statement) {
+    builder_.line = line_at(request_.text, statement.value.place);
+    builder_.widenings = 0;
+    Object value = evaluator_.value_of(statement.value);
+    if (statement.is_augmented) {
+      const Expression& target = statement.targets[0];
+      value = at_place(target.place, [&] { return stored_in_place(evaluator_.value_of(target), value); });
+      if (evaluator_.variables.has(target.text))
+        evaluator_.variables.note_change_in_place(target.text, builder_.line);
+    }
+    evaluator_.variables.place_in_memory(value);
+    for (const Expression& target : statement.targets) assign(target, value);
+    if (statement.targets.empty()) list("result", value);
+    return value;
+  }
+
+  void assign(const Expression& target, const Object& value) {
+    if (target.form == Expression::Form::name) {
+      at_place(target.place, [&] { evaluator_.variables.assign(target.text, value); });
+      places_[target.text] = target.place;
+      return list(target.text, value);
+    }
+    const bool has_rows = value.is_array() && value.array.rank() > 0;
+    const Index count = has_rows                            ? value.array.extent(0)
+                        : value.sort == Object::Sort::tuple ? std::ssize(value.items)
+                                                            : -1;
+    if (count != std::ssize(target.parts)) {
+      throw PlacedError(target.place, fmt::format("{} can't be unpacked into {} names", value.describe(),
+                                                  target.parts.size()));
+    }
+    for (Index i = 0; i < count; ++i) {
+      Object part = has_rows ? subscripted(value.array, i) : value.items[i];
+      if (has_rows) part.memory = value.memory;
+      assign(target.parts[i], part);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> names_to_write() {
+    std::vector<std::string> names = request_.saved;
+    for (const std::string& name : names) {
+      if (std::ranges::count(names, name) > 1) throw InputError(name + " is to be saved twice");
+      if (evaluator_.variables.has(name)) continue;
+      throw InputError(fmt::format("the program has no {} to save{}", name,
+                                   suggestion(name, evaluator_.variables.names())));
+    }
+    if (!names.empty()) return names;
+    names.assign(evaluator_.variables.unread().begin(), evaluator_.variables.unread().end());
+    std::erase(names, "_");
+    std::ranges::sort(names, {}, [&](const std::string& name) { return places_[name]; });
+    if (names.empty()) throw InputError("the program leaves nothing to write");
+    return names;
+  }
+
+  [[nodiscard]] Array writable(const std::string& name, const Object& value, std::size_t place) {
+    const bool has_arrays = std::ranges::any_of(value.items, &Object::is_array);
+    if (has_arrays || (!value.is_array() && !value.is_number() && value.sort != Object::Sort::tuple)) {
+      throw PlacedError(place, fmt::format("{} is {}, which can't be written{}", name,
+                                           has_arrays ? "a tuple" : value.describe(),
+                                           has_arrays ? "; unpack it into names" : ""));
+    }
+    return builder_.array_of(value);
+  }
+
+  const Request& request_;
+  Builder builder_;
+  Evaluator evaluator_;
+  /// Where each name was last assigned.
+  std::map<std::string, std::size_t> places_;
+  std::string names_;
+};
+
+}  // namespace
+
+Program compile(const Request& request) try {
+  return Compiler(request).run();
+} catch (const PlacedError& error) {
+  throw InputError(error.in(request.text));
+}
+
+Object constant_from(const std::string& text) try {
+  const std::vector<Statement> statements = parse_program(text);
+  if (statements.size() != 1 || !statements[0].targets.empty() || !statements[0].imports.empty())
+    throw InputError("it is no expression");
+  Builder builder(true);
+  Object value = Evaluator(builder).value_of(statements[0].value);
+  if (value.is_array()) throw InputError("it is an array");
+  return value;
+} catch (const InputError& error) {
+  throw InputError(fmt::format("'{}' is no constant: {}", text, error.what()));
+}
+
+}  // namespace crunch::language

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/language/object.hpp"
+#include "engine/language/syntax.hpp"
+
+namespace crunch::language {
+
+/// A program, and what the user gave it.
+struct Request {
+  std::string text;
+  /// They become the graph's inputs, in this order.
+  std::vector<std::pair<std::string, graph::Value>> inputs{};
+  std::vector<std::pair<std::string, Object>> constants{};
+  /// The names to write. If there are none, the program's end decides.
+  std::vector<std::string> saved{};
+  /// The precision of the arrays that the program makes.
+  bool is_double = true;
+  /// Needed if an input is a stack of files.
+  JoinFiles join_files{};
+  Layout layout = Layout::unsaid;
+  /// Whether the inputs are bare numbers, whose axes and units are never compared.
+  bool is_by_position = false;
+};
+
+struct Program {
+  graph::Graph graph;
+  /// Whether its outputs have names, which their suffixes hold after a slash. Otherwise there is one.
+  bool has_names = false;
+  /// A line for each name that was given or assigned, with its shape and type.
+  std::string names{};
+  std::vector<std::string> warnings{};
+};
+
+/// Throws InputError, whose message shows the place.
+[[nodiscard]] Program compile(const Request& request);
+
+/// The value of an expression that needs no array, such as "-1e3", "2+1j" or "(-2,-1)". Throws InputError for
+/// any other text.
+[[nodiscard]] Object constant_from(const std::string& text);
+
+}  // namespace crunch::language

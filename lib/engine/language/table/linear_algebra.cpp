@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include "engine/language/alignment.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/function_table.hpp"
+#include "engine/language/matrix_product.hpp"
+#include "engine/language/reductions.hpp"
+#include "engine/ops/algebra/cholesky.hpp"
+#include "engine/ops/algebra/qr.hpp"
+#include "engine/ops/algebra/solve.hpp"
+
+namespace crunch::language {
+namespace {
+
+Object contraction(const Given& given) {
+  std::vector<Array> operands;
+  for (const Object& operand : given["operands"].items) operands.push_back(given.builder.array_of(operand));
+  return einsum(given["subscripts"].string(), operands);
+}
+
+/// NumPy computes it in double, whatever it is given.
+Array variables_in_rows(Array m, bool has_rows) {
+  if (m.rank() >= 2) require_known_layout(m);
+  m = converted(m, {Kind::floating, {true, m.is_complex()}});
+  return m.rank() == 1 ? expanded(m, 0) : has_rows ? m : swapped_axes(m, -1, -2);
+}
+
+Array covariance(const Array& m, Index lost) {
+  const Array centred = m - mean(m, {{axis_within(-1, m.rank())}, true});
+  return product(centred, adjoint_of(centred)) / std::max<Index>(m.extent(-1) - lost, 0);
+}
+
+/// NumPy gives one variable a single number.
+Array squeezed(const Array& matrix) { return matrix.shape() == Shape{1, 1} ? reshaped(matrix, {}) : matrix; }
+
+Object cov(const Given& given) {
+  const Index lost = given["ddof"].integer_if_given().value_or(given["bias"].is_true() ? 0 : 1);
+  return squeezed(covariance(variables_in_rows(given.array("m"), given["rowvar"].is_true()), lost));
+}
+
+Object corrcoef(const Given& given) {
+  Array x = variables_in_rows(given.array("x"), given["rowvar"].is_true());
+  // The products of what was single precision always fit.
+  if (given.array("x").data.type.is_double) x = x * scale_towards_one(x, {{axis_within(-1, x.rank())}});
+  const Array c = covariance(x, 1);
+  const Array spread = apply(Function::sqrt, {apply(Function::real, {diagonal(c, 0, -2, -1)})});
+  const Array r = c / expanded(spread, -1) / expanded(spread, -2);
+  const auto clipped = [&](Function part) {
+    return apply(Function::minimum, {apply(Function::maximum, {apply(part, {r}), -1}), 1});
+  };
+  return squeezed(r.is_complex()
+                      ? apply(Function::make_complex, {clipped(Function::real), clipped(Function::imag)})
+                      : clipped(Function::real));
+}
+
+Array lower_factor(const Array& a) {
+  require_known_layout(a);
+  Builder& builder = *a.builder;
+  return builder.call("cholesky", ops::make_cholesky(builder.value_of(a), {}, builder.messages), {a})[0];
+}
+
+/// SciPy's usual factor is the upper one, for which it reads the upper triangle.
+Object scipy_cholesky(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  return given["lower"].is_true() ? lower_factor(a) : adjoint_of(lower_factor(adjoint_of(a)));
+}
+
+/// The rows of the result are the columns of `a`.
+Array solution(const char* name, Array a, Array b) {
+  Builder& builder = *a.builder;
+  const DataType data = common_type(builder, {as_floating(a), as_floating(b)});
+  if (a.rank() >= 2 && b.rank() >= 1 && b.extent(b.rank() == 1 ? -1 : -2) != a.extent(-2)) {
+    throw InputError(fmt::format("b needs as many rows as a; the shapes are {} and {}", to_string(a.shape()),
+                                 to_string(b.shape())));
+  }
+  if (a.rank() >= 2 && b.rank() >= 1) require_aligned_matrices(a, -2, b);
+  a = converted(a, data);
+  b = converted(b, data);
+  const ops::SolveSettings settings{.vectors = b.rank() == 1, .is_of_any_width = true};
+  return builder
+      .call(name, ops::make_solve(builder.value_of(a), builder.value_of(b), settings, builder.messages),
+            {a, b})[0]
+      .arranged_as(Arrangement::transposed);
+}
+
+Object solve(const Given& given) {
+  require_known_layout(given.array("a"));
+  if (given.array("b").rank() >= 2) require_known_layout(given.array("b"));
+  return solution("solve", given.array("a"), given.array("b"));
+}
+
+Object inv(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  const Array places = ramp(given.builder, a.extent(-2));
+  return solution("inv", a, converted(apply(Function::equal, {expanded(places, 1), places}), a.data));
+}
+
+Object qr(const Given& given) {
+  const Array a = as_floating(given.array("a"));
+  require_known_layout(a);
+  const std::string& mode = given["mode"].string();
+  if (mode != "reduced" && mode != "r") throw InputError("qr supports only the modes 'reduced' and 'r'");
+  if (a.extent(-2) < a.extent(-1))
+    throw InputError(fmt::format("qr supports no wide matrices; the shape is {}", to_string(a.shape())));
+  Builder& builder = given.builder;
+  const std::vector<Array> factors =
+      builder.call("qr", ops::make_qr(builder.value_of(a), {}, builder.messages), {a});
+  return mode == "r" ? factors[1] : Object::named_tuple({"Q", "R"}, {factors[0], factors[1]});
+}
+
+}  // namespace
+
+Chapter algebra_chapter() {
+  using G = const Given&;
+  return {"Algebra",
+          {{"matmul(x1, x2)", "x1 @ x2",
+            [](G given) { return matrix_product(given.array("x1"), given.array("x2")); }},
+           {"einsum(subscripts, *operands, optimize=False)",
+            "A sum of products, taken in pairs from the left", contraction},
+           {"cov(m, !y=None, rowvar=True, bias=False, ddof=None)", "Covariance matrices, in double", cov},
+           {"corrcoef(x, !y=None, rowvar=True)", "Correlation matrices, in double", corrcoef},
+           {"cholesky(a, !upper=False)", "The lower L with L L^H = a",
+            [](G given) { return lower_factor(as_floating(given.array("a"))); }},
+           {"scipy.linalg.cholesky(a, lower=False)", "The upper U with U^H U = a, or L", scipy_cholesky},
+           {"solve(a, b)", "x with a x = b", solve},
+           {"scipy.linalg.solve(a, b)", "The same", solve},
+           {"inv(a)", "The inverse", inv},
+           {"scipy.linalg.inv(a)", "The same", inv},
+           {"qr(a, mode='reduced')", "Q, and R with a positive diagonal", qr}}};
+}
+
+}  // namespace crunch::language

@@ -1,0 +1,112 @@
+#include "engine/language/table/makers.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/function_table.hpp"
+#include "engine/ops/signals/weights.hpp"
+
+namespace crunch::language {
+namespace {
+
+DataType wanted_type(const Given& given) {
+  return given["dtype"].is_none() ? given.builder.made_type() : given["dtype"].data_type();
+}
+
+Object arange(const Given& given) {
+  const bool has_start = !given["stop"].is_none();
+  const Object start = has_start ? given["start"] : 0;
+  const Object stop = has_start ? given["stop"] : given["start"];
+  const Object& step = given["step"];
+  const double count = std::ceil((stop.real() - start.real()) / step.real());
+  if (step.real() == 0 || !(count < 0x1p60)) throw InputError("this range has no end");
+  const Array places = ramp(given.builder, static_cast<Index>(std::max(count, 0.0)));
+  if (!start.number.is_whole() || !stop.number.is_whole() || !step.number.is_whole()) {
+    return converted(places * (start.real() + step.real() - start.real()) + start.real(), wanted_type(given));
+  }
+  const Array integers = start.integer() == 0 && step.integer() == 1 ? places : places * step + start;
+  return given["dtype"].is_none() ? integers : converted(integers, wanted_type(given));
+}
+
+Object linspace(const Given& given) {
+  const double start = given["start"].real();
+  const double stop = given["stop"].real();
+  const Array places = ramp(given.builder, given["num"].integer());
+  const Index steps = std::max<Index>(places.size() - (given["endpoint"].is_true() ? 1 : 0), 1);
+  const Array values = where(apply(Function::equal, {places, steps}), stop,
+                             places * ((stop - start) / static_cast<double>(steps)) + start);
+  return converted(wanted_type(given).kind == Kind::integer ? apply(Function::floor, {values}) : values,
+                   wanted_type(given));
+}
+
+Object eye(const Given& given) {
+  const Array rows = expanded(ramp(given.builder, given["N"].integer()), 1) + given["k"].integer();
+  const Array columns = ramp(given.builder, given["M"].integer_if_given().value_or(given["N"].integer()));
+  return converted(apply(Function::equal, {rows, columns}), wanted_type(given));
+}
+
+Object array_maker(const Given& given) {
+  Array array = given.array("object");
+  // A list of arrays is stacked, and keeps its names as that does.
+  if (given["object"].is_array()) array.arrangement = Arrangement::bare;
+  return given["dtype"].is_none() ? array : converted(array, wanted_type(given));
+}
+
+Object get_window(const Given& given) {
+  return window_array(given.builder, named_window(given["window"]), given["Nx"].integer(),
+                      given["fftbins"].is_true(), given.builder.made_type().type);
+}
+
+}  // namespace
+
+Array frequencies(Builder& builder, Index length, double spacing, bool is_one_sided) {
+  if (length < 1) throw InputError("there must be at least one point");
+  const Array places = ramp(builder, is_one_sided ? length / 2 + 1 : length);
+  const Array cycles =
+      is_one_sided ? places
+                   : where(apply(Function::less, {places, (length + 1) / 2}), places, places - length);
+  return converted(cycles * (1 / (static_cast<double>(length) * spacing)), builder.made_type());
+}
+
+ops::NamedWindow named_window(const Object& window) {
+  if (window.is_number()) return ops::NamedWindow("kaiser", window.real());
+  if (window.sort == Object::Sort::text) return ops::NamedWindow(window.text);
+  const std::vector<Object>& items = window.items;
+  if (items.empty() || items.size() > 2 || items[0].sort != Object::Sort::text) {
+    throw InputError("a window is a name such as 'hann', or a pair such as ('tukey', 0.25), not " +
+                     window.describe());
+  }
+  return ops::NamedWindow(items[0].text, items.size() == 2 ? std::optional(items[1].real()) : std::nullopt);
+}
+
+Array window_array(Builder& builder, const ops::NamedWindow& window, Index length, bool is_periodic,
+                   Type type) {
+  require_possible({length});
+  LazyWindow weights = is_periodic ? window.periodic(length) : window.symmetric(length);
+  const std::string settings = window.text() + (is_periodic ? "" : " symmetric");
+  return builder.call("get_window", ops::make_table(std::move(weights), type, settings), {})[0];
+}
+
+Chapter makers_chapter() {
+  using G = const Given&;
+  return {
+      "Makers",
+      {{"arange(start, stop=None, step=1, dtype=None)", "Evenly spaced values, without the last", arange},
+       {"linspace(start, stop, num=50, endpoint=True, !retstep=False, dtype=None)",
+        "So many evenly spaced values", linspace},
+       {"zeros(shape, dtype=None)", "Zeros",
+        [](G given) { return given.builder.constant(given["shape"].integers(), wanted_type(given), {}); }},
+       {"ones(shape, dtype=None)", "Ones",
+        [](G given) {
+          return given.builder.constant(given["shape"].integers(), wanted_type(given), {{1, 0}});
+        }},
+       {"eye(N, M=None, k=0, dtype=None)", "Ones on a diagonal", eye},
+       {"array(object, dtype=None)",
+        "An array of these values, whose axes and units are not compared with others", array_maker},
+       {"fftfreq(n, d=1.0)", "The frequencies of fft",
+        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), false); }},
+       {"rfftfreq(n, d=1.0)", "The frequencies of rfft",
+        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), true); }},
+       {"get_window(window, Nx, fftbins=True)", std::string("One of ") + ops::NamedWindow::names,
+        get_window}}};
+}
+
+}  // namespace crunch::language

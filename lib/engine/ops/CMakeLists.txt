@@ -1,0 +1,18 @@
+# Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
+add_library(crunch_host_ops STATIC
+  operands.cpp algebra/coefficients.cpp algebra/right_sides.cpp arrays/reshaped_axes.cpp signals/filter_design.cpp
+  signals/frequency_axes.cpp signals/named_window.cpp signals/recording.cpp signals/window.cpp)
+target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
+
+add_library(crunch_ops STATIC
+  ragged.cpp algebra/cholesky.cpp algebra/eigen.cpp algebra/gemv.cpp algebra/gram.cpp algebra/lstsq.cpp
+  algebra/matmul.cpp algebra/qr.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
+  arrays/median_and_interp.cpp arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp signals/filter.cpp
+  signals/spectra.cpp signals/transform.cpp signals/weights.cpp)
+target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral
+  crunch_eigen crunch_filter crunch_selection)
+
+if(NOT Kokkos_ENABLE_CUDA)
+  # It holds a kernel, whose plain loops the compiler vectorises.
+  crunch_tune("-O3;-fno-math-errno;-fno-trapping-math" arrays/squares.cpp)
+endif()

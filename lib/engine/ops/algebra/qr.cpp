@@ -1,0 +1,68 @@
+#include "engine/ops/algebra/qr.hpp"
+
+#include "crunch/solve/qr.hpp"
+#include "engine/ops/launcher_kernel.hpp"
+
+namespace crunch::ops {
+namespace {
+
+class QrNode final : public graph::Node {
+ public:
+  QrNode(const Value& a, const QrSettings& settings, Messages& messages)
+      : a_(matrices_of(require_dense(a), {-2, -1}, settings.column_major, messages)),
+        type_(a.type),
+        options_{.rows = a_.extent(0), .columns = a_.extent(1)},
+        q_(result_items(a_.batch(), {options_.rows, options_.columns}, settings.column_major)),
+        r_(result_items(a_.batch(), {options_.columns, options_.columns}, settings.column_major)) {
+    if (options_.rows < options_.columns) {
+      throw InputError(a_.description() + ", so its matrices are wide, and qr takes tall or square ones; " +
+                       (settings.column_major ? "without " : "with ") + messages.option("column_major") +
+                       " it factors their transposes");
+    }
+    require_width(a_, options_.columns);
+    grid_ = fallible_grid({a_}, {q_, r_}, type_);
+  }
+
+  [[nodiscard]] std::string settings() const override { return to_string({a_.axes[0]}); }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<Qr>(*this, type_, ByItems{}, options_);
+  }
+
+  template <class T>
+  void launch(const Qr<T>& qr, const ExecutionSpace& space, const graph::Slab& slab) const {
+    qr(space, a_.view<const T>(slab.operands[0], slab.region), q_.view<T>(slab.results[0], slab.region),
+       r_.view<T>(slab.results[1], slab.region), slab.outcomes);
+  }
+
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    const Axis& columns = a_.axis_among(operands[0], 1);
+    q_.name_axes(results[0], {a_.axis_among(operands[0], 0), columns});
+    r_.name_axes(results[1], {columns, columns});
+  }
+
+  [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
+    const reference::ItemArray q = q_.matrix(item.results[0]);
+    const reference::Deviation residual =
+        reference::check_residual(q, r_.matrix(item.results[1]), a_.matrix(item.inputs[0]), type_.is_double);
+    const reference::Deviation skew =
+        reference::check_residual(reference::conjugated(reference::transposed(q)), q,
+                                  reference::identity(options_.columns), type_.is_double);
+    return skew.error() > residual.error() ? skew : residual;
+  }
+
+ private:
+  Items a_;
+  Type type_;
+  QrOptions options_;
+  Items q_;
+  Items r_;
+};
+
+}  // namespace
+
+NodePointer make_qr(const Value& a, const QrSettings& settings, Messages& messages) {
+  return std::make_unique<QrNode>(a, settings, messages);
+}
+
+}  // namespace crunch::ops

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "crunch/fft/options.hpp"
+#include "engine/ops/signals/window.hpp"
+
+namespace crunch::ops {
+
+struct TransformSettings {
+  /// Its axes and windows are filled in from the two members below.
+  FftOptions options;
+  /// As the user counts them. Empty for the last, or as many as there are lengths.
+  Shape axes{};
+  std::optional<Window> window{};
+  /// For each further operand: which of the `axes` it tapers. It is real, and as long as that axis.
+  Shape window_operands{};
+};
+
+[[nodiscard]] NodePointer make_transform(const Value& x, const TransformSettings& settings,
+                                         Messages& messages);
+
+}  // namespace crunch::ops

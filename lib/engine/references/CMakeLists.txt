@@ -1,0 +1,9 @@
+# Every source of a target that links Kokkos goes through nvcc, so the one that needs it has its own.
+add_library(crunch_reference_product STATIC
+  algebra/reference_product.cpp)
+target_link_libraries(crunch_reference_product PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
+
+add_library(crunch_references STATIC
+  elementwise.cpp algebra/decompositions.cpp algebra/matrices.cpp algebra/products.cpp signals/direct_filter.cpp
+  signals/direct_spectra.cpp signals/direct_transform.cpp signals/fourier_sums.cpp)
+target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product ${openblas_LINK_LIBRARIES})

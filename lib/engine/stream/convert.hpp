@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/layout/region.hpp"
+#include "base/layout/unpacking.hpp"
+#include "base/progress/census.hpp"
+#include "engine/stream/device.hpp"
+
+// What the device does to a slab before and after the kernel of an operation.
+namespace crunch::stream {
+
+/// The first `count` of every `period` elements.
+struct Repeated {
+  Index count = 0;
+  Index period = 1;
+};
+
+/// Converts `count` stored elements to reals of `type`'s precision, each `stride` reals after the one
+/// before. Returns the number of gaps among those that are not `repeated`.
+Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
+            std::byte* out, Index stride, Repeated repeated);
+
+void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
+
+/// Copies the `part` of a dense array of this `shape` into a dense one.
+void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+               std::byte* out);
+
+/// Writes all the real parts of `count` complex elements, then all their imaginary parts.
+void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
+
+[[nodiscard]] Census take_census(const Queue& queue, Type type, const std::byte* data, Index count);
+
+/// Queues a copy of the scattered `words` into the dense array `out`.
+void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out);
+
+}  // namespace crunch::stream

@@ -1,0 +1,233 @@
+#include "engine/stream/convert.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "crunch/arrays/copy.hpp"
+#include "crunch/team/atomic.hpp"
+#include "crunch/team/buffer.hpp"
+#include "crunch/team/launch.hpp"
+#include "crunch/team/queue.hpp"
+
+namespace crunch::stream {
+namespace {
+
+/// What a body finds at one index: a one or a zero for each of the things that it counts.
+template <int Kinds>
+using Found = std::array<int, Kinds>;
+
+/// Calls `body(i)` for each index below `count`, and adds what it finds, if anything, to `totals`.
+template <class Body>
+struct IndexKernel {
+  static constexpr int max_lanes = on_gpu ? 256 : 1;
+  static constexpr int registers = 40;
+  static constexpr Index tile_size = on_gpu ? 8 * max_lanes : 1 << 14;
+  using Result = std::invoke_result_t<Body, Index>;
+
+  Body body;
+  Index count;
+  Index* totals;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const Index first = lanes.team().rank * tile_size;
+    const Index end = std::min(first + tile_size, count);
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end); });
+  }
+
+  /// No store can change this copy of the body, so a CPU may vectorise the loop.
+  CRUNCH_INLINE void run(const Body local, Index first, Index end) const {
+    if constexpr (std::is_void_v<Result>) {
+      for (Index i = first; i < end; i += max_lanes) local(i);
+    } else {
+      constexpr int kinds = std::tuple_size_v<Result>;
+      Result sums{};
+      for (Index i = first; i < end; i += max_lanes) {
+        const Result found = local(i);
+        CRUNCH_UNROLL
+        for (int kind = 0; kind < kinds; ++kind) sums[kind] += found[kind];
+      }
+      CRUNCH_UNROLL
+      for (int kind = 0; kind < kinds; ++kind) {
+        if (sums[kind] > 0) atomic_add(totals + kind, sums[kind]);
+      }
+    }
+  }
+};
+
+template <class Body>
+void launch_indices(const char* label, const Queue& queue, Index count, const Body& body,
+                    Index* totals = nullptr) {
+  using Kernel = IndexKernel<Body>;
+  launch_teams(label, queue.space, {ceil_div(count, Kernel::tile_size), Kernel::max_lanes},
+               Kernel{body, count, totals});
+}
+
+using Totals = std::array<Index, 3>;
+
+/// Where a GPU counts, set to zero. It lasts until the process ends.
+Index* cleared_totals(const Queue& queue) {
+  static void* const totals = Kokkos::kokkos_malloc<MemorySpace>("crunch::stream::totals", sizeof(Totals));
+  set_to_zero(queue, static_cast<std::byte*>(totals), sizeof(Totals));
+  return static_cast<Index*>(totals);
+}
+
+template <class Body>
+Totals count_indices(const char* label, const Queue& queue, Index count, const Body& body) {
+  Totals totals{};
+  Index* const counted = on_gpu ? cleared_totals(queue) : totals.data();
+  launch_indices(label, queue, count, body, counted);
+  download_bytes(queue.space, totals.data(), counted, sizeof totals);
+  return totals;
+}
+
+struct SetToZero {
+  std::byte* data;
+
+  CRUNCH_INLINE void operator()(Index i) const { data[i] = std::byte{}; }
+};
+
+template <class S, class R>
+struct Widen {
+  const S* in;
+  R* out;
+  Index stride;
+
+  CRUNCH_INLINE void operator()(Index i) const { out[i * stride] = static_cast<R>(value_of(in[i])); }
+};
+
+template <class S, class R>
+struct UnpackAndFindGap {
+  Unpacker<S> unpack;
+  Index parts;
+  const S* in;
+  R* out;
+  Index stride;
+  Repeated repeated;
+
+  CRUNCH_INLINE Found<1> operator()(Index i) const {
+    return {unpack(in + i * parts, out + i * parts * stride) && i % repeated.period >= repeated.count};
+  }
+};
+
+template <class R>
+struct Split {
+  const Complex<R>* in;
+  R* re;
+  R* im;
+
+  CRUNCH_INLINE void operator()(Index i) const {
+    const Complex<R> value = in[i];
+    re[i] = value.re;
+    im[i] = value.im;
+  }
+};
+
+/// Without their signs, the bits of numbers are in the order of their magnitudes, with NaN above infinity.
+/// Comparing those takes no branch, and a CPU no extra time for subnormal numbers.
+template <class R>
+using Bits = std::conditional_t<sizeof(R) == 4, std::int32_t, std::int64_t>;
+
+template <class R>
+CRUNCH_INLINE Bits<R> magnitude_bits(R number) {
+  Bits<R> bits = 0;
+  memcpy(&bits, &number, sizeof bits);
+  return bits & std::numeric_limits<Bits<R>>::max();
+}
+
+template <class T>
+CRUNCH_INLINE Bits<Real<T>> largest_part(const Real<T>* data, Index i) {
+  if constexpr (is_complex<T>) {
+    const auto re = magnitude_bits(data[2 * i]);
+    const auto im = magnitude_bits(data[2 * i + 1]);
+    return re > im ? re : im;
+  } else {
+    return magnitude_bits(data[i]);
+  }
+}
+
+/// Finds the elements that are non-finite, zero, and zero or subnormal.
+template <class T>
+struct Classify {
+  using R = Real<T>;
+
+  const R* data;
+
+  CRUNCH_INLINE Found<3> operator()(Index i) const {
+    const Bits<R> size = largest_part<T>(data, i);
+    return {size > magnitude_bits(std::numeric_limits<R>::max()), size == 0,
+            size < magnitude_bits(std::numeric_limits<R>::min())};
+  }
+};
+
+/// The addresses travel as the kernel's argument, so that nothing has to be uploaded and waited for.
+struct GatherWords {
+  static constexpr Index most = 32;
+
+  const std::uint32_t* words[most];
+  std::uint32_t* out;
+
+  CRUNCH_INLINE void operator()(Index i) const { out[i] = *words[i]; }
+};
+
+template <class S, class R>
+Index widen_as(const Queue& queue, const Unpacking& unpacking, const S* in, Index count, R* out, Index stride,
+               Repeated repeated) {
+  const Index parts = unpacking.element.parts();
+  if (unpacking.is_plain()) {
+    launch_indices("crunch::widen", queue, count * parts, Widen<S, R>{in, out, stride});
+    return 0;
+  }
+  return count_indices("crunch::unpack", queue, count,
+                       UnpackAndFindGap<S, R>{Unpacker<S>(unpacking), parts, in, out, stride, repeated})[0];
+}
+
+}  // namespace
+
+Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
+            std::byte* out, Index stride, Repeated repeated) {
+  return with_number(unpacking.element, [&](auto number) {
+    const auto* stored = reinterpret_cast<const decltype(number)*>(in);
+    return type.is_double
+               ? widen_as(queue, unpacking, stored, count, reinterpret_cast<double*>(out), stride, repeated)
+               : widen_as(queue, unpacking, stored, count, reinterpret_cast<float*>(out), stride, repeated);
+  });
+}
+
+void set_to_zero(const Queue& queue, std::byte* data, Index bytes) {
+  launch_indices("crunch::set_to_zero", queue, bytes, SetToZero{data});
+}
+
+void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+               std::byte* out) {
+  const Shape strides = dense_strides(shape);
+  copy_array(queue.space, {in + offset_of(part.start, strides) * type.bytes(), type, part.count, strides},
+             {out, type, part.count, dense_strides(part.count)});
+}
+
+void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out) {
+  with_type(type, [&](auto zero) {
+    using R = Real<decltype(zero)>;
+    R* re = reinterpret_cast<R*>(out);
+    launch_indices("crunch::split", queue, count,
+                   Split<R>{reinterpret_cast<const Complex<R>*>(in), re, re + count});
+  });
+}
+
+Census take_census(const Queue& queue, Type type, const std::byte* data, Index count) {
+  const auto [non_finite, zero, below_normal] = with_type(type, [&]<class T>(T /*zero*/) {
+    return count_indices("crunch::census", queue, count, Classify<T>{reinterpret_cast<const Real<T>*>(data)});
+  });
+  return {non_finite, zero, below_normal - zero};
+}
+
+void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out) {
+  for (Index first = 0; first < std::ssize(words); first += GatherWords::most) {
+    const Index count = std::min<Index>(std::ssize(words) - first, +GatherWords::most);
+    GatherWords gather{{}, out + first};
+    std::copy_n(words.data() + first, count, gather.words);
+    launch_indices("crunch::gather_words", queue, count, gather);
+  }
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/stream/convert.hpp"
+#include "engine/stream/sink.hpp"
+#include "engine/stream/slab_plan.hpp"
+
+namespace crunch::stream {
+
+/// Takes one result of a pass from its kernel to the sink: in one plane, or split into two.
+class Drain {
+ public:
+  Drain(graph::ValueId value, graph::Binding binding, bool split);
+
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  void allocate(const Shape& tile, int depth);
+
+  /// Where the kernel writes.
+  [[nodiscard]] std::byte* target(int slot) const { return split_ ? interleaved_ : slots_[slot].device; }
+
+  /// Readies what the kernel wrote for the download, and counts its unusual elements.
+  [[nodiscard]] Census finish(const Device& device, const Region& slab, int slot) const;
+  void download(const Device& device, const Region& slab, int slot) const;
+  void write(const Region& slab, int slot, Sink& sink) const;
+  void settle(const Region& slab, Sink& sink) const { sink.settle(value_, binding_.part(slab)); }
+
+ private:
+  graph::ValueId value_;
+  graph::Binding binding_;
+  bool split_;
+  std::vector<Mirrored> slots_;
+  std::byte* interleaved_ = nullptr;
+};
+
+}  // namespace crunch::stream

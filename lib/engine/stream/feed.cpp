@@ -1,0 +1,96 @@
+#include "engine/stream/feed.hpp"
+
+namespace crunch::stream {
+
+Index stored_element_bytes(const Parts& parts) {
+  Index bytes = 0;
+  for (const Source* source : parts) bytes += source->element().bytes();
+  return bytes;
+}
+
+Feed::Feed(Parts parts, graph::Binding binding)
+    : parts_(std::move(parts)),
+      binding_(std::move(binding)),
+      needs_widening_(parts_[0]->element() != element_of(binding_.type) ||
+                      !parts_[0]->unpacking().is_plain()) {}
+
+Footprint Feed::footprint(const Shape& tile) const {
+  const Index elements = element_count(binding_.largest(tile));
+  return {elements * stored_element_bytes(parts_), needs_widening_ ? elements * binding_.type.bytes() : 0};
+}
+
+void Feed::allocate(const Shape& tile, int depth) {
+  const Index elements = element_count(binding_.largest(tile));
+  slots_.resize(depth);
+  for (Slot& slot : slots_) {
+    for (const Source* source : parts_) {
+      slot.buffers.push_back(Device::allocate_mirrored(elements * source->element().bytes()));
+    }
+  }
+  if (needs_widening_) widened_ = Device::allocate(elements * binding_.type.bytes());
+}
+
+void Feed::read(const Region& slab, int slot, sys::ThreadPool& pool) {
+  Slot& mine = slots_[slot];
+  const Region part = binding_.part(slab);
+  mine.is_fresh = mine.holds != part && part.size() > 0;
+  mine.holds = part;
+  for (std::size_t i = 0; mine.is_fresh && i < mine.buffers.size(); ++i) {
+    parts_[i]->read(part, mine.buffers[i].host, pool);
+  }
+}
+
+void Feed::upload(const Device& device, int slot) const {
+  const Slot& mine = slots_[slot];
+  for (std::size_t i = 0; mine.is_fresh && mine.holds && i < mine.buffers.size(); ++i) {
+    device.upload(mine.buffers[i], mine.holds->size() * parts_[i]->element().bytes());
+  }
+}
+
+graph::Array Feed::widen(const Device& device, const Region& slab, int slot) {
+  const Region part = binding_.part(slab);
+  const std::vector<Mirrored>& buffers = slots_[slot].buffers;
+  if (!needs_widening_) return {buffers[0].device, part.count};
+  if (widened_part_ == part) return {widened_, part.count};
+
+  widened_part_ = part;
+  gaps_ = 0;
+  const Type type = binding_.type;
+  if (type.parts() > std::ssize(parts_) * parts_[0]->element().parts()) {
+    set_to_zero(device.queue(), widened_, part.size() * type.bytes());
+  }
+  for (Index i = 0; i < std::ssize(buffers); ++i) {
+    const Unpacking unpacking = parts_[i]->unpacking();
+    const Index numbers = parts_[i]->element().parts();
+    const Index stored_per_element = numbers / unpacking.element.parts();
+    gaps_ += stream::widen(device.queue(), unpacking, buffers[i].device, part.size() * stored_per_element,
+                           type, widened_ + i * type.real().bytes(), type.parts() / numbers,
+                           repeated(slab, part, stored_per_element));
+  }
+  return {widened_, part.count};
+}
+
+Repeated Feed::repeated(const Region& slab, const Region& part, Index stored_per_element) const {
+  for (std::size_t axis = 0; axis < part.count.size() && part.size() > 0; ++axis) {
+    const graph::Tie& tie = binding_.ties[axis];
+    if (tie.overlap() == 0 || slab.start[tie.axis] == 0) continue;
+    const Index stride = dense_strides(part.count)[axis] * stored_per_element;
+    Region before = slab;
+    before.count[tie.axis] = 1;
+    --before.start[tie.axis];
+    const graph::Range had = tie.range(before, binding_.shape[axis]);
+    const Index shared = std::min(had.start + had.count, part.start[axis] + part.count[axis]) -
+                         std::max(had.start, part.start[axis]);
+    return {std::max<Index>(shared, 0) * stride, part.count[axis] * stride};
+  }
+  return {};
+}
+
+Index Feed::new_gaps(const Region& slab) const {
+  for (int axis = 0; axis < std::ssize(slab.start); ++axis) {
+    if (slab.start[axis] != 0 && !binding_.runs_along(axis)) return 0;
+  }
+  return gaps_;
+}
+
+}  // namespace crunch::stream

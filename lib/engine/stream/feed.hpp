@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/graph/node.hpp"
+#include "engine/stream/convert.hpp"
+#include "engine/stream/slab_plan.hpp"
+#include "engine/stream/source.hpp"
+
+namespace crunch::stream {
+
+/// Takes one operand of a pass from its sources to the kernels. It crosses the bus as it is stored, and is
+/// widened on the device. An operand that is the same from one slab to the next, as a broadcast one is, stays
+/// where it is.
+class Feed {
+ public:
+  Feed(Parts parts, graph::Binding binding);
+
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  void allocate(const Shape& tile, int depth);
+
+  void read(const Region& slab, int slot, sys::ThreadPool& pool);
+  void upload(const Device& device, int slot) const;
+  [[nodiscard]] graph::Array widen(const Device& device, const Region& slab, int slot);
+
+  /// The gaps in the slab that was widened last, unless an earlier slab of the grid had the same ones.
+  [[nodiscard]] Index new_gaps(const Region& slab) const;
+
+ private:
+  struct Slot {
+    /// One for each source.
+    std::vector<Mirrored> buffers;
+    std::optional<Region> holds;
+    bool is_fresh = false;
+  };
+
+  /// The stored elements of the slab's `part` that the slab before it has too.
+  [[nodiscard]] Repeated repeated(const Region& slab, const Region& part, Index stored_per_element) const;
+
+  Parts parts_;
+  graph::Binding binding_;
+  bool needs_widening_;
+  std::vector<Slot> slots_;
+  std::byte* widened_ = nullptr;
+  std::optional<Region> widened_part_;
+  Index gaps_ = 0;
+};
+
+/// The bytes of one element of a value, as it is stored.
+[[nodiscard]] Index stored_element_bytes(const Parts& parts);
+
+}  // namespace crunch::stream

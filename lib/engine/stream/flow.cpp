@@ -1,0 +1,201 @@
+#include "engine/stream/flow.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/sys/parse.hpp"
+#include "crunch/core/error.hpp"
+#include "engine/stream/budget.hpp"
+#include "engine/stream/pipeline.hpp"
+
+namespace crunch::stream {
+namespace {
+
+Index total_size(const std::vector<std::span<std::byte>>& spans) {
+  Index bytes = 0;
+  for (const auto span : spans) bytes += std::ssize(span);
+  return bytes;
+}
+
+}  // namespace
+
+Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
+           sys::ThreadPool& pool, FlowOptions options)
+    : graph_(graph),
+      pass_(pass),
+      reads_(std::move(reads)),
+      device_(device),
+      pool_(pool),
+      options_(std::move(options)),
+      steps_(graph, pass),
+      shared_sums_(steps_, options_.borders),
+      plan_{Shape(options_.region.count.size(), 1), 0} {
+  const graph::Grid& grid = pass.grid;
+  for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
+  bool yields = false;
+  for (std::size_t i = 0; i < pass.writes.size(); ++i) {
+    drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && graph.is_output(pass.writes[i]));
+    yields |= grid.results[i].part(options_.region).size() > 0;
+  }
+  try {
+    if (yields && options_.region.size() > 0) plan_slabs();
+  } catch (const InputError& error) {
+    const graph::ValueId subject = pass.reads.empty() ? pass.writes[0] : pass.reads[0];
+    throw InputError(fmt::format("{}: {}", graph.value(subject).name, error.what()));
+  }
+}
+
+void Flow::plan_slabs() {
+  const SlabLimits limits = slab_limits(pass_.grid, reads_, options_.memory, pool_.threads(),
+                                        [&](const Shape& tile) { return footprint(tile); });
+  plan_ = stream::plan_slabs(pass_.grid, options_.region.count, limits);
+  spare_bytes_ = options_.memory - limits.footprint(plan_.tile).total(plan_.depth);
+}
+
+Footprint Flow::footprint(const Shape& tile) const {
+  Footprint sum = steps_.footprint(tile);
+  for (const Feed& feed : feeds_) sum += feed.footprint(tile);
+  for (const Drain& drain : drains_) sum += drain.footprint(tile);
+  return sum;
+}
+
+void Flow::allocate() {
+  if (plan_.depth == 0) return;
+  Device::release_buffers();
+  sys::ReadBudget budget = read_budget(reads_, spare_bytes_, pool_.threads());
+  budget.spill_path = options_.spill_path;
+  expect_reads(pass_.grid, reads_, options_.region, budget);
+  steps_.allocate(device_, plan_.tile);
+  for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
+  for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
+  for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
+  device_.wait_for_kernels();
+}
+
+std::string Flow::describe_slabs() const {
+  if (plan_.depth == 0) return "none";
+  return fmt::format("{} of {}, {} in flight", Partition(options_.region, plan_.tile).size(),
+                     size_text(footprint(plan_.tile).per_slab), plan_.depth);
+}
+
+Index Flow::carry_bytes() const {
+  // Larger sums would take longer to save than to compute again.
+  constexpr Index most = 16 << 20;
+  if (plan_.depth == 0 || plan_.tile.back() >= options_.region.count.back()) return 0;
+  const Index bytes = total_size(steps_.carries(whole(plan_.tile)));
+  return bytes <= most ? bytes : 0;
+}
+
+Progress Flow::take_up(Progress progress) const {
+  if (plan_.depth == 0) progress.remaining.clear();
+  if (progress.carry.empty()) return progress;
+  Region& begun = progress.remaining[0];
+  const bool is_one_slab =
+      std::equal(begun.count.begin(), begun.count.end() - 1, plan_.tile.begin(), std::less_equal{});
+  const auto carries = is_one_slab ? steps_.carries(begun) : std::vector<std::span<std::byte>>{};
+  if (total_size(carries) == std::ssize(progress.carry)) {
+    const std::byte* saved = progress.carry.data();
+    for (const auto carry : carries) {
+      device_.copy_in(carry.data(), saved, std::ssize(carry));
+      saved += carry.size();
+    }
+  } else {
+    begun.start.back() = options_.region.start.back();
+    begun.count.back() = options_.region.count.back();
+  }
+  return progress;
+}
+
+Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
+  const Slabs slabs(from.remaining, plan_.tile);
+  Tally tally = from.tally;
+  std::vector<Note> notes(plan_.depth);
+  const auto read = [&](Index n, int slot) {
+    for (Feed& feed : feeds_) feed.read(slabs[n], slot, pool_);
+  };
+  const auto upload = [&](Index, int slot) {
+    for (const Feed& feed : feeds_) feed.upload(device_, slot);
+  };
+  const auto launch = [&](Index n, int slot) {
+    sink.approve();
+    shared_sums_.prepare(device_, slabs[n], sink);
+    notes[slot] = compute(slabs[n], slot, sink.carry_room());
+  };
+  const auto download = [&](Index n, int slot) {
+    for (const Drain& drain : finished_by(slabs[n])) drain.download(device_, slabs[n], slot);
+  };
+  const auto write = [&](Index n, int slot) {
+    for (const Drain& drain : finished_by(slabs[n])) drain.write(slabs[n], slot, sink);
+  };
+  const auto commit = [&](Index n, int slot) {
+    Note note = std::move(notes[slot]);
+    for (const Drain& drain : finished_by(slabs[n])) drain.settle(slabs[n], sink);
+    for (const SlabOutcomes& some : note.outcomes) sink.write_outcomes(some.call, some.region, some.outcomes);
+    tally += note.tally;
+    if (ends_items(slabs[n]) || !note.carry.empty()) {
+      sink.reach({from.round, slabs.from(n + 1), tally, std::move(note.carry)});
+    }
+    sink.show(static_cast<double>(n + 1) / static_cast<double>(slabs.size()));
+  };
+
+  using enum Stage::Runs;
+  double writing = 0;
+  double committing = 0;
+  std::vector<Stage> stages{{side_by_side, read, &busy.read}};
+  if (Device::is_gpu()) stages.push_back({in_order, upload, &busy.upload});
+  stages.push_back({on_caller, launch, &busy.compute});
+  if (Device::is_gpu()) stages.push_back({in_order, download, &busy.download});
+  stages.insert(stages.end(), {{in_order, write, &writing}, {in_order, commit, &committing}});
+  run_pipeline(stages, slabs.size(), std::max(plan_.depth, 1), pool_);
+  // Writing and waiting for the disk overlap, unless there is only one slab in flight.
+  busy.write += plan_.depth > 1 ? std::max(writing, committing) : writing + committing;
+  return tally;
+}
+
+bool Flow::ends_items(const Region& slab) const {
+  return slab.start.back() + slab.count.back() == options_.region.start.back() + options_.region.count.back();
+}
+
+std::span<const Drain> Flow::finished_by(const Region& slab) const {
+  return pass_.grid.finishes(slab) ? drains_ : std::span<const Drain>{};
+}
+
+Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room) {
+  constexpr double seconds_between_carries = 0.25;
+  Note note{{.gaps = std::vector<Index>(pass_.first_read)}};
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    steps_.place(pass_.read[i], static_cast<std::byte*>(feeds_[i].widen(device_, slab, slot).data));
+    note.tally.gaps.push_back(feeds_[i].new_gaps(slab));
+  }
+  for (std::size_t i = 0; i < drains_.size(); ++i) steps_.place(pass_.written[i], drains_[i].target(slot));
+  note.outcomes = steps_.run(device_, slab, options_.observers);
+  for (StepObserver* observer : options_.observers) observer->end_slab(device_, note.tally);
+  note.tally.troubled_slabs = note.outcomes.empty() ? 0 : 1;
+  const std::vector<graph::Output>& outputs = graph_.outputs();
+  note.tally.outputs.resize(outputs.size());
+  for (std::size_t i = 0; i < finished_by(slab).size(); ++i) {
+    const auto output = std::ranges::find(outputs, pass_.writes[i], &graph::Output::value);
+    if (output != outputs.end())
+      note.tally.outputs[output - outputs.begin()] = drains_[i].finish(device_, slab, slot);
+  }
+  if (!ends_items(slab) && since_carry_.seconds() >= seconds_between_carries) {
+    note.carry = save_carry(slab, carry_room);
+    since_carry_ = {};
+  }
+  device_.wait_for_kernels();
+  return note;
+}
+
+std::vector<std::byte> Flow::save_carry(const Region& slab, Index room) const {
+  const auto carries = steps_.carries(slab);
+  if (total_size(carries) > room) return {};
+  std::vector<std::byte> saved;
+  for (const auto carry : carries) {
+    saved.resize(saved.size() + carry.size());
+    device_.copy_out(saved.data() + saved.size() - carry.size(), carry.data(), std::ssize(carry));
+  }
+  return saved;
+}
+
+}  // namespace crunch::stream

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "base/progress/progress.hpp"
+#include "engine/graph/passes.hpp"
+#include "engine/stream/device.hpp"
+#include "engine/stream/slab_plan.hpp"
+
+namespace crunch::stream {
+
+/// The outcomes of the items that one slab has of a call, copied to the host.
+struct SlabOutcomes {
+  graph::CallId call = 0;
+  Region region;
+  std::vector<Outcome> outcomes;
+};
+
+/// Looks at the arrays of each step while they are on the device. All calls come from the thread that queues
+/// kernels.
+class StepObserver {
+ public:
+  virtual ~StepObserver() = default;
+
+  /// The Device's earlier buffers are gone by then, and new ones last until the pass ends.
+  virtual void begin_pass(const graph::Pass& /*pass*/) {}
+
+  /// The step's kernel is queued, and `slab` is in the grid of its node.
+  virtual void see(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
+
+  /// All steps of a slab have been seen. What it adds to `tally` is recorded together with that slab.
+  virtual void end_slab(const Device& /*device*/, Tally& /*tally*/) {}
+};
+
+using StepObservers = std::vector<StepObserver*>;
+
+/// A step whose sum runs along the summed axis of its pass.
+struct CutSum {
+  const graph::Binding* place;
+  /// The grid of its node.
+  const graph::Grid* grid;
+  graph::Kernel* kernel;
+};
+
+/// The kernels of a pass, and the memory that only they touch.
+class Steps {
+ public:
+  /// Plans each kernel.
+  Steps(const graph::Graph& graph, const graph::Pass& pass);
+
+  [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  void allocate(const Device& device, const Shape& tile);
+
+  /// Says where the next slab has an array that the pass reads or writes.
+  void place(int array, std::byte* data) { arrays_[array] = data; }
+
+  /// Queues the kernels. Returns those outcomes that are not all done.
+  [[nodiscard]] std::vector<SlabOutcomes> run(const Device& device, const Region& slab,
+                                              const StepObservers& observers) const;
+
+  [[nodiscard]] std::vector<CutSum> cut_sums() const;
+
+  /// The device bytes that carry the sums of the items of `slab` to the next one.
+  [[nodiscard]] std::vector<std::span<std::byte>> carries(const Region& slab) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  struct Planned {
+    const graph::Step* step;
+    /// Both are null for a step that only copies.
+    const graph::Node* node;
+    std::unique_ptr<graph::Kernel> kernel;
+  };
+
+  [[nodiscard]] Index outcome_bytes(const Shape& tile) const;
+
+  const graph::Pass& pass_;
+  std::vector<Planned> steps_;
+  std::vector<std::byte*> arrays_;
+  std::byte* outcomes_ = nullptr;
+};
+
+}  // namespace crunch::stream

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/layout/element.hpp"
+#include "crunch/core/error.hpp"
+#include "crunch/core/shape.hpp"
+#include "files/hdf5/handle.hpp"
+
+namespace crunch::h5 {
+
+/// The dataset holds something other than an array of numbers. Nothing is wrong with it.
+class NotNumeric : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// How the elements of a dataset are read.
+struct StoredType {
+  Element element;
+  /// The library's name for what is read of one stored element, with the member names that the file uses.
+  Handle memory;
+  /// If that is an array of `element`s: its shape.
+  Shape inner{};
+
+  [[nodiscard]] Index bytes() const { return element.bytes() * element_count(inner); }
+
+  /// Equal for types that are read alike, down to the names of their members.
+  [[nodiscard]] std::string spelling() const;
+
+  /// Whether the bytes of `file_type` need no conversion, so that they can be read around the library.
+  [[nodiscard]] bool is_native_in(Id file_type) const;
+};
+
+/// `members`, outermost first, lead into a compound type. Throws NotNumeric.
+[[nodiscard]] StoredType stored_type(Id file_type, const std::vector<std::string>& members = {});
+
+/// Whether a type has variable-length parts or references. Its size in the file is then not the one that the
+/// library tells.
+[[nodiscard]] bool points_elsewhere(Id type);
+
+/// IEEE numbers of 2, 4 or 8 bytes, in this machine's byte order.
+[[nodiscard]] Handle floating_type(std::size_t width);
+
+/// Complex numbers are the compound {r, i}.
+[[nodiscard]] Handle result_type(Type type);
+
+/// For any type: "c64", "complex i16", "big-endian f64", "text".
+[[nodiscard]] std::string describe_type(Id file_type);
+
+}  // namespace crunch::h5
