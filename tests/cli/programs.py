@@ -21,17 +21,6 @@ FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert ist
     periodogram resample_poly spectrogram stft upfirdn welch"""
 
 
-def in_precision_of(function):
-    """NumPy 1 transforms in double, and NumPy 2 in the precision of its argument."""
-
-    def transform(a, *rest, **keywords):
-        result = function(a, *rest, **keywords)
-        single = np.asarray(a).real.dtype == np.float32
-        return result.astype("c8" if np.iscomplexobj(result) else "f4") if single else result
-
-    return transform
-
-
 def csm(x, fs=1.0, *rest, **keywords):
     return signal.csd(x[None], x[:, None], fs, *rest, **keywords)[0], np.moveaxis(
         signal.csd(x[None], x[:, None], fs, *rest, **keywords)[1], -1, 0
@@ -44,24 +33,10 @@ def positive_qr(a):
     return q * signs[..., None, :], r / signs[..., None]
 
 
-def solve(a, b):
-    """As in NumPy 2, only a b of one axis is a vector."""
-    if b.ndim == 1:
-        return solve(a, b[:, None])[..., 0]
-    return np.linalg.solve(a, b[(None,) * (a.ndim - b.ndim)])
-
-
 def namespace():
-    transforms = {
-        name: in_precision_of(getattr(np.fft, name))
-        for name in dir(np.fft)
-        if "fft" in name[:5] and name[-1] in "t2n" and "shift" not in name
-    }
     ours = {
         "csm": csm,
         "qr": positive_qr,
-        "solve": solve,
-        "svdvals": lambda x: np.linalg.svd(x, compute_uv=False),
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}
     windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}
     return (
@@ -69,28 +44,15 @@ def namespace():
         | vars(np.fft)
         | vars(np)
         | {"abs": np.abs, "min": np.min, "max": np.max}
-        | transforms
         | ours
         | windows
         | PACKED
     )
 
 
-class ForAnyNumpy(ast.NodeTransformer):
-    """`x.mT` is new in NumPy 2."""
-
-    def visit_Attribute(self, node):
-        self.generic_visit(node)
-        if node.attr != "mT":
-            return node
-        return ast.Call(
-            ast.Name("swapaxes", ast.Load()), [node.value, ast.Constant(-1), ast.Constant(-2)], []
-        )
-
-
 def by_python(text, inputs):
     """Every name of the program, and its last expression as `result`."""
-    tree = ForAnyNumpy().visit(ast.parse(text))
+    tree = ast.parse(text)
     if isinstance(tree.body[-1], ast.Expr):
         tree.body[-1] = ast.Assign([ast.Name("result", ast.Store())], tree.body[-1].value)
     variables = namespace() | inputs

@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-from importlib.metadata import version
 
 import h5py
 import numpy as np
@@ -180,11 +179,9 @@ def test_unread_names_are_written_and_can_be_appended_and_opened():
     assert list(results()) == ["b", "c", "d"]
     run(f"{command} --save a,x -o out.h5:/more --append")
     refused(f"{command} --save a -o out.h5:/more --append", "/more/a exists")
-    # h5netcdf 1.6 stumbles over the truth values that h5py writes, and so over ours.
-    reads_bool = np.lib.NumpyVersion(version("h5netcdf")) < "1.6.0"
-    for engine in ["netcdf4", "h5netcdf"] if reads_bool else ["netcdf4"]:
-        with xarray.open_dataset("out.h5", engine=engine) as root:
-            assert (set(root), root["b"].shape, root["d"].dtype) == ({"b", "c", "d"}, (3, 3), "i8")
+    # h5netcdf stumbles over the truth values that h5py writes, and so over ours.
+    with xarray.open_dataset("out.h5", engine="netcdf4") as root:
+        assert (set(root), root["b"].shape, root["d"].dtype) == ({"b", "c", "d"}, (3, 3), "i8")
     run(f"{command} --save c,d -o numbers.h5")
     with xarray.open_dataset("numbers.h5", engine="h5netcdf") as root:
         assert (set(root), root["d"].dtype) == ({"c", "d"}, "i8")

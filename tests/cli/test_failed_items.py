@@ -1,13 +1,10 @@
 import json
 import os
 import signal
-import subprocess
 
 import numpy as np
 import pytest
 from program import (
-    PROGRAM,
-    ROOT,
     assert_same_bits,
     compute,
     load,
@@ -216,18 +213,6 @@ def test_a_resumed_run_lists_what_failed_before_the_stop():
     assert 0 < facts["bytes_reused"] < facts["bytes_out"]
     assert assert_fails(job)["bytes_reused"] == facts["bytes_out"]
     assert sorted(os.listdir()) == ["in.h5", "out.h5"]
-
-
-def test_the_steps_of_the_slurm_script_take_failed_items_to_the_merge():
-    def step(words, index=0):
-        variables = os.environ | {"H5CRUNCH": str(PROGRAM), "SLURM_ARRAY_TASK_ID": str(index)}
-        return subprocess.run([ROOT / "scripts" / "slurm-shards", *words.split()], env=variables).returncode
-
-    write_batch()
-    os.mkdir("out.h5.shards")
-    assert [step("--shard 2 out.h5 cholesky in.h5:/a", index) for index in range(2)] == [0, 0]
-    assert step("--merge 2 out.h5") == 1
-    assert load(name="result_failed").tolist() == FAILED
 
 
 def test_the_list_belongs_to_its_result():

@@ -189,3 +189,26 @@ def test_files_that_differ_only_in_where_their_coordinates_lead_are_told_apart()
 def test_an_imaginary_part_must_lie_as_the_real_one_does():
     xr.Dataset({"re": field([0])[0], "im": field([0])[0].T}).to_netcdf("in.nc")
     refused("fft in.nc:/re --imag in.nc:/im -o out.h5", "different orders")
+
+
+@pytest.mark.parametrize(
+    ("command", "change"),
+    [
+        (
+            "matmul in.nc:/a other.nc:/x",
+            lambda a: a.rename(lat="k", lon="j").assign_coords(k=LAT[::-1] + 100),
+        ),
+        ("matmul in.nc:/a other.nc:/x --op-b t", lambda a: a[:, :, ::-1]),
+        ("matmul in.nc:/a other.nc:/x --op-a t", lambda a: a[::-1]),
+        ("gemv in.nc:/a other.nc:/x", lambda a: a[:, 0, ::-1]),
+        ("solve in.nc:/a other.nc:/x --vectors", lambda a: a[:, ::-1, 0]),
+        ("lstsq in.nc:/a other.nc:/x", lambda a: a[:, ::-1]),
+        ("solve in.nc:/a other.nc:/x --column-major", lambda a: a[:, :, ::-1]),
+    ],
+)
+def test_a_subcommands_operands_must_line_up_too(command, change):
+    a = field(np.arange(4))
+    a.rename("a").to_netcdf("in.nc")
+    change(a).to_netcdf("other.nc")
+    refused(f"{command} -o out.h5", "opposite directions", "--by-position")
+    run(f"{command} --by-position -o out.h5")

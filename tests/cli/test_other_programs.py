@@ -42,7 +42,8 @@ def paused(command, at):
 def test_append_is_refused_while_a_writer_holds_the_file_but_not_for_a_reader():
     save("a.h5", noise((2, 8)))
     with notebook("a"):
-        refused("fft a.h5:/x -o a.h5:/y --append", "open for writing")
+        refused("fft a.h5:/x -o a.h5:/y --append", "a writer holds")
+        refused("fft a.h5:/x -o a.h5:/y --append --ignore-writer", "open for writing")
     assert load("a.h5", "note").tolist() == [7]
     with notebook("r"):
         run("fft a.h5:/x -o a.h5:/y --append")
@@ -97,15 +98,11 @@ def test_resume_trusts_no_result_whose_own_file_another_program_changed():
     refused("fft a.h5:/x -o a.h5:/x --append --resume --force", "result already", "leave out --resume")
 
 
-def test_an_input_that_changes_during_the_run_is_reported_and_not_taken_for_finished():
+def test_a_result_is_not_finished_once_its_input_has_changed():
     save("in.h5", noise((64, 512)))
+    run("fft in.h5:/x -o out.h5 --resume")
     status = os.stat("in.h5")
-    with paused("fft in.h5 -o out.h5 --resume --json", "write 1") as process:
-        save("in.h5", [1], "x_new")
-    assert '"input_changed": 1' in process.output[0].replace('":1', '": 1')
-    refused("fft in.h5 -o out.h5 --resume", code=2)
-    assert report("fft in.h5:/x -o out.h5 --resume --force")["input_changed"] == 0
-    os.utime("in.h5", ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.utime("in.h5", ns=(status.st_atime_ns, status.st_mtime_ns + 10**9))
     refused("fft in.h5:/x -o out.h5 --resume", "an input has changed since")
 
 

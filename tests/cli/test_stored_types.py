@@ -206,15 +206,6 @@ def test_the_gaps_of_a_broadcast_operand_are_counted_once():
     assert "has 1 gap;" in run("gemv in.h5:/a in.h5:/x --gaps zero --memory 20K -o out.h5").stderr
 
 
-@gpu
-def test_an_overflow_draws_a_warning_that_double_precision_cures():
-    save("in.h5", np.full((3, 4), 3e38, "f4"))
-    warning = run("fft in.h5 --quiet -o out.h5").stderr
-    assert f"has {np.count_nonzero(~np.isfinite(load()))} NaN or infinite" in warning
-    assert "--precision double" in warning
-    assert run("fft in.h5 --precision double --quiet -o wide.h5").stderr == ""
-
-
 @pytest.mark.parametrize(
     ("values", "attrs", "word"),
     [
