@@ -17,9 +17,11 @@ namespace crunch::test {
 namespace {
 
 /// A team fills its scratch with its number, and adds up what its other lanes find there.
+template <bool Large>
 struct FillScratch {
   static constexpr int max_lanes = 64;
   static constexpr int registers = 32;
+  static constexpr bool large_scratch = Large;
 
   int words;
   int* sums;
@@ -37,11 +39,12 @@ struct FillScratch {
   }
 };
 
+template <bool Large>
 void check_own_scratch(int teams, Index bytes) {
   const int words = static_cast<int>(bytes / 4);
   const auto sums = on_device(std::vector<int>(teams));
   launch_teams("test::fill", ExecutionSpace(), {teams, on_gpu ? 64 : 2, 4 * words},
-               FillScratch{words, sums.data()});
+               FillScratch<Large>{words, sums.data()});
   std::vector<int> expected(teams);
   for (int team = 0; team < teams; ++team) expected[team] = (team + 1) * words;
   CHECK(on_host(sums) == expected);
@@ -74,14 +77,14 @@ TEST_CASE("every team runs once and has its scratch to itself, with any number o
   for (const int threads : {1, 2, 5}) {
     HostThreads pool(threads);
     const UseThreads use(pool);
-    for (const int teams : {1, 3, 700}) check_own_scratch(teams, 8000);
+    for (const int teams : {1, 3, 700}) check_own_scratch<false>(teams, 8000);
   }
 }
 
 TEST_CASE("a kernel may take all the scratch that it asks the machine for") {
-  check_own_scratch(3, this_machine().scratch_bytes);
-  check_own_scratch(3, this_machine().large_scratch_bytes);
-  check_own_scratch(3, 64);
+  check_own_scratch<false>(3, this_machine().scratch_bytes);
+  check_own_scratch<true>(3, this_machine().large_scratch_bytes);
+  check_own_scratch<true>(3, 64);
 }
 
 TEST_CASE("the teams of a long launch run at once on a Serial Kokkos" * doctest::skip(!is_serial)) {
@@ -101,7 +104,8 @@ TEST_CASE("jobs on the host have a thread number to themselves, and may launch k
   std::vector<int> sums(100);
   for_each_on_host(50, 3, [&](Index job, int thread) {
     ++jobs_of_thread.at(thread);
-    if (!on_gpu) launch_teams("test::fill", ExecutionSpace(), {2, 1, 40}, FillScratch{10, &sums[2 * job]});
+    if (!on_gpu)
+      launch_teams("test::fill", ExecutionSpace(), {2, 1, 40}, FillScratch<false>{10, &sums[2 * job]});
   });
   CHECK(std::accumulate(jobs_of_thread.begin(), jobs_of_thread.end(), 0) == 50);
   if (!on_gpu) CHECK(std::set(sums.begin(), sums.end()) == std::set{10, 20});
@@ -113,14 +117,18 @@ TEST_CASE("jobs on the host have a thread number to themselves, and may launch k
 
 TEST_CASE("a launch that is refused throws, writes nothing, and spoils no later launch") {
   const auto sums = on_device(std::vector{0});
+  const auto check_refused = [&](const Launch& launch, auto kernel) {
+    CHECK_THROWS_WITH_AS(launch_teams("test::refused", ExecutionSpace(), launch, kernel),
+                         doctest::Contains("cannot launch test::refused"), SystemError);
+  };
   std::vector<Launch> launches{{Index{1} << 32, 1, 4}, {1, 2000, 4}, {1, 1, -4}, {1, 1, 1 << 30}};
   if (on_gpu) launches.push_back({1, 1, static_cast<int>(this_machine().large_scratch_bytes) + 16});
   for (const Launch& launch : launches) {
-    CHECK_THROWS_WITH_AS(launch_teams("test::refused", ExecutionSpace(), launch, FillScratch{1, sums.data()}),
-                         doctest::Contains("cannot launch test::refused"), SystemError);
+    check_refused(launch, FillScratch<false>{1, sums.data()});
+    check_refused(launch, FillScratch<true>{1, sums.data()});
   }
   CHECK(on_host(sums)[0] == 0);
-  check_own_scratch(2, 64);
+  check_own_scratch<false>(2, 64);
 }
 
 TEST_CASE("launch bounds claim no more lanes and scratch than a multiprocessor has") {
@@ -149,8 +157,8 @@ TEST_CASE("a profiling tool sees each launch, inside its region") {
       [](const char* label, std::uint32_t, std::uint64_t*) { events.emplace_back(label); });
   {
     const ProfilingRegion region("test::region");
-    launch_teams("test::first", ExecutionSpace(), {1, 1, 4}, FillScratch{1, sums.data()});
-    launch_teams("test::second", ExecutionSpace(), {1, 1, 4}, FillScratch{1, sums.data()});
+    launch_teams("test::first", ExecutionSpace(), {1, 1, 4}, FillScratch<false>{1, sums.data()});
+    launch_teams("test::second", ExecutionSpace(), {1, 1, 4}, FillScratch<true>{1, sums.data()});
   }
   tools::set_push_region_callback(nullptr);
   tools::set_pop_region_callback(nullptr);

@@ -2,11 +2,10 @@
 add_library(crunch_lapack STATIC detail/lapack.cpp)
 target_link_libraries(crunch_lapack PUBLIC crunch_core PRIVATE ${openblas_LINK_LIBRARIES})
 
-crunch_in_parts(launch gpu/launch.cpp 2)
 crunch_add_kernels(crunch_eigen
   SOURCES eigh.cpp lstsq.cpp svd.cpp
           detail/on_lapack.cpp detail/plan.cpp detail/pseudoinverse.cpp
   CPU cpu/launch.cpp
-  GPU ${launch}
+  GPU gpu/launch.cpp
   LIBRARIES crunch_arrays crunch_blas crunch_lapack)
 set_source_files_properties(cpu/launch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -14,17 +14,15 @@ list(JOIN fixed_lengths ", " fixed_lengths)
 list(JOIN bluestein_lengths ", " bluestein_lengths)
 configure_file(gpu/lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/gpu/lengths.hpp @ONLY)
 
-crunch_in_parts(bluestein gpu/bluestein.cpp 2)
-crunch_in_parts(fixed gpu/fixed.cpp 6)
-crunch_in_parts(mixed gpu/mixed.cpp 8)
-crunch_in_parts(plane gpu/plane.cpp 4)
+crunch_in_parts(fixed gpu/fixed.cpp 2)
+crunch_in_parts(mixed gpu/mixed.cpp 3)
 crunch_add_kernels(crunch_fft
   SOURCES fft.cpp options.cpp
           detail/axis.cpp detail/convolution.cpp detail/four_step.cpp detail/lines.cpp detail/long_bluestein.cpp
           detail/reading_ahead.cpp detail/plans/mixed_plan.cpp detail/plans/plan.cpp detail/plans/plane_plan.cpp
           detail/plans/steps.cpp detail/tables/chirp.cpp detail/tables/tables.cpp
   CPU cpu/long_line_plan.cpp cpu/long_lines.cpp cpu/many_lines.cpp cpu/passes.cpp cpu/short_lines.cpp
-  GPU gpu/convolution.cpp ${bluestein} ${fixed} ${mixed} ${plane}
+  GPU gpu/convolution.cpp gpu/bluestein.cpp ${fixed} ${mixed} gpu/plane.cpp
   LIBRARIES crunch_team)
 # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
 crunch_tune("-fno-math-errno;-fno-trapping-math" cpu/long_lines.cpp cpu/many_lines.cpp)

@@ -1,9 +1,8 @@
-crunch_in_parts(blocks gpu/blocks.cpp 2)
 crunch_add_kernels(crunch_filter
   SOURCES filter.cpp plan.cpp
           detail/blocks_in_memory.cpp detail/direct.cpp detail/mender.cpp detail/responses.cpp
   CPU cpu/blocks.cpp cpu/direct.cpp
-  GPU gpu/direct.cpp ${blocks}
+  GPU gpu/direct.cpp gpu/blocks.cpp
   LIBRARIES crunch_arrays crunch_fft)
 # This vectorises the loops of a lone lane.
 crunch_tune(-O3 detail/blocks_in_memory.cpp detail/mender.cpp)

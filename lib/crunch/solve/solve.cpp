@@ -8,7 +8,6 @@
 #include "crunch/solve/gpu/systems.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/profiling.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch {
 namespace {
@@ -238,13 +237,9 @@ void Solve<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a
   if (stored == 0) examine_matrices(space, machine_, plan, operands, systems);
 }
 
-#if CRUNCH_IN_PART(0)
 template class Solve<f32>;
 template class Solve<c64>;
-#endif
-#if CRUNCH_IN_PART(1)
 template class Solve<f64>;
 template class Solve<c128>;
-#endif
 
 }  // namespace crunch

@@ -36,8 +36,8 @@ class Lanes {
 #endif
   }
 
-#ifndef CRUNCH_KOKKOS_DECLARED_ONLY
-  CRUNCH_INLINE Lanes(const Team& team, int count, LaneOrder order = LaneOrder::forward)
+  template <TeamHandle Handle>
+  CRUNCH_INLINE Lanes(const Handle& team, int count, LaneOrder order = LaneOrder::forward)
       : Lanes(Worker{team.league_rank(), team.league_size()}, count, order) {
 #if CRUNCH_ON_DEVICE
     rank_ = team.team_rank();
@@ -49,7 +49,6 @@ class Lanes {
     if (team.team_size() > 1) host_threads_ = &team;
 #endif
   }
-#endif
 
   [[nodiscard]] CRUNCH_INLINE int count() const { return count_; }
 

@@ -23,14 +23,13 @@ class Scratch {
   /// Host back ends cap level 0 at 32 KiB, and their level 1 is the same memory.
   static constexpr int level = on_gpu ? 0 : 1;
 
-#ifndef CRUNCH_KOKKOS_DECLARED_ONLY
   /// The scratch that `team` has not handed out yet.
-  CRUNCH_INLINE explicit Scratch(const Team& team)
+  template <TeamHandle Handle>
+  CRUNCH_INLINE explicit Scratch(const Handle& team)
       // Asking for no bytes can't fail, so the compiler sees that the pointer is to shared memory.
       : data_(static_cast<std::byte*>(team.team_scratch(int{level}).get_shmem(0))) {
     data_ += -reinterpret_cast<std::uintptr_t>(data_) % alignment;
   }
-#endif
 
   /// Memory that begins at a multiple of `alignment`.
   CRUNCH_INLINE explicit Scratch(std::byte* data) : data_(data) {}

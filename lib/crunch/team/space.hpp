@@ -1,6 +1,6 @@
 #pragma once
 
-// nvcc takes longer over Kokkos_Core.hpp than over most kernels, which only pass the execution space on. So
+// nvcc takes longer over Kokkos_Core.hpp than over a source that only passes the execution space on. So
 // the library's own sources define CRUNCH_KOKKOS_DECLARED_ONLY. No class may have other members with it than
 // without.
 #ifdef CRUNCH_KOKKOS_DECLARED_ONLY
@@ -20,6 +20,10 @@ using ExecutionSpace = Kokkos::DefaultExecutionSpace;
 using MemorySpace = ExecutionSpace::memory_space;
 using Team = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
 #endif
+
+/// The `member_type` of any TeamPolicy.
+template <class Handle>
+concept TeamHandle = requires(const Handle& team) { team.league_rank(); };
 
 #ifdef KOKKOS_ENABLE_CUDA
 inline constexpr bool on_gpu = true;

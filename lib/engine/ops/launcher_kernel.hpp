@@ -3,8 +3,8 @@
 #include <array>
 #include <tuple>
 
-#include "crunch/team/queue.hpp"
 #include "engine/graph/node.hpp"
+#include "engine/graph/queue.hpp"
 
 namespace crunch::ops {
 

@@ -1,6 +1,6 @@
 #include "engine/ops/ragged.hpp"
 
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 
 namespace crunch::ops {
 namespace {

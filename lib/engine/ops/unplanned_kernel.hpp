@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crunch/team/queue.hpp"
 #include "engine/graph/node.hpp"
+#include "engine/graph/queue.hpp"
 
 namespace crunch::ops {
 

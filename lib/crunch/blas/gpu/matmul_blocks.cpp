@@ -54,6 +54,7 @@ struct BlockKernel {
   using R = Real<T>;
   using Sums = Private<typename Micro::Sums, BlockPlan::max_lanes>;
   static constexpr int max_lanes = BlockPlan::max_lanes;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = Micro::registers;
   static constexpr int parts = is_complex<T> ? 2 : 1;
   static constexpr int side = Micro::cell_side;

@@ -1,5 +1,4 @@
 #include "crunch/eigen/detail/tasks.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch::eigen {
 namespace {
@@ -9,6 +8,7 @@ template <class Task, bool InScratch>
 struct CrewKernel {
   using T = typename Task::Element;
   static constexpr int max_lanes = max_team_lanes;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = sizeof(T) == 16 || !InScratch ? 128 : 64;
 
   Assignment<Task> assignment;
@@ -48,16 +48,12 @@ void launch_on_gpu(const ExecutionSpace& space, const Assignment<Task>& assignme
   template void launch_on_gpu(const ExecutionSpace&, const Assignment<EighTask<T>>&, LaneOrder); \
   template void launch_on_gpu(const ExecutionSpace&, const Assignment<SvdTask<T>>&, LaneOrder)
 
-#if CRUNCH_IN_PART(0)
 CRUNCH_FOR_TYPE(f32);
 CRUNCH_FOR_TYPE(c64);
-#endif
-#if CRUNCH_IN_PART(1)
 CRUNCH_FOR_TYPE(f64);
 CRUNCH_FOR_TYPE(c128);
 template void launch_on_gpu(const ExecutionSpace&, const Assignment<LstsqTask<f64>>&, LaneOrder);
 template void launch_on_gpu(const ExecutionSpace&, const Assignment<LstsqTask<c128>>&, LaneOrder);
-#endif
 
 #undef CRUNCH_FOR_TYPE
 

@@ -14,6 +14,11 @@ struct Bounds {
   static constexpr int registers = Registers;
 };
 
+template <class Limits>
+struct WithLargeScratch : Limits {
+  static constexpr bool large_scratch = true;
+};
+
 /// Gives each team `plan.lines` lines, and `work(lanes, plan, count, offsets_of_line, scratch)` to do.
 template <class Limits, class Plan, class Work>
 struct LinesKernel : Limits {

@@ -2,7 +2,6 @@
 #include "crunch/fft/detail/kernels.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/gpu/lengths.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -52,11 +51,7 @@ LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPla
   return transform;
 }
 
-#if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_bluestein(const ExecutionSpace&, const FftPlan&, const Machine&);
-#endif
 
 }  // namespace crunch::detail

@@ -129,21 +129,13 @@ LineTransformPointer<R> make_fixed(const ExecutionSpace& space, const FftPlan& p
 #if CRUNCH_IN_PART(0)
 template LineTransformPointer<float> make_fixed(const ExecutionSpace&, const FftPlan&, const Machine&);
 template void FixedKernels<float>::run_interleaved(const ExecutionSpace&, const Lines<float>&) const;
+template void FixedKernels<float>::run_mapped(const ExecutionSpace&, const Lines<float>&) const;
+template bool FixedKernels<float>::run_real(const ExecutionSpace&, const Lines<float>&, const c64*) const;
 #endif
 #if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_fixed(const ExecutionSpace&, const FftPlan&, const Machine&);
 template void FixedKernels<double>::run_interleaved(const ExecutionSpace&, const Lines<double>&) const;
-#endif
-#if CRUNCH_IN_PART(2)
-template void FixedKernels<float>::run_mapped(const ExecutionSpace&, const Lines<float>&) const;
-#endif
-#if CRUNCH_IN_PART(3)
 template void FixedKernels<double>::run_mapped(const ExecutionSpace&, const Lines<double>&) const;
-#endif
-#if CRUNCH_IN_PART(4)
-template bool FixedKernels<float>::run_real(const ExecutionSpace&, const Lines<float>&, const c64*) const;
-#endif
-#if CRUNCH_IN_PART(5)
 template bool FixedKernels<double>::run_real(const ExecutionSpace&, const Lines<double>&, const c128*) const;
 #endif
 

@@ -32,6 +32,7 @@ struct FixedPlaneKernel {
   using Columns = FixedPasses<R, ColumnPlan>;
 
   static constexpr int max_lanes = RowPlan::lanes;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = 16 * sizeof(R);
   /// It puts the runs of bins that neighbouring lanes hold side by side in the banks.
   static constexpr int pitch = Width + (W == Walk::along ? Width / max_butterfly : 1);

@@ -78,7 +78,7 @@ struct StagedWork {
 };
 
 template <class R>
-using MixedLimits = Bounds<max_team_lanes, mixed_registers(2 * sizeof(R))>;
+using MixedLimits = WithLargeScratch<Bounds<max_team_lanes, mixed_registers(2 * sizeof(R))>>;
 
 }  // namespace
 
@@ -125,7 +125,7 @@ bool MixedKernels<R>::run_primes(const ExecutionSpace& space, const Lines<R>& li
   using Values = MappedValues<Complex<R>>;
   if (!with_primes || !Values::takes(lines, length)) return false;
   const auto launch_with = [&](const auto& access) {
-    launch_lines<Bounds<prime_max_lanes, prime_registers(2 * sizeof(R))>>(
+    launch_lines<WithLargeScratch<Bounds<prime_max_lanes, prime_registers(2 * sizeof(R))>>>(
         space, machine, lines, (*with_primes)[static_cast<int>(best_walk(lines))],
         complex_work(access, lines));
   };
@@ -236,28 +236,18 @@ LineTransformPointer<R> make_mixed(const ExecutionSpace& space, const FftPlan& p
 template LineTransformPointer<float> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
 template void MixedKernels<float>::run_interleaved(const ExecutionSpace&, const Lines<float>&) const;
 template bool MixedKernels<float>::run_staged(const ExecutionSpace&, const Lines<float>&) const;
+template void MixedKernels<float>::run_mapped(const ExecutionSpace&, const Lines<float>&) const;
+template bool MixedKernels<float>::run_real(const ExecutionSpace&, const Lines<float>&, const c64*) const;
 #endif
 #if CRUNCH_IN_PART(1)
 template LineTransformPointer<double> make_mixed(const ExecutionSpace&, const FftPlan&, const Machine&);
 template void MixedKernels<double>::run_interleaved(const ExecutionSpace&, const Lines<double>&) const;
 template bool MixedKernels<double>::run_staged(const ExecutionSpace&, const Lines<double>&) const;
-#endif
-#if CRUNCH_IN_PART(2)
-template void MixedKernels<float>::run_mapped(const ExecutionSpace&, const Lines<float>&) const;
-#endif
-#if CRUNCH_IN_PART(3)
 template void MixedKernels<double>::run_mapped(const ExecutionSpace&, const Lines<double>&) const;
-#endif
-#if CRUNCH_IN_PART(4)
-template bool MixedKernels<float>::run_real(const ExecutionSpace&, const Lines<float>&, const c64*) const;
-#endif
-#if CRUNCH_IN_PART(5)
 template bool MixedKernels<double>::run_real(const ExecutionSpace&, const Lines<double>&, const c128*) const;
 #endif
-#if CRUNCH_IN_PART(6)
+#if CRUNCH_IN_PART(2)
 template bool MixedKernels<float>::run_primes(const ExecutionSpace&, const Lines<float>&) const;
-#endif
-#if CRUNCH_IN_PART(7)
 template bool MixedKernels<double>::run_primes(const ExecutionSpace&, const Lines<double>&) const;
 #endif
 

@@ -3,7 +3,6 @@
 #include "crunch/fft/gpu/fixed_plane_kernel.hpp"
 #include "crunch/fft/gpu/plane_kernel.hpp"
 #include "crunch/team/detail/elementwise.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch::detail {
 
@@ -155,23 +154,15 @@ std::unique_ptr<const PlaneTransform<R>> make_planes_in_scratch(const ExecutionS
   return std::make_unique<PlanesInScratch<R>>(space, request, machine, twiddles);
 }
 
-#if CRUNCH_IN_PART(0)
 template std::unique_ptr<const PlaneTransform<float>> make_planes_in_scratch(const ExecutionSpace&,
                                                                              const PlaneRequest&,
                                                                              const Machine&,
                                                                              const StepTwiddles<float>&);
-#endif
-#if CRUNCH_IN_PART(1)
 template std::unique_ptr<const PlaneTransform<double>> make_planes_in_scratch(const ExecutionSpace&,
                                                                               const PlaneRequest&,
                                                                               const Machine&,
                                                                               const StepTwiddles<double>&);
-#endif
-#if CRUNCH_IN_PART(2)
 template void PlaneKernels<float>::launch(const ExecutionSpace&, const MappedEnds<float>&) const;
-#endif
-#if CRUNCH_IN_PART(3)
 template void PlaneKernels<double>::launch(const ExecutionSpace&, const MappedEnds<double>&) const;
-#endif
 
 }  // namespace crunch::detail

@@ -13,6 +13,7 @@ struct PlaneKernel {
   using Point = Complex<R>;
 
   static constexpr int max_lanes = plane_max_lanes(sizeof(Point));
+  static constexpr bool large_scratch = true;
   static constexpr int registers = plane_registers(sizeof(Point));
   /// A store with options is long, so all radices share one copy of it.
   static constexpr bool shares_store = std::is_same_v<Access, MappedValues<Point>>;

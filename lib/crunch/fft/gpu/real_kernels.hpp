@@ -86,7 +86,7 @@ bool launch_mapped_forward(const ExecutionSpace& space, const Machine& machine, 
   const RealForwardWork<R, Mapped<PairInput<R>, ValueOutput<R>>, true> work{
       {PairInput<R>(lines), {lines, real.half + 1}}, real, lines.direction.scale, spectra};
   if (work.scratch_bytes(plan) > machine.large_scratch_bytes) return false;
-  launch_lines<Limits>(space, machine, lines, plan, work);
+  launch_lines<WithLargeScratch<Limits>>(space, machine, lines, plan, work);
   return true;
 }
 

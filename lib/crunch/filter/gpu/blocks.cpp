@@ -5,7 +5,6 @@
 #include "crunch/core/error.hpp"
 #include "crunch/fft/detail/team/fixed.hpp"
 #include "crunch/filter/detail/mender.hpp"
-#include "crunch/team/gpu/parts.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -222,13 +221,9 @@ ConvolverPointer<T> gpu_blocks(const FilterOptions& options, const FilterPlan& p
   return convolver;
 }
 
-#if CRUNCH_IN_PART(0)
 template ConvolverPointer<f32> gpu_blocks(const FilterOptions&, const FilterPlan&, const Machine&);
 template ConvolverPointer<c64> gpu_blocks(const FilterOptions&, const FilterPlan&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template ConvolverPointer<f64> gpu_blocks(const FilterOptions&, const FilterPlan&, const Machine&);
 template ConvolverPointer<c128> gpu_blocks(const FilterOptions&, const FilterPlan&, const Machine&);
-#endif
 
 }  // namespace crunch::detail

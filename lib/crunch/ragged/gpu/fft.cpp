@@ -8,7 +8,6 @@
 #include "crunch/fft/detail/tables/host_tables.hpp"
 #include "crunch/fft/team_fft.hpp"
 #include "crunch/team/detail/batch.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch {
 namespace {
@@ -181,11 +180,7 @@ std::unique_ptr<PooledFfts<R>> make_pooled_ffts(const ExecutionSpace& space, Ind
   return std::make_unique<PlansByLength<R>>(space, table_bytes, machine);
 }
 
-#if CRUNCH_IN_PART(0)
 template std::unique_ptr<PooledFfts<float>> make_pooled_ffts(const ExecutionSpace&, Index, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template std::unique_ptr<PooledFfts<double>> make_pooled_ffts(const ExecutionSpace&, Index, const Machine&);
-#endif
 
 }  // namespace crunch

@@ -13,6 +13,7 @@ enum class FactorPath { small, large, memory };
 template <class T, FactorPath Path>
 struct FactorLimits {
   static constexpr bool in_scratch = Path != FactorPath::memory;
+  static constexpr bool large_scratch = Path != FactorPath::small;
   static constexpr bool is_small = Path == FactorPath::small;
   static constexpr int max_lanes = Crews::max_lanes;
 
@@ -30,6 +31,7 @@ struct FactorLimits {
 /// The same for a kernel that calls `team_factor_in_panels`.
 template <class T>
 struct PanelLimits {
+  static constexpr bool large_scratch = true;
   static constexpr int max_lanes = Crews::max_lanes;
   static constexpr int registers = sizeof(T) == 4 ? 64 : sizeof(T) == 8 ? 102 : 128;
 };

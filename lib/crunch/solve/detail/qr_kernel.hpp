@@ -20,6 +20,7 @@ struct Work {
 template <class T, class Micro>
 struct Kernel {
   static constexpr int max_lanes = max_team_lanes;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = Micro::registers;
 
   Work<T> work;

@@ -1,5 +1,4 @@
 #include "crunch/solve/detail/qr_kernel.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch::detail::qr {
 
@@ -10,13 +9,9 @@ void launch_on_gpu(const ExecutionSpace& space, const Launch& launch, const Work
   });
 }
 
-#if CRUNCH_IN_PART(0)
 template void launch_on_gpu(const ExecutionSpace&, const Launch&, const Work<f32>&);
 template void launch_on_gpu(const ExecutionSpace&, const Launch&, const Work<c64>&);
-#endif
-#if CRUNCH_IN_PART(1)
 template void launch_on_gpu(const ExecutionSpace&, const Launch&, const Work<f64>&);
 template void launch_on_gpu(const ExecutionSpace&, const Launch&, const Work<c128>&);
-#endif
 
 }  // namespace crunch::detail::qr

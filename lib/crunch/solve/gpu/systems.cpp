@@ -2,7 +2,6 @@
 
 #include "crunch/solve/detail/solve_kernels.hpp"
 #include "crunch/solve/gpu/register_limits.hpp"
-#include "crunch/team/gpu/parts.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -98,18 +97,14 @@ void solve_long_columns(const ExecutionSpace& space, const Machine& machine, int
   template void solve_long_columns<How>(const ExecutionSpace&, const Machine&, int, const SolveOperands<T>&, \
                                         const Batch<System::operand_count>&)
 
-#if CRUNCH_IN_PART(0)
 CRUNCH_FOR(Assume::general, f32);
 CRUNCH_FOR(Assume::general, f64);
 CRUNCH_FOR(Assume::general, c64);
 CRUNCH_FOR(Assume::general, c128);
-#endif
-#if CRUNCH_IN_PART(1)
 CRUNCH_FOR(Assume::positive, f32);
 CRUNCH_FOR(Assume::positive, f64);
 CRUNCH_FOR(Assume::positive, c64);
 CRUNCH_FOR(Assume::positive, c128);
-#endif
 
 #undef CRUNCH_FOR
 

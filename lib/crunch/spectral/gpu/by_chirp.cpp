@@ -10,7 +10,6 @@
 #include "crunch/spectral/gpu/line_chains.hpp"
 #include "crunch/spectral/gpu/line_reduction.hpp"
 #include "crunch/spectral/gpu/segment_pair.hpp"
-#include "crunch/team/gpu/parts.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -195,13 +194,9 @@ SegmentTransformPointer<T> segments_by_chirp(const SpectralOptions& options, con
   return transform;
 }
 
-#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_by_chirp(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_by_chirp(const SpectralOptions&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template SegmentTransformPointer<f64> segments_by_chirp(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_by_chirp(const SpectralOptions&, const Machine&);
-#endif
 
 }  // namespace crunch::detail

@@ -4,7 +4,6 @@
 #include "crunch/fft/detail/plans/plan.hpp"
 #include "crunch/spectral/gpu/held_segments.hpp"
 #include "crunch/spectral/gpu/line_chains.hpp"
-#include "crunch/team/gpu/parts.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -198,13 +197,9 @@ SegmentTransformPointer<T> segments_in_registers(const SpectralOptions& options,
   return transform;
 }
 
-#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_in_registers(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_in_registers(const SpectralOptions&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template SegmentTransformPointer<f64> segments_in_registers(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_in_registers(const SpectralOptions&, const Machine&);
-#endif
 
 }  // namespace crunch::detail

@@ -5,7 +5,6 @@
 #include "crunch/fft/detail/team/mixed.hpp"
 #include "crunch/spectral/gpu/segment_pair.hpp"
 #include "crunch/team/detail/reduction.hpp"
-#include "crunch/team/gpu/parts.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -264,13 +263,9 @@ SegmentTransformPointer<T> segments_in_scratch(const SpectralOptions& options, c
   return std::make_unique<InScratch<T>>(options, machine);
 }
 
-#if CRUNCH_IN_PART(0)
 template SegmentTransformPointer<f32> segments_in_scratch(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c64> segments_in_scratch(const SpectralOptions&, const Machine&);
-#endif
-#if CRUNCH_IN_PART(1)
 template SegmentTransformPointer<f64> segments_in_scratch(const SpectralOptions&, const Machine&);
 template SegmentTransformPointer<c128> segments_in_scratch(const SpectralOptions&, const Machine&);
-#endif
 
 }  // namespace crunch::detail

@@ -1,7 +1,8 @@
 #pragma once
 
-// The function that a GPU runs for each team. A TeamPolicy could launch it too, but nvcc compiles that one's
-// code anew for every kernel, and before Kokkos 5.2 it can't opt in to more than 48 KB of scratch.
+// What a GPU runs for each team: the functor of a TeamPolicy, or for large scratch a function of its own.
+
+#include <Kokkos_Core.hpp>
 
 #include "crunch/team/gpu/launch_bounds.hpp"
 #include "crunch/team/lanes.hpp"
@@ -28,8 +29,32 @@ inline constexpr int multiprocessor_lanes = 1536;
 #define CRUNCH_GRID_CONSTANT __grid_constant__
 #endif
 
+template <class Kernel>
+inline constexpr LaunchBounds bounds_of =
+    launch_bounds(Kernel::max_lanes, Kernel::registers, multiprocessor_lanes);
+
+template <class Kernel>
+using PolicyOf = Kokkos::TeamPolicy<ExecutionSpace,
+                                    Kokkos::LaunchBounds<bounds_of<Kernel>.lanes, bounds_of<Kernel>.teams>>;
+
+template <class Kernel>
+struct TeamFunctor {
+  Kernel kernel;
+  int lanes;
+
+  CRUNCH_INLINE void operator()(const Kokkos::TeamPolicy<ExecutionSpace>::member_type& team) const {
+    // Kokkos calls this in a loop over the league, though it makes only one trip.
+    kernel(Lanes(team, lanes).opaque(), Scratch(team));
+  }
+};
+
+template <class Kernel>
+concept HasLargeScratch = Kernel::large_scratch;
+
+/// Before version 5.2, a TeamPolicy can't opt in to more than 48 KB.
 template <class Kernel, int BoundLanes, int BoundTeams>
-__global__ __launch_bounds__(BoundLanes, BoundTeams) void run_team(const CRUNCH_GRID_CONSTANT Kernel kernel) {
+__global__ __launch_bounds__(BoundLanes,
+                             BoundTeams) void large_scratch_team(const CRUNCH_GRID_CONSTANT Kernel kernel) {
   extern __shared__ int4 team_scratch[];
   const Worker team{static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)};
   kernel(Lanes(team, static_cast<int>(blockDim.x)).opaque(),

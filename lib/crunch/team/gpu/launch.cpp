@@ -6,8 +6,14 @@
 
 namespace crunch::detail {
 
-void launch_gpu_teams(const char* label, const ExecutionSpace& space, const Launch& launch, const void* entry,
-                      const void* kernel) {
+void require_launched(const char* label) {
+  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
+    require_success(status, (std::string("cannot launch ") + label).c_str());
+  }
+}
+
+void launch_with_large_scratch(const char* label, const ExecutionSpace& space, const Launch& launch,
+                               const void* entry, const void* kernel) {
   const int most_bytes = static_cast<int>(space.cuda_device_prop().sharedMemPerBlockOptin);
   if (launch.scratch_bytes > most_bytes) refuse(label, launch, "this GPU gives a team less scratch");
   const ProfiledKernel profiled(label, space);
@@ -19,9 +25,7 @@ void launch_gpu_teams(const char* label, const ExecutionSpace& space, const Laun
   void* arguments[] = {const_cast<void*>(kernel)};
   cudaLaunchKernel(entry, dim3(launch.teams), dim3(launch.lanes), arguments, launch.scratch_bytes,
                    space.cuda_stream());
-  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
-    require_success(status, (std::string("cannot launch ") + label).c_str());
-  }
+  require_launched(label);
 }
 
 }  // namespace crunch::detail

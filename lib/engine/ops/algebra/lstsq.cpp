@@ -1,7 +1,7 @@
 #include "engine/ops/algebra/lstsq.hpp"
 
 #include "crunch/eigen/lstsq.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/ops/algebra/eigen.hpp"
 #include "engine/ops/algebra/right_sides.hpp"
 #include "engine/references/algebra/decompositions.hpp"

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "crunch/arrays/elementwise.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/references/elementwise.hpp"
 
 namespace crunch::ops {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crunch/arrays/copy.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/ops/operands.hpp"
 
 namespace crunch::ops {

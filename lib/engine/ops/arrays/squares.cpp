@@ -1,6 +1,6 @@
 #include "engine/ops/arrays/squares.hpp"
 
-#include "crunch/arrays/squares.hpp"
+#include "engine/ops/arrays/squares_kernels.hpp"
 #include "engine/ops/unplanned_kernel.hpp"
 
 namespace crunch::ops {

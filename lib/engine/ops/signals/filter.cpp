@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "crunch/filter/filter.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/references/signals/direct_filter.hpp"
 
 namespace crunch::ops {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "crunch/fft/fft.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/ops/ragged.hpp"
 #include "engine/ops/signals/frequency_axes.hpp"
 #include "engine/references/signals/direct_transform.hpp"

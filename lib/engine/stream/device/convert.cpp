@@ -8,7 +8,7 @@
 #include "crunch/team/atomic.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/launch.hpp"
-#include "crunch/team/queue.hpp"
+#include "engine/graph/queue.hpp"
 
 namespace crunch::stream {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "crunch/core/host_threads.hpp"
 #include "crunch/team/buffer.hpp"
-#include "crunch/team/queue.hpp"
 #include "crunch/team/threads.hpp"
+#include "engine/graph/queue.hpp"
 #include "engine/stream/device/backend.hpp"
 
 namespace crunch::stream {
