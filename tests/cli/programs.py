@@ -35,6 +35,7 @@ def positive_qr(a):
 
 def namespace():
     ours = {
+        "fft": np.fft.fft,
         "csm": csm,
         "qr": positive_qr,
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}

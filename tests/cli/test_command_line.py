@@ -96,7 +96,7 @@ def test_what_a_terminal_would_obey_is_spelt_out_wherever_it_is_printed(stored, 
     refused("fft a.h5 -o out.h5", shown)
     done = run("diff a.h5 e.h5", 1)
     assert f"/{shown}: it is missing" in done.stdout
-    assert f"not numeric: /y{shown}\n" in done.stderr
+    assert f"/y{shown}: it is missing" in done.stdout
 
 
 @pytest.mark.parametrize(

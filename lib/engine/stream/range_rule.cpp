@@ -75,7 +75,8 @@ int RangeRule::flags_of_operands(std::span<const c128> elements) const {
 
 int RangeRule::flags_of_result(c128 value, std::span<const c128> elements) const {
   const long double size = size_of(value);
-  const bool is_normal = size >= least_ && size <= largest_;
+  // The largest subnormal numbers lack at most four bits, which is within the rounding of a step.
+  const bool is_normal = size >= least_ / 16 && size <= largest_;
   if (form_ == Form::exponential && (is_normal || !would_fit_double(elements)))
     return RangeFindings::normal | RangeFindings::central | RangeFindings::marginal;
   if (is_normal) {
