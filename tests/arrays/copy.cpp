@@ -21,7 +21,7 @@ void check_copy(Random& random, Type from_type, const Placement& from, Type to_t
   const Shape read = from.offsets();
   const Shape written = to.offsets();
   for (std::size_t i = 0; i < read.size(); ++i)
-    expected[written[i]] = check::rounded_to(to_type, values[read[i]]);
+    expected[written[i]] = reference::rounded_to(to_type, values[read[i]]);
   for (const Machine& machine : machines()) {
     const HeldArray target(to_type, before);
     if (from_type == to_type) {
@@ -101,7 +101,8 @@ TEST_CASE("a constant or a ramp fills an array, and not its gaps") {
     for (const Type type : all_types) {
       const HeldArray array(type, zeros);
       fill_array(default_space(), {0.1, 2}, array.view(odd_places), machine);
-      for (const Index offset : odd_places.offsets()) expected[offset] = check::rounded_to(type, {0.1, 2});
+      for (const Index offset : odd_places.offsets())
+        expected[offset] = reference::rounded_to(type, {0.1, 2});
       CHECK(same_bits(array.values(), expected));
     }
   }

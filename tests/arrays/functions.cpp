@@ -7,7 +7,7 @@
 namespace crunch::test {
 namespace {
 
-using check::Values;
+using reference::Values;
 
 constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -55,14 +55,14 @@ void check_calls(Function function, Type type, const std::vector<Values>& calls,
     for (std::size_t i = 0; i < calls.size() && wrong.empty(); ++i) {
       if (is_right(calls[i], results[i])) continue;
       wrong = text_of(calls[i]) + "gave, and should give " +
-              text_of({results[i], check::exact_function(function, type, calls[i])});
+              text_of({results[i], reference::exact_function(function, type, calls[i])});
     }
     CHECK(wrong == "");
   }
 }
 
 bool is_accurate(Function function, Type type, const Values& call, c128 actual) {
-  const check::Deviation deviation = check::check_function(function, type, call, actual);
+  const reference::Deviation deviation = reference::check_function(function, type, call, actual);
   return deviation.error() <= deviation.tolerance;
 }
 
@@ -91,7 +91,8 @@ TEST_CASE("functions are accurate, on ordinary numbers and over the whole range"
         return std::ldexp(2 * random.unit() - 1,
                           static_cast<int>(std::min<Index>(exponent, type.is_double ? 1024 : 128)));
       };
-      for (int k = 0; k < arity_of(function); ++k) call.push_back(check::rounded_to(type, {part(), part()}));
+      for (int k = 0; k < arity_of(function); ++k)
+        call.push_back(reference::rounded_to(type, {part(), part()}));
       if (function == Function::power && random.coin())
         call[1] = {static_cast<double>(random.between(-9, 9)), 0};
     }
@@ -111,10 +112,11 @@ TEST_CASE("infinities, NaN and signed zeros are those of the C library") {
     const auto draw = [&] { return specials[random.between(0, specials.size() - 1)]; };
     std::vector<Values> calls(800);
     for (Values& call : calls) {
-      for (int k = 0; k < arity_of(function); ++k) call.push_back(check::rounded_to(type, {draw(), draw()}));
+      for (int k = 0; k < arity_of(function); ++k)
+        call.push_back(reference::rounded_to(type, {draw(), draw()}));
     }
     check_calls(function, type, calls, [&](const Values& call, c128 actual) {
-      c128 exact = check::exact_function(function, type, call);
+      c128 exact = reference::exact_function(function, type, call);
       if (type.is_complex && has_open_signs(function, call[0])) {
         exact = {std::copysign(exact.re, actual.re), std::copysign(exact.im, actual.im)};
       }

@@ -8,11 +8,11 @@
 namespace crunch::test {
 namespace {
 
-using check::Values;
+using reference::Values;
 
 /// Reduces the `part` of an array `(outer, length, inner)`, in steps. Each step has a launcher of its own,
 /// which knows of the one before only through the carry.
-Values reduced(const ReduceOptions& options, const check::ItemArray& array, Region part, Index step,
+Values reduced(const ReduceOptions& options, const reference::ItemArray& array, Region part, Index step,
                const Machine& machine) {
   const ExecutionSpace& space = default_space();
   const Index items = part.count[0] * part.count[2];
@@ -35,8 +35,8 @@ Values reduced(const ReduceOptions& options, const check::ItemArray& array, Regi
 
 void check_reduce(Random& random, ReduceTo to, Type type, const Shape& shape, Values values) {
   INFO(static_cast<int>(to), " ", type.name(), to_string(shape));
-  for (c128& value : values) value = check::rounded_to(type, value);
-  const check::ItemArray array = graph::array_of(shape, values);
+  for (c128& value : values) value = reference::rounded_to(type, value);
+  const reference::ItemArray array = graph::array_of(shape, values);
   const ReduceOptions options{to, type, shape[1], shape[2]};
   const Index at_once = std::max<Index>(shape[1], 1);
   const Values results = reduced(options, array, whole(shape), at_once, this_machine());
@@ -44,8 +44,8 @@ void check_reduce(Random& random, ReduceTo to, Type type, const Shape& shape, Va
   Index wrong = 0;
   for (Index item = 0; item < std::ssize(results); ++item) {
     const Region line{{item / shape[2], 0, item % shape[2]}, {1, shape[1], 1}};
-    const check::Deviation deviation =
-        check::check_reduction(options, graph::array_of(line.count, array.values(line)), 1, results[item]);
+    const reference::Deviation deviation = reference::check_reduction(
+        options, graph::array_of(line.count, array.values(line)), 1, results[item]);
     wrong += deviation.values == 1 && deviation.error() <= deviation.tolerance ? 0 : 1;
   }
   CHECK(wrong == 0);
