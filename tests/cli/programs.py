@@ -44,6 +44,7 @@ def namespace():
         vars(np.linalg)
         | vars(np.fft)
         | vars(np)
+        | {"fft": np.fft.fft}
         | {"abs": np.abs, "min": np.min, "max": np.max}
         | ours
         | windows
