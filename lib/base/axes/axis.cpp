@@ -13,6 +13,40 @@ namespace crunch {
 namespace {
 
 using Origins = std::vector<AxisOrigin>;
+using CellReader = std::function<Cells(Index, Index)>;
+
+struct SlicedCells {
+  std::shared_ptr<const CellReader> all;
+  Index start;
+  Index step;
+
+  Cells operator()(Index first, Index wanted) const {
+    const Index per_read = std::max<Index>(cells_at_once / std::max<Index>(std::abs(step), 1), 1);
+    Cells picked;
+    for (Index done = 0; done < wanted; done += per_read) {
+      const Index some = std::min(per_read, wanted - done);
+      const Index near = start + (first + done) * step;
+      const Index least = std::min(near, near + (some - 1) * step);
+      const Cells span = (*all)(least, (some - 1) * std::abs(step) + 1);
+      for (Index i = 0; i < some; ++i) picked.push_back(span[near - least + i * step]);
+    }
+    return picked;
+  }
+};
+
+struct JoinedCells {
+  CellReader read;
+  /// The joins behind it, one within another. Each takes room on the stack while cells are read.
+  int depth;
+
+  Cells operator()(Index start, Index count) const { return read(start, count); }
+};
+
+int depth_of(const CellReader& cells) {
+  const auto* const slice = cells.target<SlicedCells>();
+  const auto* const joined = (slice != nullptr ? *slice->all : cells).target<JoinedCells>();
+  return joined != nullptr ? joined->depth : 0;
+}
 
 /// Those of the places `start`, `start + step` and so on.
 Origins sliced_origins(const Origins& whole, Index start, Index count, Index step) {
@@ -83,18 +117,12 @@ Axis Axis::sliced(Index start, Index count, Index step) const {
   if (!type) return slice;
 
   slice.type = type;
-  slice.cells = [all = std::make_shared<const Axis>(*this), start, step](Index first, Index wanted) {
-    const Index per_read = std::max<Index>(cells_at_once / std::max<Index>(std::abs(step), 1), 1);
-    Cells picked;
-    for (Index done = 0; done < wanted; done += per_read) {
-      const Index some = std::min(per_read, wanted - done);
-      const Index near = start + (first + done) * step;
-      const Index least = std::min(near, near + (some - 1) * step);
-      const Cells span = all->cells(least, (some - 1) * std::abs(step) + 1);
-      for (Index i = 0; i < some; ++i) picked.push_back(span[near - least + i * step]);
-    }
-    return picked;
-  };
+  // A slice of a slice is one slice, so a long program makes no long chain of them.
+  const auto* const before = cells.target<SlicedCells>();
+  if (count <= 1) step = 1;
+  slice.cells = before != nullptr
+                    ? SlicedCells{before->all, before->start + start * before->step, step * before->step}
+                    : SlicedCells{std::make_shared<const CellReader>(cells), start, step};
   return slice;
 }
 
@@ -166,8 +194,16 @@ Axis joined_axes(const std::vector<Axis>& parts) {
   joined.type = first.type;
   for (const Axis& part : parts) joined.type = type_for_both(joined.type, part.type);
   if (!joined.type) return joined;
-  joined.cells = joined_cells(starts, joined.type,
-                              [all = std::make_shared<const Axes>(parts)](Index i) { return (*all)[i]; });
+  constexpr int deepest = 2000;
+  int depth = 1;
+  for (const Axis& part : parts) depth = std::max(depth, depth_of(part.cells) + 1);
+  if (depth > deepest) {
+    throw InputError("the coordinates of the axis " + joined.name +
+                     " are rolled or joined more than 2000 times in a row; write a result before that, and "
+                     "go on from it");
+  }
+  const auto part = [all = std::make_shared<const Axes>(parts)](Index i) { return (*all)[i]; };
+  joined.cells = JoinedCells{joined_cells(starts, joined.type, part), depth};
   return joined;
 }
 
