@@ -18,10 +18,13 @@ std::string read_program(const std::string& path) {
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   std::istream& stream = path == "-" ? std::cin : file;
-  std::string text(language::most_program_bytes + 1, '\0');
-  stream.read(text.data(), std::ssize(text));
+  std::string text;
+  for (std::string block(1 << 16, '\0'); stream && text.size() <= language::most_program_bytes;) {
+    stream.read(block.data(), std::ssize(block));
+    text.append(block, 0, stream.gcount());
+  }
   if (stream.bad() || (path != "-" && !file.is_open())) throw InputError("cannot read the program " + path);
-  return text.substr(0, stream.gcount());
+  return text;
 }
 
 /// An existing file wins over a number of the same spelling.

@@ -249,9 +249,9 @@ def test_an_error_shows_its_place(line, message):
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("1" + " " * 70_000, "64 KiB"),
+        ("1" + " " * 2**25, "32 MiB"),
         ("(" * 200 + "1" + ")" * 200, "deeper"),
-        ("ones(2)" + "+1" * 2100, "2000"),
+        ("ones(2)" + "+1" * 10**6, "million"),
     ],
     ids=["long", "deep", "many"],
 )

@@ -7,6 +7,7 @@
 #include "engine/graph/axis_names.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/syntax.hpp"
 #include "engine/ops/arrays/elementwise.hpp"
 
 namespace crunch::language {
@@ -104,7 +105,6 @@ graph::ValueId Builder::computed(const Array& array) {
 
 std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
                                  const std::vector<Array>& operands, Kind kind) {
-  constexpr int most_values = 2000;
   std::vector<graph::ValueId> ids;
   for (const Array& operand : operands) ids.push_back(computed(operand));
   const graph::Binding& first = node->grid().results[0];
@@ -112,7 +112,7 @@ std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
   const std::string key = fmt::format("{} {} {} {} {}", name, to_string({ids.begin(), ids.end()}),
                                       to_string(first.shape), first.type.name(), node->settings());
   if (!made_.contains(key)) {
-    if (graph_.value_count() >= most_values) throw InputError("the program has more than 2000 values");
+    if (graph_.value_count() >= most_values) throw InputError("the program has more than a million values");
     made_[key] =
         graph_.add_call(std::move(node), ids, line > 0 ? fmt::format("{} on line {}", name, line) : name);
   }

@@ -37,9 +37,11 @@ graph::Graph with_separate_outputs(const graph::Graph& needed) {
   graph::Graph graph;
   for (const graph::ValueId input : needed.inputs()) graph.add_input(needed.value(input));
   for (const graph::Call& call : needed.calls()) graph.copy_call(needed, call, call.operands);
+  std::map<graph::ValueId, int> counts;
+  for (const graph::Output& output : needed.outputs()) ++counts[output.value];
   for (graph::Output output : needed.outputs()) {
     const auto origin = needed.origin(output.value);
-    const bool is_repeated = std::ranges::count(needed.outputs(), output.value, &graph::Output::value) > 1;
+    const bool is_repeated = counts[output.value] > 1;
     const bool has_siblings = origin && needed.calls()[*origin].results.size() > 1;
     if (!origin || is_repeated || has_siblings || needed.is_operand(output.value)) {
       const graph::Value& value = needed.value(output.value);
@@ -139,7 +141,11 @@ class Compiler {
   }
 
   Object execute(const Statement& statement) {
-    builder_.line = line_at(request_.text, statement.value.place);
+    // Only the text since the last statement is searched for line breaks.
+    const std::size_t place = statement.value.place;
+    builder_.line = std::max(builder_.line, 1) - 1 +
+                    line_at(std::string_view(request_.text).substr(place_of_line_), place - place_of_line_);
+    place_of_line_ = place;
     builder_.widenings = 0;
     Object value = evaluator_.value_of(statement.value);
     if (statement.is_augmented) {
@@ -207,6 +213,8 @@ class Compiler {
   /// Where each name was last assigned.
   std::map<std::string, std::size_t> places_;
   std::string names_;
+  /// A place on the builder's line.
+  std::size_t place_of_line_ = 0;
 };
 
 }  // namespace

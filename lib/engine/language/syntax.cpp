@@ -60,6 +60,11 @@ class Parser {
                           "'; there are no loops, conditions or definitions, and booleans take & | ~");
   }
 
+  /// Most operations yield a value, so this spares building a graph that would be refused.
+  void count_operation() {
+    if (++operations_ > most_values) refuse("the program has more than a million operators and calls");
+  }
+
   void expect(std::string_view symbol) {
     if (!takes(symbol)) refuse("'" + std::string(symbol) + "' is missing here");
   }
@@ -184,6 +189,7 @@ class Parser {
     while (next().sort == Token::Sort::symbol && binary_operators[level].contains(next().text)) {
       if (level == 0 && chain.parts.size() > 1)
         refuse("comparisons can't be chained; write (a < b) & (b < c)");
+      count_operation();
       const Token& symbol = tokens_[at_++];
       chain.parts.push_back(holding(Form::binary, symbol, operation(level + 1)));
     }
@@ -208,6 +214,7 @@ class Parser {
       if (takes(".")) {
         chain.parts.push_back({Form::attribute, next().place, word()});
       } else if (takes("(")) {
+        count_operation();
         chain.parts.push_back(enclosed(Form::call, token->place, &Parser::argument, ")"));
       } else if (takes("[")) {
         chain.parts.push_back(holding(Form::subscript, *token, listing(&Parser::index)));
@@ -260,6 +267,7 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t at_ = 0;
   int depth_ = 0;
+  int operations_ = 0;
 };
 
 }  // namespace
@@ -286,7 +294,7 @@ std::string PlacedError::in(std::string_view text) const {
 }
 
 std::vector<Statement> parse_program(std::string_view text) {
-  if (text.size() > most_program_bytes) throw InputError("the program is longer than 64 KiB");
+  if (text.size() > most_program_bytes) throw InputError("the program is longer than 32 MiB");
   return Parser(text).program();
 }
 

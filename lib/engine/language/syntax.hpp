@@ -72,7 +72,8 @@ struct Statement {
   std::vector<Import> imports{};
 };
 
-inline constexpr std::size_t most_program_bytes = 64 << 10;
+inline constexpr std::size_t most_program_bytes = 32 << 20;
+inline constexpr int most_values = 1'000'000;
 
 /// Throws PlacedError, or InputError for a text that is too long.
 [[nodiscard]] std::vector<Statement> parse_program(std::string_view text);

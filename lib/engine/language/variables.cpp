@@ -17,8 +17,8 @@ std::pair<Index, Index> reach_of(const ops::View& view, std::size_t from) {
   return reach;
 }
 
+/// For two objects in the same memory.
 bool may_overlap(const Object& a, const Object& b) {
-  if (a.memory != b.memory) return false;
   if (!a.is_array() || !b.is_array() || a.array.base != b.array.base) return true;
   for (std::size_t from = 0; from < a.array.view.origin.size(); ++from) {
     const auto [a_first, a_last] = reach_of(a.array.view, from);
@@ -61,7 +61,8 @@ void Variables::place_in_memory(Object& value) {
 }
 
 void Variables::note_change_in_place(const std::string& name, int line) {
-  if (values_.at(name).memory != 0) changes_.push_back({name, line, values_.at(name)});
+  if (values_.at(name).memory != 0)
+    changes_.emplace(values_.at(name).memory, Change{name, line, values_.at(name)});
 }
 
 const Object& Variables::read(const std::string& name) {
@@ -78,7 +79,8 @@ std::vector<std::string> Variables::names() const {
 
 void Variables::require_unchanged(const std::string& name, const Object& value) const {
   for (const Object& item : value.items) require_unchanged(name, item);
-  for (const Change& change : changes_) {
+  const auto [first, end] = changes_.equal_range(value.memory);
+  for (const auto& [memory, change] : std::ranges::subrange(first, end)) {
     if (!may_overlap(value, change.before)) continue;
     throw InputError(
         fmt::format("{0} shares its memory with {1}, so in Python line {2} would change both; write that "

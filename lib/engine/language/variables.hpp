@@ -45,7 +45,8 @@ class Variables {
   std::map<std::string, Object> values_;
   std::set<std::string> unread_;
   std::set<std::string> given_unread_;
-  std::vector<Change> changes_;
+  /// By the memory that they changed.
+  std::multimap<int, Change> changes_;
   int memories_ = 0;
 };
 
