@@ -39,6 +39,13 @@ int AxisClasses::root(int axis) const {
   return axis;
 }
 
+Shape AxisClasses::key_of(CallId call) const {
+  Shape key = graph_.calls()[call].node->grid().batch;
+  for (int axis = 0, axes = static_cast<int>(key.size()); axis < axes; ++axis)
+    key.push_back(root(first_of_call_[call] + axis));
+  return key;
+}
+
 std::vector<Target> AxisClasses::in_common(const std::vector<CallId>& calls) const {
   const auto batch_of_call = [&](CallId call) -> const Shape& {
     return graph_.calls()[call].node->grid().batch;

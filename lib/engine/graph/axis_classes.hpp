@@ -13,6 +13,9 @@ class AxisClasses {
   /// only make it likely that they then need the same parts of their operands.
   [[nodiscard]] std::vector<Target> in_common(const std::vector<CallId>& calls) const;
 
+  /// It is the same for two calls whose batch axes have the same extents and classes, in the same order.
+  [[nodiscard]] Shape key_of(CallId call) const;
+
  private:
   [[nodiscard]] int root(int axis) const;
 

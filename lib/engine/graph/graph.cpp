@@ -12,6 +12,7 @@ ValueId Graph::add_value(Value value, std::optional<CallId> origin) {
   values_.push_back(std::move(value));
   origins_.push_back(origin);
   is_operand_.push_back(false);
+  is_output_.push_back(false);
   return value_count() - 1;
 }
 
@@ -59,7 +60,10 @@ void Graph::replace_call(ValueId result, std::shared_ptr<const Node> node, std::
   calls_[origin(result).value()] = {std::move(node), name, std::move(operands), {result}};
 }
 
-bool Graph::is_output(ValueId id) const { return std::ranges::count(outputs_, id, &Output::value) > 0; }
+void Graph::add_output(Output output) {
+  is_output_[output.value] = true;
+  outputs_.push_back(std::move(output));
+}
 
 Graph Graph::pruned() const {
   std::vector<bool> is_needed(values_.size());
@@ -77,6 +81,32 @@ Graph Graph::pruned() const {
   for (Call call : calls_) {
     if (!is_called(call)) continue;
     for (ValueId& operand : call.operands) operand = renamed[operand];
+    const std::vector<ValueId> results = graph.copy_call(*this, call, call.operands);
+    for (std::size_t i = 0; i < results.size(); ++i) renamed[call.results[i]] = results[i];
+  }
+  for (Output output : outputs_) {
+    output.value = renamed[output.value];
+    graph.add_output(std::move(output));
+  }
+  return graph;
+}
+
+std::optional<Graph> Graph::staged(Index memory) const {
+  if (std::ranges::all_of(calls_, [&](const Call& call) { return call.node->stages_within(memory).empty(); }))
+    return std::nullopt;
+  Graph graph;
+  std::vector<ValueId> renamed(values_.size());
+  for (const ValueId input : inputs_) renamed[input] = graph.add_input(value(input));
+  for (Call call : calls_) {
+    for (ValueId& operand : call.operands) operand = renamed[operand];
+    const std::vector<ValueId> all = call.operands;
+    const std::vector<NodeStage> stages = call.node->stages_within(memory);
+    for (const NodeStage& stage : stages) {
+      call.node = stage.node;
+      call.operands.resize(1);
+      for (const int number : stage.further_operands) call.operands.push_back(all[number]);
+      if (&stage != &stages.back()) call.operands = graph.add_call(call.node, call.operands, call.name);
+    }
     const std::vector<ValueId> results = graph.copy_call(*this, call, call.operands);
     for (std::size_t i = 0; i < results.size(); ++i) renamed[call.results[i]] = results[i];
   }

@@ -52,12 +52,16 @@ class Graph {
   void replace_call(ValueId result, std::shared_ptr<const Node> node, std::vector<ValueId> operands,
                     const std::string& name);
 
-  void add_output(Output output) { outputs_.push_back(std::move(output)); }
+  void add_output(Output output);
 
   /// The same graph without the calls that no output needs. The inputs all stay.
   [[nodiscard]] Graph pruned() const;
 
-  [[nodiscard]] bool is_output(ValueId id) const;
+  /// The same graph with stages in place of the calls whose items don't fit `memory`. Nothing if there are
+  /// none.
+  [[nodiscard]] std::optional<Graph> staged(Index memory) const;
+
+  [[nodiscard]] bool is_output(ValueId id) const { return is_output_[id]; }
   [[nodiscard]] bool is_operand(ValueId id) const { return is_operand_[id]; }
 
   [[nodiscard]] const Value& value(ValueId id) const { return values_[id]; }
@@ -76,6 +80,7 @@ class Graph {
   std::vector<Value> values_;
   std::vector<std::optional<CallId>> origins_;
   std::vector<bool> is_operand_;
+  std::vector<bool> is_output_;
   std::vector<ValueId> inputs_;
   std::vector<Call> calls_;
   std::vector<Output> outputs_;

@@ -3,6 +3,26 @@
 #include <algorithm>
 
 namespace crunch::graph {
+namespace {
+
+/// `inner` leads from a node's grid to an axis of `extent`, and `place` from the pass's grid to the node's.
+Tie composed_tie(const Binding& place, const Tie& inner, Index extent) {
+  Tie tie = inner;
+  if (inner.axis != untied) {
+    tie = place.ties[inner.axis];
+    const Index places = place.shape[inner.axis];
+    if (tie.axis == untied && tie.links.empty())
+      tie.links = {{.step = 0, .last = places - 1, .extent = places}};
+    tie.links.insert(tie.links.end(), inner.links.begin(), inner.links.end());
+  }
+  if (tie.axis != untied) return tie;
+  // Equal ranges must compare equal, however they came about.
+  const auto [start, count] = tie.range({}, extent);
+  if (count == extent) return {};
+  return {untied, {{.step = 0, .first = start, .last = start + count - 1, .extent = extent}}};
+}
+
+}  // namespace
 
 Region Binding::part(const Region& slab) const {
   Region result = whole(shape);
@@ -36,6 +56,15 @@ Binding along_first_axes(const Shape& shape, std::size_t axes, Type type) {
   Binding binding{shape, std::vector<Tie>(shape.size()), type};
   for (std::size_t axis = 0; axis < axes; ++axis) binding.ties[axis].axis = static_cast<int>(axis);
   return binding;
+}
+
+Binding composed(const Binding& place, Binding inner) {
+  for (std::size_t axis = 0; axis < inner.ties.size(); ++axis) {
+    const bool is_ragged = inner.offsets && axis == 0;
+    inner.ties[axis] =
+        composed_tie(place, inner.ties[axis], is_ragged ? std::ssize(*inner.offsets) - 1 : inner.shape[axis]);
+  }
+  return inner;
 }
 
 Region Grid::region() const {

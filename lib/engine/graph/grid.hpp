@@ -41,6 +41,10 @@ struct Binding {
 /// An array whose first `axes` axes are those of the grid, and whose others are needed whole.
 [[nodiscard]] Binding along_first_axes(const Shape& shape, std::size_t axes, Type type = {});
 
+/// How an array lies in the grid of a pass. `inner` says how it lies in the grid of a node, and `place` how
+/// that grid lies in the pass's.
+[[nodiscard]] Binding composed(const Binding& place, Binding inner);
+
 /// An axis that is summed over. Slabs may cut it at multiples of `block`.
 struct Sum {
   Index extent = 1;

@@ -27,10 +27,15 @@ Region region_yielding(const Grid& grid, const Binding& result, const Region& pa
 
 }  // namespace
 
-std::vector<Region> needed_regions(const Graph& graph) {
+std::vector<Region> needed_regions(const Graph& graph, const std::map<CallId, Region>& shard) {
   const Region nothing = whole({0});
   std::vector<Region> parts(graph.value_count(), nothing);
   for (const Output& output : graph.outputs()) parts[output.value] = whole(graph.value(output.value).shape);
+  for (const auto& [id, region] : shard) {
+    const Call& call = graph.calls()[id];
+    for (std::size_t i = 0; i < call.results.size(); ++i)
+      parts[call.results[i]] = call.node->grid().results[i].part(region);
+  }
   std::vector<Region> regions(graph.calls().size(), nothing);
   for (auto id = std::ssize(regions) - 1; id >= 0; --id) {
     const Call& call = graph.calls()[id];

@@ -76,6 +76,16 @@ struct Growth {
   double base = 0;
 };
 
+class Node;
+
+/// One of several nodes that do the work of a larger one. Its first operand is the result of the stage
+/// before, or else the first operand of the larger node.
+struct NodeStage {
+  std::shared_ptr<const Node> node;
+  /// Its other operands, by their numbers among those of the larger node.
+  std::vector<int> further_operands{};
+};
+
 /// One operation on arrays, built from the names, shapes and types of its operands. Files, slices, stored
 /// types, memory, shards, resuming and timing are none of its business.
 class Node {
@@ -102,6 +112,10 @@ class Node {
   /// Whether it only moves elements, or does a little with each. A pass may then repeat it rather than keep
   /// its result.
   [[nodiscard]] virtual bool is_light() const { return false; }
+
+  /// Nodes with smaller items that, one after another, give its one result to the same bits. Empty if there
+  /// are none, or if its own items fit `memory`.
+  [[nodiscard]] virtual std::vector<NodeStage> stages_within(Index /*memory*/) const { return {}; }
 
   /// Names the axes of its `results` that are needed whole, such as the rows of a product. Those that are
   /// tied to an operand's have their names already, and so have its `scales`.

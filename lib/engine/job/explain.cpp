@@ -2,10 +2,59 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/sys/parse.hpp"
 #include "engine/job/runner.hpp"
 
 namespace crunch::job {
+namespace {
+
+/// The elements of the largest array of a call.
+Index size_of(const graph::Call& call) {
+  const graph::Grid& grid = call.node->grid();
+  Index elements = 0;
+  for (const auto* arrays : {&grid.operands, &grid.results}) {
+    for (const graph::Binding& array : *arrays)
+      elements = std::max(elements, array.part(grid.region()).size());
+  }
+  return elements;
+}
+
+/// How often, on average, the passes together compute the items of the large call that they repeat most.
+/// Small calls, such as those for edges and constants, don't count.
+double most_repeats(const Schedule& schedule) {
+  const std::vector<graph::Call>& calls = schedule.graph.calls();
+  const Index large = std::ranges::max(calls | std::views::transform(size_of)) / 16;
+  std::vector<double> repeats(calls.size());
+  for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
+    for (const graph::Step& step : schedule.passes[p].steps) {
+      if (!step.call || size_of(calls[*step.call]) <= large || schedule.regions[p].size() == 0) continue;
+      repeats[*step.call] += static_cast<double>(step.place.part(schedule.regions[p]).size()) /
+                             static_cast<double>(std::max<Index>(element_count(step.place.shape), 1));
+    }
+  }
+  return std::ranges::max(repeats);
+}
+
+/// The same for the elements of a value that one pass reads.
+double most_reads(const Schedule& schedule) {
+  double most = 0;
+  for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
+    const graph::Pass& pass = schedule.passes[p];
+    std::map<graph::ValueId, double> reads;
+    for (std::size_t r = 0; r < pass.reads.size() && schedule.regions[p].size() > 0; ++r) {
+      const graph::Binding& operand = pass.grid.operands[r];
+      reads[pass.reads[r]] += static_cast<double>(operand.part(schedule.regions[p]).size()) /
+                              static_cast<double>(std::max<Index>(element_count(operand.shape), 1));
+      most = std::max(most, reads[pass.reads[r]]);
+    }
+  }
+  return most;
+}
+
+}  // namespace
 
 std::string explain(const Schedule& schedule, const Inputs& inputs) {
   const std::vector<Index> numbers = schedule.pass_numbers();
@@ -33,6 +82,9 @@ std::string explain(const Schedule& schedule, const Inputs& inputs) {
     all_kept += kept;
     most_memory = std::max(most_memory, memory);
   }
+  text += fmt::format(
+      "most times that a large call is computed: {:.2f}\nmost times that a pass reads a value: {:.2f}\n",
+      most_repeats(schedule), most_reads(schedule));
   return text + fmt::format(
                     "passes: {}\nbytes read: {}\nbytes written: {}\nbytes kept between passes: {}\n"
                     "memory: {} for the smallest slab, beside the kernels' work space\n",

@@ -5,26 +5,26 @@
 #include <set>
 
 #include "crunch/core/error.hpp"
+#include "engine/graph/needed_regions.hpp"
 #include "engine/stream/budget.hpp"
 
 namespace crunch::job {
 namespace {
 
-/// The least region of the grid of pass `p` that yields all that the regions of later passes read.
-Region needed_region(const Schedule& schedule, std::size_t p) {
-  const graph::Pass& pass = schedule.passes[p];
+/// For each value, the parts of it that passes read.
+using ReadParts = std::map<graph::ValueId, std::vector<Region>>;
+
+/// The least region of the grid of `pass` that yields all that `later` passes read.
+Region needed_region(const graph::Pass& pass, const ReadParts& later) {
   Region all = pass.grid.region();
   Shape first = all.count;
   Shape end(first.size());
   bool is_needed = false;
-  for (std::size_t later = p + 1; later < schedule.passes.size(); ++later) {
-    const graph::Pass& reader = schedule.passes[later];
-    for (std::size_t r = 0; r < reader.reads.size() && schedule.regions[later].size() > 0; ++r) {
-      const auto written = std::ranges::find(pass.writes, reader.reads[r]);
-      if (written == pass.writes.end()) continue;
-      is_needed = true;
-      const Region part = reader.grid.operands[r].part(schedule.regions[later]);
-      const std::vector<graph::Tie>& ties = pass.grid.results[written - pass.writes.begin()].ties;
+  for (std::size_t w = 0; w < pass.writes.size(); ++w) {
+    if (!later.contains(pass.writes[w])) continue;
+    is_needed = true;
+    const std::vector<graph::Tie>& ties = pass.grid.results[w].ties;
+    for (const Region& part : later.at(pass.writes[w])) {
       for (std::size_t axis = 0; axis < ties.size(); ++axis) {
         if (ties[axis].axis == graph::untied) continue;
         first[ties[axis].axis] = std::min(first[ties[axis].axis], part.start[axis]);
@@ -38,6 +38,48 @@ Region needed_region(const Schedule& schedule, std::size_t p) {
   }
   if (!is_needed) all.count[0] = 0;
   return all;
+}
+
+/// The bytes that the calls take and yield for the first of so many `shards`, if those cut the grids of the
+/// outputs along these `axes`.
+double shard_work(const graph::Graph& graph, const std::map<graph::CallId, int>& axes, Index shards) {
+  std::map<graph::CallId, Region> shard;
+  for (const auto& [call, axis] : axes)
+    shard[call] = ranks::share_along(graph.calls()[call].node->grid().region(), axis, {0, shards});
+  const std::vector<Region> regions = graph::needed_regions(graph, shard);
+  double bytes = 0;
+  for (std::size_t call = 0; call < regions.size(); ++call) {
+    if (regions[call].size() == 0) continue;
+    const graph::Grid& grid = graph.calls()[call].node->grid();
+    for (const auto* arrays : {&grid.operands, &grid.results}) {
+      for (const graph::Binding& array : *arrays)
+        bytes += static_cast<double>(array.bytes(regions[call].count));
+    }
+  }
+  return bytes;
+}
+
+/// Of the `common` axes, those that need no further pass if there are any, and of these the ones that leave
+/// a shard about the least work.
+std::vector<std::size_t> axes_worth_sharding(const graph::Graph& graph, const graph::CommonAxes& common,
+                                             Index shards) {
+  constexpr double tolerance = 1.5;
+  const Shape& batch = common.pass.grid.batch;
+  const auto is_cheap = [&](std::size_t axis) {
+    return common.needs_no_further_pass[axis] && batch[axis] > 1;
+  };
+  const auto all = std::views::iota(std::size_t{0}, batch.size());
+  const bool has_cheap_axis = std::ranges::any_of(all, is_cheap);
+  std::map<std::size_t, double> work;
+  for (const std::size_t axis : all) {
+    if (!has_cheap_axis || is_cheap(axis)) work[axis] = shard_work(graph, common.of_calls[axis], shards);
+  }
+  const double least = std::ranges::min(std::views::values(work));
+  std::vector<std::size_t> axes;
+  for (const auto& [axis, bytes] : work) {
+    if (bytes <= tolerance * least) axes.push_back(axis);
+  }
+  return axes;
 }
 
 /// For the call of each output, the axis of its grid that shards cut. It follows from the graph and the
@@ -56,43 +98,66 @@ std::map<graph::CallId, int> shard_axes(const Schedule& schedule, const Inputs& 
     if (std::ranges::all_of(graph.outputs(), is_part_of_item)) return {};
     throw InputError("--shard needs an axis that all results have in common, and that can be cut");
   }
-  const auto is_cheap = [&](std::size_t axis) {
-    return common.needs_no_further_pass[axis] && batch[axis] > 1;
-  };
-  const auto all = std::views::iota(std::size_t{0}, batch.size());
-  const bool has_cheap_axis = std::ranges::any_of(all, is_cheap);
   const Shape all_grain = grain_of(schedule, common.pass, inputs);
-  std::vector<std::size_t> candidates;
+  const std::vector<std::size_t> candidates = axes_worth_sharding(graph, common, shards);
   Shape extents;
   Shape grain;
-  for (const std::size_t axis : all) {
-    if (has_cheap_axis && !is_cheap(axis)) continue;
-    candidates.push_back(axis);
+  for (const std::size_t axis : candidates) {
     extents.push_back(batch[axis]);
     grain.push_back(all_grain[axis]);
   }
   return common.of_calls[candidates[ranks::axis_to_share(extents, grain, shards)]];
 }
 
-/// The region of pass `p` that `shard` computes. Those of the later passes must be known.
-Region shard_region(const Schedule& schedule, std::size_t p, const graph::Cutting& cutting,
+/// The region of a `pass` that writes outputs which `shard` computes.
+Region shard_region(const graph::Graph& graph, const graph::Pass& pass, const graph::Cutting& cutting,
                     ranks::Share shard) {
-  const graph::Pass& pass = schedule.passes[p];
-  if (!schedule.graph.is_output(pass.writes[0])) return needed_region(schedule, p);
-  if (cutting.shard_axes.empty()) return ranks::share_of(pass.grid.region(), {}, shard);
-  const graph::CallId call = schedule.graph.origin(pass.writes[0]).value();
+  if (cutting.shard_axes.empty()) {
+    // The single item is the first shard's, even if it is taken in stages.
+    Region region = pass.grid.region();
+    if (shard.index > 0) region.count.back() = 0;
+    return region;
+  }
+  const graph::CallId call = graph.origin(pass.writes[0]).value();
   const graph::Step& step = *std::ranges::find(pass.steps, std::optional(call), &graph::Step::call);
   return ranks::share_along(pass.grid.region(), step.place.ties[cutting.shard_axes.at(call)].axis, shard);
+}
+
+/// The same `axes` of the outputs of `graph`, as axes of the calls of its `staged` form.
+std::map<graph::CallId, int> staged_axes(const std::map<graph::CallId, int>& axes, const graph::Graph& graph,
+                                         const graph::Graph& staged) {
+  std::map<graph::CallId, int> found;
+  for (std::size_t i = 0; i < graph.outputs().size() && !axes.empty(); ++i) {
+    const graph::CallId before = graph.origin(graph.outputs()[i].value).value();
+    const graph::CallId after = staged.origin(staged.outputs()[i].value).value();
+    found[after] = axes.at(before);
+    if (graph.calls()[before].node == staged.calls()[after].node) continue;
+    const std::vector<graph::Tie>& ties = graph.calls()[before].node->grid().results[0].ties;
+    const auto axis = std::ranges::find(ties, axes.at(before), &graph::Tie::axis) - ties.begin();
+    found[after] = staged.calls()[after].node->grid().results[0].ties[axis].axis;
+  }
+  return found;
+}
+
+void narrow_to_shard(Schedule& schedule, const graph::Cutting& cutting, ranks::Share shard) {
+  ReadParts later;
+  for (std::size_t p = schedule.passes.size(); p-- > 0;) {
+    const graph::Pass& pass = schedule.passes[p];
+    schedule.regions[p] = schedule.graph.is_output(pass.writes[0])
+                              ? shard_region(schedule.graph, pass, cutting, shard)
+                              : needed_region(pass, later);
+    for (std::size_t r = 0; r < pass.reads.size() && schedule.regions[p].size() > 0; ++r)
+      later[pass.reads[r]].push_back(pass.grid.operands[r].part(schedule.regions[p]));
+  }
 }
 
 }  // namespace
 
 Schedule::Write Schedule::write_of(graph::ValueId value) const {
-  for (std::size_t p = 0; p < passes.size(); ++p) {
-    const auto found = std::ranges::find(passes[p].writes, value);
-    if (found != passes[p].writes.end()) return {p, passes[p].grid.results[found - passes[p].writes.begin()]};
-  }
-  throw std::logic_error("no pass writes " + graph.value(value).name);
+  const auto found = writers.find(value);
+  if (found == writers.end()) throw std::logic_error("no pass writes " + graph.value(value).name);
+  const auto [pass, number] = found->second;
+  return {pass, passes[pass].grid.results[number]};
 }
 
 Region Schedule::held(graph::ValueId value) const {
@@ -155,12 +220,17 @@ Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& o
   Schedule schedule{task.graph, task.program, name, task.writes_group};
   graph::Cutting cutting{options.memory};
   if (options.shard) cutting.shard_axes = shard_axes(schedule, inputs, options.shard->count);
-  schedule.passes = graph::cut_into_passes(schedule.graph, cutting);
-  schedule.regions.resize(schedule.passes.size());
-  for (std::size_t p = schedule.passes.size(); p-- > 0;) {
-    schedule.regions[p] =
-        options.shard ? shard_region(schedule, p, cutting, *options.shard) : schedule.passes[p].grid.region();
+  if (auto staged = task.graph.staged(options.memory)) {
+    cutting.shard_axes = staged_axes(cutting.shard_axes, task.graph, *staged);
+    schedule.graph = std::move(*staged);
   }
+  schedule.passes = graph::cut_into_passes(schedule.graph, cutting);
+  for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
+    const graph::Pass& pass = schedule.passes[p];
+    schedule.regions.push_back(pass.grid.region());
+    for (std::size_t w = 0; w < pass.writes.size(); ++w) schedule.writers[pass.writes[w]] = {p, w};
+  }
+  if (options.shard) narrow_to_shard(schedule, cutting, *options.shard);
   for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
     schedule.shares.push_back(
         ranks::share_of(schedule.regions[p], grain_of(schedule, schedule.passes[p], inputs), rank));

@@ -28,6 +28,8 @@ struct Schedule {
   /// For each pass: the region of its grid that this run computes, and this rank's share of that.
   std::vector<Region> regions{};
   std::vector<Region> shares{};
+  /// For each value that a pass writes: that pass, and the value's number among its `writes`.
+  std::map<graph::ValueId, std::pair<std::size_t, std::size_t>> writers{};
 
   struct Write {
     std::size_t pass;

@@ -228,10 +228,15 @@ Array roll_calls(Array array, Shape shifts) {
   constexpr Index most_whole_elements = 1 << 18;
   Builder& builder = *array.builder;
   Index whole_elements = 1;
+  Index inner_elements = 1;
   for (int axis = array.rank() - 1; axis >= 0; --axis) {
     const Index extent = array.extent(axis);
     const Index moved = shifts[axis];
-    if (moved == 0 || (whole_elements *= extent) <= most_whole_elements) continue;
+    inner_elements *= extent;
+    // A short roll, as in a periodic stencil, needs only a margin, which is less than a large block.
+    const bool is_short =
+        8 * std::min(moved, extent - moved) <= extent && inner_elements > most_whole_elements;
+    if (moved == 0 || (!is_short && (whole_elements *= extent) <= most_whole_elements)) continue;
     array = concatenated(
         builder, {sliced(array, axis, {extent - moved, moved}), sliced(array, axis, {0, extent - moved})},
         axis);

@@ -1,7 +1,8 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need none have their own.
 add_library(crunch_host_ops STATIC
   operands.cpp algebra/coefficients.cpp algebra/right_sides.cpp arrays/reshaped_axes.cpp signals/filter_design.cpp
-  signals/frequency_axes.cpp signals/named_window.cpp signals/recording.cpp signals/window.cpp)
+  signals/frequency_axes.cpp signals/named_window.cpp signals/recording.cpp signals/transform_stages.cpp
+  signals/window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC

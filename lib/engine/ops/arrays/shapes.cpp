@@ -35,6 +35,12 @@ class ViewNode final : public MovingNode {
           (step < 0 ? link.first : link.last) += step * (view_.shape[axis] - 1);
         }
       }
+      // A slice of one place is tied too, so that only the slabs that have this place need it.
+      for (std::size_t axis = 0; axis < view_.shape.size() && along == graph::untied; ++axis) {
+        if (view_.shape[axis] != 1 || view_.steps[axis][from] == 0 || link.first != link.last) continue;
+        link.step = 1;
+        along = grid_.results[0].ties[axis].axis;
+      }
       grid_.operands[0].ties[from] = tie_by(along, link);
     }
   }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "crunch/arrays/elementwise.hpp"
 #include "crunch/fft/fft.hpp"
 #include "engine/graph/queue.hpp"
 #include "engine/ops/ragged.hpp"
 #include "engine/ops/signals/frequency_axes.hpp"
+#include "engine/ops/signals/transform_stages.hpp"
 #include "engine/references/signals/direct_transform.hpp"
 
 namespace crunch::ops {
@@ -30,14 +32,40 @@ std::vector<int> choose_axes(const Value& x, const TransformSettings& settings, 
   return resolve_axes(axes, x, messages);
 }
 
+/// Clears the imaginary parts of those of the `bins` that lie in this `part` of a result.
+void clear_imaginary_parts(const ExecutionSpace& space, const std::vector<Shape>& bins, const Region& part,
+                           Type type, void* data) {
+  Shape strides = dense_strides(part.count);
+  for (Index& stride : strides) stride *= 2;
+  Shape choices;
+  for (const Shape& places : bins) choices.push_back(std::max<Index>(std::ssize(places), 1));
+  Shape choice(bins.size());
+  do {
+    Shape count = part.count;
+    Index offset = 1;
+    for (std::size_t axis = 0; axis < bins.size(); ++axis) {
+      if (bins[axis].empty()) continue;
+      const Index place = bins[axis][choice[axis]] - part.start[axis];
+      count[axis] = place >= 0 && place < part.count[axis] ? 1 : 0;
+      offset += place * strides[axis];
+    }
+    if (element_count(count) == 0) continue;
+    convert_array(
+        space, c128{},
+        {static_cast<std::byte*>(data) + offset * type.real().bytes(), type.real(), count, strides});
+  } while (advance(choice, choices));
+}
+
 template <class R>
 class TransformKernel final : public graph::Kernel {
  public:
-  TransformKernel(const graph::Grid& grid, const FftOptions& options, Shape window_operands)
+  TransformKernel(const graph::Grid& grid, const FftOptions& options, Shape window_operands,
+                  std::vector<Shape> real_bins)
       : in_(grid.operands[0]),
         out_(grid.results[0]),
         fft_(in_.shape, options),
         window_operands_(std::move(window_operands)),
+        real_bins_(std::move(real_bins)),
         axis_count_(options.axes.size()) {}
 
   [[nodiscard]] Index bytes(const Region& largest) const override {
@@ -54,6 +82,8 @@ class TransformKernel final : public graph::Kernel {
       windows[window_operands_[i]] = slab.operands[i + 1].as<R>().data;
     fft_(queue.space, planes_of(slab.operands[0], in_.type).as_const(), planes_of(slab.results[0], out_.type),
          windows);
+    if (!real_bins_.empty())
+      clear_imaginary_parts(queue.space, real_bins_, out_.part(slab.region), out_.type, slab.results[0].data);
   }
 
   [[nodiscard]] std::string describe() const override { return fft_.describe(); }
@@ -67,6 +97,7 @@ class TransformKernel final : public graph::Kernel {
   const graph::Binding& out_;
   Fft<R> fft_;
   Shape window_operands_;
+  std::vector<Shape> real_bins_;
   std::size_t axis_count_;
 };
 
@@ -145,7 +176,9 @@ class TransformNode : public graph::Node {
 class DenseTransform final : public TransformNode {
  public:
   DenseTransform(const Value& x, const TransformSettings& settings, Messages& messages)
-      : TransformNode(x, settings), window_operands_(settings.window_operands) {
+      : TransformNode(x, settings),
+        window_operands_(settings.window_operands),
+        real_bins_(settings.real_bins) {
     options_.axes = choose_axes(x, settings, messages);
     const Items in{x.shape, options_.axes};
     const Items out{result_shape(x.name, x.shape, options_), options_.axes};
@@ -166,8 +199,9 @@ class DenseTransform final : public TransformNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    if (type_.is_double) return std::make_unique<TransformKernel<double>>(grid_, options_, window_operands_);
-    return std::make_unique<TransformKernel<float>>(grid_, options_, window_operands_);
+    if (type_.is_double)
+      return std::make_unique<TransformKernel<double>>(grid_, options_, window_operands_, real_bins_);
+    return std::make_unique<TransformKernel<float>>(grid_, options_, window_operands_, real_bins_);
   }
 
   [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
@@ -186,8 +220,27 @@ class DenseTransform final : public TransformNode {
     name_transformed_axes(options_, operands[0], results[0]);
   }
 
+  [[nodiscard]] std::vector<graph::NodeStage> stages_within(Index memory) const override {
+    const Shape item = grid_.smallest_tile();
+    // A real result needs a complex one beside it until the last axis is done.
+    const Index bytes = grid_.operands[0].bytes(item) +
+                        grid_.results[0].bytes(item) * (grid_.results[0].type.is_complex ? 1 : 3);
+    if (options_.axes.size() == 1 || bytes <= memory / 4 * 3) return {};
+    std::vector<graph::NodeStage> stages;
+    Messages messages;
+    Value x{"the argument", grid_.operands[0].shape, type_};
+    for (const auto& [settings, windows] :
+         one_axis_at_a_time(x.shape, {options_, {}, window_, window_operands_})) {
+      stages.push_back({std::make_shared<DenseTransform>(x, settings, messages), windows});
+      x.shape = stages.back().node->grid().results[0].shape;
+      x.type = stages.back().node->grid().results[0].type;
+    }
+    return stages;
+  }
+
  private:
   Shape window_operands_;
+  std::vector<Shape> real_bins_;
 };
 
 class RaggedTransform final : public TransformNode {

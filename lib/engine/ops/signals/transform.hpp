@@ -15,6 +15,9 @@ struct TransformSettings {
   std::optional<Window> window{};
   /// For each further operand: which of the `axes` it tapers. It is real, and as long as that axis.
   Shape window_operands{};
+  /// For the last stage of a real transform over several axes: for each axis of the result, the places of the
+  /// bins that must be real, or nothing for a batch axis.
+  std::vector<Shape> real_bins{};
 };
 
 [[nodiscard]] NodePointer make_transform(const Value& x, const TransformSettings& settings,

@@ -1,0 +1,184 @@
+// Each pass is settled by itself, from the results backwards. If its smallest slab is too large, an obstacle
+// is kept, and becomes the target of an earlier pass. A draft looks only a little way back at first, and
+// further only while all is well. So a pass costs time in proportion to its own calls, and not to all before
+// it.
+
+#include "engine/graph/keeping.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "engine/graph/bottlenecks.hpp"
+#include "engine/graph/repeats.hpp"
+
+namespace crunch::graph {
+namespace {
+
+constexpr std::size_t first_horizon = 48;
+constexpr std::size_t horizon_growth = 8;
+constexpr std::size_t most_remedies = 6;
+
+class Keeper {
+ public:
+  explicit Keeper(Drafter& drafter) : drafter_(drafter), graph_(drafter.graph()), repeats_(drafter) {}
+
+  std::vector<Draft> run(const std::vector<CallId>& outputs) {
+    settle_all(outputs);
+    // A value that was kept late shortens passes that were settled before. Their new drafts can keep more.
+    is_revising_ = true;
+    for (std::vector<CallId> stale = outdated(); !stale.empty(); stale = outdated()) {
+      for (const CallId call : stale) settled_.erase(call);
+      const auto is_kept = [&](CallId call) -> bool { return drafter_.is_kept[call]; };
+      for (const CallId call : stale | std::views::filter(is_kept)) settle(call);
+      std::erase_if(stale, is_kept);
+      settle_all(stale);
+    }
+    // A later draft may no longer read what an earlier one kept.
+    std::vector<Draft> drafts;
+    Calls wanted(outputs.begin(), outputs.end());
+    for (auto& [call, settled] : std::views::reverse(settled_)) {
+      if (!wanted.contains(call)) continue;
+      wanted.merge(sources_of(settled.draft.pass));
+      drafts.push_back(std::move(settled.draft));
+    }
+    std::ranges::reverse(drafts);
+    return drafts;
+  }
+
+ private:
+  struct Settled {
+    Draft draft;
+    /// The number of passes that must run one after another before it.
+    int level = 0;
+  };
+
+  /// Returns whether there are any.
+  bool keep(const Calls& calls, bool is_kept = true) {
+    for (const CallId call : calls) drafter_.is_kept[call] = is_kept;
+    return !calls.empty();
+  }
+
+  /// The calls of the drafts that compute what is now kept.
+  [[nodiscard]] std::vector<CallId> outdated() const {
+    std::vector<CallId> calls;
+    for (const auto& [call, settled] : settled_) {
+      const auto is_read_now = [&, own = call](const Step& step) {
+        return step.call && step.call != own && drafter_.is_kept[*step.call];
+      };
+      if (std::ranges::any_of(settled.draft.pass.steps, is_read_now))
+        calls.insert(calls.end(), settled.draft.calls.begin(), settled.draft.calls.end());
+    }
+    return calls;
+  }
+
+  void settle_all(const std::vector<CallId>& outputs) {
+    for (const std::vector<CallId>& group : drafter_.alike(outputs)) {
+      if (settle_together(group)) continue;
+      for (const CallId output : group) settle(output);
+    }
+  }
+
+  /// Many outputs often share most of their calls, which are then traced once for them all.
+  bool settle_together(const std::vector<CallId>& outputs) {
+    constexpr std::size_t few = 8;
+    if (outputs.size() <= few) return false;
+    Draft all = drafter_.draft(outputs);
+    if (!all.needs.empty() || !drafter_.is_comfortable(all.bytes)) return false;
+    for (const CallId source : sources_of(all.pass)) settle(source);
+    record(std::move(all));
+    return true;
+  }
+
+  /// Keeps all that helps the pass of `last`, and settles the passes that it reads from and then itself.
+  void settle(CallId last) {
+    for (std::vector<std::pair<CallId, std::size_t>> waiting{{last, first_horizon}}; !waiting.empty();) {
+      const auto [target, horizon] = waiting.back();
+      if (settled_.contains(target)) {
+        waiting.pop_back();
+        continue;
+      }
+      Draft own = drafter_.draft({target}, horizon);
+      if (keep(to_keep(own, horizon))) continue;
+      // The earliest source goes first, so that what it keeps shortens the drafts of the others.
+      const std::size_t count = waiting.size();
+      const Calls sources = sources_of(own.pass);
+      for (const CallId source : std::views::reverse(sources)) {
+        if (!settled_.contains(source)) waiting.emplace_back(source, first_horizon);
+      }
+      if (waiting.size() > count) continue;
+      if (own.is_cut_short) {
+        waiting.back().second *= horizon_growth;
+      } else if (is_revising_ || !keep(repeats_.worth_keeping(own.pass, level_of(own.pass)))) {
+        record(std::move(own));
+      }
+    }
+  }
+
+  /// The kept calls whose results it reads.
+  [[nodiscard]] Calls sources_of(const Pass& pass) const {
+    Calls sources;
+    for (const ValueId value : pass.reads) {
+      const auto origin = graph_.origin(value);
+      if (origin && drafter_.is_kept[*origin]) sources.insert(*origin);
+    }
+    return sources;
+  }
+
+  [[nodiscard]] int level_of(const Pass& pass) const {
+    int level = 0;
+    for (const CallId source : sources_of(pass)) level = std::max(level, settled_.at(source).level + 1);
+    return level;
+  }
+
+  void record(Draft own) {
+    const int level = level_of(own.pass);
+    repeats_.note(own.pass, level);
+    // A call comes after its operands, so the last call puts a draft after all that it reads from.
+    const CallId last = std::ranges::max(own.calls);
+    settled_[last] = {std::move(own), level};
+  }
+
+  /// The calls whose results should be kept next. Empty once no more would help.
+  [[nodiscard]] Calls to_keep(const Draft& now, std::size_t horizon) {
+    if (!now.needs.empty() || drafter_.is_comfortable(now.bytes)) return now.needs;
+    std::multimap<double, const Calls*> remedies;
+    for (const Calls& remedy : now.remedies) remedies.emplace(result_bytes(graph_, remedy), &remedy);
+    std::size_t tried = 0;
+    for (const auto& [bytes, remedy] : remedies) {
+      // If the slab fits the memory already, only a small value is worth keeping to shrink it.
+      if (drafter_.fits(now.bytes) && !is_small_beside(bytes, read_bytes(now.pass))) break;
+      // Single sums can be many, and must not crowd out the obstacles of an axis.
+      if (remedy->size() == 1 && ++tried > most_remedies) continue;
+      keep(*remedy);
+      const Index then = drafter_.draft(now.calls, horizon).bytes;
+      keep(*remedy, false);
+      if (then <= now.bytes / 2) return *remedy;
+    }
+    if (drafter_.fits(now.pass.slab_bytes(now.pass.grid.smallest_tile()))) return {};
+    if (!remedies.empty()) return *remedies.begin()->second;
+    Calls operands;
+    for (const ValueId operand : graph_.calls()[now.calls[0]].operands) {
+      const auto origin = graph_.origin(operand);
+      if (origin && !drafter_.is_kept[*origin]) operands.insert(*origin);
+    }
+    return operands;
+  }
+
+  Drafter& drafter_;
+  const Graph& graph_;
+  /// By their last call.
+  std::map<CallId, Settled> settled_;
+  Repeats repeats_;
+  /// Whether passes are being settled for the second time, and so would seem to repeat themselves.
+  bool is_revising_ = false;
+};
+
+}  // namespace
+
+std::vector<Draft> choose_what_to_keep(Drafter& drafter, const std::vector<CallId>& outputs) {
+  keep_bottlenecks(drafter);
+  return Keeper(drafter).run(outputs);
+}
+
+}  // namespace crunch::graph
