@@ -108,6 +108,12 @@ def test_coordinates_follow_a_long_chain_of_slices_and_too_many_rolls_are_refuse
     assert "more than 2000 times" in run("eval -f program.py x=in.nc:/x -o new.h5", 2).stderr
 
 
+@pytest.mark.parametrize("text", ["ravel(x)", "x.reshape(-1, 1000)", "ravel(2 * x[::-1])"])
+def test_a_few_long_rows_are_merged_in_little_memory(text):
+    inputs = {"x": noise((3, 1_100_000), "f4")}
+    assert assert_agrees(text, inputs, "--memory 1M --verify")["bytes_in"] == inputs["x"].nbytes
+
+
 def test_many_results_share_a_pass():
     text = "y = fft(x)\n" + "".join(f"r{i} = y * {i}\n" for i in range(900))
     found = counts(text, {"x": (20_000, 400)})

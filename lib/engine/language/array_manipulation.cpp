@@ -7,6 +7,7 @@
 #include "engine/language/alignment.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/units.hpp"
+#include "engine/ops/arrays/reshaped_axes.hpp"
 
 namespace crunch::language {
 namespace {
@@ -14,6 +15,32 @@ namespace {
 Shape without_ones(Shape shape) {
   std::erase(shape, 1);
   return shape;
+}
+
+/// A reshape needs whole each row that it merges with others. So a few very long rows are laid end to end
+/// instead, and a slab can then be a part of one. Nothing for any other reshape.
+std::optional<Array> rows_end_to_end(const Array& array, const Shape& shape) {
+  constexpr Index most_rows_joined = 16;
+  constexpr Index long_row = 1 << 20;
+  constexpr Index least_places = 1024;
+  const auto [from, to] = std::ranges::mismatch(array.shape(), shape);
+  if (from == array.shape().end() || to == shape.end()) return std::nullopt;
+  const Index rows = *from;
+  if (rows < 2 || rows > most_rows_joined || *to % rows != 0 || *to / rows < least_places ||
+      element_count({from + 1, array.shape().end()}) <= long_row)
+    return std::nullopt;
+  const auto axis = static_cast<int>(to - shape.begin());
+  Shape of_row = shape;
+  of_row[axis] /= rows;
+  Builder& builder = *array.builder;
+  std::vector<Array> parts;
+  for (Index row = 0; row < rows; ++row)
+    parts.push_back(reshaped(dropped(sliced(array, axis, {row, 1}), axis), of_row));
+  const std::vector<graph::Value> values(rows, builder.value_of(parts[0]));
+  // It has the names of a reshape, so it is not the same call as the user's own concatenation would be.
+  const Array joined =
+      builder.call("reshape", ops::make_concatenation(values, axis), parts, array.data.kind)[0];
+  return builder.with_axes(joined, ops::reshaped_axes(builder.axes_of(array), shape));
 }
 
 }  // namespace
@@ -162,6 +189,7 @@ Array reshaped(const Array& array, Shape shape) {
   if (shape == array.shape()) return array;
   if (array.size() == 0) return builder.constant(shape, array.data, {});
   if (without_ones(shape) != without_ones(array.shape())) {
+    if (const auto joined = rows_end_to_end(array, shape)) return joined->in_units(array.units);
     return builder
         .call("reshape", ops::make_reshape(builder.value_of(array), shape), {array}, array.data.kind)[0]
         .in_units(array.units);
