@@ -6,6 +6,7 @@
 
 #include "base/sys/parse.hpp"
 #include "engine/job/explain.hpp"
+#include "engine/job/fit.hpp"
 #include "engine/language/function_table.hpp"
 #include "engine/language/program.hpp"
 #include "engine/language/tokens.hpp"
@@ -96,7 +97,9 @@ std::string explanation(Arguments arguments, const ranks::World& world) {
   job::Inputs inputs(options.inputs);
   std::string names;
   const job::Task task = program_task(arguments, inputs, &names);
-  return names + job::explain(job::schedule_of(task, inputs, options, {}), inputs);
+  const job::Schedule schedule = job::schedule_of(task, inputs, options, {});
+  job::require_fit(schedule, inputs, options);
+  return names + job::explain(schedule, inputs);
 }
 
 }  // namespace

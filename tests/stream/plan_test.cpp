@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include "crunch/core/error.hpp"
 #include "engine/ranks/share.hpp"
 #include "engine/stream/slab_plan.hpp"
 
@@ -37,8 +36,6 @@ TEST_CASE("slabs stay modest however much memory there is, and within it however
     const SlabPlan slabs = plan(rows, memory, {1, 1});
     CHECK(slabs.depth * slabs.tile[0] * 8192 <= memory);
   }
-  CHECK_THROWS_WITH_AS((void)plan(rows, 8191, {1, 1}),
-                       "one item does not fit in 8191 of memory; it needs --memory 8192", InputError);
 }
 
 TEST_CASE("slabs end on the borders of chunks") {

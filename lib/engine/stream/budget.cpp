@@ -49,15 +49,19 @@ Shape grid_grain(const graph::Grid& grid, const std::vector<Parts>& reads) {
   return grain;
 }
 
+Index least_decoding_bytes(const std::vector<Parts>& reads) {
+  const Chunks chunks = chunks_of(reads);
+  return std::max<Index>(0, chunks.sources * chunks.largest_decode_bytes - allowance.decode_bytes);
+}
+
 SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads, Index memory, int threads,
                        const std::function<Footprint(const Shape&)>& footprint) {
   const Chunks chunks = chunks_of(reads);
-  const Index decoding =
-      std::max<Index>(0, chunks.sources * chunks.largest_decode_bytes - allowance.decode_bytes);
+  const Index decoding = least_decoding_bytes(reads);
   // The slabs in flight should have a chunk for every thread.
   const Index chunk_for_each = chunks.largest_decode_bytes / 2 * threads;
   SlabLimits limits{
-      .memory = std::min(memory, Device::free_bytes() / 10 * 9),
+      .memory = memory,
       .target_bytes = std::clamp<Index>(chunk_for_each, least_slab_bytes(grid, threads), 128 << 20),
       .depth = threads == 1 ? 1 : 4,
       .grain = grid_grain(grid, reads),

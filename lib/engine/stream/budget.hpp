@@ -10,6 +10,9 @@ namespace crunch::stream {
 /// The extents of the main operand's chunks along the axes of the grid.
 [[nodiscard]] Shape grid_grain(const graph::Grid& grid, const std::vector<Parts>& reads);
 
+/// What the readers can't do without, beyond their allowance.
+[[nodiscard]] Index least_decoding_bytes(const std::vector<Parts>& reads);
+
 /// `footprint` is that of the slabs alone; what the readers can't do without is added to it.
 [[nodiscard]] SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads, Index memory,
                                      int threads, const std::function<Footprint(const Shape&)>& footprint);

@@ -45,8 +45,11 @@ class Device {
 
   [[nodiscard]] static std::byte* allocate(Index bytes);
   [[nodiscard]] static Mirrored allocate_mirrored(Index bytes);
-  /// Frees all that those two gave out. No kernel or copy may still be using it.
-  static void release_buffers();
+  /// Takes back all that those two gave out, to give it out again for the same sizes. No kernel or copy may
+  /// still be using it. Idle buffers are freed as far as they and those given out from now on exceed `room`.
+  static void recycle_buffers(Index room);
+  static void release_buffers() { recycle_buffers(0); }
+  [[nodiscard]] static Index idle_bytes();
 
   /// For a GPU. Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
   void upload(Mirrored buffer, Index bytes) const;

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "base/sys/parse.hpp"
-#include "crunch/core/error.hpp"
 #include "engine/stream/budget.hpp"
+#include "engine/stream/fit.hpp"
 #include "engine/stream/pipeline.hpp"
+#include "engine/stream/slab_growth.hpp"
 
 namespace crunch::stream {
 namespace {
@@ -19,6 +20,12 @@ Index total_size(const std::vector<std::span<std::byte>>& spans) {
 }
 
 }  // namespace
+
+bool yields(const graph::Pass& pass, const Region& region) {
+  return region.size() > 0 && std::ranges::any_of(pass.grid.results, [&](const graph::Binding& result) {
+           return result.part(region).size() > 0;
+         });
+}
 
 Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
            sys::ThreadPool& pool, FlowOptions options)
@@ -33,23 +40,26 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
       plan_{Shape(options_.region.count.size(), 1), 0} {
   const graph::Grid& grid = pass.grid;
   for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
-  bool yields = false;
   for (std::size_t i = 0; i < pass.writes.size(); ++i) {
     drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && graph.is_output(pass.writes[i]));
-    yields |= grid.results[i].part(options_.region).size() > 0;
   }
-  try {
-    if (yields && options_.region.size() > 0) plan_slabs();
-  } catch (const InputError& error) {
-    const graph::ValueId subject = pass.reads.empty() ? pass.writes[0] : pass.reads[0];
-    throw InputError(fmt::format("{}: {}", graph.value(subject).name, error.what()));
-  }
+  if (!yields(pass, options_.region)) return;
+  const Index memory = std::min(options_.memory, Device::free_bytes() / 10 * 9);
+  require_fit(graph, pass, reads_, footprint(smallest_tile(grid, options_.region.count)), memory);
+  plan_slabs(memory);
 }
 
-void Flow::plan_slabs() {
-  const SlabLimits limits = slab_limits(pass_.grid, reads_, options_.memory, pool_.threads(),
-                                        [&](const Shape& tile) { return footprint(tile); });
-  plan_ = stream::plan_slabs(pass_.grid, options_.region.count, limits);
+void Flow::plan_slabs(Index memory) {
+  const graph::Grid& grid = pass_.grid;
+  const Shape& extents = options_.region.count;
+  const SlabLimits limits =
+      slab_limits(grid, reads_, memory, pool_.threads(), [&](const Shape& tile) { return footprint(tile); });
+  plan_ = stream::plan_slabs(grid, extents, limits);
+  if (pass_.steps.size() > 1) {
+    std::vector<graph::Binding> transfers = grid.operands;
+    transfers.insert(transfers.end(), grid.results.begin(), grid.results.end());
+    plan_ = without_waste(plan_, grid, extents, limits, {graph_, pass_, extents, transfers, pool_.threads()});
+  }
   spare_bytes_ = options_.memory - limits.footprint(plan_.tile).total(plan_.depth);
 }
 
@@ -62,14 +72,17 @@ Footprint Flow::footprint(const Shape& tile) const {
 
 void Flow::allocate() {
   if (plan_.depth == 0) return;
-  Device::release_buffers();
-  sys::ReadBudget budget = read_budget(reads_, spare_bytes_, pool_.threads());
-  budget.spill_path = options_.spill_path;
-  expect_reads(pass_.grid, reads_, options_.region, budget);
+  // Buffers that this pass has no use for may wait for the next, since a program's passes often alternate.
+  const Index idle_room = std::min<Index>(spare_bytes_ / 2, 512 << 20);
+  Device::recycle_buffers(footprint(plan_.tile).total(plan_.depth) - steps_.work_bytes(plan_.tile) +
+                          idle_room);
   steps_.allocate(device_, plan_.tile);
   for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
   for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
   for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
+  sys::ReadBudget budget = read_budget(reads_, spare_bytes_ - Device::idle_bytes(), pool_.threads());
+  budget.spill_path = options_.spill_path;
+  expect_reads(pass_.grid, reads_, options_.region, budget);
   device_.wait_for_kernels();
 }
 

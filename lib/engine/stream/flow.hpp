@@ -30,6 +30,9 @@ struct FlowOptions {
   StepObservers observers{};
 };
 
+/// Whether a region of a pass has any element of a result.
+[[nodiscard]] bool yields(const graph::Pass& pass, const Region& region);
+
 /// A region of one pass, on its way from the sources through the kernels to a sink.
 class Flow {
  public:
@@ -38,7 +41,7 @@ class Flow {
   Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
        sys::ThreadPool& pool, FlowOptions options);
 
-  /// Takes its memory. That of any other Flow is released, so only one is under way at a time.
+  /// Takes its memory. It takes over the buffers of any other Flow, so only one is under way at a time.
   void allocate();
 
   [[nodiscard]] std::string describe_kernels() const { return steps_.describe(); }
@@ -62,7 +65,7 @@ class Flow {
     std::vector<SlabOutcomes> outcomes{};
   };
 
-  void plan_slabs();
+  void plan_slabs(Index memory);
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;

@@ -1,11 +1,7 @@
 #include "engine/stream/slab_plan.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-
-#include "base/sys/parse.hpp"
-#include "crunch/core/error.hpp"
+#include <stdexcept>
 
 namespace crunch::stream {
 namespace {
@@ -16,18 +12,10 @@ constexpr Index efficient_run_bytes = 16 << 10;
 /// Slabs don't grow past this of their own accord, since pinning memory is slow.
 constexpr Index large_slab_bytes = 512 << 20;
 
-Index runs_of(const graph::Binding& operand, const Shape& tile) {
-  Shape count = operand.largest(tile);
-  while (!count.empty() && count.back() == operand.shape[count.size() - 1]) count.pop_back();
-  if (!count.empty()) count.pop_back();
-  return element_count(count);
-}
-
 class Planner {
  public:
   Planner(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits)
-      : grid_(grid), limits_(limits), extents_(extents), smallest_(extents.size(), 1) {
-    smallest_.back() = std::min(grid.sum.block, extents.back());
+      : grid_(grid), limits_(limits), extents_(extents), smallest_(smallest_tile(grid, extents)) {
     least_ = limits.footprint(smallest_);
     // First the axes along which the main operand repeats, so that it is read once. Then its own, from the
     // innermost, so that its runs are long.
@@ -42,10 +30,7 @@ class Planner {
   }
 
   [[nodiscard]] SlabPlan plan() const {
-    if (least_.total(1) > limits_.memory) {
-      throw InputError(fmt::format("one item does not fit in {} of memory; it needs --memory {}",
-                                   size_text(limits_.memory), size_text(least_.total(1))));
-    }
+    if (least_.total(1) > limits_.memory) throw std::logic_error("the smallest slab does not fit");
     // Fewer slabs are kept in flight only where that makes each large enough to be read efficiently.
     for (int depth = least_.per_slab > large_slab_bytes ? std::min(limits_.depth, 2) : limits_.depth;;
          depth /= 2) {
@@ -132,6 +117,19 @@ class Planner {
 };
 
 }  // namespace
+
+Index runs_of(const graph::Binding& operand, const Shape& tile) {
+  Shape count = operand.largest(tile);
+  while (!count.empty() && count.back() == operand.shape[count.size() - 1]) count.pop_back();
+  if (!count.empty()) count.pop_back();
+  return element_count(count);
+}
+
+Shape smallest_tile(const graph::Grid& grid, const Shape& extents) {
+  Shape tile(extents.size(), 1);
+  tile.back() = std::min(grid.sum.block, extents.back());
+  return tile;
+}
 
 SlabPlan plan_slabs(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits) {
   return Planner(grid, extents, limits).plan();

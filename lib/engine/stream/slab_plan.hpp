@@ -43,8 +43,14 @@ struct SlabPlan {
   int depth = 1;
 };
 
-/// Chooses the slabs for a region of the grid with these `extents`, none of them zero. Throws InputError,
-/// with the memory that is needed, if one item doesn't fit.
+/// The number of unbroken runs in which a slab's part of `operand` lies.
+[[nodiscard]] Index runs_of(const graph::Binding& operand, const Shape& tile);
+
+/// One item and one block of its sum, in a region of the grid with these `extents`.
+[[nodiscard]] Shape smallest_tile(const graph::Grid& grid, const Shape& extents);
+
+/// Chooses the slabs for a region of the grid with these `extents`, none of them zero. The smallest tile must
+/// fit the memory.
 [[nodiscard]] SlabPlan plan_slabs(const graph::Grid& grid, const Shape& extents, const SlabLimits& limits);
 
 }  // namespace crunch::stream

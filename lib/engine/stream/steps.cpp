@@ -1,42 +1,81 @@
 #include "engine/stream/steps.hpp"
 
 #include <algorithm>
+#include <map>
+#include <typeinfo>
 
 #include "engine/stream/convert.hpp"
 
 namespace crunch::stream {
+namespace {
+
+/// Calls for which this is equal compute the same function of their operands. A node's settings leave out
+/// what the function's name says, such as the direction of a transform.
+std::string work_of(const graph::Call& call) {
+  const graph::Node& node = *call.node;
+  std::string text = call.name.substr(0, call.name.find(" on line ")) + " " + typeid(node).name();
+  for (const auto* arrays : {&node.grid().operands, &node.grid().results}) {
+    for (const graph::Binding& array : *arrays) text.append(to_string(array.shape)).append(array.type.name());
+  }
+  return text + node.settings();
+}
+
+/// The kernel of such a step carries its sums from one slab to the next.
+bool has_cut_sum(const graph::Pass& pass, const graph::Step& step) {
+  return step.place.ties.back().axis == pass.grid.summed_axis();
+}
+
+}  // namespace
+
+Index bytes_between_steps(const graph::Pass& pass, const Shape& tile) {
+  Index bytes = 0;
+  for (std::size_t buffer = 0; buffer < pass.buffers.size(); ++buffer)
+    bytes += pass.buffer_bytes(buffer, tile);
+  return bytes;
+}
 
 Steps::Steps(const graph::Graph& graph, const graph::Pass& pass) : pass_(pass) {
+  std::map<std::string, std::vector<std::size_t>> kernels_by_work;
+  const auto kernel_for = [&](const graph::Step& step, const graph::Call& call) {
+    if (pass.steps.size() > 1 && !has_cut_sum(pass, step)) {
+      std::vector<std::size_t>& alike = kernels_by_work[work_of(call)];
+      for (const std::size_t number : alike) {
+        if (kernels_[number].place->ties == step.place.ties) return kernels_[number].kernel.get();
+      }
+      alike.push_back(kernels_.size());
+    }
+    return kernels_.emplace_back(OwnedKernel{&step.place, call.node->plan()}).kernel.get();
+  };
   for (const graph::Step& step : pass.steps) {
-    const graph::Node* node = step.call ? graph.calls()[*step.call].node.get() : nullptr;
-    steps_.push_back({&step, node, node != nullptr ? node->plan() : nullptr});
+    Planned& planned = steps_.emplace_back(Planned{&step, nullptr, nullptr});
+    if (!step.call) continue;
+    planned.node = graph.calls()[*step.call].node.get();
+    planned.kernel = kernel_for(step, graph.calls()[*step.call]);
   }
 }
 
 Index Steps::outcome_bytes(const Shape& tile) const {
   Index bytes = 0;
   for (const auto& [step, node, kernel] : steps_) {
-    if (!kernel) continue;
+    if (kernel == nullptr) continue;
     const auto& outcomes = node->grid().outcomes;
     if (outcomes) bytes = std::max(bytes, element_count(outcomes->largest(step->place.largest(tile))));
   }
   return bytes;
 }
 
+Index Steps::work_bytes(const Shape& tile) const {
+  Index bytes = 0;
+  for (const auto& [place, kernel] : kernels_) bytes += kernel->bytes(whole(place->largest(tile)));
+  return bytes;
+}
+
 Footprint Steps::footprint(const Shape& tile) const {
-  Footprint sum{.shared = outcome_bytes(tile)};
-  for (const auto& [step, node, kernel] : steps_) {
-    if (kernel) sum.shared += kernel->bytes(whole(step->place.largest(tile)));
-  }
-  for (std::size_t buffer = 0; buffer < pass_.buffers.size(); ++buffer)
-    sum.between += pass_.buffer_bytes(buffer, tile);
-  return sum;
+  return {.shared = outcome_bytes(tile) + work_bytes(tile), .between = bytes_between_steps(pass_, tile)};
 }
 
 void Steps::allocate(const Device& device, const Shape& tile) {
-  for (auto& [step, node, kernel] : steps_) {
-    if (kernel) kernel->reserve(device.queue(), whole(step->place.largest(tile)));
-  }
+  for (const auto& [place, kernel] : kernels_) kernel->reserve(device.queue(), whole(place->largest(tile)));
   if (const Index bytes = outcome_bytes(tile); bytes > 0) outcomes_ = Device::allocate(bytes);
   arrays_.assign(pass_.arrays.size(), nullptr);
   for (std::size_t buffer = 0; buffer < pass_.buffers.size(); ++buffer) {
@@ -53,7 +92,7 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
     if (own.region.size() == 0 || (!step->is_summing && !pass_.grid.finishes(slab))) continue;
     for (const int i : step->operands) own.operands.push_back({arrays_[i], pass_.arrays[i].part(slab).count});
     for (const int i : step->results) own.results.push_back({arrays_[i], pass_.arrays[i].part(slab).count});
-    if (!kernel) {
+    if (kernel == nullptr) {
       const Region held = pass_.arrays[step->operands[0]].part(slab);
       copy_part(device.queue(), step->place.type, arrays_[step->operands[0]], held.count,
                 own.region.within(held), arrays_[step->results[0]]);
@@ -76,8 +115,7 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
 std::vector<CutSum> Steps::cut_sums() const {
   std::vector<CutSum> sums;
   for (const auto& [step, node, kernel] : steps_) {
-    if (kernel && step->place.ties.back().axis == pass_.grid.summed_axis())
-      sums.push_back({&step->place, &node->grid(), kernel.get()});
+    if (kernel != nullptr && has_cut_sum(pass_, *step)) sums.push_back({&step->place, &node->grid(), kernel});
   }
   return sums;
 }
@@ -92,7 +130,7 @@ std::vector<std::span<std::byte>> Steps::carries(const Region& slab) const {
 std::string Steps::describe() const {
   std::string text;
   for (const Planned& planned : steps_) {
-    if (planned.kernel) text += (text.empty() ? "" : "; ") + planned.kernel->describe();
+    if (planned.kernel != nullptr) text += (text.empty() ? "" : "; ") + planned.kernel->describe();
   }
   return text;
 }

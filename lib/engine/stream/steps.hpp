@@ -40,13 +40,18 @@ struct CutSum {
   graph::Kernel* kernel;
 };
 
+/// The bytes of the arrays that a pass neither reads nor writes.
+[[nodiscard]] Index bytes_between_steps(const graph::Pass& pass, const Shape& tile);
+
 /// The kernels of a pass, and the memory that only they touch.
 class Steps {
  public:
-  /// Plans each kernel.
+  /// Plans each kernel. Steps that do the same to other arrays share one, with its tables and its work space.
   Steps(const graph::Graph& graph, const graph::Pass& pass);
 
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
+  /// The part of the footprint that the kernels allocate themselves.
+  [[nodiscard]] Index work_bytes(const Shape& tile) const;
   void allocate(const Device& device, const Shape& tile);
 
   /// Says where the next slab has an array that the pass reads or writes.
@@ -68,12 +73,19 @@ class Steps {
     const graph::Step* step;
     /// Both are null for a step that only copies.
     const graph::Node* node;
+    graph::Kernel* kernel;
+  };
+
+  struct OwnedKernel {
+    /// That of each step which uses it.
+    const graph::Binding* place;
     std::unique_ptr<graph::Kernel> kernel;
   };
 
   [[nodiscard]] Index outcome_bytes(const Shape& tile) const;
 
   const graph::Pass& pass_;
+  std::vector<OwnedKernel> kernels_;
   std::vector<Planned> steps_;
   std::vector<std::byte*> arrays_;
   std::byte* outcomes_ = nullptr;

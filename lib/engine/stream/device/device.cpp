@@ -1,5 +1,7 @@
 #include "engine/stream/device.hpp"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 
 #include "crunch/core/host_threads.hpp"
@@ -21,12 +23,69 @@ namespace {
   std::_Exit(system_failure);
 }
 
-std::vector<void*> device_buffers;
-std::vector<void*> pinned_buffers;
+struct Block {
+  Index bytes = 0;
+  bool is_pinned = false;
+  Mirrored memory{};
+};
 
 template <class Space>
-std::byte* allocate_in(std::vector<void*>& buffers, const char* label, Index bytes) {
-  return static_cast<std::byte*>(buffers.emplace_back(Kokkos::kokkos_malloc<Space>(label, bytes)));
+std::byte* allocate_in(const char* label, Index bytes) {
+  return static_cast<std::byte*>(Kokkos::kokkos_malloc<Space>(label, bytes));
+}
+
+/// The buffers that nothing uses just now.
+class IdleBlocks {
+ public:
+  /// An idle block of this size, or else a new one.
+  Block take(Index bytes, bool is_pinned) {
+    const auto found = blocks_.find({bytes, is_pinned});
+    Block block = found == blocks_.end() ? Block{bytes, is_pinned} : remove(found);
+    set_room(room_ - bytes);
+    if (block.memory.device != nullptr) return block;
+    block.memory.device = allocate_in<MemorySpace>("crunch::stream::slabs", bytes);
+    block.memory.host =
+        is_pinned ? allocate_in<backend::PinnedSpace>("crunch::stream::pinned", bytes) : block.memory.device;
+    return block;
+  }
+
+  void give_back(const Block& block) {
+    blocks_.emplace(std::make_pair(block.bytes, block.is_pinned), block);
+    bytes_ += block.bytes;
+  }
+
+  void set_room(Index room) {
+    room_ = std::max<Index>(room, 0);
+    while (bytes_ > room_) {
+      const Block largest = remove(std::prev(blocks_.end()));
+      Kokkos::kokkos_free<MemorySpace>(largest.memory.device);
+      if (largest.is_pinned) Kokkos::kokkos_free<backend::PinnedSpace>(largest.memory.host);
+    }
+  }
+
+  [[nodiscard]] Index bytes() const { return bytes_; }
+
+ private:
+  using Blocks = std::multimap<std::pair<Index, bool>, Block>;
+
+  Block remove(Blocks::iterator place) {
+    const Block block = place->second;
+    blocks_.erase(place);
+    bytes_ -= block.bytes;
+    return block;
+  }
+
+  Blocks blocks_;
+  Index bytes_ = 0;
+  Index room_ = 0;
+};
+
+IdleBlocks idle_blocks;
+std::vector<Block> blocks_of_pass;
+
+/// Even an empty array gets an address.
+Block take_block(Index bytes, bool is_pinned) {
+  return idle_blocks.take(std::max<Index>(bytes, 1), is_pinned);
 }
 
 void start_kokkos(int threads) {
@@ -71,19 +130,20 @@ void Device::finish_profiling() {
 }
 
 std::byte* Device::allocate(Index bytes) {
-  return allocate_in<MemorySpace>(device_buffers, "crunch::stream::slabs", bytes);
+  return blocks_of_pass.emplace_back(take_block(bytes, false)).memory.device;
 }
 
 Mirrored Device::allocate_mirrored(Index bytes) {
-  std::byte* device = allocate(bytes);
-  if (!on_gpu) return {device, device};
-  return {allocate_in<backend::PinnedSpace>(pinned_buffers, "crunch::stream::pinned", bytes), device};
+  return blocks_of_pass.emplace_back(take_block(bytes, on_gpu)).memory;
 }
 
-void Device::release_buffers() {
-  for (void* buffer : std::exchange(device_buffers, {})) Kokkos::kokkos_free<MemorySpace>(buffer);
-  for (void* buffer : std::exchange(pinned_buffers, {})) Kokkos::kokkos_free<backend::PinnedSpace>(buffer);
+void Device::recycle_buffers(Index room) {
+  for (const Block& block : blocks_of_pass) idle_blocks.give_back(block);
+  blocks_of_pass.clear();
+  idle_blocks.set_room(room);
 }
+
+Index Device::idle_bytes() { return idle_blocks.bytes(); }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
   upload_bytes(queues_->uploads, buffer.device, buffer.host, bytes);

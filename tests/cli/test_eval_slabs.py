@@ -1,0 +1,70 @@
+"""The slabs of a program repeat no work, and its memory doesn't grow with its length."""
+
+import re
+
+import numpy as np
+import pytest
+from program import assert_same_bits, load, noise, refused, run, save
+from programs import assert_agrees, command_for
+
+
+def slab_count(facts):
+    return sum(int(count) for count in re.findall(r"(\d+) of ", facts["slabs"]))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rows", [300, 512, 701])
+@pytest.mark.parametrize("text", ["x @ x.T", "cov(x)"])
+def test_a_slab_covers_the_tiles_of_a_product_that_it_computes(text, rows):
+    inputs = {"x": noise((rows, 2048), "f4")}
+    tiles = (-(-rows // 100)) ** 2
+    assert slab_count(assert_agrees(text, inputs)) <= 4 * tiles
+    expected = load()
+    run(f"{command_for(text, inputs)} --memory 6M -o out.h5 --force")
+    assert_same_bits(load(), expected)
+
+
+def test_slabs_grow_with_the_number_of_steps():
+    inputs = {"x": noise((2000, 1000), "f4")}
+    text = "y = x\n" + "y = y * 0.5 + x[0]\n" * 200 + "y"
+    long, short = (slab_count(assert_agrees(own, inputs, "--threads 1")) for own in (text, "x * 0.5 + x[0]"))
+    assert long <= short
+
+
+@pytest.mark.gpu
+def test_steps_that_share_a_plan_keep_their_own_direction_settings_and_sums():
+    text = """
+a = ifft(np.fft.fft(np.fft.fft(x, norm="ortho")))
+b = ifft(ifft(a * x)) + np.fft.fft(a, axis=1)
+c = sum(a, 0) * sum(b, 0) + sum(x * x, 0)
+"""
+    for memory in ("100K", "1G"):
+        assert_agrees(text, {"x": noise((3000, 6, 6), "c16")}, f"--memory {memory} --verify")
+
+
+def test_a_chain_of_equal_transforms_needs_the_memory_of_one_pair():
+    def needed(pairs):
+        command = command_for("x = ifft(np.fft.fft(x))\n" * pairs + "x", {"x": noise(100_000)})
+        message = refused(f"{command} --memory 1K --explain", "needs --memory")
+        return message.split()[-1]
+
+    assert needed(50) == needed(2)
+    facts = assert_agrees("x = ifft(np.fft.fft(x))\n" * 50 + "x", {"x": noise(100_000)}, "--memory 32M", 1e-4)
+    assert facts["slabs"].startswith("1 of ")
+
+
+@pytest.mark.parametrize("text", ["fft(x)", "solve(x[:, :500], x)", "median(x - mean(x), axis=1)"])
+def test_explain_refuses_what_the_run_refuses(text):
+    command = command_for(text, {"x": noise((500, 3000), "f4")}) + " --memory 8K"
+    explained = refused(f"{command} --explain", "needs --memory")
+    assert explained.split(";")[0] == refused(f"{command} -o out.h5").split(";")[0]
+
+
+def test_a_chunk_that_is_too_large_is_named_with_the_memory_that_takes_it():
+    save("small.h5", np.ones(1000, "f4"))
+    save("in.h5", np.ones((20_000, 1000), "f4"), chunks=(20_000, 1000), compression=1)
+    command = "eval 'sum(w * x, axis=1)' w=small.h5:/x x=in.h5:/x"
+    for rest in ("--explain", "-o out.h5"):
+        message = refused(f"{command} --memory 32M {rest}", "in.h5:/x", "chunk of the shape (20000, 1000)")
+    run(f"{command} --memory {message.split()[-1]} -o out.h5")
+    assert load().tolist() == [1000] * 20_000
