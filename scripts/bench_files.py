@@ -6,11 +6,16 @@ The job "diff" needs h5diff, "memory" and "tiny-files" GNU time, and "ranks" and
 This leaves the disk out:
 
     scripts/bench_files.py --folder /dev/shm --jobs fft-planes,threads
+
+Long programs are best compared with a plain sum of the same size:
+
+    scripts/bench_files.py --size 2 --jobs sum,differences,stencil,rfftn,power
 """
 
 import argparse
 import io
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -31,7 +36,18 @@ LENGTH = 4096
 MRI = "a = (-2, -1); sqrt(sum(abs(fftshift(ifft2(ifftshift(k, a)), a)) ** 2, axis=1))"
 JOBS = ["fft", "mri", "gram", "gemv", "psd", "psd-int16", "psd-interleaved"]
 JOBS += ["fft-planes", "fft-int16", "fft-gzip", "fft-spanning"]
+STENCIL_STEP = "x = (x[1:-1, 1:-1] + x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:]) / 5\n"
+PROGRAMS = {
+    "sum": "sum(x)",
+    "differences": "x = x[1:] - x[:-1]\n" * 3 + "sum(abs(x))",
+    "stencil": STENCIL_STEP * 2 + "sum(abs(x))",
+    "rfftn": "sum(abs(rfftn(x)))",
+    "power": "b = x[0]\n" + "b = x @ b\nb = b / norm(b)\n" * 100 + "b",
+    "product": "x @ x.T",
+    "cov": "cov(x)",
+}
 MORE_JOBS = [
+    *PROGRAMS,
     "ragged",
     "ragged-loop",
     "diff",
@@ -110,6 +126,15 @@ def write_input(job: str, path: Path, size: int, recordings: int = 16) -> list[s
     return ["fft", f"{path}:/x"]
 
 
+def write_matrix(path: Path, shape: tuple[int, int]) -> None:
+    """Its elements are positive, so a power iteration converges, and rounding doesn't grow."""
+    random = np.random.default_rng(0)
+    with h5py.File(path, "w") as file:
+        dataset = file.create_dataset("x", shape, np.float32)
+        for first in range(0, shape[0], 256):
+            dataset[first : first + 256] = random.random((min(256, shape[0] - first), shape[1]), np.float32)
+
+
 def write_parts(folder: Path, count: int, shape: tuple[int, ...], stamped: bool) -> None:
     """Stamped files each have a number of their own in an attribute, so that their metadata differs."""
     mark = np.int64(0x0123456789ABCDEF)
@@ -164,20 +189,39 @@ class Bench:
         line = f"{job:<13} h5crunch {seconds:6.2f} s"
         if self.has_peer and job not in ("fft-spanning", "psd-interleaved"):
             peer_words = [job, *words[1:]] if job.startswith("ragged") else words
-            if job == "mri":
-                peer_words = [job, words[-1].removeprefix("k=")]
+            if words[0] == "eval":
+                peer_words = [job, words[-1].split("=", 1)[1]]
             peer = [sys.executable, str(SCRIPTS / "peer.py"), *peer_words, "-o", str(self.theirs)]
             theirs, _ = self.time(peer + ["--gpu"] * (report["backend"] == "Cuda"), self.theirs)
             line += f"   script {theirs:6.2f} s ({theirs / seconds:.1f} times as long)"
             results = [f"{self.ours}:/result", f"{self.theirs}:/result"]
-            # SciPy sums the segments of single-precision samples in single precision.
-            tolerance = "1e-3" if words[0] == "psd" else "1e-5"
+            # The script adds up single-precision numbers in single precision.
+            tolerance = "1e-3" if words[0] == "psd" or job in PROGRAMS else "1e-5"
             subprocess.run([self.program, "diff", *results, "--norm-tol", tolerance, "--quiet"], check=True)
         if job == "fft":
             copy = ["dd", f"if={self.input}", f"of={self.theirs}", "bs=16M", "conv=fsync", "status=none"]
             line += f"   dd {self.time(copy, self.theirs)[0]:6.2f} s"
         stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
         print(f"{line}\n{'':<13} {stages}; slabs: {report['slabs']}", flush=True)
+
+    def race_program(self, job: str) -> None:
+        """The matrix of "power" has half the size. Those of "product" and "cov" have sizes of their own."""
+        elements = self.size // 4
+        shapes = [(elements // LENGTH, LENGTH)]
+        if job == "power":
+            order = math.isqrt(elements // 2)
+            shapes = [(order, order)]
+        elif job in ("product", "cov"):
+            shapes = [(rows, LENGTH) for rows in (300, 512, 2000)]
+        for shape in shapes:
+            self.clear()
+            if job == "rfftn":
+                write_contiguous(self.input, "x", (max(1, elements >> 20), 1024, 1024), np.float32)
+            else:
+                write_matrix(self.input, shape)
+            if len(shapes) > 1:
+                print(f"{job:<13} of {shape}")
+            self.race(job, ["eval", PROGRAMS[job], f"x={self.input}:/x"])
 
     def ragged(self, job: str) -> None:
         """Variable-length signals of 16 to 1024 points, in an eighth of the size."""
@@ -315,6 +359,8 @@ class Bench:
         self.clear()
         if job in JOBS:
             self.race(job, write_input(job, self.input, self.size))
+        elif job in PROGRAMS:
+            self.race_program(job)
         elif job.startswith("ragged"):
             self.ragged(job)
         else:

@@ -3,17 +3,20 @@
 
 It streams slabs of the first axis, with read_direct into buffers that it reuses. On a GPU those are pinned,
 and one slab is read while the last is computed. On a CPU each thread takes slabs that fit its cache.
+A job that needs all of its input at once loads that, and leaves the threads to the libraries.
 """
 
 import argparse
 import math
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-# The matrices are too small for OpenBLAS's own threads, so the threads share the batch instead.
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The matrices of a batch are too small for OpenBLAS's own threads, so the threads share the batch instead.
+if not {"power", "product", "cov"} & set(sys.argv):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import h5py
 import numpy as np
@@ -22,6 +25,11 @@ import numpy as np
 CORES = len(os.sched_getaffinity(0))
 GPU_SLAB_BYTES = 64 << 20
 CPU_SLAB_BYTES = 2 << 20
+
+STREAMED = ["fft", "gemv", "gram", "psd", "mri"]
+# The rows beyond its own that a slab of each of these sums needs.
+MARGINS = {"sum": 0, "differences": 3, "stencil": 4}
+WHOLE = ["rfftn", "power", "product", "cov"]
 
 Job = Callable[..., Any]
 
@@ -133,6 +141,80 @@ def stream_on_gpu(job: Job, slabs: Slabs) -> None:
             slabs.write(start, landing)
 
 
+def each_slab_on_gpu(dataset: Any, margin: int) -> Iterator[tuple[int, Any]]:
+    """Yields each slab with its first row. The next is read while the work on this one runs."""
+    import cupy
+    import cupyx
+
+    rows = max(1, GPU_SLAB_BYTES // (dataset.nbytes // len(dataset)))
+    buffers = [cupyx.empty_pinned((rows + margin, *dataset.shape[1:]), dataset.dtype) for _ in range(2)]
+    stream = cupy.cuda.get_current_stream()
+    for turn, start in enumerate(range(0, len(dataset) - margin, rows)):
+        loaded = buffers[turn % 2][: len(dataset) - start]
+        dataset.read_direct(loaded, np.s_[start : start + len(loaded)])
+        stream.synchronize()
+        slab = cupy.empty(loaded.shape, loaded.dtype)
+        slab.set(loaded, stream)
+        yield start, slab
+    stream.synchronize()
+
+
+def summed(operation: str, dataset: Any, on_gpu: bool) -> Any:
+    """The jobs of MARGINS. On a GPU, each stencil step is one fused kernel."""
+    margin = MARGINS[operation]
+
+    def average(a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
+        return (a + b + c + d + e) / 5
+
+    step: Job = average
+    if on_gpu:
+        import cupy
+
+        step = cupy.fuse(average)
+
+    def sum_of(x: Any) -> Any:
+        for _ in range(3 if operation == "differences" else 0):
+            x = x[1:] - x[:-1]
+        for _ in range(2 if operation == "stencil" else 0):
+            x = step(x[1:-1, 1:-1], x[:-2, 1:-1], x[2:, 1:-1], x[1:-1, :-2], x[1:-1, 2:])
+        return (x if operation == "sum" else abs(x)).sum().astype(np.float64)
+
+    if on_gpu:
+        return np.float32(sum(sum_of(slab) for _, slab in each_slab_on_gpu(dataset, margin)).get())
+    rows = max(1, CPU_SLAB_BYTES // (dataset.nbytes // len(dataset)))
+    starts = range(0, len(dataset) - margin, rows)
+    with ThreadPoolExecutor(CORES) as threads:
+        return np.float32(sum(threads.map(lambda row: sum_of(dataset[row : row + rows + margin]), starts)))
+
+
+def of_whole(operation: str, dataset: Any, on_gpu: bool) -> Any:
+    """The jobs of WHOLE."""
+    xp: Any = np
+    if on_gpu:
+        import cupy
+
+        xp = cupy
+        x = cupy.empty(dataset.shape, dataset.dtype)
+        for start, slab in each_slab_on_gpu(dataset, 0):
+            x[start : start + len(slab)] = slab
+    else:
+        x = dataset[()]
+    if operation == "rfftn":
+        if on_gpu:
+            return abs(xp.fft.rfftn(x)).sum().get()
+        import scipy.fft
+
+        return abs(scipy.fft.rfftn(x, workers=CORES)).sum()
+    if operation == "power":
+        result = x[0]
+        for _ in range(100):
+            result = x @ result
+            result /= xp.linalg.norm(result)
+    else:
+        result = x @ x.T if operation == "product" else xp.cov(x)
+    return result.get() if on_gpu else result
+
+
 def transform_each(signals: Any, output: Any) -> None:
     """Variable-length signals. Reading and writing them all at once is the fastest that h5py offers."""
     import scipy.fft
@@ -156,7 +238,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("operation", choices=["fft", "gemv", "gram", "psd", "mri", "ragged", "ragged-loop"])
+    parser.add_argument("operation", choices=[*STREAMED, *MARGINS, *WHOLE, "ragged", "ragged-loop"])
     parser.add_argument("inputs", nargs="+", metavar="FILE:/dataset")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--segment", type=int, default=256, help="for psd")
@@ -168,6 +250,9 @@ def main() -> None:
     with h5py.File(arguments.output, "w") as output:
         if arguments.operation.startswith("ragged"):
             (transform_each if arguments.operation == "ragged" else transform_in_a_loop)(inputs[0], output)
+        elif arguments.operation not in STREAMED:
+            compute = summed if arguments.operation in MARGINS else of_whole
+            output["result"] = compute(arguments.operation, inputs[0], arguments.gpu)
         elif arguments.gpu:
             stream_on_gpu(job_of(arguments), Slabs(inputs, output, GPU_SLAB_BYTES))
         else:
