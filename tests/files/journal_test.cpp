@@ -15,7 +15,7 @@ TEST_CASE("a journal takes any number of datasets and inputs") {
   Shape numbers(3000);
   std::iota(numbers.begin(), numbers.end(), 5);
   Journal::append_to(file, {.ranks = 2, .counts = 3000, .annex_bytes = 100}, numbers);
-  const Tally tally{.gaps = numbers, .outputs = {{1, 2, 3}}, .findings = {{}, {{0, 7}}}};
+  const Tally tally{.gaps = numbers, .outputs = {{1, 2, 3}}, .findings = {{1, {{0, 7}}}}};
   Journal(file, 1).write({.round = 4, .remaining = {whole({2, 3})}, .tally = tally});
 
   CHECK(!Journal(file, 0).read());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct Tally {
   std::vector<Index> gaps{};
   /// For each output of the graph.
   std::vector<Census> outputs{};
-  /// For each call of the graph.
-  std::vector<RangeFindings> findings{};
+  /// By the number of a call of the graph. A slab sees few of a long program's calls.
+  std::map<Index, RangeFindings> findings{};
 
   Tally& operator+=(const Tally& other) {
     troubled_slabs += other.troubled_slabs;
@@ -32,8 +33,7 @@ struct Tally {
       outputs[i].zero += other.outputs[i].zero;
       outputs[i].subnormal += other.outputs[i].subnormal;
     }
-    findings.resize(std::max(findings.size(), other.findings.size()));
-    for (std::size_t i = 0; i < other.findings.size(); ++i) findings[i] |= other.findings[i];
+    for (const auto& [call, found] : other.findings) findings[call] |= found;
     return *this;
   }
 
@@ -49,7 +49,14 @@ struct Tally {
     };
     add(gaps);
     add(outputs);
-    add(findings);
+    std::vector<Index> calls;
+    std::vector<RangeFindings> found;
+    for (const auto& [call, own] : findings) {
+      calls.push_back(call);
+      found.push_back(own);
+    }
+    add(calls);
+    add(found);
     return all;
   }
 
@@ -65,7 +72,11 @@ struct Tally {
     };
     take(tally.gaps);
     take(tally.outputs);
-    take(tally.findings);
+    std::vector<Index> calls;
+    std::vector<RangeFindings> found;
+    take(calls);
+    take(found);
+    for (std::size_t i = 0; i < calls.size(); ++i) tally.findings[calls[i]] = found[i];
     return tally;
   }
 };

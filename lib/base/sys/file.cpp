@@ -102,6 +102,11 @@ void File::resize(Index bytes) const {
   if (ftruncate(descriptor_, bytes) != 0) fail("write");
 }
 
+void File::discard(Index offset, Index bytes) const {
+  if (fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes) != 0 && errno == EIO)
+    fail("write");
+}
+
 void File::set_modified(Index nanoseconds) const {
   const timespec times[] = {{0, UTIME_OMIT}, {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
   futimens(descriptor_, times);

@@ -59,6 +59,8 @@ class File {
   void write(Index offset, const void* data, Index bytes) const;
   void copy_from(const File& source, Index source_offset, Index offset, Index bytes) const;
   void resize(Index bytes) const;
+  /// Gives the room of a range back to the file system, if that can take it. Its bytes are then undefined.
+  void discard(Index offset, Index bytes) const;
   void set_modified(Index nanoseconds) const;
 
   /// Takes `permissions`, and the owner, group and access list of `other`, as far as this user may give them.

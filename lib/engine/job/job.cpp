@@ -125,7 +125,7 @@ class Job {
 
   void start_device() {
     runner_.emplace(*schedule_, inputs_, options_, world_, pool_, *map_);
-    if (output_) output_->require_room(map_->kept_bytes());
+    if (output_) output_->require_room(runner_->annex_room());
     runner_->allocate();
   }
 
@@ -208,7 +208,7 @@ class Job {
   void publish(const RankSummary& all) {
     output_->reopen_partial();
     add_counts(all.work.tally);
-    Index bytes_in = 0;
+    Index bytes_in = -all.work.bytes_not_read;
     Index bytes_out = 0;
     for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
       bytes_in += input_bytes(*schedule_, pass, inputs_);
@@ -226,6 +226,7 @@ class Job {
                   {"bytes_out", bytes_out},
                   {"gaps", tell_gaps(*schedule_, inputs_, all.work.tally)},
                   {"input_changed", Index{0}}});
+    if (!schedule_->program.empty()) facts["bytes_spilled"] = all.work.bytes_spilled;
     if (schedule_->has_outcomes()) add_outcomes(all.work.tally, facts);
     report_ = output_->publish(facts, pool_, [&] { require_unchanged_inputs(); });
   }

@@ -39,12 +39,17 @@ PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Element element) 
   constexpr Index page_bytes = 4096;
   const Index offset = annex_bytes_;
   annex_bytes_ += round_up(saturated_product({saturated_product(shape), element.bytes()}), page_bytes);
-  return {shape, element, std::nullopt, offset};
+  return {shape, element, std::nullopt, offset, annex_bytes_ - offset};
 }
 
 void PartialMap::locate(const output::Journal& journal) {
   annex_offset_ = journal.annex_offset();
   dataset_offsets_ = journal.dataset_offsets();
+}
+
+sys::ByteRange PartialMap::range_in_annex(graph::ValueId value) const {
+  const Place& place = values_.at(value);
+  return {annex_offset_ + place.offset, place.annex_bytes};
 }
 
 sys::FileArray PartialMap::array_at(const sys::File& file, const Place& place, int plane) const {

@@ -24,8 +24,13 @@ class PartialMap {
   /// How a value is stored. It is real for a complex value that is split into two planes.
   [[nodiscard]] Element element(graph::ValueId value) const { return values_.at(value).element; }
 
-  /// Call it once the journal is there, and before the three below.
+  [[nodiscard]] bool is_in_annex(graph::ValueId value) const { return !values_.at(value).dataset; }
+
+  /// Call it once the journal is there. Only then are the offsets of the four below right.
   void locate(const output::Journal& journal);
+
+  /// The whole pages that such a value has in the file.
+  [[nodiscard]] sys::ByteRange range_in_annex(graph::ValueId value) const;
 
   /// The array holds only the region `Schedule::held` of the value.
   [[nodiscard]] sys::FileArray elements(const sys::File& file, graph::ValueId value, int plane = 0) const;
@@ -39,6 +44,7 @@ class PartialMap {
     /// The first of its datasets, or else its offset in the annex.
     std::optional<std::size_t> dataset{};
     Index offset = 0;
+    Index annex_bytes = 0;
   };
 
   [[nodiscard]] Place add_to_annex(const Shape& shape, Element element);

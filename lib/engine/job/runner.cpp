@@ -29,6 +29,15 @@ std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type,
   return stored;
 }
 
+/// The stored bytes of one operand of a pass, if that is an input.
+Index bytes_of_read(const Schedule& schedule, std::size_t pass, std::size_t operand, const Inputs& inputs) {
+  const graph::Pass& own = schedule.passes[pass];
+  const auto input = schedule.input_of(own.reads[operand]);
+  if (!input || schedule.regions[pass].size() == 0) return 0;
+  return own.grid.operands[operand].part(schedule.regions[pass]).size() *
+         stream::stored_element_bytes(inputs.streamed()[*input].parts());
+}
+
 Region with_terms(Region region, Index first, Index last) {
   region.start.back() = first;
   region.count.back() = last - first;
@@ -46,9 +55,9 @@ class Runner::FileSink final : public stream::Sink {
         file_(*runner.partial_),
         checkpoints_(*runner.checkpoints_),
         pass_(runner.rounds_[round].pass),
-        bytes_before_(runner.bytes_before(round)),
+        bytes_before_(runner.rounds_[round].bytes_before),
         bytes_(runner.rounds_[round].bytes_in),
-        all_bytes_(runner.bytes_before(runner.rounds())) {}
+        all_bytes_(runner.all_bytes_in()) {}
 
   void write(graph::ValueId value, int plane, const Region& region, const std::byte* elements) override {
     const auto [pass, binding] = schedule_.write_of(value);
@@ -59,6 +68,7 @@ class Runner::FileSink final : public stream::Sink {
       integers = as_stored(elements, region.size(), binding.type, output->kind);
       elements = integers.data();
     }
+    if (map_.is_in_annex(value)) bytes_spilled_ += region.size() * binding.type.bytes();
     map_.elements(file_, value, plane)
         .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held));
   }
@@ -86,14 +96,26 @@ class Runner::FileSink final : public stream::Sink {
   }
 
   [[nodiscard]] Index carry_room() const override { return checkpoints_.journal().header().carry_bytes; }
-  void reach(Progress progress) override { checkpoints_.reach(std::move(progress)); }
-  void approve() override { runner_.world_.give_up_if_another_failed(); }
+
+  void reach(Progress progress) override {
+    const std::scoped_lock lock(runner_.progress_mutex_);
+    checkpoints_.reach(std::move(progress));
+    if (!runner_.is_ahead_of_disk_ && checkpoints_.is_due(0)) checkpoints_.record();
+  }
+
+  void approve() override {
+    runner_.world_.give_up_if_another_failed();
+    if (runner_.is_ahead_of_disk_ && checkpoints_.is_due(runner_.keeper_.value().unsaved_bytes()))
+      runner_.checkpoint();
+  }
 
   void show(double done) override {
     if (bytes_ == 0) return;
     runner_.bar_->show((static_cast<double>(bytes_before_) + done * static_cast<double>(bytes_)) /
                        static_cast<double>(all_bytes_));
   }
+
+  [[nodiscard]] Index bytes_spilled() const { return bytes_spilled_; }
 
  private:
   Runner& runner_;
@@ -105,17 +127,13 @@ class Runner::FileSink final : public stream::Sink {
   Index bytes_before_;
   Index bytes_;
   Index all_bytes_;
+  Index bytes_spilled_ = 0;
 };
 
 Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs) {
-  const graph::Pass& own = schedule.passes[pass];
   Index bytes = 0;
-  for (std::size_t i = 0; i < own.reads.size() && schedule.regions[pass].size() > 0; ++i) {
-    const auto input = schedule.input_of(own.reads[i]);
-    if (!input) continue;
-    bytes += own.grid.operands[i].part(schedule.regions[pass]).size() *
-             stream::stored_element_bytes(inputs.streamed()[*input].parts());
-  }
+  for (std::size_t i = 0; i < schedule.passes[pass].reads.size(); ++i)
+    bytes += bytes_of_read(schedule, pass, i, inputs);
   return bytes;
 }
 
@@ -136,20 +154,45 @@ std::string chunk_spill_path(const JobOptions& options, int rank) {
 Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions& options,
                const ranks::World& world, sys::ThreadPool& pool, PartialMap& map)
     : schedule_(schedule),
+      inputs_(inputs),
       options_(options),
       world_(world),
       map_(map),
       device_(pool),
       range_sampler_(schedule.graph) {
   if (options.verify) capture_.emplace(schedule, inputs, chunk_spill_path(options, world.rank()) + "verify");
-  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, inputs, pool);
+  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, pool);
+  if (world.size() == 1 && rounds() > 1) start_keeper();
+}
+
+void Runner::start_keeper() {
+  Index memory = options_.memory;
+  for (const Round& round : rounds_) memory = std::min(memory, round.flow->device_bytes());
+  // Slabs give up half of the memory if they can.
+  Index slab_bytes = 0;
+  for (const Round& round : rounds_) {
+    slab_bytes =
+        std::max({slab_bytes, round.flow->least_bytes(), std::min(round.flow->planned_bytes(), memory / 2)});
+  }
+  // --verify reads the kept values back from the file when all passes have run.
+  keeper_.emplace(schedule_, map_, Keeper::Options{memory - slab_bytes, slab_bytes, options_.verify});
+}
+
+void Runner::allocate() {
+  if (rounds() == 1) rounds_[0].flow->allocate();
+}
+
+std::string Runner::slabs() const {
+  std::string text;
+  for (const std::string& of_pass : slabs_) text += (text.empty() ? "" : "; ") + of_pass;
+  return text;
 }
 
 /// Decides whether the ranks share the summed axis of a pass. If so, it returns the term at which each of
 /// them begins.
-Shape Runner::share_sums(std::size_t pass, const Inputs& inputs) {
+Shape Runner::share_sums(std::size_t pass) {
   const graph::Pass& own = schedule_.passes[pass];
-  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs),
+  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs_),
                                         own.grid.sum.block, world_.size());
   if (borders.empty() || (capture_ && capture_->copies_from(pass))) return {};
   const std::vector<Shape> shapes =
@@ -158,24 +201,24 @@ Shape Runner::share_sums(std::size_t pass, const Inputs& inputs) {
   return shapes.empty() ? Shape{} : borders;
 }
 
-void Runner::plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool) {
+void Runner::plan(std::size_t pass, sys::ThreadPool& pool) {
   std::vector<stream::Parts> reads;
   for (const graph::ValueId value : schedule_.passes[pass].reads) {
     if (const auto input = schedule_.input_of(value)) {
-      reads.push_back(inputs.streamed()[*input].parts());
+      reads.push_back(inputs_.streamed()[*input].parts());
     } else {
       reads.push_back(
           {&kept_.try_emplace(value, schedule_.graph.value(value), schedule_.held(value)).first->second});
     }
   }
-  const Shape borders = share_sums(pass, inputs);
+  const Shape borders = share_sums(pass);
   stream::StepObservers observers{&range_sampler_};
   if (capture_) observers.push_back(&*capture_);
   const auto add_round = [&](const Region& region, Index bytes_in) -> const stream::Flow& {
     const stream::FlowOptions flow{region,         options_.memory,
                                    options_.split, chunk_spill_path(options_, world_.rank()),
                                    borders,        observers};
-    rounds_.push_back({pass, region, bytes_in,
+    rounds_.push_back({pass, region, bytes_in, all_bytes_in(),
                        std::make_unique<stream::Flow>(schedule_.graph, schedule_.passes[pass], reads, device_,
                                                       pool, flow)});
     return *rounds_.back().flow;
@@ -184,17 +227,11 @@ void Runner::plan(std::size_t pass, const Inputs& inputs, sys::ThreadPool& pool)
   const Region& share = schedule_.shares[pass];
   const stream::Flow& first =
       add_round(borders.empty() ? share : with_terms(all, borders[world_.rank()], borders[world_.rank() + 1]),
-                input_bytes(schedule_, pass, inputs));
+                input_bytes(schedule_, pass, inputs_));
   if (!borders.empty())
     add_round(share.size() == 0 ? share : with_terms(share, borders.back(), all.count.back()), 0);
   kernels_ += (pass == 0 ? "" : "; ") + first.describe_kernels();
-  slabs_ += (pass == 0 ? "" : "; ") + first.describe_slabs();
-}
-
-Index Runner::bytes_before(std::size_t round) const {
-  Index bytes = 0;
-  for (std::size_t earlier = 0; earlier < round; ++earlier) bytes += rounds_[earlier].bytes_in;
-  return bytes;
+  slabs_.push_back(first.describe_slabs());
 }
 
 Index Runner::carry_bytes() const {
@@ -226,34 +263,63 @@ void Runner::count_reuse(const Round& round, const std::vector<Region>& remainin
   work_.bytes_reused += std::llround(done);
 }
 
-void Runner::run(std::size_t round, std::uint64_t key) {
-  const Round& own = rounds_[round];
-  const bool is_awaited = world_.size() > 1 || round + 1 == rounds();
-  if (round == 0 || world_.size() > 1) open_partial(key);
-  if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), bytes_before(rounds()));
-  Progress from = checkpoints_->latest();
-  work_.tally = from.tally;
-  if (std::cmp_greater(from.round, round)) return count_reuse(own, {});
-  if (std::cmp_less(from.round, round)) from = {static_cast<Index>(round), {own.region}, from.tally};
+void Runner::checkpoint() {
+  const std::scoped_lock lock(progress_mutex_);
+  if (!keeper_) {
+    checkpoints_->record();
+    return;
+  }
+  work_.bytes_spilled += keeper_->save(device_, *partial_);
+  is_ahead_of_disk_ = keeper_->is_ahead_of_disk();
+  if (checkpoints_->record()) keeper_->free_disk(*partial_);
+}
 
-  // The earlier rounds must free their work space before this one takes its own.
-  for (std::size_t before = 0; before < round; ++before) rounds_[before].flow.reset();
-  if (round > 0) own.flow->allocate();
+void Runner::begin_round(std::size_t round, bool is_begun) {
+  const Round& own = rounds_[round];
+  const stream::Residency residency = keeper_ ? keeper_->begin(own.pass, is_begun) : stream::Residency{};
+  if (rounds() > 1) own.flow->allocate(residency);
+  if (!keeper_) return;
+  slabs_[own.pass] = own.flow->describe_slabs();
+  is_ahead_of_disk_ = keeper_->is_ahead_of_disk();
+  if (keeper_->wastes_disk()) checkpoint();
+  for (std::size_t i = 0; i < residency.read.size(); ++i) {
+    if (residency.read[i] != nullptr) work_.bytes_not_read += bytes_of_read(schedule_, own.pass, i, inputs_);
+  }
+}
+
+void Runner::run(std::size_t round, std::uint64_t key) {
+  // The round before must free its work space before this one takes its own.
+  if (round > 0) rounds_[round - 1].flow.reset();
+  const Round& own = rounds_[round];
+  const bool is_last = round + 1 == rounds();
+  if (round == 0 || world_.size() > 1) open_partial(key);
+  if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), all_bytes_in());
+  const Progress& latest = checkpoints_->latest();
+  if (round == 0 && keeper_ && capture_)
+    capture_->forget_kept_values_before(latest.round + (latest.remaining.empty() ? 1 : 0));
+  if (std::cmp_greater(latest.round, round)) return count_reuse(own, {});
+  Progress from{static_cast<Index>(round), {own.region}};
+  if (latest.round == from.round) from = {from.round, latest.remaining, {}, latest.carry};
+
+  begin_round(round, from.remaining != std::vector{own.region});
   from = own.flow->take_up(from);
   count_reuse(own, from.remaining);
   try {
     FileSink sink(*this, round);
-    work_.tally = own.flow->run(from, sink, work_.seconds);
+    own.flow->run(from, sink, work_.seconds);
+    work_.bytes_spilled += sink.bytes_spilled();
   } catch (const SystemError&) {
     // After a failed write, a sync that succeeds proves nothing.
     throw;
   } catch (...) {
-    checkpoints_->record();
+    checkpoint();
     throw;
   }
-  if (round + 1 == rounds()) bar_.reset();
+  if (is_last) bar_.reset();
+  if (is_last) work_.tally = checkpoints_->latest().tally;
   const sys::Stopwatch syncing;
-  if (is_awaited) checkpoints_->record();
+  // After the last round no value is needed any more, so none has to be saved.
+  if (is_last || world_.size() > 1) checkpoints_->record();
   work_.seconds.write += syncing.seconds();
 }
 

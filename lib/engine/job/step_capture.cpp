@@ -89,6 +89,17 @@ bool StepCapture::copies_from(std::size_t pass) const {
   return own.read.size() + own.written.size() < own.arrays.size();
 }
 
+void StepCapture::forget_kept_values_before(std::size_t pass) {
+  const graph::Graph& graph = schedule_.graph;
+  const auto is_kept = [&](graph::ValueId value) { return graph.origin(value) && !graph.is_output(value); };
+  for (SampledItem& item : items_) {
+    const graph::Call& call = graph.calls()[item.step->call.value()];
+    if (item.pass < pass &&
+        (std::ranges::any_of(call.operands, is_kept) || std::ranges::any_of(call.results, is_kept)))
+      item.is_complete = false;
+  }
+}
+
 void StepCapture::see(const stream::Device& device, const graph::Step& step, const graph::Slab& slab) {
   for (const std::size_t number : items_of_[&step]) {
     SampledItem& item = items_[number];

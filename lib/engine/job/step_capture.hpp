@@ -38,6 +38,10 @@ class StepCapture final : public stream::StepObserver {
 
   void see(const stream::Device& device, const graph::Step& step, const graph::Slab& slab) override;
 
+  /// For a resumed run. The earlier one may have kept the values of the passes before `pass` in memory alone,
+  /// so this gives up the items that need them.
+  void forget_kept_values_before(std::size_t pass);
+
   /// Those whose arrays are all there.
   [[nodiscard]] std::vector<const SampledItem*> complete_items() const;
 

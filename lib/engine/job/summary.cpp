@@ -23,7 +23,7 @@ constexpr std::array<std::pair<const char*, double StageSeconds::*>, 5> stages{
 std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const Tally& tally) {
   std::vector<bool> are_false;
   for (const graph::Call& call : graph.calls()) {
-    const RangeFindings& findings = tally.findings[are_false.size()];
+    const RangeFindings& findings = tally.findings.at(std::ssize(are_false));
     const auto is_spoilt = [&](graph::ValueId operand) {
       const auto origin = graph.origin(operand);
       return origin && are_false[*origin];
@@ -41,7 +41,7 @@ std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const Tally&
 Tally at_full_length(Tally tally, const Schedule& schedule) {
   tally.gaps.resize(schedule.read_count());
   tally.outputs.resize(schedule.graph.outputs().size());
-  tally.findings.resize(schedule.graph.calls().size());
+  for (Index call = 0; call < std::ssize(schedule.graph.calls()); ++call) tally.findings.try_emplace(call);
   return tally;
 }
 
@@ -51,7 +51,9 @@ RankSummary combine(const RankSummary& mine, const Schedule& schedule, const ran
   for (const auto& [name, seconds] : stages) all.work.seconds.*seconds = longest(mine.work.seconds.*seconds);
   for (const auto& numbers : world.gather(at_full_length(mine.work.tally, schedule).numbers()))
     all.work.tally += Tally::from(numbers);
-  for (const Index bytes : world.gather(mine.work.bytes_reused)) all.work.bytes_reused += bytes;
+  for (const auto count : {&Work::bytes_reused, &Work::bytes_not_read, &Work::bytes_spilled}) {
+    for (const Index bytes : world.gather(mine.work.*count)) all.work.*count += bytes;
+  }
   return all;
 }
 
@@ -75,10 +77,10 @@ h5::Attributes facts_of(const Verdict& mine, double seconds, const ranks::World&
 
 output::SampledCalls sampled_calls(const Schedule& schedule, const Tally& tally) {
   output::SampledCalls sampled;
-  for (graph::CallId id = 0; id < std::ssize(tally.findings); ++id) {
+  for (const auto& [id, findings] : tally.findings) {
     const graph::Call& call = schedule.graph.calls()[id];
-    if (tally.findings[id].seen() > 0)
-      sampled[id] = {call.name, call.node->grid().results[0].type.is_double, tally.findings[id]};
+    if (findings.seen() > 0)
+      sampled[static_cast<int>(id)] = {call.name, call.node->grid().results[0].type.is_double, findings};
   }
   return sampled;
 }

@@ -54,7 +54,8 @@ Index least_decoding_bytes(const std::vector<Parts>& reads) {
   return std::max<Index>(0, chunks.sources * chunks.largest_decode_bytes - allowance.decode_bytes);
 }
 
-SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads, Index memory, int threads,
+SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads,
+                       const std::vector<graph::Binding>& writes, Index memory, int threads,
                        const std::function<Footprint(const Shape&)>& footprint) {
   const Chunks chunks = chunks_of(reads);
   const Index decoding = least_decoding_bytes(reads);
@@ -65,11 +66,15 @@ SlabLimits slab_limits(const graph::Grid& grid, const std::vector<Parts>& reads,
       .target_bytes = std::clamp<Index>(chunk_for_each, least_slab_bytes(grid, threads), 128 << 20),
       .depth = threads == 1 ? 1 : 4,
       .grain = grid_grain(grid, reads),
-      .contiguous = grid.results,
+      .contiguous = writes,
       .footprint = [=](const Shape& tile) { return footprint(tile) += {.shared = decoding}; }};
   for (std::size_t i = 0; i < reads.size(); ++i) {
-    if (reads[i][0]->decode_bytes() == 0) limits.contiguous.push_back(grid.operands[i]);
+    if (!reads[i].empty() && reads[i][0]->decode_bytes() == 0) limits.contiguous.push_back(grid.operands[i]);
   }
+  // Slabs that never cross the bus need no pinned memory.
+  if (Device::is_gpu() && writes.empty() &&
+      std::ranges::all_of(reads, [](const Parts& parts) { return parts.empty(); }))
+    limits.target_bytes = 256 << 20;
   return limits;
 }
 

@@ -28,6 +28,10 @@ void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
 void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
                std::byte* out);
 
+/// Copies a dense array into the `part` of a dense one of this `shape`.
+void paste_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+                std::byte* out);
+
 /// Writes all the real parts of `count` complex elements, then all their imaginary parts.
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
 

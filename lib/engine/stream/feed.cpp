@@ -1,5 +1,7 @@
 #include "engine/stream/feed.hpp"
 
+#include <utility>
+
 namespace crunch::stream {
 
 Index stored_element_bytes(const Parts& parts) {
@@ -16,21 +18,23 @@ Feed::Feed(Parts parts, graph::Binding binding)
 
 Footprint Feed::footprint(const Shape& tile) const {
   const Index elements = element_count(binding_.largest(tile));
+  if (resident_ != nullptr) return {.between = elements * binding_.type.bytes()};
   return {elements * stored_element_bytes(parts_), needs_widening_ ? elements * binding_.type.bytes() : 0};
 }
 
 void Feed::allocate(const Shape& tile, int depth) {
   const Index elements = element_count(binding_.largest(tile));
-  slots_.resize(depth);
+  slots_.resize(resident_ != nullptr ? 0 : depth);
   for (Slot& slot : slots_) {
     for (const Source* source : parts_) {
       slot.buffers.push_back(Device::allocate_mirrored(elements * source->element().bytes()));
     }
   }
-  if (needs_widening_) widened_ = Device::allocate(elements * binding_.type.bytes());
+  if (needs_widening_ || resident_ != nullptr) widened_ = Device::allocate(elements * binding_.type.bytes());
 }
 
 void Feed::read(const Region& slab, int slot, sys::ThreadPool& pool) {
+  if (resident_ != nullptr) return;
   Slot& mine = slots_[slot];
   const Region part = binding_.part(slab);
   mine.is_fresh = mine.holds != part && part.size() > 0;
@@ -41,19 +45,26 @@ void Feed::read(const Region& slab, int slot, sys::ThreadPool& pool) {
 }
 
 void Feed::upload(const Device& device, int slot) const {
+  if (resident_ != nullptr) return;
   const Slot& mine = slots_[slot];
   for (std::size_t i = 0; mine.is_fresh && mine.holds && i < mine.buffers.size(); ++i) {
     device.upload(mine.buffers[i], mine.holds->size() * parts_[i]->element().bytes());
   }
 }
 
-graph::Array Feed::widen(const Device& device, const Region& slab, int slot) {
+std::byte* Feed::deliver(const Device& device, const Region& slab, int slot) {
   const Region part = binding_.part(slab);
-  const std::vector<Mirrored>& buffers = slots_[slot].buffers;
-  if (!needs_widening_) return {buffers[0].device, part.count};
-  if (widened_part_ == part) return {widened_, part.count};
+  const bool is_new = std::exchange(delivered_part_, part) != part;
+  if (resident_ != nullptr)
+    return is_new ? resident_->load(device, part, widened_) : resident_->place_of(part, widened_);
+  if (is_new && needs_widening_) widen(device, slab, part, slot);
+  std::byte* const elements = needs_widening_ ? widened_ : slots_[slot].buffers[0].device;
+  if (is_new && copy_ != nullptr) copy_->store(device, part, elements);
+  return elements;
+}
 
-  widened_part_ = part;
+void Feed::widen(const Device& device, const Region& slab, const Region& part, int slot) {
+  const std::vector<Mirrored>& buffers = slots_[slot].buffers;
   gaps_ = 0;
   const Type type = binding_.type;
   if (type.parts() > std::ssize(parts_) * parts_[0]->element().parts()) {
@@ -67,7 +78,6 @@ graph::Array Feed::widen(const Device& device, const Region& slab, int slot) {
                            type, widened_ + i * type.real().bytes(), type.parts() / numbers,
                            repeated(slab, part, stored_per_element));
   }
-  return {widened_, part.count};
 }
 
 Repeated Feed::repeated(const Region& slab, const Region& part, Index stored_per_element) const {

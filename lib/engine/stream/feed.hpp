@@ -4,6 +4,7 @@
 
 #include "engine/graph/node.hpp"
 #include "engine/stream/convert.hpp"
+#include "engine/stream/resident.hpp"
 #include "engine/stream/slab_plan.hpp"
 #include "engine/stream/source.hpp"
 
@@ -16,14 +17,21 @@ class Feed {
  public:
   Feed(Parts parts, graph::Binding binding);
 
+  /// Takes the operand from `resident`, and no longer from its sources.
+  void read_from(const Resident* resident) { resident_ = resident; }
+  /// Stores all that it reads in `copy` too.
+  void fill(Resident* copy) { copy_ = copy; }
+
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   void allocate(const Shape& tile, int depth);
 
   void read(const Region& slab, int slot, sys::ThreadPool& pool);
   void upload(const Device& device, int slot) const;
-  [[nodiscard]] graph::Array widen(const Device& device, const Region& slab, int slot);
 
-  /// The gaps in the slab that was widened last, unless an earlier slab of the grid had the same ones.
+  /// Where the kernels find the slab's part, in its working type, once the work that this queues is done.
+  [[nodiscard]] std::byte* deliver(const Device& device, const Region& slab, int slot);
+
+  /// The gaps in the slab that was delivered last, unless an earlier slab of the grid had the same ones.
   [[nodiscard]] Index new_gaps(const Region& slab) const;
 
  private:
@@ -34,6 +42,8 @@ class Feed {
     bool is_fresh = false;
   };
 
+  void widen(const Device& device, const Region& slab, const Region& part, int slot);
+
   /// The stored elements of the slab's `part` that the slab before it has too.
   [[nodiscard]] Repeated repeated(const Region& slab, const Region& part, Index stored_per_element) const;
 
@@ -41,8 +51,11 @@ class Feed {
   graph::Binding binding_;
   bool needs_widening_;
   std::vector<Slot> slots_;
+  const Resident* resident_ = nullptr;
+  Resident* copy_ = nullptr;
+  /// For a part that is widened, or copied out of the resident.
   std::byte* widened_ = nullptr;
-  std::optional<Region> widened_part_;
+  std::optional<Region> delivered_part_;
   Index gaps_ = 0;
 };
 

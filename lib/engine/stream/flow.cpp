@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/sys/parse.hpp"
 #include "engine/stream/budget.hpp"
@@ -37,30 +38,34 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
       options_(std::move(options)),
       steps_(graph, pass),
       shared_sums_(steps_, options_.borders),
-      plan_{Shape(options_.region.count.size(), 1), 0} {
+      plan_{Shape(options_.region.count.size(), 1), 0},
+      device_bytes_(std::min(options_.memory, Device::free_bytes() / 10 * 9)) {
   const graph::Grid& grid = pass.grid;
   for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
   for (std::size_t i = 0; i < pass.writes.size(); ++i) {
     drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && graph.is_output(pass.writes[i]));
   }
   if (!yields(pass, options_.region)) return;
-  const Index memory = std::min(options_.memory, Device::free_bytes() / 10 * 9);
-  require_fit(graph, pass, reads_, footprint(smallest_tile(grid, options_.region.count)), memory);
-  plan_slabs(memory);
+  const Footprint least = footprint(smallest_tile(grid, options_.region.count));
+  require_fit(graph, pass, reads_, least, device_bytes_);
+  least_bytes_ = least.total(1) + least_decoding_bytes(reads_);
+  plan_slabs(device_bytes_, grid.results);
 }
 
-void Flow::plan_slabs(Index memory) {
+void Flow::plan_slabs(Index memory, const std::vector<graph::Binding>& writes) {
   const graph::Grid& grid = pass_.grid;
   const Shape& extents = options_.region.count;
-  const SlabLimits limits =
-      slab_limits(grid, reads_, memory, pool_.threads(), [&](const Shape& tile) { return footprint(tile); });
+  const SlabLimits limits = slab_limits(grid, reads_, writes, memory, pool_.threads(),
+                                        [&](const Shape& tile) { return footprint(tile); });
   plan_ = stream::plan_slabs(grid, extents, limits);
   if (pass_.steps.size() > 1) {
-    std::vector<graph::Binding> transfers = grid.operands;
-    transfers.insert(transfers.end(), grid.results.begin(), grid.results.end());
+    std::vector<graph::Binding> transfers = writes;
+    for (std::size_t i = 0; i < reads_.size(); ++i) {
+      if (!reads_[i].empty()) transfers.push_back(grid.operands[i]);
+    }
     plan_ = without_waste(plan_, grid, extents, limits, {graph_, pass_, extents, transfers, pool_.threads()});
   }
-  spare_bytes_ = options_.memory - limits.footprint(plan_.tile).total(plan_.depth);
+  planned_bytes_ = limits.footprint(plan_.tile).total(plan_.depth);
 }
 
 Footprint Flow::footprint(const Shape& tile) const {
@@ -70,17 +75,38 @@ Footprint Flow::footprint(const Shape& tile) const {
   return sum;
 }
 
-void Flow::allocate() {
+void Flow::take_residents(const Residency& residency) {
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    feeds_[i].read_from(residency.read[i]);
+    feeds_[i].fill(residency.filled[i]);
+    if (residency.read[i] != nullptr) reads_[i].clear();
+  }
+  std::vector<graph::Binding> writes;
+  for (std::size_t i = 0; i < drains_.size(); ++i) {
+    drains_[i].write_to(residency.written[i]);
+    if (residency.written[i] == nullptr) writes.push_back(pass_.grid.results[i]);
+  }
+  plan_slabs(device_bytes_ - residency.bytes, writes);
+}
+
+void Flow::allocate(const Residency& residency) {
   if (plan_.depth == 0) return;
+  if (residency.bytes > 0) take_residents(residency);
+  std::vector<Resident*> fresh = residency.filled;
+  fresh.insert(fresh.end(), residency.written.begin(), residency.written.end());
+  std::erase(fresh, nullptr);
+  const Index spare_bytes = options_.memory - residency.bytes - planned_bytes_;
   // Buffers that this pass has no use for may wait for the next, since a program's passes often alternate.
-  const Index idle_room = std::min<Index>(spare_bytes_ / 2, 512 << 20);
-  Device::recycle_buffers(footprint(plan_.tile).total(plan_.depth) - steps_.work_bytes(plan_.tile) +
-                          idle_room);
+  Index room = std::min<Index>((device_bytes_ - residency.bytes - planned_bytes_) / 2, 512 << 20);
+  room += footprint(plan_.tile).total(plan_.depth) - steps_.work_bytes(plan_.tile);
+  for (const Resident* resident : fresh) room += resident->bytes();
+  Device::recycle_buffers(room);
+  for (Resident* resident : fresh) resident->allocate();
   steps_.allocate(device_, plan_.tile);
   for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
   for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
   for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
-  sys::ReadBudget budget = read_budget(reads_, spare_bytes_ - Device::idle_bytes(), pool_.threads());
+  sys::ReadBudget budget = read_budget(reads_, spare_bytes - Device::idle_bytes(), pool_.threads());
   budget.spill_path = options_.spill_path;
   expect_reads(pass_.grid, reads_, options_.region, budget);
   device_.wait_for_kernels();
@@ -120,9 +146,9 @@ Progress Flow::take_up(Progress progress) const {
   return progress;
 }
 
-Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
+void Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   const Slabs slabs(from.remaining, plan_.tile);
-  Tally tally = from.tally;
+  Tally tally;
   std::vector<Note> notes(plan_.depth);
   const auto read = [&](Index n, int slot) {
     for (Feed& feed : feeds_) feed.read(slabs[n], slot, pool_);
@@ -147,7 +173,7 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
     for (const SlabOutcomes& some : note.outcomes) sink.write_outcomes(some.call, some.region, some.outcomes);
     tally += note.tally;
     if (ends_items(slabs[n]) || !note.carry.empty()) {
-      sink.reach({from.round, slabs.from(n + 1), tally, std::move(note.carry)});
+      sink.reach({from.round, slabs.from(n + 1), std::exchange(tally, {}), std::move(note.carry)});
     }
     sink.show(static_cast<double>(n + 1) / static_cast<double>(slabs.size()));
   };
@@ -163,7 +189,6 @@ Tally Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   run_pipeline(stages, slabs.size(), std::max(plan_.depth, 1), pool_);
   // Writing and waiting for the disk overlap, unless there is only one slab in flight.
   busy.write += plan_.depth > 1 ? std::max(writing, committing) : writing + committing;
-  return tally;
 }
 
 bool Flow::ends_items(const Region& slab) const {
@@ -178,16 +203,18 @@ Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room) {
   constexpr double seconds_between_carries = 0.25;
   Note note{{.gaps = std::vector<Index>(pass_.first_read)}};
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
-    steps_.place(pass_.read[i], static_cast<std::byte*>(feeds_[i].widen(device_, slab, slot).data));
+    steps_.place(pass_.read[i], feeds_[i].deliver(device_, slab, slot));
     note.tally.gaps.push_back(feeds_[i].new_gaps(slab));
   }
-  for (std::size_t i = 0; i < drains_.size(); ++i) steps_.place(pass_.written[i], drains_[i].target(slot));
+  for (std::size_t i = 0; i < drains_.size(); ++i)
+    steps_.place(pass_.written[i], drains_[i].target(slab, slot));
   note.outcomes = steps_.run(device_, slab, options_.observers);
   for (StepObserver* observer : options_.observers) observer->end_slab(device_, note.tally);
   note.tally.troubled_slabs = note.outcomes.empty() ? 0 : 1;
   const std::vector<graph::Output>& outputs = graph_.outputs();
   note.tally.outputs.resize(outputs.size());
   for (std::size_t i = 0; i < finished_by(slab).size(); ++i) {
+    drains_[i].keep(device_, slab);
     const auto output = std::ranges::find(outputs, pass_.writes[i], &graph::Output::value);
     if (output != outputs.end())
       note.tally.outputs[output - outputs.begin()] = drains_[i].finish(device_, slab, slot);

@@ -41,8 +41,17 @@ class Flow {
   Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
        sys::ThreadPool& pool, FlowOptions options);
 
-  /// Takes its memory. It takes over the buffers of any other Flow, so only one is under way at a time.
-  void allocate();
+  /// The bytes that it takes as it is planned, and the fewest with which it can run.
+  [[nodiscard]] Index planned_bytes() const { return planned_bytes_; }
+  [[nodiscard]] Index least_bytes() const { return least_bytes_; }
+
+  /// The part of the memory that the device could give when it was planned.
+  [[nodiscard]] Index device_bytes() const { return device_bytes_; }
+
+  /// Takes its memory, and that of the residents which it fills or writes. It takes over the buffers of any
+  /// other Flow, so only one is under way at a time. The residents must leave it `least_bytes`, and its slabs
+  /// are planned anew for what they leave.
+  void allocate(const Residency& residency = {});
 
   [[nodiscard]] std::string describe_kernels() const { return steps_.describe(); }
   [[nodiscard]] std::string describe_slabs() const;
@@ -54,8 +63,8 @@ class Flow {
   /// way. If they can't take them, as after a change of --memory, those items begin again.
   [[nodiscard]] Progress take_up(Progress progress) const;
 
-  /// Does what `from` leaves to do, and returns the tally with that counted in.
-  Tally run(const Progress& from, Sink& sink, StageSeconds& busy);
+  /// Does what `from` leaves to do.
+  void run(const Progress& from, Sink& sink, StageSeconds& busy);
 
  private:
   /// What the stage that computes a slab hands to the one that commits it.
@@ -65,7 +74,8 @@ class Flow {
     std::vector<SlabOutcomes> outcomes{};
   };
 
-  void plan_slabs(Index memory);
+  void take_residents(const Residency& residency);
+  void plan_slabs(Index memory, const std::vector<graph::Binding>& writes);
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
@@ -84,8 +94,9 @@ class Flow {
   Steps steps_;
   SharedSums shared_sums_;
   SlabPlan plan_;
-  /// What the slabs leave of the memory.
-  Index spare_bytes_ = 0;
+  Index device_bytes_ = 0;
+  Index least_bytes_ = 0;
+  Index planned_bytes_ = 0;
   sys::Stopwatch since_carry_;
 };
 

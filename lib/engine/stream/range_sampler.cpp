@@ -81,44 +81,52 @@ c128 take_element(Type type, const std::uint32_t*& words) {
 
 }  // namespace
 
-RangeSampler::RangeSampler(const graph::Graph& graph) : graph_(graph), watches_(graph.calls().size()) {
-  const std::vector<Region> regions = needed_regions(graph);
-  for (std::size_t call = 0; call < regions.size(); ++call) {
-    const graph::Node& node = *graph.calls()[call].node;
-    const std::optional<RangeRule> rule = regions[call].size() > 0 ? RangeRule::of(node) : std::nullopt;
-    if (!rule) continue;
-    Watch& watch = watches_[call].emplace(Watch{*rule, points_in(regions[call], node.is_light())});
-    for (const Region& point : watch.points)
-      watch.items.push_back(item_number(node.grid().batch, point, false));
-  }
-}
+RangeSampler::RangeSampler(const graph::Graph& graph) : graph_(graph), regions_(needed_regions(graph)) {}
 
 void RangeSampler::begin_pass(const graph::Pass& pass) {
   // A place has up to two operands and a result.
   constexpr Index bytes_of_step = Index{RangeFindings::places} * 3 * Index{sizeof(c128)};
-  const auto is_watched = [&](const graph::Step& step) { return step.call && watches_[*step.call]; };
-  const Index steps = std::ranges::count_if(pass.steps, is_watched);
+  watches_.clear();
+  Index steps = 0;
+  for (const graph::Step& step : pass.steps) {
+    if (!step.call || regions_[*step.call].size() == 0) continue;
+    const graph::Node& node = *graph_.calls()[*step.call].node;
+    const std::optional<RangeRule> rule = RangeRule::of(node);
+    if (!rule) continue;
+    ++steps;
+    Watch watch{*rule};
+    for (const Region& point : points_in(regions_[*step.call], node.is_light())) {
+      watch.items.push_back(item_number(node.grid().batch, point, false));
+      watch.terms.push_back(point.start.back());
+    }
+    watches_.emplace(*step.call, std::move(watch));
+  }
   if (steps > 0) gathered_ = reinterpret_cast<std::uint32_t*>(Device::allocate(steps * bytes_of_step));
 }
 
 void RangeSampler::see(const Device& device, const graph::Step& step, const graph::Slab& slab) {
   const graph::CallId call = step.call.value();
-  const std::optional<Watch>& watch = watches_[call];
-  if (!watch) return;
+  const auto found = watches_.find(call);
+  if (found == watches_.end()) return;
+  const Watch& watch = found->second;
   const Shape& batch = graph_.calls()[call].node->grid().batch;
-  const auto first = std::ranges::lower_bound(watch->items, item_number(batch, slab.region, false));
-  const auto end = std::ranges::upper_bound(watch->items, item_number(batch, slab.region, true));
+  const auto first = std::ranges::lower_bound(watch.items, item_number(batch, slab.region, false));
+  const auto end = std::ranges::upper_bound(watch.items, item_number(batch, slab.region, true));
   for (auto item = first; item < end; ++item)
-    visit(call, static_cast<int>(item - watch->items.begin()), slab);
+    visit(call, watch, static_cast<int>(item - watch.items.begin()), slab);
   gather_words(device.queue(), wanted_, gathered_ + gathered_count_);
   gathered_count_ += std::ssize(wanted_);
   wanted_.clear();
 }
 
-void RangeSampler::visit(graph::CallId call, int place, const graph::Slab& slab) {
+void RangeSampler::visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab) {
   const graph::Grid& grid = graph_.calls()[call].node->grid();
-  const Watch& watch = watches_[call].value();
-  const Region& point = watch.points[place];
+  Region& point = point_;
+  point.count.assign(grid.batch.size() + 1, 1);
+  point.start.assign(grid.batch.size() + 1, watch.terms[place]);
+  Index item = watch.items[place];
+  for (std::size_t axis = grid.batch.size(); axis-- > 0; item /= grid.batch[axis])
+    point.start[axis] = item % grid.batch[axis];
   for (std::size_t axis = 0; axis < grid.batch.size(); ++axis) {
     if (!holds_along(slab.region, point, axis)) return;
   }
@@ -134,7 +142,7 @@ void RangeSampler::visit(graph::CallId call, int place, const graph::Slab& slab)
 
 int RangeSampler::flags_of(const Visit& visit, const std::uint32_t*& words) const {
   const graph::Grid& grid = graph_.calls()[visit.call].node->grid();
-  const RangeRule& rule = watches_[visit.call].value().rule;
+  const RangeRule& rule = watches_.at(visit.call).rule;
   std::vector<c128> elements;
   for (std::size_t i = 0; visit.has_operands && i < rule.operands(); ++i)
     elements.push_back(take_element(grid.operands[i].type, words));
@@ -147,7 +155,6 @@ void RangeSampler::end_slab(const Device& device, Tally& tally) {
   std::vector<std::uint32_t> words(std::exchange(gathered_count_, 0));
   device.copy_out(reinterpret_cast<std::byte*>(words.data()), reinterpret_cast<const std::byte*>(gathered_),
                   4 * std::ssize(words));
-  tally.findings.resize(watches_.size());
   const std::uint32_t* next = words.data();
   for (const Visit& visit : std::exchange(visits_, {}))
     tally.findings[visit.call].flags[visit.place] |= static_cast<std::uint8_t>(flags_of(visit, next));

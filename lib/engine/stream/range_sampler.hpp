@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "engine/stream/range_rule.hpp"
 #include "engine/stream/steps.hpp"
 
@@ -19,10 +21,9 @@ class RangeSampler final : public StepObserver {
   /// The places of one call's sample, in the row-major order of its grid.
   struct Watch {
     RangeRule rule;
-    /// Each is one item and one term of its sum.
-    std::vector<Region> points{};
-    /// The row-major number of each one's item.
+    /// Each place is one item, by its row-major number, and one term of its sum.
     Shape items{};
+    Shape terms{};
   };
 
   /// The elements that one slab has of a place: those of the operands, the result's, or both in that order.
@@ -33,11 +34,16 @@ class RangeSampler final : public StepObserver {
     bool has_result;
   };
 
-  void visit(graph::CallId call, int place, const graph::Slab& slab);
+  void visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab);
   [[nodiscard]] int flags_of(const Visit& visit, const std::uint32_t*& words) const;
 
   const graph::Graph& graph_;
-  std::vector<std::optional<Watch>> watches_;
+  /// For each call: the part of its grid that the results need.
+  std::vector<Region> regions_;
+  /// For the calls of the pass under way.
+  std::map<graph::CallId, Watch> watches_;
+  /// The place that is being visited. It is a member only to save its allocations.
+  Region point_;
   std::vector<Visit> visits_;
   /// The addresses of the words that the step under way has yet to gather.
   std::vector<const std::uint32_t*> wanted_;

@@ -31,7 +31,8 @@ class Sink {
   /// The most bytes of unfinished sums that `reach` can keep.
   [[nodiscard]] virtual Index carry_room() const { return 0; }
 
-  /// All that was to do before `progress` is written, so a later run could go on from there.
+  /// All that was to do before `progress` is written, so a later run could go on from there. Its tally
+  /// holds what was counted since the last call.
   virtual void reach(Progress /*progress*/) {}
 
   /// Called on the caller's thread before each slab is computed. It may throw, to end the pass.

@@ -20,15 +20,25 @@ void Checkpoints::write_back(sys::ByteRange range) {
 }
 
 void Checkpoints::reach(Progress progress) {
+  latest_.tally += progress.tally;
+  progress.tally = std::move(latest_.tally);
   latest_ = std::move(progress);
-  if (since_record_.seconds() >= interval_) record();
 }
 
-void Checkpoints::record() {
+bool Checkpoints::is_due(Index unsaved_bytes) const {
+  // A disk that writes 400 MB/s then takes a twentieth of the time, and a kill loses less than a minute.
+  constexpr double bytes_per_second_of_work = 20e6;
+  constexpr double most_seconds = 45;
+  return since_record_.seconds() >=
+         std::clamp(static_cast<double>(unsaved_bytes) / bytes_per_second_of_work, interval_, most_seconds);
+}
+
+bool Checkpoints::record() {
   const sys::Stopwatch syncing;
-  journal_.write(latest_);
+  const bool is_recorded = journal_.write(latest_);
   interval_ = std::clamp(10 * syncing.seconds(), least_checkpoint_seconds, most_checkpoint_seconds);
   since_record_ = {};
+  return is_recorded;
 }
 
 }  // namespace crunch::output

@@ -26,8 +26,14 @@ class Checkpoints {
   /// Starts to write a finished range back. It waits if the disk is far behind, so a sync is never long.
   void write_back(sys::ByteRange range);
 
+  /// Makes `progress` the latest state. Its tally holds only what was counted since the state before.
   void reach(Progress progress);
-  void record();
+
+  /// Whether it is time to `record`, if `unsaved_bytes` must first be written for that.
+  [[nodiscard]] bool is_due(Index unsaved_bytes) const;
+
+  /// Puts the latest state into the journal. False if that has no room for it.
+  bool record();
 
  private:
   const sys::File& partial_;

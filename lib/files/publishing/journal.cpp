@@ -140,13 +140,14 @@ std::optional<Progress> Journal::read() {
   return latest;
 }
 
-void Journal::write(const Progress& progress) {
+bool Journal::write(const Progress& progress) {
   file_.sync();
   const std::string record = encode(progress, records_written_);
   // A record that doesn't fit is left out. The one before it stays true, and a resumed run repeats some work.
-  if (std::ssize(record) > record_bytes(header_)) return;
+  if (std::ssize(record) > record_bytes(header_)) return false;
   file_.write(record_offset(rank_) + records_written_++ % 2 * record_bytes(header_), record.data(),
               std::ssize(record));
+  return true;
 }
 
 }  // namespace crunch::output

@@ -44,8 +44,9 @@ class Journal {
   /// Nothing if this rank has recorded nothing.
   [[nodiscard]] std::optional<Progress> read();
 
-  /// Syncs the file first, so that no record ever claims data that a power cut could take back.
-  void write(const Progress& progress);
+  /// Syncs the file first, so that no record ever claims data that a power cut could take back. False if
+  /// the record is too large, and the one before it stays.
+  bool write(const Progress& progress);
 
  private:
   [[nodiscard]] Index record_offset(Index rank) const;

@@ -205,6 +205,13 @@ void copy_part(const Queue& queue, Type type, std::byte* in, const Shape& shape,
              {out, type, part.count, dense_strides(part.count)});
 }
 
+void paste_part(const Queue& queue, Type type, std::byte* in, const Shape& shape, const Region& part,
+                std::byte* out) {
+  const Shape strides = dense_strides(shape);
+  copy_array(queue.space, {in, type, part.count, dense_strides(part.count)},
+             {out + offset_of(part.start, strides) * type.bytes(), type, part.count, strides});
+}
+
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out) {
   with_type(type, [&](auto zero) {
     using R = Real<decltype(zero)>;

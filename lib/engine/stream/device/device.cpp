@@ -143,6 +143,12 @@ void Device::recycle_buffers(Index room) {
   idle_blocks.set_room(room);
 }
 
+std::shared_ptr<std::byte> Device::allocate_lasting(Index bytes) {
+  const Block block = take_block(bytes, false);
+  return std::shared_ptr<std::byte>(block.memory.device,
+                                    [block](std::byte* /*data*/) { idle_blocks.give_back(block); });
+}
+
 Index Device::idle_bytes() { return idle_blocks.bytes(); }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
