@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 import pytest
-from program import assert_same_bits, load, noise, refused, run, save
+import scipy.fft
+from program import assert_close, assert_same_bits, load, noise, refused, run, save
 from programs import assert_agrees, command_for
 
 
@@ -68,3 +69,12 @@ def test_a_chunk_that_is_too_large_is_named_with_the_memory_that_takes_it():
         message = refused(f"{command} --memory 32M {rest}", "in.h5:/x", "chunk of the shape (20000, 1000)")
     run(f"{command} --memory {message.split()[-1]} -o out.h5")
     assert load().tolist() == [1000] * 20_000
+
+
+@pytest.mark.gpu
+def test_an_item_that_is_too_large_to_pin_crosses_the_bus_in_pieces():
+    x = save(
+        "in.h5", np.random.default_rng(0).random((4320, 8192), "f4").view("c8") - np.complex64(0.5 + 0.5j)
+    )
+    run("fft in.h5:/x --axes 0,1 --split -o out.h5")
+    assert_close(load(name="result_real") + 1j * load(name="result_imag"), scipy.fft.fft2(x), axes=(0, 1))

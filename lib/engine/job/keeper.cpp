@@ -6,8 +6,8 @@
 
 namespace crunch::job {
 
-Keeper::Keeper(const Schedule& schedule, const PartialMap& map, Options options)
-    : schedule_(schedule), map_(map), options_(options), ending_(schedule.passes.size()) {
+Keeper::Keeper(const Schedule& schedule, const Inputs& inputs, const PartialMap& map, Options options)
+    : schedule_(schedule), inputs_(inputs), map_(map), options_(options), ending_(schedule.passes.size()) {
   for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
     const graph::Pass& pass = schedule.passes[p];
     if (!stream::yields(pass, schedule.shares[p])) continue;
@@ -63,13 +63,18 @@ std::optional<std::size_t> Keeper::last_reader(graph::ValueId value, const Read&
   if (is_computed(value) || !stream::is_covered_by_slabs(*read.operand)) return std::nullopt;
   const stream::Resident copy(part_of(read), read.operand->type);
   const std::vector<Read>& reads = reads_.at(value);
+  // The system caches the file, and reading it again costs a third of what filling fresh memory does.
+  const bool is_cheap_to_read =
+      !stream::Device::is_gpu() && copy.bytes() > 32 << 20 &&
+      inputs_.streamed()[schedule_.input_of(value).value()].datasets[0]->decode_bytes() == 0;
+  const Index worthwhile = is_cheap_to_read ? 3 * copy.held().size() : copy.held().size() / 2;
   std::size_t last = 0;
   Index served = 0;
   for (auto later = reads.rbegin(); later->pass > read.pass; ++later) {
     if (!serves(copy, *later)) continue;
     last = std::max(last, later->pass);
     served += part_of(*later).size();
-    if (2 * served >= copy.held().size()) return last;
+    if (served >= worthwhile) return last;
   }
   return std::nullopt;
 }

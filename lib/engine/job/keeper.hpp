@@ -21,7 +21,7 @@ class Keeper {
     bool fills_annex = false;
   };
 
-  Keeper(const Schedule& schedule, const PartialMap& map, Options options);
+  Keeper(const Schedule& schedule, const Inputs& inputs, const PartialMap& map, Options options);
 
   /// Lets go of what no pass needs from `pass` on, and says what that pass reads from the device and leaves
   /// there. One that an earlier run has begun leaves nothing there, since it sees only a part of each value.
@@ -76,6 +76,7 @@ class Keeper {
   [[nodiscard]] std::optional<std::size_t> last_reader(graph::ValueId value, const Read& read) const;
 
   const Schedule& schedule_;
+  const Inputs& inputs_;
   const PartialMap& map_;
   Options options_;
   /// For each value, in the order of the passes.

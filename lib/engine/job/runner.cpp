@@ -29,15 +29,6 @@ std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type,
   return stored;
 }
 
-/// The stored bytes of one operand of a pass, if that is an input.
-Index bytes_of_read(const Schedule& schedule, std::size_t pass, std::size_t operand, const Inputs& inputs) {
-  const graph::Pass& own = schedule.passes[pass];
-  const auto input = schedule.input_of(own.reads[operand]);
-  if (!input || schedule.regions[pass].size() == 0) return 0;
-  return own.grid.operands[operand].part(schedule.regions[pass]).size() *
-         stream::stored_element_bytes(inputs.streamed()[*input].parts());
-}
-
 Region with_terms(Region region, Index first, Index last) {
   region.start.back() = first;
   region.count.back() = last - first;
@@ -130,23 +121,6 @@ class Runner::FileSink final : public stream::Sink {
   Index bytes_spilled_ = 0;
 };
 
-Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs) {
-  Index bytes = 0;
-  for (std::size_t i = 0; i < schedule.passes[pass].reads.size(); ++i)
-    bytes += bytes_of_read(schedule, pass, i, inputs);
-  return bytes;
-}
-
-Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& region) {
-  Index bytes = 0;
-  for (const graph::Output& output : schedule.graph.outputs()) {
-    const Schedule::Write write = schedule.write_of(output.value);
-    if (write.pass == pass && region.size() > 0)
-      bytes += write.binding.part(region).size() * stored_element_bytes(output.kind, write.binding.type);
-  }
-  return bytes;
-}
-
 std::string chunk_spill_path(const JobOptions& options, int rank) {
   return fmt::format("{}-chunks-{}-", output::partial_path(options.output.address.file), rank);
 }
@@ -175,7 +149,8 @@ void Runner::start_keeper() {
         std::max({slab_bytes, round.flow->least_bytes(), std::min(round.flow->planned_bytes(), memory / 2)});
   }
   // --verify reads the kept values back from the file when all passes have run.
-  keeper_.emplace(schedule_, map_, Keeper::Options{memory - slab_bytes, slab_bytes, options_.verify});
+  keeper_.emplace(schedule_, inputs_, map_,
+                  Keeper::Options{memory - slab_bytes, slab_bytes, options_.verify});
 }
 
 void Runner::allocate() {

@@ -5,6 +5,7 @@
 #include "engine/job/keeper.hpp"
 #include "engine/job/progress_bar.hpp"
 #include "engine/job/step_capture.hpp"
+#include "engine/job/traffic.hpp"
 #include "engine/ranks/world.hpp"
 #include "engine/stream/flow.hpp"
 #include "engine/stream/range_sampler.hpp"
@@ -106,12 +107,6 @@ class Runner {
   std::optional<ProgressBar> bar_;
   Work work_;
 };
-
-/// The stored bytes of the inputs that this run reads in one pass.
-[[nodiscard]] Index input_bytes(const Schedule& schedule, std::size_t pass, const Inputs& inputs);
-
-/// The bytes of the outputs that a region of one pass yields.
-[[nodiscard]] Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& region);
 
 /// Where a rank keeps the decoded chunks that memory can't hold.
 [[nodiscard]] std::string chunk_spill_path(const JobOptions& options, int rank);

@@ -4,6 +4,6 @@ target_link_libraries(crunch_device PUBLIC crunch_layout PRIVATE crunch_arrays)
 target_compile_options(crunch_device PRIVATE -ftree-vectorize)
 
 add_library(crunch_stream STATIC
-  budget.cpp drain.cpp feed.cpp fit.cpp flow.cpp pipeline.cpp range_rule.cpp range_sampler.cpp resident.cpp
-  shared_sums.cpp slab_cost.cpp slab_growth.cpp slab_plan.cpp steps.cpp)
+  budget.cpp bus_buffer.cpp drain.cpp feed.cpp fit.cpp flow.cpp pipeline.cpp range_rule.cpp range_sampler.cpp
+  resident.cpp shared_sums.cpp slab_cost.cpp slab_growth.cpp slab_plan.cpp steps.cpp)
 target_link_libraries(crunch_stream PUBLIC crunch_graph crunch_progress PRIVATE crunch_device)

@@ -54,7 +54,7 @@ class Device {
   /// A buffer that `recycle_buffers` leaves alone. It becomes idle with its last owner.
   [[nodiscard]] static std::shared_ptr<std::byte> allocate_lasting(Index bytes);
 
-  /// For a GPU. Each direction has a queue of its own, for one thread at a time. Both wait for the copy.
+  /// For a GPU. Each direction has a queue of its own, at which threads take turns. Both wait for the copy.
   void upload(Mirrored buffer, Index bytes) const;
   void download(Mirrored buffer, Index bytes) const;
 

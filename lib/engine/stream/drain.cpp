@@ -14,13 +14,13 @@ Footprint Drain::footprint(const Shape& tile) const {
 void Drain::allocate(const Shape& tile, int depth) {
   const Footprint bytes = footprint(tile);
   for (int slot = 0; slot < depth && resident_ == nullptr; ++slot)
-    slots_.push_back(Device::allocate_mirrored(bytes.per_slab));
+    slots_.emplace_back(bytes.per_slab, !binding_.offsets);
   if (split_ || resident_ != nullptr) staged_ = Device::allocate(bytes.total(0));
 }
 
 std::byte* Drain::target(const Region& slab, int slot) const {
   if (resident_ != nullptr) return resident_->place_of(binding_.part(slab), staged_);
-  return split_ ? staged_ : slots_[slot].device;
+  return split_ ? staged_ : slots_[slot].on_device();
 }
 
 void Drain::keep(const Device& device, const Region& slab) const {
@@ -29,20 +29,23 @@ void Drain::keep(const Device& device, const Region& slab) const {
 
 Census Drain::finish(const Device& device, const Region& slab, int slot) const {
   const Index count = binding_.part(slab).size();
-  if (split_) split_parts(device.queue(), binding_.type, staged_, count, slots_[slot].device);
+  if (split_) split_parts(device.queue(), binding_.type, staged_, count, slots_[slot].on_device());
   return take_census(device.queue(), binding_.type, target(slab, slot), count);
 }
 
 void Drain::download(const Device& device, const Region& slab, int slot) const {
   if (resident_ != nullptr) return;
-  device.download(slots_[slot], binding_.part(slab).size() * binding_.type.bytes());
+  slots_[slot].download(device, binding_.part(slab).size() * binding_.type.bytes());
 }
 
-void Drain::write(const Region& slab, int slot, Sink& sink) const {
+void Drain::write(const Device& device, const Region& slab, int slot, Sink& sink) const {
   if (resident_ != nullptr) return;
   const Region part = binding_.part(slab);
-  sink.write(value_, 0, part, slots_[slot].host);
-  if (split_) sink.write(value_, 1, part, slots_[slot].host + part.size() * binding_.type.real().bytes());
+  const Index element_bytes = (split_ ? binding_.type.real() : binding_.type).bytes();
+  for (int plane = 0; plane < (split_ ? 2 : 1); ++plane) {
+    slots_[slot].empty(device, plane * part.size() * element_bytes, part, element_bytes,
+                       [&](const Region& piece, std::byte* in) { sink.write(value_, plane, piece, in); });
+  }
 }
 
 void Drain::settle(const Region& slab, Sink& sink) const {

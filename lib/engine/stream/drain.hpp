@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/stream/bus_buffer.hpp"
 #include "engine/stream/convert.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/sink.hpp"
@@ -27,14 +28,14 @@ class Drain {
   /// Readies what the kernel wrote for the download, and counts its unusual elements.
   [[nodiscard]] Census finish(const Device& device, const Region& slab, int slot) const;
   void download(const Device& device, const Region& slab, int slot) const;
-  void write(const Region& slab, int slot, Sink& sink) const;
+  void write(const Device& device, const Region& slab, int slot, Sink& sink) const;
   void settle(const Region& slab, Sink& sink) const;
 
  private:
   graph::ValueId value_;
   graph::Binding binding_;
   bool split_;
-  std::vector<Mirrored> slots_;
+  std::vector<BusBuffer> slots_;
   Resident* resident_ = nullptr;
   /// For a part that is split, or copied into the resident.
   std::byte* staged_ = nullptr;

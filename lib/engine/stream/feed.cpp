@@ -27,20 +27,23 @@ void Feed::allocate(const Shape& tile, int depth) {
   slots_.resize(resident_ != nullptr ? 0 : depth);
   for (Slot& slot : slots_) {
     for (const Source* source : parts_) {
-      slot.buffers.push_back(Device::allocate_mirrored(elements * source->element().bytes()));
+      // Pieces would cut through chunks.
+      slot.buffers.emplace_back(elements * source->element().bytes(),
+                                source->decode_bytes() == 0 && !binding_.offsets);
     }
   }
   if (needs_widening_ || resident_ != nullptr) widened_ = Device::allocate(elements * binding_.type.bytes());
 }
 
-void Feed::read(const Region& slab, int slot, sys::ThreadPool& pool) {
+void Feed::read(const Device& device, const Region& slab, int slot, sys::ThreadPool& pool) {
   if (resident_ != nullptr) return;
   Slot& mine = slots_[slot];
   const Region part = binding_.part(slab);
   mine.is_fresh = mine.holds != part && part.size() > 0;
   mine.holds = part;
   for (std::size_t i = 0; mine.is_fresh && i < mine.buffers.size(); ++i) {
-    parts_[i]->read(part, mine.buffers[i].host, pool);
+    mine.buffers[i].fill(device, part, parts_[i]->element().bytes(),
+                         [&](const Region& piece, std::byte* out) { parts_[i]->read(piece, out, pool); });
   }
 }
 
@@ -48,7 +51,7 @@ void Feed::upload(const Device& device, int slot) const {
   if (resident_ != nullptr) return;
   const Slot& mine = slots_[slot];
   for (std::size_t i = 0; mine.is_fresh && mine.holds && i < mine.buffers.size(); ++i) {
-    device.upload(mine.buffers[i], mine.holds->size() * parts_[i]->element().bytes());
+    mine.buffers[i].upload(device, mine.holds->size() * parts_[i]->element().bytes());
   }
 }
 
@@ -58,13 +61,13 @@ std::byte* Feed::deliver(const Device& device, const Region& slab, int slot) {
   if (resident_ != nullptr)
     return is_new ? resident_->load(device, part, widened_) : resident_->place_of(part, widened_);
   if (is_new && needs_widening_) widen(device, slab, part, slot);
-  std::byte* const elements = needs_widening_ ? widened_ : slots_[slot].buffers[0].device;
+  std::byte* const elements = needs_widening_ ? widened_ : slots_[slot].buffers[0].on_device();
   if (is_new && copy_ != nullptr) copy_->store(device, part, elements);
   return elements;
 }
 
 void Feed::widen(const Device& device, const Region& slab, const Region& part, int slot) {
-  const std::vector<Mirrored>& buffers = slots_[slot].buffers;
+  const std::vector<BusBuffer>& buffers = slots_[slot].buffers;
   gaps_ = 0;
   const Type type = binding_.type;
   if (type.parts() > std::ssize(parts_) * parts_[0]->element().parts()) {
@@ -74,9 +77,9 @@ void Feed::widen(const Device& device, const Region& slab, const Region& part, i
     const Unpacking unpacking = parts_[i]->unpacking();
     const Index numbers = parts_[i]->element().parts();
     const Index stored_per_element = numbers / unpacking.element.parts();
-    gaps_ += stream::widen(device.queue(), unpacking, buffers[i].device, part.size() * stored_per_element,
-                           type, widened_ + i * type.real().bytes(), type.parts() / numbers,
-                           repeated(slab, part, stored_per_element));
+    gaps_ += stream::widen(device.queue(), unpacking, buffers[i].on_device(),
+                           part.size() * stored_per_element, type, widened_ + i * type.real().bytes(),
+                           type.parts() / numbers, repeated(slab, part, stored_per_element));
   }
 }
 

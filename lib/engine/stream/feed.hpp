@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/graph/node.hpp"
+#include "engine/stream/bus_buffer.hpp"
 #include "engine/stream/convert.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/slab_plan.hpp"
@@ -25,7 +26,7 @@ class Feed {
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   void allocate(const Shape& tile, int depth);
 
-  void read(const Region& slab, int slot, sys::ThreadPool& pool);
+  void read(const Device& device, const Region& slab, int slot, sys::ThreadPool& pool);
   void upload(const Device& device, int slot) const;
 
   /// Where the kernels find the slab's part, in its working type, once the work that this queues is done.
@@ -37,7 +38,7 @@ class Feed {
  private:
   struct Slot {
     /// One for each source.
-    std::vector<Mirrored> buffers;
+    std::vector<BusBuffer> buffers;
     std::optional<Region> holds;
     bool is_fresh = false;
   };

@@ -114,8 +114,10 @@ void Flow::allocate(const Residency& residency) {
 
 std::string Flow::describe_slabs() const {
   if (plan_.depth == 0) return "none";
+  // A slab that touches no file is all between kernels.
+  const Footprint bytes = footprint(plan_.tile);
   return fmt::format("{} of {}, {} in flight", Partition(options_.region, plan_.tile).size(),
-                     size_text(footprint(plan_.tile).per_slab), plan_.depth);
+                     size_text(bytes.per_slab > 0 ? bytes.per_slab : bytes.between), plan_.depth);
 }
 
 Index Flow::carry_bytes() const {
@@ -151,7 +153,7 @@ void Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   Tally tally;
   std::vector<Note> notes(plan_.depth);
   const auto read = [&](Index n, int slot) {
-    for (Feed& feed : feeds_) feed.read(slabs[n], slot, pool_);
+    for (Feed& feed : feeds_) feed.read(device_, slabs[n], slot, pool_);
   };
   const auto upload = [&](Index, int slot) {
     for (const Feed& feed : feeds_) feed.upload(device_, slot);
@@ -165,7 +167,7 @@ void Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
     for (const Drain& drain : finished_by(slabs[n])) drain.download(device_, slabs[n], slot);
   };
   const auto write = [&](Index n, int slot) {
-    for (const Drain& drain : finished_by(slabs[n])) drain.write(slabs[n], slot, sink);
+    for (const Drain& drain : finished_by(slabs[n])) drain.write(device_, slabs[n], slot, sink);
   };
   const auto commit = [&](Index n, int slot) {
     Note note = std::move(notes[slot]);

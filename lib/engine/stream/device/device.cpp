@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "crunch/core/host_threads.hpp"
@@ -101,6 +102,8 @@ struct Device::Queues {
   Queue kernels{backend::new_instance()};
   ExecutionSpace uploads = backend::new_instance();
   ExecutionSpace downloads = backend::new_instance();
+  std::mutex uploading;
+  std::mutex downloading;
   std::optional<UseThreads> threads;
 };
 
@@ -152,10 +155,12 @@ std::shared_ptr<std::byte> Device::allocate_lasting(Index bytes) {
 Index Device::idle_bytes() { return idle_blocks.bytes(); }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
+  const std::scoped_lock lock(queues_->uploading);
   upload_bytes(queues_->uploads, buffer.device, buffer.host, bytes);
 }
 
 void Device::download(Mirrored buffer, Index bytes) const {
+  const std::scoped_lock lock(queues_->downloading);
   download_bytes(queues_->downloads, buffer.host, buffer.device, bytes);
 }
 
