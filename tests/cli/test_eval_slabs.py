@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import scipy.fft
-from program import assert_close, assert_same_bits, load, noise, refused, run, save
+from program import assert_close, assert_same_bits, load, noise, refused, report, run, save
 from programs import assert_agrees, command_for
 
 
@@ -25,11 +25,10 @@ def test_a_slab_covers_the_tiles_of_a_product_that_it_computes(text, rows):
     assert_same_bits(load(), expected)
 
 
-def test_slabs_grow_with_the_number_of_steps():
-    inputs = {"x": noise((2000, 1000), "f4")}
-    text = "y = x\n" + "y = y * 0.5 + x[0]\n" * 200 + "y"
-    long, short = (slab_count(assert_agrees(own, inputs, "--threads 1")) for own in (text, "x * 0.5 + x[0]"))
-    assert long <= short
+def test_kept_values_leave_the_slabs_the_memory_for_whole_tiles():
+    command = command_for("cov(x)", {"x": noise((1000, 4096), "f4")})
+    for memory in range(38, 60, 7):
+        assert slab_count(report(f"{command} --memory {memory}M -o out.h5 --force")) < 300
 
 
 @pytest.mark.gpu

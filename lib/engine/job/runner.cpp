@@ -141,12 +141,10 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
 
 void Runner::start_keeper() {
   Index memory = options_.memory;
-  for (const Round& round : rounds_) memory = std::min(memory, round.flow->device_bytes());
-  // Slabs give up half of the memory if they can.
   Index slab_bytes = 0;
   for (const Round& round : rounds_) {
-    slab_bytes =
-        std::max({slab_bytes, round.flow->least_bytes(), std::min(round.flow->planned_bytes(), memory / 2)});
+    memory = std::min(memory, round.flow->device_bytes());
+    slab_bytes = std::max(slab_bytes, round.flow->needed_bytes());
   }
   // --verify reads the kept values back from the file when all passes have run.
   keeper_.emplace(schedule_, inputs_, map_,

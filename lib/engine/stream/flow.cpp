@@ -46,26 +46,46 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
     drains_.emplace_back(pass.writes[i], grid.results[i], options_.split && graph.is_output(pass.writes[i]));
   }
   if (!yields(pass, options_.region)) return;
-  const Footprint least = footprint(smallest_tile(grid, options_.region.count));
-  require_fit(graph, pass, reads_, least, device_bytes_);
-  least_bytes_ = least.total(1) + least_decoding_bytes(reads_);
-  plan_slabs(device_bytes_, grid.results);
+  require_fit(graph, pass, reads_, footprint(smallest_tile(grid, options_.region.count)), device_bytes_);
+  plan_ = slabs_within(device_bytes_, grid.results);
 }
 
-void Flow::plan_slabs(Index memory, const std::vector<graph::Binding>& writes) {
+SlabCost Flow::cost_with(const std::vector<graph::Binding>& writes) const {
+  std::vector<graph::Binding> transfers = writes;
+  for (std::size_t i = 0; i < reads_.size(); ++i) {
+    if (!reads_[i].empty()) transfers.push_back(pass_.grid.operands[i]);
+  }
+  return {graph_, pass_, options_.region.count, std::move(transfers), pool_.threads()};
+}
+
+SlabPlan Flow::slabs_within(Index memory, const std::vector<graph::Binding>& writes) const {
   const graph::Grid& grid = pass_.grid;
   const Shape& extents = options_.region.count;
   const SlabLimits limits = slab_limits(grid, reads_, writes, memory, pool_.threads(),
                                         [&](const Shape& tile) { return footprint(tile); });
-  plan_ = stream::plan_slabs(grid, extents, limits);
-  if (pass_.steps.size() > 1) {
-    std::vector<graph::Binding> transfers = writes;
-    for (std::size_t i = 0; i < reads_.size(); ++i) {
-      if (!reads_[i].empty()) transfers.push_back(grid.operands[i]);
-    }
-    plan_ = without_waste(plan_, grid, extents, limits, {graph_, pass_, extents, transfers, pool_.threads()});
+  const SlabPlan plan = plan_slabs(grid, extents, limits);
+  return pass_.steps.size() > 1 ? without_waste(plan, grid, extents, limits, cost_with(writes)) : plan;
+}
+
+Index Flow::bytes_of(const SlabPlan& plan) const {
+  return footprint(plan.tile).total(plan.depth) + least_decoding_bytes(reads_);
+}
+
+Index Flow::needed_bytes() const {
+  constexpr double most_slowing = 1.25;
+  if (plan_.depth == 0) return 0;
+  const graph::Grid& grid = pass_.grid;
+  const Index planned = bytes_of(plan_);
+  const Index half = device_bytes_ / 2;
+  // The estimate of time knows nothing of chunks.
+  if (planned <= half || element_count(grid_grain(grid, reads_)) > 1 ||
+      bytes_of({smallest_tile(grid, options_.region.count), 1}) > half) {
+    return planned;
   }
-  planned_bytes_ = limits.footprint(plan_.tile).total(plan_.depth);
+  const SlabCost cost = cost_with(grid.results);
+  return cost.seconds(slabs_within(half, grid.results).tile) <= most_slowing * cost.seconds(plan_.tile)
+             ? half
+             : planned;
 }
 
 Footprint Flow::footprint(const Shape& tile) const {
@@ -86,7 +106,7 @@ void Flow::take_residents(const Residency& residency) {
     drains_[i].write_to(residency.written[i]);
     if (residency.written[i] == nullptr) writes.push_back(pass_.grid.results[i]);
   }
-  plan_slabs(device_bytes_ - residency.bytes, writes);
+  plan_ = slabs_within(device_bytes_ - residency.bytes, writes);
 }
 
 void Flow::allocate(const Residency& residency) {
@@ -95,9 +115,9 @@ void Flow::allocate(const Residency& residency) {
   std::vector<Resident*> fresh = residency.filled;
   fresh.insert(fresh.end(), residency.written.begin(), residency.written.end());
   std::erase(fresh, nullptr);
-  const Index spare_bytes = options_.memory - residency.bytes - planned_bytes_;
+  const Index taken_bytes = residency.bytes + bytes_of(plan_);
   // Buffers that this pass has no use for may wait for the next, since a program's passes often alternate.
-  Index room = std::min<Index>((device_bytes_ - residency.bytes - planned_bytes_) / 2, 512 << 20);
+  Index room = std::min<Index>((device_bytes_ - taken_bytes) / 2, 512 << 20);
   room += footprint(plan_.tile).total(plan_.depth) - steps_.work_bytes(plan_.tile);
   for (const Resident* resident : fresh) room += resident->bytes();
   Device::recycle_buffers(room);
@@ -106,7 +126,8 @@ void Flow::allocate(const Residency& residency) {
   for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
   for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
   for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
-  sys::ReadBudget budget = read_budget(reads_, spare_bytes - Device::idle_bytes(), pool_.threads());
+  sys::ReadBudget budget =
+      read_budget(reads_, options_.memory - taken_bytes - Device::idle_bytes(), pool_.threads());
   budget.spill_path = options_.spill_path;
   expect_reads(pass_.grid, reads_, options_.region, budget);
   device_.wait_for_kernels();

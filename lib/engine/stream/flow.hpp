@@ -4,6 +4,7 @@
 #include "engine/stream/drain.hpp"
 #include "engine/stream/feed.hpp"
 #include "engine/stream/shared_sums.hpp"
+#include "engine/stream/slab_cost.hpp"
 #include "engine/stream/slabs.hpp"
 
 namespace crunch::stream {
@@ -41,16 +42,16 @@ class Flow {
   Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts> reads, const Device& device,
        sys::ThreadPool& pool, FlowOptions options);
 
-  /// The bytes that it takes as it is planned, and the fewest with which it can run.
-  [[nodiscard]] Index planned_bytes() const { return planned_bytes_; }
-  [[nodiscard]] Index least_bytes() const { return least_bytes_; }
+  /// The memory that residents should leave it: what it has planned to take, or half of `device_bytes` if
+  /// that is less and costs little time.
+  [[nodiscard]] Index needed_bytes() const;
 
   /// The part of the memory that the device could give when it was planned.
   [[nodiscard]] Index device_bytes() const { return device_bytes_; }
 
   /// Takes its memory, and that of the residents which it fills or writes. It takes over the buffers of any
-  /// other Flow, so only one is under way at a time. The residents must leave it `least_bytes`, and its slabs
-  /// are planned anew for what they leave.
+  /// other Flow, so only one is under way at a time. The residents must leave it `needed_bytes`, and its
+  /// slabs are planned anew for what they leave.
   void allocate(const Residency& residency = {});
 
   [[nodiscard]] std::string describe_kernels() const { return steps_.describe(); }
@@ -75,7 +76,10 @@ class Flow {
   };
 
   void take_residents(const Residency& residency);
-  void plan_slabs(Index memory, const std::vector<graph::Binding>& writes);
+  /// `writes` are the results that go to the sink.
+  [[nodiscard]] SlabCost cost_with(const std::vector<graph::Binding>& writes) const;
+  [[nodiscard]] SlabPlan slabs_within(Index memory, const std::vector<graph::Binding>& writes) const;
+  [[nodiscard]] Index bytes_of(const SlabPlan& plan) const;
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   [[nodiscard]] Note compute(const Region& slab, int slot, Index carry_room);
   [[nodiscard]] std::vector<std::byte> save_carry(const Region& slab, Index room) const;
@@ -95,8 +99,6 @@ class Flow {
   SharedSums shared_sums_;
   SlabPlan plan_;
   Index device_bytes_ = 0;
-  Index least_bytes_ = 0;
-  Index planned_bytes_ = 0;
   sys::Stopwatch since_carry_;
 };
 
