@@ -35,7 +35,6 @@ def positive_qr(a):
 
 def namespace():
     ours = {
-        "fft": np.fft.fft,
         "csm": csm,
         "qr": positive_qr,
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}

@@ -64,7 +64,12 @@ SlabPlan Flow::slabs_within(Index memory, const std::vector<graph::Binding>& wri
   const SlabLimits limits = slab_limits(grid, reads_, writes, memory, pool_.threads(),
                                         [&](const Shape& tile) { return footprint(tile); });
   const SlabPlan plan = plan_slabs(grid, extents, limits);
-  return pass_.steps.size() > 1 ? without_waste(plan, grid, extents, limits, cost_with(writes)) : plan;
+  // The slabs of a lone kernel are sized for it already, but a lone reshape may yield far more than is taken.
+  const auto is_light = [&](const graph::Step& step) {
+    return !step.call || graph_.calls()[*step.call].node->is_light();
+  };
+  const bool may_waste = pass_.steps.size() > 1 || std::ranges::any_of(pass_.steps, is_light);
+  return may_waste ? without_waste(plan, grid, extents, limits, cost_with(writes)) : plan;
 }
 
 Index Flow::bytes_of(const SlabPlan& plan) const {
