@@ -47,7 +47,7 @@ endif()
 foreach(folder team fft blas arrays pool ragged spectral filter selection solve eigen calls)
   crunch_unite(-O1 crunch_${folder}_tests)
   if(Kokkos_ENABLE_CUDA)
-    # nvcc reads each source's headers three times. The host's part of a GPU's kernel only launches it.
+    # The host's part of a GPU's kernel only launches it.
     crunch_unite(as_configured crunch_${folder})
     crunch_unite(-O1 crunch_${folder}_gpu)
   elseif(TARGET crunch_${folder}_gpu)

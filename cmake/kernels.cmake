@@ -6,8 +6,12 @@
 #   CPU        are only for a CPU.
 #   GPU        are a GPU's kernels. A build for a CPU compiles them only for the tests, which play their lanes in turn.
 #   LIBRARIES  are the folders that it uses.
+#
+# nvcc reads each source's headers three times, and in most folders the host only plans and launches. So for a GPU
+# such a folder is one source, whose host code is lightly optimised. HOST_WORKS is for a folder whose SOURCES loop
+# over data on the host, and so stay apart.
 function(crunch_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "SOURCES;CPU;GPU;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 folder "HOST_WORKS" "" "SOURCES;CPU;GPU;LIBRARIES")
   add_library(${target} STATIC ${folder_SOURCES})
   target_link_libraries(${target} PUBLIC ${folder_LIBRARIES})
   set(targets ${target})
@@ -15,7 +19,10 @@ function(crunch_add_kernels target)
     target_sources(${target} PRIVATE ${folder_CPU})
   endif()
 
-  if(folder_GPU)
+  if(Kokkos_ENABLE_CUDA AND NOT folder_HOST_WORKS)
+    target_sources(${target} PRIVATE ${folder_GPU})
+    set_target_properties(${target} PROPERTIES CRUNCH_OPTIMISATION -O1)
+  elseif(folder_GPU)
     add_library(${target}_gpu OBJECT EXCLUDE_FROM_ALL ${folder_GPU})
     target_link_libraries(${target}_gpu PRIVATE crunch_team)
     list(APPEND targets ${target}_gpu)

@@ -2,7 +2,7 @@
 add_library(crunch_lapack STATIC detail/lapack.cpp)
 target_link_libraries(crunch_lapack PUBLIC crunch_core PRIVATE ${openblas_LINK_LIBRARIES})
 
-crunch_add_kernels(crunch_eigen
+crunch_add_kernels(crunch_eigen HOST_WORKS
   SOURCES eigh.cpp lstsq.cpp svd.cpp
           detail/on_lapack.cpp detail/plan.cpp detail/pseudoinverse.cpp
   CPU cpu/launch.cpp

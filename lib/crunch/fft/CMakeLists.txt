@@ -16,7 +16,7 @@ configure_file(gpu/lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/gpu/lengt
 
 crunch_in_parts(fixed gpu/fixed.cpp 2)
 crunch_in_parts(mixed gpu/mixed.cpp 3)
-crunch_add_kernels(crunch_fft
+crunch_add_kernels(crunch_fft HOST_WORKS
   SOURCES fft.cpp options.cpp
           detail/axis.cpp detail/convolution.cpp detail/four_step.cpp detail/lines.cpp detail/long_bluestein.cpp
           detail/reading_ahead.cpp detail/plans/mixed_plan.cpp detail/plans/plan.cpp detail/plans/plane_plan.cpp
