@@ -13,9 +13,12 @@ class BluesteinTransform final : public LineTransform<R> {
       : machine_(machine), tables_(space, length, machine) {}
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
+    using Values = MappedValues<Complex<R>>;
     const Index length = tables_.plan().tables.length;
     if (is_interleaved(lines)) {
       launch(space, lines, Interleaved<R>(lines));
+    } else if (Values::takes(lines, length)) {
+      launch(space, lines, Values::of(lines, length));
     } else {
       launch(space, lines, Planar<R>::of(lines, length));
     }
