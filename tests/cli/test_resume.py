@@ -114,6 +114,16 @@ def test_verify_never_passes_a_result_that_it_has_not_checked():
 
 
 @pytest.mark.usefixtures("expected")
+def test_a_result_of_another_version_is_not_finished():
+    run(JOB)
+    with h5py.File("out.h5", "a") as file:
+        file["result"].attrs["h5crunch_version"] = "0.2.0"
+    refused(JOB + " --resume", "another version", "--force")
+    assert report(JOB + " --resume --force")["bytes_reused"] == 0
+    assert report(JOB + " --resume")["bytes_reused"] > 0
+
+
+@pytest.mark.usefixtures("expected")
 def test_a_result_that_an_earlier_release_published_from_a_changing_input_is_not_finished():
     run(JOB)
     with h5py.File("out.h5", "a") as file:

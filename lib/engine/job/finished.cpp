@@ -62,6 +62,16 @@ bool has_only_our_appends_since(const h5::Attributes& report, const std::vector<
   return reached == now;
 }
 
+/// Whether another version made the result, which may have had a fault. With --force, it is made again. One
+/// that has replaced its input can't be, and stands.
+bool is_of_another_version(const JobOptions& options, const h5::Attributes& report) {
+  if (h5::find<std::string>(report, "h5crunch_version") == CRUNCH_VERSION) return false;
+  if (h5::find<Index>(report, replaced_attribute) > 0) return false;
+  if (options.output.force) return true;
+  throw InputError(fmt::format("{} was finished by another version; add --force to compute it again",
+                               options.output.address.text()));
+}
+
 /// Whether --verify is asked for, and the run that made the result didn't have it. With --force, it is made
 /// again.
 bool lacks_verification(const JobOptions& options, const h5::Attributes& report) {
@@ -128,7 +138,7 @@ std::optional<output::Report> finished_in_own_file(const JobOptions& options) {
   const h5::Attributes& report = result->report;
   if (!saw_an_input_change(report) && has_only_our_appends_since(report, entries, address.file) &&
       std::ranges::all_of(h5::find<Texts>(report, other_files_attribute).value_or(Texts{}), is_unchanged)) {
-    if (lacks_verification(options, report)) return std::nullopt;
+    if (is_of_another_version(options, report) || lacks_verification(options, report)) return std::nullopt;
     return output::report_on(address.file, arrays_beside(*result, entries, address.file), report);
   }
   if (h5::find<Index>(report, replaced_attribute) > 0) {
@@ -156,8 +166,9 @@ std::optional<output::Report> finished_result(const JobOptions& options, std::ve
                                  address.text(),
                                  saw_an_input_change(own) ? "while it was being made" : "since it was made"));
   }
-  if (lacks_verification(options, arrays[0].attributes)) return std::nullopt;
-  return output::report_on(address.file, arrays, arrays[0].attributes);
+  const h5::Attributes& report = arrays[0].attributes;
+  if (is_of_another_version(options, report) || lacks_verification(options, report)) return std::nullopt;
+  return output::report_on(address.file, arrays, report);
 }
 
 }  // namespace crunch::job

@@ -29,8 +29,6 @@ class Device {
   ///
   /// From here on, a kernel that faults on the GPU ends the process at once, with a message and exit code 3.
   explicit Device(HostThreads& pool);
-  /// With a thread for each core.
-  Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();

@@ -107,11 +107,6 @@ struct Device::Queues {
   std::optional<UseThreads> threads;
 };
 
-Device::Device() {
-  start_kokkos(available_cores());
-  queues_ = std::make_unique<Queues>();
-}
-
 Device::Device(HostThreads& pool) {
   start_kokkos(pool.threads());
   queues_ = std::make_unique<Queues>();
