@@ -43,4 +43,5 @@ add_test(NAME stream COMMAND crunch-stream-tests)
 add_library(crunch-faults MODULE cli/faults.cpp)
 target_compile_features(crunch-faults PRIVATE cxx_std_20)
 target_link_libraries(crunch-faults PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(crunch-faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(crunch-faults PROPERTIES
+  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
