@@ -132,7 +132,7 @@ def test_the_caret_counts_characters():
         ("x *= 1j", "can't be stored"),
         ("b = arange(3); b /= 2", "can't be stored"),
         ("b = x[0]; b += y", "can't be stored"),
-        ("x[0] += 1", "only names"),
+        ("x.T[0] += 1", "only a name, or one subscript of a name"),
         ("welch(x, nperseg=500/2)[1]", "not 250.0; divide with //"),
         ("eigh(a).values", "its fields are eigenvalues, eigenvectors"),
     ],

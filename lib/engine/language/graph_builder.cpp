@@ -87,11 +87,36 @@ Array Builder::with_axes(const Array& array, Axes axes) {
   return result;
 }
 
+Array Builder::with_axes_of(const Array& array, const Array& model) {
+  Array result = patchwork.resolved(array);
+  const auto has_names = [&](const Array& one) {
+    return std::ranges::any_of(axes_of(one), [](const Axis& axis) { return axis.is_named() || axis.merged; });
+  };
+  if (result.size() == 0 || (!has_names(result) && !has_names(model))) return result;
+  const auto view_of = [&](const Array& one) { return ops::make_view(graph_.value(one.base), one.view); };
+  std::vector<graph::ValueId>& ids =
+      made_[fmt::format("named {} {} {} {} {}", result.base, to_string(result.shape()),
+                        view_of(result)->settings(), model.base, view_of(model)->settings())];
+  if (ids.empty()) ids = {named_call(view_of(result), {result.base}, axes_of(model))};
+  result.base = ids[0];
+  result.view = ops::View::of_all(result.shape());
+  return result;
+}
+
+graph::ValueId Builder::named_call(ops::NodePointer node, std::vector<graph::ValueId> operands, Axes axes) {
+  if (graph_.value_count() >= most_values) throw InputError("the program has more than a million values");
+  const graph::ValueId id = graph_.add_call(std::move(node), std::move(operands), "view")[0];
+  graph::tell_apart(axes);
+  graph_.name_axes(id, std::move(axes));
+  return id;
+}
+
 graph::Value Builder::value_of(const Array& array) const {
   return {"the argument", array.shape(), array.data.type};
 }
 
 graph::ValueId Builder::computed(const Array& array) {
+  if (patchwork.holds(array.base) && array.size() > 0) return computed(with_axes_of(array, array));
   Array plain = whole_array(array.base, array.data.kind);
   if (array.view != plain.view) {
     if (array.size() == 0) return constant(array.shape(), array.data, {c128{}}).base;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/language/object.hpp"
+#include "engine/language/patchwork.hpp"
 #include "engine/language/transform_fusion.hpp"
 
 namespace crunch::language {
@@ -38,6 +39,14 @@ class Builder {
 
   /// For the result of a function whose steps lose the names of its axes.
   [[nodiscard]] Array with_axes(const Array& array, Axes axes);
+
+  /// `array` with the names and coordinates of `model`, which has its shape. Unlike `with_axes`, it leaves
+  /// the other users of the same value theirs.
+  [[nodiscard]] Array with_axes_of(const Array& array, const Array& model);
+
+  /// The one result of a call that is never shared with an equal one, and so can have these `axes`.
+  [[nodiscard]] graph::ValueId named_call(ops::NodePointer node, std::vector<graph::ValueId> operands,
+                                          Axes axes);
 
   /// Whether `array` is all of its value, as that is stored.
   [[nodiscard]] bool is_whole(const Array& array) const {
@@ -78,6 +87,7 @@ class Builder {
   /// For the result of each `abs`: its operand.
   std::map<graph::ValueId, Array> magnitudes;
   Fusion fusion;
+  Patchwork patchwork;
 
  private:
   [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);

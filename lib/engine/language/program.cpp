@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/assignment.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/evaluator.hpp"
 #include "engine/language/function_table.hpp"
@@ -151,7 +152,7 @@ class Compiler {
     if (statement.is_augmented) {
       const Expression& target = statement.targets[0];
       value = at_place(target.place, [&] { return stored_in_place(evaluator_.value_of(target), value); });
-      if (evaluator_.variables.has(target.text))
+      if (target.form == Expression::Form::name && evaluator_.variables.has(target.text))
         evaluator_.variables.note_change_in_place(target.text, builder_.line);
     }
     evaluator_.variables.place_in_memory(value);
@@ -160,7 +161,22 @@ class Compiler {
     return value;
   }
 
+  /// For `name[key] = value`.
+  void assign_part(const Expression& name, const Expression& key, const Object& value) {
+    const Object before = evaluator_.value_of(name);
+    if (!before.is_array() || before.memory == 0)
+      throw InputError("only an array with axes can have a part assigned, and not " + before.describe());
+    // In `x[0], x[1] = x[1], x[0]`, Python's first assignment changes the second value.
+    evaluator_.variables.require_unchanged("the value", value);
+    const Array after = assigned(before.array, evaluator_.value_of(key), value);
+    evaluator_.variables.note_change_in_place(name.text, builder_.line);
+    evaluator_.variables.assign(name.text, after);
+    places_[name.text] = name.place;
+  }
+
   void assign(const Expression& target, const Object& value) {
+    if (is_part_of_name(target))
+      return at_place(target.place, [&] { assign_part(target.parts[0], target.parts[1].parts[0], value); });
     if (target.form == Expression::Form::name) {
       at_place(target.place, [&] { evaluator_.variables.assign(target.text, value); });
       places_[target.text] = target.place;

@@ -70,9 +70,9 @@ class Parser {
   }
 
   static void require_target(const Expression& target) {
-    if (target.form == Form::name) return;
+    if (target.form == Form::name || is_part_of_name(target)) return;
     if (target.form != Form::tuple && target.form != Form::list)
-      throw PlacedError(target.place, "only names can be assigned to; for a part of an array, use where");
+      throw PlacedError(target.place, "only a name, or one subscript of a name, can be assigned to");
     for (const Expression& part : target.parts) require_target(part);
   }
 
@@ -121,7 +121,7 @@ class Parser {
 
   Statement augmented(const Expression& target) {
     require_target(target);
-    if (target.form != Form::name) refuse(next().text + " takes one name");
+    if (target.form != Form::name && !is_part_of_name(target)) refuse(next().text + " takes one name");
     Token symbol = tokens_[at_++];
     symbol.text.pop_back();
     Expression chain{Form::chain, target.place};
@@ -271,6 +271,12 @@ class Parser {
 };
 
 }  // namespace
+
+bool is_part_of_name(const Expression& expression) {
+  const std::vector<Expression>& parts = expression.parts;
+  return expression.form == Form::chain && parts.size() == 2 && parts[0].form == Form::name &&
+         parts[1].form == Form::subscript;
+}
 
 int line_at(std::string_view text, std::size_t place) {
   int line = 1;

@@ -54,6 +54,9 @@ struct Expression {
   std::vector<Expression> parts{};
 };
 
+/// Whether it is `name[key]`.
+[[nodiscard]] bool is_part_of_name(const Expression& expression);
+
 /// `import numpy.fft as f` binds `f` to the `path` numpy.fft, and so does `from numpy import fft as f`.
 struct Import {
   std::size_t place = 0;
@@ -63,7 +66,7 @@ struct Import {
 };
 
 struct Statement {
-  /// Names, or tuples of them. None for a bare expression.
+  /// Names, subscripts of names, or tuples of those. None for a bare expression.
   std::vector<Expression> targets{};
   /// For `x -= y`, that is the chain `x - y`.
   Expression value;

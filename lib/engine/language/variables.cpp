@@ -84,7 +84,7 @@ void Variables::require_unchanged(const std::string& name, const Object& value) 
     if (!may_overlap(value, change.before)) continue;
     throw InputError(
         fmt::format("{0} shares its memory with {1}, so in Python line {2} would change both; write that "
-                    "line as {1} = {1} ..., which changes only {1}",
+                    "line as {1} = {1} ..., which changes only {1}, or work on a copy",
                     name, change.name, change.line));
   }
 }

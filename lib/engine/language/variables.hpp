@@ -23,8 +23,11 @@ class Variables {
   /// Gives its arrays and lists a `memory`, unless they have one.
   void place_in_memory(Object& value);
 
-  /// For an augmented assignment, before `name` gets its new value.
+  /// For an augmented assignment, or one to a part, before `name` gets its new value.
   void note_change_in_place(const std::string& name, int line);
+
+  /// Throws InputError if a change in place would have reached `value`, which the message calls `name`.
+  void require_unchanged(const std::string& name, const Object& value) const;
 
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] const Object& read(const std::string& name);
@@ -39,8 +42,6 @@ class Variables {
     int line;
     Object before;
   };
-
-  void require_unchanged(const std::string& name, const Object& value) const;
 
   std::map<std::string, Object> values_;
   std::set<std::string> unread_;

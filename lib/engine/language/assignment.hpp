@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/language/graph_builder.hpp"
+
+namespace crunch::language {
+
+/// `array` after `array[key] = value`; the `array` itself doesn't change. The value is broadcast and
+/// converted as in NumPy. Throws InputError where NumPy raises.
+///
+/// The key is what `subscripted` takes. It may also hold one array of booleans, as in `x[:, mask] = 0`, if
+/// the value varies only along the axes after those of the mask.
+[[nodiscard]] Array assigned(const Array& array, const Object& key, const Object& value);
+
+/// A number, an array or nested tuples, as an array with the elements of `model` stores them.
+[[nodiscard]] Array stored_like(const Array& model, const Object& value);
+
+}  // namespace crunch::language
