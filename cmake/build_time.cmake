@@ -35,8 +35,8 @@ crunch_unite(-O1 crunch_axes crunch_hdf5 crunch_reading crunch_conventions crunc
 crunch_unite(-O1 crunch_graph crunch_language crunch_stream crunch_host_ops)
 crunch_unite(-Og crunch_job crunch_writing crunch_publishing crunch_ranks)
 # The linker takes each template from the first object that has it, so these decide how fast all strings are.
-crunch_unite(-Og h5crunch h5crunch_program)
-crunch_unite(-O0 h5crunch-bench crunch-stream-tests)
+crunch_unite(-Og h5crunch_back_end crunch_backends)
+crunch_unite(-O0 h5crunch-bench crunch-stream-tests crunch-job-tests)
 crunch_unite(-O1 crunch_calls crunch_ops crunch-kernel-tests)
 crunch_unite(as_configured crunch_bench_cases)
 if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)

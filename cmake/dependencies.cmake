@@ -17,6 +17,17 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/mend_kokkos.cmake)
 
+# A back end is a shared library. That a static Kokkos can't go into one would otherwise show only at the end of the build.
+if(Kokkos_ENABLE_CUDA)
+  get_target_property(kokkos_core Kokkos::kokkoscore LOCATION)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -shared -o ${PROJECT_BINARY_DIR}/CMakeFiles/kokkos.so -Wl,--whole-archive ${kokkos_core} -Wl,--no-whole-archive
+                  ERROR_VARIABLE kokkos_complaints)
+  if(kokkos_complaints MATCHES "-fPIC")
+    message(FATAL_ERROR "Build Kokkos and KokkosKernels again with -DCMAKE_POSITION_INDEPENDENT_CODE=ON: "
+                        "${kokkos_core} cannot go into a shared library.")
+  endif()
+endif()
+
 add_library(crunch_kokkos INTERFACE)
 add_library(crunch_kokkoskernels INTERFACE)
 target_link_libraries(crunch_kokkos INTERFACE Kokkos::kokkos)

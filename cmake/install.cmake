@@ -1,8 +1,8 @@
 # The component "program" is the tool, and "kernels" the CMake package for other Kokkos programs.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS h5crunch COMPONENT program)
-install(PROGRAMS scripts/plot TYPE BIN RENAME h5crunch-plot COMPONENT program)
+install(TARGETS h5crunch DESTINATION ${program_folder} COMPONENT program)
+install(PROGRAMS scripts/plot DESTINATION ${program_folder} RENAME h5crunch-plot COMPONENT program)
 install(FILES docs/h5crunch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
 install(FILES scripts/h5crunch.bash RENAME h5crunch
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)

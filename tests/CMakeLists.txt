@@ -39,9 +39,17 @@ target_link_libraries(crunch-stream-tests PRIVATE crunch_job crunch_language doc
 set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME stream COMMAND crunch-stream-tests)
 
-# The tests in cli/ drive the program. They look for this library beside it.
+# It watches its whole process, so it has one of its own.
+add_executable(crunch-job-tests job/many_jobs_test.cpp stream/main.cpp)
+target_link_libraries(crunch-job-tests PRIVATE crunch_job crunch_language doctest::doctest)
+add_test(NAME job COMMAND crunch-job-tests)
+
+# The tests in cli/ drive the program. They look for these libraries beside it.
 add_library(crunch-faults MODULE cli/faults.cpp)
 target_compile_features(crunch-faults PRIVATE cxx_std_20)
 target_link_libraries(crunch-faults PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(crunch-faults PROPERTIES
+add_library(crunch-mock-gpu MODULE cli/mock_gpu.cpp)
+target_link_libraries(crunch-mock-gpu PRIVATE crunch_options ${CMAKE_DL_LIBS})
+target_compile_definitions(crunch-mock-gpu PRIVATE CRUNCH_VERSION="${PROJECT_VERSION}")
+set_target_properties(crunch-faults crunch-mock-gpu PROPERTIES
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,18 +1,19 @@
-set(sources
+# The commands and the engine, for the Kokkos of this build. See cmake/back_ends.cmake.
+add_library(h5crunch_back_end MODULE
   cholesky.cpp command_line.cpp diff.cpp eigen.cpp eval.cpp filter.cpp gemv.cpp generate.cpp gram.cpp info.cpp job_options.cpp json.cpp main.cpp
   manual.cpp matmul.cpp matrix_options.cpp merge.cpp operands.cpp qr.cpp report.cpp solve.cpp spectra.cpp transform.cpp)
-set(libraries crunch_diff crunch_job crunch_language crunch_lapack CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(h5crunch_back_end PRIVATE
+  crunch_diff crunch_job crunch_language crunch_lapack CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_options(h5crunch_back_end PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed LINKER:--no-undefined)
+# OpenBLAS comes first, so that the LAPACK which Debian's KokkosKernels names isn't loaded as well.
+list(JOIN openblas_LINK_LIBRARIES , openblas)
+target_link_options(h5crunch_back_end PRIVATE -Wl,--push-state,--no-as-needed,${openblas},--pop-state)
+# CMake would otherwise pad the search path with an empty entry, which means the current folder.
+set_target_properties(h5crunch_back_end PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+  OUTPUT_NAME h5crunch-${CRUNCH_BACK_END_NAME} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS h5crunch_back_end DESTINATION ${back_end_folder} COMPONENT program)
 
-if(CRUNCH_PACKAGE)
-  # The whole program, `main` too, is a library, of which the loader can pick a build that suits the processor.
-  add_library(h5crunch_program SHARED ${sources})
-  set_target_properties(h5crunch_program PROPERTIES
-    OUTPUT_NAME h5crunch CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_link_libraries(h5crunch_program PRIVATE ${libraries})
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  set(libraries h5crunch_program)
-endif()
-
-add_executable(h5crunch ${sources})
-target_link_libraries(h5crunch PRIVATE ${libraries})
+add_executable(h5crunch launcher.cpp)
+target_link_libraries(h5crunch PRIVATE crunch_backends)
+add_dependencies(h5crunch h5crunch_back_end)

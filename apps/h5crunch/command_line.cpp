@@ -114,7 +114,9 @@ std::optional<Arguments> parse_command_line(const std::vector<Command>& commands
   }
 
   CLI::App parser(about_program, "h5crunch");
-  parser.set_version_flag("--version", "h5crunch " CRUNCH_VERSION);
+  // The launcher answers it in full.
+  parser.set_version_flag("--version", "h5crunch " CRUNCH_VERSION,
+                          "Print the version, the back ends and the card");
   parser.add_flag_callback(
       "--manual",
       [&] {

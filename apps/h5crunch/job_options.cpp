@@ -8,6 +8,7 @@
 
 #include "base/sys/parse.hpp"
 #include "base/sys/resources.hpp"
+#include "engine/stream/device.hpp"
 #include "files/publishing/digest.hpp"
 #include "report.hpp"
 
@@ -36,6 +37,8 @@ Options job_options() {
            "Take axes and files as they come, whatever their names, coordinates and units say"},
           {"--ignore-writer", "", "Read a file that another program has open for writing"},
           {"--split", "", "Write a complex result as NAME_real and NAME_imag"},
+          {"--device", "cpu|gpu",
+           "Insist on this device (default: H5CRUNCH_DEVICE, or else a GPU if there is one)"},
           {"--memory", "SIZE", "Most working memory, on the host and on the device each: 512M, 8G"},
           {"--verify", "", "Recompute a sample with independent code; on a mismatch, publish nothing"},
           {"--shard", "I/N", "Compute share I (from 0) of the batch, for merge"},
@@ -79,9 +82,9 @@ std::string without_spelling(const std::string& word, const std::string& output)
 }
 
 std::string request_of(const Arguments& arguments, const std::string& output) {
-  const std::set<std::string> change_no_value{"--output",  "--force",  "--append", "--compress",
-                                              "--threads", "--json",   "--quiet",  "--memory",
-                                              "--verify",  "--resume", "--no-mpi", "--ignore-writer"};
+  const std::set<std::string> change_no_value{
+      "--output", "--force",  "--append", "--compress", "--threads",       "--json",  "--quiet",
+      "--memory", "--verify", "--resume", "--no-mpi",   "--ignore-writer", "--device"};
   std::string text = arguments.command;
   for (const auto& [name, words] : arguments.values) {
     if (change_no_value.contains(name)) continue;
@@ -165,6 +168,8 @@ Command job_command(Command command, const MakeTask& make) {
   command.options = command.options + operation_options();
   command.is_shared = true;
   command.run = [make](const Arguments& arguments, const ranks::World& world) {
+    // The inputs are opened and the passes planned meanwhile.
+    stream::Device::start_early();
     job::JobOptions options;
     world.together([&] { options = job_of(arguments, world); });
     // The passes follow from the memory, and all ranks must have the same.

@@ -1,7 +1,10 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
+#include "backends/entry.hpp"
 #include "base/sys/stop.hpp"
 #include "command.hpp"
 #include "crunch/eigen/detail/lapack.hpp"
@@ -45,15 +48,34 @@ sys::ExitCode run(int argc, char** argv) {
   }
 }
 
+/// Takes what belongs to a whole process, and what the engine therefore leaves alone in Python's.
+void own_process() {
+  eigen::lapack::end_threads();
+  sys::stop_on_signals();
+  stream::Device::own_process();
+  // Before 1.10.7, HDF5 reads this at each opening. start_library says why it is needed.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+  // For a virtual dataset that it reads itself, HDF5 keeps all sources open.
+  rlimit open_files{};
+  getrlimit(RLIMIT_NOFILE, &open_files);
+  open_files.rlim_cur = open_files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &open_files);
+}
+
+[[noreturn]] void run_and_exit(int argc, char** argv) {
+  own_process();
+  h5::start_library();
+  const sys::ExitCode code = run(argc, argv);
+  stream::Device::finish_profiling();
+  // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
+  std::_Exit(static_cast<int>(code));
+}
+
 }  // namespace
 }  // namespace crunch::app
 
-int main(int argc, char** argv) {
-  crunch::eigen::lapack::end_threads();
-  crunch::sys::stop_on_signals();
-  crunch::h5::start_library();
-  const auto code = crunch::app::run(argc, argv);
-  crunch::stream::Device::finish_profiling();
-  // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
-  std::_Exit(static_cast<int>(code));
+const crunch::backends::Entry* h5crunch_entry() {
+  static constexpr crunch::backends::Entry entry{.version = CRUNCH_VERSION,
+                                                 .main = crunch::app::run_and_exit};
+  return &entry;
 }

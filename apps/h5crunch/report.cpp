@@ -83,9 +83,10 @@ std::string summary(const output::Report& report) {
   if (report.was_finished) return line + (report.results.size() == 1 ? " is" : " are") + " finished already";
   line += fmt::format(" in {:.3f} s", number("seconds_total"));
   if (const auto pace = h5::find<std::string>(report.facts, "pace")) {
-    line += fmt::format(
-        ", {:.0f} MB/s on {}; {} set the pace ({:.3f} s)", count("bytes_in") / number("seconds_total") / 1e6,
-        h5::find<std::string>(report.facts, "backend").value_or(""), *pace, number("seconds_" + *pace));
+    line += fmt::format(", {:.0f} MB/s on {}; {} set the pace ({:.3f} s)",
+                        count("bytes_in") / number("seconds_total") / 1e6,
+                        h5::find<std::string>(report.facts, "backend") == "Cuda" ? "the GPU" : "the CPU",
+                        *pace, number("seconds_" + *pace));
   }
   if (count("bytes_reused") > 0) {
     line += fmt::format("; {:.0f}% reused", 100 * count("bytes_reused") / count("bytes_out"));

@@ -15,7 +15,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("H5CRUNCH", ROOT / "build" / "h5crunch")).resolve()
-HAS_MPI = bool(shutil.which("mpirun")) and b"MPI_Init_thread" in PROGRAM.read_bytes()
+BACK_ENDS = sorted(PROGRAM.parent.glob("libh5crunch-*.so"))
+HAS_MPI = bool(shutil.which("mpirun")) and any(b"MPI_Init_thread" in path.read_bytes() for path in BACK_ENDS)
 TYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
 

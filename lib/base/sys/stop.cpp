@@ -13,6 +13,7 @@ namespace crunch::sys {
 namespace {
 
 std::atomic<bool> stop_requested{false};
+std::atomic<bool> is_token_stopped{false};
 
 void exit_now(int /*signal*/) {
   constexpr std::string_view message = "error: stopped by a signal\n";
@@ -35,7 +36,17 @@ void stop_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+StopScope::StopScope(std::stop_token token) {
+  callback_.emplace(std::move(token), [] { is_token_stopped = true; });
+}
+
+StopScope::~StopScope() {
+  callback_.reset();
+  is_token_stopped = false;
+}
+
 void throw_if_stopped() {
+  if (is_token_stopped) throw Failure(ExitCode::stopped, "stopped");
   if (stop_requested) throw Failure(ExitCode::stopped, "stopped by a signal");
 }
 

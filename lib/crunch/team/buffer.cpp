@@ -5,10 +5,22 @@
 namespace crunch {
 namespace {
 
+/// After a fault, a GPU's memory is lost with its context, and a View's destructor would abort.
+template <class Space>
+bool is_lost() {
+#ifdef KOKKOS_ENABLE_CUDA
+  return std::is_same_v<Space, MemorySpace> && cudaDeviceSynchronize() != cudaSuccess;
+#else
+  return false;
+#endif
+}
+
 template <class Space, class Properties>
 std::shared_ptr<void> memory_of_view(const Properties& properties, Index bytes) {
-  const auto view = std::make_shared<Kokkos::View<char*, Space>>(properties, bytes);
-  return {view, view->data()};
+  const auto* const view = new Kokkos::View<char*, Space>(properties, bytes);
+  return {view->data(), [view](void* /*data*/) {
+            if (!is_lost<Space>()) delete view;
+          }};
 }
 
 void copy_and_wait(const ExecutionSpace& space, void* to, const void* from, Index bytes) {

@@ -106,6 +106,9 @@ class Job {
   }
 
   void require_one_job() const {
+    const auto gpus = world_.gather(static_cast<int>(Device::is_gpu()));
+    if (std::ranges::count(gpus, gpus[0]) < world_.size())
+      throw InputError("only some of the ranks have a GPU, so their bits would differ; use --device cpu");
     const auto keys = world_.gather(output::digest(run_identity_ + options_.output.address.file));
     if (std::ranges::count(keys, keys[0]) == world_.size()) return;
     throw InputError(

@@ -19,19 +19,24 @@ struct Mirrored {
   std::byte* device = nullptr;
 };
 
-/// The Kokkos back end, behind a header that needs no Kokkos. There is one in a process. Unless they are
-/// released, its buffers last until the process ends, which frees them much faster than the driver does one
-/// by one.
+/// The Kokkos back end, behind a header that needs no Kokkos. A job makes one, on any thread, and its buffers
+/// end with it. A process runs one job at a time, and starts Kokkos for the first.
 class Device {
  public:
-  /// Starts Kokkos. Throws SystemError if the build is for a GPU and there is none. Kernels on the host take
-  /// their threads from `pool`, which must outlive the Device.
-  ///
-  /// From here on, a kernel that faults on the GPU ends the process at once, with a message and exit code 3.
+  /// Throws SystemError if the GPU can't be started. Kernels on the host take their threads from `pool`,
+  /// which must outlive the Device.
   explicit Device(HostThreads& pool);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
+
+  /// Has a thread of its own start the GPU, for which the first Device then waits.
+  static void start_early();
+
+  /// For a program that ends with its job. It leaves the buffers to the exit, which frees them much faster
+  /// than the driver does one by one. A fault on the GPU ends it at once with exit code 3, and is no
+  /// SystemError.
+  static void own_process();
 
   [[nodiscard]] static bool is_gpu();
   [[nodiscard]] static std::string backend();
@@ -49,7 +54,8 @@ class Device {
   static void release_buffers() { recycle_buffers(0); }
   [[nodiscard]] static Index idle_bytes();
 
-  /// A buffer that `recycle_buffers` leaves alone. It becomes idle with its last owner.
+  /// A buffer that `recycle_buffers` leaves alone. It becomes idle with its last owner, who may be on any
+  /// thread and may outlive the Device.
   [[nodiscard]] static std::shared_ptr<std::byte> allocate_lasting(Index bytes);
 
   /// For a GPU. Each direction has a queue of its own, at which threads take turns. Both wait for the copy.
@@ -65,8 +71,8 @@ class Device {
   void copy_out(std::byte* host, const std::byte* device, Index bytes) const;
 
  private:
-  struct Queues;
-  std::unique_ptr<Queues> queues_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace crunch::stream

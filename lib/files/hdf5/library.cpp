@@ -1,12 +1,12 @@
 #include "files/hdf5/library.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "crunch/core/error.hpp"
 
@@ -36,18 +36,19 @@ Handle::~Handle() {
 }
 
 void start_library() {
-  // Locks fail on some cluster file systems, and a locked source of a virtual dataset reads as zeros.
-  // The per-file property doesn't reach those sources.
-  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   // After a failed close, the library's exit handler crashes.
   H5dont_atexit();
+  // Locks fail on some cluster file systems, and a locked source of a virtual dataset reads as zeros. The
+  // per-file property doesn't reach those sources. The library reads the variable once, at the first call
+  // about files, and the process then gets its own value back.
+  const char* const locking = "HDF5_USE_FILE_LOCKING";
+  const char* const value = std::getenv(locking);
+  const std::optional<std::string> before =
+      value == nullptr ? std::nullopt : std::optional<std::string>(value);
+  setenv(locking, "FALSE", 1);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-
-  // For a virtual dataset that it reads itself, the library keeps all sources open.
-  rlimit open_files{};
-  getrlimit(RLIMIT_NOFILE, &open_files);
-  open_files.rlim_cur = open_files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &open_files);
+  H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE);
+  before ? setenv(locking, before->c_str(), 1) : unsetenv(locking);
 }
 
 std::unique_lock<std::mutex> lock_library() {

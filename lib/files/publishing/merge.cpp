@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/sys/failure.hpp"
 #include "base/sys/thread_pool.hpp"
@@ -143,12 +144,35 @@ void require_unchanged(const std::vector<Shard>& shards) {
   }
 }
 
+std::string distinct_facts(const std::vector<Shard>& shards, const char* name) {
+  std::set<std::string> seen;
+  std::string list;
+  for (const Shard& shard : shards) {
+    const auto value = shard.fact<std::string>(name);
+    if (seen.insert(value).second) list += (list.empty() ? "" : ", ") + value;
+  }
+  return list;
+}
+
+void warn_of_other_makers(const std::vector<Shard>& shards) {
+  const auto maker = [](const Shard& shard) {
+    return fmt::format("version {} on {}", shard.fact<std::string>("h5crunch_version"),
+                       shard.fact<std::string>("device"));
+  };
+  const auto other =
+      std::ranges::find_if(shards, [&](auto& shard) { return maker(shard) != maker(shards[0]); });
+  if (other == shards.end()) return;
+  sys::warn(fmt::format(
+      "the shards come from different devices or versions, so the last bits may differ from a single run's: "
+      "{} is from {}, and {} from {}; --device keeps all shards on one kind of device",
+      shards[0].file, maker(shards[0]), other->file, maker(*other)));
+}
+
 h5::Attributes merged_facts(const std::vector<Shard>& shards) {
   h5::Attributes facts{{"shards", std::ssize(shards)},
                        {"inputs", shards[0].fact<std::vector<std::string>>("inputs")}};
-  for (const char* name : {"operation", "job", "backend", "device", "plan"}) {
-    facts[name] = shards[0].fact<std::string>(name);
-  }
+  for (const char* name : {"operation", "job", "plan"}) facts[name] = shards[0].fact<std::string>(name);
+  for (const char* name : {"backend", "device"}) facts[name] = distinct_facts(shards, name);
   for (const char* name : {"program", "passes"}) {
     if (const auto found = shards[0].datasets[0].report.find(name);
         found != shards[0].datasets[0].report.end())
@@ -163,14 +187,7 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
         h5::find<double>(facts, "seconds_compute").value_or(0) + shard.fact<double>("seconds_compute");
   }
   facts.merge(merged_verdict(shards));
-  const auto maker = [](const Shard& shard) {
-    return shard.fact<std::string>("device") + shard.fact<std::string>("h5crunch_version");
-  };
-  if (std::ranges::count(shards, maker(shards[0]), maker) < std::ssize(shards)) {
-    sys::warn(
-        "the shards come from different devices or versions, so the last bits may differ from a single "
-        "run's");
-  }
+  warn_of_other_makers(shards);
   return facts;
 }
 

@@ -17,10 +17,18 @@ using PinnedSpace = Kokkos::CudaHostPinnedSpace;
 /// Kokkos would abort.
 inline void require_device() {
   int count = 0;
-  crunch::detail::require_success(
-      cudaGetDeviceCount(&count),
-      "this build of h5crunch needs a GPU, and a CPU build doesn't; no GPU was found");
+  crunch::detail::require_success(cudaGetDeviceCount(&count), "the GPU cannot be started");
+  // Of several cards, Kokkos picks one. A card may be full, or be another process's alone.
+  if (count == 1) crunch::detail::require_success(cudaSetDevice(0), "the GPU cannot be started");
 }
+
+inline void use_on_this_thread(const ExecutionSpace& space) {
+  crunch::detail::require_success(cudaSetDevice(space.cuda_device()));
+}
+
+/// Waits for all work. After a fault, the memory is lost with the context, and Kokkos would abort if told to
+/// free it.
+inline bool may_free() { return cudaDeviceSynchronize() == cudaSuccess; }
 
 inline ExecutionSpace new_instance() {
   cudaStream_t stream{};
@@ -44,6 +52,10 @@ static_assert(!on_gpu, "the stream knows CUDA and the host back ends");
 using PinnedSpace = Kokkos::HostSpace;
 
 inline void require_device() {}
+
+inline void use_on_this_thread(const ExecutionSpace& /*space*/) {}
+
+inline bool may_free() { return true; }
 
 inline ExecutionSpace new_instance() { return {}; }
 

@@ -1,15 +1,17 @@
 #include "engine/stream/device.hpp"
 
-#include <algorithm>
-#include <map>
+#include <future>
 #include <mutex>
-#include <optional>
 
 #include "crunch/core/host_threads.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/threads.hpp"
 #include "engine/graph/queue.hpp"
 #include "engine/stream/device/backend.hpp"
+#include "engine/stream/device/block_store.hpp"
+
+extern "C" int openblas_get_num_threads();
+extern "C" void openblas_set_num_threads(int threads);
 
 namespace crunch::stream {
 namespace {
@@ -24,96 +26,73 @@ namespace {
   std::_Exit(system_failure);
 }
 
-struct Block {
-  Index bytes = 0;
-  bool is_pinned = false;
-  Mirrored memory{};
-};
-
-template <class Space>
-std::byte* allocate_in(const char* label, Index bytes) {
-  return static_cast<std::byte*>(Kokkos::kokkos_malloc<Space>(label, bytes));
-}
-
-/// The buffers that nothing uses just now.
-class IdleBlocks {
- public:
-  /// An idle block of this size, or else a new one.
-  Block take(Index bytes, bool is_pinned) {
-    const auto found = blocks_.find({bytes, is_pinned});
-    Block block = found == blocks_.end() ? Block{bytes, is_pinned} : remove(found);
-    set_room(room_ - bytes);
-    if (block.memory.device != nullptr) return block;
-    block.memory.device = allocate_in<MemorySpace>("crunch::stream::slabs", bytes);
-    block.memory.host =
-        is_pinned ? allocate_in<backend::PinnedSpace>("crunch::stream::pinned", bytes) : block.memory.device;
-    return block;
-  }
-
-  void give_back(const Block& block) {
-    blocks_.emplace(std::make_pair(block.bytes, block.is_pinned), block);
-    bytes_ += block.bytes;
-  }
-
-  void set_room(Index room) {
-    room_ = std::max<Index>(room, 0);
-    while (bytes_ > room_) {
-      const Block largest = remove(std::prev(blocks_.end()));
-      Kokkos::kokkos_free<MemorySpace>(largest.memory.device);
-      if (largest.is_pinned) Kokkos::kokkos_free<backend::PinnedSpace>(largest.memory.host);
-    }
-  }
-
-  [[nodiscard]] Index bytes() const { return bytes_; }
-
- private:
-  using Blocks = std::multimap<std::pair<Index, bool>, Block>;
-
-  Block remove(Blocks::iterator place) {
-    const Block block = place->second;
-    blocks_.erase(place);
-    bytes_ -= block.bytes;
-    return block;
-  }
-
-  Blocks blocks_;
-  Index bytes_ = 0;
-  Index room_ = 0;
-};
-
-IdleBlocks idle_blocks;
-std::vector<Block> blocks_of_pass;
-
-/// Even an empty array gets an address.
-Block take_block(Index bytes, bool is_pinned) {
-  return idle_blocks.take(std::max<Index>(bytes, 1), is_pinned);
-}
-
-void start_kokkos(int threads) {
-  backend::require_device();
-  // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
-  initialize_kokkos(threads);
-  on_device_fault(exit_after_fault);
-}
-
-}  // namespace
-
-struct Device::Queues {
+/// The process has one set, since a GPU takes time to make them.
+struct Queues {
   Queue kernels{backend::new_instance()};
   ExecutionSpace uploads = backend::new_instance();
   ExecutionSpace downloads = backend::new_instance();
   std::mutex uploading;
   std::mutex downloading;
-  std::optional<UseThreads> threads;
 };
 
-Device::Device(HostThreads& pool) {
-  start_kokkos(pool.threads());
-  queues_ = std::make_unique<Queues>();
-  queues_->threads.emplace(pool);
+bool owns_process = false;
+
+void end_kokkos() {
+  if (Kokkos::is_initialized() && backend::may_free()) Kokkos::finalize();
 }
 
-Device::~Device() = default;
+Queues* start_kokkos(int threads) {
+  backend::require_device();
+  // Under mpirun or srun, Kokkos picks a GPU by the rank's number on its node.
+  initialize_kokkos(threads);
+  std::atexit(end_kokkos);
+  if (owns_process) on_device_fault(exit_after_fault);
+  // They are never destroyed: at the exit, CUDA may have ended first.
+  return new Queues;
+}
+
+/// The first call starts Kokkos. OpenMP must be started by the thread that will use it.
+const std::shared_future<Queues*>& started_queues(int threads) {
+  static const std::shared_future<Queues*> queues =
+      std::async(on_gpu ? std::launch::async : std::launch::deferred, start_kokkos, threads);
+  return queues;
+}
+
+/// A lasting buffer may be dropped as late as the exit, so this is never destroyed either.
+BlockStore& blocks() {
+  static auto* const store = new BlockStore;
+  return *store;
+}
+
+}  // namespace
+
+struct Device::State {
+  explicit State(HostThreads& pool) : queues(*started_queues(pool.threads()).get()), threads(pool) {}
+
+  Queues& queues;
+  UseThreads threads;
+  /// The kernels set it to one, and the process may share its OpenBLAS with NumPy.
+  int blas_threads = openblas_get_num_threads();
+};
+
+Device::Device(HostThreads& pool) : state_(std::make_unique<State>(pool)) {
+  backend::use_on_this_thread(queue().space);
+  // This throws if an earlier job has faulted, where Kokkos would abort.
+  wait_for_kernels();
+  blocks().begin_job();
+}
+
+Device::~Device() {
+  if (owns_process) return;
+  blocks().end_job();
+  if (openblas_get_num_threads() != state_->blas_threads) openblas_set_num_threads(state_->blas_threads);
+}
+
+void Device::start_early() {
+  if (on_gpu) started_queues(1);
+}
+
+void Device::own_process() { owns_process = true; }
 
 bool Device::is_gpu() { return on_gpu; }
 
@@ -124,44 +103,34 @@ std::string Device::name() { return backend::device_name(); }
 Index Device::free_bytes() { return backend::free_bytes(); }
 
 void Device::finish_profiling() {
-  if (Kokkos::Tools::profileLibraryLoaded()) Kokkos::finalize();
+  if (!Kokkos::Tools::profileLibraryLoaded()) return;
+  started_queues(1).wait();
+  end_kokkos();
 }
 
-std::byte* Device::allocate(Index bytes) {
-  return blocks_of_pass.emplace_back(take_block(bytes, false)).memory.device;
-}
+std::byte* Device::allocate(Index bytes) { return blocks().take_for_pass(bytes, false).device; }
 
-Mirrored Device::allocate_mirrored(Index bytes) {
-  return blocks_of_pass.emplace_back(take_block(bytes, on_gpu)).memory;
-}
+Mirrored Device::allocate_mirrored(Index bytes) { return blocks().take_for_pass(bytes, on_gpu); }
 
-void Device::recycle_buffers(Index room) {
-  for (const Block& block : blocks_of_pass) idle_blocks.give_back(block);
-  blocks_of_pass.clear();
-  idle_blocks.set_room(room);
-}
+void Device::recycle_buffers(Index room) { blocks().end_pass(room); }
 
-std::shared_ptr<std::byte> Device::allocate_lasting(Index bytes) {
-  const Block block = take_block(bytes, false);
-  return std::shared_ptr<std::byte>(block.memory.device,
-                                    [block](std::byte* /*data*/) { idle_blocks.give_back(block); });
-}
+std::shared_ptr<std::byte> Device::allocate_lasting(Index bytes) { return blocks().take_lasting(bytes); }
 
-Index Device::idle_bytes() { return idle_blocks.bytes(); }
+Index Device::idle_bytes() { return blocks().idle_bytes(); }
 
 void Device::upload(Mirrored buffer, Index bytes) const {
-  const std::scoped_lock lock(queues_->uploading);
-  upload_bytes(queues_->uploads, buffer.device, buffer.host, bytes);
+  const std::scoped_lock lock(state_->queues.uploading);
+  upload_bytes(state_->queues.uploads, buffer.device, buffer.host, bytes);
 }
 
 void Device::download(Mirrored buffer, Index bytes) const {
-  const std::scoped_lock lock(queues_->downloading);
-  download_bytes(queues_->downloads, buffer.host, buffer.device, bytes);
+  const std::scoped_lock lock(state_->queues.downloading);
+  download_bytes(state_->queues.downloads, buffer.host, buffer.device, bytes);
 }
 
-const Queue& Device::queue() const { return queues_->kernels; }
+const Queue& Device::queue() const { return state_->queues.kernels; }
 
-void Device::wait_for_kernels() const { wait_for(queues_->kernels.space); }
+void Device::wait_for_kernels() const { wait_for(state_->queues.kernels.space); }
 
 void Device::copy_in(std::byte* device, const std::byte* host, Index bytes) const {
   upload_bytes(queue().space, device, host, bytes);

@@ -1,0 +1,16 @@
+#pragma once
+
+// The execution space is one global type, so the engine is built once for each back end, as a shared library.
+// Such a library exports `h5crunch_entry` and hides all the rest, its Kokkos too.
+namespace crunch::backends {
+
+struct Entry {
+  /// The members after this one are valid only for a caller of the same version.
+  const char* version;
+  /// Runs a command line, and ends the process. Signals, limits and the environment belong to it.
+  void (*main)(int argc, char** argv);
+};
+
+}  // namespace crunch::backends
+
+extern "C" [[gnu::visibility("default")]] const crunch::backends::Entry* h5crunch_entry();
