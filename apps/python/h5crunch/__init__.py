@@ -1,0 +1,44 @@
+"""NumPy's and SciPy's functions on arrays that stream from HDF5, through a GPU or a CPU.
+
+    x = h5crunch.open("run/*.h5:/pressure", concat="time")
+    power = np.mean(abs(np.fft.rfft(x.reshape(-1, 4096))) ** 2, axis=0)
+    h5crunch.save("power.h5", power=power)
+
+This module is also the array's namespace, and has NumPy's names.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ._array import Array  # isort: skip
+from . import _departures, _making, _namespace, _view_functions, fft, linalg, scipy  # noqa: F401
+from ._core import InputError, Misaligned, Unsupported
+from ._files import configure, open, save
+from ._host import compute
+
+__all__ = [
+    "Array",
+    "InputError",
+    "Misaligned",
+    "Unsupported",
+    "asarray",
+    "compute",
+    "configure",
+    "fft",
+    "from_dlpack",
+    "linalg",
+    "open",
+    "save",
+    "scipy",
+]
+__array_api_version__ = "2024.12"
+__array_namespace_info__ = np.__array_namespace_info__
+__getattr__, __dir__ = _namespace.mirror("numpy", globals())
+
+asarray = _making.asarray
+
+
+def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+    """As `asarray`."""
+    return asarray(x, device=device, copy=copy)

@@ -1,0 +1,117 @@
+"""Where a function of the table departs from NumPy's or SciPy's, these close the gap or refuse the call."""
+
+import functools
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from . import _calls, _engine, _host, _making, _operands
+from ._array import Array
+from ._calls import recorded, rule
+from ._core import Unsupported, Value
+from ._memory import LateMemory
+
+#: By file, the lines within a `try` that would catch a LinAlgError.
+guarded_lines: dict[str, list[range]] = {}
+
+
+def _is_guarded() -> bool:
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if any(frame.f_lineno in lines for lines in guarded_lines.get(frame.f_code.co_filename, ())):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _factored(path: str, /, *args: Any, **kwargs: Any) -> Any:
+    """A matrix fails only when it is computed. If the script is ready to catch that, it is computed now."""
+    result = recorded(path, args, kwargs)
+    if _is_guarded() and _host.fits(result.shape, result.itemsize):
+        _engine.session().keep([result._read()])
+    return result
+
+
+for _module in ("numpy.linalg", "scipy.linalg"):
+    for _name in ("cholesky", "solve", "inv"):
+        rule(f"{_module}.{_name}")(functools.partial(_factored, f"{_module}.{_name}"))
+
+
+def _require_no_batch(*arrays: Any) -> None:
+    if any(np.ndim(array) > 2 for array in arrays):
+        raise Unsupported("NumPy takes no more than two axes here")
+
+
+@rule("numpy.linalg.lstsq")
+def _lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Any, ...]:
+    _require_no_batch(a, b)
+    x, squares, rank, values = recorded("numpy.linalg.lstsq", (a, b, rcond), {})
+    rows, columns = np.shape(a)
+
+    def residuals() -> Value:
+        return squares.reshape(-1)[: None if rows > columns and rank == columns else 0]._read()
+
+    return x, Array(LateMemory(residuals)), rank.astype(np.int32), values
+
+
+def _of_one_matrix(path: str, m: Any, /, *args: Any, **kwargs: Any) -> Any:
+    _require_no_batch(m)
+    return recorded(path, (m, *args), kwargs)
+
+
+for _name in ("numpy.cov", "numpy.corrcoef"):
+    rule(_name)(functools.partial(_of_one_matrix, _name))
+
+
+@rule("numpy.interp")
+def _interp(x: Any, xp: Any, fp: Any, *args: Any, **kwargs: Any) -> Any:
+    result = recorded("numpy.interp", (x, xp, fp, *args), kwargs)
+    places = _making.asarray(xp) if _operands.has_lazy((xp,)) else np.asarray(xp)
+    if (places[1:] < places[:-1]).any():
+        raise Unsupported("its xp falls")
+    return result
+
+
+@rule("scipy.signal.fftconvolve")
+def _fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> Any:
+    """SciPy's transforms spread a NaN or an infinity over the whole of their axes."""
+    result = recorded("scipy.signal.fftconvolve", (in1, in2, mode, axes), {})
+    operands = [
+        _making.asarray(item) if _operands.has_lazy((item,)) else np.asarray(item) for item in (in1, in2)
+    ]
+    if result.size == 0 or result.ndim == 0 or isinstance(axes, str):
+        return result
+    named = np.lib.array_utils.normalize_axis_tuple(range(result.ndim) if axes is None else axes, result.ndim)
+    along = tuple(axis for axis in named if all(operand.shape[axis] > 1 for operand in operands))
+    for operand in operands if along else ():
+        if operand.dtype.kind in "fc" and (type(operand) is Array or not np.isfinite(operand).all()):
+            is_finite = np.isfinite(operand).all(along, keepdims=True)
+            if np.broadcast_shapes(is_finite.shape, result.shape) != result.shape:
+                raise Unsupported("its mode cuts an axis that is not convolved")
+            result = np.where(
+                is_finite, result, complex(np.nan, np.nan) if result.dtype.kind == "c" else np.nan
+            )
+    return result
+
+
+def _renaming_x(path: str) -> Callable[..., Any]:
+    """The table names the first parameter as NumPy does."""
+    return lambda x, *args, **kwargs: _calls.recorded(path, (x, *args), kwargs)
+
+
+for _name in ("fft", "ifft", "rfft", "irfft"):
+    for _suffix in ("", "2", "n"):
+        rule(f"scipy.fft.{_name}{_suffix}")(_renaming_x(f"scipy.fft.{_name}{_suffix}"))
+
+
+@rule("scipy.fftpack.fft")
+def _old_fft(x: Any, n: Any = None, axis: int = -1, overwrite_x: bool = False) -> Any:
+    return recorded("scipy.fft.fft", (x, n, axis), {})
+
+
+@rule("scipy.fftpack.ifft")
+def _old_ifft(x: Any, n: Any = None, axis: int = -1, overwrite_x: bool = False) -> Any:
+    return recorded("scipy.fft.ifft", (x, n, axis), {})

@@ -1,0 +1,69 @@
+"""The process's one session with the engine, and the way of Python's objects into it."""
+
+import os
+import sys
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from ._core import Session, Unsupported, Value
+
+FOLDER = os.path.dirname(__file__) + os.sep
+_NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128"
+DTYPES = {name: np.dtype(name) for name in _NAMES.split()}
+
+_session: Session | None = None
+#: Whether `h5crunch run` started this process.
+is_running_script = False
+
+
+def session() -> Session:
+    return _session or start(Session())
+
+
+def start(new: Session) -> Session:
+    global _session
+    _session = new
+    return new
+
+
+def has_started() -> bool:
+    return _session is not None
+
+
+def callers_frame() -> FrameType:
+    """The innermost frame outside this package."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(FOLDER):
+        frame = frame.f_back
+    return frame
+
+
+def at_callers_line() -> Session:
+    """The session, which names its next calls after the line that made them."""
+    current = session()
+    current.set_line(callers_frame().f_lineno)
+    return current
+
+
+def call(path: str, *args: Any, **kwargs: Any) -> Any:
+    return session().call(path, args, kwargs)
+
+
+def has_type(dtype: np.dtype[Any]) -> bool:
+    return dtype in DTYPES.values()
+
+
+def from_host(array: Any) -> Value:
+    """A copy of a plain array or number."""
+    array = np.asarray(array)
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if not has_type(array.dtype):
+        raise Unsupported(f"h5crunch has no arrays of {array.dtype}")
+    return session().from_host(array)
+
+
+def converted(value: Value, dtype: np.dtype[Any]) -> Value:
+    return value if DTYPES[value.dtype] == dtype else call("astype", value, dtype)

@@ -1,0 +1,245 @@
+"""What a rewritten script calls. `_rewrite` shows where."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import _adoption, _calls, _engine, _host, _indexing, _making, _operands, _ufuncs
+from ._array import Array
+from ._core import InputError, Unsupported
+from ._operands import has_lazy
+
+_LIBRARIES = frozenset(["numpy", "scipy"])
+
+# Calls.
+
+
+def callee(function: Any) -> Any:
+    """`function`, or what lets it take lazy arrays if it is NumPy's or SciPy's."""
+    kind = type(function)
+    if kind is BuiltinFunctionType or kind is MethodType:
+        owner = function.__self__
+        if function is isinstance:
+            return _is_instance
+        is_free = owner is None or type(owner) is ModuleType or isinstance(owner, type)
+        module = function.__module__ if is_free else type(owner).__module__
+    elif function is map or function is functools.partial:
+        return lambda first, /, *args, **kwargs: function(callee(first), *args, **kwargs)
+    elif kind is not FunctionType and kind.__module__.startswith("numba."):
+        return functools.partial(_call_compiled, function)
+    else:
+        module = "numpy" if kind is np.ufunc else getattr(function, "__module__", None)
+    # An iterator would keep writing to a copy.
+    if type(module) is str and module.partition(".")[0] in _LIBRARIES and function is not np.nditer:
+        return functools.partial(_call, function)
+    return function
+
+
+def _call_compiled(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not has_lazy((args, kwargs)):
+        return function(*args, **kwargs)
+    return _host.call(function.__name__, function, args, kwargs, "Numba compiles it")
+
+
+def _is_instance(thing: Any, kinds: Any) -> bool:
+    return isinstance(thing, kinds) or (type(thing) is Array and isinstance(_host.stand_in(thing), kinds))
+
+
+def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not has_lazy(args) and not (kwargs and has_lazy(kwargs.values())):
+        maker = _MAKERS.get(id(function))
+        return maker(function, args, kwargs) if maker else function(*args, **kwargs)
+    if any(map(_ufuncs.defers_to, args)):
+        return function(*args, **kwargs)
+    if isinstance(function, np.ufunc):
+        return _ufuncs.call(function, "__call__", args, kwargs)
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return _ufuncs.call(owner, function.__name__, args, kwargs)
+    if isinstance(owner, (np.ndarray, np.generic)):
+        if not any(array.shape for array in _operands.lazy_among((args, kwargs))):
+            args, kwargs = _host.computed((args, kwargs))
+            return function(*args, **kwargs)
+        if function.__name__ in ("dot", "take", "searchsorted"):
+            return _calls.dispatch(f"numpy.{function.__name__}", (owner, *args), kwargs)
+    if owner is not None and not isinstance(owner, ModuleType):
+        kind: Any = owner if isinstance(owner, type) else type(owner)
+        return _host.call(
+            f"{_calls.path_of(kind)}.{function.__name__}", function, args, kwargs, "h5crunch lacks it"
+        )
+    if not hasattr(function, "__name__"):
+        return _host.call(_calls.path_of(type(function)), function, args, kwargs, "h5crunch lacks it")
+    return _calls.dispatch(_calls.path_of(function), args, kwargs, function)
+
+
+def _maker(size_of: Callable[..., float], replacement: Any = None) -> Callable[..., Any]:
+    """An array that would not fit --memory is lazy from the start."""
+
+    def make(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        function = replacement or function
+        try:
+            if size_of(*args, **kwargs) > _engine.session().memory:
+                return _calls.recorded(_calls.path_of(function), args, kwargs)
+        except (TypeError, ValueError, ZeroDivisionError, Unsupported):
+            pass
+        return function(*args, **kwargs)
+
+    return make
+
+
+def _bytes_of(shape: Any, dtype: Any = None) -> int:
+    return math.prod(map(int, shape) if np.iterable(shape) else [int(shape)]) * np.dtype(dtype).itemsize
+
+
+def _bytes_of_range(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> float:
+    return float(start if stop is None else stop - start) / float(step) * np.dtype(dtype).itemsize
+
+
+#: `empty` gives zeros, or else each shard and each resume would have a graph with other constants.
+_MAKERS: dict[int, Callable[..., Any]] = {
+    id(np.zeros): _maker(_bytes_of),
+    id(np.ones): _maker(_bytes_of),
+    id(np.empty): _maker(_bytes_of, np.zeros),
+    id(np.empty_like): lambda _, args, kwargs: np.zeros_like(*args, **kwargs),
+    id(np.full): _maker(lambda shape, fill_value, dtype=None: _bytes_of(shape, dtype)),
+    id(np.arange): _maker(_bytes_of_range),
+    id(np.linspace): _maker(lambda start, stop, num=50, endpoint=True, dtype=None: _bytes_of(num, dtype)),
+}
+
+# Subscripts and operators in place.
+
+
+class _Plain(_adoption.Held):
+    """A plain array that may meet a lazy subscript or a lazy value."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is int or not has_lazy((key,)):
+            return self.array[key]
+        key = _host.with_numbers(key)
+        if not has_lazy((key,)):
+            return self.array[key]
+        if _engine.has_type(self.array.dtype):
+            return _indexing.get(_making.asarray(self.array), key)
+        return _host.call("numpy.ndarray.__getitem__", operator.getitem, (self.array, key), {})
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if type(self.array) is np.ndarray and has_lazy((key, value)) and self.array.dtype != object:
+            key = _host.with_numbers(key)
+            if has_lazy((key, value)):
+                _adoption.adopt(self)
+                if type(self.array) is np.ndarray:
+                    reason = "something that h5crunch can't reach refers to the plain array"
+                    _host.call(
+                        "numpy.ndarray.__setitem__", operator.setitem, (self.array, key, value), {}, reason
+                    )
+                    return
+        self.array[key] = value
+
+
+def _updating(operation: Callable[[Any, Any], Any]) -> Callable[[_Plain, Any], Any]:
+    def update(self: _Plain, value: Any) -> Any:
+        if has_lazy((value,)):
+            _adoption.adopt(self)
+        return operation(self.array, value)
+
+    return update
+
+
+for _name in "iadd isub imul itruediv ifloordiv imod ipow imatmul iand ior ixor ilshift irshift".split():  # noqa: SIM905
+    globals()[_name] = getattr(operator, _name)
+    setattr(_Plain, f"__{_name}__", _updating(getattr(operator, _name)))
+
+
+class _Joiner:
+    """`numpy.r_` or `numpy.c_`."""
+
+    def __init__(self, real: Any) -> None:
+        self.real = real
+
+    def __getitem__(self, key: Any) -> Any:
+        parts = key if isinstance(key, tuple) else (key,)
+        if not has_lazy(parts):
+            return self.real[key]
+        if any(isinstance(part, (str, slice)) for part in parts):
+            return _host.call(
+                "numpy.r_" if self.real is np.r_ else "numpy.c_", self.real.__getitem__, (key,), {}
+            )
+        arrays = [part if type(part) in (int, float, complex) else _making.asarray(part) for part in parts]
+        dtype = np.result_type(*arrays)
+        arrays = [_making.array(part, dtype, copy=None, ndmin=1) for part in arrays]
+        if self.real is np.r_:
+            return np.concatenate(arrays)
+        return np.concatenate([part[:, None] if part.ndim == 1 else part for part in arrays], -1)  # type: ignore[index, union-attr]
+
+
+_JOINERS = (type(np.r_), type(np.c_))
+
+
+def held(thing: Any) -> Any:
+    kind = type(thing)
+    return _Plain(thing) if kind is np.ndarray else _Joiner(thing) if kind in _JOINERS else thing
+
+
+class updated_item:
+    """The `a` of `a[k] += v`."""
+
+    __slots__ = ("container",)
+
+    def __init__(self, container: Any) -> None:
+        self.container = held(container)
+
+    def __getitem__(self, key: Any) -> Any:
+        item = self.container[key]
+        return _Plain(item, self.container) if type(item) is np.ndarray else item
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.container[key] = value
+
+
+class updated_attribute:
+    """The `a` of `a.b += v`."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, owner: Any) -> None:
+        object.__setattr__(self, "owner", owner)
+
+    def __getattribute__(self, name: str) -> Any:
+        item = getattr(object.__getattribute__(self, "owner"), name)
+        return _Plain(item) if type(item) is np.ndarray else item
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(object.__getattribute__(self, "owner"), name, value)
+
+
+# The top-level names, which decide the results.
+
+top_level: dict[str, Any] = {}
+#: Those that the script has not read since it last assigned to them, in that order.
+unread: dict[str, None] = {}
+#: What the command line gives, until the script reads it.
+unused: dict[str, Any] = {}
+
+
+def read(value: Any, name: str) -> Any:
+    # A function may have a variable of its own by this name.
+    if (name in unread or name in unused) and top_level.get(name) is value:
+        unread.pop(name, None)
+        unused.pop(name, None)
+    return value
+
+
+def assigned(name: str) -> None:
+    if name in unused and unused.pop(name) is not top_level.get(name):
+        raise InputError(
+            f"the command line gives {name}, but the script sets it here before it has used that; "
+            "leave out one of the two"
+        )
+    unread[name] = None

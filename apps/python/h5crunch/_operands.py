@@ -1,0 +1,94 @@
+"""Finds the lazy arrays among a call's arguments, and puts the arguments into the engine's terms."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _engine, _layout
+from ._array import Array
+from ._core import Unsupported
+from ._layout import C_ORDER, Order, Shape
+
+_AS_THEY_ARE = frozenset([bool, int, float, complex, str, type(None), type(...)])
+_WORTH_A_LOOK = frozenset([Array, tuple, list, dict, slice])
+
+
+def _parts(item: Any) -> Iterable[Any]:
+    kind = type(item)
+    return item.values() if kind is dict else (item.start, item.stop, item.step) if kind is slice else item
+
+
+def has_lazy(items: Any, depth: int = 0) -> bool:
+    """Looks into tuples, lists and dicts. A long list of numbers is passed over at the speed of C."""
+    if _WORTH_A_LOOK.isdisjoint(map(type, items)) or depth > 32:
+        return False
+    return any(
+        type(item) is Array or (type(item) in _WORTH_A_LOOK and has_lazy(_parts(item), depth + 1))
+        for item in items
+    )
+
+
+def replaced(item: Any, replace: Callable[[Array], Any]) -> Any:
+    """`item`, with each lazy array in it replaced. What holds none stays the same object."""
+    kind = type(item)
+    if kind is Array:
+        return replace(item)
+    if kind not in _WORTH_A_LOOK or not has_lazy(_parts(item)):
+        return item
+    parts = [replaced(part, replace) for part in _parts(item)]
+    return (
+        dict(zip(item, parts, strict=True))
+        if kind is dict
+        else slice(*parts)
+        if kind is slice
+        else kind(parts)
+    )
+
+
+def lazy_among(item: Any) -> list[Array]:
+    """Each of them once."""
+    found: dict[int, Array] = {}
+    replaced(item, lambda array: found.setdefault(id(array), array))
+    return list(found.values())
+
+
+def is_foreign(item: Any) -> bool:
+    """Whether it is an array of another library, such as CuPy."""
+    return hasattr(item, "__dlpack__") and not isinstance(item, (Array, np.ndarray, type))
+
+
+def lowered(item: Any) -> Any:
+    kind = type(item)
+    if kind is Array:
+        return item._place.read()
+    if kind in _AS_THEY_ARE or isinstance(item, np.dtype):
+        return item
+    if kind is list or kind is range:
+        return [lowered(part) for part in item]
+    if isinstance(item, tuple):
+        return tuple(lowered(part) for part in item)
+    if kind is np.ndarray or kind is np.memmap or isinstance(item, np.generic):
+        return item if _engine.has_type(item.dtype) else _engine.from_host(item)
+    if isinstance(item, type):
+        return np.dtype(item)
+    if is_foreign(item):
+        return _engine.session().from_dlpack(item)
+    raise Unsupported(f"h5crunch takes no {kind.__name__} here")
+
+
+def layouts_of(items: Iterable[Any]) -> list[tuple[Shape, Order]]:
+    """Of the arrays among `items`."""
+    layouts = []
+    for item in items:
+        if type(item) is Array:
+            layouts.append((item.shape, item._place.order))
+        elif isinstance(item, np.ndarray):
+            layouts.append((item.shape, C_ORDER if item.flags.c_contiguous else _layout.order_of(item)))
+        elif isinstance(item, (tuple, list)):
+            layouts += layouts_of(item)
+    return layouts
+
+
+def are_in_c_order(items: Iterable[Any]) -> bool:
+    return all(order == C_ORDER for _, order in layouts_of(items))

@@ -1,0 +1,176 @@
+"""Puts the hooks of `_hooks` into a script's syntax tree, where NumPy offers none of its own.
+
+    f(x)        callee(f)(x)
+    a[k]        held(a)[k]
+    a[k] += v   updated_item(a)[k] += v
+    a.b += v    updated_attribute(a).b += v
+    a += v      a = iadd(held(a), v)
+
+Each hook returns its argument unless that is NumPy's or SciPy's, so the modules themselves are never
+replaced, and it doesn't matter how a script imports them. Every node keeps its place, for tracebacks.
+"""
+
+import ast
+from collections.abc import Iterator, Set
+from types import CodeType
+from typing import Any
+
+from . import _departures
+
+#: The name of `_hooks` in a rewritten module.
+HOOKS = "__h5crunch__"
+
+_IN_PLACE: dict[type, str] = {
+    ast.Add: "iadd",
+    ast.Sub: "isub",
+    ast.Mult: "imul",
+    ast.Div: "itruediv",
+    ast.FloorDiv: "ifloordiv",
+    ast.Mod: "imod",
+    ast.Pow: "ipow",
+    ast.MatMult: "imatmul",
+    ast.BitAnd: "iand",
+    ast.BitOr: "ior",
+    ast.BitXor: "ixor",
+    ast.LShift: "ilshift",
+    ast.RShift: "irshift",
+}
+_CATCHING_FAILED_MATRICES = {"LinAlgError", "ValueError", "Exception", "BaseException"}
+
+
+def _hook(name: str, first: ast.expr, *others: ast.expr) -> ast.expr:
+    function = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
+    return ast.copy_location(ast.Call(function, [first, *others], []), first)
+
+
+def _last_name(node: ast.AST) -> str:
+    return getattr(node, "id", getattr(node, "attr", ""))
+
+
+def _compiles(decorator: ast.expr) -> bool:
+    """Whether it is one of Numba's, which would not understand a hook."""
+    return _last_name(getattr(decorator, "func", decorator)) in ("jit", "njit", "vectorize", "guvectorize")
+
+
+def _is_surely_basic(key: ast.expr) -> bool:
+    if isinstance(key, ast.Tuple):
+        return all(map(_is_surely_basic, key.elts))
+    return isinstance(key, (ast.Constant, ast.Slice))
+
+
+def _assigned_names(target: ast.expr) -> Iterator[str]:
+    """`a, b[0] = ...` assigns to both."""
+    if isinstance(target, (ast.Tuple, ast.List)):
+        for item in target.elts:
+            yield from _assigned_names(item)
+    elif isinstance(target, ast.Name):
+        yield target.id
+    elif isinstance(target, (ast.Subscript, ast.Attribute)):
+        yield from _assigned_names(target.value)
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, watched: Set[str]) -> None:
+        #: The top-level names whose reads and assignments are reported.
+        self.watched = watched
+        #: Those of them that the function or class at hand has no variable for.
+        self.assignable = watched
+        self.guarded: list[range] = []
+
+    def generic_visit(self, node: Any) -> Any:
+        # A pattern allows no call, and an annotation may be read as text.
+        kept = {
+            name: getattr(node, name) for name in ("pattern", "annotation", "returns") if hasattr(node, name)
+        }
+        for name in kept:
+            setattr(node, name, None)
+        super().generic_visit(node)
+        for name, part in kept.items():
+            setattr(node, name, part)
+        return node
+
+    def visit_FunctionDef(self, node: Any) -> Any:
+        if any(map(_compiles, node.decorator_list)):
+            return node
+        outer = self.assignable
+        declared = {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
+        own = bound_names(node) | {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
+        self.assignable = (outer - own) | (self.watched & declared)
+        self.generic_visit(node)
+        self.assignable = outer
+        return node
+
+    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
+
+    def visit_Try(self, node: Any) -> Any:
+        for handler in node.handlers:
+            parts = ast.walk(handler.type) if handler.type else [ast.Name("Exception")]
+            if set(map(_last_name, parts)) & _CATCHING_FAILED_MATRICES:
+                self.guarded.append(range(node.lineno, node.body[-1].end_lineno + 1))
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if isinstance(node.ctx, ast.Load) and node.id in self.watched:
+            return _hook("read", node, ast.Constant(node.id))
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if node.args or node.keywords:
+            node.func = _hook("callee", node.func)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        needs_hook = isinstance(node.ctx, ast.Store) or not _is_surely_basic(node.slice)
+        self.generic_visit(node)
+        if needs_hook and not isinstance(node.ctx, ast.Del):
+            node.value = _hook("held", node.value)
+        return node
+
+    def _reports(self, targets: list[ast.expr]) -> list[ast.stmt]:
+        return [
+            ast.copy_location(
+                ast.Expr(_hook("assigned", ast.copy_location(ast.Constant(name), target))), target
+            )
+            for target in targets
+            for name in _assigned_names(target)
+            if name in self.assignable
+        ]
+
+    def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        reports = self._reports(node.targets)
+        return [self.generic_visit(node), *reports]
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> list[ast.stmt]:
+        reports = self._reports([node.target] if node.value else [])
+        return [self.generic_visit(node), *reports]
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        target, reports = node.target, self._reports([node.target])
+        node.value = self.visit(node.value)
+        if not isinstance(target, ast.Name):
+            self.generic_visit(target)
+            hook = "updated_item" if isinstance(target, ast.Subscript) else "updated_attribute"
+            target.value = _hook(hook, target.value)
+            return [node, *reports]
+        before = self.visit(ast.copy_location(ast.Name(target.id, ast.Load()), target))
+        after = ast.copy_location(_hook(_IN_PLACE[type(node.op)], _hook("held", before), node.value), node)
+        return [ast.copy_location(ast.Assign([target], after), node), *reports]
+
+
+def bound_names(tree: ast.AST) -> set[str]:
+    """In any scope within `tree`."""
+    return {
+        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+
+
+def compiled(tree: ast.Module, path: str, watched: Set[str] = frozenset()) -> CodeType:
+    rewriter = _Rewriter(watched)
+    tree = ast.fix_missing_locations(rewriter.visit(tree))
+    _departures.guarded_lines[path] = rewriter.guarded
+    return compile(tree, path, "exec", dont_inherit=True)
+
+
+def is_rewritten(path: str) -> bool:
+    return path in _departures.guarded_lines

@@ -1,0 +1,5 @@
+"""`scipy.fft`, for lazy arrays."""
+
+from .._namespace import mirror
+
+__getattr__, __dir__ = mirror("scipy.fft", globals())

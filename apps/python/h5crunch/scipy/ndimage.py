@@ -1,0 +1,5 @@
+"""`scipy.ndimage`, for lazy arrays."""
+
+from .._namespace import mirror
+
+__getattr__, __dir__ = mirror("scipy.ndimage", globals())

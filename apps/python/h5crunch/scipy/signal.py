@@ -1,0 +1,5 @@
+"""`scipy.signal`, for lazy arrays."""
+
+from .._namespace import mirror
+
+__getattr__, __dir__ = mirror("scipy.signal", globals())
