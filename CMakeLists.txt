@@ -45,6 +45,7 @@ add_subdirectory(apps/h5crunch)
 add_subdirectory(apps/bench)
 
 if(NOT CRUNCH_BACK_END_ONLY)
+  add_subdirectory(apps/python)
   include(cmake/install.cmake)
   include(cmake/back_ends.cmake)
 endif()

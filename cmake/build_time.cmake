@@ -32,7 +32,7 @@ if(Kokkos_ENABLE_CUDA)
   crunch_unite(as_configured crunch_device)
 endif()
 crunch_unite(-O1 crunch_axes crunch_hdf5 crunch_reading crunch_conventions crunch_file_arrays crunch_many_files)
-crunch_unite(-O1 crunch_graph crunch_language crunch_stream crunch_host_ops)
+crunch_unite(-O1 crunch_graph crunch_language crunch_stream crunch_session crunch_host_ops)
 crunch_unite(-Og crunch_job crunch_writing crunch_publishing crunch_ranks)
 # The linker takes each template from the first object that has it, so these decide how fast all strings are.
 crunch_unite(-Og h5crunch_back_end crunch_backends)

@@ -9,6 +9,7 @@
 #include "base/sys/failure.hpp"
 #include "base/sys/stopwatch.hpp"
 #include "engine/ranks/world.hpp"
+#include "engine/session/session.hpp"
 
 namespace crunch::app {
 
@@ -100,6 +101,8 @@ void print_manual(const std::vector<Command>& commands);
 [[nodiscard]] std::vector<Command> spectra_commands();
 [[nodiscard]] std::vector<Command> filter_commands();
 [[nodiscard]] Command eval_command();
+/// `run_script` is empty for a program that only shows its help.
+[[nodiscard]] Command run_command(const session::RunScript& run_script);
 [[nodiscard]] Command gemv_command();
 [[nodiscard]] Command gram_command();
 [[nodiscard]] Command matmul_command();

@@ -11,7 +11,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // A file's name need not be UTF-8, but JSON must.
-void print(const Json& json) { std::puts(json.dump(-1, ' ', false, Json::error_handler_t::replace).c_str()); }
+std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+void print(const Json& json) { std::puts(text_of(json).c_str()); }
 
 /// Attributes are flat. Here `seconds_total` becomes `total` inside `seconds`, and so with `verify`.
 void add_facts(Json& json, const h5::Attributes& facts) {
@@ -94,14 +96,16 @@ Json json_of(const diff::DatasetDiff& dataset) {
 
 }  // namespace
 
-void print_json(const output::Report& report) {
+std::string json_text(const output::Report& report) {
   Json json{{"operation", ""}};
   json.update(json_of(report.results[0]));
   add_facts(json, report.facts);
   for (const output::Result& result : report.results) json["results"].push_back(json_of(result));
   if (!report.files.empty()) json["files"] = report.files;
-  print(json);
+  return text_of(json);
 }
+
+void print_json(const output::Report& report) { std::puts(json_text(report).c_str()); }
 
 void print_json(const std::string& file, const h5::Listing& listing, bool with_attributes) {
   Json json{{"file", file}, {"datasets", Json::array()}};

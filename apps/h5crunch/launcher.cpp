@@ -8,6 +8,7 @@
 
 #include "backends/load.hpp"
 #include "crunch/core/error.hpp"
+#include "python_start.hpp"
 
 namespace crunch::app {
 namespace {
@@ -15,9 +16,8 @@ namespace {
 /// The command and its arguments, up to a "--".
 using Words = std::vector<std::string_view>;
 
-/// `run` starts Python, which loads the back end for its jobs.
 bool needs_device(const Words& words) {
-  constexpr std::array<std::string_view, 5> on_the_host{"info", "diff", "merge", "generate", "run"};
+  constexpr std::array<std::string_view, 4> on_the_host{"info", "diff", "merge", "generate"};
   const auto asks_for_help = [](std::string_view word) {
     return word == "--help" || word == "-h" || word == "--functions";
   };
@@ -25,23 +25,16 @@ bool needs_device(const Words& words) {
          std::ranges::none_of(words, asks_for_help);
 }
 
-std::optional<std::string_view> device_option(const Words& words) {
-  constexpr std::string_view joined = "--device=";
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == "--device") return i + 1 < words.size() ? words[i + 1] : "";
-    if (words[i].starts_with(joined)) return words[i].substr(joined.size());
-  }
-  return std::nullopt;
-}
-
-const backends::Entry& back_end_for(const Words& words) {
+const backends::Entry& back_end_for(const Words& words, int argc, char** argv) {
   constexpr auto symbols = backends::Symbols::shared;
   if (!needs_device(words)) return backends::load_for_host(symbols);
   // CUDA makes eight connections to the card unless it is told otherwise, and each takes time.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  // Python then loads the back end.
+  if (words[0] == "run") become_python(argc, argv);
   // OpenBLAS would start a thread for each core as it is loaded. The engine calls it from threads of its own.
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
-  return backends::load(backends::wanted_device(device_option(words)), symbols);
+  return backends::load(backends::wanted_device(backends::device_option(words)), symbols);
 }
 
 int fail(const std::exception& error, int exit_code) {
@@ -56,7 +49,7 @@ int main(int argc, char** argv) try {
   using namespace crunch;
   const app::Words words(argv + 1, std::find(argv + 1, argv + argc, std::string_view("--")));
   if (words.empty() || words[0] != "--version") {
-    app::back_end_for(words).main(argc, argv);
+    app::back_end_for(words, argc, argv).main(argc, argv);
   } else if (std::fputs(backends::describe().c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw SystemError("cannot write to stdout");
   }

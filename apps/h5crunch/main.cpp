@@ -10,15 +10,16 @@
 #include "crunch/eigen/detail/lapack.hpp"
 #include "engine/stream/device.hpp"
 #include "files/hdf5/handle.hpp"
+#include "python_session.hpp"
 
 namespace crunch::app {
 namespace {
 
-std::vector<Command> all_commands() {
+std::vector<Command> all_commands(const session::RunScript& run_script) {
   std::vector<Command> commands = transform_commands();
   std::ranges::copy(spectra_commands(), std::back_inserter(commands));
   std::ranges::copy(filter_commands(), std::back_inserter(commands));
-  commands.insert(commands.begin(), eval_command());
+  commands.insert(commands.begin(), {eval_command(), run_command(run_script)});
   commands.insert(commands.end(),
                   {gemv_command(), gram_command(), matmul_command(), cholesky_command(), solve_command(),
                    qr_command(), eigh_command(), svd_command(), lstsq_command(), info_command(),
@@ -26,11 +27,11 @@ std::vector<Command> all_commands() {
   return commands;
 }
 
-sys::ExitCode run(int argc, char** argv) {
+sys::ExitCode run(int argc, char** argv, const session::RunScript& run_script) {
   const sys::Stopwatch clock;
   std::optional<ranks::World> world;
   try {
-    const std::vector<Command> commands = all_commands();
+    const std::vector<Command> commands = all_commands(run_script);
     const auto command = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);
     const bool opts_out = std::find(argv, argv + argc, std::string_view("--no-mpi")) != argv + argc;
     // The ranks meet before they parse, so that a wrong option is reported once.
@@ -62,13 +63,17 @@ void own_process() {
   setrlimit(RLIMIT_NOFILE, &open_files);
 }
 
-[[noreturn]] void run_and_exit(int argc, char** argv) {
+int run_as_process(int argc, char** argv, const session::RunScript& run_script) {
   own_process();
   h5::start_library();
-  const sys::ExitCode code = run(argc, argv);
+  const sys::ExitCode code = run(argc, argv, run_script);
   stream::Device::finish_profiling();
+  return static_cast<int>(code);
+}
+
+[[noreturn]] void run_and_exit(int argc, char** argv) {
   // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
-  std::_Exit(static_cast<int>(code));
+  std::_Exit(run_as_process(argc, argv, {}));
 }
 
 }  // namespace
@@ -76,6 +81,8 @@ void own_process() {
 
 const crunch::backends::Entry* h5crunch_entry() {
   static constexpr crunch::backends::Entry entry{.version = CRUNCH_VERSION,
-                                                 .main = crunch::app::run_and_exit};
+                                                 .main = crunch::app::run_and_exit,
+                                                 .main_in_python = crunch::app::run_as_process,
+                                                 .open_session = crunch::app::open_session};
   return &entry;
 }

@@ -94,6 +94,9 @@ std::string summary(const output::Report& report) {
   if (count("verify_values") > 0) {
     line += fmt::format("; verified to {:.1e}", number("verify_error"));
   }
+  const auto host_calls = h5::find<std::vector<std::string>>(report.facts, "host_calls");
+  for (std::size_t i = 0; host_calls && i < host_calls->size(); ++i)
+    line += (i == 0 ? "; on the host: " : ", ") + (*host_calls)[i];
   return line;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/session/session.hpp"
+
 // The execution space is one global type, so the engine is built once for each back end, as a shared library.
 // Such a library exports `h5crunch_entry` and hides all the rest, its Kokkos too.
 namespace crunch::backends {
@@ -9,6 +11,10 @@ struct Entry {
   const char* version;
   /// Runs a command line, and ends the process. Signals, limits and the environment belong to it.
   void (*main)(int argc, char** argv);
+  /// The same for `run`, within the Python that executes the script. It returns the exit code.
+  int (*main_in_python)(int argc, char** argv, const session::RunScript& run_script);
+  /// `options` are words of the command line.
+  std::shared_ptr<session::Session> (*open_session)(const session::Words& options);
 };
 
 }  // namespace crunch::backends

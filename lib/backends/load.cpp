@@ -78,6 +78,15 @@ std::optional<Card> find_card_while_loading(const Libraries& installed) {
 
 }  // namespace
 
+std::optional<std::string_view> device_option(const std::vector<std::string_view>& words) {
+  constexpr std::string_view joined = "--device=";
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--device") return i + 1 < words.size() ? words[i + 1] : "";
+    if (words[i].starts_with(joined)) return words[i].substr(joined.size());
+  }
+  return std::nullopt;
+}
+
 std::optional<Device> wanted_device(std::optional<std::string_view> word) {
   const char* const variable = std::getenv("H5CRUNCH_DEVICE");
   if (!word && (variable == nullptr || variable[0] == '\0')) return std::nullopt;

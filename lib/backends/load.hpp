@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backends/entry.hpp"
 
@@ -14,6 +15,9 @@ enum class Device { cpu, gpu };
 /// Whether later libraries of the process, such as HDF5's filters, see those that the back end brings. In
 /// Python they must not: h5py has another HDF5, and NumPy another OpenBLAS.
 enum class Symbols { own, shared };
+
+/// The value of --device among the `words` of a command line.
+[[nodiscard]] std::optional<std::string_view> device_option(const std::vector<std::string_view>& words);
 
 /// The device that `word` names, or else H5CRUNCH_DEVICE. Throws InputError for any but "cpu" and "gpu".
 [[nodiscard]] std::optional<Device> wanted_device(std::optional<std::string_view> word);

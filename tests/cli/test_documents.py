@@ -17,6 +17,7 @@ STAND_INS = {
     "events.h5:/rows": ((30, 3), "f4"),
     "parts/1.h5:/x": ((2, 1500), "f4"),
     "radio.h5:/iq": ((5000, 1100), "i1"),
+    "mouse.nwb:/acquisition/probe/data": ((50, 4), "f4"),
     "run.h5:/frames": ((9, 20, 3), "f4"),
     "run.h5:/pressure": ((5000, 4), "i2"),
     "run.h5:/samples": ((2, 50, 4), "f4"),
@@ -38,6 +39,7 @@ def write_stand_ins(script):
     readouts = np.empty(2, [("data", h5py.vlen_dtype("f4"))])
     readouts["data"][:] = [noise(8, "f4"), noise(12, "f4")]
     save("scan.h5", readouts, "dataset/data")
+    Path("spikes.py").write_text("times = raw.argmin(axis=0)")
     Path("data").symlink_to(ROOT / "data")
     Path("bin").mkdir()
     Path("bin/h5crunch").symlink_to(PROGRAM)

@@ -13,6 +13,9 @@ namespace crunch::graph {
 using ValueId = int;
 using CallId = int;
 
+/// Says of a value whether its elements are at hand.
+using IsKnown = std::function<bool(ValueId)>;
+
 /// A node, applied to some values.
 struct Call {
   std::shared_ptr<const Node> node;

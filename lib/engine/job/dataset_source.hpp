@@ -29,7 +29,7 @@ class DatasetSource final : public stream::Source {
   }
 
  private:
-  std::unique_ptr<h5::Readable> array_;
+  std::shared_ptr<h5::Readable> array_;
 };
 
 }  // namespace crunch::job

@@ -204,6 +204,16 @@ Input Inputs::open_table(const std::string& address) {
   return table;
 }
 
+void Inputs::answer_for(const Inputs& other) {
+  for (const DatasetSource& dataset : other.datasets_) {
+    datasets_.push_back(dataset);
+    if (other.joined_stacks_.contains(&dataset)) joined_stacks_.insert(&datasets_.back());
+  }
+  versions_.insert(versions_.end(), other.versions_.begin(), other.versions_.end());
+  sets_.insert(sets_.end(), other.sets_.begin(), other.sets_.end());
+  other_identities_ += other.identity();
+}
+
 std::vector<std::string> Inputs::warnings() const {
   std::vector<std::string> all;
   for (const DatasetSource& dataset : datasets_) {
@@ -258,6 +268,7 @@ std::string Inputs::identity() const {
   for (const DatasetSource& dataset : datasets_) text += "\n" + dataset.array().identity();
   for (const Version& version : versions_)
     text += fmt::format("\n{} {}", version.bytes, version.modified_nanoseconds);
+  text += other_identities_;
   return sets_.empty() ? text : output::digest_text(text);
 }
 

@@ -59,6 +59,12 @@ class Inputs {
   /// An array that a node holds itself, such as a window.
   Input open_table(const std::string& address);
 
+  /// Makes an array that was opened elsewhere the next of the graph's inputs. It must outlive this.
+  void stream(Input input) { streamed_.push_back(std::move(input)); }
+
+  /// From now on, the names, files, warnings and identity below also cover what `other` has opened.
+  void answer_for(const Inputs& other);
+
   [[nodiscard]] const std::vector<Input>& streamed() const { return streamed_; }
   [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::vector<std::string> names() const;
@@ -103,6 +109,8 @@ class Inputs {
   std::vector<std::shared_ptr<const h5::FileSet>> sets_;
   /// What these would warn of, the joined files do, as far as it is true of them.
   std::set<const DatasetSource*> joined_stacks_;
+  /// Of those that it answers for, which may be read in other ways.
+  std::string other_identities_;
 };
 
 }  // namespace crunch::job

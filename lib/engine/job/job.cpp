@@ -99,6 +99,8 @@ class Job {
                    {"job", output::digest_text(job)}});
     if (!task.program.empty())
       facts_.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
+    if (task.host_calls) facts_["host_calls"] = *task.host_calls;
+    bytes_read_before_ = task.bytes_read;
     const ranks::Share shard = options_.shard.value_or(ranks::Share{});
     if (options_.shard) facts_["shard"] = Shape{shard.index, shard.count};
     run_identity_ = schedule_->signature() +
@@ -211,7 +213,7 @@ class Job {
   void publish(const RankSummary& all) {
     output_->reopen_partial();
     add_counts(all.work.tally);
-    Index bytes_in = -all.work.bytes_not_read;
+    Index bytes_in = bytes_read_before_ - all.work.bytes_not_read;
     Index bytes_out = 0;
     for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
       bytes_in += input_bytes(*schedule_, pass, inputs_);
@@ -272,6 +274,7 @@ class Job {
   std::string run_identity_;
   /// What the report will say, as far as it is known.
   h5::Attributes facts_;
+  Index bytes_read_before_ = 0;
   output::Report report_;
   std::unique_ptr<output::Output> output_;
   std::optional<Runner> runner_;

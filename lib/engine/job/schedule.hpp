@@ -15,6 +15,9 @@ struct Task {
   std::string program{};
   /// Whether the output's path is a group, in which each output is a result of its own.
   bool writes_group = false;
+  /// For a script: the functions that NumPy or SciPy ran, and what it has read of the inputs before the job.
+  std::optional<std::vector<std::string>> host_calls{};
+  Index bytes_read = 0;
 };
 
 /// A job's passes, and which region of each is computed by whom.

@@ -64,12 +64,12 @@ struct Meeting {
     if (is_crossed) refuse_crossed(a, b);
     const std::string both = a.name == b.name ? a.name : a.name + " and " + b.name;
     if (is_reversed) {
-      throw InputError(
+      throw Misaligned(
           fmt::format("the coordinates of {} run in opposite directions in the two operands; reverse "
                       "the second with flip(..., '{}')",
                       both, b.name));
     }
-    throw InputError(
+    throw Misaligned(
         fmt::format("the operands have different coordinates along {}; to pair their elements by "
                     "place all the same, wrap one in array(), or give --by-position",
                     both));
@@ -96,7 +96,7 @@ struct Meeting {
     const char* const way_out = first.size() == second.size()
                                     ? "transpose one of them"
                                     : "reduce with keepdims=True, or place the axis as in w[:, None]";
-    throw InputError(
+    throw Misaligned(
         fmt::format("the axis {} of {} would be paired with the axis {} of {}; {}, or wrap one in "
                     "array() if that is meant",
                     a.name, names_of(first), b.name, names_of(second), way_out));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "crunch/core/error.hpp"
 #include "engine/language/graph_builder.hpp"
 
 // NumPy pairs the axes of operands by their places. Where the inputs' names and coordinates show that it
@@ -12,6 +13,12 @@
 //   joined one of the two.
 // So `lat` lines up with a `latitude` of the same coordinates, and an axis without a name with any other.
 namespace crunch::language {
+
+/// NumPy would take the call, but the names, coordinates or units of its operands speak against it.
+class Misaligned : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 struct AxisPair {
   int first;

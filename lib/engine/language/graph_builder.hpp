@@ -23,6 +23,9 @@ class Builder {
 
   [[nodiscard]] DataType made_type() const { return made_type_; }
 
+  /// All calls so far, as they were written.
+  [[nodiscard]] const graph::Graph& graph() const { return graph_; }
+
   /// All of a new input of the graph, as it is stored.
   [[nodiscard]] Array input(const graph::Value& value);
 

@@ -86,7 +86,7 @@ class Compiler {
       const Object value = at_place(places_[name], [&] { return evaluator_.variables.read(name); });
       outputs.emplace_back("/" + name, writable(name, value, places_[name]));
     }
-    program.graph = with_separate_outputs(builder_.finish(outputs));
+    program.graph = runnable(builder_.finish(outputs));
     for (std::size_t i = 0; i < outputs.size(); ++i)
       program.graph.set_units(program.graph.outputs()[i].value, units_to_write(outputs[i].second));
     program.names = names_;
@@ -98,31 +98,11 @@ class Compiler {
   void define_given() {
     // The inputs come first among the graph's values.
     std::vector<Array> inputs;
-    for (graph::Value value : std::views::values(request_.inputs)) {
-      value.offsets = nullptr;
-      value.is_variable_length = false;
-      inputs.push_back(builder_.as_seen(builder_.input(value), value.is_stack_of_files ? 1 : 0));
-    }
+    for (const graph::Value& value : std::views::values(request_.inputs))
+      inputs.push_back(add_input(builder_, value));
     for (std::size_t i = 0; i < inputs.size(); ++i)
-      define(request_.inputs[i].first, dense(inputs[i], request_.inputs[i].second));
+      define(request_.inputs[i].first, as_dense(inputs[i], request_.inputs[i].second));
     for (const auto& [name, constant] : request_.constants) define(name, constant);
-  }
-
-  static Object dense(const Array& input, const graph::Value& value) {
-    if (!value.unevenness.empty()) {
-      Object files = input;
-      files.sort = Object::Sort::uneven_files;
-      files.text = value.unevenness;
-      return files;
-    }
-    if (!value.offsets) return input;
-    const Index items = std::ssize(*value.offsets) - 1;
-    const Index length = most_rows(*value.offsets, 1);
-    if (!value.is_variable_length || items * length != input.size()) {
-      throw InputError(value.name +
-                       " has items of different lengths, which only fft, ifft, rfft, gemv and gram take");
-    }
-    return reshaped(input, {items, length});
   }
 
   void list(const std::string& name, const Object& value) {
@@ -234,6 +214,31 @@ class Compiler {
 };
 
 }  // namespace
+
+Array add_input(Builder& builder, graph::Value value) {
+  value.offsets = nullptr;
+  value.is_variable_length = false;
+  return builder.as_seen(builder.input(value), value.is_stack_of_files ? 1 : 0);
+}
+
+Object as_dense(const Array& input, const graph::Value& value) {
+  if (!value.unevenness.empty()) {
+    Object files = input;
+    files.sort = Object::Sort::uneven_files;
+    files.text = value.unevenness;
+    return files;
+  }
+  if (!value.offsets) return input;
+  const Index items = std::ssize(*value.offsets) - 1;
+  const Index length = most_rows(*value.offsets, 1);
+  if (!value.is_variable_length || items * length != input.size()) {
+    throw InputError(value.name +
+                     " has items of different lengths, which only fft, ifft, rfft, gemv and gram take");
+  }
+  return reshaped(input, {items, length});
+}
+
+graph::Graph runnable(const graph::Graph& needed) { return with_separate_outputs(needed); }
 
 Program compile(const Request& request) try {
   return Compiler(request).run();

@@ -31,6 +31,17 @@ struct Program {
   std::vector<std::string> warnings{};
 };
 
+/// Makes `value` the next input of the builder's graph. Returns it as a program sees its axes.
+[[nodiscard]] Array add_input(Builder& builder, graph::Value value);
+
+/// What the name of that `input` stands for. Items of one length are rows, and files that differ in shape are
+/// no array. Throws InputError for items of different lengths.
+[[nodiscard]] Object as_dense(const Array& input, const graph::Value& value);
+
+/// The graph that a job runs for the outputs of `needed`, which has no other calls than they need. It has the
+/// same inputs and outputs, in their order.
+[[nodiscard]] graph::Graph runnable(const graph::Graph& needed);
+
 /// Throws InputError, whose message shows the place.
 [[nodiscard]] Program compile(const Request& request);
 

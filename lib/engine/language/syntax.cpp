@@ -57,7 +57,8 @@ class Parser {
       throw PlacedError(next().place, message);
     throw PlacedError(next().place,
                       "a program has no '" + next().text +
-                          "'; there are no loops, conditions or definitions, and booleans take & | ~");
+                          "', and booleans take & | ~; h5crunch run takes scripts with loops, conditions and "
+                          "definitions");
   }
 
   /// Most operations yield a value, so this spares building a graph that would be refused.

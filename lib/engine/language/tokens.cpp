@@ -108,6 +108,8 @@ std::vector<Token> tokens_of(std::string_view text) {
     } else {
       const bool begins_line = tokens.empty() || tokens.back().sort == Token::Sort::newline;
       const Token& token = tokens.emplace_back(token_at(text, at));
+      // The parser refuses the head of a block, and says more about that than the indentation could.
+      if (begins_line && tokens.size() > 2 && tokens[tokens.size() - 3].text == ":") break;
       if (begins_line) indentation.require_usual(text.substr(line), token.place);
       if (token.sort != Token::Sort::symbol) continue;
       if (token.text == "(" || token.text == "[") ++brackets;

@@ -1,6 +1,7 @@
 #include "engine/language/transform_fusion.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
@@ -108,23 +109,36 @@ Array Fusion::transform(const std::string& name, const Array& a, ops::TransformS
   return result;
 }
 
-std::map<graph::ValueId, graph::ValueId> Fusion::shared_results(const graph::Graph& graph) const {
+const Fusion::Recipe* Fusion::recipe_for(const graph::Graph& graph, graph::ValueId value,
+                                         const graph::IsKnown& is_known) const {
+  const auto found = recipes_.find(value);
+  if (found == recipes_.end()) return nullptr;
+  const Recipe& recipe = found->second;
+  while (value != recipe.plain) {
+    value = recipes_.at(value).parent;
+    if (is_known(value)) return nullptr;
+  }
+  const graph::ValueId operand = graph.calls()[graph.origin(value).value()].operands[0];
+  return operand != recipe.operands[0] && is_known(operand) ? nullptr : &recipe;
+}
+
+std::map<graph::ValueId, graph::ValueId> Fusion::shared_results(const graph::Graph& graph,
+                                                                const std::vector<graph::Output>& outputs,
+                                                                const graph::IsKnown& is_known) const {
   std::map<graph::ValueId, graph::ValueId> shared;
-  std::vector<bool> is_needed(graph.value_count());
-  for (const graph::Output& output : graph.outputs()) is_needed[output.value] = true;
-  for (graph::ValueId id = graph.value_count() - 1; id >= 0; --id) {
-    if (!is_needed[id]) continue;
-    const auto recipe = recipes_.find(id);
-    const auto need = [&](const std::vector<graph::ValueId>& operands) {
-      for (const graph::ValueId operand : operands) is_needed[operand] = true;
-    };
-    if (recipe == recipes_.end()) {
-      if (const auto call = graph.origin(id)) need(graph.calls()[*call].operands);
-      continue;
-    }
-    need(recipe->second.operands);
+  std::set<graph::ValueId> needed;
+  for (const graph::Output& output : outputs) needed.insert(output.value);
+  while (!needed.empty()) {
+    const graph::ValueId id = needed.extract(std::prev(needed.end())).value();
+    const auto call = graph.origin(id);
+    if (!call || is_known(id)) continue;
+    const Recipe* const recipe = recipe_for(graph, id, is_known);
+    const std::vector<graph::ValueId>& operands =
+        recipe != nullptr ? recipe->operands : graph.calls()[*call].operands;
+    needed.insert(operands.begin(), operands.end());
+    if (recipe == nullptr) continue;
     // A parent has the lower number, so the two meet at their last common ancestor.
-    graph::ValueId& common = shared.try_emplace(recipe->second.plain, id).first->second;
+    graph::ValueId& common = shared.try_emplace(recipe->plain, id).first->second;
     for (graph::ValueId other = id; other != common;) {
       graph::ValueId& later = other > common ? other : common;
       later = recipes_.at(later).parent;
@@ -133,15 +147,27 @@ std::map<graph::ValueId, graph::ValueId> Fusion::shared_results(const graph::Gra
   return shared;
 }
 
-void Fusion::rewrite(graph::Graph& graph, graph::Messages& messages) const {
-  for (const auto& [plain, result] : shared_results(graph)) {
+std::map<graph::ValueId, graph::Call> Fusion::replacements(const graph::Graph& graph,
+                                                           const std::vector<graph::Output>& outputs,
+                                                           const graph::IsKnown& is_known,
+                                                           graph::Messages& messages) const {
+  std::map<graph::ValueId, graph::Call> calls;
+  for (const auto& [plain, result] : shared_results(graph, outputs, is_known)) {
     const Recipe& recipe = recipes_.at(result);
-    const graph::Call call = graph.calls()[graph.origin(plain).value()];
+    const graph::Call& call = graph.calls()[graph.origin(plain).value()];
     const graph::Binding& operand = call.node->grid().operands[0];
-    graph.replace_call(
-        result, ops::make_transform({call.name, operand.shape, operand.type}, recipe.settings, messages),
-        recipe.operands, call.name);
+    calls[result] = {ops::make_transform({call.name, operand.shape, operand.type}, recipe.settings, messages),
+                     call.name,
+                     recipe.operands,
+                     {result}};
   }
+  return calls;
+}
+
+void Fusion::rewrite(graph::Graph& graph, graph::Messages& messages) const {
+  const auto is_known = [](graph::ValueId /*value*/) { return false; };
+  for (const auto& [result, call] : replacements(graph, graph.outputs(), is_known, messages))
+    graph.replace_call(result, call.node, call.operands, call.name);
 }
 
 }  // namespace crunch::language

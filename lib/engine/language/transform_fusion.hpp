@@ -25,6 +25,13 @@ class Fusion {
   /// Lets transforms yield what the outputs of `graph` need of them. The calls that this spares stay in it.
   void rewrite(graph::Graph& graph, graph::Messages& messages) const;
 
+  /// The calls that `rewrite` would put in, by their results, if the graph had these `outputs`. It goes back
+  /// no further than to the values that are known.
+  [[nodiscard]] std::map<graph::ValueId, graph::Call> replacements(const graph::Graph& graph,
+                                                                   const std::vector<graph::Output>& outputs,
+                                                                   const graph::IsKnown& is_known,
+                                                                   graph::Messages& messages) const;
+
  private:
   struct Roll {
     Array operand;
@@ -51,8 +58,14 @@ class Fusion {
   bool fold_roll(Array& a, ops::TransformSettings& settings) const;
   bool fold_taper(Array& a, ops::TransformSettings& settings, std::vector<graph::ValueId>& windows) const;
 
+  /// The recipe for a value, unless it would go past one that is known.
+  [[nodiscard]] const Recipe* recipe_for(const graph::Graph& graph, graph::ValueId value,
+                                         const graph::IsKnown& is_known) const;
+
   /// For each transform: the last value on the way from it to all that are needed.
-  [[nodiscard]] std::map<graph::ValueId, graph::ValueId> shared_results(const graph::Graph& graph) const;
+  [[nodiscard]] std::map<graph::ValueId, graph::ValueId> shared_results(
+      const graph::Graph& graph, const std::vector<graph::Output>& outputs,
+      const graph::IsKnown& is_known) const;
 
   std::map<graph::ValueId, Roll> rolls_;
   std::map<graph::ValueId, Taper> tapers_;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/axes/units.hpp"
-#include "engine/language/graph_builder.hpp"
+#include "engine/language/alignment.hpp"
 
 namespace crunch::language {
 namespace {
@@ -15,7 +15,7 @@ void require_same_units(const Array& a, const Array& b) {
     return !one.units.empty() && one.arrangement != Arrangement::bare;
   };
   if (!is_compared(a) || !is_compared(b) || have_same_units(a, b)) return;
-  throw InputError(
+  throw Misaligned(
       fmt::format("the operands have the units '{}' and '{}'; convert one, as by t + 273.15, or "
                   "take it as bare numbers with array()",
                   a.units, b.units));

@@ -1,5 +1,5 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need it have their own.
-add_library(crunch_device STATIC device/convert.cpp device/device.cpp)
+add_library(crunch_device STATIC device/convert.cpp device/device.cpp device/foreign_streams.cpp)
 target_link_libraries(crunch_device PUBLIC crunch_layout PRIVATE crunch_arrays ${openblas_LINK_LIBRARIES})
 target_compile_options(crunch_device PRIVATE -ftree-vectorize)
 

@@ -10,13 +10,17 @@ namespace crunch::stream {
 /// type. Parts are in the coordinates of the whole value. Only the thread that queues kernels may use it.
 class Resident {
  public:
-  Resident(Region held, Type type) : held_(std::move(held)), type_(type) {}
+  /// Without `memory`, it takes its own when it is allocated.
+  Resident(Region held, Type type, std::shared_ptr<std::byte> memory = nullptr)
+      : held_(std::move(held)), type_(type), memory_(std::move(memory)) {}
 
   [[nodiscard]] const Region& held() const { return held_; }
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] Index bytes() const { return held_.size() * type_.bytes(); }
 
-  void allocate() { memory_ = Device::allocate_lasting(bytes()); }
+  void allocate() {
+    if (!memory_) memory_ = Device::allocate_lasting(bytes());
+  }
 
   /// Where `part` lies, if a kernel can use it in place. Otherwise it is `buffer`.
   [[nodiscard]] std::byte* place_of(const Region& part, std::byte* buffer) const;

@@ -9,8 +9,13 @@
 namespace crunch::stream {
 namespace {
 
-/// Calls for which this is equal compute the same function of their operands. A node's settings leave out
-/// what the function's name says, such as the direction of a transform.
+/// The kernel of such a step carries its sums from one slab to the next.
+bool has_cut_sum(const graph::Pass& pass, const graph::Step& step) {
+  return step.place.ties.back().axis == pass.grid.summed_axis();
+}
+
+}  // namespace
+
 std::string work_of(const graph::Call& call) {
   const graph::Node& node = *call.node;
   std::string text = call.name.substr(0, call.name.find(" on line ")) + " " + typeid(node).name();
@@ -19,13 +24,6 @@ std::string work_of(const graph::Call& call) {
   }
   return text + node.settings();
 }
-
-/// The kernel of such a step carries its sums from one slab to the next.
-bool has_cut_sum(const graph::Pass& pass, const graph::Step& step) {
-  return step.place.ties.back().axis == pass.grid.summed_axis();
-}
-
-}  // namespace
 
 Index bytes_between_steps(const graph::Pass& pass, const Shape& tile) {
   Index bytes = 0;

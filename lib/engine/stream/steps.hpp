@@ -40,6 +40,10 @@ struct CutSum {
   graph::Kernel* kernel;
 };
 
+/// Calls for which this is equal compute the same function of their operands. A node's settings leave out
+/// what the function's name says, such as the direction of a transform.
+[[nodiscard]] std::string work_of(const graph::Call& call);
+
 /// The bytes of the arrays that a pass neither reads nor writes.
 [[nodiscard]] Index bytes_between_steps(const graph::Pass& pass, const Shape& tile);
 

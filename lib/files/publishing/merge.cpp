@@ -173,7 +173,7 @@ h5::Attributes merged_facts(const std::vector<Shard>& shards) {
                        {"inputs", shards[0].fact<std::vector<std::string>>("inputs")}};
   for (const char* name : {"operation", "job", "plan"}) facts[name] = shards[0].fact<std::string>(name);
   for (const char* name : {"backend", "device"}) facts[name] = distinct_facts(shards, name);
-  for (const char* name : {"program", "passes"}) {
+  for (const char* name : {"program", "passes", "host_calls"}) {
     if (const auto found = shards[0].datasets[0].report.find(name);
         found != shards[0].datasets[0].report.end())
       facts.insert(*found);

@@ -45,6 +45,12 @@ h5::Address parse_output(const std::string& text) {
 
 std::string partial_path(const std::string& output) { return resolve(output) + ".partial"; }
 
+void require_vacant(const OutputOptions& options) {
+  const std::string& file = options.address.file;
+  if (options.force || options.append || !sys::status_of(file)) return;
+  throw InputError(fmt::format("{} exists; use --force to replace it, or --append to add to it", file));
+}
+
 Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
                const std::vector<std::string>& input_files)
     : options_(std::move(options)),
@@ -110,8 +116,7 @@ void Output::refuse_existing() {
   replaced_.clear();
   if (!is_appending()) {
     if (options_.force && options_.names_path) require_only_results_in(options_.address);
-    if (!sys::status_of(path_) || options_.force) return;
-    throw InputError(fmt::format("{} exists; use --force to replace it, or --append to add to it", file));
+    return require_vacant(options_);
   }
   if (!appended_to_) appended_to_ = sys::status_of(path_);
   require_undisturbed(file, appended_to_.value_or(sys::FileStatus{}));

@@ -36,6 +36,9 @@ struct OutputOptions {
 /// The file that the elements go into until they are all there.
 [[nodiscard]] std::string partial_path(const std::string& output);
 
+/// Throws InputError if the output's file exists, and the options say neither to replace it nor to add to it.
+void require_vacant(const OutputOptions& options);
+
 /// Writes and publishes a result, so that its file is at every moment the old one or the whole new one.
 ///
 /// The elements go into OUTPUT.partial, where each dataset is contiguous. If that is all that is asked for,

@@ -1,0 +1,300 @@
+#include "engine/session/graph_session.hpp"
+
+#include <algorithm>
+
+#include "base/sys/failure.hpp"
+#include "engine/language/alignment.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/matrix_product.hpp"
+#include "engine/language/modules.hpp"
+#include "engine/session/items.hpp"
+#include "engine/session/turn.hpp"
+
+namespace crunch::session {
+namespace {
+
+template <class Step>
+auto in_turn(Error::Cause cause, const Step& step) try {
+  const Turn turn;
+  return step();
+} catch (...) {
+  throw current_error(cause);
+}
+
+template <class Step>
+auto recording(const Step& step) {
+  return in_turn(Error::Cause::unsupported, step);
+}
+
+template <class Step>
+auto computing(const std::stop_token& stop, const Step& step) {
+  return in_turn(Error::Cause::input, [&] {
+    const sys::StopScope scope(stop);
+    return step();
+  });
+}
+
+Buffer buffer_for(const graph::Value& value, std::shared_ptr<std::byte> data) {
+  return {std::move(data), value.type, value.shape, dense_strides(value.shape)};
+}
+
+/// The receiver's kernels may still be using `memory` when it lets go of it.
+std::shared_ptr<std::byte> lent_to(ForeignStream stream, std::shared_ptr<std::byte> memory) {
+  std::byte* const data = memory.get();
+  return {data, [stream, memory = std::move(memory)](std::byte* /*data*/) mutable {
+            between_turns([stream, memory = std::move(memory)] {
+              if (const SharedDevice* const shared = SharedDevice::running())
+                stream::run_after_stream(shared->device().queue(), stream);
+            });
+          }};
+}
+
+}  // namespace
+
+Error current_error(Error::Cause cause) {
+  using enum Error::Cause;
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const language::Misaligned& error) {
+    return {misaligned, sys::current_failure().what()};
+  } catch (const std::bad_alloc&) {
+    return {memory, sys::current_failure().what()};
+  } catch (...) {
+    const sys::Failure failure = sys::current_failure();
+    if (failure.code() == sys::ExitCode::bad_input) return {cause, failure.what()};
+    return {failure.code() == sys::ExitCode::stopped ? stopped : system, failure.what()};
+  }
+}
+
+class GraphSession::HeldArray final : public Value {
+ public:
+  HeldArray(std::shared_ptr<GraphSession> session, const language::Object& object)
+      : session_(std::move(session)), shape_(object.array.shape()), type_(type_of(object.array.data)) {
+    refer_to(object);
+  }
+  HeldArray(const HeldArray&) = delete;
+  HeldArray& operator=(const HeldArray&) = delete;
+
+  ~HeldArray() override {
+    between_turns([session = std::move(session_), held = std::move(held_)] {
+      for (const graph::ValueId value : held) session->graph_->release(value);
+      if (session->graph_->is_empty()) session->graph_.reset();
+    });
+  }
+
+  [[nodiscard]] const Shape& shape() const override { return shape_; }
+  [[nodiscard]] Type type() const override { return type_; }
+
+  [[nodiscard]] std::string units() const override {
+    const Turn turn;
+    return object_.array.units;
+  }
+
+  [[nodiscard]] std::vector<std::string> axis_names() const override {
+    const Turn turn;
+    std::vector<std::string> names;
+    for (const Axis& axis : session_->graph().builder().axes_of(object_.array)) names.push_back(axis.name);
+    return names;
+  }
+
+  [[nodiscard]] bool belongs_to(const GraphSession& session) const { return session_.get() == &session; }
+  [[nodiscard]] const language::Object& object() const { return object_; }
+
+  void refer_to(const language::Object& object) {
+    LazyGraph& graph = session_->graph();
+    object_ = object;
+    graph.hold(object.array.base);
+    for (const graph::ValueId value : std::exchange(held_, {object.array.base})) graph.release(value);
+  }
+
+  /// The value that has its elements. A view needs one of its own, which it holds from now on.
+  [[nodiscard]] graph::ValueId computed() {
+    LazyGraph& graph = session_->graph();
+    const graph::ValueId value = graph.builder().computed(graph.builder().array_of(object_));
+    if (std::ranges::count(held_, value) == 0) graph.hold(held_.emplace_back(value));
+    return value;
+  }
+
+ private:
+  std::shared_ptr<GraphSession> session_;
+  Shape shape_;
+  Type type_;
+  language::Object object_;
+  std::vector<graph::ValueId> held_;
+};
+
+GraphSession::GraphSession(SessionOptions options)
+    : options_(std::move(options)), store_(options_.job.memory, options_.job.threads, options_.file_prefix) {}
+
+LazyGraph& GraphSession::graph() {
+  if (!graph_) {
+    graph_ = std::make_unique<LazyGraph>(store_, options_.job, options_.is_double);
+    language::Builder& builder = graph_->builder();
+    builder.layout = options_.layout;
+    builder.is_by_position = options_.job.inputs.read.by_position;
+  }
+  graph_->builder().line = line_;
+  return *graph_;
+}
+
+Handle GraphSession::handle_for(const language::Object& object) {
+  return std::make_shared<HeldArray>(shared_from_this(), object);
+}
+
+GraphSession::HeldArray& GraphSession::own(const Handle& handle) {
+  auto* const array = dynamic_cast<HeldArray*>(handle.get());
+  if (array == nullptr || !array->belongs_to(*this))
+    throw Error(Error::Cause::input, "this array belongs to another session");
+  return *array;
+}
+
+Item GraphSession::item_for(const language::Object& object) {
+  return item_of(object, [&](const language::Object& array) { return handle_for(array); });
+}
+
+language::Object GraphSession::object_for(const Item& item) {
+  return object_of(item, [&](const Handle& handle) { return own(handle).object(); });
+}
+
+std::optional<int> GraphSession::card() {
+  if (!stream::Device::is_gpu()) return std::nullopt;
+  return computing({}, [&] { return stream::card_of(store_.shared_device().device().queue()); });
+}
+
+ForeignStream GraphSession::stream() {
+  return computing({}, [&] { return stream::stream_of(store_.shared_device().device().queue()); });
+}
+
+Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files) {
+  return handle_for(graph().add_dataset(files, files->streamed().size() - 1));
+}
+
+Handle GraphSession::copy_from_host(const Buffer& array) {
+  return recording([&] {
+    language::Array copy = graph().add_copy(converted(array, data_of(array.type).type));
+    copy.data = data_of(array.type);
+    return handle_for(copy);
+  });
+}
+
+Handle GraphSession::borrow_from_device(const Buffer& array) {
+  return recording([&] {
+    if (!array.type.is_floating()) throw InputError("only floating arrays can be borrowed");
+    return handle_for(graph().add_borrowed(array));
+  });
+}
+
+Item GraphSession::call(const std::string& path, const std::vector<std::pair<std::string, Item>>& arguments) {
+  return recording([&] {
+    language::CallArguments objects;
+    for (const auto& [keyword, item] : arguments) objects.emplace_back(keyword, object_for(item));
+    return item_for(language::call_function(graph().builder(), language::function_at(path), objects));
+  });
+}
+
+Item GraphSession::operate(const std::string& symbol, const Item& a, const Item& b) {
+  return recording([&] {
+    language::Builder& builder = graph().builder();
+    if (symbol != "@") return item_for(language::operate(builder, symbol, object_for(a), object_for(b)));
+    return item_for(
+        language::matrix_product(builder.array_of(object_for(a)), builder.array_of(object_for(b))));
+  });
+}
+
+Item GraphSession::subscript(const Item& array, const Item& key) {
+  return recording([&] {
+    return item_for(language::subscripted(graph().builder().array_of(object_for(array)), object_for(key)));
+  });
+}
+
+Item GraphSession::assign(const Item& array, const Item& key, const Item& value) {
+  return recording([&] {
+    return item_for(
+        graph().assigned(graph().builder().array_of(object_for(array)), object_for(key), object_for(value)));
+  });
+}
+
+std::vector<std::shared_ptr<Stored>> GraphSession::elements_of(const std::vector<Handle>& values) {
+  std::vector<graph::ValueId> ids;
+  for (const Handle& value : values) ids.push_back(own(value).computed());
+  return graph().elements_of(ids);
+}
+
+void GraphSession::keep(const std::vector<Handle>& values, std::stop_token stop) {
+  computing(stop, [&] { std::ignore = elements_of(values); });
+}
+
+std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values, std::stop_token stop) {
+  return computing(stop, [&] {
+    std::vector<Buffer> copies;
+    for (const std::shared_ptr<Stored>& stored : elements_of(values)) {
+      const std::shared_ptr<std::byte[]> memory(new std::byte[stored->bytes()]);
+      stored->copy_out(0, memory.get(), stored->bytes());
+      copies.push_back(
+          converted(buffer_for(stored->value(), {memory, memory.get()}), values[copies.size()]->type()));
+    }
+    if (SharedDevice* const shared = SharedDevice::running()) shared->drop_what_is_due();
+    return copies;
+  });
+}
+
+Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
+  return computing(stop, [&] {
+    if (!value->type().is_floating()) throw InputError("only floating arrays can be lent");
+    std::shared_ptr<Stored> stored = elements_of({value})[0];
+    HeldArray& array = own(value);
+    const graph::ValueId id = array.computed();
+    // The receiver may write to it. If nothing else needs the value, it becomes the receiver's without a
+    // copy, and the array is from then on one that we have borrowed.
+    if (!stored->is_borrowed()) {
+      if (stored->place() == Place::device && graph().wants(id) == 1 &&
+          graph().builder().graph().origin(id)) {
+        language::Array input = graph().turn_into_input(id).in_units(array.object().array.units);
+        input.arrangement = array.object().array.arrangement;
+        array.refer_to(input);
+      } else {
+        stored = stored->copied_to(Place::device);
+      }
+    }
+    if (stream != -1) stream::run_after_queue(stream, store_.shared_device().device().queue());
+    return buffer_for(stored->value(), lent_to(stream, stored->memory()));
+  });
+}
+
+void GraphSession::note_host_call(const std::string& name) {
+  const Turn turn;
+  if (std::ranges::count(host_calls_, name) == 0) host_calls_.push_back(name);
+}
+
+bool GraphSession::has(const std::string& path) const try {
+  std::ignore = language::function_at(path);
+  return true;
+} catch (const InputError&) {
+  return false;
+}
+
+std::vector<Function> GraphSession::functions() const {
+  std::vector<Function> all;
+  for (const auto& [name, function] : language::definitions())
+    all.push_back({name, function.signature, function.help});
+  return all;
+}
+
+Remainder GraphSession::remainder(const Results& results, const job::JobOptions& job) {
+  if (results.empty()) throw InputError("there are no results to write");
+  std::vector<std::pair<std::string, language::Array>> arrays;
+  for (const auto& [name, handle] : results)
+    arrays.emplace_back(name.empty() ? "" : "/" + name, graph().builder().array_of(own(handle).object()));
+  // --verify checks each step against its operands, so it must see them all.
+  Remainder left = graph().remainder(arrays, job.verify);
+  left.task.writes_group = !results[0].first.empty();
+  left.task.host_calls = host_calls_;
+  if (SharedDevice::running() != nullptr) stream::Device::release_buffers();
+  SharedDevice::close();
+  return left;
+}
+
+}  // namespace crunch::session

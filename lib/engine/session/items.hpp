@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/language/object.hpp"
+#include "engine/session/session.hpp"
+
+// Between the arguments and results of a session, and the objects of the language.
+namespace crunch::session {
+
+/// The engine keeps booleans and integers as reals.
+[[nodiscard]] language::DataType data_of(Type type);
+[[nodiscard]] Type type_of(language::DataType data);
+[[nodiscard]] Buffer converted(const Buffer& from, Type to);
+
+[[nodiscard]] language::Object object_of(const Item& item,
+                                         const std::function<language::Object(const Handle&)>& held_by);
+
+[[nodiscard]] Item item_of(const language::Object& object,
+                           const std::function<Handle(const language::Object&)>& handle_for);
+
+}  // namespace crunch::session

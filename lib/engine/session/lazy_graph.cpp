@@ -1,0 +1,336 @@
+#include "engine/session/lazy_graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/sys/strided_copy.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/assignment.hpp"
+#include "engine/language/program.hpp"
+#include "engine/language/units.hpp"
+#include "engine/session/at_once.hpp"
+#include "engine/session/digest.hpp"
+
+namespace crunch::session {
+namespace {
+
+void copy_densely(const Buffer& from, const Region& region, std::byte* to) {
+  const Index width = from.type.bytes();
+  Shape strides = from.strides;
+  for (Index& stride : strides) stride *= width;
+  sys::strided_copy(from.data.get() + offset_of(region.start, strides), strides, to,
+                    sys::byte_strides(region.count, width), region.count, width);
+}
+
+void fill(Stored& stored, const Buffer& from) {
+  constexpr Index piece_bytes = 4 << 20;
+  if (stored.bytes() == 0) return;
+  if (stored.memory()) return copy_densely(from, whole(from.shape), stored.memory().get());
+  const Partition pieces(whole(from.shape), run_tile(from.shape, piece_bytes / from.type.bytes()));
+  std::vector<std::byte> piece(piece_bytes);
+  for (Index i = 0; i < pieces.size(); ++i) {
+    copy_densely(from, pieces[i], piece.data());
+    stored.write(pieces[i], piece.data());
+  }
+}
+
+void add_bases(const language::Object& object, std::vector<graph::ValueId>& bases) {
+  if (object.is_array()) bases.push_back(object.array.base);
+  for (const language::Object& item : object.items) add_bases(item, bases);
+}
+
+bool is_dense(const Buffer& array) {
+  const Shape strides = dense_strides(array.shape);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (array.shape[axis] > 1 && array.strides[axis] != strides[axis]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+job::Task Remainder::operator()(job::Inputs& of_job) const {
+  for (const auto& some : files) of_job.answer_for(*some);
+  for (const job::Input& input : inputs) of_job.stream(input);
+  return task;
+}
+
+LazyGraph::LazyGraph(Store& store, const job::JobOptions& options, bool is_double)
+    : store_(store), options_(options), builder_(is_double), uses_(builder_.graph()) {
+  builder_.join_files = [this](std::size_t stack, int axis) {
+    return join_files(static_cast<graph::ValueId>(stack), axis);
+  };
+}
+
+LazyGraph::Source& LazyGraph::source_of(graph::ValueId value) {
+  const auto found = sources_.find(value);
+  if (found == sources_.end()) throw std::logic_error(graph().value(value).name + " is no longer there");
+  return found->second;
+}
+
+language::Object LazyGraph::add_dataset(const std::shared_ptr<job::Inputs>& files, std::size_t number) {
+  const job::Input& input = files->streamed()[number];
+  const graph::ValueId id = graph().value_count();
+  const language::Array seen = language::add_input(builder_, input.value);
+  sources_[id] = {{input}, files, number};
+  return language::as_dense(seen, input.value);
+}
+
+/// The builder makes the result its next value.
+graph::Value LazyGraph::join_files(graph::ValueId stack, int axis) {
+  const Source& source = source_of(stack);
+  graph::Value joined = source.files->open_joined(source.number, axis);
+  const std::vector<job::Input>& all = source.files->streamed();
+  sources_[graph().value_count()] = {{all.back()}, source.files, all.size() - 1};
+  // The builder gives the same input whenever these files are joined again.
+  sources_[graph().value_count()].is_lasting = true;
+  return joined;
+}
+
+language::Array LazyGraph::add_stored(std::shared_ptr<Stored> stored) {
+  language::Array array = builder_.input(stored->value());
+  sources_[array.base].origin.stored = std::move(stored);
+  return array;
+}
+
+language::Array LazyGraph::add_copy(const Buffer& on_host) {
+  constexpr Index small_bytes = 64 << 10;
+  // What NumPy has broadcast is stored once.
+  Buffer array = on_host;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    if (array.strides[axis] == 0) array.shape[axis] = std::min<Index>(array.shape[axis], 1);
+  }
+  if (array.shape != on_host.shape) return language::broadcast_to(add_copy(array), on_host.shape);
+
+  const Index bytes = element_count(language::require_possible(array.shape)) * array.type.bytes();
+  std::string contents;
+  if (bytes > 0 && bytes <= small_bytes) {
+    contents.resize(bytes);
+    copy_densely(array, whole(array.shape), reinterpret_cast<std::byte*>(contents.data()));
+    contents.append(to_string(array.shape)).append(array.type.name());
+    if (small_copies_.contains(contents)) return small_copies_.at(contents);
+  }
+  store_.begin();
+  std::shared_ptr<Stored> stored = store_.make({"an array", array.shape, array.type}, Place::host);
+  fill(*stored, array);
+  language::Array input = add_stored(std::move(stored));
+  if (!contents.empty()) small_copies_[sources_[input.base].contents = contents] = input;
+  return input;
+}
+
+language::Array LazyGraph::add_borrowed(const Buffer& on_device) {
+  // Kernels take arrays that begin where an allocation would.
+  constexpr Index alignment = 256;
+  const auto address = static_cast<Index>(reinterpret_cast<std::intptr_t>(on_device.data.get()));
+  const Index width = on_device.type.bytes();
+  const auto borrow = [&](const Shape& shape, Index offset) {
+    return add_stored(std::make_shared<Stored>(
+        store_, graph::Value{"an array", language::require_possible(shape), on_device.type},
+        std::shared_ptr<std::byte>(on_device.data, on_device.data.get() + offset * width)));
+  };
+  if (element_count(on_device.shape) == 0 || (is_dense(on_device) && address % alignment == 0))
+    return borrow(on_device.shape, 0);
+  if (address % width != 0) throw InputError("the array's elements are not aligned");
+  // Any other array is a view of the run of memory that it lies in.
+  Index first = 0;
+  Index last = 0;
+  for (std::size_t axis = 0; axis < on_device.shape.size(); ++axis)
+    (on_device.strides[axis] < 0 ? first : last) += on_device.strides[axis] * (on_device.shape[axis] - 1);
+  first -= (address + first * width) % alignment / width;
+  language::Array array = borrow({last - first + 1}, first);
+  array.view = {on_device.shape, {-first}, {}};
+  for (const Index stride : on_device.strides) array.view.steps.push_back({stride});
+  return array;
+}
+
+language::Array LazyGraph::assigned(const language::Array& array, const language::Object& key,
+                                    const language::Object& value) {
+  // An array with assigned parts depends on the patches that can still be seen. Listing many of them at each
+  // assignment would be slow, so in between it depends on the array before it and on all that is new.
+  constexpr std::size_t few = 16;
+  const graph::ValueId first_new = graph().value_count();
+  language::Array result = language::assigned(array, key, value);
+  if (!builder_.patchwork.holds(result.base) || uses_.is_linked(result.base)) return result;
+  std::size_t waiting = assignments_until_listing_[array.base];
+  std::vector<graph::ValueId> behind{array.base};
+  if (waiting > few) {
+    add_bases(key, behind);
+    add_bases(value, behind);
+    for (graph::ValueId id = first_new; id < result.base; ++id) behind.push_back(id);
+    --waiting;
+  } else {
+    behind = builder_.patchwork.values_behind(result.base);
+    waiting = behind.size();
+  }
+  assignments_until_listing_[result.base] = waiting;
+  uses_.link(result.base, std::move(behind));
+  return result;
+}
+
+void LazyGraph::hold(graph::ValueId value) {
+  if (builder_.patchwork.holds(value) && !uses_.is_linked(value))
+    uses_.link(value, builder_.patchwork.values_behind(value));
+  uses_.hold(value);
+  ++holds_;
+}
+
+void LazyGraph::release(graph::ValueId value) {
+  uses_.release(value);
+  --holds_;
+  drop_released();
+}
+
+void LazyGraph::drop_released() {
+  for (const graph::ValueId value : uses_.take_released()) {
+    if (!uses_.is_ancestor(value)) history_.forget(value);
+    const auto found = sources_.find(value);
+    if (found == sources_.end() || uses_.wants(value) > 0) continue;
+    Source& source = found->second;
+    if (source.files) source.origin.stored.reset();
+    if (graph().origin(value) || (!uses_.is_ancestor(value) && !source.is_lasting)) {
+      small_copies_.erase(source.contents);
+      sources_.erase(found);
+      uses_.set_known(value, false);
+    }
+  }
+}
+
+Part LazyGraph::part_for(const std::vector<graph::Output>& outputs, const IsKnown& is_known) {
+  return part_of(graph(), outputs, is_known,
+                 builder_.fusion.replacements(graph(), outputs, is_known, builder_.messages));
+}
+
+std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<graph::ValueId>& values) {
+  std::vector<graph::Output> missing;
+  std::set<graph::ValueId> seen;
+  for (const graph::ValueId value : values) {
+    const auto found = sources_.find(value);
+    if ((found == sources_.end() || !found->second.origin.stored) && seen.insert(value).second)
+      missing.push_back({value});
+  }
+  if (!missing.empty()) compute(std::move(missing));
+  std::vector<std::shared_ptr<Stored>> all;
+  for (const graph::ValueId value : values) all.emplace_back(source_of(value).origin.stored)->touch();
+  return all;
+}
+
+void LazyGraph::compute(std::vector<graph::Output> outputs) {
+  const IsKnown is_known = [&](graph::ValueId value) { return sources_.contains(value); };
+  const IsKnown is_spilled = [&](graph::ValueId value) {
+    return graph().origin(value) && source_of(value).origin.stored->place() == Place::disk;
+  };
+  const Part plain = part_of(graph(), outputs, is_known);
+  store_.begin(needs_all_memory(plain));
+  for (const graph::ValueId value :
+       history_.run_and_keep(plain, {uses_, is_known, is_spilled, store_.room()}))
+    outputs.push_back({value});
+  const std::vector<std::shared_ptr<Stored>> computed = run(part_for(outputs, is_known));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    sources_[outputs[i].value].origin.stored = computed[i];
+    uses_.set_known(outputs[i].value, true);
+  }
+  drop_released();
+}
+
+std::vector<std::shared_ptr<Stored>> LazyGraph::run(const Part& part) {
+  std::vector<Origin*> origins;
+  std::vector<std::shared_ptr<Stored>> on_device;
+  for (const graph::ValueId input : part.graph.inputs()) {
+    Origin* const origin = origins.emplace_back(&source_of(part.originals[input]).origin);
+    if (origin->stored) origin->stored->touch();
+  }
+  for (const Origin* origin : origins) {
+    const std::shared_ptr<Stored>& stored = origin->stored;
+    if (stored && stored->place() == Place::host && store_.make_room(Place::device, stored->bytes()))
+      stored->move_to(Place::device);
+    if (stored && stored->place() == Place::device) on_device.push_back(stored);
+  }
+  if (on_device.size() == origins.size() && suits_one_slab(part.graph, store_.working_memory())) {
+    if (auto computed = compute_at_once(part.graph, on_device, store_)) return std::move(*computed);
+  }
+  std::vector<std::shared_ptr<Stored>> computed = compute_in_slabs(part.graph, origins, store_, options_);
+  store_.recycle_buffers();
+  std::set<const job::Inputs*> checked;
+  for (const graph::ValueId input : part.graph.inputs()) {
+    Source& source = source_of(part.originals[input]);
+    if (!source.files || !checked.insert(source.files.get()).second) continue;
+    if (const auto changed = source.files->changed_file()) {
+      source.origin.stored.reset();
+      throw InputError(fmt::format("the input {} has changed since it was opened; open it again", *changed));
+    }
+  }
+  return computed;
+}
+
+bool LazyGraph::needs_all_memory(const Part& part) {
+  // An item needs work space too, and room for its elements as they are stored.
+  constexpr Index margin = 8;
+  Index bytes = 0;
+  for (const graph::Call& call : part.graph.calls()) {
+    const graph::Grid& grid = call.node->grid();
+    const Shape tile = grid.smallest_tile();
+    Index item = 0;
+    for (const auto* arrays : {&grid.operands, &grid.results}) {
+      for (const graph::Binding& array : *arrays) item += array.bytes(tile);
+    }
+    bytes = std::max(bytes, item);
+  }
+  for (const graph::ValueId input : part.graph.inputs()) {
+    const Origin& origin = source_of(part.originals[input]).origin;
+    if (origin.file && !origin.stored) bytes = std::max(bytes, origin.file->datasets[0]->decode_bytes() / 2);
+  }
+  return bytes > options_.memory / 2 / margin;
+}
+
+language::Array LazyGraph::turn_into_input(graph::ValueId known) {
+  const std::shared_ptr<std::byte> memory = source_of(known).origin.stored->memory();
+  sources_.erase(known);
+  uses_.set_known(known, false);
+  return add_stored(std::make_shared<Stored>(store_, graph().value(known), memory));
+}
+
+Remainder LazyGraph::remainder(const std::vector<std::pair<std::string, language::Array>>& results,
+                               bool starts_over) {
+  std::vector<graph::Output> outputs;
+  for (const auto& [suffix, array] : results)
+    outputs.push_back({builder_.computed(builder_.as_seen(array, 0)), suffix, array.data.kind});
+  Remainder left;
+  const std::string digest = digest_of(graph(), outputs, [&](graph::ValueId input) {
+    Source& source = source_of(input);
+    if (!source.files) return digest_of(*source.origin.stored);
+    if (std::ranges::count(left.files, source.files) == 0) left.files.push_back(source.files);
+    left.task.bytes_read += std::exchange(source.origin.bytes_read, 0);
+    return source.origin.file.value().datasets[0]->array().identity();
+  });
+  const Part part =
+      part_for(outputs, [&](graph::ValueId value) { return !starts_over && sources_.contains(value); });
+
+  // The job reads the datasets itself, and so counts their gaps.
+  for (auto& [value, source] : sources_) {
+    if (source.files) source.origin.stored.reset();
+  }
+  store_.begin(needs_all_memory(part));
+  for (const graph::ValueId input : part.graph.inputs()) {
+    const Origin& origin = source_of(part.originals[input]).origin;
+    if (origin.file) {
+      left.inputs.push_back(*origin.file);
+      continue;
+    }
+    std::shared_ptr<Stored>& stored = left.stored.emplace_back(origin.stored);
+    if (stream::Device::is_gpu() && stored->place() == Place::device)
+      stored = stored->copied_to(store_.place_for(stored->bytes(), Place::host));
+    left.inputs.push_back(stored->as_input());
+  }
+  left.memory = store_.held_bytes() > Store::allowance ? store_.working_memory() : options_.memory;
+
+  left.task.graph = language::runnable(part.graph);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    left.task.graph.set_units(left.task.graph.outputs()[i].value,
+                              language::units_to_write(results[i].second));
+  left.task.settings = digest;
+  left.task.warnings = builder_.messages.warnings();
+  return left;
+}
+
+}  // namespace crunch::session

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/job/schedule.hpp"
+#include "engine/language/graph_builder.hpp"
+#include "engine/session/history.hpp"
+#include "engine/session/in_slabs.hpp"
+#include "engine/session/session.hpp"
+
+namespace crunch::session {
+
+/// What is left to do for some results, as a job takes it.
+struct Remainder {
+  job::Task task;
+  /// The part of --memory that the session's values leave to the job.
+  Index memory = 0;
+  std::vector<job::Input> inputs{};
+  /// What those lie in, and the files that the known values came from.
+  std::vector<std::shared_ptr<Stored>> stored{};
+  std::vector<std::shared_ptr<const job::Inputs>> files{};
+
+  /// It is a `job::MakeTask`.
+  job::Task operator()(job::Inputs& of_job) const;
+};
+
+/// A graph that grows, with the elements of its inputs and of the values that have been computed. It holds
+/// those as long as `Uses` says that they may be needed.
+class LazyGraph {
+ public:
+  LazyGraph(Store& store, const job::JobOptions& options, bool is_double);
+  LazyGraph(const LazyGraph&) = delete;
+  LazyGraph& operator=(const LazyGraph&) = delete;
+
+  [[nodiscard]] language::Builder& builder() { return builder_; }
+
+  /// Each adds an input, which the caller must hold before it releases anything.
+  [[nodiscard]] language::Object add_dataset(const std::shared_ptr<job::Inputs>& files, std::size_t number);
+  [[nodiscard]] language::Array add_copy(const Buffer& on_host);
+  [[nodiscard]] language::Array add_borrowed(const Buffer& on_device);
+
+  /// `array` after `array[key] = value`.
+  [[nodiscard]] language::Array assigned(const language::Array& array, const language::Object& key,
+                                         const language::Object& value);
+
+  void hold(graph::ValueId value);
+  void release(graph::ValueId value);
+  [[nodiscard]] bool is_empty() const { return holds_ == 0; }
+  [[nodiscard]] int wants(graph::ValueId value) const { return uses_.wants(value); }
+
+  /// The elements of `values`, which the caller holds. Those that aren't known are computed in one stream.
+  [[nodiscard]] std::vector<std::shared_ptr<Stored>> elements_of(const std::vector<graph::ValueId>& values);
+
+  /// An input in the very memory of the `known` value, which is on the device. The value is then unknown
+  /// again.
+  [[nodiscard]] language::Array turn_into_input(graph::ValueId known);
+
+  /// With `starts_over`, it begins at the inputs, whatever is known.
+  [[nodiscard]] Remainder remainder(const std::vector<std::pair<std::string, language::Array>>& results,
+                                    bool starts_over);
+
+ private:
+  /// An input, or a known value.
+  struct Source {
+    Origin origin{};
+    /// For datasets: what has opened them, and their number there.
+    std::shared_ptr<job::Inputs> files{};
+    std::size_t number = 0;
+    /// For a small copy: its key in `small_copies_`.
+    std::string contents{};
+    /// Whether it stays even when nothing comes from it.
+    bool is_lasting = false;
+  };
+
+  [[nodiscard]] const graph::Graph& graph() const { return builder_.graph(); }
+  [[nodiscard]] Source& source_of(graph::ValueId value);
+  [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
+  [[nodiscard]] graph::Value join_files(graph::ValueId stack, int axis);
+
+  /// What the `outputs` need, with the rolls and windows beside its transforms folded into them.
+  [[nodiscard]] Part part_for(const std::vector<graph::Output>& outputs, const IsKnown& is_known);
+  void compute(std::vector<graph::Output> outputs);
+  [[nodiscard]] std::vector<std::shared_ptr<Stored>> run(const Part& part);
+  /// Whether one item of a call, or a chunk, is so large that values must not take half of the memory.
+  [[nodiscard]] bool needs_all_memory(const Part& part);
+  void drop_released();
+
+  Store& store_;
+  const job::JobOptions& options_;
+  language::Builder builder_;
+  Uses uses_;
+  History history_;
+  Index holds_ = 0;
+  std::unordered_map<graph::ValueId, Source> sources_;
+  /// For an array with assigned parts: how many more assignments may follow before its patches are listed
+  /// anew.
+  std::unordered_map<graph::ValueId, std::size_t> assignments_until_listing_;
+  /// A window that enters the graph in each round of a loop is one input.
+  std::unordered_map<std::string, language::Array> small_copies_;
+};
+
+}  // namespace crunch::session
