@@ -38,6 +38,8 @@ struct Case {
   Index up = 1;
   Index down = 1;
   std::string method = "automatic";
+  /// circular: whether each line has a response of its own.
+  bool has_own_responses = false;
   bool has_peer = true;
   bool has_vkfft = true;
   /// matmul: those of B, if it isn't square.
@@ -88,6 +90,7 @@ class Device {
 [[nodiscard]] Result run_decomposition(const Case& job);
 [[nodiscard]] Result run_spectrum(const Case& job);
 [[nodiscard]] Result run_filter(const Case& job);
+[[nodiscard]] Result run_circular(const Case& job);
 [[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 [[nodiscard]] Result run_elementwise(const Case& job);

@@ -40,7 +40,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   auto* operation = app.add_option("operation", job.operation)
                         ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram", "matmul",
                                                "cholesky", "solve", "qr", "eigh", "svd", "lstsq", "psd",
-                                               "csd", "stft", "filter", "median"}));
+                                               "csd", "stft", "filter", "circular", "median"}));
   auto* shape =
       app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
   shape->allow_extra_args(false)->needs(operation);
@@ -95,6 +95,8 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--method", job.method, "The last three need a --length")
       ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "cache", "memory"}))
       ->group("filter");
+  app.add_flag("--own-responses", job.has_own_responses, "In ifft(fft(x) * h), each line has its own h")
+      ->group("circular");
 }
 
 void set_axes(const Arguments& arguments, Case& job) {
@@ -172,6 +174,7 @@ Result measure(Case job) {
   if (job.operation == "reduce") return run_reduce(job);
   if (job.operation == "transpose") return run_transpose(job);
   if (job.operation == "filter") return run_filter(job);
+  if (job.operation == "circular") return run_circular(job);
   if (job.operation == "median") return run_median(job);
   if (is_decomposition(job)) return run_decomposition(job);
   if (is_spectrum(job)) return run_spectrum(job);

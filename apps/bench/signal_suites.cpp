@@ -133,6 +133,14 @@ std::vector<Suite> filter_suites() {
          for (const auto& [up, down] : {std::pair{1, 2}, {1, 50}, {2, 1}, {3, 2}, {147, 160}})
            b.filter(20 * std::max(up, down) + 1, up, down);
        }},
+      {"circular-powers", both,
+       [](Builder& b) { powers_of_two(256, 4096, [&](Index n) { b.circular(n); }); }},
+      {"circular-own", both,
+       [](Builder& b) {
+         powers_of_two(256, 4096, [&](Index n) { b.circular(n).has_own_responses = true; });
+       }},
+      {"circular-smooth", both,
+       [](Builder& b) { b.repeat([&](int) { b.circular(2 * b.uniform(128, 2048, is_smooth)); }); }},
       {"stft", both,
        [](Builder& b) { powers_of_two(256, 4096, [&](Index n) { b.spectrum("stft", 64, n, true); }); }},
       {"median",

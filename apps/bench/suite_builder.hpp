@@ -109,6 +109,9 @@ class Builder {
     job.down = down;
   }
 
+  /// `ifft(fft(x) * h)`, or its real form.
+  Case& circular(Index length) { return add("circular", {length}, type_); }
+
   void median(Index terms, bool is_last) {
     add("median", is_last ? Shape{terms} : Shape{terms, 129}, type_).time_last = is_last;
   }

@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(filter SOURCES filters.cpp LIBRARIES crunch_filter)
+crunch_add_kernel_tests(filter SOURCES circular.cpp filters.cpp LIBRARIES crunch_filter)
