@@ -2,8 +2,8 @@
 """Times whole processes from file to file: h5crunch beside peer.py, dd and h5diff.
 
 Inputs come from the page cache, and every side syncs its output. Each time is the median of the repeats.
-The job "diff" needs h5diff, "memory" and "tiny-files" GNU time, and "ranks" and "one-sum" mpirun.
-This leaves the disk out:
+The job "diff" needs h5diff, "memory" and "tiny-files" GNU time, "ranks" and "one-sum" mpirun,
+and "retrieval" JAX. This leaves the disk out:
 
     scripts/bench_files.py --folder /dev/shm --jobs fft-planes,threads
 
@@ -46,8 +46,18 @@ PROGRAMS = {
     "product": "x @ x.T",
     "cov": "cov(x)",
 }
+RETRIEVAL_ROUND = """
+spectrum = fft2(g)
+errors = errors + [norm(abs(spectrum) - mag, axis=(1, 2))]
+projected = ifft2(mag * exp(1j * angle(spectrum))).real
+g = where((support > 0) & (projected >= 0), projected, g - 0.9 * projected)
+"""
+RETRIEVAL = f"""g = ifft2(mag * exp(1j * phase)).real; errors = []
+{RETRIEVAL_ROUND * 20}
+image = g * support; error = stack(errors)"""
 MORE_JOBS = [
     *PROGRAMS,
+    "retrieval",
     "ragged",
     "ragged-loop",
     "diff",
@@ -222,6 +232,34 @@ class Bench:
             if len(shapes) > 1:
                 print(f"{job:<13} of {shape}")
             self.race(job, ["eval", PROGRAMS[job], f"x={self.input}:/x"])
+
+    def retrieval(self) -> None:
+        """Twenty rounds of phase retrieval of 512 frames for each GiB of the size."""
+        random = np.random.default_rng(0)
+        shape = (max(1, self.size >> 21), 256, 256)
+        support = np.pad(np.ones((100, 100), bool), 78)
+        with h5py.File(self.input, "w") as file:
+            file["support"] = support
+            file["mag"] = abs(np.fft.fft2(random.random(shape, np.float32) * support)).astype(np.float32)
+            file["phase"] = random.random(shape, np.float32) * np.float32(2 * np.pi)
+        inputs = [f"{name}={self.input}:/{name}" for name in ("mag", "phase", "support")]
+        seconds, printed = self.time(self.command("eval", RETRIEVAL, *inputs), self.ours)
+        report = json.loads(printed)
+        line = f"retrieval     h5crunch {seconds:6.2f} s, computing {report['seconds']['compute']:.4f} s"
+        if self.has_peer:
+            peer = [
+                sys.executable,
+                str(SCRIPTS / "peer_retrieval.py"),
+                str(self.input),
+                "-o",
+                str(self.theirs),
+            ]
+            theirs = subprocess.run(peer, stdout=subprocess.PIPE, text=True, check=True).stdout
+            line += f"   JAX's jit, computing {float(theirs):.4f} s"
+            # A threshold in each round makes the images drift apart, and only the errors stay alike.
+            errors = [f"{self.ours}:/error", f"{self.theirs}:/error"]
+            subprocess.run([self.program, "diff", *errors, "--norm-tol", "0.05", "--quiet"], check=True)
+        print(f"{line}; slabs: {report['slabs']}", flush=True)
 
     def ragged(self, job: str) -> None:
         """Variable-length signals of 16 to 1024 points, in an eighth of the size."""
