@@ -221,7 +221,10 @@ class Array:
         copy: bool = True,
     ) -> "Array":
         np.empty(0, self.dtype).astype(dtype, casting=casting)
-        return _calls.dispatch("numpy.astype", (self, dtype), {"copy": copy, "order": order})
+        keywords = {"copy": copy, "order": order}
+        return _calls.dispatch(
+            "numpy.astype", (self, dtype), keywords, lambda a, *rest, **named: a.astype(*rest, **named)
+        )
 
     def view(self, *args: Any, **kwargs: Any) -> "Array":
         return _host_method("view")(self, *args, **kwargs) if args or kwargs else self[...]
@@ -317,10 +320,12 @@ class Array:
         return bool((self == value).any())
 
     def __str__(self) -> str:
-        return _host.text_of(self)
+        return repr(self) if _engine.is_explaining else _host.text_of(self)
 
     def __format__(self, spec: str) -> str:
-        return format(self._single(), spec) if spec or not self.shape else str(self)
+        if _engine.is_explaining or (self.shape and not spec):
+            return str(self)
+        return format(self._single(), spec)
 
     def item(self, *place: Any) -> Any:
         if not place:

@@ -12,10 +12,13 @@ from ._core import Session, Unsupported, Value
 FOLDER = os.path.dirname(__file__) + os.sep
 _NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128"
 DTYPES = {name: np.dtype(name) for name in _NAMES.split()}
+_TYPES = frozenset(DTYPES.values())
 
 _session: Session | None = None
 #: Whether `h5crunch run` started this process.
 is_running_script = False
+#: With `--explain`, a script that prints an array gets its repr.
+is_explaining = False
 
 
 def session() -> Session:
@@ -52,7 +55,7 @@ def call(path: str, *args: Any, **kwargs: Any) -> Any:
 
 
 def has_type(dtype: np.dtype[Any]) -> bool:
-    return dtype in DTYPES.values()
+    return dtype in _TYPES
 
 
 def from_host(array: Any) -> Value:

@@ -51,7 +51,7 @@ def require_room(name: str, arrays: Sequence[Array], reason: str = "") -> None:
         raise InputError(
             f"line {_engine.callers_frame().f_lineno}: {name} would run on the host, but its operands take "
             f"{needed / 2**20:,.1f} MiB and --memory is {memory / 2**20:,.1f} MiB"
-            + (f". It can't be streamed because {reason}" if reason else "")
+            + (f". It can't be streamed: {reason}" if reason else "")
         )
 
 

@@ -6,6 +6,7 @@ view of it at no cost, and raises its own errors for a wrong one.
 An *order* lists the axes from the slowest in memory to the fastest.
 """
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ UNKNOWN: Order = None
 _ORIGIN = np.empty(0, "V0")
 
 
+@functools.lru_cache(maxsize=1024)
 def shadow_of(shape: Shape, order: Order = C_ORDER) -> Shadow:
     """In an unknown order, the rows have gaps, so that no two axes can be merged."""
     strides, stride = [0] * len(shape), 1

@@ -113,7 +113,7 @@ def _in_fortran_order(a: Any, dtype: DTypeLike | None = None) -> Array:
 @rule("numpy.astype")
 def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Any = None, order: str = "K") -> Array:
     if not _engine.has_type(np.dtype(dtype)):
-        return _host.call("numpy.astype", np.astype, (x, dtype), {}, f"h5crunch has no {np.dtype(dtype)}")
+        raise Unsupported(f"h5crunch has no arrays of {np.dtype(dtype)}")
     made = asarray(x, dtype, order, copy=copy or None)
     return _array.result(made._read()) if type(x) is Array and x._is_scalar else made
 

@@ -91,4 +91,10 @@ def layouts_of(items: Iterable[Any]) -> list[tuple[Shape, Order]]:
 
 
 def are_in_c_order(items: Iterable[Any]) -> bool:
-    return all(order == C_ORDER for _, order in layouts_of(items))
+    for item in items:
+        if type(item) is Array:
+            if item._place.order != C_ORDER:
+                return False
+        elif type(item) not in _AS_THEY_ARE and any(order != C_ORDER for _, order in layouts_of([item])):
+            return False
+    return True

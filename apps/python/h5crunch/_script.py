@@ -137,6 +137,7 @@ def run(script: Script) -> dict[str, Value] | int:
     """The script's results by name, or the exit code if it has failed."""
     _engine.start(script.session)
     _engine.is_running_script = True
+    _engine.is_explaining = "--explain" in sys.argv
     names = None
     try:
         # The report must be alone on stdout.
