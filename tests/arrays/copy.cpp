@@ -76,7 +76,24 @@ TEST_CASE("a transpose goes through tiles, which the ends of its axes cut short"
   CHECK_FALSE(goes_through_tiles(permuted({9, 7, 64}, {1, 0, 2})));
 }
 
-TEST_CASE("every type converts to every other") {
+TEST_CASE("a copy moves elements of every size") {
+  Random random(5);
+  for (const Type type : exact_types) {
+    for (const Placement& from : {permuted({301, 133}, {1, 0}), permuted({5, 70, 9}, {2, 1, 0}),
+                                  random_placement(random, random_shape(random, 3000), true)}) {
+      INFO(type.name(), to_string(from.shape), to_string(from.strides));
+      const HeldArray source = HeldArray::random(random, type, from.size);
+      const Placement to = random_placement(random, from.shape, false);
+      for (const Machine& machine : machines()) {
+        const HeldArray target = HeldArray::zeros(type, to.size);
+        copy_array(default_space(), source.view(from), target.view(to), machine);
+        CHECK(same_bits(target.bytes(to), source.bytes(from)));
+      }
+    }
+  }
+}
+
+TEST_CASE("every floating type converts to every other") {
   Random random(3);
   for (const Type from : all_types) {
     for (const Type to : all_types) {

@@ -16,7 +16,11 @@ void for_each_function(const std::function<void(Function, Type)>& body) {
   for (int number = 0; number < function_count; ++number) {
     for (const Type type : all_types) {
       INFO(name_of(Function{number}), " of ", type.name());
-      if (!type.is_complex || takes_complex(Function{number})) body(Function{number}, type);
+      const bool has_reference =
+          number <= static_cast<int>(Function::isfinite) ||
+          (Function{number} >= Function::add && Function{number} <= Function::make_complex) ||
+          Function{number} == Function::where;
+      if (has_reference && takes(Function{number}, type)) body(Function{number}, type);
     }
   }
 }
@@ -76,6 +80,11 @@ bool is_same_kind(double a, double b) {
 bool has_open_signs(Function function, c128 z) {
   if (function == Function::sqrt) return std::isnan(z.im);
   if (function == Function::exp) return !std::isfinite(z.im);
+  if (function == Function::exp2 || function == Function::expm1) return !std::isfinite(z.im);
+  if (function >= Function::sinh && function <= Function::tanh)
+    return !std::isfinite(z.im) || std::isnan(z.re);
+  if (function >= Function::arcsin && function <= Function::arctanh)
+    return std::isnan(z.re) || std::isnan(z.im);
   return function >= Function::sin && function <= Function::tan && (!std::isfinite(z.re) || std::isnan(z.im));
 }
 
@@ -117,7 +126,8 @@ TEST_CASE("infinities, NaN and signed zeros are those of the C library") {
     }
     check_calls(function, type, calls, [&](const Values& call, c128 actual) {
       c128 exact = reference::exact_function(function, type, call);
-      if (type.is_complex && has_open_signs(function, call[0])) {
+      const bool may_tie = function == Function::fmin || function == Function::fmax;
+      if (type.is_complex ? has_open_signs(function, call[0]) : may_tie && call[0].re == call[1].re) {
         exact = {std::copysign(exact.re, actual.re), std::copysign(exact.im, actual.im)};
       }
       return is_same_kind(actual.re, exact.re) && is_same_kind(actual.im, exact.im) &&
@@ -181,6 +191,43 @@ TEST_CASE("strides, broadcasting and constants change no bit of a function") {
       for (std::size_t i = 0; i < plain.size(); ++i) expected[offsets[i]] = plain[i];
       CHECK(same_bits(result.values(), expected));
     }
+  });
+}
+
+TEST_CASE("powers and logarithms that are whole numbers are exact") {
+  for (const Type type : {all_types[0], all_types[1]}) {
+    const auto check = [&](Function function, const Values& call, double expected) {
+      check_calls(function, type, {call},
+                  [&](const Values& /*call*/, c128 actual) { return actual.re == expected; });
+    };
+    // CUDA's own are only within a few units of the last place.
+    for (int n = 0, power = 1; n < 7 && !on_gpu; ++n, power *= 10) {
+      check(Function::log10, {{1.0 * power, 0}}, n);
+      check(Function::power, {{10, 0}, {1.0 * n, 0}}, power);
+      check(Function::log2, {{1.0 * (1 << 3 * n), 0}}, 3 * n);
+      check(Function::exp2, {{3.0 * n, 0}}, 1 << 3 * n);
+    }
+    check(Function::floor_divide, {{1, 0}, {0.1, 0}}, 9);
+    check(Function::rint, {{2.5, 0}}, 2);
+  }
+}
+
+TEST_CASE("an element's bits don't depend on its neighbours") {
+  Random random(4);
+  for_each_function([&](Function function, Type type) {
+    std::vector<Values> calls(64);
+    for (Values& call : calls) {
+      for (const c128 z : random.values<c128>(arity_of(function))) call.push_back(z * 30.0);
+    }
+    std::vector<Values> among_others;
+    for (const Values& call : calls) {
+      const double other = std::array{1e30, 3e5, 1e-40, inf, not_a_number}[random.between(0, 4)];
+      among_others.insert(among_others.end(), {call, Values(call.size(), {other, other})});
+    }
+    const Values results = applied(function, type, among_others, this_machine());
+    Values own;
+    for (std::size_t i = 0; i < results.size(); i += 2) own.push_back(results[i]);
+    CHECK(same_bits(own, applied(function, type, calls, this_machine())));
   });
 }
 

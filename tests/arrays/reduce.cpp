@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <complex>
+
 #include "engine/references/elementwise.hpp"
 #include "held_array.hpp"
 
@@ -100,6 +102,34 @@ TEST_CASE("the first of equal extremes wins, and the first NaN beats them") {
   for (const double all : rare) {
     for (const ReduceTo to : {ReduceTo::min, ReduceTo::argmin, ReduceTo::argmax}) {
       check_reduce(random, to, {}, {2, 2050, 1}, Values(4100, {all, 0}));
+    }
+  }
+}
+
+TEST_CASE("a product is taken in order and in double precision, however it is cut") {
+  Random random(4);
+  for (const Shape& shape : {Shape{40, 6, 1}, {2, 1000, 1}, {2, 130, 70}, {3, 0, 2}}) {
+    for (const Type type : all_types) {
+      INFO(type.name(), to_string(shape));
+      // Every other factor is huge, so any other order overflows.
+      Values values = random.values<c128>(element_count(shape));
+      std::vector<std::complex<long double>> expected(shape[0] * shape[2], 1);
+      for (Index i = 0; i < std::ssize(values); ++i) {
+        const double scale = i / shape[2] % 2 == 0 ? 0x1p100 : 0x1p-100;
+        values[i] = reference::rounded_to(type, (c128{1, 0} + values[i] * 0.1) * scale);
+        expected[i / (shape[1] * shape[2]) * shape[2] + i % shape[2]] *=
+            std::complex<long double>(values[i].re, values[i].im);
+      }
+      const reference::ItemArray array = graph::array_of(shape, values);
+      const ReduceOptions options{ReduceTo::prod, type, shape[1], shape[2]};
+      const Values results = reduced(options, array, whole(shape), 1024, this_machine());
+      long double errors = 0;
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        errors += std::abs(std::complex<long double>(results[i].re, results[i].im) / expected[i] - 1.0L);
+      }
+      CHECK(errors / expected.size() < (type.is_double ? 1e-14 : 1e-7));
+      for (const Machine& machine : machines())
+        CHECK(same_bits(reduced(options, array, whole(shape), 128, machine), results));
     }
   }
 }

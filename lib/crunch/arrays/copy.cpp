@@ -11,9 +11,16 @@ namespace {
 using namespace detail::arrays;
 
 struct WriteRamp {
-  double* to;
+  void* to;
+  bool is_exact;
 
-  CRUNCH_INLINE void operator()(const Offsets<2>& at) const { to[at[0]] = static_cast<double>(at[1]); }
+  CRUNCH_INLINE void operator()(const Offsets<2>& at) const {
+    if (is_exact) {
+      static_cast<Index*>(to)[at[0]] = at[1];
+    } else {
+      static_cast<double*>(to)[at[0]] = static_cast<double>(at[1]);
+    }
+  }
 };
 
 }  // namespace
@@ -32,17 +39,18 @@ void copy_array(const ExecutionSpace& space, const AnyArray& from, const AnyArra
   detail::linked(transpose_on_gpu)(space, machine, *plan, from, to);
 }
 
-void fill_array(const ExecutionSpace& space, c128 value, const AnyArray& to, const Machine& machine) {
+void fill_array(const ExecutionSpace& space, const Literal& value, const AnyArray& to,
+                const Machine& machine) {
   convert_array(space, value, to, machine);
 }
 
 void fill_ramp(const ExecutionSpace& space, Index first, const AnyArray& to) {
-  if (to.type != Type{.is_double = true} || to.shape.size() != 1) {
-    throw std::invalid_argument("a ramp is a vector of f64");
+  if ((to.type != type_of<f64> && to.type != type_of<i64>) || to.shape.size() != 1) {
+    throw std::invalid_argument("a ramp is a vector of f64 or i64");
   }
   launch_elementwise("crunch::fill_ramp", space,
                      BatchAxes<2>(to.shape, {to.strides, Shape{1}}).from({0, first}),
-                     WriteRamp{static_cast<double*>(to.data)});
+                     WriteRamp{to.data, to.type.is_integer()});
 }
 
 }  // namespace crunch

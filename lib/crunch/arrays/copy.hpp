@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crunch/arrays/any_array.hpp"
+#include "crunch/arrays/literal.hpp"
 #include "crunch/team/machine.hpp"
 #include "crunch/team/space.hpp"
 
@@ -11,10 +12,10 @@ void copy_array(const ExecutionSpace& space, const AnyArray& from, const AnyArra
                 const Machine& machine = this_machine());
 
 /// A real array takes the real part of `value`.
-void fill_array(const ExecutionSpace& space, c128 value, const AnyArray& to,
+void fill_array(const ExecutionSpace& space, const Literal& value, const AnyArray& to,
                 const Machine& machine = this_machine());
 
-/// Writes `first`, `first + 1` and so on into a vector of f64.
+/// Writes `first`, `first + 1` and so on into a vector of f64 or i64.
 void fill_ramp(const ExecutionSpace& space, Index first, const AnyArray& to);
 
 }  // namespace crunch

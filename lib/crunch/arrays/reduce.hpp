@@ -1,5 +1,7 @@
 #pragma once
 
+#include "crunch/arrays/any_array.hpp"
+#include "crunch/arrays/chain.hpp"
 #include "crunch/arrays/reduce_plan.hpp"
 #include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/team/machine.hpp"
@@ -16,8 +18,18 @@ struct ReduceStep {
   Index first = 0;
 };
 
-/// NumPy's `sum`, `min`, `max`, `argmin` or `argmax` along one axis. NaN counts as the least and the greatest
-/// value, and of equal values the first wins. An item is one element of the result.
+/// The same for terms that a chain computes on the way. Its operands have the part's shape, of any rank, and
+/// any strides.
+struct ChainedStep {
+  std::vector<AnyArray> operands;
+  /// The axis of that shape that is reduced.
+  int axis = 0;
+  Index first = 0;
+};
+
+/// NumPy's `sum`, `prod`, `min`, `max`, `argmin` or `argmax` along one axis. NaN counts as the least and the
+/// greatest value, and of equal values the first wins. An item is one element of the result. A floating
+/// product is taken in double precision.
 class Reduce {
  public:
   explicit Reduce(const ReduceOptions& options, const Machine& machine = this_machine());
@@ -31,23 +43,33 @@ class Reduce {
   /// `result_type()`.
   void operator()(const ExecutionSpace& space, const ReduceStep& step, void* out) const;
 
+  /// The same in one kernel with `chain`, whose result has the options' type. It gives the same bits.
+  void operator()(const ExecutionSpace& space, const Chain& chain, const ChainedStep& step, void* out) const;
+
   /// The device memory that holds the running results between two steps.
   [[nodiscard]] std::span<std::byte> carry(Index items) const;
 
-  /// For processes that share the sum.
+  /// For processes that share the sum. An exact sum travels as four doubles, which each hold 16 of its bits.
   [[nodiscard]] SumTree& tree() { return tree_; }
 
   [[nodiscard]] std::string describe() const;
 
  private:
-  /// The doubles that hold the best of each block, of each block of those, and so on.
+  /// A step, and where its terms come from.
+  struct Terms;
+
+  /// The doubles that hold the product or the best of each block, the best of each block of those, and so on.
   [[nodiscard]] Index candidate_doubles(Index items, Index terms_per_step) const;
+  /// The doubles that hold the product or the best of the steps so far.
   [[nodiscard]] Index leader_doubles(Index items) const;
 
+  void run(const ExecutionSpace& space, const Terms& terms, void* out) const;
+  template <class Reducer>
+  void sum(const ExecutionSpace& space, const Terms& terms, void* out) const;
+  template <class T>
+  void multiply(const ExecutionSpace& space, const Terms& terms, void* out) const;
   template <class R>
-  void sum(const ExecutionSpace& space, const ReduceStep& step, R* out) const;
-  template <class R>
-  void find(const ExecutionSpace& space, const ReduceStep& step, void* out) const;
+  void find(const ExecutionSpace& space, const Terms& terms, void* out) const;
 
   ReduceOptions options_;
   Machine machine_;

@@ -2,11 +2,18 @@
 
 // Complex functions for host and device. None overflows before its result does. Infinities, NaN and signed
 // zeros follow Annex G of the C standard, as NumPy's do, except in quotients and signs, where NumPy has rules
-// of its own. `quotient` has no branches, so that a CPU can vectorise it.
+// of its own. `quotient` and `complex_sqrt` have no branches, so that a CPU can vectorise them.
 
 #include <numbers>
 
 #include "crunch/core/magnitude.hpp"
+
+// For a long function that many others call, so that a kernel holds it once.
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define CRUNCH_OUT_OF_LINE __host__ __device__ __noinline__
+#else
+#define CRUNCH_OUT_OF_LINE __attribute__((noinline))
+#endif
 
 namespace crunch::detail::arrays {
 
@@ -67,28 +74,42 @@ CRUNCH_INLINE Complex<R> complex_sign(const Complex<R>& z) {
 
 template <class R>
 CRUNCH_INLINE Complex<R> complex_sqrt(const Complex<R>& z) {
-  if (is_infinite(z.im)) return {Limits<R>::infinity, z.im};
-  if (z.re == 0 && z.im == 0) return {0, z.im};
+  constexpr R root = static_cast<R>(Limits<R>::is_single ? 0x1p50 : 0x1p350);
+  static_assert(root * root == Limits<R>::rescale);
   const Rescaled<R> scaled(z);
-  const R larger = std::sqrt((std::abs(scaled.value.re) + scaled.magnitude()) / 2) * std::sqrt(scaled.unit);
-  const R smaller = z.im / (2 * larger);
-  if (z.re >= 0) return {larger, smaller};
-  return {std::abs(smaller), std::copysign(larger, z.im)};
+  const R unit = scaled.unit > 1 ? root : scaled.unit < 1 ? 1 / root : 1;
+  const R larger = std::sqrt((std::abs(scaled.value.re) + scaled.magnitude()) / 2) * unit;
+  const R smaller = z.im / (larger == 0 ? 1 : 2 * larger);
+  const R re = z.re >= 0 ? larger : std::abs(smaller);
+  const R im = z.re >= 0 ? smaller : std::copysign(larger, z.im);
+  return {is_infinite(z.im) ? Limits<R>::infinity : re, is_infinite(z.im) ? z.im : im};
+}
+
+/// The cosine and the sine, which share the reduction of their angle.
+template <class R>
+CRUNCH_INLINE Complex<R> unit_phasor(R angle) {
+#if CRUNCH_ON_DEVICE
+  Complex<R> phasor;
+  sincos(angle, &phasor.im, &phasor.re);
+  return phasor;
+#else
+  return {std::cos(angle), std::sin(angle)};
+#endif
 }
 
 template <class R>
-CRUNCH_INLINE Complex<R> complex_exp(const Complex<R>& z) {
+CRUNCH_OUT_OF_LINE Complex<R> complex_exp(Complex<R> z) {
   if (z.im == 0) return {std::exp(z.re), z.im};
   if (is_infinite(z.re) && !is_finite(z.im)) {
     return z.re < 0 ? Complex<R>{0, std::copysign(R{0}, z.im)} : Complex<R>{z.re, Limits<R>::nan};
   }
   const bool is_large = z.re > Limits<R>::exponent;
   const R factor = std::exp(is_large ? z.re / 2 : z.re);
-  return Complex<R>{std::cos(z.im), std::sin(z.im)} * factor * (is_large ? factor : 1);
+  return unit_phasor(z.im) * factor * (is_large ? factor : 1);
 }
 
 template <class R>
-CRUNCH_INLINE Complex<R> complex_log(const Complex<R>& z) {
+CRUNCH_OUT_OF_LINE Complex<R> complex_log(Complex<R> z) {
   const R angle = std::atan2(z.im, z.re);
   const Rescaled<R> scaled(z);
   const R magnitude = scaled.magnitude();
@@ -101,9 +122,27 @@ CRUNCH_INLINE Complex<R> complex_log(const Complex<R>& z) {
   return {std::log1p(mul_add(minor, minor, (major - 1) * (major + 1))) / 2, angle};
 }
 
+template <class R>
+CRUNCH_INLINE Complex<R> complex_expm1(const Complex<R>& z) {
+  if (z.im == 0) return {std::expm1(z.re), z.im};
+  const Complex<R> power = complex_exp(z);
+  if (!(std::abs(z.re) < 1)) return {power.re - 1, power.im};
+  // 1 - cos y, without the cancellation.
+  const R half = complex_exp(Complex<R>{0, z.im / 2}).im;
+  const R versine = 2 * half * half;
+  return {mul_add(std::expm1(z.re), 1 - versine, -versine), power.im};
+}
+
+template <class R>
+CRUNCH_INLINE Complex<R> complex_log1p(const Complex<R>& z) {
+  const Complex<R> logarithm = complex_log(Complex<R>{1 + z.re, z.im});
+  if (!(norm(z) < R{0.25})) return logarithm;
+  return {std::log1p(mul_add(z.re, 2 + z.re, z.im * z.im)) / 2, logarithm.im};
+}
+
 /// `(p cosh y, q sinh y)`, which is a sine or a cosine. A zero stays one, whatever it is multiplied by.
 template <class R>
-CRUNCH_INLINE Complex<R> times_hyperbolic(R p, R q, R y) {
+CRUNCH_OUT_OF_LINE Complex<R> times_hyperbolic(R p, R q, R y) {
   const R sign = std::copysign(R{1}, y);
   if (y == 0) return {p, q == q ? q * y : y};
   if (is_infinite(y) && p != p) return {Limits<R>::infinity, p};
@@ -115,24 +154,25 @@ CRUNCH_INLINE Complex<R> times_hyperbolic(R p, R q, R y) {
 }
 
 template <class R>
-CRUNCH_INLINE Complex<R> complex_sin(const Complex<R>& z) {
+CRUNCH_OUT_OF_LINE Complex<R> complex_sin(Complex<R> z) {
   if (is_infinite(z.im) && !is_finite(z.re)) return {Limits<R>::nan, Limits<R>::infinity};
-  return times_hyperbolic(std::sin(z.re), std::cos(z.re), z.im);
+  const auto [cos, sin] = unit_phasor(z.re);
+  return times_hyperbolic(sin, cos, z.im);
 }
 
 template <class R>
-CRUNCH_INLINE Complex<R> complex_cos(const Complex<R>& z) {
-  return times_hyperbolic(std::cos(z.re), -std::sin(z.re), z.im);
+CRUNCH_OUT_OF_LINE Complex<R> complex_cos(Complex<R> z) {
+  const auto [cos, sin] = unit_phasor(z.re);
+  return times_hyperbolic(cos, -sin, z.im);
 }
 
 /// `(sin x cos x, sinh y cosh y) / (cos² x + sinh² y)`, in which nothing cancels.
 template <class R>
-CRUNCH_INLINE Complex<R> complex_tan(const Complex<R>& z) {
+CRUNCH_OUT_OF_LINE Complex<R> complex_tan(Complex<R> z) {
   if (z.re == 0) return {z.re, std::tanh(z.im)};
   if (!is_finite(z.re) && is_infinite(z.im)) return {0, std::copysign(R{1}, z.im)};
   if (!is_finite(z.re)) return {Limits<R>::nan, z.im == 0 ? z.im : Limits<R>::nan};
-  const R sin = std::sin(z.re);
-  const R cos = std::cos(z.re);
+  const auto [cos, sin] = unit_phasor(z.re);
   // From here on, tanh is 1 in either precision.
   if (std::abs(z.im) > 20) return {4 * sin * cos * std::exp(-2 * std::abs(z.im)), std::copysign(R{1}, z.im)};
   const R sinh = std::sinh(z.im);

@@ -1,39 +1,48 @@
 #pragma once
 
-#include "crunch/arrays/functions.hpp"
+#include <functional>
+
+#include "crunch/arrays/any_array.hpp"
+#include "crunch/arrays/detail/program.hpp"
 #include "crunch/team/detail/batch.hpp"
 
 namespace crunch::detail::arrays {
 
-inline constexpr int max_arity = 3;
-
 /// An operand or the result of a Map.
 struct MapArray {
-  /// Null for a constant.
-  void* data = nullptr;
-  c128 constant{};
+  std::byte* data = nullptr;
+  /// Of an element.
+  int bytes = 0;
   /// Where each element lies. The axes that continue each other in this array are one, so a dense array needs
   /// no division, even beside one that is broadcast.
   Batch<1> places{};
 };
 
-/// One launch of an elementwise function. Elements are numbered in the memory order of the result.
+/// One launch of a program, for a box of its arrays. The elements of the box are numbered in row-major order.
 struct Map {
-  Function function;
-  Type in;
-  Type out;
-  int arity;
-  std::array<MapArray, max_arity> operands{};
-  MapArray result{};
+  /// So that an int also counts the parts of complex elements.
+  static constexpr Index max_count = Index{1} << 29;
+
+  const Program* program;
+  /// The program's operands, and then the result unless that is reduced.
+  std::vector<MapArray> arrays;
+  Shape start;
+  Shape shape;
+  int count = 0;
 };
 
-/// A loop takes a multiple of so many elements. It then needs no scalar remainder, which would be more code,
-/// and might give another of two NaNs.
-inline constexpr int loop_granule = 16;
+/// An axis that may be cut only at multiples of a block.
+struct BlockedAxis {
+  int axis = -1;
+  Index block = 1;
+};
 
-/// A function on contiguous elements, for a CPU. The result may be an operand.
-using FunctionLoop = void (*)(const void* a, const void* b, const void* c, void* result, int granules);
+/// Throws `std::invalid_argument` unless the chain fits, and the operands have its types and this shape.
+void require_launchable(const Chain& chain, const std::vector<AnyArray>& operands, const Shape& shape);
 
-[[nodiscard]] FunctionLoop function_loop(const Map& map);
+/// Calls `launch` for boxes that cover the arrays, which have one shape and aren't empty. Nearly always there
+/// is one. Otherwise the outer axes are cut first.
+void for_each_map(const Program& program, const std::vector<AnyArray>& arrays, const Shape& shape,
+                  BlockedAxis blocked, const std::function<void(const Map&)>& launch);
 
 }  // namespace crunch::detail::arrays

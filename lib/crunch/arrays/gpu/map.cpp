@@ -1,142 +1,137 @@
-// The elementwise kernel of a GPU. A lane loads a few packets of each operand, and only then asks which
-// function it computes. So one kernel serves all the functions of a signature, at one jump for each lane.
+// The elementwise kernel of a GPU. One kernel serves all programs whose widest elements have one size,
+// whether their results are stored or reduced.
 
-#include "crunch/arrays/detail/formulas.hpp"
 #include "crunch/arrays/detail/kernels.hpp"
-#include "crunch/core/packet.hpp"
+#include "crunch/arrays/gpu/interpreter.hpp"
+#include "crunch/arrays/gpu/tile_reduction.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail::arrays {
 namespace {
 
-/// An array, in groups of `Size` elements with successive numbers.
-template <class T, int Size>
-class PacketView {
- public:
-  using Values = Packet<T, Size>;
-
-  PacketView() = default;
-  explicit PacketView(const MapArray& array)
-      : data_(static_cast<T*>(array.data)), constant_(scalar_cast<T>(array.constant)), places_(array.places) {
-    const bool within_rows = places_.rank == 1 || places_.extents[0].value() % Size == 0;
-    aligned_ = within_rows && step() == 1 && reinterpret_cast<std::uintptr_t>(data_) % sizeof(Values) == 0;
-    for (int axis = 1; axis < places_.rank; ++axis) aligned_ &= places_.strides[axis][0] % Size == 0;
-  }
-
-  [[nodiscard]] CRUNCH_INLINE Values load(int first) const {
-    if (aligned_ && first + Size <= count())
-      return *reinterpret_cast<const Values*>(data_ + places_(first)[0]);
-    Values packet;
-    CRUNCH_UNROLL
-    for (int i = 0; i < Size; ++i) packet.values[i] = constant_;
-    if (data_ != nullptr)
-      each_element(first, [&](int i, const T& element) CRUNCH_INLINED { packet.values[i] = element; });
-    return packet;
-  }
-
-  CRUNCH_INLINE void store(int first, const Values& packet) const {
-    if (aligned_ && first + Size <= count()) {
-      *reinterpret_cast<Values*>(data_ + places_(first)[0]) = packet;
-    } else {
-      each_element(first, [&](int i, T& element) CRUNCH_INLINED { element = packet.values[i]; });
-    }
-  }
-
- private:
-  [[nodiscard]] CRUNCH_INLINE int count() const { return places_.count; }
-  [[nodiscard]] CRUNCH_INLINE Index step() const { return places_.strides[0][0]; }
-
-  /// A row, which is a run of the innermost axis, has two elements or more. So a packet that begins at a
-  /// multiple of its size lies in at most two.
-  template <class Body>
-  CRUNCH_INLINE void each_element(int first, const Body& body) const {
-    static_assert(Size <= 4);
-    if (first >= count()) return;
-    const int left = places_.extents[0].value() - places_.extents[0].divide(first).remainder;
-    const Index in_row = places_(first)[0];
-    const Index in_next_row = Size > 1 && left < Size ? places_(first + left)[0] - left * step() : 0;
-    CRUNCH_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      if (first + i < count()) body(i, data_[(i < left ? in_row : in_next_row) + i * step()]);
-    }
-  }
-
-  T* data_ = nullptr;
-  T constant_{};
-  Batch<1> places_;
-  /// One instruction moves a packet.
-  bool aligned_ = false;
-};
-
-/// Out of line, so that a kernel holds a heavy function once, and not once for each of a lane's elements.
-template <Function F, class In>
-#ifdef __CUDACC__
-__host__ __device__ __noinline__
-#endif
-    auto
-    heavy_formula(In a, In b) {
-  return formula<F>(a, b, b);
-}
-
-template <class In, class Out, int Arity>
+template <int Bytes>
 struct MapKernel {
   static constexpr int max_lanes = 128;
-  static constexpr int registers = sizeof(Real<In>) == 8 || Arity == 3 ? 64 : 48;
-  static constexpr int size = 16 / std::max(sizeof(In), sizeof(Out));
-  /// For each lane. One would keep too few bytes in flight.
-  static constexpr int packets = 2;
-  static constexpr int team_elements = max_lanes * packets * size;
+  static constexpr int registers = 80;
+  static constexpr int size = Interpreter<Bytes>::size;
+  /// Those of AnyReducer whose values are no wider than the elements.
+  static constexpr int reducers = Bytes == 4 ? 2 : Bytes == 8 ? 8 : 9;
 
-  Function function;
-  PacketView<In, size> operands[Arity];
-  PacketView<Out, size> result;
+  Interpreter<Bytes> interpreter;
+  int result_bytes;
+  PacketArray<size> result{};
+  bool reduces = false;
+  TileReduction reduction{};
+  AnyReducer reducer{};
 
-  explicit MapKernel(const Map& map) : function(map.function), result(map.result) {
-    for (int k = 0; k < Arity; ++k) operands[k] = PacketView<In, size>(map.operands[k]);
-  }
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      const int first = lanes.team().rank * team_elements + lane.rank * size;
-      Packet<In, size> in[packets][Arity];
-      Packet<Out, size> out[packets]{};
-      CRUNCH_UNROLL
-      for (int k = 0; k < Arity; ++k) {
-        CRUNCH_UNROLL
-        for (int p = 0; p < packets; ++p) in[p][k] = operands[k].load(first + p * max_lanes * size);
-      }
-      with_function<In, Out, Arity>(function, [&](auto chosen) CRUNCH_INLINED {
-        CRUNCH_UNROLL
-        for (int p = 0; p < packets; ++p) evaluate<decltype(chosen)::value>(in[p], out[p]);
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    CRUNCH_ROLLED
+    for (int done = 0;; done += reduction.tiles.round_terms) {
+      Private<LaneValues, max_lanes> values;
+      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+        const Firsts firsts = reduces ? firsts_in_round(lanes, lane, done) : firsts_in_array(lanes, lane);
+        values[lane] = {};
+        if (std::min(std::min(firsts.of[0], firsts.of[1]), std::min(firsts.of[2], firsts.of[3])) >=
+            interpreter.count())
+          return;
+        values[lane] = interpreter.run(firsts, lane.rank, scratch[Slot<Words>{}]);
+        if (reduces) return;
+        // Found again, so that they needn't stay in registers.
+        const Firsts again = firsts_in_array(lanes, {opaque(lane.rank), lanes.count()});
+        result.store(again, interpreter.is_ragged(again), values[lane]);
       });
-      CRUNCH_UNROLL
-      for (int p = 0; p < packets; ++p) result.store(first + p * max_lanes * size, out[p]);
-    });
-  }
-
-  template <Function F>
-  CRUNCH_INLINE static void evaluate(const Packet<In, size> (&in)[Arity], Packet<Out, size>& out) {
-    CRUNCH_UNROLL
-    for (int i = 0; i < size; ++i) {
-      const In a = in[0].values[i];
-      const In b = in[Arity / 2].values[i];
-      if constexpr (is_heavy<F, In>) {
-        out.values[i] = heavy_formula<F>(a, b);
-      } else {
-        out.values[i] = scalar_cast<Out>(formula<F>(a, b, in[Arity - 1].values[i]));
-      }
+      if (!reduces) return;
+      const TileReduction::Round round = reduction.round(opaque(lanes.team().rank), done);
+      lanes.barrier();
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { fill_tile(round, lane, values[lane], scratch); });
+      with_constant<0, reducers>(static_cast<int>(reducer.index()), [&](auto number) CRUNCH_INLINED {
+        reduction.take(lanes, round, *std::get_if<decltype(number)::value>(&reducer), scratch);
+      });
+      if (round.is_last()) return;
     }
   }
+
+  /// Among those of the team. A warp has successive ones.
+  CRUNCH_INLINE static int packet_of(const Worker& lane, int p) {
+    return (lane.rank / warp_lanes * lane_packets + p) * warp_lanes + lane.rank % warp_lanes;
+  }
+
+  CRUNCH_INLINE static Firsts firsts_in_array(const Lanes& lanes, const Worker& lane) {
+    Firsts firsts;
+    CRUNCH_UNROLL
+    for (int p = 0; p < lane_packets; ++p)
+      firsts.of[p] = (lanes.team().rank * lanes.count() * lane_packets + packet_of(lane, p)) * size;
+    return firsts;
+  }
+
+  [[nodiscard]] CRUNCH_INLINE Firsts firsts_in_round(const Lanes& lanes, const Worker& lane, int done) const {
+    const TileReduction::Round round = reduction.round(lanes.team().rank, done);
+    Firsts firsts;
+    CRUNCH_UNROLL
+    for (int p = 0; p < lane_packets; ++p) {
+      const int first = reduction.first_of(round, packet_of(lane, p));
+      firsts.of[p] = first >= 0 ? first : round_up(interpreter.count(), size);
+    }
+    return firsts;
+  }
+
+  CRUNCH_INLINE void fill_tile(const TileReduction::Round& round, const Worker& lane,
+                               const LaneValues& values, Scratch scratch) const {
+    with_bytes<Bytes>(result_bytes, [&](auto bytes) CRUNCH_INLINED {
+      if constexpr (decltype(bytes)::value >= 4) {
+        using Whole = Raw<size* decltype(bytes)::value>;
+        CRUNCH_UNROLL
+        for (int p = 0; p < lane_packets; ++p) {
+          const int place = reduction.place_of(round, packet_of(lane, p));
+          if (place << reduction.tiles.log_packet >= reduction.tiles.tile_values) continue;
+          scratch[Slot<Whole>{}][place] = element_of<Whole>(values.packets[p], 0);
+        }
+      }
+    });
+  }
 };
+
+template <int Bytes>
+void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& map,
+                const MapReduction* reduction) {
+  using Kernel = MapKernel<Bytes>;
+  Kernel kernel{Interpreter<Bytes>(map), map.program->result_bytes};
+  // The rest of a team's scratch is for a reduction's columns.
+  constexpr int most_slot_bytes = Program::max_slots * warp_lanes * int{sizeof(LaneValues)};
+  Launch launch{.lanes = Kernel::max_lanes, .lane_order = machine.lane_order};
+  while (kernel.interpreter.scratch_bytes(launch.lanes) > most_slot_bytes) launch.lanes /= 2;
+  launch.scratch_bytes = kernel.interpreter.scratch_bytes(launch.lanes);
+  if (reduction == nullptr) {
+    kernel.result = PacketArray<Kernel::size>(map.arrays.back());
+    launch.teams = ceil_div(map.count, launch.lanes * lane_packets * Kernel::size);
+    return launch_teams("crunch::map::lanes", space, launch, kernel);
+  }
+  const Tiles tiles = plan_tiles(*reduction, launch.lanes * lane_packets, Kernel::size);
+  const int value_bytes = kernel.result_bytes / reduction->parts;
+  const int held = tiles.holds_columns() ? tiles.columns() : 0;
+  ScratchLayout layout;
+  layout.add<std::byte>(
+      std::max(launch.scratch_bytes, round_up(tiles.tile_values, 1 << tiles.log_packet) * value_bytes));
+  kernel.reduces = true;
+  kernel.reduction = {tiles,
+                      reduction->blocks.outer_pitch,
+                      reduction->blocks.block_pitch,
+                      reduction->origin,
+                      layout.add<std::byte>(held * value_bytes),
+                      layout.add<int>(held)};
+  kernel.reducer = reduction->reducer;
+  launch.teams = tiles.teams();
+  launch.scratch_bytes = layout.bytes();
+  launch_teams("crunch::map_and_reduce::lanes", space, launch, kernel);
+}
 
 }  // namespace
 
-void map_on_gpu(const ExecutionSpace& space, const Machine& machine, const Map& map) {
-  with_signature(map.in, map.out, map.arity, [&]<class In, class Out, class Arity>(In, Out, Arity) {
-    using Kernel = MapKernel<In, Out, Arity::value>;
-    const Index teams = ceil_div(map.result.places.count, Kernel::team_elements);
-    launch_teams("crunch::map::lanes", space, {teams, Kernel::max_lanes, 0, machine.lane_order}, Kernel(map));
-  });
+void map_on_gpu(const ExecutionSpace& space, const Machine& machine, const Map& map,
+                const MapReduction* reduction) {
+  if (map.program->widest_bytes <= 4) return launch_map<4>(space, machine, map, reduction);
+  if (map.program->widest_bytes <= 8) return launch_map<8>(space, machine, map, reduction);
+  launch_map<16>(space, machine, map, reduction);
 }
 
 }  // namespace crunch::detail::arrays

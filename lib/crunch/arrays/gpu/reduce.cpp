@@ -187,5 +187,7 @@ template void reduce_on_gpu(const ExecutionSpace&, const Machine&, const Blocks&
                             const Finder<f32>&);
 template void reduce_on_gpu(const ExecutionSpace&, const Machine&, const Blocks&, const f64*,
                             const Finder<f64>&);
+template void reduce_on_gpu(const ExecutionSpace&, const Machine&, const Blocks&, const i64*,
+                            const Finder<i64>&);
 
 }  // namespace crunch::detail::arrays

@@ -1,5 +1,4 @@
 #include "crunch/arrays/detail/kernels.hpp"
-#include "crunch/core/packet.hpp"
 #include "crunch/team/detail/instructions/async_copy.hpp"
 #include "crunch/team/launch.hpp"
 
@@ -26,7 +25,11 @@ struct TransposeKernel {
     T* const target = to + tile[tile_target];
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       walk(lane, reading, tile, [&](int in_array, int in_scratch) CRUNCH_INLINED {
-        copy_async(held + in_scratch, source + in_array);
+        if constexpr (sizeof(T) < 4) {
+          held[in_scratch] = source[in_array];
+        } else {
+          copy_async(held + in_scratch, source + in_array);
+        }
       });
       await_copies();
     });
@@ -82,9 +85,7 @@ void launch_transpose(const ExecutionSpace& space, const Machine& machine, const
 
 void transpose_on_gpu(const ExecutionSpace& space, const Machine& machine, const TransposePlan& plan,
                       const AnyArray& from, const AnyArray& to) {
-  with_type(to.type, [&]<class T>(T) {
-    // f64 and c64 are the same to a copy.
-    using Bytes = Packet<std::uint32_t, sizeof(T) / 4>;
+  with_raw(to.type.bytes(), [&]<class Bytes>(Bytes) {
     launch_transpose(space, machine, plan, static_cast<const Bytes*>(from.data),
                      static_cast<Bytes*>(to.data));
   });

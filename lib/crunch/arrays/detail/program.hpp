@@ -1,0 +1,50 @@
+#pragma once
+
+#include "crunch/arrays/chain.hpp"
+#include "crunch/arrays/detail/elements.hpp"
+
+namespace crunch::detail::arrays {
+
+/// Where an instruction finds an argument: in a slot, which is a number from 0, or in one of these.
+struct Source {
+  static constexpr int none = -1;
+  /// The result of the instruction before.
+  static constexpr int accumulator = -2;
+
+  /// Turns the number of a constant into its source, and back.
+  CRUNCH_INLINE static constexpr int constant(int number) { return -3 - number; }
+};
+
+struct alignas(8) Instruction {
+  /// Of one of the `operations`.
+  i16 code = 0;
+  i8 a = Source::none;
+  i8 b = Source::none;
+  /// The slot of the condition of `where`.
+  i8 condition = Source::none;
+  /// The slot that keeps its result, if a later instruction needs it there.
+  i8 kept = Source::none;
+};
+
+/// A chain in the operations that the kernels have. The last instruction gives the result.
+struct Program {
+  static constexpr int max_instructions = 96;
+  static constexpr int max_constants = 32;
+  /// With an accumulator. It is what a GPU's portable scratch holds for one warp.
+  static constexpr int max_slots = 16;
+
+  std::vector<Instruction> instructions;
+  /// Each is repeated until it fills its words.
+  std::vector<Words> constants;
+  /// For each operand, the slot that it is loaded into, or `Source::none` if nothing reads it.
+  std::vector<int> operand_slots;
+  int slots = 0;
+  int widest_bytes = 1;
+  int result_bytes = 0;
+};
+
+/// A GPU holds the latest result in an accumulator of registers, and so needs fewer slots. For a CPU, no
+/// instruction writes a slot that it reads, or that of an operand.
+[[nodiscard]] Program lower(const Chain& chain, bool has_accumulator);
+
+}  // namespace crunch::detail::arrays

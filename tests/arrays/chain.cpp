@@ -1,0 +1,200 @@
+// A chain against one launch for each of its steps. The other tests check those against independent code.
+
+#include "crunch/arrays/chain.hpp"
+
+#include <doctest/doctest.h>
+
+#include "crunch/arrays/copy.hpp"
+#include "crunch/arrays/elementwise.hpp"
+#include "crunch/arrays/reduce.hpp"
+#include "held_array.hpp"
+
+namespace crunch::test {
+namespace {
+
+/// A chain with its operands.
+struct Drawn {
+  Shape shape;
+  Chain chain{};
+  std::vector<HeldArray> arrays{};
+  std::vector<AnyArray> operands{};
+
+  int add_operand(Random& random, Type type) {
+    const Placement placement = random_placement(random, shape, true);
+    operands.push_back(arrays.emplace_back(HeldArray::random(random, type, placement.size)).view(placement));
+    return chain.operand(type);
+  }
+
+  /// A constant, an operand or an earlier value.
+  int add_argument(Random& random, Type type) {
+    const Index kind = random.between(0, 3);
+    if (kind == 0)
+      return chain.constant(random.coin() ? Literal(3 * random.unit()) : Literal(random.between(-3, 9)),
+                            type);
+    if (kind == 1 && std::ssize(operands) < Chain::max_operands) return add_operand(random, type);
+    return chain.convert(static_cast<int>(random.between(0, std::ssize(chain.steps()) - 1)), type);
+  }
+
+  /// The result, dense, with a launch for each step.
+  [[nodiscard]] HeldArray step_by_step(const Machine& machine) const {
+    std::vector<HeldArray> values;
+    for (const Chain::Step& step : chain.steps()) {
+      const AnyArray to =
+          values.emplace_back(HeldArray::zeros(step.type, element_count(shape))).view({shape});
+      const auto argument = [&](int k) { return values[step.arguments[k]].view({shape}); };
+      if (step.kind == Chain::Kind::operand)
+        copy_array(default_space(), operands[step.arguments[0]], to, machine);
+      if (step.kind == Chain::Kind::constant) fill_array(default_space(), step.constant, to, machine);
+      if (step.kind == Chain::Kind::conversion) convert_array(default_space(), argument(0), to, machine);
+      if (step.kind != Chain::Kind::function) continue;
+      std::vector<ArrayOrConstant> arguments;
+      for (int k = 0; k < arity_of(step.function); ++k) arguments.emplace_back(argument(k));
+      apply_function(default_space(), step.function, argument(0).type, arguments, to, machine);
+    }
+    wait_for(default_space());
+    return std::move(values.back());
+  }
+};
+
+/// Half of all chains keep to types of up to 4 or 8 bytes, since a GPU has a kernel for each width.
+Drawn draw_chain(Random& random, const Shape& shape, Index length, const std::vector<Function>& functions) {
+  const Index widest = std::array<Index, 4>{4, 8, 16, 16}[random.between(0, 3)];
+  const auto draw_type = [&] {
+    Type type = random_type(random);
+    while (type.bytes() > widest || (widest == 4 && type.is_integer())) type = random_type(random);
+    return type;
+  };
+  Drawn drawn{shape};
+  Chain& chain = drawn.chain;
+  int last = drawn.add_operand(random, draw_type());
+  while (chain.count(Chain::Kind::function) + chain.count(Chain::Kind::conversion) < length) {
+    const Function function = functions[random.between(0, std::ssize(functions) - 1)];
+    const Type type = chain.type_of(last);
+    if (!takes(function, type) || random.between(0, 9) == 0) {
+      last = chain.convert(last, draw_type());
+      continue;
+    }
+    std::vector<int> arguments{last};
+    while (std::ssize(arguments) < arity_of(function)) arguments.push_back(drawn.add_argument(random, type));
+    std::swap(arguments[0], arguments[random.between(0, std::ssize(arguments) - 1)]);
+    last = chain.apply(function, arguments);
+  }
+  return drawn;
+}
+
+/// These seldom give NaN, which would hide what came before.
+const std::vector<Function> tame_functions{Function::add,      Function::subtract, Function::multiply,
+                                           Function::negative, Function::maximum,  Function::abs,
+                                           Function::where,    Function::arctan,   Function::bitwise_xor};
+
+TEST_CASE("a chain has the bits of its steps") {
+  Random random(1);
+  std::vector<Function> all(function_count);
+  for (int number = 0; number < function_count; ++number) all[number] = Function{number};
+  for (int trial = 0; trial < 150; ++trial) {
+    const Shape shape = random_shape(random, trial % 30 == 0 ? 20'000 : 300);
+    const Drawn drawn =
+        draw_chain(random, shape, random.between(1, 20), trial % 2 == 0 ? tame_functions : all);
+    INFO(trial, ": ", drawn.chain.describe(), " on ", to_string(shape));
+    REQUIRE(drawn.chain.fits());
+    const Placement to = random_placement(random, shape, false);
+    for (const Machine& machine : machines()) {
+      const HeldArray result = HeldArray::zeros(drawn.chain.result_type(), to.size);
+      apply_chain(default_space(), drawn.chain, drawn.operands, result.view(to), machine);
+      CHECK(same_bits(result.bytes(to), drawn.step_by_step(machine).bytes()));
+    }
+  }
+}
+
+/// Reduces the chain in steps, and its stored result at once.
+void check_chained_reduction(Random& random, const Drawn& drawn, int axis, ReduceTo to) {
+  const Shape& shape = drawn.shape;
+  const Index outer = element_count({shape.begin(), shape.begin() + axis});
+  const Index inner = element_count({shape.begin() + axis + 1, shape.end()});
+  const ReduceOptions options{to, drawn.chain.result_type(), shape[axis], inner};
+  INFO(drawn.chain.describe(), " of ", options.type.name(), to_string(shape), " along ", axis, " to ",
+       static_cast<int>(to));
+  const Index block = plan_reduce(options).block();
+  for (const Machine& machine : machines()) {
+    const HeldArray terms = HeldArray::zeros(options.type, element_count(shape));
+    apply_chain(default_space(), drawn.chain, drawn.operands, terms.view({shape}), machine);
+    const HeldArray expected = HeldArray::zeros(options.result_type(), outer * inner);
+    const HeldArray actual = HeldArray::zeros(options.result_type(), outer * inner);
+    Reduce reduce(options, machine);
+    reduce.reserve(default_space(), outer * inner, shape[axis]);
+    reduce(default_space(), {terms.data(), outer, shape[axis], inner}, expected.data());
+    const Index terms_per_step = block * random.between(1, ceil_div(shape[axis], block));
+    for (ChainedStep step{drawn.operands, axis}; step.first < shape[axis]; step.first += terms_per_step) {
+      for (std::size_t k = 0; k < step.operands.size(); ++k) {
+        const AnyArray& whole = drawn.operands[k];
+        step.operands[k].data =
+            static_cast<std::byte*>(whole.data) + step.first * whole.strides[axis] * whole.type.bytes();
+        step.operands[k].shape[axis] = std::min(terms_per_step, shape[axis] - step.first);
+      }
+      reduce(default_space(), drawn.chain, step, actual.data());
+    }
+    CHECK(same_bits(actual.bytes(), expected.bytes()));
+  }
+}
+
+TEST_CASE("a reduction of a chain has the bits of that of its result") {
+  Random random(2);
+  const std::vector<Shape> chosen{{900, 3, 1},  {40, 50, 1},  {3, 2049, 1},  {1, 4100, 3}, {30, 33, 3},
+                                  {1, 300, 63}, {2, 5, 1101}, {1, 131, 201}, {1, 70, 256}};
+  for (int trial = 0; trial < 120; ++trial) {
+    const bool is_chosen = trial % 2 == 0;
+    const Shape shape = is_chosen ? chosen[trial / 2 % chosen.size()] : random_shape(random, 3000);
+    if (shape.empty()) continue;
+    const Drawn drawn = draw_chain(random, shape, random.between(0, 3), tame_functions);
+    ReduceTo to = random.coin() ? ReduceTo::sum : static_cast<ReduceTo>(random.between(1, 5));
+    if (drawn.chain.result_type().is_complex && to != ReduceTo::prod) to = ReduceTo::sum;
+    check_chained_reduction(random, drawn,
+                            is_chosen ? 1 : static_cast<int>(random.between(0, std::ssize(shape) - 1)), to);
+  }
+}
+
+TEST_CASE("a chain that holds many values at once fits up to a bound") {
+  Random random(3);
+  const auto holding = [&](int count) {
+    Drawn drawn{{2, 300, 5}};
+    const int x = drawn.add_operand(random, all_types[1]);
+    std::vector<int> held;
+    for (int i = 0; i < count; ++i)
+      held.push_back(drawn.chain.apply(Function::add, {x, drawn.chain.constant(i, all_types[1])}));
+    for (int i = 0, sum = x; i < count; i += 2)
+      sum = drawn.chain.apply(Function::where, {sum, held[i], held[i + 1]});
+    return drawn;
+  };
+  const Drawn drawn = holding(14);
+  REQUIRE(drawn.chain.fits());
+  check_chained_reduction(random, drawn, 1, ReduceTo::sum);
+  CHECK_FALSE(holding(20).chain.fits());
+}
+
+TEST_CASE("an appended chain reads the values that it is given") {
+  Chain halve;
+  halve.apply(Function::multiply, {halve.operand({}), halve.constant(0.5, {})});
+  Chain chain;
+  chain.append(halve, {chain.append(halve, {chain.convert(chain.operand(exact_types[3]), {})})});
+  CHECK(chain.describe() == "to f32, multiply, multiply");
+  const HeldArray result = HeldArray::zeros({}, 1);
+  const HeldArray counts = HeldArray::of_bytes(exact_types[3], bytes_of(exact_types[3], {-10}));
+  apply_chain(default_space(), chain, {counts.view({})}, result.view({}));
+  CHECK(result.values()[0].re == -2.5);
+}
+
+TEST_CASE("a chain refuses arguments of other types") {
+  Chain chain;
+  const int single = chain.operand({});
+  const int whole = chain.operand(exact_types[5]);
+  CHECK_THROWS_AS(chain.apply(Function::add, {single, whole}), std::invalid_argument);
+  CHECK_THROWS_AS(chain.apply(Function::sin, {whole}), std::invalid_argument);
+  CHECK_THROWS_AS(chain.apply(Function::add, {single}), std::invalid_argument);
+  const HeldArray array = HeldArray::zeros({}, 1);
+  chain.apply(Function::where, {whole, single, single});
+  CHECK_THROWS_AS(apply_chain(default_space(), chain, {array.view({}), array.view({})}, array.view({})),
+                  std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace crunch::test
