@@ -25,6 +25,28 @@ def test_a_slab_covers_the_tiles_of_a_product_that_it_computes(text, rows):
     assert_same_bits(load(), expected)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a @ b",
+        "b.conj().mT @ a.conj().mT",
+        "a[0] @ a[0].T",
+        "b.T @ b.conj()",
+        "a @ b[:, 0].conj()",
+        "a[0, 0].conj() @ b",
+        "b[:40] @ b[:40].T[:, :1]",
+        "ravel(b) @ ravel(b[::-1])",
+    ],
+)
+def test_a_large_product_has_the_same_bits_however_it_is_cut(text, dtype):
+    inputs = {"a": noise((2, 261, 4200), dtype), "b": noise((4200, 270), dtype, 1)}
+    assert_agrees(text, inputs, "--verify")
+    run(f"{command_for(text, inputs)} --memory 3M -o little.h5")
+    assert_same_bits(load("little.h5"), load())
+
+
 def test_kept_values_leave_the_slabs_the_memory_for_whole_tiles():
     command = command_for("cov(x)", {"x": noise((1000, 4096), "f4")})
     for memory in range(38, 60, 7):

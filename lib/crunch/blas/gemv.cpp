@@ -170,10 +170,11 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
   using namespace detail::gemv;
   const ProfilingRegion region("crunch::Gemv");
   const OperandCheck check("crunch::Gemv", out.shape, 1);
-  check("a", a, {options_.rows, options_.columns});
+  const Index rows = tree_.blocks() > 1 ? options_.rows : check.extent(a.shape, 2, options_.rows);
+  check("a", a, {rows, options_.columns});
   check("x", x, {options_.columns});
-  check("out", out, {options_.rows});
-  check.optional("y", y, {options_.rows});
+  check("out", out, {rows});
+  check.optional("y", y, {rows});
   if (product_) return launch_product(space, *product_, a, x, out);
   const Shape batch_extents = batch_shape(out.shape, 1);
   const Index items = element_count(batch_extents);
@@ -200,9 +201,9 @@ void Gemv<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a,
     }
     const std::size_t axis = item_axis(extents, matrix_strides);
     const bool shared = matrix_strides[axis] == 0 && extents[axis] > 1;
-    const Work<T> work{shared ? shared_ : own_, a.data,           x.data, finish,   inbox,       0,
-                       options_.rows,           options_.columns, {},     row_step, column_step, {}};
-    launch_gemv(space, machine_, work, batch, axis, items * options_.rows);
+    const Work<T> work{shared ? shared_ : own_, a.data, x.data,   finish,      inbox, 0, rows,
+                       options_.columns,        {},     row_step, column_step, {}};
+    launch_gemv(space, machine_, work, batch, axis, items * rows);
   }
   if (inbox == nullptr) return;
   const auto* const totals = reinterpret_cast<const Wide<T>*>(tree_.add(space, items, 0, tree_.blocks()));

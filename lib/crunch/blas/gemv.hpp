@@ -35,7 +35,8 @@ class Gemv {
   void reserve(const ExecutionSpace& space, Index items) { tree_.reserve(space, items, tree_.blocks()); }
 
   /// Queues the products. The arrays have the batch shape of `out`, with a stride of zero where one is
-  /// broadcast; vectors that share a matrix read it together. `y` may be `out`, or have no data.
+  /// broadcast; vectors that share a matrix read it together. `y` may be `out`, or have no data. Unless
+  /// it needs work space, `a` may have fewer rows than were planned for, which changes no bit.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& x,
                   const Strided<const T>& y, const Strided<T>& out) const;
 

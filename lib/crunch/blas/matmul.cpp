@@ -24,11 +24,13 @@ void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
   const ProfilingRegion region("crunch::Matmul");
   const OperandCheck check("crunch::Matmul", out.shape, 2);
   const Index rows = check.extent(a.shape, 2);
+  const Index columns = check.extent(b.shape, 1);
   check("a", a, {rows, plan_.options.inner});
-  check("b", b, {plan_.options.inner, plan_.options.columns});
-  check("out", out, {rows, plan_.options.columns});
+  check("b", b, {plan_.options.inner, columns});
+  check("out", out, {rows, columns});
   MatmulPlan plan = plan_;
   plan.options.rows = rows;
+  plan.options.columns = columns;
   if constexpr (!on_gpu) {
     if (machine_.is_cpu) return launch_on_cpu(space, plan.options, a, b, out);
   }

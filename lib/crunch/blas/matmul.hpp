@@ -15,7 +15,7 @@ class Matmul {
   explicit Matmul(const MatmulOptions& options, const Machine& machine = this_machine());
 
   /// Queues the products. The arrays have the batch shape of `out`, with a stride of zero where one is
-  /// broadcast. `a` and `out` may have another number of rows than was planned for, which changes no bit.
+  /// broadcast. `out` may have other numbers of rows and columns than were planned for, which changes no bit.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
                   const Strided<T>& out) const;
 

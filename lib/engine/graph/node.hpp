@@ -113,6 +113,10 @@ class Node {
   /// its result.
   [[nodiscard]] virtual bool is_light() const { return false; }
 
+  /// For a node whose items share their operands, as the elements of a matrix product do: the real
+  /// multiplications for a `region` of its grid. The time of any other node follows from its bytes.
+  [[nodiscard]] virtual double multiply_adds(const Region& /*region*/) const { return 0; }
+
   /// Nodes with smaller items that, one after another, give its one result to the same bits. Empty if there
   /// are none, or if its own items fit `memory`.
   [[nodiscard]] virtual std::vector<NodeStage> stages_within(Index /*memory*/) const { return {}; }

@@ -5,15 +5,13 @@
 #include "engine/language/alignment.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
-#include "engine/language/reductions.hpp"
 #include "engine/ops/algebra/gram.hpp"
 #include "engine/ops/algebra/matmul.hpp"
 
 namespace crunch::language {
 namespace {
 
-/// Longer sides are cut into tiles, which a slab can take some of. The shapes alone decide, and so fix the
-/// bits.
+/// A slab may take a part of a larger product. The shapes alone decide, and so fix the bits.
 constexpr Index longest_side = 256;
 constexpr Index longest_inner = 1024;
 
@@ -40,59 +38,28 @@ Array gram_product(const Array& a, const Array& b) {
   return result;
 }
 
-Array small_product(Array a, Array b) {
-  const auto op_of = [](Array& factor) {
-    const Array other = swapped_axes(factor, -1, -2);
-    if (!is_stored(other)) return ops::MatrixOp::none;
-    factor = without_conjugate(other);
-    return other.is_conjugated ? ops::MatrixOp::conjugate_transpose : ops::MatrixOp::transpose;
-  };
-  const ops::MatmulSettings settings{op_of(a), op_of(b)};
+/// Takes a transposed `factor` back to how it is stored, and returns what the kernel must then do to it.
+ops::MatrixOp as_stored(Array& factor) {
+  const Array other = swapped_axes(factor, -1, -2);
+  if (!is_stored(other)) return ops::MatrixOp::none;
+  factor = without_conjugate(other);
+  return other.is_conjugated ? ops::MatrixOp::conjugate_transpose : ops::MatrixOp::transpose;
+}
+
+Array general_product(Array a, Array b, bool is_symmetric) {
+  const Index rows = a.extent(-2);
+  const Index columns = b.extent(-1);
+  const bool is_small = std::max(rows, columns) <= longest_side && a.extent(-1) <= longest_inner;
+  const ops::MatmulSettings settings{is_small || rows > 1 ? as_stored(a) : ops::MatrixOp::none,
+                                     is_small || columns > 1 ? as_stored(b) : ops::MatrixOp::none};
   Builder& builder = *a.builder;
+  const graph::Value left = builder.value_of(a);
+  const graph::Value right = builder.value_of(b);
   return builder.call("matmul",
-                      ops::make_matmul(builder.value_of(a), builder.value_of(b), settings, builder.messages),
+                      is_small
+                          ? ops::make_matmul(left, right, settings, builder.messages)
+                          : ops::make_large_product(left, right, settings, is_symmetric, builder.messages),
                       {a, b}, a.data.kind)[0];
-}
-
-/// About half of `longest`, and a divisor of `extent` if one is near.
-Index tile_for(Index extent, Index longest) {
-  if (extent <= longest) return extent;
-  for (Index tile = longest / 2; tile >= longest / 4; --tile) {
-    if (extent % tile == 0) return tile;
-  }
-  return even_part(extent, longest / 2);
-}
-
-/// (..., m, n) becomes (..., tiles down, tiles across, rows, columns), padded with zeros.
-Array tiled(Array matrix, Index rows, Index columns) {
-  const Index m = matrix.extent(-2);
-  const Index n = matrix.extent(-1);
-  matrix = padded(padded(matrix, matrix.rank() - 2, 0, round_up(m, rows) - m), matrix.rank() - 1, 0,
-                  round_up(n, columns) - n);
-  Shape shape(matrix.shape().begin(), matrix.shape().end() - 2);
-  shape.insert(shape.end(), {ceil_div(m, rows), rows, ceil_div(n, columns), columns});
-  return swapped_axes(reshaped(matrix, shape), -3, -2);
-}
-
-Array tiled_product(const Array& a, const Array& b) {
-  const Index rows = tile_for(a.extent(-2), longest_side);
-  const Index inner = tile_for(a.extent(-1), longest_inner);
-  const Index columns = tile_for(b.extent(-1), longest_side);
-  // The batch axes end in the tiles down, across, and along the inner axis.
-  const Array terms = small_product(expanded(tiled(a, rows, inner), -4),
-                                    expanded(swapped_axes(tiled(b, inner, columns), -4, -3), -5));
-  const Array tiles =
-      swapped_axes(terms.extent(-3) == 1 ? dropped(terms, -3) : sum(terms, {{terms.rank() - 3}}), -3, -2);
-  Shape shape(tiles.shape().begin(), tiles.shape().end() - 4);
-  shape.insert(shape.end(), {tiles.extent(-4) * rows, tiles.extent(-2) * columns});
-  const Array all = reshaped(tiles, shape);
-  const Array result =
-      sliced(sliced(all, all.rank() - 2, {0, a.extent(-2)}), all.rank() - 1, {0, b.extent(-1)});
-  Builder& builder = *a.builder;
-  Axes axes = builder.axes_of(result);
-  axes.end()[-2] = builder.axes_of(a).end()[-2];
-  axes.back() = builder.axes_of(b).back();
-  return builder.with_axes(result, axes);
 }
 
 }  // namespace
@@ -113,12 +80,9 @@ Array product(Array a, Array b) {
   if (data.kind == Kind::boolean) throw InputError("@ takes no booleans; convert them with astype");
   shape->insert(shape->end(), {a.extent(-2), b.extent(-1)});
   if (a.size() == 0 || b.size() == 0) return a.builder->constant(*shape, data, {});
-  if (a.base == b.base && swapped_axes(a, -1, -2).view == b.view && b.extent(-1) <= longest_side)
-    return gram_product(a, b);
-  a = converted(a, data);
-  b = converted(b, data);
-  const bool is_small = std::max(a.extent(-2), b.extent(-1)) <= longest_side && a.extent(-1) <= longest_inner;
-  return is_small ? small_product(a, b) : tiled_product(a, b);
+  const bool is_with_transpose = a.base == b.base && swapped_axes(a, -1, -2).view == b.view;
+  if (is_with_transpose && b.extent(-1) <= longest_side) return gram_product(a, b);
+  return general_product(converted(a, data), converted(b, data), is_with_transpose && !a.is_complex());
 }
 
 Array adjoint_of(const Array& matrices) { return apply(Function::conj, {swapped_axes(matrices, -1, -2)}); }

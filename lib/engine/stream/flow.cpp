@@ -64,11 +64,14 @@ SlabPlan Flow::slabs_within(Index memory, const std::vector<graph::Binding>& wri
   const SlabLimits limits = slab_limits(grid, reads_, writes, memory, pool_.threads(),
                                         [&](const Shape& tile) { return footprint(tile); });
   const SlabPlan plan = plan_slabs(grid, extents, limits);
-  // The slabs of a lone kernel are sized for it already, but a lone reshape may yield far more than is taken.
-  const auto is_light = [&](const graph::Step& step) {
-    return !step.call || graph_.calls()[*step.call].node->is_light();
+  // The slabs of a lone kernel are sized for it already. But a reshape may yield far more than is taken, and
+  // a product reads its factors again for each slab.
+  const auto may_repeat = [&](const graph::Step& step) {
+    if (!step.call) return true;
+    const graph::Node& node = *graph_.calls()[*step.call].node;
+    return node.is_light() || node.multiply_adds(node.grid().region()) > 0;
   };
-  const bool may_waste = pass_.steps.size() > 1 || std::ranges::any_of(pass_.steps, is_light);
+  const bool may_waste = pass_.steps.size() > 1 || std::ranges::any_of(pass_.steps, may_repeat);
   return may_waste ? without_waste(plan, grid, extents, limits, cost_with(writes)) : plan;
 }
 

@@ -38,11 +38,17 @@ double SlabCost::allocation_seconds(Index mirrored_bytes, Index device_bytes) {
 
 double SlabCost::step_seconds(const graph::Step& step, const Region& slab) const {
   constexpr double weight_of_arithmetic = 4;
+  constexpr double products_per_byte = 12;
   double bytes = 0;
   for (const int array : step.operands) bytes += part_bytes(pass_.arrays[array], slab);
   for (const int array : step.results) bytes += part_bytes(pass_.arrays[array], slab);
-  const bool is_light = !step.call || graph_.calls()[*step.call].node->is_light();
-  return seconds_per_launch_ + seconds_per_byte_ * bytes * (is_light ? 1 : weight_of_arithmetic);
+  if (!step.call) return seconds_per_launch_ + seconds_per_byte_ * bytes;
+  const graph::Node& node = *graph_.calls()[*step.call].node;
+  if (node.is_light()) return seconds_per_launch_ + seconds_per_byte_ * bytes;
+  const double products =
+      node.multiply_adds(step.place.part(slab)) * node.grid().results[0].type.real().bytes();
+  return seconds_per_launch_ +
+         seconds_per_byte_ * (weight_of_arithmetic * bytes + products / products_per_byte);
 }
 
 double SlabCost::seconds(const Shape& tile) const {

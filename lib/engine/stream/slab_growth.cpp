@@ -88,6 +88,10 @@ SlabPlan without_waste(const SlabPlan& plan, const graph::Grid& grid, const Shap
   std::vector<Shape> starts{plan.tile};
   // The estimate knows nothing of chunks, so slabs that follow them may only grow.
   if (element_count(limits.grain) == 1) starts.push_back(smallest_tile(grid, extents));
+  // A symmetric product takes half the time in a slab that has all of it, which no doubling would show.
+  Shape all_items = extents;
+  all_items.back() = std::min(round_up(limits.grain.back(), grid.sum.block), extents.back());
+  if (saturated_product(graph::batch_of(whole(extents)).count) <= limits.memory) starts.push_back(all_items);
   const Grower grower(grid, extents, limits, cost);
   RatedPlan best = grower.rated(plan.tile, plan.depth);
   best.seconds /= clear_gain;

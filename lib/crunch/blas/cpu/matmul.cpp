@@ -1,26 +1,20 @@
-// A product on a CPU. A strip of B, two packs wide, is copied to scratch. Blocks of A's rows then pass over
-// it, each with twelve packs of sums in registers.
-//
-// A complex row of B is a real one twice as wide. The real and the imaginary parts of A each have sums of
-// their own, P and Q, and the product is P + i Q.
+// A batch of small products on a CPU, in strips that are two packs wide.
 
-#include "crunch/blas/detail/matmul_tiles.hpp"
+#include "crunch/blas/cpu/strips.hpp"
 #include "crunch/blas/detail/sum_tree.hpp"
 #include "crunch/core/constant.hpp"
-#include "crunch/team/cpu/pack.hpp"
-#include "crunch/team/launch.hpp"
 
 namespace crunch::detail::matmul {
 namespace {
 
 template <class T>
-struct PackKernel {
+struct PackKernel : Strips<T> {
   using R = Real<T>;
+  using Strips<T>::parts;
+  using Strips<T>::tallest;
+  using Strips<T>::width;
   static constexpr int max_lanes = 1;
   static constexpr int registers = 32;
-  static constexpr int parts = is_complex<T> ? 2 : 1;
-  static constexpr int width = Pack<R>::width;
-  static constexpr int tallest = 6 / parts;
   static constexpr int strip_columns = 2 * width / parts;
   static constexpr Point<2> tile_size{192, 256};
   static constexpr int long_block_terms = MatmulPlan::long_block_terms;
@@ -121,13 +115,15 @@ struct PackKernel {
   CRUNCH_INLINE void sum_block(const Strip& strip, Index first, int terms, Scratch scratch,
                                const Take& take) const {
     Pack<R>* const staged = scratch[Slot<Pack<R>>{}];
-    stage<Packs>(strip.b + first * b.layout.strides[0], terms, strip.reals, staged);
+    Strips<T>::template stage<Packs>(strip.b + first * b.layout.strides[0], b.layout.strides[0],
+                                     b.layout.strides[1], terms, strip.reals, staged);
     Pack<R> sums[tallest * Packs];
     for (int i = 0; i < strip.rows; i += tallest) {
       const int height = std::min(tallest, strip.rows - i);
       const T* const rows = strip.a + i * a.layout.strides[0] + first * a.layout.strides[1];
       with_constant<1, tallest + 1>(height, [&]<int Height>(Constant<Height>) CRUNCH_INLINED {
-        sum_rows<Height, Packs>(rows, staged, terms, sums);
+        Strips<T>::template sum_rows<Height, Packs>(options, rows, a.layout.strides[0], a.layout.strides[1],
+                                                    staged, terms, sums);
       });
       for (int h = 0; h < height; ++h) {
         CRUNCH_UNROLL
@@ -135,59 +131,7 @@ struct PackKernel {
       }
     }
   }
-
-  template <int Packs>
-  void stage(const T* corner, int terms, int reals, Pack<R>* staged) const {
-    const auto [row_stride, column_stride] = b.layout.strides;
-    for (int k = 0; k < terms; ++k, corner += row_stride, staged += Packs) {
-      if (column_stride == 1) {
-        const R* const row = reinterpret_cast<const R*>(corner);
-        CRUNCH_UNROLL
-        for (int p = 0; p < Packs; ++p)
-          staged[p] = Pack<R>::load(row + p * width, std::min(width, reals - p * width));
-      } else {
-        staged[Packs - 1] = Pack<R>(0);
-        for (int j = 0; j < reals / parts; ++j)
-          std::memcpy(reinterpret_cast<R*>(staged) + j * parts, corner + j * column_stride, sizeof(T));
-      }
-    }
-  }
-
-  template <int Height, int Packs>
-  [[gnu::noinline]] void sum_rows(const T* rows, const Pack<R>* staged, int terms, Pack<R>* results) const {
-    const auto [row_stride, term_stride] = a.layout.strides;
-    Pack<R> sums[Height * parts * Packs];
-    CRUNCH_UNROLL
-    for (Pack<R>& sum : sums) sum = Pack<R>(0);
-    for (int k = 0; k < terms; ++k, rows += term_stride, staged += Packs) {
-      CRUNCH_UNROLL
-      for (int h = 0; h < Height * parts; ++h) {
-        const Pack<R> factor(reinterpret_cast<const R*>(rows + h / parts * row_stride)[h % parts]);
-        CRUNCH_UNROLL
-        for (int p = 0; p < Packs; ++p) sums[h * Packs + p] = mul_add(factor, staged[p], sums[h * Packs + p]);
-      }
-    }
-    CRUNCH_UNROLL
-    for (int i = 0; i < Height * Packs; ++i) {
-      const int place = i / Packs * parts * Packs + i % Packs;
-      results[i] = is_complex<T> ? combined(sums[place], sums[place + (parts - 1) * Packs]) : sums[place];
-    }
-  }
-
-  /// P + i Q. Conjugating B conjugates both, and conjugating A turns Q round.
-  [[nodiscard]] CRUNCH_INLINE Pack<R> combined(Pack<R> p, Pack<R> q) const {
-    const R a_sign = options.conjugate_a ? -1 : 1;
-    const R b_sign = options.conjugate_b ? -1 : 1;
-    const auto pairs = [](R re, R im)
-                           CRUNCH_INLINED { return zip<0>(Complex<Pack<R>>{Pack<R>(re), Pack<R>(im)}); };
-    return mul_add(swap_pairs(q), pairs(-a_sign * b_sign, a_sign), p * pairs(1, b_sign));
-  }
 };
-
-template <class T>
-StridedView<T, 2> matrix_of(const Strided<T>& array) {
-  return {array.data, {0, {array.strides.end()[-2], array.strides.back()}}};
-}
 
 }  // namespace
 
@@ -199,7 +143,7 @@ void launch_on_cpu(const ExecutionSpace& space, const MatmulOptions& options, co
   const auto team_tiles = static_cast<int>(
       ceil_div(team_elements, std::max<Index>(1, options.rows * (options.inner + options.columns))));
   for (const Batch<operand_count>& tiles : tile_axes(PackKernel<T>::tile_size, a, b, out).batches()) {
-    const PackKernel<T> kernel{options, matrix_of(a), matrix_of(b), matrix_of(out), team_tiles, tiles};
+    const PackKernel<T> kernel{{}, options, matrix_of(a), matrix_of(b), matrix_of(out), team_tiles, tiles};
     launch_teams("crunch::matmul::packs", space,
                  {ceil_div(tiles.count, team_tiles), 1, kernel.scratch_bytes()}, kernel);
   }

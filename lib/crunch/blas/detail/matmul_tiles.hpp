@@ -44,4 +44,9 @@ template <class T>
 void launch_on_cpu(const ExecutionSpace& space, const MatmulOptions& options, const Strided<const T>& a,
                    const Strided<const T>& b, const Strided<T>& out);
 
+/// Likewise, for large matrices. The rows of `out` are contiguous.
+template <class T>
+void launch_in_panels(const ExecutionSpace& space, const MatmulOptions& options, const Strided<const T>& a,
+                      const Strided<const T>& b, const Strided<T>& out, bool is_symmetric);
+
 }  // namespace crunch::detail::matmul

@@ -1,6 +1,8 @@
 #include "engine/ops/algebra/matmul.hpp"
 
-#include "crunch/blas/matmul.hpp"
+#include <numeric>
+
+#include "crunch/blas/large_product.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
 namespace crunch::ops {
@@ -11,41 +13,11 @@ Items factor(const Value& value, MatrixOp op, bool column_major, Messages& messa
                      messages);
 }
 
-class MatmulNode final : public graph::Node {
+/// What a product is, however its work is divided.
+class ProductNode : public graph::Node {
  public:
-  MatmulNode(const Value& a, const Value& b, const MatmulSettings& settings, Messages& messages)
-      : a_(factor(a, settings.op_a, settings.column_major, messages)),
-        b_(factor(b, settings.op_b, settings.column_major, messages)),
-        type_(graph::promoted(a.type, b.type)),
-        options_{.rows = a_.extent(0),
-                 .inner = a_.extent(1),
-                 .columns = b_.extent(1),
-                 .conjugate_a = settings.op_a == MatrixOp::conjugate_transpose,
-                 .conjugate_b = settings.op_b == MatrixOp::conjugate_transpose} {
-    if (b_.extent(0) != options_.inner) {
-      throw InputError(a_.description() + ", and " + b_.description() + ": " +
-                       std::to_string(options_.inner) + " columns don't match " +
-                       std::to_string(b_.extent(0)) + " rows; see " + messages.option("op_a") + " and " +
-                       messages.option("op_b"));
-    }
-    require_width(b_, options_.columns);
-    out_ =
-        result_items(broadcast_batches({a_, b_}), {options_.rows, options_.columns}, settings.column_major);
-    grid_ = item_grid({a_, b_}, {out_}, type_);
-  }
-
   [[nodiscard]] std::string settings() const override {
     return to_string({a_.axes[0], b_.axes[0], out_.axes[0], options_.conjugate_a, options_.conjugate_b});
-  }
-
-  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Matmul>(*this, type_, ByItems{}, options_);
-  }
-
-  template <class T>
-  void launch(const Matmul<T>& matmul, const ExecutionSpace& space, const graph::Slab& slab) const {
-    matmul(space, a_.view<const T>(slab.operands[0], slab.region),
-           b_.view<const T>(slab.operands[1], slab.region), out_.view<T>(slab.results[0], slab.region));
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
@@ -60,7 +32,27 @@ class MatmulNode final : public graph::Node {
 
   [[nodiscard]] std::optional<double> product_scale() const override { return 1; }
 
- private:
+ protected:
+  ProductNode(const Value& a, const Value& b, const MatmulSettings& settings, Messages& messages)
+      : a_(factor(a, settings.op_a, settings.column_major, messages)),
+        b_(factor(b, settings.op_b, settings.column_major, messages)),
+        type_(graph::promoted(a.type, b.type)),
+        options_{.rows = a_.extent(0),
+                 .inner = a_.extent(1),
+                 .columns = b_.extent(1),
+                 .conjugate_a = settings.op_a == MatrixOp::conjugate_transpose,
+                 .conjugate_b = settings.op_b == MatrixOp::conjugate_transpose} {
+    if (b_.extent(0) != options_.inner) {
+      throw InputError(a_.description() + ", and " + b_.description() + ": " +
+                       std::to_string(options_.inner) + " columns don't match " +
+                       std::to_string(b_.extent(0)) + " rows; see " + messages.option("op_a") + " and " +
+                       messages.option("op_b"));
+    }
+    out_ =
+        result_items(broadcast_batches({a_, b_}), {options_.rows, options_.columns}, settings.column_major);
+    grid_ = item_grid({a_, b_}, {out_}, type_);
+  }
+
   /// op(A) and op(B).
   Items a_;
   Items b_;
@@ -69,10 +61,86 @@ class MatmulNode final : public graph::Node {
   MatmulOptions options_;
 };
 
+class MatmulNode final : public ProductNode {
+ public:
+  MatmulNode(const Value& a, const Value& b, const MatmulSettings& settings, Messages& messages)
+      : ProductNode(a, b, settings, messages) {
+    require_width(b_, options_.columns);
+  }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<Matmul>(*this, type_, ByItems{}, options_);
+  }
+
+  template <class T>
+  void launch(const Matmul<T>& matmul, const ExecutionSpace& space, const graph::Slab& slab) const {
+    matmul(space, a_.view<const T>(slab.operands[0], slab.region),
+           b_.view<const T>(slab.operands[1], slab.region), out_.view<T>(slab.results[0], slab.region));
+  }
+};
+
+class LargeProductNode final : public ProductNode {
+ public:
+  LargeProductNode(const Value& a, const Value& b, const MatmulSettings& settings, bool is_symmetric,
+                   Messages& messages)
+      : ProductNode(a, b, settings, messages), is_symmetric_(is_symmetric) {
+    const int rows = grid_.summed_axis();
+    grid_.batch = out_.shape;
+    grid_.sum = {options_.inner, large_options().block_terms(!on_gpu)};
+    const auto tie = [](graph::Binding& array, const Items& matrices, int down, int across) {
+      array.ties[matrices.axes[0]].axis = down;
+      array.ties[matrices.axes[1]].axis = across;
+    };
+    tie(grid_.operands[0], a_, rows, grid_.summed_axis());
+    tie(grid_.operands[1], b_, grid_.summed_axis(), rows + 1);
+    tie(grid_.results[0], out_, rows, rows + 1);
+  }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return kernel_of<LargeProduct>(*this, type_, ByItemsAndTerms{}, large_options());
+  }
+
+  [[nodiscard]] std::string settings() const override {
+    return ProductNode::settings() + (is_symmetric_ ? " symmetric" : "");
+  }
+
+  template <class T>
+  void launch(const LargeProduct<T>& product, const ExecutionSpace& space, const graph::Slab& slab) const {
+    const Region matrices = graph::batch_of(graph::batch_of(slab.region));
+    product(space, a_.view<const T>(slab.operands[0], matrices), b_.view<const T>(slab.operands[1], matrices),
+            {slab.region.start.back(), is_on_diagonal(slab.region)}, out_.view<T>(slab.results[0], matrices));
+  }
+
+  [[nodiscard]] double multiply_adds(const Region& region) const override {
+    const bool is_halved = !on_gpu && is_on_diagonal(region) && region.count.end()[-2] == options_.columns;
+    const double real_ones =
+        std::accumulate(region.count.begin(), region.count.end(), 1.0, std::multiplies{});
+    return real_ones * type_.parts() * type_.parts() * (is_halved ? 0.5 : 1);
+  }
+
+ private:
+  [[nodiscard]] LargeProductOptions large_options() const {
+    return {options_, a_.axes[0] < a_.axes[1], b_.axes[0] < b_.axes[1]};
+  }
+
+  /// Whether the region's part of the result is symmetric.
+  [[nodiscard]] bool is_on_diagonal(const Region& region) const {
+    return is_symmetric_ && region.start.end()[-3] == region.start.end()[-2] &&
+           region.count.end()[-3] == region.count.end()[-2];
+  }
+
+  bool is_symmetric_;
+};
+
 }  // namespace
 
 NodePointer make_matmul(const Value& a, const Value& b, const MatmulSettings& settings, Messages& messages) {
   return std::make_unique<MatmulNode>(a, b, settings, messages);
+}
+
+NodePointer make_large_product(const Value& a, const Value& b, const MatmulSettings& settings,
+                               bool is_symmetric, Messages& messages) {
+  return std::make_unique<LargeProductNode>(a, b, settings, is_symmetric, messages);
 }
 
 }  // namespace crunch::ops
