@@ -39,6 +39,15 @@ def test_values_go_to_the_disk_only_if_they_do_not_fit():
 
 
 @pytest.mark.gpu
+def test_values_that_stay_in_memory_are_verified_there():
+    inputs = {"x": noise((1100, 1000))}
+    in_memory = assert_agrees(MIXING, inputs, "--memory 48M --threads 1 --verify")
+    on_disk = assert_agrees(MIXING, inputs, "--memory 2M --verify")
+    assert (in_memory["passes"] > 1, in_memory["bytes_spilled"]) == (True, 0)
+    assert in_memory["verify"]["items"] == on_disk["verify"]["items"]
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     "text",
     [

@@ -35,6 +35,26 @@ def test_ranks_make_one_output_with_the_bits_of_a_single_run(expected):
     assert sorted(os.listdir()) == ["in.h5", "out.h5"]
 
 
+@pytest.mark.gpu
+def test_each_rank_reads_its_part_of_a_matrix_once():
+    a = save("in.h5", abs(noise((1500, 1500), "f4")))
+    command = "eval 'b = a[0]" + "; b = a @ b; b = b / max(b)" * 4 + "; b' a=in.h5 --memory 16M"
+    run(f"{command} -o whole.h5")
+    facts = json.loads(mpirun(3, f"{command} --verify --json -o out.h5").stdout)
+    assert a.nbytes <= facts["bytes_in"] < 1.1 * a.nbytes
+    assert_same_bits(load(), load("whole.h5"))
+
+
+def test_ranks_free_the_room_of_kept_values_and_resume():
+    x = save("in.h5", noise((1100, 1000)))
+    command = "eval 'y = x" + '; y = fft(y, norm="ortho").T' * 24 + "; y' x=in.h5 --memory 4M"
+    run(f"{command} -o whole.h5")
+    mpirun(2, f"{command} -o out.h5", 75, fault=f"sync 18 signal {signal.SIGTERM:d}")
+    assert os.stat("out.h5.partial").st_blocks * 512 < 7 * x.nbytes
+    mpirun(2, f"{command} -o out.h5 --resume")
+    assert_same_bits(load(), load("whole.h5"))
+
+
 SUMS = {
     "gram": ((70_000, 5), np.float32, "gram in.h5 --memory 300K"),
     "gram of a batch that slabs cut": ((2, 30_000, 3), np.complex64, "gram in.h5 --memory 120K --threads 1"),

@@ -15,6 +15,12 @@ Range clipped(Index start, Index end, Index extent) {
 
 }  // namespace
 
+Range Range::around(Range other) const {
+  if (count == 0) return other;
+  const Index first = std::min(start, other.start);
+  return {first, std::max(start + count, other.start + other.count) - first};
+}
+
 Range Link::operator()(Range places) const {
   const Index near = step * places.start;
   const Index far = step * (places.start + places.count - 1);

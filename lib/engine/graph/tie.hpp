@@ -10,6 +10,9 @@ namespace crunch::graph {
 struct Range {
   Index start = 0;
   Index count = 0;
+
+  /// The least range that covers this one, unless it is empty, and `other`.
+  [[nodiscard]] Range around(Range other) const;
 };
 
 /// Place i of one axis needs the places from (step i + first) / divisor to (step i + last) / divisor of

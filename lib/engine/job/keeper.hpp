@@ -2,32 +2,53 @@
 
 #include <map>
 
+#include "engine/job/host_copy.hpp"
 #include "engine/job/partial.hpp"
 #include "engine/stream/resident.hpp"
 
 namespace crunch::job {
 
-/// Decides, pass by pass, which values stay on the device for later passes: those that are computed, and
-/// inputs that are read again. The first to come get the room. A computed value that gets none goes to the
-/// partial file, and such an input is read again. It is for a job of one rank.
+/// Decides, round by round, which values stay in memory for later rounds: those that are computed, and those
+/// that are read again. The first to come get the room, on the device or else on the host. A computed value
+/// that gets none goes to the partial file, and any other is read again.
 class Keeper {
  public:
-  struct Options {
-    /// The most bytes that may stay on the device.
-    Index room = 0;
-    /// What must remain free on the device beside them.
-    Index slab_bytes = 0;
-    /// Whether each computed value must go to the partial file, and stay there.
-    bool fills_annex = false;
+  /// The region of a pass's grid that this rank computes in one round.
+  struct Round {
+    std::size_t pass = 0;
+    Region region;
   };
 
-  Keeper(const Schedule& schedule, const Inputs& inputs, const PartialMap& map, Options options);
+  struct Options {
+    /// The most bytes that may stay on the device, and beside a GPU on the host.
+    Index room = 0;
+    Index host_room = 0;
+    /// What must remain free on the device beside them.
+    Index slab_bytes = 0;
+    /// Ranks hand each other values through the partial file alone, so each that is computed must go there.
+    bool has_other_ranks = false;
+    /// Whether it frees the room of a value in the partial file after its last use.
+    bool frees_disk = true;
+  };
 
-  /// Lets go of what no pass needs from `pass` on, and says what that pass reads from the device and leaves
+  /// `sources` has those of every value that a pass reads.
+  Keeper(const Schedule& schedule, std::vector<Round> rounds, std::map<graph::ValueId, stream::Parts> sources,
+         const PartialMap& map, Options options);
+
+  /// Lets go of what no round needs from `round` on, and says what that round finds in memory and leaves
   /// there. One that an earlier run has begun leaves nothing there, since it sees only a part of each value.
-  [[nodiscard]] stream::Residency begin(std::size_t pass, bool is_begun);
+  [[nodiscard]] stream::Residency begin(std::size_t round, bool is_begun);
 
-  /// Whether a resumed run would need something that is only on the device, now or later in the pass.
+  /// Whether the round under way finds this `operand` of its pass in memory.
+  [[nodiscard]] bool spares_read(std::size_t operand) const { return spared_reads_.at(operand); }
+
+  /// Whether a computed value is kept in memory, and not in the partial file.
+  [[nodiscard]] bool has_original(graph::ValueId value) const;
+
+  /// Where the round under way must leave a value in place of the partial file, if that is on the host.
+  [[nodiscard]] const HostCopy* place_on_host(graph::ValueId value) const;
+
+  /// Whether a resumed run would need something that is only in memory, now or later in the round.
   [[nodiscard]] bool is_ahead_of_disk() const;
   [[nodiscard]] Index unsaved_bytes() const;
 
@@ -39,7 +60,7 @@ class Keeper {
   [[nodiscard]] bool wastes_disk() const { return spent_bytes_of_file_ >= least_bytes_to_free; }
 
   /// Frees the room of the values that are past their last use. The journal must have just recorded a state
-  /// that is not before the pass under way.
+  /// that is not before the round under way.
   void free_disk(const sys::File& partial);
 
   /// The most that the values take of the partial file at any time.
@@ -50,46 +71,65 @@ class Keeper {
   static constexpr Index least_bytes_to_free = 16 << 20;
 
   struct Kept {
+    /// It has no memory if the value is on the host.
     stream::Resident resident;
-    std::size_t first_pass = 0;
-    std::size_t last_pass = 0;
+    std::unique_ptr<HostCopy> on_host{};
+    std::size_t first_round = 0;
+    std::size_t last_round = 0;
+    /// Whether it was computed into memory, and is no copy of what a file has.
+    bool is_original = false;
     bool was_saved = false;
+
+    [[nodiscard]] Index host_bytes() const {
+      return on_host ? resident.held().size() * on_host->element().bytes() : 0;
+    }
+    [[nodiscard]] Index unsaved_bytes() const;
   };
 
-  struct Read {
-    std::size_t pass = 0;
-    const graph::Binding* operand = nullptr;
+  /// An array that a round reads or writes.
+  struct Use {
+    std::size_t round = 0;
+    const graph::Binding* array = nullptr;
   };
 
-  [[nodiscard]] Region part_of(const Read& read) const {
-    return read.operand->part(schedule_.shares[read.pass]);
+  [[nodiscard]] const graph::Pass& pass_of(std::size_t round) const {
+    return schedule_.passes[rounds_[round].pass];
   }
-  [[nodiscard]] bool serves(const stream::Resident& resident, const Read& read) const;
-  [[nodiscard]] bool is_computed(graph::ValueId value) const {
-    return schedule_.graph.origin(value).has_value();
-  }
-  [[nodiscard]] bool has_room_for(Index bytes, Index promised) const;
-  void let_go_before(std::size_t pass);
-  [[nodiscard]] Kept* find(graph::ValueId value, const Read& read);
+  [[nodiscard]] Region part_of(const Use& use) const { return use.array->part(rounds_[use.round].region); }
+  [[nodiscard]] bool serves(const stream::Resident& resident, const Use& read) const;
+  [[nodiscard]] bool has_room_for(Index bytes) const;
+  void find_ends();
+  void let_go_before(std::size_t round);
+  [[nodiscard]] Kept* find(graph::ValueId value, const Use& read);
 
-  /// The last pass that would use a copy of this `read` of an input. Nothing if a copy isn't worth making.
-  [[nodiscard]] std::optional<std::size_t> last_reader(graph::ValueId value, const Read& read) const;
+  /// Makes room for the part of a value that `use` has, until the round `last`. Null if there is none.
+  Kept* keep(graph::ValueId value, const Use& use, std::size_t last, bool may_use_host);
+  [[nodiscard]] stream::Resident* keep_result(graph::ValueId value, const Use& write);
+  [[nodiscard]] Kept* keep_operand(graph::ValueId value, const Use& read);
+
+  /// The last round that would use a copy of this `read`. Nothing if a copy isn't worth making.
+  [[nodiscard]] std::optional<std::size_t> last_reader(graph::ValueId value, const Use& read) const;
 
   const Schedule& schedule_;
-  const Inputs& inputs_;
+  std::vector<Round> rounds_;
+  std::map<graph::ValueId, stream::Parts> sources_;
   const PartialMap& map_;
   Options options_;
-  /// For each value, in the order of the passes.
-  std::map<graph::ValueId, std::vector<Read>> reads_;
-  /// For each pass: the values of the annex that no later pass reads.
+  /// For each value, in the order of the rounds.
+  std::map<graph::ValueId, std::vector<Use>> reads_;
+  /// For each round: the values whose room in the annex may be freed after it.
   std::vector<std::vector<graph::ValueId>> ending_;
   std::multimap<graph::ValueId, Kept> kept_;
-  Index kept_bytes_ = 0;
-  std::size_t pass_ = 0;
+  Index device_bytes_ = 0;
+  Index host_bytes_ = 0;
+  /// The part of `device_bytes_` that the round under way has yet to allocate.
+  Index promised_bytes_ = 0;
+  std::size_t round_ = 0;
+  std::vector<bool> spared_reads_;
   /// The values in the partial file that are past their last use.
   std::vector<sys::ByteRange> spent_;
   Index spent_bytes_ = 0;
-  /// The part of those bytes that never were on the device.
+  /// The part of those bytes that never were in memory.
   Index spent_bytes_of_file_ = 0;
 };
 

@@ -33,6 +33,7 @@ void PartialMap::add_pieces(std::size_t pass, const std::vector<Shape>& shapes) 
   for (const Shape& shape : shapes)
     pieces_[pass].push_back(add_to_annex(shape, {Number::floating, sizeof(double)}));
   kept_bytes_ += annex_bytes_ - before;
+  piece_bytes_ += annex_bytes_ - before;
 }
 
 PartialMap::Place PartialMap::add_to_annex(const Shape& shape, Element element) {

@@ -21,6 +21,9 @@ class PartialMap {
   /// The part of the annex that takes room on the disk. Outcomes are mostly holes.
   [[nodiscard]] Index kept_bytes() const { return kept_bytes_; }
 
+  /// The part of those that the pieces of sums take.
+  [[nodiscard]] Index piece_bytes() const { return piece_bytes_; }
+
   /// How a value is stored. It is real for a complex value that is split into two planes.
   [[nodiscard]] Element element(graph::ValueId value) const { return values_.at(value).element; }
 
@@ -55,6 +58,7 @@ class PartialMap {
   std::map<std::size_t, std::vector<Place>> pieces_;
   Index annex_bytes_ = 0;
   Index kept_bytes_ = 0;
+  Index piece_bytes_ = 0;
   Index annex_offset_ = 0;
   Shape dataset_offsets_;
 };

@@ -51,6 +51,8 @@ class Runner::FileSink final : public stream::Sink {
         all_bytes_(runner.all_bytes_in()) {}
 
   void write(graph::ValueId value, int plane, const Region& region, const std::byte* elements) override {
+    if (const HostCopy* copy = runner_.keeper_ ? runner_.keeper_->place_on_host(value) : nullptr)
+      return copy->store(region, elements);
     const auto [pass, binding] = schedule_.write_of(value);
     const Region held = schedule_.held(value);
     const auto output = std::ranges::find(schedule_.graph.outputs(), value, &graph::Output::value);
@@ -136,19 +138,33 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
       range_sampler_(schedule.graph) {
   if (options.verify) capture_.emplace(schedule, inputs, chunk_spill_path(options, world.rank()) + "verify");
   for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, pool);
-  if (world.size() == 1 && rounds() > 1) start_keeper();
+  if (schedule.passes.size() > 1) start_keeper();
 }
 
 void Runner::start_keeper() {
-  Index memory = options_.memory;
+  // The ranks of a node may share one GPU.
+  Index device_bytes = stream::Device::free_bytes() / 10 * 9 / world_.ranks_on_this_node();
   Index slab_bytes = 0;
+  std::vector<Keeper::Round> rounds;
+  std::map<graph::ValueId, stream::Parts> sources;
   for (const Round& round : rounds_) {
-    memory = std::min(memory, round.flow->device_bytes());
+    device_bytes = std::min(device_bytes, round.flow->device_bytes());
     slab_bytes = std::max(slab_bytes, round.flow->needed_bytes());
+    rounds.push_back({round.pass, round.region});
+    for (const graph::ValueId value : schedule_.passes[round.pass].reads) sources[value] = sources_of(value);
   }
-  // --verify reads the kept values back from the file when all passes have run.
-  keeper_.emplace(schedule_, inputs_, map_,
-                  Keeper::Options{memory - slab_bytes, slab_bytes, options_.verify});
+  // --verify reads back what went into the partial file when all passes have run.
+  keeper_.emplace(schedule_, std::move(rounds), std::move(sources), map_,
+                  Keeper::Options{.room = device_bytes - slab_bytes,
+                                  .host_room = stream::Device::is_gpu() ? options_.memory - slab_bytes : 0,
+                                  .slab_bytes = slab_bytes,
+                                  .has_other_ranks = world_.size() > 1,
+                                  .frees_disk = world_.is_leader() && !options_.verify});
+}
+
+stream::Parts Runner::sources_of(graph::ValueId value) {
+  if (const auto input = schedule_.input_of(value)) return inputs_.streamed()[*input].parts();
+  return {&kept_.try_emplace(value, schedule_.graph.value(value), schedule_.held(value)).first->second};
 }
 
 void Runner::allocate() {
@@ -176,14 +192,7 @@ Shape Runner::share_sums(std::size_t pass) {
 
 void Runner::plan(std::size_t pass, sys::ThreadPool& pool) {
   std::vector<stream::Parts> reads;
-  for (const graph::ValueId value : schedule_.passes[pass].reads) {
-    if (const auto input = schedule_.input_of(value)) {
-      reads.push_back(inputs_.streamed()[*input].parts());
-    } else {
-      reads.push_back(
-          {&kept_.try_emplace(value, schedule_.graph.value(value), schedule_.held(value)).first->second});
-    }
-  }
+  for (const graph::ValueId value : schedule_.passes[pass].reads) reads.push_back(sources_of(value));
   const Shape borders = share_sums(pass);
   stream::StepObservers observers{&range_sampler_};
   if (capture_) observers.push_back(&*capture_);
@@ -249,14 +258,20 @@ void Runner::checkpoint() {
 
 void Runner::begin_round(std::size_t round, bool is_begun) {
   const Round& own = rounds_[round];
-  const stream::Residency residency = keeper_ ? keeper_->begin(own.pass, is_begun) : stream::Residency{};
+  const stream::Residency residency = keeper_ ? keeper_->begin(round, is_begun) : stream::Residency{};
   if (rounds() > 1) own.flow->allocate(residency);
   if (!keeper_) return;
-  slabs_[own.pass] = own.flow->describe_slabs();
+  if (round == 0 || rounds_[round - 1].pass != own.pass) slabs_[own.pass] = own.flow->describe_slabs();
+  if (capture_)
+    capture_->copy_also(own.pass, [&](graph::ValueId value) { return keeper_->has_original(value); });
   is_ahead_of_disk_ = keeper_->is_ahead_of_disk();
   if (keeper_->wastes_disk()) checkpoint();
-  for (std::size_t i = 0; i < residency.read.size(); ++i) {
-    if (residency.read[i] != nullptr) work_.bytes_not_read += bytes_of_read(schedule_, own.pass, i, inputs_);
+  const double share = static_cast<double>(own.region.size()) /
+                       static_cast<double>(std::max<Index>(schedule_.regions[own.pass].size(), 1));
+  for (std::size_t i = 0; i < schedule_.passes[own.pass].reads.size(); ++i) {
+    if (keeper_->spares_read(i))
+      work_.bytes_not_read +=
+          std::llround(share * static_cast<double>(bytes_of_read(schedule_, own.pass, i, inputs_)));
   }
 }
 
@@ -268,8 +283,10 @@ void Runner::run(std::size_t round, std::uint64_t key) {
   if (round == 0 || world_.size() > 1) open_partial(key);
   if (round == 0) bar_.emplace(options_.shows_progress && world_.is_leader(), all_bytes_in());
   const Progress& latest = checkpoints_->latest();
-  if (round == 0 && keeper_ && capture_)
-    capture_->forget_kept_values_before(latest.round + (latest.remaining.empty() ? 1 : 0));
+  if (round == 0 && keeper_ && capture_ && (latest.round > 0 || latest.remaining.empty())) {
+    const std::size_t next = latest.round + (latest.remaining.empty() ? 1 : 0);
+    capture_->forget_kept_values_before(next < rounds() ? rounds_[next].pass : schedule_.passes.size());
+  }
   if (std::cmp_greater(latest.round, round)) return count_reuse(own, {});
   Progress from{static_cast<Index>(round), {own.region}};
   if (latest.round == from.round) from = {from.round, latest.remaining, {}, latest.carry};

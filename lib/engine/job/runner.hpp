@@ -19,7 +19,7 @@ struct Work {
   Tally tally{};
   /// The bytes of the outputs that an earlier run had computed.
   Index bytes_reused = 0;
-  /// The bytes of the inputs that a pass found on the device, and so didn't read.
+  /// The bytes of the inputs that a pass found in memory, and so didn't read.
   Index bytes_not_read = 0;
   /// What it wrote into the partial file of the values that a later pass reads.
   Index bytes_spilled = 0;
@@ -79,6 +79,7 @@ class Runner {
   void open_partial(std::uint64_t key);
   void count_reuse(const Round& round, const std::vector<Region>& remaining);
   void start_keeper();
+  [[nodiscard]] stream::Parts sources_of(graph::ValueId value);
   void begin_round(std::size_t round, bool is_begun);
   /// Saves all that a resumed run would need, and records the latest progress.
   void checkpoint();
@@ -98,7 +99,7 @@ class Runner {
   std::vector<std::string> slabs_;
   std::optional<sys::File> partial_;
   std::optional<output::Checkpoints> checkpoints_;
-  /// Only for one rank and several passes.
+  /// Only for several passes.
   std::optional<Keeper> keeper_;
   /// Guards the progress of `checkpoints_`, and changes of the flag below, while slabs are in flight.
   std::mutex progress_mutex_;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/sys/strided_copy.hpp"
 
@@ -68,19 +69,35 @@ void StepCapture::add_item(std::size_t pass, const graph::Step& step, const Regi
   items_of_[&step].push_back(items_.size());
   SampledItem& item = items_.emplace_back(SampledItem{pass, &step, region});
   item.is_complete = true;
-  const auto make_room = [&](const std::vector<int>& arrays, const std::vector<graph::Binding>& bindings,
-                             const std::vector<int>& in_files) {
+  const auto offsets_of = [&](const std::vector<int>& arrays, const std::vector<graph::Binding>& bindings,
+                              const std::vector<int>& in_files) {
     Shape offsets(arrays.size(), in_other_file);
     for (std::size_t i = 0; i < arrays.size(); ++i) {
-      if (std::ranges::count(in_files, arrays[i]) > 0) continue;
-      offsets[i] = bytes_;
-      bytes_ += bindings[i].part(region).size() * bindings[i].type.bytes();
-      item.is_complete = false;
+      if (std::ranges::count(in_files, arrays[i]) == 0) offsets[i] = make_room(item, bindings[i]);
     }
     return offsets;
   };
-  item.operand_offsets = make_room(step.operands, grid.operands, schedule_.passes[pass].read);
-  item.result_offsets = make_room(step.results, grid.results, schedule_.passes[pass].written);
+  item.operand_offsets = offsets_of(step.operands, grid.operands, schedule_.passes[pass].read);
+  item.result_offsets = offsets_of(step.results, grid.results, schedule_.passes[pass].written);
+}
+
+Index StepCapture::make_room(SampledItem& item, const graph::Binding& array) {
+  item.is_complete = false;
+  return std::exchange(bytes_, bytes_ + array.part(item.region).size() * array.type.bytes());
+}
+
+void StepCapture::copy_also(std::size_t pass, const std::function<bool(graph::ValueId)>& is_in_memory) {
+  for (SampledItem& item : std::ranges::equal_range(items_, pass, {}, &SampledItem::pass)) {
+    const graph::Call& call = schedule_.graph.calls()[item.step->call.value()];
+    const auto add = [&](Shape& offsets, const std::vector<graph::ValueId>& values,
+                         const std::vector<graph::Binding>& bindings) {
+      for (std::size_t i = 0; i < offsets.size(); ++i) {
+        if (offsets[i] == in_other_file && is_in_memory(values[i])) offsets[i] = make_room(item, bindings[i]);
+      }
+    };
+    add(item.operand_offsets, call.operands, call.node->grid().operands);
+    add(item.result_offsets, call.results, call.node->grid().results);
+  }
 }
 
 bool StepCapture::copies_from(std::size_t pass) const {

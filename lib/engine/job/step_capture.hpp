@@ -8,7 +8,7 @@
 
 namespace crunch::job {
 
-/// Marks an array that is an input, an output, or a value that is kept for a later pass.
+/// Marks an array that is an input, an output, or a value that is kept in the partial file.
 inline constexpr Index in_other_file = -1;
 
 /// One item of one step, which --verify recomputes once the passes have run.
@@ -38,6 +38,10 @@ class StepCapture final : public stream::StepObserver {
 
   void see(const stream::Device& device, const graph::Step& step, const graph::Slab& slab) override;
 
+  /// Before a pass: has it also copy the parts of the values that are kept in memory, and so can't be read
+  /// back.
+  void copy_also(std::size_t pass, const std::function<bool(graph::ValueId)>& is_in_memory);
+
   /// For a resumed run. The earlier one may have kept the values of the passes before `pass` in memory alone,
   /// so this gives up the items that need them.
   void forget_kept_values_before(std::size_t pass);
@@ -51,6 +55,8 @@ class StepCapture final : public stream::StepObserver {
 
  private:
   void add_item(std::size_t pass, const graph::Step& step, const Region& region);
+  /// Returns the offset of the item's part of such an `array` in the scratch file.
+  [[nodiscard]] Index make_room(SampledItem& item, const graph::Binding& array);
   void copy(const stream::Device& device, const graph::Slab& slab, SampledItem& item);
 
   const Schedule& schedule_;

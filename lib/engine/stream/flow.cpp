@@ -105,6 +105,10 @@ Footprint Flow::footprint(const Shape& tile) const {
 
 void Flow::take_residents(const Residency& residency) {
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    if (i < residency.on_host.size() && residency.on_host[i] != nullptr) {
+      reads_[i] = {residency.on_host[i]};
+      feeds_[i] = Feed(reads_[i], pass_.grid.operands[i]);
+    }
     feeds_[i].read_from(residency.read[i]);
     feeds_[i].fill(residency.filled[i]);
     if (residency.read[i] != nullptr) reads_[i].clear();
@@ -114,12 +118,13 @@ void Flow::take_residents(const Residency& residency) {
     drains_[i].write_to(residency.written[i]);
     if (residency.written[i] == nullptr) writes.push_back(pass_.grid.results[i]);
   }
-  plan_ = slabs_within(device_bytes_ - residency.bytes, writes);
+  plan_ =
+      slabs_within(std::min(device_bytes_ - residency.bytes, options_.memory - residency.host_bytes), writes);
 }
 
 void Flow::allocate(const Residency& residency) {
   if (plan_.depth == 0) return;
-  if (residency.bytes > 0) take_residents(residency);
+  if (!residency.is_empty()) take_residents(residency);
   std::vector<Resident*> fresh = residency.filled;
   fresh.insert(fresh.end(), residency.written.begin(), residency.written.end());
   std::erase(fresh, nullptr);
@@ -134,8 +139,9 @@ void Flow::allocate(const Residency& residency) {
   for (StepObserver* observer : options_.observers) observer->begin_pass(pass_);
   for (Feed& feed : feeds_) feed.allocate(plan_.tile, plan_.depth);
   for (Drain& drain : drains_) drain.allocate(plan_.tile, plan_.depth);
-  sys::ReadBudget budget =
-      read_budget(reads_, options_.memory - taken_bytes - Device::idle_bytes(), pool_.threads());
+  const Index on_host = (Device::is_gpu() ? residency.host_bytes : residency.bytes) + bytes_of(plan_);
+  sys::ReadBudget budget = read_budget(
+      reads_, std::max<Index>(options_.memory - on_host - Device::idle_bytes(), 0), pool_.threads());
   budget.spill_path = options_.spill_path;
   expect_reads(pass_.grid, reads_, options_.region, budget);
   device_.wait_for_kernels();

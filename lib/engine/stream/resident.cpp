@@ -33,10 +33,7 @@ void Resident::store(const Device& device, const Region& part, std::byte* elemen
   if (part.size() == 0) return;
   if (elements != place_of(part, nullptr))
     paste_part(device.queue(), type_, elements, held_.count, part.within(held_), memory_.get());
-  const graph::Range span = span_of(part);
-  if (unsaved_.count == 0) unsaved_ = span;
-  const Index first = std::min(unsaved_.start, span.start);
-  unsaved_ = {first, std::max(unsaved_.start + unsaved_.count, span.start + span.count) - first};
+  unsaved_ = unsaved_.around(span_of(part));
 }
 
 Index Resident::save(const Device& device, const sys::File& file, Index offset) {

@@ -3,6 +3,7 @@
 #include "base/sys/file.hpp"
 #include "engine/graph/grid.hpp"
 #include "engine/stream/device.hpp"
+#include "engine/stream/source.hpp"
 
 namespace crunch::stream {
 
@@ -48,7 +49,7 @@ class Resident {
   graph::Range unsaved_;
 };
 
-/// What one pass has to do with residents. If `bytes` isn't zero, each list has an entry for each operand or
+/// What one pass has to do with residents. Unless it is empty, each list has an entry for each operand or
 /// result of its grid, which is null for one that concerns a file alone.
 struct Residency {
   /// These stand in for the operand's sources.
@@ -59,6 +60,12 @@ struct Residency {
   std::vector<Resident*> written{};
   /// The memory of all residents during the pass, also of those that it doesn't touch.
   Index bytes = 0;
+  /// On a GPU, these copies in the host's memory stand in for the operand's sources. It may be empty.
+  std::vector<Source*> on_host{};
+  /// The memory of all such copies.
+  Index host_bytes = 0;
+
+  [[nodiscard]] bool is_empty() const { return bytes == 0 && host_bytes == 0; }
 };
 
 /// Whether the slabs of any region together have every element of that region's part of `operand`. They don't
