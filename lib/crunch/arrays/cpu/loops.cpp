@@ -20,7 +20,7 @@ template <int Code>
 void plain_loop(const void* a, const void* b, const void* condition, void* result, int granules) {
   using In = typename Operator<Code>::In;
   using Out = typename Operator<Code>::Out;
-  constexpr int arity = operations.entries[Code].arity();
+  constexpr int arity = Operator<Code>::arity;
   auto* const parts = static_cast<Real<Out>*>(result);
   const Index count = Index{granules} * loop_granule;
 #ifndef __clang__

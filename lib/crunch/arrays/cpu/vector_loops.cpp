@@ -84,23 +84,48 @@ CRUNCH_INLINE V real_vector(V a, [[maybe_unused]] V b) {
     return (a > b ? a : b) + sleef::log1p(sleef::exp(-magnitudes_of(a - b)));
 }
 
+template <class R>
+CRUNCH_INLINE Run<Complex<R>> vector_log(const Run<Complex<R>>& z) {
+  using V = sleef::Vector<R>;
+  // As in `complex_log`.
+  const V x = magnitudes_of(z.re);
+  const V y = magnitudes_of(z.im);
+  const V major = x > y ? x : y;
+  const V minor = x > y ? y : x;
+  const V square = x * x + y * y;
+  const V near = sleef::log1p((major - 1) * (major + 1) + minor * minor);
+  const V far = sleef::log(square);
+  return {((square > R{0.5}) & (square < 2) ? near : far) / 2, sleef::atan2(z.im, z.re)};
+}
+
+/// Whether the imaginary part is the one that makes it grow, as in a sine.
+template <Function F>
+constexpr bool is_circular = F == Function::sin || F == Function::cos || F == Function::tan;
+
 template <Function F, class R>
 CRUNCH_INLINE Run<Complex<R>> complex_vector(const Run<Complex<R>>& z) {
   using V = sleef::Vector<R>;
-  if constexpr (F == Function::exp) {
-    const V factor = sleef::exp(z.re);
-    const auto [sine, cosine] = sleef::sincos(z.im);
-    return {V(cosine) * factor, V(sine) * factor};
+  if constexpr (F == Function::log || F == Function::log2 || F == Function::log10) {
+    constexpr R factor = F == Function::log    ? 1
+                         : F == Function::log2 ? std::numbers::log2e_v<R>
+                                               : std::numbers::log10e_v<R>;
+    const auto [re, im] = vector_log(z);
+    return {re * factor, im * factor};
   } else {
-    // As in `complex_log`.
-    const V x = magnitudes_of(z.re);
-    const V y = magnitudes_of(z.im);
-    const V major = x > y ? x : y;
-    const V minor = x > y ? y : x;
-    const V square = x * x + y * y;
-    const V near = sleef::log1p((major - 1) * (major + 1) + minor * minor);
-    const V far = sleef::log(square);
-    return {((square > R{0.5}) & (square < 2) ? near : far) / 2, sleef::atan2(z.im, z.re)};
+    const auto phasor = sleef::sincos(is_circular<F> ? z.re : z.im);
+    const V sin = phasor.x;
+    const V cos = phasor.y;
+    const V height = is_circular<F> ? z.im : z.re;
+    const V even = F == Function::exp ? V(sleef::exp(height)) : V(sleef::cosh(height));
+    const V odd = F == Function::exp ? even : V(sleef::sinh(height));
+    if (F == Function::exp || F == Function::cosh) return {cos * even, sin * odd};
+    if (F == Function::cos) return {cos * even, -sin * odd};
+    if (F == Function::sin) return {sin * even, cos * odd};
+    if (F == Function::sinh) return {cos * odd, sin * even};
+    // As in `complex_tan`.
+    const V divisor = cos * cos + odd * odd;
+    if (F == Function::tan) return {sin * cos / divisor, odd * even / divisor};
+    return {odd * even / divisor, sin * cos / divisor};
   }
 }
 
@@ -108,19 +133,20 @@ CRUNCH_INLINE Run<Complex<R>> complex_vector(const Run<Complex<R>>& z) {
 template <Function F, class T>
 struct Domain {
   using R = Real<T>;
-  static constexpr bool grows =
-      F == Function::exp || F == Function::expm1 || F == Function::sinh || F == Function::cosh;
-  static constexpr bool is_whole = !is_complex<T> && (F == Function::exp || F == Function::log ||
-                                                      F == Function::sin || F == Function::cos);
+  static constexpr bool is_whole =
+      !is_complex<T> && (F == Function::exp || F == Function::log || is_circular<F> || F == Function::tanh);
+  static constexpr bool grows = F == Function::exp || F == Function::expm1 || is_circular<F> ||
+                                (F >= Function::sinh && F <= Function::tanh);
 
   CRUNCH_INLINE static auto holds(const Run<T>& a, const Run<T>& b) {
-    // SLEEF squares or divides arguments, and its results flush to zero or overflow a little early.
+    // SLEEF squares or divides arguments, and some results overflow a little early.
     const auto is_moderate = [](auto part) {
       return (part == 0) | ((magnitudes_of(part) < Limits<R>::squarable) &
                             (magnitudes_of(part) > 1 / Limits<R>::squarable));
     };
     const auto is_ordinary = is_moderate(a.re) & is_moderate(is_complex<T> ? a.im : b.re);
-    return grows ? is_ordinary & (magnitudes_of(a.re) < Limits<R>::exponent - 1) : is_ordinary;
+    constexpr R highest = F == Function::tan || F == Function::tanh ? 20 : Limits<R>::exponent - 1;
+    return grows ? is_ordinary & (magnitudes_of(is_circular<F> ? a.im : a.re) < highest) : is_ordinary;
   }
 };
 
@@ -164,7 +190,8 @@ Loop vector_loop_of(const Operation& operation) {
   if (!operation.in.is_floating()) return nullptr;
   return with_type(operation.in, [&]<class T>(T) {
     if constexpr (is_complex<T>) {
-      return vector_loop_among<T, angle, exp, log>(operation.function);
+      return vector_loop_among<T, angle, exp, log, log2, log10, sin, cos, tan, sinh, cosh, tanh>(
+          operation.function);
     } else {
       return vector_loop_among<T, cbrt, exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan, arcsin,
                                arccos, arctan, sinh, cosh, tanh, arcsinh, arccosh, arctanh, arctan2, power,

@@ -27,6 +27,30 @@ struct Operation {
   bool operator==(const Operation&) const = default;
 };
 
+/// Whether it is so short and common that a GPU has code for each of a lane's elements, in registers. The
+/// others are loops from slot to slot.
+[[nodiscard]] constexpr bool is_quick(const Operation& operation) {
+  using enum Function;
+  const auto& [function, in, out] = operation;
+  const auto is_one_of = [&](std::initializer_list<Function> some) {
+    return std::ranges::count(some, operation.function) > 0;
+  };
+  if (function == conversion)
+    return in == out || (in.bytes() <= 2 && out != type_of<f64>) || (in.is_floating() && out.is_floating());
+  if (in == type_of<f32> && is_one_of({sqrt, exp, log, divide, less_equal})) return true;
+  if (in.is_complex && is_one_of({conj, real, imag, abs_squared})) return true;
+  if (in == type_of<i64>) return is_one_of({add, subtract, multiply});
+  if (in.is_floating() && !in.is_complex && is_one_of({abs, minimum, maximum, less, make_complex}))
+    return true;
+  return in.is_floating() && is_one_of({negative, square, add, subtract, multiply});
+}
+
+/// Whether a GPU has its code once more, with the accumulator as the second operand. In double precision, the
+/// two might keep different ones of two NaNs.
+[[nodiscard]] constexpr bool is_reversible(const Operation& operation) {
+  return is_quick(operation) && operation.arity() == 2 && !operation.in.is_double;
+}
+
 /// The type that stands for all of its size, where elements are only moved.
 [[nodiscard]] constexpr Type moved_as(Index bytes) {
   return bytes == 16 ? type_of<c128> : integer_type(bytes, true);

@@ -10,6 +10,7 @@ namespace crunch::detail::arrays {
 template <int Code>
 struct Operator {
   static constexpr Function function = operations.entries[Code].function;
+  static constexpr int arity = operations.entries[Code].arity();
   using In = Element<number_of(operations.entries[Code].in)>;
   using Out = Element<number_of(operations.entries[Code].out)>;
 

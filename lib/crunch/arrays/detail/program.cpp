@@ -9,19 +9,28 @@ namespace {
 struct Uses {
   /// The last definition that reads it, or -1 if the result doesn't depend on it.
   int last = -1;
-  bool is_condition = false;
+  /// Whether something reads it that can't take it from an accumulator.
+  bool needs_slot = false;
 };
+
+/// As its argument `k`.
+bool takes_accumulator(const Definition& definition, int k) {
+  const Operation& operation = operations.entries[definition.code];
+  return k == 0 ? is_quick(operation)
+                : is_reversible(operation) && definition.arguments[0] != definition.arguments[1];
+}
 
 std::vector<Uses> uses_of(const std::vector<Definition>& definitions) {
   std::vector<Uses> uses(definitions.size());
   uses.back().last = static_cast<int>(definitions.size());
   for (int number = uses.back().last - 1; number >= 0; --number) {
     if (uses[number].last < 0) continue;
-    const std::array<int, 3>& arguments = definitions[number].arguments;
-    for (const int argument : arguments) {
-      if (argument >= 0) uses[argument].last = std::max(uses[argument].last, number);
+    for (int k = 0; k < 3; ++k) {
+      const int argument = definitions[number].arguments[k];
+      if (argument < 0) continue;
+      uses[argument].last = std::max(uses[argument].last, number);
+      uses[argument].needs_slot |= !takes_accumulator(definitions[number], k);
     }
-    if (arguments[2] >= 0) uses[arguments[2]].is_condition = true;
   }
   return uses;
 }
@@ -67,14 +76,16 @@ Program lower(const Chain& chain, bool has_accumulator) {
   for (std::size_t i = 0; order[i] < count; ++i) {
     const int number = order[i];
     const Definition& definition = definitions[number];
+    const bool is_in_registers = has_accumulator && is_quick(operations.entries[definition.code]);
     const auto source = [&](int k) {
       const int argument = definition.arguments[k];
-      const bool is_at_hand = has_accumulator && k < 2 && i > 0 && argument == order[i - 1];
+      const bool is_at_hand =
+          has_accumulator && i > 0 && argument == order[i - 1] && takes_accumulator(definition, k);
       return static_cast<i8>(is_at_hand     ? Source::accumulator
                              : argument < 0 ? Source::none
                                             : sources[argument]);
     };
-    if (!has_accumulator || uses[number].last > order[i + 1] || uses[number].is_condition) {
+    if (!is_in_registers || uses[number].last > order[i + 1] || uses[number].needs_slot) {
       sources[number] = take_slot(busy, has_accumulator ? number + 1 : number, uses[number].last);
     }
     program.instructions.push_back({static_cast<i16>(definition.code), source(0), source(1), source(2),

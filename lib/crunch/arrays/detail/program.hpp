@@ -15,7 +15,7 @@ struct Source {
   CRUNCH_INLINE static constexpr int constant(int number) { return -3 - number; }
 };
 
-struct alignas(8) Instruction {
+struct Instruction {
   /// Of one of the `operations`.
   i16 code = 0;
   i8 a = Source::none;

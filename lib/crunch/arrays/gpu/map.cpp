@@ -12,7 +12,7 @@ namespace {
 template <int Bytes>
 struct MapKernel {
   static constexpr int max_lanes = 128;
-  static constexpr int registers = 80;
+  static constexpr int registers = Bytes == 16 ? 80 : 64;
   static constexpr int size = Interpreter<Bytes>::size;
   /// Those of AnyReducer whose values are no wider than the elements.
   static constexpr int reducers = Bytes == 4 ? 2 : Bytes == 8 ? 8 : 9;
@@ -25,54 +25,56 @@ struct MapKernel {
   AnyReducer reducer{};
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
+    interpreter.prepare(lanes, scratch);
     CRUNCH_ROLLED
     for (int done = 0;; done += reduction.tiles.round_terms) {
       Private<LaneValues, max_lanes> values;
       lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-        const Firsts firsts = reduces ? firsts_in_round(lanes, lane, done) : firsts_in_array(lanes, lane);
-        values[lane] = {};
-        if (std::min(std::min(firsts.of[0], firsts.of[1]), std::min(firsts.of[2], firsts.of[3])) >=
-            interpreter.count())
-          return;
-        values[lane] = interpreter.run(firsts, lane.rank, scratch[Slot<Words>{}]);
+        const Work work = reduces ? work_in_round(lanes, lane, done) : work_in_array(lanes, lane);
+        values[lane] = interpreter.run(work.firsts, work.end, lane.rank, scratch);
         if (reduces) return;
-        // Found again, so that they needn't stay in registers.
-        const Firsts again = firsts_in_array(lanes, {opaque(lane.rank), lanes.count()});
-        result.store(again, interpreter.is_ragged(again), values[lane]);
+        // Found again, so that it needn't stay in registers.
+        const Work again = work_in_array(lanes, {opaque(lane.rank), lanes.count()});
+        result.store(again.firsts, interpreter.count(), interpreter.is_ragged(again.end), values[lane]);
       });
       if (!reduces) return;
       const TileReduction::Round round = reduction.round(opaque(lanes.team().rank), done);
+      const Scratch tile = scratch.from({Interpreter<Bytes>::slot_bytes});
       lanes.barrier();
-      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { fill_tile(round, lane, values[lane], scratch); });
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { fill_tile(round, lane, values[lane], tile); });
       with_constant<0, reducers>(static_cast<int>(reducer.index()), [&](auto number) CRUNCH_INLINED {
-        reduction.take(lanes, round, *std::get_if<decltype(number)::value>(&reducer), scratch);
+        reduction.take(lanes, round, *std::get_if<decltype(number)::value>(&reducer), tile);
       });
       if (round.is_last()) return;
     }
   }
 
+  /// A lane's packets, and where the elements of its team end.
+  struct Work {
+    Firsts firsts;
+    int end;
+  };
+
   /// Among those of the team. A warp has successive ones.
   CRUNCH_INLINE static int packet_of(const Worker& lane, int p) {
-    return (lane.rank / warp_lanes * lane_packets + p) * warp_lanes + lane.rank % warp_lanes;
+    return (lane.rank & -warp_lanes) * (lane_packets - 1) + lane.rank + p * warp_lanes;
   }
 
-  CRUNCH_INLINE static Firsts firsts_in_array(const Lanes& lanes, const Worker& lane) {
-    Firsts firsts;
+  CRUNCH_INLINE static Work work_in_array(const Lanes& lanes, const Worker& lane) {
+    const int packets = lanes.count() * lane_packets;
+    Work work{{}, (lanes.team().rank + 1) * packets * size};
     CRUNCH_UNROLL
     for (int p = 0; p < lane_packets; ++p)
-      firsts.of[p] = (lanes.team().rank * lanes.count() * lane_packets + packet_of(lane, p)) * size;
-    return firsts;
+      work.firsts[p] = (lanes.team().rank * packets + packet_of(lane, p)) * size;
+    return work;
   }
 
-  [[nodiscard]] CRUNCH_INLINE Firsts firsts_in_round(const Lanes& lanes, const Worker& lane, int done) const {
+  [[nodiscard]] CRUNCH_INLINE Work work_in_round(const Lanes& lanes, const Worker& lane, int done) const {
     const TileReduction::Round round = reduction.round(lanes.team().rank, done);
-    Firsts firsts;
+    Work work{{}, reduction.end_of(round)};
     CRUNCH_UNROLL
-    for (int p = 0; p < lane_packets; ++p) {
-      const int first = reduction.first_of(round, packet_of(lane, p));
-      firsts.of[p] = first >= 0 ? first : round_up(interpreter.count(), size);
-    }
-    return firsts;
+    for (int p = 0; p < lane_packets; ++p) work.firsts[p] = reduction.first_of(round, packet_of(lane, p));
+    return work;
   }
 
   CRUNCH_INLINE void fill_tile(const TileReduction::Round& round, const Worker& lane,
@@ -95,13 +97,17 @@ template <int Bytes>
 void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& map,
                 const MapReduction* reduction) {
   using Kernel = MapKernel<Bytes>;
+  static_assert(sizeof(Kernel) <= 3800,
+                "with its policy, it must fit the 4096 bytes of a kernel's arguments");
   Kernel kernel{Interpreter<Bytes>(map), map.program->result_bytes};
   // The rest of a team's scratch is for a reduction's columns.
   constexpr int most_slot_bytes = Program::max_slots * warp_lanes * int{sizeof(LaneValues)};
   Launch launch{.lanes = Kernel::max_lanes, .lane_order = machine.lane_order};
   while (kernel.interpreter.scratch_bytes(launch.lanes) > most_slot_bytes) launch.lanes /= 2;
-  launch.scratch_bytes = kernel.interpreter.scratch_bytes(launch.lanes);
+  const int slot_bytes = kernel.interpreter.scratch_bytes(launch.lanes);
+  launch.scratch_bytes = Interpreter<Bytes>::slot_bytes;
   if (reduction == nullptr) {
+    launch.scratch_bytes += slot_bytes;
     kernel.result = PacketArray<Kernel::size>(map.arrays.back());
     launch.teams = ceil_div(map.count, launch.lanes * lane_packets * Kernel::size);
     return launch_teams("crunch::map::lanes", space, launch, kernel);
@@ -111,7 +117,7 @@ void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& 
   const int held = tiles.holds_columns() ? tiles.columns() : 0;
   ScratchLayout layout;
   layout.add<std::byte>(
-      std::max(launch.scratch_bytes, round_up(tiles.tile_values, 1 << tiles.log_packet) * value_bytes));
+      std::max(slot_bytes, round_up(tiles.tile_values, 1 << tiles.log_packet) * value_bytes));
   kernel.reduces = true;
   kernel.reduction = {tiles,
                       reduction->blocks.outer_pitch,
@@ -121,7 +127,7 @@ void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& 
                       layout.add<int>(held)};
   kernel.reducer = reduction->reducer;
   launch.teams = tiles.teams();
-  launch.scratch_bytes = layout.bytes();
+  launch.scratch_bytes += layout.bytes();
   launch_teams("crunch::map_and_reduce::lanes", space, launch, kernel);
 }
 

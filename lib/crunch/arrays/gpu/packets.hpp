@@ -7,7 +7,7 @@
 
 #include "crunch/arrays/detail/map.hpp"
 #include "crunch/team/detail/instructions/async_copy.hpp"
-#include "crunch/team/machine.hpp"
+#include "crunch/team/lanes.hpp"
 
 namespace crunch::detail::arrays {
 
@@ -17,11 +17,9 @@ struct LaneValues {
   Words packets[lane_packets];
 };
 
-/// The number of the first element of each packet, which is a multiple of its size. One beyond the array's
-/// end means that the packet isn't wanted.
-struct Firsts {
-  int of[lane_packets];
-};
+/// The number of the first element of each packet, which is a multiple of its size. A packet beyond the
+/// array's end gets some other elements, and isn't stored.
+using Firsts = std::array<unsigned, lane_packets>;
 
 template <class T>
 CRUNCH_INLINE T element_of(const Words& words, int i) {
@@ -63,6 +61,61 @@ struct LaneSlot {
   Words* first;
 
   CRUNCH_INLINE Words& operator[](int packet) const { return first[packet * warp_lanes]; }
+
+  [[nodiscard]] CRUNCH_INLINE LaneValues read() const {
+    LaneValues values;
+    CRUNCH_UNROLL
+    for (int p = 0; p < lane_packets; ++p) values.packets[p] = (*this)[p];
+    return values;
+  }
+
+  CRUNCH_INLINE void write(const LaneValues& values) const {
+    CRUNCH_UNROLL
+    for (int p = 0; p < lane_packets; ++p) (*this)[p] = values.packets[p];
+  }
+};
+
+/// Finds the element with the number `n`. With the extents `e` and strides `s` of its axes, innermost first,
+/// it lies at `n s0 + n / e0 * (s1 - e0 s0) + n / (e0 e1) * (s2 - e1 s1) + ...`, which needs no remainders.
+class Addresses {
+ public:
+  Addresses() = default;
+  explicit Addresses(const MapArray& array) : data_(array.data), rank_(array.places.rank) {
+    const Batch<1>& places = array.places;
+    steps_[0] = places.strides[0][0] * array.bytes;
+    for (int axis = 1, period = 1; axis < rank_; ++axis) {
+      const int extent = places.extents[axis - 1].value();
+      periods_[axis - 1] = Divisor(period *= extent);
+      steps_[axis] = (places.strides[axis][0] - extent * places.strides[axis - 1][0]) * array.bytes;
+    }
+  }
+
+  template <std::size_t Count>
+  CRUNCH_INLINE std::array<std::byte*, Count> of(const std::array<unsigned, Count>& numbers) const {
+    std::array<Index, Count> offsets;
+    CRUNCH_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) offsets[i] = numbers[i] * steps_[0];
+    CRUNCH_UNROLL
+    for (int axis = 1; axis < Batch<1>::max_rank; ++axis) {
+      if (axis >= rank_) break;
+      CRUNCH_UNROLL
+      for (std::size_t i = 0; i < Count; ++i) {
+        offsets[i] +=
+            static_cast<unsigned>(periods_[axis - 1].divide(static_cast<int>(numbers[i])).quotient) *
+            steps_[axis];
+      }
+    }
+    std::array<std::byte*, Count> addresses;
+    CRUNCH_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) addresses[i] = data_ + offsets[i];
+    return addresses;
+  }
+
+ private:
+  std::byte* data_ = nullptr;
+  Index steps_[Batch<1>::max_rank]{};
+  int rank_ = 1;
+  Divisor periods_[Batch<1>::max_rank - 1];
 };
 
 /// An array, as packets.
@@ -70,17 +123,18 @@ template <int Size>
 class PacketArray {
  public:
   PacketArray() = default;
-  explicit PacketArray(const MapArray& array)
-      : data_(array.data), places_(array.places), bytes_(array.bytes) {
+  explicit PacketArray(const MapArray& array) : addresses_(array), bytes_(array.bytes) {
+    const Batch<1>& places = array.places;
+    const Index step = places.strides[0][0];
     bool is_aligned =
-        reinterpret_cast<std::uintptr_t>(data_) % (Size * bytes_) == 0 && (step() == 1 || Size == 1);
-    bool is_broadcast = step() == 0;
-    for (int axis = 1; axis < places_.rank; ++axis) {
-      is_aligned &= places_.strides[axis][0] % Size == 0;
-      is_broadcast |= places_.strides[axis][0] == 0;
+        reinterpret_cast<std::uintptr_t>(array.data) % (Size * bytes_) == 0 && (step == 1 || Size == 1);
+    bool is_broadcast = false;
+    for (int axis = 1; axis < places.rank; ++axis) {
+      is_aligned &= places.strides[axis][0] % Size == 0;
+      is_broadcast |= places.strides[axis][0] == 0;
     }
-    if (places_.rank > 1 && places_.extents[0].value() % Size != 0) return;
-    if (step() == 0) {
+    if (places.rank > 1 && places.extents[0].value() % Size != 0) return;
+    if (step == 0) {
       access_ = Access::repeated;
     } else if (is_aligned) {
       access_ = is_broadcast || Size * bytes_ < 4 ? Access::whole : Access::streamed;
@@ -90,41 +144,41 @@ class PacketArray {
   /// Whether `load` doesn't wait, but leaves that to `await_copies`.
   [[nodiscard]] bool is_streamed() const { return access_ == Access::streamed; }
 
-  /// `is_ragged` says that the array ends within one of the packets.
-  CRUNCH_INLINE void load(const Firsts& firsts, bool is_ragged, LaneSlot slot) const {
-    LaneValues values{};
-    if (access_ == Access::by_element || is_ragged) {
-      each_element(firsts, [&](int p, int i, bool exists, auto* element) CRUNCH_INLINED {
-        set_element(values.packets[p], i, exists ? *element : std::remove_pointer_t<decltype(element)>{});
-      });
-    } else if (access_ == Access::streamed) {
-      return each_packet(firsts, [&](int p, auto* /*element*/, auto* packet) CRUNCH_INLINED {
-        if constexpr (sizeof(*packet) >= 4) copy_async(reinterpret_cast<decltype(packet)>(&slot[p]), packet);
-      });
-    } else if (access_ == Access::whole) {
-      each_packet(firsts, [&](int p, auto* /*element*/, auto* packet)
-                              CRUNCH_INLINED { set_element(values.packets[p], 0, *packet); });
-    } else {
-      each_packet(firsts, [&](int p, auto* element, auto* /*packet*/) CRUNCH_INLINED {
-        const auto repeated = *element;
-        CRUNCH_UNROLL
-        for (int i = 0; i < Size; ++i) set_element(values.packets[p], i, repeated);
-      });
-    }
+  /// The array has `count` elements. `is_ragged` says that it may end within one of the packets.
+  CRUNCH_INLINE void load(Firsts firsts, unsigned count, bool is_ragged, LaneSlot slot) const {
+    if (access_ == Access::by_element || is_ragged) return load_elements(firsts, count, slot);
     CRUNCH_UNROLL
-    for (int p = 0; p < lane_packets; ++p) slot[p] = values.packets[p];
+    for (unsigned& first : firsts) first = std::min(first, (count - Size) / Size * Size);
+    const auto addresses = addresses_.of(firsts);
+    with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
+      using Single = Raw<decltype(bytes)::value>;
+      using Whole = Raw<Size* decltype(bytes)::value>;
+      if constexpr (sizeof(Whole) >= 4) {
+        if (access_ == Access::streamed) {
+          CRUNCH_UNROLL
+          for (int p = 0; p < lane_packets; ++p)
+            copy_async(reinterpret_cast<Whole*>(&slot[p]), reinterpret_cast<const Whole*>(addresses[p]));
+          return;
+        }
+      }
+      if (access_ == Access::whole)
+        return fill<Whole, 1>(slot, [&](int p, int /*i*/) CRUNCH_INLINED { return addresses[p]; });
+      fill<Single, Size>(slot, [&](int p, int /*i*/) CRUNCH_INLINED { return addresses[p]; });
+    });
   }
 
-  CRUNCH_INLINE void store(const Firsts& firsts, bool is_ragged, const LaneValues& values) const {
-    if (access_ == Access::by_element || access_ == Access::repeated || is_ragged) {
-      each_element(firsts, [&](int p, int i, bool exists, auto* element) CRUNCH_INLINED {
-        if (exists) *element = element_of<std::remove_pointer_t<decltype(element)>>(values.packets[p], i);
-      });
-    } else {
-      each_packet(firsts, [&](int p, auto* /*element*/, auto* packet) CRUNCH_INLINED {
-        *packet = element_of<std::remove_pointer_t<decltype(packet)>>(values.packets[p], 0);
-      });
-    }
+  CRUNCH_INLINE void store(const Firsts& firsts, unsigned count, bool is_ragged,
+                           const LaneValues& values) const {
+    if (access_ < Access::whole || is_ragged) return store_elements(firsts, count, values);
+    const auto addresses = addresses_.of(within(firsts, count));
+    with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
+      using Whole = Raw<Size* decltype(bytes)::value>;
+      CRUNCH_UNROLL
+      for (int p = 0; p < lane_packets; ++p) {
+        if (firsts[p] < count)
+          *reinterpret_cast<Whole*>(addresses[p]) = element_of<Whole>(values.packets[p], 0);
+      }
+    });
   }
 
  private:
@@ -138,77 +192,57 @@ class PacketArray {
     streamed,
   };
 
-  [[nodiscard]] CRUNCH_INLINE Index step() const { return places_.strides[0][0]; }
-
-  /// The offset of each packet. It is `places_`, with the axes in the outer loop.
-  CRUNCH_INLINE void locate(Firsts rest, Index (&offsets)[lane_packets]) const {
+  template <std::size_t Count>
+  CRUNCH_INLINE static std::array<unsigned, Count> within(std::array<unsigned, Count> numbers,
+                                                          unsigned count) {
     CRUNCH_UNROLL
-    for (Index& offset : offsets) offset = 0;
-    int axis = 0;
-    CRUNCH_ROLLED
-    for (; axis < places_.rank - 1; ++axis) {
-      CRUNCH_UNROLL
-      for (int p = 0; p < lane_packets; ++p) {
-        const Division split = places_.extents[axis].divide(rest.of[p]);
-        offsets[p] += static_cast<unsigned>(split.remainder) * places_.strides[axis][0];
-        rest.of[p] = split.quotient;
-      }
-    }
-    CRUNCH_UNROLL
-    for (int p = 0; p < lane_packets; ++p)
-      offsets[p] += static_cast<unsigned>(rest.of[p]) * places_.strides[axis][0];
+    for (unsigned& number : numbers) number = std::min(number, count - 1);
+    return numbers;
   }
 
-  /// Calls `body(p, element, packet)` with two pointers to the start of each packet that is wanted.
-  template <class Body>
-  CRUNCH_INLINE void each_packet(const Firsts& firsts, const Body& body) const {
-    Index offsets[lane_packets];
-    locate(firsts, offsets);
+  /// Loads `Count` of `T` into each packet, and all before it waits for the first.
+  template <class T, int Count, class Address>
+  CRUNCH_INLINE static void fill(LaneSlot slot, const Address& address) {
+    LaneValues values{};
+    CRUNCH_UNROLL
+    for (int i = 0; i < lane_packets * Count; ++i) {
+      set_element(values.packets[i / Count], i % Count,
+                  *reinterpret_cast<const T*>(address(i / Count, i % Count)));
+    }
+    slot.write(values);
+  }
+
+  CRUNCH_INLINE void load_elements(const Firsts& firsts, unsigned count, LaneSlot slot) const {
+    std::array<unsigned, lane_packets * Size> numbers;
+    CRUNCH_UNROLL
+    for (int i = 0; i < lane_packets * Size; ++i)
+      numbers[i] = opaque(static_cast<int>(firsts[i / Size])) + i % Size;
+    const auto addresses = addresses_.of(within(numbers, count));
     with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
-      constexpr int size = decltype(bytes)::value;
-      CRUNCH_UNROLL
-      for (int p = 0; p < lane_packets; ++p) {
-        if (firsts.of[p] >= places_.count) continue;
-        auto* const element = reinterpret_cast<Raw<size>*>(data_) + offsets[p];
-        body(p, element, reinterpret_cast<Raw<Size * size>*>(element));
-      }
+      fill<Raw<decltype(bytes)::value>, Size>(
+          slot, [&](int p, int i) CRUNCH_INLINED { return addresses[p * Size + i]; });
     });
   }
 
-  /// Calls `body(p, i, exists, element)`. A row, which is a run of the innermost axis, has two elements or
-  /// more. So a packet lies in at most two.
-  template <class Body>
-  CRUNCH_INLINE void each_element(const Firsts& firsts, const Body& body) const {
-    static_assert(Size <= 4);
-    Index in_row[lane_packets];
-    Index in_next_row[lane_packets]{};
-    int left[lane_packets];
-    Firsts next_rows;
-    bool crosses = false;
-    locate(firsts, in_row);
+  CRUNCH_INLINE void store_elements(const Firsts& firsts, unsigned count, const LaneValues& values) const {
     CRUNCH_UNROLL
     for (int p = 0; p < lane_packets; ++p) {
-      left[p] = places_.extents[0].value() - places_.extents[0].divide(firsts.of[p]).remainder;
-      next_rows.of[p] = firsts.of[p] + left[p];
-      crosses |= left[p] < Size;
-    }
-    if (Size > 1 && crosses) locate(next_rows, in_next_row);
-    with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
+      std::array<unsigned, Size> numbers;
       CRUNCH_UNROLL
-      for (int p = 0; p < lane_packets; ++p) {
-        const Index before_next_row = in_next_row[p] - left[p] * step();
+      for (int i = 0; i < Size; ++i) numbers[i] = firsts[p] + i;
+      const auto addresses = addresses_.of(within(numbers, count));
+      with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
+        using Single = Raw<decltype(bytes)::value>;
         CRUNCH_UNROLL
         for (int i = 0; i < Size; ++i) {
-          const Index offset = (i == 0 || i < left[p] ? in_row[p] : before_next_row) + i * step();
-          body(p, i, firsts.of[p] + i < places_.count,
-               reinterpret_cast<Raw<decltype(bytes)::value>*>(data_) + offset);
+          if (numbers[i] < count)
+            *reinterpret_cast<Single*>(addresses[i]) = element_of<Single>(values.packets[p], i);
         }
-      }
-    });
+      });
+    }
   }
 
-  std::byte* data_ = nullptr;
-  Batch<1> places_;
+  Addresses addresses_;
   int bytes_ = 0;
   Access access_ = Access::by_element;
 };

@@ -53,15 +53,18 @@ struct TileReduction {
             (outer * tiles.terms + term + done) * tiles.inner + inner};
   }
 
-  /// The first element of the packet with this number, or -1 if the round doesn't need it.
+  /// After its last element.
+  [[nodiscard]] CRUNCH_INLINE int end_of(const Round& round) const {
+    return (round.first + ((round.outers - 1) * tiles.terms + round.rows - 1) * tiles.inner + round.width) >>
+           tiles.log_parts;
+  }
+
+  /// The first element of the packet with this number. Those that the round doesn't need repeat its last.
   [[nodiscard]] CRUNCH_INLINE int first_of(const Round& round, int packet) const {
     const auto [run, within] = tiles.run_packets.divide(packet);
-    if (run >= round.rows) return -1;
-    const int length =
-        tiles.is_one_run ? ((round.outers - 1) * tiles.terms + round.rows) * tiles.inner : round.width;
-    const int start = round.first + run * tiles.inner;
-    const int first = ((start >> tiles.log_packet) + within) << tiles.log_packet;
-    return first < start + length ? first >> tiles.log_parts : -1;
+    const int start = (round.first + std::min(run, round.rows - 1) * tiles.inner) >> tiles.log_packet;
+    const int last = ((end_of(round) << tiles.log_parts) - 1) >> tiles.log_packet;
+    return std::min(start + within, last) << (tiles.log_packet - tiles.log_parts);
   }
 
   /// Where it lies in the tile, in packets.
