@@ -75,6 +75,13 @@ def test_a_chain_of_equal_transforms_needs_the_memory_of_one_pair():
     assert facts["slabs"].startswith("1 of ")
 
 
+@pytest.mark.gpu
+def test_steps_that_differ_share_one_work_space():
+    # Each of these transforms needs a megabyte of it.
+    text = "".join(f"x = np.fft.irfft2(x, (400, {600 + 2 * i}))[..., :301] + 1j\n" for i in range(12))
+    assert assert_agrees(text + "x", {"x": noise((3, 400, 301))}, "--memory 10M --verify")["passes"] == 1
+
+
 @pytest.mark.parametrize("text", ["fft(x)", "solve(x[:, :500], x)", "median(x - mean(x), axis=1)"])
 def test_explain_refuses_what_the_run_refuses(text):
     command = command_for(text, {"x": noise((500, 3000), "f4")}) + " --memory 8K"

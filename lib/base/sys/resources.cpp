@@ -1,6 +1,7 @@
 #include "base/sys/resources.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,6 +61,13 @@ Resources resources(const std::string& root) {
 Resources part_for_rank(Resources all, int ranks_on_this_node) {
   const int cores = std::clamp(all.shared_cores / ranks_on_this_node, 1, all.cores);
   return {cores, cores, all.memory / ranks_on_this_node};
+}
+
+void prefer_huge_pages(std::byte* memory, Index bytes) {
+  constexpr Index huge_page = 2 << 20;
+  const auto before = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(memory) % huge_page);
+  if (bytes >= before + huge_page)
+    madvise(memory + before, (bytes - before) / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
 }  // namespace crunch::sys

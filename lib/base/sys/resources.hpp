@@ -21,4 +21,8 @@ struct Resources {
 /// One rank's part of `all`. A launcher that binds ranks to cores has divided those already.
 [[nodiscard]] Resources part_for_rank(Resources all, int ranks_on_this_node);
 
+/// For fresh memory that will all be used. Its first touch then takes one fault for each 2 MiB, not for each
+/// 4 KiB.
+void prefer_huge_pages(std::byte* memory, Index bytes);
+
 }  // namespace crunch::sys

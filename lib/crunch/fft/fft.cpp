@@ -5,6 +5,7 @@
 #include "crunch/fft/detail/pointwise.hpp"
 #include "crunch/fft/gpu/plane.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -31,7 +32,7 @@ class Fft<R>::Steps {
   }
 
   [[nodiscard]] Index points(const Shape& slab) const {
-    Index points = work_layout(slab).total();
+    Index points = slab.empty() ? 0 : work_layout(slab).total();
     for (const Pass& pass : passes_) points += pass.table_points();
     return points;
   }
@@ -45,7 +46,7 @@ class Fft<R>::Steps {
       }
     }
     work_ = {};
-    work_ = allocate<Complex<R>>(space, "crunch::fft::work", work_layout(slab).total());
+    work_ = allocate_work<Complex<R>>(space, "crunch::fft::work", work_layout(slab).total());
     reserved_ = true;
   }
 

@@ -25,7 +25,7 @@ class Fft {
   Fft& operator=(Fft&&) noexcept;
   ~Fft();
 
-  /// The memory that the plan holds, tables included, after `reserve(space, slab)`.
+  /// The memory that the plan holds after `reserve(space, slab)`. For `{}` it is that of the tables alone.
   [[nodiscard]] Index bytes(const Shape& slab) const;
 
   /// Builds the tables, and allocates the work space for inputs up to the shape `slab`.

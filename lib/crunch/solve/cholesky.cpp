@@ -8,6 +8,7 @@
 #include "crunch/solve/team_panels.hpp"
 #include "crunch/team/detail/batch.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -113,7 +114,7 @@ Index Cholesky<T>::bytes(Index items) const {
 
 template <class T>
 void Cholesky<T>::reserve(const ExecutionSpace& space, Index items) {
-  work_ = allocate<T>(space, "crunch::cholesky::work", bytes(items) / Index{sizeof(T)});
+  work_ = allocate_work<T>(space, "crunch::cholesky::work", bytes(items) / Index{sizeof(T)});
 }
 
 template <class T>

@@ -3,6 +3,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/solve/detail/qr_kernel.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -24,7 +25,7 @@ Qr<T>::Qr(const QrOptions& options, const Machine& machine)
 
 template <class T>
 void Qr<T>::reserve(const ExecutionSpace& space, Index items) {
-  work_ = allocate<std::byte>(space, "crunch::qr::work", bytes(items));
+  work_ = allocate_work<std::byte>(space, "crunch::qr::work", bytes(items));
 }
 
 template <class T>

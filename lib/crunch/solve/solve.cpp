@@ -8,6 +8,7 @@
 #include "crunch/solve/gpu/systems.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -183,9 +184,9 @@ Index Solve<T>::work_elements() const {
 template <class T>
 void Solve<T>::reserve(const ExecutionSpace& space, Index items, Index matrices) {
   const Index stored = stored_factors(items, matrices);
-  factors_ = allocate<T>(space, "crunch::solve::factors", stored * options_.n * (options_.n + 1));
-  work_ = allocate<T>(space, "crunch::solve::work", stored * work_elements());
-  factor_outcomes_ = allocate<Outcome>(space, "crunch::solve::outcomes", stored);
+  factors_ = allocate_work<T>(space, "crunch::solve::factors", stored * options_.n * (options_.n + 1));
+  work_ = allocate_work<T>(space, "crunch::solve::work", stored * work_elements());
+  factor_outcomes_ = allocate_work<Outcome>(space, "crunch::solve::outcomes", stored);
 }
 
 template <class T>

@@ -15,7 +15,7 @@
 namespace crunch::graph {
 namespace {
 
-constexpr std::size_t first_horizon = 48;
+constexpr std::size_t first_horizon = 16;
 constexpr std::size_t horizon_growth = 8;
 constexpr std::size_t most_remedies = 6;
 

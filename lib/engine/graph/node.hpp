@@ -47,6 +47,8 @@ class Kernel {
 
   /// The memory that it holds after `reserve(queue, largest)`.
   [[nodiscard]] virtual Index bytes(const Region& /*largest*/) const { return 0; }
+  /// The part of that which it takes from a WorkLoan, if there is one.
+  [[nodiscard]] virtual Index work_bytes(const Region& /*largest*/) const { return 0; }
   virtual void reserve(const Queue& /*queue*/, const Region& /*largest*/) {}
 
   /// The slabs that cut a summed axis come one after another. The first begins the sums, and the one that

@@ -8,14 +8,13 @@ namespace crunch::job {
 
 void require_fit(const Schedule& schedule, const Inputs& inputs, const JobOptions& options) {
   sys::ThreadPool pool(options.threads);
-  std::optional<stream::Device> host;
-  if (!stream::Device::is_gpu()) host.emplace(pool);
+  const stream::Device device(pool);
+  const Index memory = std::min(options.memory, stream::usable_device_bytes());
   for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
     const graph::Pass& pass = schedule.passes[p];
     if (!stream::yields(pass, schedule.regions[p])) continue;
     const Shape tile = stream::smallest_tile(pass.grid, schedule.regions[p].count);
-    stream::Footprint slab = host ? stream::Steps(schedule.graph, pass).footprint(tile)
-                                  : stream::Footprint{.between = stream::bytes_between_steps(pass, tile)};
+    stream::Footprint slab = stream::Steps(schedule.graph, pass).footprint(tile);
     std::deque<KeptSource> kept;
     std::vector<stream::Parts> reads;
     for (const graph::ValueId value : pass.reads) {
@@ -28,7 +27,7 @@ void require_fit(const Schedule& schedule, const Inputs& inputs, const JobOption
       const bool split = options.split && schedule.graph.is_output(pass.writes[i]);
       slab += stream::Drain(pass.writes[i], pass.grid.results[i], split).footprint(tile);
     }
-    stream::require_fit(schedule.graph, pass, reads, slab, options.memory);
+    stream::require_fit(schedule.graph, pass, reads, slab, memory);
   }
 }
 

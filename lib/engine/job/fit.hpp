@@ -4,8 +4,8 @@
 
 namespace crunch::job {
 
-/// Throws the InputError with which a run would refuse `options.memory`, and starts no GPU. A GPU's kernels
-/// can't be planned without it, so there their work space is left out.
+/// Throws the InputError with which a run would refuse `options.memory`. It starts the device, for which the
+/// kernels are planned.
 void require_fit(const Schedule& schedule, const Inputs& inputs, const JobOptions& options);
 
 }  // namespace crunch::job

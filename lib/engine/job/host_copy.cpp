@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/sys/resources.hpp"
 #include "base/sys/strided_copy.hpp"
 
 namespace crunch::job {
@@ -10,7 +11,9 @@ HostCopy::HostCopy(stream::Source& origin, Region held)
     : origin_(origin),
       held_(std::move(held)),
       strides_(sys::byte_strides(held_.count, origin.element().bytes())),
-      memory_(new std::byte[held_.size() * origin.element().bytes()]) {}
+      memory_(new std::byte[held_.size() * origin.element().bytes()]) {
+  sys::prefer_huge_pages(memory_.get(), held_.size() * origin.element().bytes());
+}
 
 Index HostCopy::offset_in_memory(const Region& part) const {
   return offset_of(part.within(held_).start, strides_);

@@ -143,7 +143,7 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
 
 void Runner::start_keeper() {
   // The ranks of a node may share one GPU.
-  Index device_bytes = stream::Device::free_bytes() / 10 * 9 / world_.ranks_on_this_node();
+  Index device_bytes = stream::usable_device_bytes() / world_.ranks_on_this_node();
   Index slab_bytes = 0;
   std::vector<Keeper::Round> rounds;
   std::map<graph::ValueId, stream::Parts> sources;

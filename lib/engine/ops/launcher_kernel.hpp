@@ -19,6 +19,12 @@ struct ByItemsAndTerms {
   }
 };
 
+/// The same `Extents`, for a launcher that takes all its memory by `allocate_work`.
+template <class Extents>
+struct OnlyWork : Extents {
+  static constexpr bool is_only_work = true;
+};
+
 /// A launcher as a Kernel. `Owner` is the node, and its `launch(launcher, space, slab)` hands over the
 /// arrays.
 template <class Launcher, class Owner, class Extents>
@@ -34,6 +40,10 @@ class LauncherKernel final : public graph::Kernel {
     } else {
       return 0;
     }
+  }
+
+  [[nodiscard]] Index work_bytes(const Region& largest) const override {
+    return is_only_work ? bytes(largest) : 0;
   }
 
   void reserve(const Queue& queue, const Region& largest) override {
@@ -79,6 +89,7 @@ class LauncherKernel final : public graph::Kernel {
 
  private:
   static constexpr bool has_work_space = requires { &Launcher::reserve; };
+  static constexpr bool is_only_work = requires { Extents::is_only_work; };
   static constexpr bool has_carry = requires { &Launcher::carry; };
   static constexpr bool has_tree = requires { &Launcher::tree; };
 

@@ -1,6 +1,6 @@
 # Every source of a target that links Kokkos goes through nvcc, so those that need it have their own.
 add_library(crunch_device STATIC device/convert.cpp device/device.cpp device/foreign_streams.cpp)
-target_link_libraries(crunch_device PUBLIC crunch_layout PRIVATE crunch_arrays ${openblas_LINK_LIBRARIES})
+target_link_libraries(crunch_device PUBLIC crunch_layout PRIVATE crunch_arrays crunch_sys ${openblas_LINK_LIBRARIES})
 target_compile_options(crunch_device PRIVATE -ftree-vectorize)
 
 add_library(crunch_stream STATIC

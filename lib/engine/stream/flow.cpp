@@ -22,6 +22,8 @@ Index total_size(const std::vector<std::span<std::byte>>& spans) {
 
 }  // namespace
 
+Index usable_device_bytes() { return Device::free_bytes() / 10 * 9; }
+
 bool yields(const graph::Pass& pass, const Region& region) {
   return region.size() > 0 && std::ranges::any_of(pass.grid.results, [&](const graph::Binding& result) {
            return result.part(region).size() > 0;
@@ -39,7 +41,7 @@ Flow::Flow(const graph::Graph& graph, const graph::Pass& pass, std::vector<Parts
       steps_(graph, pass),
       shared_sums_(steps_, options_.borders),
       plan_{Shape(options_.region.count.size(), 1), 0},
-      device_bytes_(std::min(options_.memory, Device::free_bytes() / 10 * 9)) {
+      device_bytes_(std::min(options_.memory, usable_device_bytes())) {
   const graph::Grid& grid = pass.grid;
   for (std::size_t i = 0; i < reads_.size(); ++i) feeds_.emplace_back(reads_[i], grid.operands[i]);
   for (std::size_t i = 0; i < pass.writes.size(); ++i) {
@@ -131,7 +133,7 @@ void Flow::allocate(const Residency& residency) {
   const Index taken_bytes = residency.bytes + bytes_of(plan_);
   // Buffers that this pass has no use for may wait for the next, since a program's passes often alternate.
   Index room = std::min<Index>((device_bytes_ - taken_bytes) / 2, 512 << 20);
-  room += footprint(plan_.tile).total(plan_.depth) - steps_.work_bytes(plan_.tile);
+  room += footprint(plan_.tile).total(plan_.depth) - steps_.own_bytes(plan_.tile);
   for (const Resident* resident : fresh) room += resident->bytes();
   Device::recycle_buffers(room);
   for (Resident* resident : fresh) resident->allocate();

@@ -31,6 +31,9 @@ struct FlowOptions {
   StepObservers observers{};
 };
 
+/// What a job may take of the device now, whatever its limit.
+[[nodiscard]] Index usable_device_bytes();
+
 /// Whether a region of a pass has any element of a result.
 [[nodiscard]] bool yields(const graph::Pass& pass, const Region& region);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <typeinfo>
 
+#include "crunch/core/work_loan.hpp"
 #include "engine/stream/convert.hpp"
 
 namespace crunch::stream {
@@ -23,13 +24,6 @@ std::string work_of(const graph::Call& call) {
     for (const graph::Binding& array : *arrays) text.append(to_string(array.shape)).append(array.type.name());
   }
   return text + node.settings();
-}
-
-Index bytes_between_steps(const graph::Pass& pass, const Shape& tile) {
-  Index bytes = 0;
-  for (std::size_t buffer = 0; buffer < pass.buffers.size(); ++buffer)
-    bytes += pass.buffer_bytes(buffer, tile);
-  return bytes;
 }
 
 Steps::Steps(const graph::Graph& graph, const graph::Pass& pass) : pass_(pass) {
@@ -62,18 +56,40 @@ Index Steps::outcome_bytes(const Shape& tile) const {
   return bytes;
 }
 
-Index Steps::work_bytes(const Shape& tile) const {
+Index Steps::own_bytes(const Shape& tile) const {
   Index bytes = 0;
-  for (const auto& [place, kernel] : kernels_) bytes += kernel->bytes(whole(place->largest(tile)));
+  for (const auto& [place, kernel] : kernels_) {
+    const Region largest = whole(place->largest(tile));
+    bytes += kernel->bytes(largest) - kernel->work_bytes(largest);
+  }
   return bytes;
 }
 
+Index Steps::work_bytes(const Shape& tile) const {
+  Index bytes = 0;
+  for (const OwnedKernel& owned : kernels_) bytes = std::max(bytes, owned.loan_bytes(tile));
+  return bytes;
+}
+
+Index Steps::OwnedKernel::loan_bytes(const Shape& tile) const {
+  constexpr Index for_alignment = 1024;
+  const Index bytes = kernel->work_bytes(whole(place->largest(tile)));
+  return bytes == 0 ? 0 : bytes + for_alignment;
+}
+
 Footprint Steps::footprint(const Shape& tile) const {
-  return {.shared = outcome_bytes(tile) + work_bytes(tile), .between = bytes_between_steps(pass_, tile)};
+  Footprint bytes{.shared = outcome_bytes(tile) + own_bytes(tile) + work_bytes(tile)};
+  for (std::size_t buffer = 0; buffer < pass_.buffers.size(); ++buffer)
+    bytes.between += pass_.buffer_bytes(buffer, tile);
+  return bytes;
 }
 
 void Steps::allocate(const Device& device, const Shape& tile) {
-  for (const auto& [place, kernel] : kernels_) kernel->reserve(device.queue(), whole(place->largest(tile)));
+  std::byte* const work = work_bytes(tile) > 0 ? Device::allocate(work_bytes(tile)) : nullptr;
+  for (const OwnedKernel& owned : kernels_) {
+    const WorkLoan loan({work, static_cast<std::size_t>(owned.loan_bytes(tile))});
+    owned.kernel->reserve(device.queue(), whole(owned.place->largest(tile)));
+  }
   if (const Index bytes = outcome_bytes(tile); bytes > 0) outcomes_ = Device::allocate(bytes);
   arrays_.assign(pass_.arrays.size(), nullptr);
   for (std::size_t buffer = 0; buffer < pass_.buffers.size(); ++buffer) {

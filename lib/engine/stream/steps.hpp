@@ -44,18 +44,16 @@ struct CutSum {
 /// what the function's name says, such as the direction of a transform.
 [[nodiscard]] std::string work_of(const graph::Call& call);
 
-/// The bytes of the arrays that a pass neither reads nor writes.
-[[nodiscard]] Index bytes_between_steps(const graph::Pass& pass, const Shape& tile);
-
 /// The kernels of a pass, and the memory that only they touch.
 class Steps {
  public:
-  /// Plans each kernel. Steps that do the same to other arrays share one, with its tables and its work space.
+  /// Plans each kernel. Steps that do the same to other arrays share one, with its tables. All are lent the
+  /// same work space.
   Steps(const graph::Graph& graph, const graph::Pass& pass);
 
   [[nodiscard]] Footprint footprint(const Shape& tile) const;
   /// The part of the footprint that the kernels allocate themselves.
-  [[nodiscard]] Index work_bytes(const Shape& tile) const;
+  [[nodiscard]] Index own_bytes(const Shape& tile) const;
   void allocate(const Device& device, const Shape& tile);
 
   /// Says where the next slab has an array that the pass reads or writes.
@@ -84,9 +82,12 @@ class Steps {
     /// That of each step which uses it.
     const graph::Binding* place;
     std::unique_ptr<graph::Kernel> kernel;
+
+    [[nodiscard]] Index loan_bytes(const Shape& tile) const;
   };
 
   [[nodiscard]] Index outcome_bytes(const Shape& tile) const;
+  [[nodiscard]] Index work_bytes(const Shape& tile) const;
 
   const graph::Pass& pass_;
   std::vector<OwnedKernel> kernels_;

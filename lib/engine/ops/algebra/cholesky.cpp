@@ -21,7 +21,7 @@ class CholeskyNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Cholesky>(*this, type_, ByItems{}, options_);
+    return kernel_of<Cholesky>(*this, type_, OnlyWork<ByItems>{}, options_);
   }
 
   template <class T>

@@ -26,7 +26,7 @@ class QrNode final : public graph::Node {
   [[nodiscard]] std::string settings() const override { return to_string({a_.axes[0]}); }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Qr>(*this, type_, ByItems{}, options_);
+    return kernel_of<Qr>(*this, type_, OnlyWork<ByItems>{}, options_);
   }
 
   template <class T>

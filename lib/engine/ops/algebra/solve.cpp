@@ -39,7 +39,7 @@ class SolveNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Solve>(*this, type_, BySystemsAndMatrices{grid_.operands.data()}, options_);
+    return kernel_of<Solve>(*this, type_, OnlyWork<BySystemsAndMatrices>{{grid_.operands.data()}}, options_);
   }
 
   template <class T>

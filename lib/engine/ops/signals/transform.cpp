@@ -72,6 +72,10 @@ class TransformKernel final : public graph::Kernel {
     return fft_.bytes(in_.part(largest).count);
   }
 
+  [[nodiscard]] Index work_bytes(const Region& largest) const override {
+    return bytes(largest) - fft_.bytes({});
+  }
+
   void reserve(const Queue& queue, const Region& largest) override {
     fft_.reserve(queue.space, in_.part(largest).count);
   }

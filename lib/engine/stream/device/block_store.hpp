@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/sys/resources.hpp"
 #include "engine/stream/device.hpp"
 #include "engine/stream/device/backend.hpp"
 
@@ -74,6 +75,7 @@ class BlockStore {
     set_room(room_ - bytes);
     if (block.memory.device != nullptr) return block;
     block.memory.device = allocate_in<MemorySpace>("crunch::stream::slabs", bytes);
+    if (!on_gpu) sys::prefer_huge_pages(block.memory.device, bytes);
     try {
       block.memory.host = is_pinned ? allocate_in<backend::PinnedSpace>("crunch::stream::pinned", bytes)
                                     : block.memory.device;
