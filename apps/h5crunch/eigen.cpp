@@ -30,9 +30,8 @@ job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
   Operands operands{arguments, inputs};
   operands.inner_axes = {operands.row_axis(), operands.row_axis()};
   const std::vector<graph::Value> values = operands.open({"A", "B"});
-  std::vector<language::Array> results =
+  const std::vector<language::Array> results =
       operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages));
-  results[1].data.kind = Kind::integer;
   return operands.task(results, {"", "_rank"});
 }
 

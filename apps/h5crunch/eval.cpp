@@ -12,6 +12,7 @@ namespace {
 job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::string* names = nullptr) {
   const std::vector<std::string>& words = arguments.values.at("WORD");
   language::Request request{.text = words[0], .is_double = arguments.optional("--precision") != "single"};
+  request.widens_integers_to_double = arguments.optional("--precision") == "double";
   request.layout = layout_of(arguments);
   request.is_by_position = arguments.has("--by-position") || arguments.has("--raw");
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -27,9 +28,9 @@ job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::str
   language::Program program = language::compile(request);
   if (names != nullptr) *names = program.names;
   // The inputs' names and types are among the program's names, and so are the constants.
-  const std::string settings = fmt::format("{}\n{}{} {}{}", request.text, program.names, request.is_double,
-                                           arguments.optional("--save").value_or(""),
-                                           arguments.has("--column-major") ? " column-major" : "");
+  const std::string settings = fmt::format(
+      "{}\n{}{} {}{}", request.text, program.names, arguments.optional("--precision").value_or(""),
+      arguments.optional("--save").value_or(""), arguments.has("--column-major") ? " column-major" : "");
   return {std::move(program.graph), settings, program.warnings, request.text, program.has_names};
 }
 

@@ -65,9 +65,7 @@ Json json_of(const h5::Entry& entry) {
 }
 
 Json json_of(const output::Result& result) {
-  Json json{{"output", result.address},
-            {"shape", result.shape},
-            {"type", std::string(type_name(result.kind, result.type))}};
+  Json json{{"output", result.address}, {"shape", result.shape}, {"type", std::string(result.type.name())}};
   add_facts(json, result.counts);
   return json;
 }

@@ -78,7 +78,7 @@ std::string summary(const output::Report& report) {
   std::string line;
   for (const output::Result& result : report.results) {
     line += fmt::format("{}{} {} {}", line.empty() ? "" : ", ", result.address, to_string(result.shape),
-                        type_name(result.kind, result.type));
+                        result.type.name());
   }
   if (report.was_finished) return line + (report.results.size() == 1 ? " is" : " are") + " finished already";
   line += fmt::format(" in {:.3f} s", number("seconds_total"));

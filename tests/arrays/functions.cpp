@@ -16,11 +16,7 @@ void for_each_function(const std::function<void(Function, Type)>& body) {
   for (int number = 0; number < function_count; ++number) {
     for (const Type type : all_types) {
       INFO(name_of(Function{number}), " of ", type.name());
-      const bool has_reference =
-          number <= static_cast<int>(Function::isfinite) ||
-          (Function{number} >= Function::add && Function{number} <= Function::make_complex) ||
-          Function{number} == Function::where;
-      if (has_reference && takes(Function{number}, type)) body(Function{number}, type);
+      if (takes(Function{number}, type)) body(Function{number}, type);
     }
   }
 }

@@ -94,7 +94,7 @@ def assert_agrees(text, inputs, options="", tolerance=None):
     for name, actual in results().items():
         exact = np.asarray(expected[name])
         assert (actual.shape, actual.dtype.kind) == (exact.shape, exact.dtype.kind), name
-        if actual.dtype.kind in "bi":
+        if actual.dtype.kind in "biu":
             assert actual.tolist() == exact.tolist(), name
             continue
         scale = np.abs(exact[np.isfinite(exact)]).max(initial=0)

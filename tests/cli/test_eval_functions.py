@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from program import noise, run
 from programs import assert_agrees, command_for, results
+from test_eval_promotion import BINARY, UNARY
 
 CASES = {
     "elementwise": """
@@ -16,6 +17,12 @@ CASES = {
         x.astype("int64"); x.astype(bool); 0 - x % 0.7; x ** 3; abs(z) ** 2; abs(x) ** 0.5; 2 ** x; 1j * x
         (x < v) & ~(x >= -1) | (x == 0); (x > 0) + (x > 1); (x > 0) * 2
         x * int(7 / 2) + float(len(x)) + 7 // -2 + -7 % 3 + 2 ** -1 - -2 ** 2
+    """,
+    "types": """
+        (x > 0) & bool(1); int8(x); uint8(abs(x)); int16(x); uint16(abs(x)); int32(x); uint32(abs(x))
+        int64(x); uint64(abs(x)); float32(int8(x)); float64(x); complex64(int8(x)); complex128(x)
+        x.astype(dtype("i2")); zeros(3, result_type(x, 1j)); iinfo(int16).min; finfo(x.dtype).tiny
+        divmod(x, 2)[0]; round(z, 1); prod(x, axis=0); nanprod(g, axis=1); x * complex(1, 2)
     """,
     "reductions": """
         sum(z); x.sum(axis=(0, 2), keepdims=True); sum(x > 0, 1); mean(z, -1); var(z, 0, ddof=1); std(x)
@@ -128,12 +135,13 @@ def test_functions_agree_with_python(group, dtype):
 def test_every_listed_function_has_a_case():
     listed = re.findall(r"^  (\w+)\(", run("eval --functions").stdout, re.MULTILINE)
     assert len(listed) > 90
-    assert [name for name in listed if not re.search(rf"\b{name}\(", "".join(CASES.values()))] == []
+    untried = [name for name in listed if not re.search(rf"\b{name}\(", "".join(CASES.values()))]
+    assert set(untried) <= {*UNARY, *BINARY}
 
 
 @pytest.mark.parametrize(
     ("options", "expected"),
-    [("", "f4 c8 f8 f8 f8 f4 i8 ? f8 f4 f8"), ("--precision single", "f4 c8 f4 f4 f8 f4 i8 ? f8 f4 f8")],
+    [("", "f4 c8 f8 f8 f8 f4 i8 ? f8 f4 f8"), ("--precision single", "f4 c8 f4 f4 f4 f4 i8 ? f4 f4 f4")],
 )
 def test_types_are_those_of_numpy_2(options, expected):
     cases = "x * 2.5; x + 1j; x * sqrt(2); x * ones(6); x * arange(6); x * (x > 0);"

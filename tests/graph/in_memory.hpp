@@ -31,16 +31,12 @@ class MemoryArray final : public stream::Source {
   }
 
   void set(Index i, c128 value) {
-    with_type(type_, [&]<class T>(T) { reinterpret_cast<T*>(bytes_.data())[i] = scalar_cast<T>(value); });
+    graph::store_values({value}, element(), bytes_.data() + i * type_.bytes());
   }
 
   /// The `part` of it, as a node's `verify` takes it.
   [[nodiscard]] graph::ItemArray item(const Region& part) const {
-    graph::Values all(element_count(shape_));
-    with_type(type_, [&]<class T>(T) {
-      for (std::size_t i = 0; i < all.size(); ++i)
-        all[i] = scalar_cast<c128>(reinterpret_cast<const T*>(bytes_.data())[i]);
-    });
+    const graph::Values all = graph::load_values(bytes_, element());
     return graph::array_of(part.count, graph::array_of(shape_, all).values(part));
   }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "crunch/core/type.hpp"
+#include "base/layout/types.hpp"
 
 namespace crunch {
 
@@ -38,16 +38,27 @@ struct Element {
   [[nodiscard]] constexpr Index parts() const { return is_complex ? 2 : 1; }
   [[nodiscard]] constexpr Index bytes() const { return width * parts(); }
 
-  /// The type that it is computed in, unless the user asks for another precision.
+  /// The floating type that a subcommand computes it in, unless the user asks for another precision.
   [[nodiscard]] constexpr Type working_type() const {
     return {width > (number == Number::floating ? 4 : 2), is_complex};
+  }
+
+  /// The integer type of a real integer, and else the working type.
+  [[nodiscard]] constexpr Type own_type() const {
+    for (const Type type : dtype::all) {
+      const Number own = type.is_unsigned() ? Number::unsigned_integer : Number::signed_integer;
+      if (type.is_integer() && *this == Element{own, type.bytes()}) return type;
+    }
+    return working_type();
   }
 
   bool operator==(const Element&) const = default;
 };
 
+/// A boolean is a signed byte, as in h5py's files.
 [[nodiscard]] constexpr Element element_of(Type type) {
-  return {Number::floating, type.real().bytes(), type.is_complex};
+  if (type.is_floating()) return {Number::floating, type.real().bytes(), type.is_complex};
+  return {type.is_unsigned() ? Number::unsigned_integer : Number::signed_integer, type.bytes()};
 }
 
 /// Calls `f` with a zero of the C++ type of `element`'s numbers.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "base/layout/element.hpp"
@@ -30,10 +31,20 @@ struct Unpacking {
   GapMark valid_min{};
   GapMark valid_max{};
 
+  /// Whether the stored numbers are the values. Some may still be counted as gaps.
+  [[nodiscard]] bool keeps_numbers() const {
+    return scale == 1 && offset == 0 && !has_mark([](const GapMark& mark) { return mark.replaced; });
+  }
+
   [[nodiscard]] bool is_plain() const {
-    bool has_gaps = marks[0].present || marks[1].present || valid_min.present || valid_max.present;
-    for (const GapMark& mark : missing) has_gaps = has_gaps || mark.present;
-    return scale == 1 && offset == 0 && !has_gaps;
+    return scale == 1 && offset == 0 && !has_mark([](const GapMark&) { return true; });
+  }
+
+  template <class Test>
+  [[nodiscard]] bool has_mark(const Test& test) const {
+    const auto passes = [&](const GapMark& mark) { return mark.present && test(mark); };
+    return std::ranges::any_of(marks, passes) || std::ranges::any_of(missing, passes) || passes(valid_min) ||
+           passes(valid_max);
   }
 };
 

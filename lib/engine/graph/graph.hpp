@@ -30,7 +30,6 @@ struct Output {
   ValueId value = 0;
   /// What its dataset's name adds to the one that the user gave.
   std::string suffix{};
-  Kind kind = Kind::floating;
 };
 
 /// What a job computes. A call comes after those whose results it takes.

@@ -4,6 +4,36 @@
 
 namespace crunch::graph {
 
+Values load_values(std::span<const std::byte> stored, Element element) {
+  Values values(stored.size() / element.bytes());
+  with_number(element, [&]<class S>(S) {
+    const auto* in = reinterpret_cast<const S*>(stored.data());
+    for (c128& value : values) {
+      if constexpr (std::is_integral_v<S>) {
+        value = value_of_integer(in[0]);
+      } else {
+        value = {value_of(in[0]), element.is_complex ? value_of(in[1]) : 0};
+      }
+      in += element.parts();
+    }
+  });
+  return values;
+}
+
+void store_values(const Values& values, Element element, std::byte* stored) {
+  with_number(element, [&]<class S>(S) {
+    auto* out = reinterpret_cast<S*>(stored);
+    for (const c128 value : values) {
+      if constexpr (std::is_integral_v<S>) {
+        *out++ = static_cast<S>(integer_in(value));
+      } else if constexpr (std::is_floating_point_v<S>) {
+        *out++ = static_cast<S>(value.re);
+        if (element.is_complex) *out++ = static_cast<S>(value.im);
+      }
+    }
+  });
+}
+
 ItemArray array_of(const Shape& shape, Values values) {
   const auto held = std::make_shared<const Values>(std::move(values));
   return {shape, [held, strides = dense_strides(shape)](const Region& region) {

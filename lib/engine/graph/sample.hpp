@@ -2,13 +2,30 @@
 
 #include <functional>
 #include <limits>
+#include <span>
 #include <vector>
 
+#include "base/layout/element.hpp"
 #include "base/layout/region.hpp"
 
 namespace crunch::graph {
 
+/// Elements of any type, on the host. An integer is the sum of both parts: `re` is the nearest double, and
+/// `im` what that lacks. So `im` is zero up to 2^53, and 2^63 - 1 is {2^63, -1}.
 using Values = std::vector<c128>;
+
+[[nodiscard]] inline c128 value_of_integer(Integer integer) {
+  const auto nearest = static_cast<double>(integer);
+  return {nearest, static_cast<double>(integer - static_cast<Integer>(nearest))};
+}
+
+[[nodiscard]] inline Integer integer_in(c128 value) {
+  return static_cast<Integer>(value.re) + static_cast<Integer>(value.im);
+}
+
+/// Between values and the dense elements of one of the 13 types.
+[[nodiscard]] Values load_values(std::span<const std::byte> stored, Element element);
+void store_values(const Values& values, Element element, std::byte* stored);
 
 /// One item of an operand, with batch axes of length 1. It may be larger than memory, so it is read in parts.
 struct ItemArray {

@@ -3,9 +3,8 @@
 #include <string>
 
 #include "base/axes/axis.hpp"
-#include "base/layout/kind.hpp"
 #include "base/layout/offsets.hpp"
-#include "crunch/core/type.hpp"
+#include "base/layout/types.hpp"
 
 namespace crunch::graph {
 
@@ -32,10 +31,5 @@ struct Value {
   /// "NAME has the shape (3, 4)", to begin an error with.
   [[nodiscard]] std::string description() const { return name + " has the shape " + to_string(shape); }
 };
-
-/// The type that holds the values of both.
-[[nodiscard]] constexpr Type promoted(Type a, Type b) {
-  return {a.is_double || b.is_double, a.is_complex || b.is_complex};
-}
 
 }  // namespace crunch::graph

@@ -93,15 +93,13 @@ std::vector<h5::ResultArray> arrays_beside(const h5::Entry& first, const std::ve
         !agree_on<std::string>("request", entry.report, first.report))
       continue;
     const h5::Array stored({file, entry.path, ""});
-    const Element element = stored.element();
-    h5::ResultArray& array = arrays.emplace_back(
+    arrays.push_back(
         h5::ResultArray{entry.path,
                         stored.shape(),
-                        element.working_type(),
+                        stored.own_type(),
                         h5::find<std::string>(entry.report, h5::result_attribute).value_or(entry.path),
                         {},
                         entry.report});
-    if (element.number != Number::floating) array.kind = element.width == 1 ? Kind::boolean : Kind::integer;
   }
   return arrays;
 }

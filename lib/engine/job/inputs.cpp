@@ -152,7 +152,7 @@ void Inputs::describe(Input& input) const {
   const h5::Readable& last = input.datasets.back()->array();
   if (&first != &last) require_parts(first, last);
   if (&first != &last && !options_.read.by_position) require_same_axes(first, last);
-  const Type type = graph::promoted(first.working_type(), last.working_type());
+  const Type type = promoted(first.working_type(), last.working_type());
   graph::Value& value = input.value;
   value.name = first.name();
   value.shape = first.shape();
@@ -166,7 +166,7 @@ void Inputs::describe(Input& input) const {
   value.is_stack_of_files = input.stacks.size() == input.datasets.size();
 }
 
-graph::Value Inputs::open_loosely(const std::string& address) {
+Input Inputs::described(const std::string& address) {
   const h5::ReadOptions plain = whole_elements();
   const bool is_first = streamed_.empty();
   Input input{};
@@ -183,17 +183,27 @@ graph::Value Inputs::open_loosely(const std::string& address) {
     }
     input.value.offsets = read_offsets(table.datasets[0]->array(), input.datasets[0]->array());
   }
-  return streamed_.emplace_back(input).value;
+  return input;
 }
 
-graph::Value Inputs::open(const std::string& address) { return require_even(open_loosely(address)); }
+graph::Value Inputs::add_to_program(Input input) {
+  const Type own = input.datasets[0]->array().own_type();
+  if (input.datasets.size() == 1 && !own.is_floating()) input.value.type = own;
+  return streamed_.emplace_back(std::move(input)).value;
+}
+
+graph::Value Inputs::open(const std::string& address) {
+  return require_even(streamed_.emplace_back(described(address)).value);
+}
+
+graph::Value Inputs::open_loosely(const std::string& address) { return add_to_program(described(address)); }
 
 graph::Value Inputs::open_joined(std::size_t input, int axis) {
   Input joined{};
   for (const auto& files : streamed_[input].stacks) add_files(joined, files, axis);
   describe(joined);
   joined_stacks_.insert(streamed_[input].datasets.begin(), streamed_[input].datasets.end());
-  return streamed_.emplace_back(joined).value;
+  return add_to_program(joined);
 }
 
 Input Inputs::open_table(const std::string& address) {

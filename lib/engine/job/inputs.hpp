@@ -19,7 +19,7 @@ struct InputOptions {
   std::string imag{};
   /// The address of the offsets that cut the first input into ragged items, or empty.
   std::string offsets{};
-  /// Overrides each input's own precision.
+  /// Overrides the precision of each input that is taken as floating.
   std::optional<bool> is_double{};
   /// The axis along which the files of a pattern or a list are joined. Empty for a new first one.
   std::string concat{};
@@ -47,10 +47,11 @@ class Inputs {
  public:
   explicit Inputs(InputOptions options) : options_(std::move(options)) {}
 
-  /// The graph's inputs are opened with this, in their order.
+  /// The graph's inputs are opened with this, in their order. Each has its working type.
   graph::Value open(const std::string& address);
 
-  /// The same, for a program. Files that differ in shape are no error yet, since it may join them.
+  /// The same, for a program. Booleans and integers keep their types. Files that differ in shape are no error
+  /// yet, since it may join them.
   graph::Value open_loosely(const std::string& address);
 
   /// A further input: the files that form the first axis of an earlier one, joined along one of their axes.
@@ -97,6 +98,11 @@ class Inputs {
   void add_dataset(Input& input, const std::string& address, const h5::ReadOptions& options);
   void add_dense(Input& input, const std::string& address, const h5::ReadOptions& options);
   void add_files(Input& input, const std::shared_ptr<const h5::FileSet>& files, std::optional<int> axis);
+
+  [[nodiscard]] Input described(const std::string& address);
+
+  /// Makes it the next of the graph's inputs, with the type that a program takes it in.
+  graph::Value add_to_program(Input input);
 
   /// Fills in its value, from its datasets.
   void describe(Input& input) const;

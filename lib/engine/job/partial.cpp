@@ -9,9 +9,7 @@ PartialMap::PartialMap(const Schedule& schedule, const JobOptions& options) {
   std::size_t dataset = 0;
   for (const graph::Output& output : graph.outputs()) {
     const Type type = graph.value(output.value).type;
-    Element element = element_of(planes_of(type, options) == 2 ? type.real() : type);
-    if (output.kind != Kind::floating)
-      element = {Number::signed_integer, stored_element_bytes(output.kind, type)};
+    const Element element = element_of(planes_of(type, options) == 2 ? type.real() : type);
     values_[output.value] = {schedule.held(output.value).count, element, dataset};
     dataset += planes_of(type, options);
   }

@@ -25,7 +25,6 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
     const Region& region = schedule.regions[schedule.write_of(output.value).pass];
     h5::require_within_limit(value.shape, "the result");
     h5::ResultArray array = array_of(schedule, output, options);
-    array.kind = output.kind;
     array.may_fail = schedule.has_outcomes() && schedule.program.empty();
     array.is_variable_length = value.is_variable_length;
     // With a single item there is no batch axis to be empty.

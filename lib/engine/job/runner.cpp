@@ -11,24 +11,6 @@ namespace crunch::job {
 
 namespace {
 
-/// Kernels keep booleans and integers as reals. This converts them to the bytes or int64 of the file.
-std::vector<std::byte> as_stored(const std::byte* reals, Index count, Type type, Kind kind) {
-  std::vector<std::byte> stored(count * stored_element_bytes(kind, type));
-  for (Index i = 0; i < count; ++i) {
-    const double value =
-        type.is_double ? reinterpret_cast<const double*>(reals)[i] : reinterpret_cast<const float*>(reals)[i];
-    if (kind == Kind::boolean) {
-      stored[i] = std::byte{value != 0};
-    } else if (std::abs(value) <= 0x1p53) {
-      reinterpret_cast<Index*>(stored.data())[i] = static_cast<Index>(value);
-    } else {
-      throw InputError(fmt::format(
-          "an integer result is {}, but integers are exact only up to 2^53; compute it in floats", value));
-    }
-  }
-  return stored;
-}
-
 Region with_terms(Region region, Index first, Index last) {
   region.start.back() = first;
   region.count.back() = last - first;
@@ -55,12 +37,6 @@ class Runner::FileSink final : public stream::Sink {
       return copy->store(region, elements);
     const auto [pass, binding] = schedule_.write_of(value);
     const Region held = schedule_.held(value);
-    const auto output = std::ranges::find(schedule_.graph.outputs(), value, &graph::Output::value);
-    std::vector<std::byte> integers;
-    if (output != schedule_.graph.outputs().end() && output->kind != Kind::floating) {
-      integers = as_stored(elements, region.size(), binding.type, output->kind);
-      elements = integers.data();
-    }
     if (map_.is_in_annex(value)) bytes_spilled_ += region.size() * binding.type.bytes();
     map_.elements(file_, value, plane)
         .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held));

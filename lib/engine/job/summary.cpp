@@ -93,7 +93,7 @@ std::map<std::string, h5::Attributes> counts_of_results(const Schedule& schedule
     const graph::Output& output = graph.outputs()[i];
     const Census& census = tally.outputs[i];
     const bool counts_zeros =
-        output.kind == Kind::floating && has_false_zeros[graph.origin(output.value).value()];
+        graph.value(output.value).type.is_floating() && has_false_zeros[graph.origin(output.value).value()];
     h5::Attributes& own = counts[schedule.name + (schedule.writes_group ? output.suffix : "")];
     const auto add = [&](const char* name, Index count) {
       own[name] = h5::find<Index>(own, name).value_or(0) + count;

@@ -25,7 +25,7 @@ Index output_bytes(const Schedule& schedule, std::size_t pass, const Region& reg
   for (const graph::Output& output : schedule.graph.outputs()) {
     const Schedule::Write write = schedule.write_of(output.value);
     if (write.pass == pass && region.size() > 0)
-      bytes += write.binding.part(region).size() * stored_element_bytes(output.kind, write.binding.type);
+      bytes += write.binding.part(region).size() * write.binding.type.bytes();
   }
   return bytes;
 }

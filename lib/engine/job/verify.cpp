@@ -13,17 +13,20 @@ namespace {
 
 /// A `part` of an array whose elements are stored as `element`.
 graph::Values values_in(const sys::FileArray& array, Element element, const Region& part) {
-  graph::Values values(part.size());
-  if (values.empty()) return values;
-  with_number(element, [&]<class S>(S) {
-    std::vector<S> stored(part.size() * element.parts());
-    array.read(select(part), reinterpret_cast<std::byte*>(stored.data()));
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i].re = static_cast<double>(value_of(stored[i * element.parts()]));
-      if (element.is_complex) values[i].im = static_cast<double>(value_of(stored[2 * i + 1]));
-    }
-  });
-  return values;
+  std::vector<std::byte> bytes(part.size() * element.bytes());
+  if (!bytes.empty()) array.read(select(part), bytes.data());
+  return graph::load_values(bytes, element);
+}
+
+/// A `part` of an input that has kept its integer or boolean `type`.
+graph::Values exact_values_in(const Input& input, Type type, const Region& part) {
+  std::vector<std::byte> bytes(part.size() * type.bytes());
+  sys::ThreadPool this_thread(1);
+  input.datasets[0]->read(part, bytes.data(), this_thread);
+  if (type.is_boolean()) {
+    for (std::byte& truth : bytes) truth = std::byte{truth != std::byte{0}};
+  }
+  return graph::load_values(bytes, element_of(type));
 }
 
 /// As the kernel saw them. A step such as `argmax` or a copy is checked without any tolerance.
@@ -109,6 +112,7 @@ class Verifier {
         dataset->expect(is_read_twice ? whole(binding.shape) : part, {.spill_path = evidence_.spill_path},
                         {});
       array.values = [&input, part, type = binding.type](const Region& region) {
+        if (!type.is_floating()) return exact_values_in(input, type, part.part(region));
         return rounded_for(type, input.values(part.part(region)));
       };
     } else {

@@ -38,8 +38,7 @@ std::optional<Array> rows_end_to_end(const Array& array, const Shape& shape) {
     parts.push_back(reshaped(dropped(sliced(array, axis, {row, 1}), axis), of_row));
   const std::vector<graph::Value> values(rows, builder.value_of(parts[0]));
   // It has the names of a reshape, so it is not the same call as the user's own concatenation would be.
-  const Array joined =
-      builder.call("reshape", ops::make_concatenation(values, axis), parts, array.data.kind)[0];
+  const Array joined = builder.call("reshape", ops::make_concatenation(values, axis), parts)[0];
   return builder.with_axes(joined, ops::reshaped_axes(builder.axes_of(array), shape));
 }
 
@@ -187,12 +186,11 @@ Array reshaped(const Array& array, Shape shape) {
   }
   Builder& builder = *array.builder;
   if (shape == array.shape()) return array;
-  if (array.size() == 0) return builder.constant(shape, array.data, {});
+  if (array.size() == 0) return builder.constant(shape, array.type, {});
   if (without_ones(shape) != without_ones(array.shape())) {
     if (const auto joined = rows_end_to_end(array, shape)) return joined->in_units(array.units);
-    return builder
-        .call("reshape", ops::make_reshape(builder.value_of(array), shape), {array}, array.data.kind)[0]
-        .in_units(array.units);
+    return builder.call("reshape", ops::make_reshape(builder.value_of(array), shape), {array})[0].in_units(
+        array.units);
   }
   Array result = array;
   for (int axis = array.rank() - 1; axis >= 0; --axis) {
@@ -208,7 +206,7 @@ Array concatenated(Builder& builder, const std::vector<Object>& objects, Index a
   if (objects.empty()) throw InputError("there is nothing to join");
   std::vector<Object> all;
   for (const Object& object : objects) all.emplace_back(builder.array_of(object));
-  const DataType data = common_type(builder, all);
+  const Type type = common_type(builder, all);
   const Array first = all[0].array;
   const int along = axis_within(axis, first.rank());
   std::vector<Array> parts;
@@ -221,14 +219,12 @@ Array concatenated(Builder& builder, const std::vector<Object>& objects, Index a
                                    to_string(object.array.shape())));
     }
     if (object.array.extent(along) == 0) continue;
-    // Booleans may be kept in either precision.
-    parts.push_back(converted(object.array, {Kind::floating, data.type}));
-    parts.back().data.kind = data.kind;
+    parts.push_back(converted(object.array, type));
     values.push_back(builder.value_of(parts.back()));
   }
-  if (parts.size() <= 1) return parts.empty() ? converted(first, data) : parts[0];
+  if (parts.size() <= 1) return parts.empty() ? converted(first, type) : parts[0];
   require_aligned_parts(parts, along);
-  return builder.call("concatenate", ops::make_concatenation(values, along), parts, data.kind)[0].in_units(
+  return builder.call("concatenate", ops::make_concatenation(values, along), parts)[0].in_units(
       units_of_parts(parts, along));
 }
 
@@ -243,7 +239,7 @@ Array padded(const Array& array, int axis, Index before, Index after, c128 value
   const auto border = [&](Index width) {
     Shape shape = array.shape();
     shape[axis] = width;
-    return array.builder->constant(shape, array.data, {value}).in_units(array.units);
+    return array.builder->constant(shape, array.type, {value}).in_units(array.units);
   };
   return concatenated(*array.builder, {border(before), array, border(after)}, axis);
 }
@@ -271,7 +267,7 @@ Array roll_calls(Array array, Shape shifts) {
     shifts[axis] = 0;
   }
   if (shifts == Shape(shifts.size())) return array;
-  return builder.call("roll", ops::make_roll(builder.value_of(array), shifts), {array}, array.data.kind)[0];
+  return builder.call("roll", ops::make_roll(builder.value_of(array), shifts), {array})[0];
 }
 
 }  // namespace
@@ -288,7 +284,9 @@ Array rolled(const Array& array, Shape shifts) {
 }
 
 Array ramp(Builder& builder, Index length) {
-  return builder.call("arange", ops::make_ramp(require_possible({length})[0]), {}, Kind::integer)[0];
+  return builder.call("arange", ops::make_ramp(require_possible({length})[0]), {})[0];
 }
+
+Array real_ramp(Builder& builder, Index length) { return converted(ramp(builder, length), dtype::float64); }
 
 }  // namespace crunch::language

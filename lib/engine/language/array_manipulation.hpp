@@ -44,4 +44,7 @@ struct Picked {
 /// The integers from 0 to `length` - 1.
 [[nodiscard]] Array ramp(Builder& builder, Index length);
 
+/// The same in double precision, which the steps that follow keep also where the builder makes single.
+[[nodiscard]] Array real_ramp(Builder& builder, Index length);
+
 }  // namespace crunch::language

@@ -57,7 +57,7 @@ Array assigned_to_slices(const Array& array, const Object& key, const Array& giv
 /// `keys[at]` is the mask. It chooses within the part that the other keys pick.
 Array assigned_to_mask(const Array& array, std::vector<Object> keys, Index at, const Array& given) {
   Array mask = array.builder->array_of(keys[at]);
-  if (mask.data.kind != Kind::boolean)
+  if (!mask.type.is_boolean())
     throw InputError(
         "an index is an integer, a slice, None, ... or a mask; lists of places are not supported");
   keys.insert(keys.erase(keys.begin() + at), mask.rank(), Object(Object::Sort::slice, {{}, {}, {}}));
@@ -90,23 +90,12 @@ Array assigned_to_mask(const Array& array, std::vector<Object> keys, Index at, c
 
 }  // namespace
 
-Array stored_like(const Array& model, const Object& value) {
-  if (value.is_number() && model.data.kind == Kind::floating)
-    return model.builder->constant({}, model.data,
-                                   {model.is_complex() ? value.number.value : c128{value.real(), 0}});
-  // Booleans may be kept in either precision.
-  Array stored =
-      converted(converted(model.builder->array_of(value), model.data), {Kind::floating, model.data.type});
-  stored.data = model.data;
-  return stored;
-}
-
 Array assigned(const Array& array, const Object& key, const Object& value) {
   const std::vector<Object> keys =
       key.sort == Object::Sort::tuple && !key.is_list ? key.items : std::vector{key};
   const auto mask = std::ranges::find_if(
       keys, [](const Object& one) { return one.is_array() || one.sort == Object::Sort::tuple; });
-  const Array stored = stored_like(array, value);
+  const Array stored = array.builder->array_of(value, array.type);
   return mask == keys.end() ? assigned_to_slices(array, key, stored)
                             : assigned_to_mask(array, keys, mask - keys.begin(), stored);
 }

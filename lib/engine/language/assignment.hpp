@@ -11,7 +11,4 @@ namespace crunch::language {
 /// the value varies only along the axes after those of the mask.
 [[nodiscard]] Array assigned(const Array& array, const Object& key, const Object& value);
 
-/// A number, an array or nested tuples, as an array with the elements of `model` stores them.
-[[nodiscard]] Array stored_like(const Array& model, const Object& value);
-
 }  // namespace crunch::language

@@ -141,8 +141,7 @@ Array einsum(const std::string& subscripts, const std::vector<Array>& operands) 
       throw InputError(fmt::format("the subscripts '{}' don't suit the shape {}", lists[i],
                                    to_string(operands[i].shape())));
     }
-    if (operands[i].data.kind == Kind::boolean)
-      throw InputError("einsum takes no booleans; convert them with astype");
+    if (operands[i].type.is_boolean()) throw InputError("einsum takes no booleans; convert them with astype");
     ellipsis_axes = std::max(ellipsis_axes, further);
   }
   const std::string wanted = arrow == std::string::npos ? implicit_labels(all, ellipsis_axes)

@@ -3,76 +3,76 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/language/alignment.hpp"
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/units.hpp"
 #include "engine/ops/arrays/elementwise.hpp"
+#include "engine/references/elementwise.hpp"
 
 namespace crunch::language {
 namespace {
 
-constexpr DataType integer_type{Kind::integer, {.is_double = true}};
-
-bool is_among(Function function, std::initializer_list<Function> functions) {
-  return std::ranges::count(functions, function) > 0;
+bool is_exact(const Object& object) {
+  return object.is_number() ? object.number.is_whole() : !object.array.type.is_floating();
 }
 
-bool gives_truths(Function function) {
-  using enum Function;
-  return is_among(function, {isnan, isfinite, equal, not_equal, less, less_equal});
+/// The type in which an array of booleans or integers is compared with a number or another such array. That
+/// is exact, though no type may hold both. A number beyond the array's range is replaced by an infinity.
+Type exact_comparison_type(const Builder& builder, std::vector<Object>& arguments) {
+  const auto number = std::ranges::find_if(arguments, &Object::is_number);
+  if (number == arguments.end()) {
+    const Type common = common_type(builder, arguments);
+    return common.is_floating() ? dtype::int64 : common;
+  }
+  const Type type = std::ranges::find_if(arguments, &Object::is_array)->array.type;
+  if (is_in_range(type, number->number.whole)) return type;
+  *number = std::copysign(std::numeric_limits<double>::infinity(), number->number.value.re);
+  return dtype::float32;
 }
 
-bool keeps_integers(Function function) {
-  using enum Function;
-  return is_among(function, {negative, conj, real, imag, abs, abs_squared, square, sign, floor, ceil, add,
-                             subtract, multiply, power, remainder, minimum, maximum, where});
+/// The argument in this `place`, as `function` takes it when it computes in `type`.
+Object as_operand(Builder& builder, Function function, std::size_t place, const Object& argument, Type type) {
+  if (function == Function::where && place == 0) return argument;
+  // Kernels compare int64 with uint64 as they are.
+  const bool stays = is_comparison(function) && type == dtype::int64 && argument.array.type == dtype::uint64;
+  return stays ? argument : converted(builder, argument, type);
 }
 
-Kind kind_of(const Number& number) {
-  if (number.sort == Number::Sort::boolean) return Kind::boolean;
-  return number.is_whole() ? Kind::integer : Kind::floating;
+Number folded(Function function, const std::vector<Object>& operands, Type type) {
+  graph::Values values;
+  for (const Object& operand : operands) values.push_back(operand.number.as_value());
+  return Number::of_value(reference::exact_function(function, type, values), value_type(function, type));
 }
 
-/// The same values in another of the kernels' types.
-Array stored_as(Array array, Type type) {
-  if (array.data.type == type) return array;
-  Builder& builder = *array.builder;
-  if (array.data.kind == Kind::floating && type.is_double && !array.data.type.is_double) ++builder.widenings;
-  return builder
-      .call("convert", ops::make_convert(builder.value_of(array), type), {array}, array.data.kind)[0]
-      .in_units(array.units);
-}
-
-Array launched(Builder& builder, Function function, const std::vector<Object>& arguments, DataType data) {
-  const std::string name(name_of(function));
-  if (data.type.is_complex && !takes_complex(function)) throw InputError(name + " takes no complex numbers");
-  std::vector<ops::Argument> values;
-  std::vector<Array> operands;
+Array launched(Builder& builder, Function function, const std::vector<Object>& operands, Type type) {
+  std::vector<ops::Argument> arguments;
+  std::vector<Array> arrays;
   Shape shape;
-  for (const Object& argument : arguments) {
-    if (argument.is_number()) {
-      values.emplace_back(argument.number.value);
+  for (const Object& operand : operands) {
+    if (operand.is_number()) {
+      arguments.emplace_back(operand.number.as_value());
       continue;
     }
-    const auto both = ops::broadcast(shape, argument.array.shape());
+    const auto both = ops::broadcast(shape, operand.array.shape());
     if (!both)
       throw InputError(fmt::format("the shapes {} and {} don't broadcast", to_string(shape),
-                                   to_string(argument.array.shape())));
+                                   to_string(operand.array.shape())));
     shape = require_possible(*both);
-    values.emplace_back(builder.value_of(operands.emplace_back(stored_as(argument.array, data.type))));
+    arguments.emplace_back(builder.value_of(arrays.emplace_back(operand.array)));
   }
-  const Kind kind = gives_truths(function) ? Kind::boolean : data.kind;
-  require_aligned(operands);
-  const std::string units = units_of(function, arguments);
-  return builder.call(name, ops::make_elementwise(function, values, data.type), operands, kind)[0].in_units(
-      units);
+  require_aligned(arrays);
+  const std::string units = units_of(function, operands);
+  return builder
+      .call(std::string(name_of(function)), ops::make_elementwise(function, arguments, type), arrays)[0]
+      .in_units(units);
 }
 
 /// What needs no kernel, or a better one.
-std::optional<Array> shortcut(Function function, const std::vector<Object>& arguments, DataType data) {
-  if (!arguments[0].is_array()) return std::nullopt;
-  Array x = arguments[0].array;
+std::optional<Array> shortcut(Function function, const std::vector<Object>& operands) {
+  if (!operands[0].is_array()) return std::nullopt;
+  Array x = operands[0].array;
   if (function == Function::conj) {
     x.is_conjugated = x.is_complex() && !x.is_conjugated;
     return x;
@@ -81,84 +81,79 @@ std::optional<Array> shortcut(Function function, const std::vector<Object>& argu
   const auto& magnitudes = x.builder->magnitudes;
   if (function == Function::square && magnitudes.contains(x.base) &&
       x.view == ops::View::of_all(magnitudes.at(x.base).shape())) {
-    return converted(apply(Function::abs_squared, {magnitudes.at(x.base)}), data);
+    return apply(Function::abs_squared, {magnitudes.at(x.base)});
   }
-  if (function != Function::power || !arguments[1].is_number()) return std::nullopt;
-  const c128 exponent = arguments[1].number.value;
-  if (data.kind != Kind::floating && exponent.re < 0)
-    throw InputError("integers can't be raised to a negative integer power");
-  if (exponent == c128{2, 0}) return apply(Function::square, {converted(x, data)});
-  if (exponent == c128{0.5, 0}) return apply(Function::sqrt, {converted(x, data)});
+  if (function != Function::power || !operands[1].is_number()) return std::nullopt;
+  if (operands[1].number.value == c128{2, 0}) return apply(Function::square, {x});
+  if (operands[1].number.value == c128{0.5, 0}) return apply(Function::sqrt, {x});
   return std::nullopt;
 }
 
-Array as_truths(const Array& array) {
-  return array.data.kind == Kind::boolean ? array : apply(Function::not_equal, {array, 0});
+/// Tells the builder of the steps that a square or a transform may take in.
+void note_for_fusion(Function function, const Array& result, const std::vector<Object>& operands) {
+  Builder& builder = *result.builder;
+  if (!result.type.is_floating()) return;
+  if (function == Function::abs) builder.magnitudes.emplace(result.base, operands[0].array);
+  if (function == Function::abs || function == Function::abs_squared)
+    builder.fusion.note_magnitude(result, operands[0].array,
+                                  function == Function::abs ? Keep::abs : Keep::power);
+  if (function == Function::multiply && operands[0].is_array() && operands[1].is_array())
+    builder.fusion.note_product(result, operands[0].array, operands[1].array);
+}
+
+Object joined_sequences(const std::string& symbol, const Object& a, const Object& b) {
+  if (symbol != "+")
+    throw InputError(fmt::format("{} doesn't take {} and {}", symbol, a.describe(), b.describe()));
+  Object both = Object::tuple(a.sequence());
+  both.is_list = a.is_list;
+  both.items.insert(both.items.end(), b.sequence().begin(), b.sequence().end());
+  return both;
 }
 
 }  // namespace
 
-DataType common_type(const Builder& builder, const std::vector<Object>& objects) {
-  Kind kind = Kind::boolean;
-  Type type;
-  bool has_precision = false;
-  for (const Object& object : objects) {
-    DataType own = object.array.data;
-    if (object.is_number()) {
-      own = {kind_of(object.number), object.number.is_whole() ? integer_type.type : builder.made_type().type};
-      own.type.is_complex = object.number.sort == Number::Sort::complex;
-    }
-    kind = std::max(kind, own.kind);
-    type.is_complex |= own.type.is_complex;
-    if (own.kind == Kind::boolean || (object.is_number() && !object.number.is_numpy)) continue;
-    has_precision = true;
-    type.is_double |= own.type.is_double;
-  }
-  if (!has_precision) type.is_double = kind != Kind::boolean;
-  return {kind, type};
+Array converted(const Array& array, Type to) {
+  if (array.type == to) return array;
+  Builder& builder = *array.builder;
+  if (array.type.is_floating() && !array.type.is_double && to.is_double) ++builder.widenings;
+  return builder.call("convert", ops::make_convert(builder.value_of(array), to), {array})[0].in_units(
+      to.is_boolean() ? "" : array.units);
 }
 
-Array converted(const Array& array, DataType to) {
-  if (to.kind == Kind::boolean) return as_truths(array);
-  Array result = stored_as(array, to.type);
-  if (to.kind == Kind::integer && array.data.kind == Kind::floating) {
-    result = where(apply(Function::less, {result, 0}), apply(Function::ceil, {result}),
-                   apply(Function::floor, {result}));
-  }
-  result.data.kind = to.kind;
-  return result;
+Object converted(Builder& builder, const Object& object, Type to) {
+  if (object.is_number()) return as_scalar(object.number, to);
+  return builder.array_of(object, to);
 }
 
 Array as_floating(const Array& array) {
-  return array.data.kind == Kind::floating ? array : converted(array, {});
+  return array.type.is_floating() ? array : converted(array, array.builder->made_type());
+}
+
+Array as_least_floating(const Array& array) {
+  return converted(array, least_floating_type(*array.builder, {array}));
 }
 
 Object apply(Builder& builder, Function function, std::vector<Object> arguments) {
-  if (const auto number = constant_function(function, arguments)) return *number;
   const bool has_only_numbers = std::ranges::all_of(arguments, &Object::is_number);
   for (Object& argument : arguments) {
-    if (has_only_numbers || !argument.is_number()) argument = builder.array_of(argument);
+    if (!argument.is_number()) argument = builder.array_of(argument);
   }
-  const bool chooses = function == Function::where;
-  DataType data = common_type(builder, {arguments.begin() + (chooses ? 1 : 0), arguments.end()});
-  if (chooses) arguments[0] = as_truths(builder.array_of(arguments[0]));
-  if (data.kind == Kind::boolean) {
-    if (is_among(function, {Function::negative, Function::subtract}))
-      throw InputError("booleans can't be subtracted; use ~ or ^");
-    if (function == Function::add) function = Function::maximum;
-    if (is_among(function, {Function::square, Function::power, Function::remainder})) data = integer_type;
-  }
-  if (data.kind != Kind::floating && !keeps_integers(function) && !gives_truths(function)) data = {};
-  if (auto array = shortcut(function, arguments, data)) return *array;
-  const Array result = launched(builder, function, arguments, data);
-  if (function == Function::abs) builder.magnitudes.emplace(result.base, arguments[0].array);
-  if (function == Function::abs || function == Function::abs_squared) {
-    builder.fusion.note_magnitude(result, arguments[0].array,
-                                  function == Function::abs ? Keep::abs : Keep::power);
-  }
-  if (function == Function::multiply && arguments[0].is_array() && arguments[1].is_array()) {
-    builder.fusion.note_product(result, arguments[0].array, arguments[1].array);
-  }
+  const bool compares_exactly = is_comparison(function) && std::ranges::all_of(arguments, is_exact);
+  if (compares_exactly && has_only_numbers) return folded(function, arguments, dtype::int64);
+  if (function == Function::where)
+    arguments[0] = has_only_numbers ? converted(builder, arguments[0], dtype::boolean)
+                                    : builder.array_of(arguments[0], dtype::boolean);
+  const Type type = compares_exactly ? exact_comparison_type(builder, arguments)
+                                     : operand_type(builder, function, arguments);
+  if (function == Function::power && !type.is_floating() && arguments[1].number.whole < 0)
+    throw InputError("integers can't be raised to a negative integer power; write the power as a real");
+  std::vector<Object> operands;
+  for (const Object& argument : arguments)
+    operands.push_back(as_operand(builder, function, operands.size(), argument, type));
+  if (has_only_numbers) return folded(function, operands, type);
+  if (auto array = shortcut(function, operands)) return *array;
+  const Array result = launched(builder, function, operands, type);
+  note_for_fusion(function, result, arguments);
   return result;
 }
 
@@ -169,24 +164,40 @@ Array apply(Function function, const std::vector<Object>& arguments) {
 Object operate(Builder& builder, const std::string& symbol, const Object& a, const Object& b) {
   using enum Function;
   static const std::map<std::string, Function> functions{
-      {"+", add},         {"-", subtract},    {"*", multiply},   {"/", divide},  {"**", power},
-      {"%", remainder},   {"==", equal},      {"!=", not_equal}, {"<", less},    {">", less},
-      {"<=", less_equal}, {">=", less_equal}, {"&", minimum},    {"|", maximum}, {"^", not_equal}};
-  if (a.is_number() && b.is_number()) return python_operation(symbol, a.number, b.number);
-  if (!a.is_array() && !b.is_array()) {
-    if (symbol != "+")
-      throw InputError(fmt::format("{} doesn't take {} and {}", symbol, a.describe(), b.describe()));
-    Object both = Object::tuple(a.sequence());
-    both.is_list = a.is_list;
-    both.items.insert(both.items.end(), b.sequence().begin(), b.sequence().end());
-    return both;
+      {"+", add},         {"-", subtract},    {"*", multiply},    {"/", divide},      {"//", floor_divide},
+      {"**", power},      {"%", remainder},   {"==", equal},      {"!=", not_equal},  {"<", less},
+      {">", less},        {"<=", less_equal}, {">=", less_equal}, {"&", bitwise_and}, {"|", bitwise_or},
+      {"^", bitwise_xor}, {"<<", left_shift}, {">>", right_shift}};
+  if (a.is_python_number() && b.is_python_number()) return python_operation(symbol, a.number, b.number);
+  const auto is_numpy = [](const Object& object) { return object.is_array() || object.number.type; };
+  if (!is_numpy(a) && !is_numpy(b)) return joined_sequences(symbol, a, b);
+  const auto is_floating = [](const Object& object) {
+    return (object.is_number() || object.is_array()) && !is_exact(object);
+  };
+  if (symbol.find_first_of("&|^") == 0 && (is_floating(a) || is_floating(b)))
+    throw InputError(symbol + " takes only booleans and integers; comparisons beside it need brackets");
+  const bool is_mirrored = symbol == ">" || symbol == ">=";
+  return apply(builder, functions.at(symbol), is_mirrored ? std::vector{b, a} : std::vector{a, b});
+}
+
+Object unary(Builder& builder, const std::string& symbol, const Object& operand) {
+  if ((!operand.is_number() && !operand.is_array()) || (symbol == "~" && !is_exact(operand)))
+    throw InputError(fmt::format("{} doesn't take {}", symbol, operand.describe()));
+  if (operand.is_python_number()) return python_unary(symbol, operand.number);
+  if (symbol == "+") return operand.is_array() ? Object(operand.array) : operand;
+  return apply(builder, symbol == "~" ? Function::invert : Function::negative, {operand});
+}
+
+Array stored_in_place(const Array& before, const std::string& symbol, const Array& value) {
+  const bool is_arithmetic =
+      symbol == "+" || symbol == "-" || symbol == "*" || symbol == "**" || symbol == "@";
+  const bool widens = is_arithmetic && !before.builder->wraps_integers && before.type.is_integer() &&
+                      value.type == dtype::int64;
+  if (value.shape() != before.shape() || (!widens && !casts_within_kind(value.type, before.type))) {
+    throw InputError(fmt::format("{} can't be stored in {}; assign it with =", Object(value).describe(),
+                                 Object(before).describe()));
   }
-  if (symbol == "//") throw InputError("// takes only constants; for arrays, use floor(a / b)");
-  if (symbol.find_first_of("&|^") == 0 &&
-      common_type(builder, {builder.array_of(a), builder.array_of(b)}).kind != Kind::boolean) {
-    throw InputError(symbol + " takes only booleans; comparisons beside it need brackets");
-  }
-  return apply(builder, functions.at(symbol), symbol[0] == '>' ? std::vector{b, a} : std::vector{a, b});
+  return widens ? value : converted(value, before.type);
 }
 
 Array operator+(const Object& a, const Object& b) { return apply(Function::add, {a, b}); }
@@ -198,6 +209,6 @@ Array where(const Array& condition, const Object& a, const Object& b) {
   return apply(Function::where, {condition, a, b});
 }
 
-Array logical_not(const Array& truths) { return apply(Function::equal, {truths, Object::truth(false)}); }
+Array logical_not(const Array& array) { return apply(Function::invert, {converted(array, dtype::boolean)}); }
 
 }  // namespace crunch::language

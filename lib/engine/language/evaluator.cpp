@@ -14,9 +14,10 @@
 namespace crunch::language {
 namespace {
 
-const std::set<std::string> methods{
-    "all", "any",   "argmax",  "argmin",  "astype", "clip", "conj",     "diagonal", "max",       "mean",
-    "min", "ravel", "reshape", "squeeze", "std",    "sum",  "swapaxes", "trace",    "transpose", "var"};
+const std::set<std::string> methods{"all",  "any",       "argmax",   "argmin",    "astype",  "clip",
+                                    "conj", "conjugate", "diagonal", "max",       "mean",    "min",
+                                    "prod", "ravel",     "reshape",  "round",     "squeeze", "std",
+                                    "sum",  "swapaxes",  "trace",    "transpose", "var"};
 
 /// In NumPy, their results may share the memory of their arguments.
 const std::set<std::string> viewing_functions{
@@ -91,7 +92,8 @@ Object Evaluator::unplaced_value_of(const Expression& expression) {
     return variables.has(expression.text) ? variables.read(expression.text)
                                           : constant_at(imports.path_of(expression.text), variables.names());
   }
-  if (expression.form == unary) return signed_value(expression.text, value_of(expression.parts[0]));
+  if (expression.form == unary)
+    return language::unary(builder_, expression.text, value_of(expression.parts[0]));
   if (expression.form == chain) {
     Parts parts = expression.parts;
     Object object = at_place(parts[0].place, [&] { return head_of(parts); });
@@ -106,22 +108,6 @@ Object Evaluator::unplaced_value_of(const Expression& expression) {
   object.is_list = expression.form == list;
   for (const Expression& part : expression.parts) object.items.push_back(value_of(part));
   return object;
-}
-
-Object Evaluator::signed_value(const std::string& symbol, const Object& operand) {
-  if (!operand.is_number() && !operand.is_array())
-    throw InputError(fmt::format("{} doesn't take {}", symbol, operand.describe()));
-  if (symbol == "+") return in_memory_of({}, operand);
-  if (symbol == "~") {
-    if (!operand.is_array() || operand.array.data.kind != Kind::boolean)
-      throw InputError("~ takes only an array of booleans");
-    return logical_not(operand.array);
-  }
-  if (operand.is_array()) return apply(Function::negative, {operand});
-  if (operand.number.is_whole()) return python_operation("-", {}, operand.number);
-  Number negated = operand.number;
-  negated.value = {-negated.value.re, negated.sort == Number::Sort::complex ? -negated.value.im : 0};
-  return negated;
 }
 
 Object Evaluator::head_of(Parts& parts) {
@@ -148,6 +134,8 @@ Object Evaluator::continued(const Object& object, Parts& parts) {
   using enum Expression::Form;
   const Expression& step = parts[0];
   parts = parts.subspan(1);
+  if (step.form == call && object.sort == Object::Sort::data_type)
+    return call_function(builder_, definitions().at(numpy_name(object.data_type())), arguments_of(step));
   if (step.form == call) throw InputError(object.describe() + " is not a function");
   if (step.form == attribute) {
     if (!object.fields.empty()) return field_of(object, step.text);
@@ -165,19 +153,21 @@ Object Evaluator::continued(const Object& object, Parts& parts) {
 }
 
 Object Evaluator::attribute_of(const Object& object, const std::string& name) {
+  if (object.sort == Object::Sort::data_type && name == "itemsize") return object.data_type().bytes();
   const Array array = builder_.array_of(object);
   const Shape axes = all_axes(array.rank());
   if (name == "T")
     return transposed(array, {axes.rbegin(), axes.rend()}).arranged_as(Arrangement::transposed);
   if (name == "mT") return swapped_axes(array, -1, -2).arranged_as(Arrangement::transposed);
   if (name == "real" || name == "imag") {
-    if (object.is_number()) return name == "real" ? object.number.value.re : object.number.value.im;
-    return apply(name == "real" ? Function::real : Function::imag, {array});
+    Object part = apply(builder_, name == "real" ? Function::real : Function::imag, {object});
+    if (object.is_python_number()) part.number.type.reset();
+    return part;
   }
   if (name == "shape") return Object::of_shape(array.shape());
   if (name == "ndim") return array.rank();
   if (name == "size") return array.size();
-  if (name == "dtype") return array.data;
+  if (name == "dtype") return array.type;
   refuse_member("attribute", name, {"T", "mT", "real", "imag", "shape", "ndim", "size", "dtype"});
 }
 
@@ -213,7 +203,7 @@ Object Evaluator::method_result(const Object& self, const std::string& name, con
   arguments.emplace(arguments.begin(), "", self);
   const Object result = result_of(builder_, definitions().at(name), arguments);
   // Of a real array, this method returns the array itself.
-  return name == "conj" && !self.array.is_complex() ? in_memory_of(self, result) : result;
+  return name.starts_with("conj") && !self.array.is_complex() ? in_memory_of(self, result) : result;
 }
 
 }  // namespace crunch::language

@@ -30,7 +30,6 @@ class Evaluator {
   using Parts = std::span<const Expression>;
 
   [[nodiscard]] Object unplaced_value_of(const Expression& expression);
-  [[nodiscard]] Object signed_value(const std::string& symbol, const Object& operand);
 
   /// These take what they use from the front of `parts`.
   [[nodiscard]] Object head_of(Parts& parts);

@@ -20,9 +20,9 @@ struct Parameter {
 };
 
 std::vector<Chapter> chapters() {
-  return {elementwise_chapter(), reductions_chapter(), shapes_chapter(),
-          makers_chapter(),      transforms_chapter(), spectra_chapter(),
-          signals_chapter(),     algebra_chapter(),    eigen_chapter()};
+  return {elementwise_chapter(), conversions_chapter(), reductions_chapter(), shapes_chapter(),
+          makers_chapter(),      transforms_chapter(),  spectra_chapter(),    signals_chapter(),
+          algebra_chapter(),     eigen_chapter()};
 }
 
 /// Parameters are parted by a comma and a space, so a default that is a tuple has no spaces.

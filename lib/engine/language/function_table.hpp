@@ -35,6 +35,7 @@ struct Chapter {
 };
 
 [[nodiscard]] Chapter elementwise_chapter();
+[[nodiscard]] Chapter conversions_chapter();
 [[nodiscard]] Chapter reductions_chapter();
 [[nodiscard]] Chapter shapes_chapter();
 [[nodiscard]] Chapter makers_chapter();

@@ -6,6 +6,7 @@
 
 #include "engine/graph/axis_names.hpp"
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/syntax.hpp"
 #include "engine/ops/arrays/elementwise.hpp"
@@ -48,12 +49,12 @@ const Shape& require_possible(const Shape& shape) {
       fmt::format("the shape {} is past the limit of 32 axes and 2^48 elements", to_string(shape)));
 }
 
-Array Builder::whole_array(graph::ValueId id, Kind kind) {
-  return {this, id, ops::View::of_all(graph_.value(id).shape), {kind, graph_.value(id).type}};
+Array Builder::whole_array(graph::ValueId id) {
+  return {this, id, ops::View::of_all(graph_.value(id).shape), graph_.value(id).type};
 }
 
 Array Builder::input(const graph::Value& value) {
-  Array array = whole_array(graph_.add_input(value), Kind::floating).in_units(value.units);
+  Array array = whole_array(graph_.add_input(value)).in_units(value.units);
   array.is_from_matlab = value.is_from_matlab && layout == Layout::unsaid;
   return is_by_position ? array.arranged_as(Arrangement::bare) : array;
 }
@@ -67,7 +68,7 @@ Array Builder::as_seen(Array input, int kept) const {
 
 std::optional<Array> Builder::joined_files(const Array& array, int axis) {
   if (!graph_.value(array.base).is_stack_of_files || array.is_conjugated ||
-      array.view != as_seen(whole_array(array.base, array.data.kind), 1).view)
+      array.view != as_seen(whole_array(array.base), 1).view)
     return std::nullopt;
   const std::pair key(array.base, layout == Layout::column_major ? array.rank() - 2 - axis : axis);
   // The stacks come first among the values, so each has the number of its input.
@@ -112,24 +113,23 @@ graph::ValueId Builder::named_call(ops::NodePointer node, std::vector<graph::Val
 }
 
 graph::Value Builder::value_of(const Array& array) const {
-  return {"the argument", array.shape(), array.data.type};
+  return {"the argument", array.shape(), array.type};
 }
 
 graph::ValueId Builder::computed(const Array& array) {
   if (patchwork.holds(array.base) && array.size() > 0) return computed(with_axes_of(array, array));
-  Array plain = whole_array(array.base, array.data.kind);
+  Array plain = whole_array(array.base);
   if (array.view != plain.view) {
-    if (array.size() == 0) return constant(array.shape(), array.data, {c128{}}).base;
+    if (array.size() == 0) return constant(array.shape(), array.type, {c128{}}).base;
     require_possible(array.shape());
     plain = call("view", ops::make_view(value_of(plain), array.view), {plain})[0];
   }
   if (!array.is_conjugated) return plain.base;
-  return call("conj", ops::make_elementwise(Function::conj, {value_of(plain)}, array.data.type), {plain})[0]
-      .base;
+  return call("conj", ops::make_elementwise(Function::conj, {value_of(plain)}, array.type), {plain})[0].base;
 }
 
 std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
-                                 const std::vector<Array>& operands, Kind kind) {
+                                 const std::vector<Array>& operands) {
   std::vector<graph::ValueId> ids;
   for (const Array& operand : operands) ids.push_back(computed(operand));
   const graph::Binding& first = node->grid().results[0];
@@ -143,9 +143,11 @@ std::vector<Array> Builder::call(const std::string& name, ops::NodePointer node,
   }
   std::vector<Array> results;
   for (const graph::ValueId id : made_[key]) {
-    Array& result = results.emplace_back(whole_array(id, kind));
+    Array& result = results.emplace_back(whole_array(id));
     result.arrangement = arrangement_from(operands);
     result.is_from_matlab = std::ranges::any_of(operands, &Array::is_from_matlab);
+    result.is_narrow_sum = result.type == dtype::uint64 && !operands.empty() &&
+                           std::ranges::all_of(operands, &Array::is_narrow_sum);
   }
   return results;
 }
@@ -166,30 +168,36 @@ Arrangement Builder::arrangement_from(const std::vector<Array>& operands) const 
   return has_bare && !has_compared ? Arrangement::bare : arrangement;
 }
 
-Array Builder::constant(const Shape& shape, DataType data, graph::Values values) {
+Array Builder::constant(const Shape& shape, Type type, graph::Values values) {
   if (values.empty()) values.emplace_back();
-  return call("constant", ops::make_constant(require_possible(shape), data.type, std::move(values)), {},
-              data.kind)[0];
+  return call("constant", ops::make_constant(require_possible(shape), type, std::move(values)), {})[0];
 }
 
-Array Builder::array_of(const Object& object) {
-  if (object.is_array()) return object.array;
+Array Builder::filled(const Shape& shape, Type type, const Number& number) {
+  return constant(shape, type, {as_scalar(number, type).as_value()});
+}
+
+Array Builder::array_of(const Object& object, std::optional<Type> type) {
+  const auto as_wanted = [&](const Array& array) { return type ? converted(array, *type) : array; };
+  if (object.is_array()) return as_wanted(object.array);
   std::vector<Object> numbers;
   const std::optional<Shape> shape = flatten(object, numbers);
   if (!shape && object.sort != Object::Sort::tuple)
     throw InputError("an array is needed here, not " + object.describe());
-  if (!shape) return stacked(*this, object.items, 0);
-  graph::Values values;
-  for (Object& number : numbers) {
-    values.push_back(number.number.value);
-    number.number.is_numpy = true;
+  if (!shape) return as_wanted(stacked(*this, object.items, 0));
+  if (!type) {
+    std::vector<Object> scalars;
+    for (const Object& number : numbers) scalars.emplace_back(as_scalar(number.number));
+    type = numbers.empty() ? made_type_ : common_type(*this, scalars);
+    type->is_double &= made_type_.is_double;
   }
-  return constant(*shape, numbers.empty() ? made_type_ : common_type(*this, numbers), values);
+  graph::Values values;
+  for (const Object& number : numbers) values.push_back(as_scalar(number.number, *type).as_value());
+  return constant(*shape, *type, values);
 }
 
 graph::Graph Builder::finish(const std::vector<std::pair<std::string, Array>>& arrays) {
-  for (const auto& [suffix, array] : arrays)
-    graph_.add_output({computed(as_seen(array, 0)), suffix, array.data.kind});
+  for (const auto& [suffix, array] : arrays) graph_.add_output({computed(as_seen(array, 0)), suffix});
   fusion.rewrite(graph_, messages);
   return graph_.pruned();
 }

@@ -19,9 +19,9 @@ class KeywordMessages final : public graph::Messages {
 class Builder {
  public:
   /// `is_double` is the precision of the arrays that a program makes itself.
-  explicit Builder(bool is_double) : made_type_{Kind::floating, {.is_double = is_double}} {}
+  explicit Builder(bool is_double) : made_type_{.is_double = is_double} {}
 
-  [[nodiscard]] DataType made_type() const { return made_type_; }
+  [[nodiscard]] Type made_type() const { return made_type_; }
 
   /// All calls so far, as they were written.
   [[nodiscard]] const graph::Graph& graph() const { return graph_; }
@@ -59,15 +59,17 @@ class Builder {
   /// What a node is built from.
   [[nodiscard]] graph::Value value_of(const Array& array) const;
 
-  /// The results of `node`, which have this `kind`. `name` tells nodes apart whose settings may be alike.
-  std::vector<Array> call(const std::string& name, ops::NodePointer node, const std::vector<Array>& operands,
-                          Kind kind = Kind::floating);
+  /// The results of `node`. `name` tells nodes apart whose settings may be alike.
+  std::vector<Array> call(const std::string& name, ops::NodePointer node, const std::vector<Array>& operands);
 
   /// `values` holds every element, or one for them all.
-  [[nodiscard]] Array constant(const Shape& shape, DataType data, graph::Values values);
+  [[nodiscard]] Array constant(const Shape& shape, Type type, graph::Values values);
+
+  /// With `number` in every place, as `as_scalar` converts it.
+  [[nodiscard]] Array filled(const Shape& shape, Type type, const Number& number);
 
   /// An array, or a number or nested tuples as `numpy.asarray` takes them.
-  [[nodiscard]] Array array_of(const Object& object);
+  [[nodiscard]] Array array_of(const Object& object, std::optional<Type> type = {});
 
   /// Makes the `arrays` the outputs, each with the suffix of its name, and returns the graph of all that they
   /// need. It runs only if each has a value of its own, and no call takes what an output's call yields.
@@ -80,6 +82,10 @@ class Builder {
   Layout layout = Layout::unsaid;
   /// Whether inputs are bare numbers, whose axes and units are never compared.
   bool is_by_position = false;
+  /// Whether `+ - * **` of narrow integers keep their type and wrap, as in NumPy. Otherwise they give int64.
+  bool wraps_integers = false;
+  /// Whether functions such as `sqrt` take narrow integers in double precision too.
+  bool widens_integers_to_double = false;
   /// The pairs of coordinates that were found to agree. Those of a long axis are then read once.
   std::set<std::pair<std::shared_ptr<const CoordinateType>, std::shared_ptr<const CoordinateType>>> agreeing;
   KeywordMessages messages;
@@ -93,12 +99,12 @@ class Builder {
   Patchwork patchwork;
 
  private:
-  [[nodiscard]] Array whole_array(graph::ValueId id, Kind kind);
+  [[nodiscard]] Array whole_array(graph::ValueId id);
 
   /// Of a call's results. They are bare only if no other operand gives them names.
   [[nodiscard]] Arrangement arrangement_from(const std::vector<Array>& operands) const;
 
-  DataType made_type_;
+  Type made_type_;
   graph::Graph graph_;
   std::map<std::string, std::vector<graph::ValueId>> made_;
   std::map<std::pair<graph::ValueId, int>, Array> joined_;

@@ -33,7 +33,7 @@ Array gram_product(const Array& a, const Array& b) {
                                    .of_rows = of_rows,
                                    .conjugate = a.is_conjugated != b.is_conjugated};
   Array result = builder.call("gram", ops::make_gram({builder.value_of(operand)}, settings, builder.messages),
-                              {operand}, a.data.kind)[0];
+                              {operand})[0];
   result.is_conjugated = a.is_conjugated && b.is_conjugated;
   return result;
 }
@@ -59,7 +59,7 @@ Array general_product(Array a, Array b, bool is_symmetric) {
                       is_small
                           ? ops::make_matmul(left, right, settings, builder.messages)
                           : ops::make_large_product(left, right, settings, is_symmetric, builder.messages),
-                      {a, b}, a.data.kind)[0];
+                      {a, b})[0];
 }
 
 }  // namespace
@@ -76,8 +76,12 @@ Array product(Array a, Array b) {
       ops::broadcast({a.shape().begin(), a.shape().end() - 2}, {b.shape().begin(), b.shape().end() - 2});
   if (!shape) throw InputError("@ needs batch axes that broadcast; " + shapes);
   require_aligned_matrices(a, -1, b);
-  const DataType data = common_type(*a.builder, {a, b});
-  if (data.kind == Kind::boolean) throw InputError("@ takes no booleans; convert them with astype");
+  const Type data = common_type(*a.builder, {a, b});
+  if (data.is_boolean()) throw InputError("@ takes no booleans; convert them with astype");
+  if (data.is_integer()) {
+    const Array real = product(converted(a, dtype::float64), converted(b, dtype::float64));
+    return converted(converted(real, dtype::int64), arithmetic_type(*a.builder, data));
+  }
   shape->insert(shape->end(), {a.extent(-2), b.extent(-1)});
   if (a.size() == 0 || b.size() == 0) return a.builder->constant(*shape, data, {});
   const bool is_with_transpose = a.base == b.base && swapped_axes(a, -1, -2).view == b.view;

@@ -99,7 +99,9 @@ Object constant_at(const std::string& path, std::vector<std::string> variables) 
   if (path == "numpy.e") return std::numbers::e;
   if (module.empty() || (module == "numpy" && module_has(module, name))) {
     if (known_constants.contains(name)) return known_constants.at(name);
-    if (const auto data = data_type_named(name)) return *data;
+    // Codes such as u2 are types only as strings.
+    if (const auto type = type_named(name); type && (is_python_name(name) || definitions().contains(name)))
+      return *type;
   }
   if (!is_module(path) && find_function(module, name) != nullptr)
     throw InputError(name + " is a function, and needs its arguments");

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 namespace crunch::language {
@@ -35,6 +34,11 @@ Array Array::arranged_as(Arrangement least) const {
   return result;
 }
 
+Number Number::of_value(c128 value, Type type) {
+  if (type.is_floating()) return {type.is_complex ? Sort::complex : Sort::real, value, 0, type};
+  return {type.is_boolean() ? Sort::boolean : Sort::integer, {value.re, 0}, graph::integer_in(value), type};
+}
+
 Object Object::named_tuple(std::vector<std::string> fields, std::vector<Object> items) {
   Object object = tuple(std::move(items));
   object.fields = std::move(fields);
@@ -53,7 +57,8 @@ Index Object::integer() const {
         fmt::format("an integer is needed here, not {}; divide with //, or round with int()", describe()));
   }
   if (!is_number() || !number.is_whole()) refuse_object("a constant integer", *this);
-  return number.whole;
+  if (!is_in_range(dtype::int64, number.whole)) refuse_object("an integer of 64 bits", *this);
+  return static_cast<Index>(number.whole);
 }
 
 double Object::real() const {
@@ -71,10 +76,12 @@ const std::vector<Object>& Object::sequence() const {
   return items;
 }
 
-DataType Object::data_type() const {
-  const auto data = sort == Sort::data_type ? array.data : data_type_named(text);
-  if (!data) refuse_object("one of float32, float64, complex64, complex128, int64 and bool", *this);
-  return *data;
+Type Object::data_type() const {
+  const auto type = sort == Sort::data_type ? array.type : type_named(text);
+  if (!type)
+    refuse_object("one of bool, int8 to int64, uint8 to uint64, float32, float64, complex64 and complex128",
+                  *this);
+  return *type;
 }
 
 Shape Object::integers() const {
@@ -93,7 +100,7 @@ std::string Object::describe() const {
       return "...";
     case Sort::number:
       if (number.sort == Number::Sort::boolean) return number.whole != 0 ? "True" : "False";
-      if (number.is_whole()) return std::to_string(number.whole);
+      if (number.is_whole()) return fmt::format("{}", number.whole);
       return number.sort == Number::Sort::real ? real_text(number.value.re)
                                                : fmt::format("{}{:+}j", number.value.re, number.value.im);
     case Sort::text:
@@ -106,26 +113,11 @@ std::string Object::describe() const {
     case Sort::slice:
       return "a slice";
     case Sort::data_type:
-      return std::string(type_name(array.data.kind, array.data.type));
+      return std::string(array.type.name());
     case Sort::array:
-      return fmt::format("an array {} {}", to_string(array.shape()),
-                         type_name(array.data.kind, array.data.type));
+      return fmt::format("an array {} {}", to_string(array.shape()), array.type.name());
   }
   return all;
-}
-
-std::optional<DataType> data_type_named(const std::string& name) {
-  constexpr DataType f4{Kind::floating, {false, false}};
-  constexpr DataType f8{Kind::floating, {true, false}};
-  constexpr DataType c8{Kind::floating, {false, true}};
-  constexpr DataType c16{Kind::floating, {true, true}};
-  constexpr DataType i8{Kind::integer, {true, false}};
-  static const std::map<std::string, DataType> types{
-      {"float32", f4},   {"float64", f8},     {"float", f8},
-      {"complex64", c8}, {"complex128", c16}, {"complex", c16},
-      {"int64", i8},     {"int", i8},         {"bool", {Kind::boolean, {}}}};
-  const auto found = types.find(name);
-  return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
 int axis_within(Index axis, Index rank) {

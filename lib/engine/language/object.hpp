@@ -22,13 +22,6 @@ enum class Layout {
   column_major,
 };
 
-/// NumPy's type of an array.
-struct DataType {
-  Kind kind = Kind::floating;
-  /// What kernels keep it in.
-  Type type{.is_double = true};
-};
-
 /// How far the program has taken it upon itself to line up an array's axes with those of others.
 enum class Arrangement {
   /// They lie as the inputs have them.
@@ -45,18 +38,21 @@ struct Array {
   Builder* builder = nullptr;
   graph::ValueId base = 0;
   ops::View view{};
-  DataType data{};
+  Type type{};
   bool is_conjugated = false;
   /// Views keep them. The result of a call has none until its function says so.
   std::string units{};
   Arrangement arrangement = Arrangement::stored;
   /// Whether it comes from a MATLAB variable, and the command hasn't said how to take those.
   bool is_from_matlab = false;
+  /// Whether it is uint64 only as a sum of narrower integers. Where integers don't wrap, arithmetic takes it
+  /// as int64, so that `sum(a) - sum(b)` may be negative.
+  bool is_narrow_sum = false;
 
   [[nodiscard]] const Shape& shape() const { return view.shape; }
   [[nodiscard]] int rank() const { return static_cast<int>(view.shape.size()); }
   [[nodiscard]] Index size() const { return element_count(view.shape); }
-  [[nodiscard]] bool is_complex() const { return data.type.is_complex; }
+  [[nodiscard]] bool is_complex() const { return type.is_complex; }
 
   [[nodiscard]] Array in_units(std::string new_units) const;
 
@@ -73,10 +69,18 @@ struct Number {
   Sort sort = Sort::integer;
   c128 value{};
   /// The value of a boolean or an integer, exactly.
-  Index whole = 0;
-  /// A function gives a NumPy scalar, which widens an array as an array of its type would. Python's numbers
-  /// don't.
-  bool is_numpy = false;
+  Integer whole = 0;
+  /// Of one of NumPy's scalars, which widens an array as an array of its type would. Python's numbers have
+  /// none.
+  std::optional<Type> type{};
+
+  [[nodiscard]] static Number of_integer(Integer whole) {
+    return {Sort::integer, {static_cast<double>(whole), 0}, whole};
+  }
+
+  /// Between one of NumPy's scalars and one of the `graph::Values`.
+  [[nodiscard]] static Number of_value(c128 value, Type type);
+  [[nodiscard]] c128 as_value() const { return is_whole() ? graph::value_of_integer(whole) : value; }
 
   [[nodiscard]] bool is_whole() const { return sort <= Sort::integer; }
 };
@@ -90,11 +94,11 @@ struct Object {
   Object() = default;
   explicit Object(Sort sort, std::vector<Object> items = {}) : sort(sort), items(std::move(items)) {}
   Object(Number number) : sort(Sort::number), number(number) {}
-  Object(Index whole) : Object(Number{Number::Sort::integer, {static_cast<double>(whole), 0}, whole}) {}
+  Object(Index whole) : Object(Number::of_integer(whole)) {}
   Object(int whole) : Object(Index{whole}) {}
   Object(double real) : Object(Number{Number::Sort::real, {real, 0}}) {}
   Object(Array array) : sort(Sort::array), array(std::move(array)) {}
-  Object(DataType data) : sort(Sort::data_type) { array.data = data; }
+  Object(Type type) : sort(Sort::data_type) { array.type = type; }
 
   [[nodiscard]] static Object truth(bool value) {
     return Number{Number::Sort::boolean, {value ? 1.0 : 0.0, 0}, value};
@@ -109,6 +113,7 @@ struct Object {
 
   [[nodiscard]] bool is_none() const { return sort == Sort::none; }
   [[nodiscard]] bool is_number() const { return sort == Sort::number; }
+  [[nodiscard]] bool is_python_number() const { return is_number() && !number.type; }
   [[nodiscard]] bool is_array() const { return sort == Sort::array; }
 
   [[nodiscard]] Index integer() const;
@@ -116,7 +121,7 @@ struct Object {
   [[nodiscard]] bool is_true() const { return integer() != 0; }
   [[nodiscard]] const std::string& string() const;
   [[nodiscard]] const std::vector<Object>& sequence() const;
-  [[nodiscard]] DataType data_type() const;
+  [[nodiscard]] Type data_type() const;
 
   /// One integer, or a tuple of them.
   [[nodiscard]] Shape integers() const;
@@ -139,9 +144,6 @@ struct Object {
   /// Arrays and lists that would share their memory in Python have the same number. Zero until one is named.
   int memory = 0;
 };
-
-/// The type that NumPy has by this name.
-[[nodiscard]] std::optional<DataType> data_type_named(const std::string& name);
 
 /// NumPy's number of an axis, which may be negative, as one from zero.
 [[nodiscard]] int axis_within(Index axis, Index rank);

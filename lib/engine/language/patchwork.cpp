@@ -98,8 +98,7 @@ Array Patchwork::patched(const Array& array, const Hyperslab& places, const Arra
       axes[axis] = of_value[axis];
   }
   Array result = array;
-  result.base =
-      builder.named_call(std::make_unique<StandIn>(all.count, array.data.type), {}, std::move(axes));
+  result.base = builder.named_call(std::make_unique<StandIn>(all.count, array.type), {}, std::move(axes));
   result.view = ops::View::of_all(all.count);
   result.is_conjugated = false;
   by_stand_in_[result.base] = &version;
@@ -140,8 +139,7 @@ Array Patchwork::put_together(const Hyperslab& wanted, const std::vector<Patch>&
     values.push_back(patch.value);
   }
   const Array& any = values[0];
-  return any.builder->call("assign", ops::make_patches(wanted.count, any.data.type, std::move(places)),
-                           values)[0];
+  return any.builder->call("assign", ops::make_patches(wanted.count, any.type, std::move(places)), values)[0];
 }
 
 std::vector<Patchwork::Patch> Patchwork::all_patches(const Version& version) {

@@ -19,19 +19,6 @@ bool is_docstring(const Statement& statement) {
   return statement.targets.empty() && statement.value.form == Expression::Form::string;
 }
 
-/// What an array `before` holds after an augmented assignment whose operator gave `value`. It keeps its shape
-/// and its type.
-Object stored_in_place(const Object& before, const Object& value) {
-  if (!before.is_array() || before.array.rank() == 0) return value;
-  const DataType data = before.array.data;
-  if (value.array.shape() != before.array.shape() || value.array.data.kind > data.kind ||
-      value.array.is_complex() != data.type.is_complex) {
-    throw InputError(
-        fmt::format("{} can't be stored in {}; assign it with =", value.describe(), before.describe()));
-  }
-  return converted(value.array, data);
-}
-
 /// No call may take what an output's call yields, and each output needs a value of its own. A copy sees to
 /// both.
 graph::Graph with_separate_outputs(const graph::Graph& needed) {
@@ -62,6 +49,7 @@ class Compiler {
   explicit Compiler(const Request& request)
       : request_(request), builder_(request.is_double), evaluator_(builder_) {
     builder_.join_files = request.join_files;
+    builder_.widens_integers_to_double = request.widens_integers_to_double;
     builder_.layout = request.layout;
     builder_.is_by_position = request.is_by_position;
   }
@@ -131,7 +119,10 @@ class Compiler {
     Object value = evaluator_.value_of(statement.value);
     if (statement.is_augmented) {
       const Expression& target = statement.targets[0];
-      value = at_place(target.place, [&] { return stored_in_place(evaluator_.value_of(target), value); });
+      const Object before = evaluator_.value_of(target);
+      const std::string& symbol = statement.value.parts[1].text;
+      if (before.is_array() && before.array.rank() > 0)
+        value = at_place(target.place, [&] { return stored_in_place(before.array, symbol, value.array); });
       if (target.form == Expression::Form::name && evaluator_.variables.has(target.text))
         evaluator_.variables.note_change_in_place(target.text, builder_.line);
     }

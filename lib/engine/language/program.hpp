@@ -20,6 +20,8 @@ struct Request {
   Layout layout = Layout::unsaid;
   /// Whether the inputs are bare numbers, whose axes and units are never compared.
   bool is_by_position = false;
+  /// Whether functions such as `sqrt` take narrow integers in double precision too.
+  bool widens_integers_to_double = false;
 };
 
 struct Program {

@@ -49,6 +49,8 @@ std::optional<Object> builtin_result(Builder& builder, const std::string& name,
   }
   if (values.empty()) return std::nullopt;
   if (name == "sum") return python_sum(builder, values);
+  if (name == "round" && values.size() == 1 && values[0].is_number())
+    return called(builder, "int", {called(builder, "round", values)});
   if (name != "min" && name != "max") return std::nullopt;
   const std::vector<Object>& candidates = values.size() == 1 ? values[0].items : values;
   const bool is_listed = values.size() > 1 || values[0].sort == Object::Sort::tuple;

@@ -13,10 +13,11 @@ using Form = Expression::Form;
 
 /// From the loosest to the tightest, as in Python.
 const std::vector<std::set<std::string>> binary_operators{
-    {"<", "<=", ">", ">=", "==", "!="}, {"|"}, {"^"}, {"&"}, {"+", "-"}, {"*", "/", "//", "%", "@"}};
+    {"<", "<=", ">", ">=", "==", "!="}, {"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"},
+    {"*", "/", "//", "%", "@"}};
 
 const std::set<std::string> augmented_operators{
-    "+=", "-=", "*=", "/=", "//=", "%=", "@=", "&=", "|=", "^=", "**="};
+    "+=", "-=", "*=", "/=", "//=", "%=", "@=", "&=", "|=", "^=", "**=", "<<=", ">>="};
 
 const std::set<std::string> python_keywords{"and", "assert", "class", "def",   "del",    "else",
                                             "for", "if",     "in",    "is",    "lambda", "not",

@@ -19,8 +19,10 @@ std::size_t name_end(std::string_view text, std::size_t at) {
 }
 
 std::size_t number_end(std::string_view text, std::size_t at) {
+  const bool is_hexadecimal = text.substr(at).starts_with('x') || text.substr(at).starts_with('X');
   while (at < text.size()) {
-    const bool is_sign = (text[at] == '+' || text[at] == '-') && (text[at - 1] == 'e' || text[at - 1] == 'E');
+    const bool is_sign = !is_hexadecimal && (text[at] == '+' || text[at] == '-') &&
+                         (text[at - 1] == 'e' || text[at - 1] == 'E');
     if (letter_bytes(text.substr(at)) != 1 && text[at] != '.' && !is_sign) break;
     ++at;
   }
@@ -59,8 +61,9 @@ Token token_at(std::string_view text, std::size_t& at) {
   const bool has_prefix = std::string_view("rRuU").find(text[at]) != std::string_view::npos;
   if (is_quote(text, at + (has_prefix ? 1 : 0))) return string_at(text, at);
   if (name_end(text, at) > at) return up_to(Token::Sort::name, name_end(text, at));
-  for (const std::string_view symbol : {"...", "**=", "//=", "**", "//", "<=", ">=", "==", "!=", "+=", "-=",
-                                        "*=", "/=", "%=", "@=", "&=", "|=", "^="}) {
+  for (const std::string_view symbol :
+       {"...", "**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=",
+        "==",  "!=",  "+=",  "-=",  "*=",  "/=", "%=", "@=", "&=", "|=", "^="}) {
     if (text.substr(at).starts_with(symbol)) return up_to(Token::Sort::symbol, at + symbol.size());
   }
   if (std::string_view("+-*/%@&|^~<>=()[],:;.").find(text[at]) == std::string_view::npos)

@@ -51,7 +51,7 @@ void Fusion::note_roll(const Array& result, const Array& operand, const Shape& s
 
 void Fusion::note_product(const Array& result, const Array& a, const Array& b) {
   for (const auto& [operand, window] : {std::pair{a, b}, {b, a}}) {
-    if (operand.data.kind != Kind::floating || operand.data.type != result.data.type) continue;
+    if (!operand.type.is_floating() || operand.type != result.type) continue;
     if (const auto axis = tapered_axis(operand, window))
       tapers_.emplace(result.base, Taper{operand, window, *axis});
   }
@@ -67,7 +67,7 @@ void Fusion::note_magnitude(const Array& result, const Array& operand, Keep keep
 
 bool Fusion::fold_roll(Array& a, ops::TransformSettings& settings) const {
   const Roll* const roll = note_of(rolls_, a);
-  if (roll == nullptr || roll->operand.data.kind != Kind::floating) return false;
+  if (roll == nullptr || !roll->operand.type.is_floating()) return false;
   const auto rolls = with_shifts(settings.options.input_rolls, roll->shifts, settings);
   if (!rolls) return false;
   // The transform rolls after it has padded or cropped.
@@ -89,8 +89,7 @@ bool Fusion::fold_taper(Array& a, ops::TransformSettings& settings,
   if (number == std::ssize(settings.axes) || std::ranges::count(settings.window_operands, number) > 0)
     return false;
   settings.window_operands.push_back(number);
-  windows.push_back(
-      a.builder->computed(converted(reshaped(taper->window, {-1}), {Kind::floating, a.data.type.real()})));
+  windows.push_back(a.builder->computed(converted(reshaped(taper->window, {-1}), a.type.real())));
   a = taper->operand;
   return true;
 }

@@ -55,6 +55,8 @@ std::string units_of(Function function, const std::vector<Object>& arguments) {
     }
     case minimum:
     case maximum:
+    case fmin:
+    case fmax:
       return shared_units(first, last);
     case where:
       return shared_units(arguments[1], last);

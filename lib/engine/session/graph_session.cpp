@@ -72,7 +72,7 @@ Error current_error(Error::Cause cause) {
 class GraphSession::HeldArray final : public Value {
  public:
   HeldArray(std::shared_ptr<GraphSession> session, const language::Object& object)
-      : session_(std::move(session)), shape_(object.array.shape()), type_(type_of(object.array.data)) {
+      : session_(std::move(session)), shape_(object.array.shape()), type_(object.array.type) {
     refer_to(object);
   }
   HeldArray(const HeldArray&) = delete;
@@ -135,6 +135,8 @@ LazyGraph& GraphSession::graph() {
     language::Builder& builder = graph_->builder();
     builder.layout = options_.layout;
     builder.is_by_position = options_.job.inputs.read.by_position;
+    builder.wraps_integers = true;
+    builder.widens_integers_to_double = options_.job.inputs.is_double.value_or(false);
   }
   graph_->builder().line = line_;
   return *graph_;
@@ -173,18 +175,11 @@ Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files) {
 }
 
 Handle GraphSession::copy_from_host(const Buffer& array) {
-  return recording([&] {
-    language::Array copy = graph().add_copy(converted(array, data_of(array.type).type));
-    copy.data = data_of(array.type);
-    return handle_for(copy);
-  });
+  return recording([&] { return handle_for(graph().add_copy(array)); });
 }
 
 Handle GraphSession::borrow_from_device(const Buffer& array) {
-  return recording([&] {
-    if (!array.type.is_floating()) throw InputError("only floating arrays can be borrowed");
-    return handle_for(graph().add_borrowed(array));
-  });
+  return recording([&] { return handle_for(graph().add_borrowed(array)); });
 }
 
 Item GraphSession::call(const std::string& path, const std::vector<std::pair<std::string, Item>>& arguments) {
@@ -233,8 +228,7 @@ std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values
     for (const std::shared_ptr<Stored>& stored : elements_of(values)) {
       const std::shared_ptr<std::byte[]> memory(new std::byte[stored->bytes()]);
       stored->copy_out(0, memory.get(), stored->bytes());
-      copies.push_back(
-          converted(buffer_for(stored->value(), {memory, memory.get()}), values[copies.size()]->type()));
+      copies.push_back(buffer_for(stored->value(), {memory, memory.get()}));
     }
     if (SharedDevice* const shared = SharedDevice::running()) shared->drop_what_is_due();
     return copies;
@@ -243,7 +237,6 @@ std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values
 
 Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
   return computing(stop, [&] {
-    if (!value->type().is_floating()) throw InputError("only floating arrays can be lent");
     std::shared_ptr<Stored> stored = elements_of({value})[0];
     HeldArray& array = own(value);
     const graph::ValueId id = array.computed();

@@ -6,11 +6,6 @@
 // Between the arguments and results of a session, and the objects of the language.
 namespace crunch::session {
 
-/// The engine keeps booleans and integers as reals.
-[[nodiscard]] language::DataType data_of(Type type);
-[[nodiscard]] Type type_of(language::DataType data);
-[[nodiscard]] Buffer converted(const Buffer& from, Type to);
-
 [[nodiscard]] language::Object object_of(const Item& item,
                                          const std::function<language::Object(const Handle&)>& held_by);
 

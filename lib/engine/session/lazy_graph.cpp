@@ -294,7 +294,7 @@ Remainder LazyGraph::remainder(const std::vector<std::pair<std::string, language
                                bool starts_over) {
   std::vector<graph::Output> outputs;
   for (const auto& [suffix, array] : results)
-    outputs.push_back({builder_.computed(builder_.as_seen(array, 0)), suffix, array.data.kind});
+    outputs.push_back({builder_.computed(builder_.as_seen(array, 0)), suffix});
   Remainder left;
   const std::string digest = digest_of(graph(), outputs, [&](graph::ValueId input) {
     Source& source = source_of(input);

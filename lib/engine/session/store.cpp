@@ -28,6 +28,7 @@ class StoredArray final : public h5::Readable {
   [[nodiscard]] Axes axes() const override { return stored_.value().axes; }
   [[nodiscard]] Element element() const override { return unpacking_.element; }
   [[nodiscard]] Type working_type() const override { return stored_.value().type; }
+  [[nodiscard]] Type own_type() const override { return working_type(); }
   [[nodiscard]] const Unpacking& unpacking() const override { return unpacking_; }
   [[nodiscard]] std::string units() const override { return stored_.value().units; }
   [[nodiscard]] bool is_from_matlab() const override { return false; }

@@ -22,6 +22,11 @@ struct Repeated {
 Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count, Type type,
             std::byte* out, Index stride, Repeated repeated);
 
+/// Copies `count` booleans or integers, which are stored in their `type`. A boolean becomes 0 or 1. Returns
+/// the number of gaps as `widen` does, though they keep their values.
+Index take_exactly(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count,
+                   Type type, std::byte* out, Repeated repeated);
+
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes);
 
 /// Copies the `part` of a dense array of this `shape` into a dense one.

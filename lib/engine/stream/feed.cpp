@@ -14,7 +14,7 @@ Feed::Feed(Parts parts, graph::Binding binding)
     : parts_(std::move(parts)),
       binding_(std::move(binding)),
       needs_widening_(parts_[0]->element() != element_of(binding_.type) ||
-                      !parts_[0]->unpacking().is_plain()) {}
+                      !parts_[0]->unpacking().is_plain() || binding_.type.is_boolean()) {}
 
 Footprint Feed::footprint(const Shape& tile) const {
   const Index elements = element_count(binding_.largest(tile));
@@ -70,6 +70,11 @@ void Feed::widen(const Device& device, const Region& slab, const Region& part, i
   const std::vector<BusBuffer>& buffers = slots_[slot].buffers;
   gaps_ = 0;
   const Type type = binding_.type;
+  if (!type.is_floating()) {
+    gaps_ = take_exactly(device.queue(), parts_[0]->unpacking(), buffers[0].on_device(), part.size(), type,
+                         widened_, repeated(slab, part, 1));
+    return;
+  }
   if (type.parts() > std::ssize(parts_) * parts_[0]->element().parts()) {
     set_to_zero(device.queue(), widened_, part.size() * type.bytes());
   }

@@ -29,6 +29,9 @@ RangeRule::RangeRule(Form form, const graph::Node& node)
 std::optional<RangeRule> RangeRule::of(const graph::Node& node) {
   const graph::Grid& grid = node.grid();
   if (grid.operands.empty() || grid.outcomes || node.product_scale() == 0.0) return std::nullopt;
+  // Booleans and integers neither underflow nor become infinite.
+  const auto is_floating = [](const graph::Binding& array) { return array.type.is_floating(); };
+  if (!std::ranges::all_of(grid.operands, is_floating) || !is_floating(grid.results[0])) return std::nullopt;
   if (node.is_light()) return of_elementwise(node);
   RangeRule rule(node.product_scale() ? Form::sum_of_products : Form::sum, node);
   Shape item(grid.batch.size(), 1);

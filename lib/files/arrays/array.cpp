@@ -239,6 +239,12 @@ Type Array::working_type() const {
   return {type_.element.working_type().is_double || encoding_.needs_double, element().is_complex};
 }
 
+Type Array::own_type() const {
+  const Type stored = element().own_type();
+  if (stored.is_floating() || !unpacking_.keeps_numbers()) return working_type();
+  return type_.is_boolean ? dtype::boolean : stored;
+}
+
 std::string Array::identity() const {
   const Hyperslab& hyperslab = slice_.hyperslab;
   return fmt::format("{}:{} {} {} {} {} {}{}", std::filesystem::weakly_canonical(address_.file).string(),

@@ -39,6 +39,7 @@ class Array final : public Readable {
   [[nodiscard]] Axes axes() const override;
   [[nodiscard]] Element element() const override;
   [[nodiscard]] Type working_type() const override;
+  [[nodiscard]] Type own_type() const override;
   [[nodiscard]] const Unpacking& unpacking() const override { return unpacking_; }
   [[nodiscard]] std::string units() const override { return encoding_.units; }
   [[nodiscard]] ItemOffsets item_offsets() const override { return item_offsets_; }

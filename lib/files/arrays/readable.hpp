@@ -30,6 +30,9 @@ class Readable {
   [[nodiscard]] virtual Element element() const = 0;
   /// That of the stored type, widened to that of the attributes which unpack it.
   [[nodiscard]] virtual Type working_type() const = 0;
+  /// What a program takes it in. Booleans and integers stay such, unless they are packed or their gaps are
+  /// replaced. All else has its working type.
+  [[nodiscard]] virtual Type own_type() const = 0;
   /// It counts an axis of pairs as two real elements.
   [[nodiscard]] virtual const Unpacking& unpacking() const = 0;
   /// For a variable-length dataset, which is read as the flat array of all its items; otherwise null.

@@ -55,17 +55,22 @@ std::optional<int> real_member(std::vector<std::string> names) {
   return std::nullopt;
 }
 
+Handle native_integer(const Element& element) {
+  const std::array integers{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64};
+  Handle type = copy(integers[std::countr_zero(static_cast<std::size_t>(element.width))]);
+  if (element.number == Number::signed_integer) H5Tset_sign(type, H5T_SGN_2);
+  return type;
+}
+
 std::optional<StoredType> integer_type(Id type) {
   if (H5Tget_size(type) > 8) return std::nullopt;
   const std::size_t width = std::bit_ceil(H5Tget_size(type));
   const bool is_bits = H5Tget_class(type) == H5T_BITFIELD;
   const bool is_signed = !is_bits && H5Tget_sign(type) == H5T_SGN_2;
+  const Element element{is_signed ? Number::signed_integer : Number::unsigned_integer,
+                        static_cast<Index>(width)};
   const std::array bits{H5T_NATIVE_B8, H5T_NATIVE_B16, H5T_NATIVE_B32, H5T_NATIVE_B64};
-  const std::array integers{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64};
-  Handle memory = copy((is_bits ? bits : integers)[std::countr_zero(width)]);
-  if (is_signed) H5Tset_sign(memory, H5T_SGN_2);
-  const Number number = is_signed ? Number::signed_integer : Number::unsigned_integer;
-  return StoredType{{number, static_cast<Index>(width)}, std::move(memory)};
+  return StoredType{element, is_bits ? copy(bits[std::countr_zero(width)]) : native_integer(element)};
 }
 
 StoredType nearest_floating(Id type) {
@@ -75,13 +80,25 @@ StoredType nearest_floating(Id type) {
   return {{Number::floating, width}, floating_type(width)};
 }
 
+std::optional<StoredType> enum_type(Id type) {
+  const auto has_member = [&](const char* name, std::int8_t wanted) {
+    std::int8_t value = -1;
+    return H5Tenum_valueof(type, name, &value) >= 0 && value == wanted;
+  };
+  const bool is_boolean =
+      H5Tget_size(type) == 1 && H5Tget_nmembers(type) == 2 && has_member("FALSE", 0) && has_member("TRUE", 1);
+  if (!is_boolean) return integer_type(Handle(reading(H5Tget_super(type))));
+  // Read as the enum that it is, a mask needs no conversion by the library.
+  return StoredType{.element = element_of(dtype::boolean), .memory = copy(type), .is_boolean = true};
+}
+
 std::optional<StoredType> real_type(Id type) {
   switch (H5Tget_class(type)) {
     case H5T_INTEGER:
     case H5T_BITFIELD:
       return integer_type(type);
     case H5T_ENUM:
-      return integer_type(Handle(reading(H5Tget_super(type))));
+      return enum_type(type);
     case H5T_FLOAT:
       return nearest_floating(type);
     default:
@@ -221,12 +238,19 @@ Handle floating_type(std::size_t width) {
 }
 
 Handle result_type(Type type) {
+  if (type.is_integer()) return native_integer(element_of(type));
+  if (type.is_boolean()) {
+    Handle truth(H5Tenum_create(H5T_NATIVE_INT8));
+    for (const std::int8_t value : {0, 1}) H5Tenum_insert(truth, value == 0 ? "FALSE" : "TRUE", &value);
+    return truth;
+  }
   const Id part = type.is_double ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
   return type.is_complex ? pair_type(part, "r", "i") : copy(part);
 }
 
 std::string describe_type(Id file_type) {
-  if (const auto type = numeric_type(file_type)) return describe_number(file_type, type->element);
+  if (const auto type = numeric_type(file_type))
+    return type->is_boolean ? "bool" : describe_number(file_type, type->element);
   switch (H5Tget_class(file_type)) {
     case H5T_STRING:
       return "text";

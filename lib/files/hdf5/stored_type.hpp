@@ -23,6 +23,8 @@ struct StoredType {
   Handle memory;
   /// If that is an array of `element`s: its shape.
   Shape inner{};
+  /// Whether it is the enum of FALSE and TRUE that h5py writes.
+  bool is_boolean = false;
 
   [[nodiscard]] Index bytes() const { return element.bytes() * element_count(inner); }
 
@@ -43,10 +45,10 @@ struct StoredType {
 /// IEEE numbers of 2, 4 or 8 bytes, in this machine's byte order.
 [[nodiscard]] Handle floating_type(std::size_t width);
 
-/// Complex numbers are the compound {r, i}.
+/// Complex numbers are the compound {r, i}, and booleans the enum that h5py reads as such.
 [[nodiscard]] Handle result_type(Type type);
 
-/// For any type: "c64", "complex i16", "big-endian f64", "text".
+/// For any type: "c64", "bool", "complex i16", "big-endian f64", "text".
 [[nodiscard]] std::string describe_type(Id file_type);
 
 }  // namespace crunch::h5

@@ -15,8 +15,49 @@
 namespace crunch::h5 {
 namespace {
 
-/// What is left for the device to do with elements that were unpacked here.
+/// The integer or boolean type that holds the values of all the files, if there is one.
+std::optional<Type> exact_type_of(const FileSet& set) {
+  Type type = dtype::boolean;
+  for (const auto& form : set.forms()) type = promoted(type, form->own_type());
+  const auto is_packed = [](const FileSet::Member& member) {
+    return member.scale != 1 || member.offset != 0;
+  };
+  if (type.is_floating() || std::ranges::any_of(set.members(), is_packed)) return std::nullopt;
+  return type;
+}
+
+Bytes widened_integers(const Bytes& stored, const Element& from, const Element& to) {
+  const Index count = std::ssize(stored) / from.bytes();
+  Bytes wide(count * to.bytes());
+  with_number(from, [&]<class S>(S) {
+    with_number(to, [&]<class T>(T) {
+      if constexpr (std::is_integral_v<S> && std::is_integral_v<T>)
+        std::copy_n(reinterpret_cast<const S*>(stored.data()), count, reinterpret_cast<T*>(wide.data()));
+    });
+  });
+  return wide;
+}
+
+/// Their gaps stay as they are, and so can only be counted by their values.
+Unpacking rest_for_integers(const FileSet& set, Type type) {
+  Unpacking rest{.element = element_of(type)};
+  std::set<Bytes> staying;
+  for (const auto& form : set.forms()) {
+    const GapMark& own = form->unpacking().marks[1];
+    if (!own.present || staying.size() == Unpacking::most_missing) continue;
+    const Bytes fill =
+        widened_integers({own.stored, own.stored + form->element().bytes()}, form->element(), rest.element);
+    if (!staying.insert(fill).second) continue;
+    GapMark& mark = rest.missing[staying.size() - 1];
+    mark.present = true;
+    std::ranges::copy(fill, mark.stored);
+  }
+  return rest;
+}
+
+/// What is left for the device to do with elements that were converted here.
 Unpacking rest_for(const FileSet& set) {
+  if (const auto type = exact_type_of(set)) return rest_for_integers(set, *type);
   const bool is_complex =
       std::ranges::any_of(set.forms(), [](const auto& form) { return form->unpacking().element.is_complex; });
   Unpacking rest = rest_of_unpacking(is_complex, set.forms()[0]->unpacking().marks[0]);
@@ -58,8 +99,8 @@ JoinedFiles::JoinedFiles(std::shared_ptr<const FileSet> files, std::optional<int
       is_stacked_(!axis),
       axis_(axis.value_or(0)),
       shape_(first().shape()),
-      unpacks_here_(!is_unpacked_alike(*set_)),
-      unpacking_(unpacks_here_ ? rest_for(*set_) : first().unpacking()) {
+      converts_here_(!is_unpacked_alike(*set_)),
+      unpacking_(converts_here_ ? rest_for(*set_) : first().unpacking()) {
   element_ = unpacking_.element;
   element_.is_complex =
       std::ranges::any_of(set_->forms(), [](const auto& form) { return form->element().is_complex; });
@@ -125,6 +166,8 @@ Type JoinedFiles::working_type() const {
   type.is_complex = element().is_complex;
   return type;
 }
+
+Type JoinedFiles::own_type() const { return exact_type_of(*set_).value_or(working_type()); }
 
 std::string JoinedFiles::what_becomes_of_gaps() const {
   std::string text;
@@ -213,7 +256,7 @@ void JoinedFiles::serve_member(Index member, const Request& request, sys::Thread
   if (starts_[member] == starts_[member + 1]) return;
   const Request share = request.narrowed(place_of(member));
   // An element that is an array can only be read into a dense buffer.
-  if (!unpacks_here_ && set_->members()[member].form->stored_as().inner.empty())
+  if (!converts_here_ && set_->members()[member].form->stored_as().inner.empty())
     return serve_stored(member, share, pool);
   const Partition tiles(whole(share.hyperslab.count), run_tile(share.hyperslab.count, tile_elements));
   pool.for_each(tiles.size(),
@@ -235,13 +278,16 @@ void JoinedFiles::serve_tile(Index member, const Request& tile, sys::ThreadPool&
   Bytes stored(element_count(count) * stored_bytes);
   serve_stored(member, {tile.hyperslab, tile.fresh, stored.data(), sys::byte_strides(count, stored_bytes)},
                pool);
-  std::vector<double> numbers;
-  if (unpacks_here_) numbers = unpack_to_doubles(stored, own.unpacking());
+  const auto deliver = [&](const void* elements) {
+    sys::strided_copy(static_cast<const std::byte*>(elements), sys::byte_strides(count, element_.bytes()),
+                      tile.out, tile.strides, count, element_.bytes());
+  };
+  if (!converts_here_) return deliver(stored.data());
+  if (element_.number != Number::floating)
+    return deliver(widened_integers(stored, own.form->element(), element_).data());
+  std::vector<double> numbers = unpack_to_doubles(stored, own.unpacking());
   if (element_.is_complex && !own.form->element().is_complex) numbers = as_complex(numbers);
-  const std::byte* const elements =
-      unpacks_here_ ? reinterpret_cast<const std::byte*>(numbers.data()) : stored.data();
-  sys::strided_copy(elements, sys::byte_strides(count, element_.bytes()), tile.out, tile.strides, count,
-                    element_.bytes());
+  deliver(numbers.data());
 }
 
 }  // namespace crunch::h5

@@ -7,8 +7,9 @@ namespace crunch::h5 {
 
 /// The datasets of many files as one array. A file is opened when a read needs it.
 ///
-/// If all files have one type and are unpacked alike, their elements are read as they are stored. Otherwise
-/// each file's are unpacked here, to double precision, which is what the device computes in before it rounds.
+/// If all files have one type and are unpacked alike, their elements are read as they are stored. Integers of
+/// several types are widened here, to the one that holds them all. Otherwise each file's elements are
+/// unpacked here, to double precision, which is what the device computes in before it rounds.
 class JoinedFiles final : public Readable {
  public:
   /// Joins them along one of their axes, or else along a new first one. Their shapes must allow that.
@@ -20,6 +21,7 @@ class JoinedFiles final : public Readable {
   [[nodiscard]] Axes axes() const override;
   [[nodiscard]] Element element() const override { return element_; }
   [[nodiscard]] Type working_type() const override;
+  [[nodiscard]] Type own_type() const override;
   [[nodiscard]] const Unpacking& unpacking() const override { return unpacking_; }
   [[nodiscard]] std::string units() const override { return set_->units(); }
   [[nodiscard]] bool is_from_matlab() const override { return first().is_from_matlab(); }
@@ -51,7 +53,7 @@ class JoinedFiles final : public Readable {
   /// Where along that axis each member begins, and where the last ends.
   Shape starts_{0};
   Shape shape_;
-  bool unpacks_here_ = false;
+  bool converts_here_ = false;
   Unpacking unpacking_;
   Element element_;
   ChunkNeeds needs_;

@@ -80,16 +80,12 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
   std::vector<Axes> axes;
   for (const Shard& shard : shards) {
     const h5::Array source({shard.file, shard.datasets[dataset].path, ""});
-    if (&shard == shards.data()) {
-      array.type = source.element().working_type();
-      const bool may_be_whole =
-          shard.datasets[0].report.contains("program") || shard.datasets[dataset].path.ends_with("_rank");
-      const bool is_whole = may_be_whole && source.element().number != Number::floating;
-      if (is_whole) array.kind = source.element().width == 1 ? Kind::boolean : Kind::integer;
-    }
+    // Only a program's results and the ranks of `lstsq` are written as integers.
+    const bool may_be_exact =
+        shard.datasets[0].report.contains("program") || shard.datasets[dataset].path.ends_with("_rank");
+    if (&shard == shards.data()) array.type = may_be_exact ? source.own_type() : source.working_type();
     const Region place{shard.fact<Shape>("shard_start", dataset), source.shape()};
-    if ((array.kind == Kind::floating && source.element() != element_of(array.type)) ||
-        source.element().bytes() != array.element_bytes() ||
+    if (source.own_type() != array.type || source.element() != element_of(array.type) ||
         (place.size() > 0 && !lies_within(place, array.shape))) {
       throw InputError(fmt::format("{} was changed after it was written", source.name()));
     }

@@ -17,7 +17,7 @@ Report report_on(const std::string& file, std::vector<h5::ResultArray> arrays, h
     if (!report.results.empty() && report.results.back().address == address) continue;
     const bool is_split = array.path == array.result + "_real" || array.path == array.result + "_imag";
     Result& result = report.results.emplace_back(
-        Result{address, array.shape, is_split ? array.type.complex() : array.type, array.kind});
+        Result{address, array.shape, is_split ? array.type.complex() : array.type});
     for (const char* name : count_attributes) {
       const std::optional<Index> count = h5::find<Index>(array.attributes, name);
       if (!count) continue;

@@ -26,7 +26,6 @@ struct Result {
   /// Those of its first dataset, or of the complex array that two of them hold.
   Shape shape;
   Type type;
-  Kind kind = Kind::floating;
   /// Its `count_attributes`, if it has its own.
   h5::Attributes counts{};
 };

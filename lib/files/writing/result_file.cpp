@@ -72,17 +72,9 @@ ResultFile::ResultFile(std::string path, Mode mode) : path_(std::move(path)) {
 }
 
 Handle ResultFile::named_type(const ResultArray& array) const {
-  if (array.kind == Kind::integer) return Handle(H5Tcopy(H5T_NATIVE_INT64));
-  if (array.kind == Kind::boolean) {
-    // This is what h5py reads as bool.
-    Handle truth(H5Tenum_create(H5T_NATIVE_INT8));
-    for (const std::int8_t value : {0, 1}) H5Tenum_insert(truth, value == 0 ? "FALSE" : "TRUE", &value);
-    name_type(file_, truth, "bool");
-    return truth;
-  }
   const Type type = array.type;
   Handle stored = result_type(type);
-  if (type.is_complex) name_type(file_, stored, std::string(type.name()));
+  if (type.is_complex || type.is_boolean()) name_type(file_, stored, std::string(type.name()));
   return stored;
 }
 

@@ -3,10 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "base/layout/kind.hpp"
 #include "base/layout/offsets.hpp"
 #include "base/layout/region.hpp"
-#include "crunch/core/type.hpp"
+#include "base/layout/types.hpp"
 #include "files/hdf5/attributes.hpp"
 #include "files/hdf5/result_names.hpp"
 #include "files/writing/netcdf_output.hpp"
@@ -42,11 +41,10 @@ struct ResultArray {
   bool is_variable_length = false;
   /// Whether the result may get the dataset NAME_failed.
   bool may_fail = false;
-  Kind kind = Kind::floating;
   /// It may be empty, if none has a name.
   Axes axes{};
 
-  [[nodiscard]] Index element_bytes() const { return stored_element_bytes(kind, type); }
+  [[nodiscard]] Index element_bytes() const { return type.bytes(); }
 
   [[nodiscard]] Index stored_bytes() const {
     return parts.empty() ? saturated_product({saturated_product(shape), element_bytes()}) : 0;

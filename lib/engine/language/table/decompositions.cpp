@@ -51,15 +51,16 @@ Object svd(const Given& given) {
 }
 
 /// NumPy's `pinv` and `lstsq` work in double, and their usual cut-offs lie far below single precision.
-Array widened(const Array& a) { return converted(a, {Kind::floating, {true, a.is_complex()}}); }
+Array widened(const Array& a) { return converted(a, Type{true, a.is_complex()}); }
 
 /// For each matrix, a power of two that takes it away from the ends of the range.
 Array safe_factor(const Array& a) {
-  if (a.size() == 0) return a.builder->constant({}, {}, {c128{1, 0}});
+  const Array one = a.builder->constant({}, dtype::float64, {c128{1, 0}});
+  if (a.size() == 0) return one;
   const Array peak =
       reduced(ops::Reduction::max, apply(Function::abs, {a}), {{a.rank() - 2, a.rank() - 1}, true});
   return where(apply(Function::less, {peak, 0x1p-800}), 0x1p300,
-               where(apply(Function::less, {0x1p800, peak}), 0x1p-300, 1.0));
+               where(apply(Function::less, {0x1p800, peak}), 0x1p-300, one));
 }
 
 /// `A⁺ = left @ right`. Either product with B can be cut into tiles.
@@ -90,13 +91,13 @@ Object pinv(const Given& given) {
   const Object& rtol = given["rtol"];
   if (!given["rcond"].is_none() && !given.left_out.contains("rtol"))
     throw InputError("rtol and rcond exclude each other");
-  const double usual = (a.data.type.is_double ? DBL_EPSILON : FLT_EPSILON) *
+  const double usual = (a.type.is_double ? DBL_EPSILON : FLT_EPSILON) *
                        static_cast<double>(std::max(a.extent(-2), a.extent(-1)));
   const double rcond = !given["rcond"].is_none() ? cutoff_of(given["rcond"])
                        : rtol.is_none()          ? usual
                                                  : cutoff_of(rtol);
   const InverseFactors inverse = inverse_factors("pinv", widened(a), rcond);
-  return converted(product(inverse.left, inverse.right), a.data).arranged_as(Arrangement::transposed);
+  return converted(product(inverse.left, inverse.right), a.type).arranged_as(Arrangement::transposed);
 }
 
 /// X and the rank, for matrices in double.
@@ -105,14 +106,13 @@ std::pair<Array, Array> least_squares(const Array& a, const Array& b, double rco
   // The node takes each B whole, while a product can be cut into tiles.
   constexpr Index most_whole_columns = 16;
   if (b.extent(-1) <= most_whole_columns) {
-    const DataType data = common_type(builder, {a, b});
+    const Type data = common_type(builder, {a, b});
     const std::vector<Array> both{converted(a, data), converted(b, data)};
     const ops::LstsqSettings settings{.rcond = rcond, .vectors = false};
-    std::vector<Array> results = builder.call(
+    const std::vector<Array> results = builder.call(
         "lstsq",
         ops::make_lstsq(builder.value_of(both[0]), builder.value_of(both[1]), settings, builder.messages),
         both);
-    results[1].data.kind = Kind::integer;
     return {results[0], results[1]};
   }
   const InverseFactors inverse = inverse_factors("lstsq", a, rcond);
@@ -137,8 +137,8 @@ Object lstsq(const Given& given) {
   if (rcond <= 0 || rcond >= 1) rcond = DBL_EPSILON / 2;
   const auto [x, rank] = least_squares(widened(a), widened(b), rcond);
   const Array squares = apply(Function::abs_squared, {widened(b) - product(widened(a), x)});
-  const DataType data = common_type(given.builder, {a, b});
-  const DataType real{Kind::floating, data.type.real()};
+  const Type data = common_type(given.builder, {a, b});
+  const Type real = data.real();
   return Object::tuple(
       {converted(given_b.rank() == 1 ? dropped(x, -1) : x, data).arranged_as(Arrangement::transposed),
        converted(sum(squares, {{squares.rank() - 2}}), real), rank,

@@ -71,13 +71,13 @@ Object istft(const Given& given) {
         "with this window and overlap some samples have no weight, so istft can't recover them; "
         "take a larger noverlap, here and in stft");
   }
-  const Array window = window_array(builder, name, segment, true, frames.data.type.real());
+  const Array window = window_array(builder, name, segment, true, frames.type.real());
   const Array weights = overlap_added(broadcast_to(window * window, {bins.extent(-2), segment}), step);
   Array x = overlap_added(frames * (window / scaling.amplitude_scale()), step) /
             where(apply(Function::less, {least_weight, weights}), weights, 1);
   const Index cut = given["boundary"].is_true() ? segment / 2 : 0;
   x = sliced(x, x.rank() - 1, {cut, x.extent(-1) - 2 * cut});
-  return Object::tuple({converted(ramp(builder, x.extent(-1)) / sample_rate, builder.made_type())
+  return Object::tuple({converted(real_ramp(builder, x.extent(-1)) / sample_rate, builder.made_type())
                             .in_units(time_unit_of(given)),
                         moved_axes(x, {-1}, {time_axis - (frequency_axis < time_axis ? 1 : 0)})});
 }

@@ -22,7 +22,7 @@ Object contraction(const Given& given) {
 /// NumPy computes it in double, whatever it is given.
 Array variables_in_rows(Array m, bool has_rows) {
   if (m.rank() >= 2) require_known_layout(m);
-  m = converted(m, {Kind::floating, {true, m.is_complex()}});
+  m = converted(m, Type{true, m.is_complex()});
   return m.rank() == 1 ? expanded(m, 0) : has_rows ? m : swapped_axes(m, -1, -2);
 }
 
@@ -31,27 +31,33 @@ Array covariance(const Array& m, Index lost) {
   return product(centred, adjoint_of(centred)) / std::max<Index>(m.extent(-1) - lost, 0);
 }
 
-/// NumPy gives one variable a single number.
-Array squeezed(const Array& matrix) { return matrix.shape() == Shape{1, 1} ? reshaped(matrix, {}) : matrix; }
+/// NumPy gives one variable a single number. The result is single only where the builder makes that.
+Array finished(const Array& matrix, const Array& variables) {
+  const bool is_double = variables.type.is_double || matrix.builder->made_type().is_double;
+  return converted(matrix.shape() == Shape{1, 1} ? reshaped(matrix, {}) : matrix,
+                   {is_double, matrix.is_complex()});
+}
 
 Object cov(const Given& given) {
   const Index lost = given["ddof"].integer_if_given().value_or(given["bias"].is_true() ? 0 : 1);
-  return squeezed(covariance(variables_in_rows(given.array("m"), given["rowvar"].is_true()), lost));
+  return finished(covariance(variables_in_rows(given.array("m"), given["rowvar"].is_true()), lost),
+                  given.array("m"));
 }
 
 Object corrcoef(const Given& given) {
   Array x = variables_in_rows(given.array("x"), given["rowvar"].is_true());
   // The products of what was single precision always fit.
-  if (given.array("x").data.type.is_double) x = x * scale_towards_one(x, {{axis_within(-1, x.rank())}});
+  if (given.array("x").type.is_double) x = x * scale_towards_one(x, {{axis_within(-1, x.rank())}});
   const Array c = covariance(x, 1);
   const Array spread = apply(Function::sqrt, {apply(Function::real, {diagonal(c, 0, -2, -1)})});
   const Array r = c / expanded(spread, -1) / expanded(spread, -2);
   const auto clipped = [&](Function part) {
     return apply(Function::minimum, {apply(Function::maximum, {apply(part, {r}), -1}), 1});
   };
-  return squeezed(r.is_complex()
+  return finished(r.is_complex()
                       ? apply(Function::make_complex, {clipped(Function::real), clipped(Function::imag)})
-                      : clipped(Function::real));
+                      : clipped(Function::real),
+                  given.array("x"));
 }
 
 Array lower_factor(const Array& a) {
@@ -69,7 +75,7 @@ Object scipy_cholesky(const Given& given) {
 /// The rows of the result are the columns of `a`.
 Array solution(const char* name, Array a, Array b) {
   Builder& builder = *a.builder;
-  const DataType data = common_type(builder, {as_floating(a), as_floating(b)});
+  const Type data = common_type(builder, {as_floating(a), as_floating(b)});
   if (a.rank() >= 2 && b.rank() >= 1 && b.extent(b.rank() == 1 ? -1 : -2) != a.extent(-2)) {
     throw InputError(fmt::format("b needs as many rows as a; the shapes are {} and {}", to_string(a.shape()),
                                  to_string(b.shape())));
@@ -93,7 +99,7 @@ Object solve(const Given& given) {
 Object inv(const Given& given) {
   const Array a = as_floating(given.array("a"));
   const Array places = ramp(given.builder, a.extent(-2));
-  return solution("inv", a, converted(apply(Function::equal, {expanded(places, 1), places}), a.data));
+  return solution("inv", a, converted(apply(Function::equal, {expanded(places, 1), places}), a.type));
 }
 
 Object qr(const Given& given) {

@@ -1,5 +1,6 @@
 #include "engine/language/table/makers.hpp"
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
 #include "engine/ops/signals/weights.hpp"
@@ -7,7 +8,7 @@
 namespace crunch::language {
 namespace {
 
-DataType wanted_type(const Given& given) {
+Type wanted_type(const Given& given) {
   return given["dtype"].is_none() ? given.builder.made_type() : given["dtype"].data_type();
 }
 
@@ -16,24 +17,33 @@ Object arange(const Given& given) {
   const Object start = has_start ? given["start"] : 0;
   const Object stop = has_start ? given["stop"] : given["start"];
   const Object& step = given["step"];
-  const double count = std::ceil((stop.real() - start.real()) / step.real());
-  if (step.real() == 0 || !(count < 0x1p60)) throw InputError("this range has no end");
-  const Array places = ramp(given.builder, static_cast<Index>(std::max(count, 0.0)));
-  if (!start.number.is_whole() || !stop.number.is_whole() || !step.number.is_whole()) {
-    return converted(places * (start.real() + step.real() - start.real()) + start.real(), wanted_type(given));
+  if (step.real() == 0) throw InputError("this range has no end");
+  const bool is_whole = start.number.is_whole() && stop.number.is_whole() && step.number.is_whole();
+  const double count =
+      is_whole
+          ? -python_operation("//", python_operation("-", start.number, stop.number), step.number).value.re
+          : std::ceil((stop.real() - start.real()) / step.real());
+  if (!(count < 0x1p60)) throw InputError("this range has no end");
+  const auto length = static_cast<Index>(std::max(count, 0.0));
+  if (!is_whole) {
+    return converted(
+        real_ramp(given.builder, length) * (start.real() + step.real() - start.real()) + start.real(),
+        wanted_type(given));
   }
-  const Array integers = start.integer() == 0 && step.integer() == 1 ? places : places * step + start;
+  const Array places = ramp(given.builder, length);
+  const Array integers =
+      start.integer() == 0 && step.integer() == 1 ? places : places * step.integer() + start.integer();
   return given["dtype"].is_none() ? integers : converted(integers, wanted_type(given));
 }
 
 Object linspace(const Given& given) {
   const double start = given["start"].real();
   const double stop = given["stop"].real();
-  const Array places = ramp(given.builder, given["num"].integer());
+  const Array places = real_ramp(given.builder, given["num"].integer());
   const Index steps = std::max<Index>(places.size() - (given["endpoint"].is_true() ? 1 : 0), 1);
   const Array values = where(apply(Function::equal, {places, steps}), stop,
                              places * ((stop - start) / static_cast<double>(steps)) + start);
-  return converted(wanted_type(given).kind == Kind::integer ? apply(Function::floor, {values}) : values,
+  return converted(wanted_type(given).is_integer() ? apply(Function::floor, {values}) : values,
                    wanted_type(given));
 }
 
@@ -44,22 +54,23 @@ Object eye(const Given& given) {
 }
 
 Object array_maker(const Given& given) {
-  Array array = given.array("object");
+  Array array = given["dtype"].is_none() ? given.array("object")
+                                         : given.builder.array_of(given["object"], wanted_type(given));
   // A list of arrays is stacked, and keeps its names as that does.
   if (given["object"].is_array()) array.arrangement = Arrangement::bare;
-  return given["dtype"].is_none() ? array : converted(array, wanted_type(given));
+  return array;
 }
 
 Object get_window(const Given& given) {
   return window_array(given.builder, named_window(given["window"]), given["Nx"].integer(),
-                      given["fftbins"].is_true(), given.builder.made_type().type);
+                      given["fftbins"].is_true(), given.builder.made_type());
 }
 
 }  // namespace
 
 Array frequencies(Builder& builder, Index length, double spacing, bool is_one_sided) {
   if (length < 1) throw InputError("there must be at least one point");
-  const Array places = ramp(builder, is_one_sided ? length / 2 + 1 : length);
+  const Array places = real_ramp(builder, is_one_sided ? length / 2 + 1 : length);
   const Array cycles =
       is_one_sided ? places
                    : where(apply(Function::less, {places, (length + 1) / 2}), places, places - length);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
 #include "engine/language/reductions.hpp"
@@ -102,9 +103,8 @@ Object pad(const Given& given) {
     for (const std::size_t side : {0, 1}) {
       const Index width = side_of(given["pad_width"], a, axis, side).integer();
       const Object& fill = side_of(given["constant_values"], a, axis, side);
-      c128 value = fill.is_number() && a.is_complex() ? fill.number.value : c128{fill.real(), 0};
-      if (a.data.kind != Kind::floating)
-        value.re = a.data.kind == Kind::integer ? std::trunc(value.re) : value.re != 0;
+      if (!fill.is_number()) throw InputError("constant_values must be numbers, not " + fill.describe());
+      const c128 value = as_scalar(fill.number, a.type).as_value();
       a = padded(a, axis, side == 0 ? width : 0, side == 0 ? 0 : width, value);
     }
   }

@@ -20,8 +20,8 @@ using ops::FilterMode;
 /// In the precision of `type`. Real taps stay real.
 Array filtered(Array x, Array taps, Type type, const ops::FilterSettings& settings) {
   Builder& builder = *x.builder;
-  x = converted(x, {Kind::floating, type});
-  taps = converted(taps, {Kind::floating, {type.is_double, taps.is_complex()}});
+  x = converted(x, type);
+  taps = converted(taps, Type{type.is_double, taps.is_complex()});
   return builder.call(
       "filter", ops::make_filter(builder.value_of(x), builder.value_of(taps), settings, builder.messages),
       {x, taps})[0];
@@ -50,20 +50,19 @@ Object lfilter(const Given& given) {
   const Array x = given.array("x");
   const Array b = row_of(given, "b");
   // SciPy makes an array of a, and so a plain 1 widens single precision.
-  const Array made_a =
-      given["a"].is_array()
-          ? a
-          : converted(a, {Kind::floating, {given.builder.made_type().type.is_double, a.is_complex()}});
-  const Type type = common_type(given.builder, {b, made_a, x}).type;
+  const Array made_a = given["a"].is_array()
+                           ? as_floating(a)
+                           : converted(a, Type{given.builder.made_type().is_double, a.is_complex()});
+  const Type type = common_type(given.builder, {b, made_a, x});
   const bool is_one = lead.is_number() && lead.number.value == c128{1, 0};
   return filtered(x, is_one ? b : b / sliced(made_a, 0, {0, 1}), type, {.axis = given["axis"].integer()});
 }
 
 Object upfirdn(const Given& given) {
-  const Array h = as_floating(row_of(given, "h"));
-  const Array x = as_floating(given.array("x"));
+  const Array h = as_least_floating(row_of(given, "h"));
+  const Array x = as_least_floating(given.array("x"));
   return filtered(
-      x, h, graph::promoted(x.data.type, h.data.type),
+      x, h, promoted(x.type, h.type),
       {given["axis"].integer(), FilterMode::full, given["up"].integer(), given["down"].integer()});
 }
 
@@ -76,7 +75,7 @@ Object resample_poly(const Given& given) {
   if (ratio.up == ratio.down) return x;
   if (given["window"].is_array() || given["window"].is_list) {
     const Array taps = as_floating(row_of(given, "window")) * ratio.up;
-    return filtered(x, taps, graph::promoted(x.data.type, taps.data.type), settings);
+    return filtered(x, taps, promoted(x.type, taps.type), settings);
   }
   const std::vector<double> taps = ratio.taps(ops::Window(named_window(given["window"])));
   return builder.call("resample_poly",
@@ -105,7 +104,7 @@ Array convolved_whole(const Array& a, const Array& b, const Shape& axes) {
 
 /// Along one axis. The shorter of the two is the filter.
 Array convolved_along(const Array& a, const Array& b, Index axis, FilterMode mode) {
-  const Type type = graph::promoted(a.data.type, b.data.type);
+  const Type type = promoted(a.type, b.type);
   if (a.extent(axis) >= b.extent(axis)) return filtered(a, b, type, {axis, mode});
   return filtered(b, a, type, {axis, mode == FilterMode::same ? FilterMode::full : mode});
 }
@@ -178,8 +177,8 @@ Object firwin(const Given& given) {
   for (const double edge : design.cutoffs) settings += " " + ops::exact_text(edge);
   Builder& builder = given.builder;
   return builder.call(
-      "firwin",
-      ops::make_table(lazy_window_of(ops::design_filter(design)), builder.made_type().type, settings), {})[0];
+      "firwin", ops::make_table(lazy_window_of(ops::design_filter(design)), builder.made_type(), settings),
+      {})[0];
 }
 
 /// `row` along `axis` of an array of this rank, to broadcast against it.
@@ -197,9 +196,9 @@ Object detrend(const Given& given) {
   const auto n = static_cast<double>(over.terms(x));
   if (!is_linear || n < 2) return centred;
   // Times with no mean and a norm of 1, so that the slope is a plain sum.
-  const Array times = (ramp(given.builder, over.terms(x)) - (n - 1) / 2) / std::sqrt(n * (n * n - 1) / 12);
-  const Array line =
-      along_axis(converted(times, {Kind::floating, x.data.type.real()}), over.axes[0], x.rank());
+  const Array times =
+      (real_ramp(given.builder, over.terms(x)) - (n - 1) / 2) / std::sqrt(n * (n * n - 1) / 12);
+  const Array line = along_axis(converted(times, x.type.real()), over.axes[0], x.rank());
   return (centred - sum(centred * line, over) * line).in_units(centred.units);
 }
 
@@ -212,7 +211,7 @@ Object hilbert(const Given& given) {
   const Array bins = called(builder, "rfft", {x, length, axis}).array;
   const Array twice_bin = ramp(builder, bins.extent(axis)) * 2;
   const Array has_mirror = apply(Function::less, {0, twice_bin * (length - twice_bin)});
-  const Array gain = converted(where(has_mirror, 2, 1), {Kind::floating, x.data.type});
+  const Array gain = converted(where(has_mirror, 2, 1), x.type);
   // Padding puts zeros at the negative frequencies.
   return called(builder, "ifft", {bins * along_axis(gain, axis, x.rank()), length, axis});
 }
@@ -221,8 +220,8 @@ Object interp(const Given& given) {
   const Array values = row_of(given, "fp");
   if (given.array("x").is_complex() || given.array("xp").is_complex())
     throw InputError("x and xp must be real");
-  const Array x = converted(given.array("x"), {});
-  const Array places = converted(row_of(given, "xp"), {});
+  const Array x = converted(given.array("x"), dtype::float64);
+  const Array places = converted(row_of(given, "xp"), dtype::float64);
   if (places.size() != values.size()) throw InputError("xp and fp must be equally long");
   const auto part = [&](Function function, double c128::* member) {
     const auto end = [&](const Object& value) -> std::optional<double> {
@@ -232,7 +231,7 @@ Object interp(const Given& given) {
     return given.builder.call("interp",
                               ops::make_interpolation(given.builder.value_of(x), places.size(),
                                                       end(given["left"]), end(given["right"])),
-                              {x, places, converted(apply(function, {values}), {})})[0];
+                              {x, places, converted(apply(function, {values}), dtype::float64)})[0];
   };
   const Array real = part(Function::real, &c128::re);
   const Array result =

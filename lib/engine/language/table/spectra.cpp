@@ -17,10 +17,10 @@ bool wants_median(const Given& given) {
 
 /// Both sides of a real signal's spectrum are those of the same signal as a complex one.
 Array recording_of(const Given& given, const Array& signal) {
-  const Array x = as_floating(signal);
+  const Array x = as_least_floating(signal);
   const bool is_two_sided =
       given.arguments.contains("return_onesided") && !given["return_onesided"].is_true();
-  return is_two_sided ? converted(x, {Kind::floating, x.data.type.complex()}) : x;
+  return is_two_sided ? converted(x, x.type.complex()) : x;
 }
 
 /// All but the scaling. The overlap is left open unless it was given.
@@ -82,7 +82,7 @@ Array frequencies_of(const Array& x, const ops::SpectraSettings& settings) {
 Array segment_times(const Array& spectra, const ops::SpectraSettings& settings, double first) {
   Builder& builder = *spectra.builder;
   const Index step = settings.segment.value() - settings.overlap.value();
-  return converted((ramp(builder, spectra.extent(-1)) * step + first) / settings.sample_rate,
+  return converted((real_ramp(builder, spectra.extent(-1)) * step + first) / settings.sample_rate,
                    builder.made_type())
       .in_units(settings.time_unit);
 }
@@ -108,7 +108,7 @@ Object periodogram(Given given) {
 }
 
 Object csm(const Given& given) {
-  const Array x = as_floating(given.array("x"));
+  const Array x = as_least_floating(given.array("x"));
   ops::SpectraSettings settings = power_settings(given, x);
   settings.channel_axis = given["channel_axis"].integer_if_given();
   return Object::tuple(
@@ -186,7 +186,7 @@ Object csd(const Given& given) {
 Object coherence(Given given) {
   // A coherence doesn't depend on the scale of either signal, but their spectra may be out of range.
   for (const std::string name : {"x", "y"}) {
-    const Array signal = as_floating(given.array(name));
+    const Array signal = as_least_floating(given.array(name));
     given.arguments[name] =
         signal * scale_towards_one(signal, {{axis_within(given["axis"].integer(), signal.rank())}});
   }

@@ -10,7 +10,7 @@ std::string Coefficients::text() const {
 
 Type Coefficients::type_with(const std::vector<Value>& operands) const {
   Type type{.is_complex = is_complex()};
-  for (const Value& operand : operands) type = graph::promoted(type, operand.type);
+  for (const Value& operand : operands) type = promoted(type, operand.type);
   return type;
 }
 

@@ -1,9 +1,11 @@
 #include "engine/ops/algebra/lstsq.hpp"
 
+#include "crunch/arrays/elementwise.hpp"
 #include "crunch/eigen/lstsq.hpp"
 #include "engine/graph/queue.hpp"
 #include "engine/ops/algebra/eigen.hpp"
 #include "engine/ops/algebra/right_sides.hpp"
+#include "engine/ops/arrays/moving_node.hpp"
 #include "engine/references/algebra/decompositions.hpp"
 
 namespace crunch::ops {
@@ -38,8 +40,11 @@ class LstsqKernel final : public graph::Kernel {
     const LstsqResults<T> results{as_matrices(systems_.x.view<T>(slab.results[0], slab.region), systems_.x),
                                   systems_.ranks.view<double>(slab.results[1], slab.region), slab.outcomes};
     const Region part = a_.part(slab.region);
-    if (std::exchange(factored_, part) == part) return lstsq_.again(queue.space, a, b, results);
-    lstsq_(queue.space, a, b, results);
+    std::exchange(factored_, part) == part ? lstsq_.again(queue.space, a, b, results)
+                                           : lstsq_(queue.space, a, b, results);
+    // The launcher writes the ranks as doubles. Each becomes an integer in its place.
+    convert_array(queue.space, any_array(slab.results[1], dtype::float64),
+                  any_array(slab.results[1], dtype::int64));
   }
 
   [[nodiscard]] std::string describe() const override { return lstsq_.describe(); }
@@ -55,7 +60,7 @@ class LstsqKernel final : public graph::Kernel {
 class LstsqNode final : public graph::Node {
  public:
   LstsqNode(const Value& a_value, const Value& b_value, const LstsqSettings& settings, Messages& messages)
-      : type_(graph::promoted(a_value.type, b_value.type)) {
+      : type_(promoted(a_value.type, b_value.type)) {
     auto& [a, b, x, ranks, options] = systems_;
     a = matrices_of(require_dense(a_value), {-2, -1}, settings.column_major, messages);
     require_decomposable(a);
@@ -71,7 +76,7 @@ class LstsqNode final : public graph::Node {
     x = result_items(batch, item, settings.column_major);
     ranks = result_items(batch, {});
     grid_ = fallible_grid({a, b}, {x, ranks}, type_);
-    grid_.results[1].type = {.is_double = true};
+    grid_.results[1].type = dtype::int64;
   }
 
   [[nodiscard]] std::string settings() const override {

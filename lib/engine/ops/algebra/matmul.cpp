@@ -36,7 +36,7 @@ class ProductNode : public graph::Node {
   ProductNode(const Value& a, const Value& b, const MatmulSettings& settings, Messages& messages)
       : a_(factor(a, settings.op_a, settings.column_major, messages)),
         b_(factor(b, settings.op_b, settings.column_major, messages)),
-        type_(graph::promoted(a.type, b.type)),
+        type_(promoted(a.type, b.type)),
         options_{.rows = a_.extent(0),
                  .inner = a_.extent(1),
                  .columns = b_.extent(1),

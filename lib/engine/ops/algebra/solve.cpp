@@ -21,7 +21,7 @@ class SolveNode final : public graph::Node {
   SolveNode(const Value& a, const Value& b, const SolveSettings& settings, Messages& messages)
       : a_(square_matrices(a, settings.column_major, messages)),
         b_(right_hand_sides(a_, b, settings.vectors, settings.column_major, messages)),
-        type_(graph::promoted(a.type, b.type)),
+        type_(promoted(a.type, b.type)),
         options_{.n = a_.extent(0),
                  .columns = b_.axes.size() == 2 ? b_.extent(1) : 1,
                  .assume = settings.is_positive ? Assume::positive : Assume::general,

@@ -5,56 +5,59 @@
 #include <numbers>
 
 #include "crunch/arrays/elementwise.hpp"
-#include "engine/graph/queue.hpp"
+#include "engine/ops/arrays/moving_node.hpp"
+#include "engine/ops/arrays/shapes.hpp"
 #include "engine/references/elementwise.hpp"
 
 namespace crunch::ops {
 namespace {
 
-/// A function, or without one a conversion. Each element of its result is an item.
+/// One function or conversion, which is the last step of its chain. Each element of its result is an item.
 class ElementwiseNode final : public graph::Node {
  public:
-  ElementwiseNode(std::optional<Function> function, const std::vector<Argument>& arguments, Type in, Type out)
-      : function_(function), in_(in), out_(out) {
-    for (const Argument& argument : arguments) {
-      if (const auto* const value = std::get_if<Value>(&argument)) {
-        operands_.push_back({require_dense(*value).shape, {}, value->name});
-        constants_.emplace_back();
-      } else {
-        constants_.emplace_back(reference::rounded_to(in, std::get<c128>(argument)));
-      }
-    }
-    if (operands_.empty()) throw std::invalid_argument("an elementwise node needs an array");
+  /// The `values` are the operands of the chain.
+  ElementwiseNode(Chain chain, const std::vector<Value>& values) : chain_(std::move(chain)) {
+    if (values.empty()) throw std::invalid_argument("an elementwise node needs an array");
+    for (const Value& value : values) operands_.push_back({require_dense(value).shape, {}, value.name});
     grid_.batch = broadcast_batches(operands_);
-    for (const Items& operand : operands_) grid_.operands.push_back(operand.in_grid(grid_.batch, in));
-    grid_.results = {graph::along_first_axes(grid_.batch, grid_.batch.size(), out)};
+    for (const Chain::Step& step : chain_.steps()) {
+      if (step.kind == Chain::Kind::operand)
+        grid_.operands.push_back(operands_[grid_.operands.size()].in_grid(grid_.batch, step.type));
+    }
+    grid_.results = {graph::along_first_axes(grid_.batch, grid_.batch.size(), chain_.result_type())};
   }
+
+  [[nodiscard]] const Chain& chain() const { return chain_; }
 
   [[nodiscard]] bool is_light() const override { return true; }
 
   [[nodiscard]] std::optional<graph::Growth> growth() const override {
     using enum Function;
-    if (!function_) {
-      const bool narrows = in_.is_double && !out_.is_double && in_.is_complex == out_.is_complex;
+    if (last().kind != Chain::Kind::function) {
+      const Type from = grid_.operands[0].type;
+      const bool narrows = from.is_double && last().type == Type{false, from.is_complex};
       return narrows ? std::optional(graph::Growth{}) : std::nullopt;
     }
+    const Function function = last().function;
+    const std::vector<std::optional<c128>> given = constants();
     const auto size_of = [](c128 number) { return std::max(std::abs(number.re), std::abs(number.im)); };
     // A constant of zero or infinity gives zeros or infinities by right.
     const auto is_ordinary = [&](const std::optional<c128>& constant) {
-      return !constant ||
-             (size_of(*constant) > 0 && std::isfinite(constant->re) && std::isfinite(constant->im));
+      return !constant || (size_of(*constant) > 0 && graph::Deviation::is_finite(*constant));
     };
-    constexpr std::array growing{multiply, divide, square, abs_squared, power, exp};
-    if (std::ranges::count(growing, *function_) == 0 || !std::ranges::all_of(constants_, is_ordinary))
+    constexpr std::array growing{multiply, divide, square, abs_squared, power, exp, exp2};
+    if (std::ranges::count(growing, function) == 0 || !std::ranges::all_of(given, is_ordinary))
       return std::nullopt;
-    if (function_ == exp) return graph::Growth{true, std::numbers::e};
-    if (function_ != power || constants_.back()) return graph::Growth{};
-    return graph::Growth{true, size_of(constants_.front().value_or(c128{}))};
+    if (function == exp || function == exp2)
+      return graph::Growth{true, function == exp ? std::numbers::e : 2};
+    if (function != power || given.back()) return graph::Growth{};
+    return graph::Growth{true, size_of(given.front().value_or(c128{}))};
   }
 
   [[nodiscard]] std::string settings() const override {
-    std::string text = name() + " " + std::string(in_.name()) + " " + std::string(out_.name());
-    for (const std::optional<c128>& constant : constants_) {
+    std::string text = name();
+    for (const Chain::Step& step : chain_.steps()) text += " " + std::string(step.type.name());
+    for (const std::optional<c128>& constant : constants()) {
       text += constant ? " " + exact_text(constant->re) + "," + exact_text(constant->im) : " array";
     }
     return text;
@@ -68,12 +71,9 @@ class ElementwiseNode final : public graph::Node {
     const auto element = [](const graph::ItemArray& array) { return array.values(whole(array.shape)).at(0); };
     graph::Values arguments;
     auto input = item.inputs.begin();
-    for (const std::optional<c128>& constant : constants_) {
-      arguments.push_back(constant ? *constant : reference::rounded_to(in_, element(*input++)));
-    }
-    const c128 actual = element(item.results[0]);
-    return function_ ? reference::check_function(*function_, in_, arguments, actual)
-                     : reference::check_conversion(out_, arguments[0], actual);
+    for (const std::optional<c128>& constant : constants())
+      arguments.push_back(constant ? *constant : element(*input++));
+    return reference::check_step(chain_, last(), arguments, element(item.results[0]));
   }
 
  private:
@@ -88,47 +88,71 @@ class ElementwiseNode final : public graph::Node {
     const ElementwiseNode& node_;
   };
 
+  [[nodiscard]] const Chain::Step& last() const { return chain_.steps().back(); }
+
+  /// For each argument. Those that have none are the operands.
+  [[nodiscard]] std::vector<std::optional<c128>> constants() const {
+    std::vector<std::optional<c128>> all;
+    for (const int argument : last().arguments) {
+      const Chain::Step& step = chain_.steps()[argument];
+      all.push_back(step.kind == Chain::Kind::constant ? std::optional(reference::value_of_constant(step))
+                                                       : std::nullopt);
+    }
+    return all;
+  }
+
   [[nodiscard]] std::string name() const {
-    return function_ ? std::string(name_of(*function_)) : "conversion";
+    return last().kind == Chain::Kind::function ? std::string(name_of(last().function)) : "conversion";
   }
 
   void launch(const ExecutionSpace& space, const graph::Slab& slab) const {
-    std::vector<ArrayOrConstant> arguments;
-    std::size_t next = 0;
-    for (const std::optional<c128>& constant : constants_) {
-      if (constant) {
-        arguments.emplace_back(*constant);
-      } else {
-        const Strided<void> view = operands_[next].view<void>(slab.operands[next], slab.region);
-        arguments.emplace_back(AnyArray{view.data, in_, view.shape, view.strides});
-        ++next;
-      }
+    std::vector<AnyArray> operands;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      const Strided<void> view = operands_[i].view<void>(slab.operands[i], slab.region);
+      operands.push_back({view.data, grid_.operands[i].type, view.shape, view.strides});
     }
-    const graph::Array& result = slab.results[0];
-    const AnyArray to{result.data, out_, result.shape, dense_strides(result.shape)};
-    function_ ? apply_function(space, *function_, in_, arguments, to)
-              : convert_array(space, arguments[0], to);
+    apply_chain(space, chain_, operands, any_array(slab.results[0], chain_.result_type()));
   }
 
-  std::optional<Function> function_;
-  Type in_;
-  Type out_;
-  /// For each argument. Those that have none are the operands.
-  std::vector<std::optional<c128>> constants_;
+  Chain chain_;
   std::vector<Items> operands_;
 };
 
 }  // namespace
 
+Literal literal_of(Type type, c128 value) {
+  if (type.is_floating()) return value;
+  const Integer integer = graph::integer_in(value);
+  return type.is_unsigned() ? Literal(static_cast<std::uint64_t>(integer))
+                            : Literal(static_cast<Index>(integer));
+}
+
 NodePointer make_elementwise(Function function, const std::vector<Argument>& arguments, Type type) {
-  const std::string name(name_of(function));
-  if (std::ssize(arguments) != arity_of(function)) throw std::invalid_argument(name + " has other arguments");
-  if (type.is_complex && !takes_complex(function)) throw InputError(name + " takes no complex numbers");
-  return std::make_unique<ElementwiseNode>(function, arguments, type, result_type(function, type));
+  Chain chain;
+  std::vector<Value> values;
+  std::vector<int> steps;
+  for (const Argument& argument : arguments) {
+    if (const auto* const value = std::get_if<Value>(&argument)) {
+      values.push_back(*value);
+      steps.push_back(chain.operand(value->type.is_floating() ? type : value->type));
+    } else {
+      steps.push_back(chain.constant(literal_of(type, std::get<c128>(argument)), type));
+    }
+  }
+  chain.apply(function, steps);
+  return std::make_unique<ElementwiseNode>(std::move(chain), values);
 }
 
 NodePointer make_convert(const Value& value, Type to) {
-  return std::make_unique<ElementwiseNode>(std::nullopt, std::vector<Argument>{value}, value.type, to);
+  if (value.type == to) return make_view(value, View::of_all(value.shape));
+  Chain chain;
+  chain.convert(chain.operand(value.type), to);
+  return std::make_unique<ElementwiseNode>(std::move(chain), std::vector{value});
+}
+
+const Chain* chain_of(const graph::Node& node) {
+  const auto* const elementwise = dynamic_cast<const ElementwiseNode*>(&node);
+  return elementwise != nullptr ? &elementwise->chain() : nullptr;
 }
 
 }  // namespace crunch::ops

@@ -1,6 +1,8 @@
 #include "crunch/team/buffer.hpp"
+#include "engine/ops/arrays/elementwise.hpp"
 #include "engine/ops/arrays/moving_node.hpp"
 #include "engine/ops/arrays/shapes.hpp"
+#include "engine/references/elementwise.hpp"
 
 namespace crunch::ops {
 namespace {
@@ -8,7 +10,7 @@ namespace {
 class RampNode final : public MovingNode {
  public:
   explicit RampNode(Index length) : MovingNode("arange") {
-    grid_ = {.batch = {length}, .results = {graph::along_first_axes({length}, 1, {.is_double = true})}};
+    grid_ = {.batch = {length}, .results = {graph::along_first_axes({length}, 1, dtype::int64)}};
   }
 
   [[nodiscard]] std::string settings() const override { return ""; }
@@ -31,11 +33,8 @@ class ConstantNode final : public MovingNode {
     if (values_.size() == 1) grid_.batch = shape;
     grid_.results = {graph::along_first_axes(shape, grid_.batch.size(), type)};
     bytes_.resize(values_.size() * type.bytes());
-    with_type(type, [&](auto zero) {
-      auto* const typed = reinterpret_cast<decltype(zero)*>(bytes_.data());
-      for (c128& value : values_)
-        value = scalar_cast<c128>(typed[&value - values_.data()] = scalar_cast<decltype(zero)>(value));
-    });
+    for (c128& value : values_) value = reference::rounded_to(type, value);
+    graph::store_values(values_, element_of(type), bytes_.data());
   }
 
   [[nodiscard]] std::string settings() const override {
@@ -44,7 +43,8 @@ class ConstantNode final : public MovingNode {
 
  private:
   void move(const ExecutionSpace& space, const graph::Slab& slab) const override {
-    if (values_.size() == 1) return fill_array(space, values_[0], any_array(slab.results[0], type()));
+    if (values_.size() == 1)
+      return fill_array(space, literal_of(type(), values_[0]), any_array(slab.results[0], type()));
     upload_bytes(space, slab.results[0].data, bytes_.data(), std::ssize(bytes_));
   }
 

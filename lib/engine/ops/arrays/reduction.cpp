@@ -8,19 +8,19 @@ namespace crunch::ops {
 namespace {
 
 /// By the numbers of Reduction.
-constexpr std::array reduce_targets{ReduceTo::sum, ReduceTo::min, ReduceTo::max, ReduceTo::argmin,
-                                    ReduceTo::argmax};
+constexpr std::array reduce_targets{ReduceTo::sum,    ReduceTo::min,    ReduceTo::max,
+                                    ReduceTo::argmin, ReduceTo::argmax, ReduceTo::prod};
 
 class ReductionNode final : public graph::Node {
  public:
   ReductionNode(Reduction reduction, const Value& value, int axis)
       : axis_(resolve_axes({axis}, require_dense(value), Messages{}).front()),
         options_{reduce_targets.at(static_cast<int>(reduction)), value.type, value.shape[axis_],
-                 inner_of(value.shape)} {
-    if (reduction != Reduction::sum && value.type.is_complex) {
+                 inner_of(value.shape), dtype::int64} {
+    if (!options_.accumulates() && value.type.is_complex) {
       throw InputError(value.name + " is complex, so it has no least or greatest value; take its abs first");
     }
-    if (reduction != Reduction::sum && options_.length == 0) {
+    if (!options_.accumulates() && options_.length == 0) {
       throw InputError(value.description() + ", and an empty axis has no least or greatest value");
     }
     const Items terms{value.shape, {axis_}, value.name};
@@ -30,6 +30,8 @@ class ReductionNode final : public graph::Node {
     grid_.operands[0].ties[axis_].axis = grid_.summed_axis();
     grid_.results = {graph::along_first_axes(grid_.batch, grid_.batch.size(), options_.result_type())};
   }
+
+  [[nodiscard]] const ReduceOptions& options() const { return options_; }
 
   [[nodiscard]] std::string settings() const override {
     return to_string({static_cast<Index>(options_.to), axis_});
@@ -66,6 +68,11 @@ class ReductionNode final : public graph::Node {
 
 NodePointer make_reduction(Reduction reduction, const Value& value, int axis) {
   return std::make_unique<ReductionNode>(reduction, value, axis);
+}
+
+const ReduceOptions* reduce_options_of(const graph::Node& node) {
+  const auto* const reduction = dynamic_cast<const ReductionNode*>(&node);
+  return reduction != nullptr ? &reduction->options() : nullptr;
 }
 
 }  // namespace crunch::ops

@@ -33,7 +33,7 @@ struct View {
 /// Each shift is less than its extent, and not negative. The axes with a shift are needed whole.
 [[nodiscard]] NodePointer make_roll(const Value& value, const Shape& shifts);
 
-/// 0, 1, 2 and so on, in f64.
+/// 0, 1, 2 and so on, in int64.
 [[nodiscard]] NodePointer make_ramp(Index length);
 
 /// `values` holds every element, or one for them all.

@@ -48,7 +48,7 @@ class FilterNode final : public graph::Node {
       : x_{x.shape, resolve_axes({settings.axis}, require_dense(x), messages), x.name},
         taps_(taps_of(taps, x_, messages)),
         held_taps_(std::move(held_taps)),
-        type_(graph::promoted(x.type, taps.type)),
+        type_(promoted(x.type, taps.type)),
         options_(filter_options(x_.extent(0), taps_.extent(0), settings)),
         keeps_times_(settings.up == 1 &&
                      (settings.mode == FilterMode::causal || settings.mode == FilterMode::same)) {

@@ -110,6 +110,28 @@ struct UnpackAndFindGap {
   }
 };
 
+struct MakeTruth {
+  const std::uint8_t* in;
+  std::uint8_t* out;
+
+  CRUNCH_INLINE void operator()(Index i) const { out[i] = in[i] != 0 ? 1 : 0; }
+};
+
+/// `U` is unsigned, since the sign doesn't matter for a copy or for equality.
+template <class U>
+struct CopyAndFindGap {
+  Unpacker<U> unpack;
+  const U* in;
+  U* out;
+  Repeated repeated;
+
+  CRUNCH_INLINE Found<1> operator()(Index i) const {
+    out[i] = in[i];
+    double unused[2];
+    return {unpack(in + i, unused) && i % repeated.period >= repeated.count};
+  }
+};
+
 template <class R>
 struct Split {
   const Complex<R>* in;
@@ -194,6 +216,24 @@ Index widen(const Queue& queue, const Unpacking& unpacking, const std::byte* in,
   });
 }
 
+Index take_exactly(const Queue& queue, const Unpacking& unpacking, const std::byte* in, Index count,
+                   Type type, std::byte* out, Repeated repeated) {
+  if (type.is_boolean()) {
+    launch_indices(
+        "crunch::truths", queue, count,
+        MakeTruth{reinterpret_cast<const std::uint8_t*>(in), reinterpret_cast<std::uint8_t*>(out)});
+    return 0;
+  }
+  const auto copy_as = [&](auto zero) {
+    using U = decltype(zero);
+    const CopyAndFindGap<U> body{Unpacker<U>(unpacking), reinterpret_cast<const U*>(in),
+                                 reinterpret_cast<U*>(out), repeated};
+    return count_indices("crunch::count_gaps", queue, count, body)[0];
+  };
+  if (type.bytes() <= 2) return type.bytes() == 1 ? copy_as(std::uint8_t{}) : copy_as(std::uint16_t{});
+  return type.bytes() == 4 ? copy_as(std::uint32_t{}) : copy_as(std::uint64_t{});
+}
+
 void set_to_zero(const Queue& queue, std::byte* data, Index bytes) {
   launch_indices("crunch::set_to_zero", queue, bytes, SetToZero{data});
 }
@@ -222,6 +262,7 @@ void split_parts(const Queue& queue, Type type, const std::byte* in, Index count
 }
 
 Census take_census(const Queue& queue, Type type, const std::byte* data, Index count) {
+  if (!type.is_floating()) return {};
   const auto [non_finite, zero, below_normal] = with_type(type, [&]<class T>(T /*zero*/) {
     return count_indices("crunch::census", queue, count, Classify<T>{reinterpret_cast<const Real<T>*>(data)});
   });
