@@ -7,22 +7,22 @@
 This module is also the array's namespace, and has NumPy's names.
 """
 
-from typing import Any
-
-import numpy as np
-
 from ._array import Array  # isort: skip
-from . import _departures, _making, _namespace, _view_functions, fft, linalg, scipy  # noqa: F401
+from . import _departures, _namespace, _standard, _view_functions, fft, linalg, scipy  # noqa: F401
 from ._core import InputError, Misaligned, Unsupported
 from ._files import configure, open, save
 from ._host import compute
+from ._making import asarray
+from ._standard import argsort, clip, from_dlpack, sort
 
 __all__ = [
     "Array",
     "InputError",
     "Misaligned",
     "Unsupported",
+    "argsort",
     "asarray",
+    "clip",
     "compute",
     "configure",
     "fft",
@@ -31,14 +31,8 @@ __all__ = [
     "open",
     "save",
     "scipy",
+    "sort",
 ]
 __array_api_version__ = "2024.12"
-__array_namespace_info__ = np.__array_namespace_info__
+__array_namespace_info__ = _standard.Info
 __getattr__, __dir__ = _namespace.mirror("numpy", globals())
-
-asarray = _making.asarray
-
-
-def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
-    """As `asarray`."""
-    return asarray(x, device=device, copy=copy)

@@ -140,7 +140,7 @@ class Array:
 
     @property
     def device(self) -> str:
-        return _namespace.device()
+        return _engine.device()
 
     def __len__(self) -> int:
         if not self.shape:
@@ -247,7 +247,7 @@ class Array:
         return _calls.dispatch("numpy.clip", (self, min, max, *args), kwargs)
 
     def to_device(self, device: str, /, *, stream: Any = None) -> "Array":
-        _namespace.require_device(device)
+        _engine.require_device(device)
         return self
 
     all, any, argmax, argmin, max, min = map(_method, ["all", "any", "argmax", "argmin", "max", "min"])
@@ -388,4 +388,4 @@ def result(value: Value, order: Order = C_ORDER) -> Array:
 
 
 # These need the class, and its methods need them.
-from . import _calls, _elements, _host, _indexing, _making, _namespace, _ufuncs, _views  # noqa: E402
+from . import _calls, _elements, _host, _indexing, _making, _ufuncs, _views  # noqa: E402

@@ -35,9 +35,29 @@ def _factored(path: str, /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-for _module in ("numpy.linalg", "scipy.linalg"):
-    for _name in ("cholesky", "solve", "inv"):
-        rule(f"{_module}.{_name}")(functools.partial(_factored, f"{_module}.{_name}"))
+def _in_lapacks_type(path: str, a: Any, *args: Any, **kwargs: Any) -> Any:
+    """SciPy takes integers of up to 16 bits in single precision, and NumPy in double."""
+    a = _making.asarray(a)
+    args = (a.astype(np.float32) if a.itemsize <= 2 else a, *args)
+    return (
+        _factored(path, *args, **kwargs)
+        if path.endswith(("cholesky", "inv"))
+        else recorded(path, args, kwargs)
+    )
+
+
+def _of_samples(path: str, x: Any, *args: Any, **kwargs: Any) -> Any:
+    if type(x) is Array and x.size == 0:
+        raise Unsupported("SciPy has shapes of its own for empty results")
+    return recorded(path, (x, *args), kwargs)
+
+
+for _name in ("numpy.linalg.cholesky", "numpy.linalg.inv", "numpy.linalg.solve", "scipy.linalg.solve"):
+    rule(_name)(functools.partial(_factored, _name))
+for _name in ("cholesky", "inv", "eigh", "eigvalsh", "svd", "svdvals"):
+    rule(f"scipy.linalg.{_name}")(functools.partial(_in_lapacks_type, f"scipy.linalg.{_name}"))
+for _name in ("welch", "periodogram", "spectrogram", "stft"):
+    rule(f"scipy.signal.{_name}")(functools.partial(_of_samples, f"scipy.signal.{_name}"))
 
 
 def _require_no_batch(*arrays: Any) -> None:

@@ -35,6 +35,16 @@ def has_started() -> bool:
     return _session is not None
 
 
+def device() -> str:
+    kind, number = session().device
+    return "cpu" if kind == 1 else f"cuda:{number}"
+
+
+def require_device(wanted: str | None) -> None:
+    if wanted is not None and wanted != device():
+        raise ValueError(f"this process's arrays are on {device()}, not on {wanted!r}")
+
+
 def callers_frame() -> FrameType:
     """The innermost frame outside this package."""
     frame = sys._getframe(1)

@@ -111,7 +111,7 @@ def call(
     result = function(*plain_args, **plain_kwargs)
     for (array, copy), digest in zip(pairs, before, strict=False):
         if _digest(copy) != digest:
-            array[...] = copy
+            array._write(_engine.session().assign(array._read(), ..., _engine.from_host(copy)))
     plain = [item for item in (*args, *kwargs.values(), *_outputs(kwargs)) if isinstance(item, np.ndarray)]
     return _made_lazy(result, pairs, plain)
 

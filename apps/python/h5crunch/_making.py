@@ -60,6 +60,7 @@ def asarray(
     An array on the host is copied. One on the device is used where it lies, so don't change it while results
     that depend on it are still to be computed.
     """
+    _engine.require_device(device)
     if type(a) is not Array:
         if copy is False and not _operands.is_foreign(a):
             raise ValueError("only an array on the device can become a lazy array without a copy")

@@ -10,16 +10,6 @@ import numpy as np
 from . import _array, _calls, _engine, _making, _operands, _ufuncs
 
 
-def device() -> str:
-    kind, number = _engine.session().device
-    return "cpu" if kind == 1 else f"cuda:{number}"
-
-
-def require_device(wanted: str | None) -> None:
-    if wanted not in (None, device()):
-        raise ValueError(f"this process's arrays are on {device()}, not on {wanted!r}")
-
-
 def _table_entry(path: str) -> str | None:
     """The signature and the help of a function that the engine has."""
     session = _engine.session()
@@ -42,7 +32,7 @@ def _lazy(item: Any) -> Any:
 
 def _function(path: str, real: Any) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
-        require_device(kwargs.pop("device", None))
+        _engine.require_device(kwargs.pop("device", None))
         args = tuple(_making.asarray(item) if _operands.is_foreign(item) else item for item in args)
         if isinstance(real, np.ufunc):
             return _lazy(_ufuncs.call(real, "__call__", args, kwargs))
