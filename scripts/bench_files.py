@@ -50,7 +50,7 @@ RETRIEVAL_ROUND = """
 spectrum = fft2(g)
 errors = errors + [norm(abs(spectrum) - mag, axis=(1, 2))]
 projected = ifft2(mag * exp(1j * angle(spectrum))).real
-g = where((support > 0) & (projected >= 0), projected, g - 0.9 * projected)
+g = where(support & (projected >= 0), projected, g - 0.9 * projected)
 """
 RETRIEVAL = f"""g = ifft2(mag * exp(1j * phase)).real; errors = []
 {RETRIEVAL_ROUND * 20}

@@ -27,7 +27,7 @@ INPUTS = {
         # The column of weights is reshaped first.
         ("fft2(x * u * w)", 2),
         # The transform runs once, with what its uses share.
-        ("y = fftshift(fft(x), -1); y * abs(y)", 4),
+        ("y = fftshift(fft(x), -1); y * abs(y)", 2),
         ("y = fft(x); fftshift(y, -1) + roll(y, 1, -1)", 4),
         # None of these is an option.
         ("fft(ifftshift(x, -1), 20)", 2),

@@ -18,6 +18,9 @@ JOBS = [
     ("psd in.h5:/a --axis 1 --segment 100 --overlap 90", [(3, 50_000, 3)], "c16", "2M"),
     pytest.param("spectrogram in.h5:/a --segment 100", [(5, 20_001)], "f4", "200K", marks=gpu),
     pytest.param("csd in.h5:/a --axis 1 --segment 16", [(3, 100_001, 5)], "f4", "2M", marks=gpu),
+    pytest.param(
+        "eval 'ifft(fft(a) * h)' a=in.h5:/a h=in.h5:/x", [(1000, 120), (1000, 120)], "c8", "300K", marks=gpu
+    ),
     ("matmul in.h5:/a in.h5:/x", [(1000, 5, 7), (1000, 7, 3)], "c8", "100K"),
     ("cholesky in.h5:/a", [(301, 30, 30)], "f8", "300K"),
     pytest.param("solve in.h5:/a in.h5:/x", [(1000, 9, 9), (1000, 9)], "f4", "100K", marks=gpu),

@@ -68,7 +68,10 @@ def test_an_overflow_fails_the_run():
     refused("fft large.h5 --verify -o out.h5", "--verify failed", code=1)
 
 
-@pytest.mark.parametrize("command", ["fft in.h5:/x", "eval 'sqrt(abs(x) + 1)' x=in.h5:/x"])
+FUSED = ["sqrt(abs(x) + 1)", "sum(x[..., None] * x[:, None, ::-1], axis=1)", "ifft(fft(x) * x)"]
+
+
+@pytest.mark.parametrize("command", ["fft in.h5:/x", *(f"eval '{text}' x=in.h5:/x" for text in FUSED)])
 @pytest.mark.parametrize("call", ["read 3", "write 1"])
 def test_a_value_that_goes_wrong_on_its_way_from_or_to_the_disk_fails_the_run(command, call):
     """The first two reads are of the journal."""

@@ -9,6 +9,7 @@
 #include "crunch/filter/detail/circular.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -88,7 +89,7 @@ class CircularFilter<R>::Steps {
       forward_.reserve(space, {samples_, lines});
       inverse_.reserve(space, {options_.bins(), lines});
       spectra_ = {};
-      spectra_ = allocate<Complex<R>>(space, "crunch::circular::spectra", lines * options_.bins());
+      spectra_ = allocate_work<Complex<R>>(space, "crunch::circular::spectra", lines * options_.bins());
     }
     reserved_lines_ = lines;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/graph/fused_calls.hpp"
+
 namespace crunch::graph {
 namespace {
 
@@ -10,6 +12,12 @@ constexpr int most_levels_repeated = 3;
 
 /// So many light calls in a row cost no more than keeping their result. They may cut a matrix into tiles.
 constexpr int most_light_calls = 8;
+
+int cost_of(const Node& node) {
+  if (!node.is_light()) return most_light_calls + 1;
+  const FusedCalls* const chain = chained_calls_of(node);
+  return chain != nullptr ? static_cast<int>(chain->parts.size()) : 1;
+}
 
 /// How an array of a pass came about.
 struct History {
@@ -67,7 +75,7 @@ Calls Repeats::worth_keeping(const Pass& pass, int level) const {
           before.is_worth_keeping(result_bytes(graph, {*before.call}), level))
         calls.insert(*before.call);
     }
-    own.cost += graph.calls()[*step.call].node->is_light() ? 1 : most_light_calls + 1;
+    own.cost += cost_of(*graph.calls()[*step.call].node);
     for (const int array : step.results) histories[array] = own;
   }
   return calls;

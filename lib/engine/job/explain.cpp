@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/sys/parse.hpp"
+#include "engine/graph/fused_calls.hpp"
 #include "engine/job/runner.hpp"
 
 namespace crunch::job {
@@ -54,6 +55,24 @@ double most_reads(const Schedule& schedule) {
   return most;
 }
 
+/// A line for each kernel of `pass` that does the work of several calls. Those of a loop are counted.
+std::string fused_lines(const graph::Graph& graph, const graph::Pass& pass) {
+  std::vector<std::string> lines;
+  std::map<std::string, int> counts;
+  for (const graph::Step& step : pass.steps) {
+    if (!step.call) continue;
+    const graph::Call& call = graph.calls()[*step.call];
+    const graph::FusedCalls* const fused = graph::fused_calls_of(*call.node);
+    if (fused == nullptr) continue;
+    std::string line = fmt::format("  fused into {}: {}", call.name, fused->description);
+    if (counts[line]++ == 0) lines.push_back(std::move(line));
+  }
+  std::string text;
+  for (const std::string& line : lines)
+    text += line + (counts[line] > 1 ? fmt::format(" ({} times)\n", counts[line]) : "\n");
+  return text;
+}
+
 }  // namespace
 
 std::string explain(const Schedule& schedule, const Inputs& inputs) {
@@ -77,6 +96,7 @@ std::string explain(const Schedule& schedule, const Inputs& inputs) {
                         pass.steps.size(), to_string(pass.grid.batch),
                         pass.grid.sum.extent > 1 ? fmt::format(" and a sum of {}", pass.grid.sum.extent) : "",
                         size_text(read), size_text(written), size_text(kept));
+    text += fused_lines(schedule.graph, pass);
     all_read += read;
     all_written += written;
     all_kept += kept;

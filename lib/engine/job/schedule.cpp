@@ -6,6 +6,7 @@
 
 #include "crunch/core/error.hpp"
 #include "engine/graph/needed_regions.hpp"
+#include "engine/ops/fusing/fusing.hpp"
 #include "engine/stream/budget.hpp"
 
 namespace crunch::job {
@@ -217,11 +218,11 @@ std::string Schedule::signature() const {
 
 Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
   const std::string name = task.writes_group ? options.output.group() : options.output.address.path;
-  Schedule schedule{task.graph, task.program, name, task.writes_group};
+  Schedule schedule{ops::fused(task.graph), task.program, name, task.writes_group};
   graph::Cutting cutting{options.memory};
   if (options.shard) cutting.shard_axes = shard_axes(schedule, inputs, options.shard->count);
-  if (auto staged = task.graph.staged(options.memory)) {
-    cutting.shard_axes = staged_axes(cutting.shard_axes, task.graph, *staged);
+  if (auto staged = schedule.graph.staged(options.memory)) {
+    cutting.shard_axes = staged_axes(cutting.shard_axes, schedule.graph, *staged);
     schedule.graph = std::move(*staged);
   }
   schedule.passes = graph::cut_into_passes(schedule.graph, cutting);

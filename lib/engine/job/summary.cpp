@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/sys/failure.hpp"
+#include "engine/stream/range_sampler.hpp"
 
 namespace crunch::job {
 namespace {
@@ -18,20 +19,31 @@ constexpr std::array<std::pair<const char*, double StageSeconds::*>, 5> stages{
      {"download", &StageSeconds::download},
      {"write", &StageSeconds::write}}};
 
+/// The calls of a chain, or else `call` alone.
+std::vector<graph::Part> parts_of(const graph::Call& call) {
+  const graph::FusedCalls* const fused = graph::chained_calls_of(*call.node);
+  return fused != nullptr ? fused->parts : std::vector{graph::Part{call.node, call.name, {}}};
+}
+
+bool has_false_zeros(const RangeFindings& findings) {
+  // A few tiny factors, as in the tail of a pulse, are lost beside the others anyway.
+  const bool has_tiny_factors = 100 * findings.count(RangeFindings::may_underflow) > findings.seen();
+  return findings.vanished() > 0 && has_tiny_factors && !findings.is_tail();
+}
+
 /// For each call: whether its zeros may be values that underflowed, in it or in a call before it. A tail that
 /// fades out of the range doesn't count.
 std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const Tally& tally) {
-  std::vector<bool> are_false;
-  for (const graph::Call& call : graph.calls()) {
-    const RangeFindings& findings = tally.findings.at(std::ssize(are_false));
-    const auto is_spoilt = [&](graph::ValueId operand) {
-      const auto origin = graph.origin(operand);
-      return origin && are_false[*origin];
-    };
-    // A few tiny factors, as in the tail of a pulse, are lost beside the others anyway.
-    const bool has_tiny_factors = 100 * findings.count(RangeFindings::may_underflow) > findings.seen();
-    are_false.push_back((findings.vanished() > 0 && has_tiny_factors && !findings.is_tail()) ||
-                        std::ranges::any_of(call.operands, is_spoilt));
+  std::vector<bool> are_false(graph.calls().size());
+  for (const auto& [number, findings] : tally.findings) {
+    if (has_false_zeros(findings)) are_false[number / graph::FusedCalls::most_parts] = true;
+  }
+  const auto is_spoilt = [&](graph::ValueId operand) {
+    const auto origin = graph.origin(operand);
+    return origin && are_false[*origin];
+  };
+  for (std::size_t call = 0; call < are_false.size(); ++call) {
+    if (std::ranges::any_of(graph.calls()[call].operands, is_spoilt)) are_false[call] = true;
   }
   return are_false;
 }
@@ -41,7 +53,10 @@ std::vector<bool> calls_with_false_zeros(const graph::Graph& graph, const Tally&
 Tally at_full_length(Tally tally, const Schedule& schedule) {
   tally.gaps.resize(schedule.read_count());
   tally.outputs.resize(schedule.graph.outputs().size());
-  for (Index call = 0; call < std::ssize(schedule.graph.calls()); ++call) tally.findings.try_emplace(call);
+  for (graph::CallId call = 0; call < std::ssize(schedule.graph.calls()); ++call) {
+    for (auto part = static_cast<int>(parts_of(schedule.graph.calls()[call]).size()); part-- > 0;)
+      tally.findings.try_emplace(stream::findings_number(call, part));
+  }
   return tally;
 }
 
@@ -77,23 +92,24 @@ h5::Attributes facts_of(const Verdict& mine, double seconds, const ranks::World&
 
 output::SampledCalls sampled_calls(const Schedule& schedule, const Tally& tally) {
   output::SampledCalls sampled;
-  for (const auto& [id, findings] : tally.findings) {
-    const graph::Call& call = schedule.graph.calls()[id];
-    if (findings.seen() > 0)
-      sampled[static_cast<int>(id)] = {call.name, call.node->grid().results[0].type.is_double, findings};
+  for (const auto& [number, findings] : tally.findings) {
+    if (findings.seen() == 0) continue;
+    constexpr int most_parts = graph::FusedCalls::most_parts;
+    const graph::Part part = parts_of(schedule.graph.calls()[number / most_parts])[number % most_parts];
+    sampled[static_cast<int>(number)] = {part.name, part.node->grid().results[0].type.is_double, findings};
   }
   return sampled;
 }
 
 std::map<std::string, h5::Attributes> counts_of_results(const Schedule& schedule, const Tally& tally) {
   const graph::Graph& graph = schedule.graph;
-  const std::vector<bool> has_false_zeros = calls_with_false_zeros(graph, tally);
+  const std::vector<bool> are_zeros_false = calls_with_false_zeros(graph, tally);
   std::map<std::string, h5::Attributes> counts;
   for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
     const graph::Output& output = graph.outputs()[i];
     const Census& census = tally.outputs[i];
     const bool counts_zeros =
-        graph.value(output.value).type.is_floating() && has_false_zeros[graph.origin(output.value).value()];
+        graph.value(output.value).type.is_floating() && are_zeros_false[graph.origin(output.value).value()];
     h5::Attributes& own = counts[schedule.name + (schedule.writes_group ? output.suffix : "")];
     const auto add = [&](const char* name, Index count) {
       own[name] = h5::find<Index>(own, name).value_or(0) + count;

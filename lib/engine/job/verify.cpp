@@ -7,6 +7,7 @@
 
 #include "base/sys/failure.hpp"
 #include "base/sys/stop.hpp"
+#include "engine/graph/fused_calls.hpp"
 
 namespace crunch::job {
 namespace {
@@ -55,6 +56,11 @@ class Verifier {
       for (const graph::Binding& array : *arrays) elements += array.part(item.region).size();
     }
     return elements <= most_elements;
+  }
+
+  /// The check of a chain launches kernels, which is for the main thread.
+  [[nodiscard]] bool suits_any_thread(const SampledItem& item) const {
+    return is_small(item) && graph::chained_calls_of(*call_of(item).node) == nullptr;
   }
 
   [[nodiscard]] Verdict check(const SampledItem& item) {
@@ -156,11 +162,11 @@ Verdict verify(const Schedule& schedule, const Evidence& evidence, sys::ThreadPo
   const std::vector<const SampledItem*> items = evidence.capture.complete_items();
   std::vector<Verdict> verdicts(items.size());
   pool.for_each(std::ssize(items), [&](Index i) {
-    if (verifier.is_small(*items[i])) verdicts[i] = verifier.check(*items[i]);
+    if (verifier.suits_any_thread(*items[i])) verdicts[i] = verifier.check(*items[i]);
   });
   Verdict all;
   for (std::size_t i = 0; i < items.size(); ++i)
-    all += verifier.is_small(*items[i]) ? verdicts[i] : verifier.check(*items[i]);
+    all += verifier.suits_any_thread(*items[i]) ? verdicts[i] : verifier.check(*items[i]);
   return all;
 }
 

@@ -211,6 +211,7 @@ void Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
     for (const Drain& drain : finished_by(slabs[n])) drain.settle(slabs[n], sink);
     for (const SlabOutcomes& some : note.outcomes) sink.write_outcomes(some.call, some.region, some.outcomes);
     tally += note.tally;
+    for (const auto& add_to : note.additions) add_to(tally);
     if (ends_items(slabs[n]) || !note.carry.empty()) {
       sink.reach({from.round, slabs.from(n + 1), std::exchange(tally, {}), std::move(note.carry)});
     }
@@ -248,7 +249,9 @@ Flow::Note Flow::compute(const Region& slab, int slot, Index carry_room) {
   for (std::size_t i = 0; i < drains_.size(); ++i)
     steps_.place(pass_.written[i], drains_[i].target(slab, slot));
   note.outcomes = steps_.run(device_, slab, options_.observers);
-  for (StepObserver* observer : options_.observers) observer->end_slab(device_, note.tally);
+  for (StepObserver* observer : options_.observers) {
+    if (auto addition = observer->end_slab(device_)) note.additions.push_back(std::move(addition));
+  }
   note.tally.troubled_slabs = note.outcomes.empty() ? 0 : 1;
   const std::vector<graph::Output>& outputs = graph_.outputs();
   note.tally.outputs.resize(outputs.size());

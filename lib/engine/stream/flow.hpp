@@ -76,6 +76,8 @@ class Flow {
     Tally tally{};
     std::vector<std::byte> carry{};
     std::vector<SlabOutcomes> outcomes{};
+    /// What the observers have yet to add to the tally.
+    std::vector<std::function<void(Tally&)>> additions{};
   };
 
   void take_residents(const Residency& residency);

@@ -57,16 +57,19 @@ bool RangeRule::would_fit_double(std::span<const c128> elements) const {
 }
 
 int RangeRule::flags_of_operands(std::span<const c128> elements) const {
-  if (!std::ranges::all_of(elements, is_ordinary_factor)) return 0;
   const long double a = size_of(elements.front());
   const long double b = size_of(elements.back());
   // One element stands for all of its item, and may be much smaller than they are.
   constexpr long double margin = 16;
+  const bool may_overflow_alone = is_ordinary_factor(elements.front()) && a * terms_ * margin > largest_;
+  // A filter's response may be zero at most bins, and the transform in front of it overflows all the same.
+  if (form_ == Form::sum_of_products && b == 0 && may_overflow_alone) return RangeFindings::may_overflow;
+  if (!std::ranges::all_of(elements, is_ordinary_factor)) return 0;
   bool may_underflow = true;
   bool may_overflow = true;
   if (form_ == Form::sum) {
     may_underflow = false;
-    may_overflow = a * terms_ * margin > largest_;
+    may_overflow = may_overflow_alone;
   } else if (form_ == Form::sum_of_products) {
     // The first operand is multiplied by the second, or by itself if the second is a window or is added.
     may_underflow = a * std::min(a, b) * scale_ < least_;

@@ -1,7 +1,6 @@
 #include "engine/stream/range_sampler.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "base/sys/scramble.hpp"
@@ -52,56 +51,65 @@ graph::Range range_along(const graph::Binding& binding, std::size_t axis, const 
   return {rows.start[0], rows.count[0]};
 }
 
-/// Adds the words of one element of what `point` needs or yields of an array. False if there is none.
-bool add_words(const graph::Binding& binding, const graph::Array& array, const Region& slab,
-               const Region& point, int place, std::vector<const std::uint32_t*>& words) {
+/// One element of what `point` needs or yields of an array by the binding `wanted`. The slab has the array by
+/// `held`. Null if there is none.
+const std::byte* element_at(const graph::Binding& wanted, const graph::Binding& held,
+                            const graph::Array& array, const Region& slab, const Region& point, int place) {
   // This is `Binding::part` without its allocations, which would be most of the sample's cost.
   Index choice = drawn(place, 2, Index{1} << 62);
   Index element = 0;
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
-    const graph::Range wanted = range_along(binding, axis, point);
-    if (wanted.count <= 0) return false;
-    element = element * array.shape[axis] + wanted.start - range_along(binding, axis, slab).start +
-              choice % wanted.count;
-    choice /= wanted.count;
+    const graph::Range range = range_along(wanted, axis, point);
+    if (range.count <= 0) return nullptr;
+    element = element * array.shape[axis] + range.start - range_along(held, axis, slab).start +
+              choice % range.count;
+    choice /= range.count;
   }
-  const Index width = binding.type.bytes() / 4;
-  for (Index word = 0; word < width; ++word)
-    words.push_back(static_cast<const std::uint32_t*>(array.data) + element * width + word);
-  return true;
+  return static_cast<const std::byte*>(array.data) + element * held.type.bytes();
 }
 
-c128 take_element(Type type, const std::uint32_t*& words) {
-  return with_type(type, [&]<class T>(T element) {
-    std::memcpy(static_cast<void*>(&element), words, sizeof element);
-    words += type.bytes() / 4;
-    return scalar_cast<c128>(element);
-  });
-}
+Index words_of(Type type) { return ceil_div(type.bytes(), 4); }
 
 }  // namespace
 
 RangeSampler::RangeSampler(const graph::Graph& graph) : graph_(graph), regions_(needed_regions(graph)) {}
 
+RangeSampler::Watch RangeSampler::watch_of(const graph::Node& node) {
+  Watch watch;
+  const graph::FusedCalls* const fused = graph::chained_calls_of(node);
+  if (fused == nullptr) {
+    if (const std::optional<RangeRule> rule = RangeRule::of(node)) {
+      watch.checks.push_back({*rule, 0, {0, 1}});
+      watch.operands = rule->operands();
+    }
+    return watch;
+  }
+  watch.chain = fused;
+  watch.operands = fused->elements.size();
+  for (int part = 0; part < std::ssize(fused->parts); ++part) {
+    if (const std::optional<RangeRule> rule = RangeRule::of(*fused->parts[part].node))
+      watch.checks.push_back({*rule, part, fused->parts[part].arguments});
+  }
+  return watch;
+}
+
 void RangeSampler::begin_pass(const graph::Pass& pass) {
-  // A place has up to two operands and a result.
-  constexpr Index bytes_of_step = Index{RangeFindings::places} * 3 * Index{sizeof(c128)};
   watches_.clear();
-  Index steps = 0;
+  Index elements = 0;
   for (const graph::Step& step : pass.steps) {
     if (!step.call || regions_[*step.call].size() == 0) continue;
     const graph::Node& node = *graph_.calls()[*step.call].node;
-    const std::optional<RangeRule> rule = RangeRule::of(node);
-    if (!rule) continue;
-    ++steps;
-    Watch watch{*rule};
+    Watch watch = watch_of(node);
+    if (watch.checks.empty()) continue;
+    elements += RangeFindings::places * static_cast<Index>(watch.operands + 1);
     for (const Region& point : points_in(regions_[*step.call], node.is_light())) {
       watch.items.push_back(item_number(node.grid().batch, point, false));
       watch.terms.push_back(point.start.back());
     }
     watches_.emplace(*step.call, std::move(watch));
   }
-  if (steps > 0) gathered_ = reinterpret_cast<std::uint32_t*>(Device::allocate(steps * bytes_of_step));
+  if (elements > 0)
+    gathered_ = reinterpret_cast<std::uint32_t*>(Device::allocate(elements * Index{sizeof(c128)}));
 }
 
 void RangeSampler::see(const Device& device, const graph::Step& step, const graph::Slab& slab) {
@@ -130,34 +138,76 @@ void RangeSampler::visit(graph::CallId call, const Watch& watch, int place, cons
   for (std::size_t axis = 0; axis < grid.batch.size(); ++axis) {
     if (!holds_along(slab.region, point, axis)) return;
   }
+  Visit visit{call, place, holds_along(slab.region, point, grid.batch.size()), false};
+  int taken = 0;
+  const auto want = [&](const graph::Binding& wanted, const graph::Binding& held, const graph::Array& array) {
+    const std::byte* const element = element_at(wanted, held, array, slab.region, point, place);
+    if (element == nullptr) return false;
+    const auto shift = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(element) % 4);
+    visit.shifts |= shift << 2 * taken++;
+    for (Index word = 0; word < words_of(held.type); ++word)
+      wanted_.push_back(reinterpret_cast<const std::uint32_t*>(element - shift) + word);
+    return true;
+  };
   const std::size_t before = wanted_.size();
-  bool has_operands = holds_along(slab.region, point, grid.batch.size());
-  for (std::size_t i = 0; has_operands && i < watch.rule.operands(); ++i)
-    has_operands = add_words(grid.operands[i], slab.operands[i], slab.region, point, place, wanted_);
-  if (!has_operands) wanted_.resize(before);
-  const bool has_result = grid.finishes(slab.region) &&
-                          add_words(grid.results[0], slab.results[0], slab.region, point, place, wanted_);
-  if (has_operands || has_result) visits_.push_back({call, place, has_operands, has_result});
+  const std::vector<graph::Binding>& elements =
+      watch.chain != nullptr ? watch.chain->elements : grid.operands;
+  for (std::size_t i = 0; visit.has_operands && i < watch.operands; ++i)
+    visit.has_operands = want(elements[i], grid.operands[i], slab.operands[i]);
+  if (!visit.has_operands) {
+    wanted_.resize(before);
+    visit.shifts = 0;
+    taken = 0;
+  }
+  visit.has_result = grid.finishes(slab.region) && want(grid.results[0], grid.results[0], slab.results[0]);
+  if (visit.has_operands || visit.has_result) visits_.push_back(visit);
 }
 
-int RangeSampler::flags_of(const Visit& visit, const std::uint32_t*& words) const {
+void RangeSampler::judge(const Visit& visit, const std::uint32_t*& words, Tally& tally) const {
   const graph::Grid& grid = graph_.calls()[visit.call].node->grid();
-  const RangeRule& rule = watches_.at(visit.call).rule;
-  std::vector<c128> elements;
-  for (std::size_t i = 0; visit.has_operands && i < rule.operands(); ++i)
-    elements.push_back(take_element(grid.operands[i].type, words));
-  return (visit.has_operands ? rule.flags_of_operands(elements) : 0) |
-         (visit.has_result ? rule.flags_of_result(take_element(grid.results[0].type, words), elements) : 0);
+  const Watch& watch = watches_.at(visit.call);
+  unsigned shifts = visit.shifts;
+  const auto take = [&](Type type) {
+    const auto* const bytes =
+        reinterpret_cast<const std::byte*>(std::exchange(words, words + words_of(type)));
+    alignas(c128) std::array<std::byte, sizeof(c128)> element{};
+    std::copy_n(bytes + std::exchange(shifts, shifts >> 2) % 4, type.bytes(), element.begin());
+    return graph::load_values(std::span(element).first(type.bytes()), element_of(type))[0];
+  };
+  graph::Values values;
+  values.reserve(watch.operands + (watch.chain != nullptr ? watch.chain->parts.size() : 0));
+  for (std::size_t i = 0; visit.has_operands && i < watch.operands; ++i)
+    values.push_back(take(grid.operands[i].type));
+  graph::Values chosen;
+  const auto values_of = [&](std::span<const int> arguments) -> const graph::Values& {
+    chosen.clear();
+    for (const int argument : arguments) chosen.push_back(values[argument]);
+    return chosen;
+  };
+  const int last = watch.chain != nullptr ? static_cast<int>(watch.chain->parts.size()) - 1 : 0;
+  for (int part = 0; visit.has_operands && part < std::min(last, watch.checks.back().part + 1); ++part)
+    values.push_back(watch.chain->parts[part].evaluate(values_of(watch.chain->parts[part].arguments)));
+  const c128 result = visit.has_result ? take(grid.results[0].type) : c128{};
+
+  for (const auto& [rule, part, arguments] : watch.checks) {
+    const graph::Values& elements =
+        values_of(std::span(arguments).first(visit.has_operands ? rule.operands() : 0));
+    int flags = visit.has_operands ? rule.flags_of_operands(elements) : 0;
+    if (part == last ? visit.has_result : visit.has_operands)
+      flags |= rule.flags_of_result(part == last ? result : values[watch.operands + part], elements);
+    tally.findings[findings_number(visit.call, part)].flags[visit.place] |= static_cast<std::uint8_t>(flags);
+  }
 }
 
-void RangeSampler::end_slab(const Device& device, Tally& tally) {
-  if (visits_.empty()) return;
+std::function<void(Tally&)> RangeSampler::end_slab(const Device& device) {
+  if (visits_.empty()) return {};
   std::vector<std::uint32_t> words(std::exchange(gathered_count_, 0));
   device.copy_out(reinterpret_cast<std::byte*>(words.data()), reinterpret_cast<const std::byte*>(gathered_),
                   4 * std::ssize(words));
-  const std::uint32_t* next = words.data();
-  for (const Visit& visit : std::exchange(visits_, {}))
-    tally.findings[visit.call].flags[visit.place] |= static_cast<std::uint8_t>(flags_of(visit, next));
+  return [this, words = std::move(words), visits = std::exchange(visits_, {})](Tally& tally) {
+    const std::uint32_t* next = words.data();
+    for (const Visit& visit : visits) judge(visit, next, tally);
+  };
 }
 
 }  // namespace crunch::stream

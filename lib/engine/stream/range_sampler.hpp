@@ -2,25 +2,44 @@
 
 #include <map>
 
+#include "engine/graph/fused_calls.hpp"
 #include "engine/stream/range_rule.hpp"
 #include "engine/stream/steps.hpp"
 
 namespace crunch::stream {
 
+/// Where a Tally has the findings of one part of a call. A call that is no chain is its own part 0.
+[[nodiscard]] constexpr Index findings_number(graph::CallId call, int part) {
+  return Index{call} * graph::FusedCalls::most_parts + part;
+}
+
 /// Takes the sample that range_findings.hpp describes, of each call that can leave the range of its type. A
-/// whole job reads only some hundred elements for each call, and a slab waits for them once.
+/// whole job reads only some hundred elements for each call, and a slab waits for them once. The values
+/// within a fused chain are never stored, so the host computes them from the sample of its operands.
 class RangeSampler final : public StepObserver {
  public:
   explicit RangeSampler(const graph::Graph& graph);
 
   void begin_pass(const graph::Pass& pass) override;
   void see(const Device& device, const graph::Step& step, const graph::Slab& slab) override;
-  void end_slab(const Device& device, Tally& tally) override;
+  [[nodiscard]] std::function<void(Tally&)> end_slab(const Device& device) override;
 
  private:
+  /// A call, or one part of a fused call, that can leave the range.
+  struct Check {
+    RangeRule rule;
+    int part;
+    /// The values that the rule looks at, numbered as a Part's arguments are.
+    std::vector<int> arguments;
+  };
+
   /// The places of one call's sample, in the row-major order of its grid.
   struct Watch {
-    RangeRule rule;
+    std::vector<Check> checks{};
+    /// Null unless the call is a chain.
+    const graph::FusedCalls* chain = nullptr;
+    /// How many of the first operands are sampled.
+    std::size_t operands = 0;
     /// Each place is one item, by its row-major number, and one term of its sum.
     Shape items{};
     Shape terms{};
@@ -32,10 +51,13 @@ class RangeSampler final : public StepObserver {
     int place;
     bool has_operands;
     bool has_result;
+    /// Two bits for each of them, from the lowest: the byte at which it begins in its first word.
+    unsigned shifts = 0;
   };
 
+  [[nodiscard]] static Watch watch_of(const graph::Node& node);
   void visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab);
-  [[nodiscard]] int flags_of(const Visit& visit, const std::uint32_t*& words) const;
+  void judge(const Visit& visit, const std::uint32_t*& words, Tally& tally) const;
 
   const graph::Graph& graph_;
   /// For each call: the part of its grid that the results need.

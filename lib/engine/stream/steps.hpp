@@ -26,8 +26,10 @@ class StepObserver {
   /// The step's kernel is queued, and `slab` is in the grid of its node.
   virtual void see(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
 
-  /// All steps of a slab have been seen. What it adds to `tally` is recorded together with that slab.
-  virtual void end_slab(const Device& /*device*/, Tally& /*tally*/) {}
+  /// All steps of a slab have been seen. The function that it may return adds to the tally which is recorded
+  /// together with that slab. That runs on another thread, before the pass ends, so that the next slab's
+  /// kernels needn't wait for it.
+  [[nodiscard]] virtual std::function<void(Tally&)> end_slab(const Device& /*device*/) { return {}; }
 };
 
 using StepObservers = std::vector<StepObserver*>;

@@ -162,6 +162,8 @@ reference::Deviation check_item(const reference::ItemArray& in, const reference:
 
 class TransformNode : public graph::Node {
  public:
+  [[nodiscard]] const FftOptions& options() const { return options_; }
+
   [[nodiscard]] std::optional<double> product_scale() const override {
     return options_.keep == Keep::power ? std::optional(1.0) : std::nullopt;
   }
@@ -308,6 +310,11 @@ NodePointer make_transform(const Value& x, const TransformSettings& settings, Me
   }
   if (x.offsets) return std::make_unique<RaggedTransform>(x, settings, messages);
   return std::make_unique<DenseTransform>(x, settings, messages);
+}
+
+const FftOptions* transform_options_of(const graph::Node& node) {
+  const auto* const transform = dynamic_cast<const DenseTransform*>(&node);
+  return transform != nullptr ? &transform->options() : nullptr;
 }
 
 }  // namespace crunch::ops

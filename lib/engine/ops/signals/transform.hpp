@@ -23,4 +23,7 @@ struct TransformSettings {
 [[nodiscard]] NodePointer make_transform(const Value& x, const TransformSettings& settings,
                                          Messages& messages);
 
+/// The options of a dense transform, with its axes filled in. Null for any other node.
+[[nodiscard]] const FftOptions* transform_options_of(const graph::Node& node);
+
 }  // namespace crunch::ops

@@ -184,7 +184,7 @@ struct Classify {
 
 /// The addresses travel as the kernel's argument, so that nothing has to be uploaded and waited for.
 struct GatherWords {
-  static constexpr Index most = 32;
+  static constexpr Index most = 256;
 
   const std::uint32_t* words[most];
   std::uint32_t* out;
