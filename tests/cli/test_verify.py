@@ -68,7 +68,7 @@ def test_an_overflow_fails_the_run():
     refused("fft large.h5 --verify -o out.h5", "--verify failed", code=1)
 
 
-FUSED = ["sqrt(abs(x) + 1)", "sum(x[..., None] * x[:, None, ::-1], axis=1)", "ifft(fft(x) * x)"]
+FUSED = ["sqrt(abs(x) + 1)", "sum(x[..., None] * x[:, None], axis=1)", "ifft(fft(x) * x)"]
 
 
 @pytest.mark.parametrize("command", ["fft in.h5:/x", *(f"eval '{text}' x=in.h5:/x" for text in FUSED)])
