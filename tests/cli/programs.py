@@ -6,6 +6,7 @@ import warnings
 
 import h5py
 import numpy as np
+import scipy
 from program import names, report, run
 from scipy import signal
 
@@ -36,6 +37,7 @@ def positive_qr(a):
 def namespace():
     ours = {
         "csm": csm,
+        "scipy": scipy,
         "qr": positive_qr,
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}
     windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}

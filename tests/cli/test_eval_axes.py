@@ -84,6 +84,12 @@ def assert_is_numpys(text):
         ("lstsq(a, falling[:, 0])[0]", "lat"),
         ("coherence(a, falling, nperseg=2)[1]", "lat"),
         ("fftconvolve(a, falling, axes=1)", "lat"),
+        ("average(a, 0, falling[:, 0])", "lat"),
+        ("trapezoid(a, falling[:, 0], axis='lat')", "lat"),
+        ("gradient(a, falling[:, 0], axis='lat')", "lat"),
+        ("vdot(a, swapped)", "transpose"),
+        ("tensordot(a, falling, ('lat', 'lat'))", "lat"),
+        ("a[...] = falling", "lat"),
         ("a - celsius", "the units 'K' and 'degC'"),
         ("mean(a) > max(celsius)", "'degC'"),
         ("where(a > 0, a, celsius)", "'degC'"),
@@ -135,6 +141,38 @@ def test_units_come_along_where_the_operation_keeps_them():
     evaluate("\n".join(f"r{i} = {case}" for i, (case, _) in enumerate(cases)))
     with xr.open_dataset("out.h5") as file:
         assert [(case, file[f"r{i}"].attrs.get("units")) for i, (case, _) in enumerate(cases)] == cases
+
+
+def test_composed_functions_and_assignments_keep_axes_and_units():
+    text = """
+filled = zeros_like(a); filled[1:] = b[:-1]; shifted_part = filled[1:] + 0; other = ones_like(shifted)
+rows = zeros((2, 4)); rows[0] = a[0]; rows[1] = b[1]; changed = a.copy(); changed[0] = 0; changed[a > 1] = 1
+slope = gradient(a, axis='lat'); steps = diff(a, axis='lon'); area = trapezoid(a, a[0], axis='lon')
+weighted = average(a, 'lat', b[:, 0]); spread = ptp(a, 'lon'); longest = norm(a, inf, 'lat')
+pairs = tensordot(a, swapped, ('lon', 'lon')); dots = vecdot(long, a[:, 0], axis='lat')
+grid = outer(a[:, 0], a[0])
+"""
+    expected = {
+        "filled": (["lat", "lon"], None),
+        "changed": (["lat", "lon"], "K"),
+        "slope": (["lat", "lon"], None),
+        "area": (["lat"], None),
+        "weighted": (["lon"], "K"),
+        "spread": (["lat"], "K"),
+        "longest": (["lon"], "K"),
+        "pairs": (["lat", "lat_2"], None),
+        "dots": (["time", "level"], None),
+        "grid": (["lat", "lon"], None),
+    }
+    evaluate(text, f"--save {','.join(expected)},shifted_part,other,rows,steps")
+    with xr.open_dataset("out.h5") as file:
+        assert {name: (list(file[name].dims), file[name].attrs.get("units")) for name in expected} == expected
+        places = {name: [file[dim].values for dim in file[name].dims] for name in file}
+    np.testing.assert_equal(places["filled"], [LAT, LON])
+    np.testing.assert_equal(places["shifted_part"], [LAT[1:], LON])
+    np.testing.assert_equal(places["other"], [LAT + 1, LON])
+    np.testing.assert_equal(places["rows"][1], LON)
+    np.testing.assert_equal(places["steps"], [LAT, LON[1:]])
 
 
 def test_a_spectrum_without_a_rate_counts_in_samples():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from program import noise, run
 from programs import assert_agrees, command_for, results
+from test_eval_composed import CASES as COMPOSED
 from test_eval_promotion import BINARY, UNARY
 
 CASES = {
@@ -135,7 +136,8 @@ def test_functions_agree_with_python(group, dtype):
 def test_every_listed_function_has_a_case():
     listed = re.findall(r"^  (\w+)\(", run("eval --functions").stdout, re.MULTILINE)
     assert len(listed) > 90
-    untried = [name for name in listed if not re.search(rf"\b{name}\(", "".join(CASES.values()))]
+    composed = "".join(COMPOSED.values())
+    untried = [name for name in listed if not re.search(rf"\b{name}\(", "".join(CASES.values()) + composed)]
     assert set(untried) <= {*UNARY, *BINARY}
 
 

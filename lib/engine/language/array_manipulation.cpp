@@ -149,6 +149,11 @@ Array dropped(Array array, Index axis) {
   return array;
 }
 
+Array along_axis(Array row, int axis, int rank) {
+  for (int later = axis + 1; later < rank; ++later) row = expanded(row, -1);
+  return row;
+}
+
 Array broadcast_to(Array array, const Shape& shape) {
   if (ops::broadcast(array.shape(), require_possible(shape)) != shape) {
     throw InputError(

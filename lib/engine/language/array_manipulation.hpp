@@ -26,6 +26,9 @@ struct Picked {
 [[nodiscard]] Array expanded(Array array, Index axis);
 [[nodiscard]] Array dropped(Array array, Index axis);
 
+/// `row` along `axis` of an array of this rank, to broadcast against it.
+[[nodiscard]] Array along_axis(Array row, int axis, int rank);
+
 [[nodiscard]] Array broadcast_to(Array array, const Shape& shape);
 
 /// The diagonal becomes the last axis.

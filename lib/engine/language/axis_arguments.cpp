@@ -6,7 +6,7 @@ namespace crunch::language {
 namespace {
 
 Axes axes_of_subject(const Given& given, const std::string& first) {
-  const Object& subject = given[given.arguments.contains("x") ? "x" : first];
+  const Object& subject = given[given.arguments.contains("x") && first != "y" ? "x" : first];
   const auto some = std::ranges::find_if(subject.items, &Object::is_array);
   if (some != subject.items.end()) return given.builder.axes_of(some->array);
   if (!subject.is_array() && subject.sort != Object::Sort::uneven_files) return {};
@@ -24,7 +24,14 @@ void number_names_in(Object& axes, const Given& given, const std::string& first)
 
 }  // namespace
 
+Object numbered_axes(const Array& array, Object axes) {
+  for (Object& item : axes.items) item = numbered_axes(array, item);
+  return axes.sort == Object::Sort::text ? axis_named(array.builder->axes_of(array), axes.text, "the array")
+                                         : axes;
+}
+
 void number_named_axes(Given& given, const std::string& first) {
+  if ((first == "a" && given.arguments.contains("b")) || given.arguments.contains("x2")) return;
   for (auto& [name, argument] : given.arguments) {
     const bool takes_axes =
         name.find("axis") != std::string::npos || name == "axes" || name == "source" || name == "destination";

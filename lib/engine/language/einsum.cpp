@@ -55,7 +55,8 @@ Labelled simplified(Labelled term, const std::string& needed) {
   for (int axis = 0; axis < std::ssize(term.labels); ++axis) {
     if (!has_label(needed, term.labels[axis])) over.axes.push_back(axis);
   }
-  return {sum(term.array, over),
+  const Type type = arithmetic_type(*term.array.builder, term.array.type);
+  return {over.axes.empty() ? term.array : converted(sum(term.array, over), type),
           labels_where(term.labels, [&](char label) { return has_label(needed, label); })};
 }
 
@@ -141,7 +142,6 @@ Array einsum(const std::string& subscripts, const std::vector<Array>& operands) 
       throw InputError(fmt::format("the subscripts '{}' don't suit the shape {}", lists[i],
                                    to_string(operands[i].shape())));
     }
-    if (operands[i].type.is_boolean()) throw InputError("einsum takes no booleans; convert them with astype");
     ellipsis_axes = std::max(ellipsis_axes, further);
   }
   const std::string wanted = arrow == std::string::npos ? implicit_labels(all, ellipsis_axes)
@@ -157,11 +157,14 @@ Array einsum(const std::string& subscripts, const std::vector<Array>& operands) 
     for (std::size_t i = first; i < terms.size(); ++i) labels += terms[i].labels;
     return labels;
   };
+  const Type common = common_type(*operands[0].builder, {operands.begin(), operands.end()});
   for (std::size_t i = 0; i < terms.size(); ++i) {
     for (std::size_t later = i + 1; later < terms.size(); ++later)
       require_aligned_terms(terms[i], terms[later]);
     // The steps below put the axes in orders of their own.
     terms[i].array.arrangement = Arrangement::bare;
+    // An operand may be summed before it meets the others, and must then not wrap in a narrower type.
+    if (!terms[i].array.type.is_floating()) terms[i].array = converted(terms[i].array, common);
   }
   Labelled result = simplified(terms[0], needed_from(1));
   for (std::size_t i = 1; i < terms.size(); ++i) {

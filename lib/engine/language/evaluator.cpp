@@ -14,16 +14,10 @@
 namespace crunch::language {
 namespace {
 
-const std::set<std::string> methods{"all",  "any",       "argmax",   "argmin",    "astype",  "clip",
-                                    "conj", "conjugate", "diagonal", "max",       "mean",    "min",
-                                    "prod", "ravel",     "reshape",  "round",     "squeeze", "std",
-                                    "sum",  "swapaxes",  "trace",    "transpose", "var"};
-
-/// In NumPy, their results may share the memory of their arguments.
-const std::set<std::string> viewing_functions{
-    "broadcast_to",        "diagonal", "expand_dims", "flip",     "imag",
-    "linalg.diagonal",     "moveaxis", "ravel",       "real",     "reshape",
-    "sliding_window_view", "squeeze",  "swapaxes",    "transpose"};
+const std::set<std::string> methods{
+    "all",      "any",   "argmax",  "argmin", "astype", "clip",     "conj",  "conjugate", "copy",
+    "diagonal", "dot",   "flatten", "max",    "mean",   "min",      "prod",  "ravel",     "repeat",
+    "reshape",  "round", "squeeze", "std",    "sum",    "swapaxes", "trace", "transpose", "var"};
 
 Object in_memory_of(const Object& owner, Object view) {
   view.memory = owner.is_array() ? owner.memory : 0;
@@ -31,12 +25,22 @@ Object in_memory_of(const Object& owner, Object view) {
 }
 
 Object result_of(Builder& builder, const Definition& function, const CallArguments& arguments) {
-  const Object result = call_function(builder, function, arguments);
-  const auto subject = std::ranges::find_if(arguments, [](const auto& one) { return one.second.is_array(); });
-  const bool is_view =
-      viewing_functions.contains(function.name()) || (function.name() == "einsum" && arguments.size() == 2 &&
-                                                      result.array.base == arguments[1].second.array.base);
-  return in_memory_of(is_view && subject != arguments.end() ? subject->second : Object(), result);
+  Object result = call_function(builder, function, arguments);
+  const auto place = [&](Object& view, const Object& owner) {
+    const bool is_view =
+        function.sharing == Sharing::always ||
+        (function.sharing == Sharing::as_views && view.is_array() && view.array.base == owner.array.base);
+    view.memory = is_view && owner.is_array() ? owner.memory : 0;
+  };
+  const auto found = std::ranges::find_if(arguments, [](const auto& one) { return one.second.is_array(); });
+  const Object subject = found == arguments.end() ? Object() : found->second;
+  // A function such as `broadcast_arrays` gives a view of each of its arguments.
+  const bool gives_one_each =
+      function.signature.find("(*") != std::string::npos && result.items.size() == arguments.size();
+  for (std::size_t i = 0; i < result.items.size(); ++i)
+    place(result.items[i], gives_one_each ? arguments[i].second : subject);
+  place(result, subject);
+  return result;
 }
 
 [[noreturn]] void refuse_member(const char* sort, const std::string& name,

@@ -17,11 +17,14 @@ struct Parameter {
   std::string default_text{};
   bool is_fixed = false;
   bool takes_rest = false;
+  Object usual{};
 };
 
 std::vector<Chapter> chapters() {
-  return {elementwise_chapter(), conversions_chapter(), reductions_chapter(), shapes_chapter(),
-          makers_chapter(),      transforms_chapter(),  spectra_chapter(),    signals_chapter(),
+  return {elementwise_chapter(), formulas_chapter(), conversions_chapter(),   reductions_chapter(),
+          statistics_chapter(),  norms_chapter(),    differences_chapter(),   shapes_chapter(),
+          joining_chapter(),     makers_chapter(),   filled_arrays_chapter(), windows_chapter(),
+          transforms_chapter(),  spectra_chapter(),  signals_chapter(),       products_chapter(),
           algebra_chapter(),     eigen_chapter()};
 }
 
@@ -38,6 +41,17 @@ std::vector<Parameter> parameters_of(const Definition& function) {
     parameter.default_text = word.substr(std::min(parameter.name.size() + 1, word.size()));
   }
   return parameters;
+}
+
+/// With the values of their defaults. Parsing those would take most of the time of a call.
+const std::vector<Parameter>& parsed_parameters(const Definition& function) {
+  thread_local std::map<std::string, std::vector<Parameter>> by_signature;
+  const auto [entry, is_new] = by_signature.try_emplace(function.signature);
+  if (!is_new) return entry->second;
+  for (Parameter& parameter : entry->second = parameters_of(function)) {
+    if (!parameter.default_text.empty()) parameter.usual = constant_from(parameter.default_text);
+  }
+  return entry->second;
 }
 
 std::size_t edit_distance(const std::string& a, const std::string& b) {
@@ -98,20 +112,19 @@ const std::map<std::string, Definition>& definitions() {
 }
 
 Object call_function(Builder& builder, const Definition& function, const CallArguments& arguments) {
-  const std::vector<Parameter> parameters = parameters_of(function);
+  const std::vector<Parameter>& parameters = parsed_parameters(function);
   Given given{builder, arguments_by_name(function.name(), parameters, arguments)};
   for (const Parameter& parameter : parameters) {
     const bool is_given = given.arguments.contains(parameter.name);
     if (is_given && !parameter.is_fixed) continue;
     if (parameter.default_text.empty())
       throw InputError(fmt::format("{} needs the argument {}", function.name(), parameter.name));
-    const Object usual = constant_from(parameter.default_text);
-    if (is_given && !is_same_constant(given[parameter.name], usual)) {
+    if (is_given && !is_same_constant(given[parameter.name], parameter.usual)) {
       throw InputError(
           fmt::format("{} supports only {}={}", function.name(), parameter.name, parameter.default_text));
     }
     if (!is_given) given.left_out.insert(parameter.name);
-    given.arguments[parameter.name] = usual;
+    given.arguments[parameter.name] = parameter.usual;
   }
   number_named_axes(given, parameters[0].name);
   return function.body(given);
@@ -129,7 +142,7 @@ std::string list_functions() {
     text += (text.empty() ? "" : "\n") + chapter.title + "\n";
     for (const Definition& function : chapter.definitions) {
       std::string listed;
-      for (const auto& [name, default_text, is_fixed, takes_rest] : parameters_of(function)) {
+      for (const auto& [name, default_text, is_fixed, takes_rest, usual] : parameters_of(function)) {
         if (is_fixed) continue;
         listed += fmt::format("{}{}{}{}{}", listed.empty() ? "" : ", ", takes_rest ? "*" : "", name,
                               default_text.empty() ? "" : "=", default_text);

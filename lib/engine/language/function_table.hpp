@@ -19,12 +19,22 @@ struct Given {
   [[nodiscard]] Array array(const std::string& name) const { return builder.array_of(arguments.at(name)); }
 };
 
+/// Whether, in NumPy, a function's results share the memory of its arguments.
+enum class Sharing {
+  never,
+  /// If they are views of the same value here too. `diag` of a matrix is, and that of a vector is not.
+  as_views,
+  /// Even where a call computes them here, as for a reshape.
+  always,
+};
+
 struct Definition {
   /// As Python writes it, such as "sum(a, axis=None, !out=None)". A parameter with `!` is NumPy's, and we
   /// take only its default. One with `*` takes all further arguments, as a tuple.
   std::string signature;
   std::string help;
   std::function<Object(const Given&)> body;
+  Sharing sharing = Sharing::never;
 
   [[nodiscard]] std::string name() const { return signature.substr(0, signature.find('(')); }
 };
@@ -36,7 +46,15 @@ struct Chapter {
 
 [[nodiscard]] Chapter elementwise_chapter();
 [[nodiscard]] Chapter conversions_chapter();
+[[nodiscard]] Chapter formulas_chapter();
 [[nodiscard]] Chapter reductions_chapter();
+[[nodiscard]] Chapter statistics_chapter();
+[[nodiscard]] Chapter norms_chapter();
+[[nodiscard]] Chapter differences_chapter();
+[[nodiscard]] Chapter joining_chapter();
+[[nodiscard]] Chapter filled_arrays_chapter();
+[[nodiscard]] Chapter windows_chapter();
+[[nodiscard]] Chapter products_chapter();
 [[nodiscard]] Chapter shapes_chapter();
 [[nodiscard]] Chapter makers_chapter();
 [[nodiscard]] Chapter transforms_chapter();

@@ -170,7 +170,14 @@ Arrangement Builder::arrangement_from(const std::vector<Array>& operands) const 
 
 Array Builder::constant(const Shape& shape, Type type, graph::Values values) {
   if (values.empty()) values.emplace_back();
-  return call("constant", ops::make_constant(require_possible(shape), type, std::move(values)), {})[0];
+  const Array array = call("constant", ops::make_constant(require_possible(shape), type, values), {})[0];
+  if (shape == Shape{std::ssize(values)} && type.is_floating() && !type.is_complex &&
+      !known_rows.contains(array.base)) {
+    std::vector<double> row(values.size());
+    std::ranges::transform(values, row.begin(), &c128::re);
+    known_rows[array.base] = lazy_window_of(std::move(row));
+  }
+  return array;
 }
 
 Array Builder::filled(const Shape& shape, Type type, const Number& number) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "crunch/fft/lazy_window.hpp"
 #include "engine/language/object.hpp"
 #include "engine/language/patchwork.hpp"
 #include "engine/language/transform_fusion.hpp"
@@ -95,6 +96,11 @@ class Builder {
   int widenings = 0;
   /// For the result of each `abs`: its operand.
   std::map<graph::ValueId, Array> magnitudes;
+  /// The real rows whose values are known before the job runs. A spectrum's kernel can take one for its
+  /// window.
+  std::map<graph::ValueId, LazyWindow> known_rows;
+  /// If it is set: the same for an input that the front end has in memory. Nothing for any other value.
+  std::function<std::optional<LazyWindow>(graph::ValueId)> row_in_memory;
   Fusion fusion;
   Patchwork patchwork;
 

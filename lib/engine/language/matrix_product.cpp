@@ -76,14 +76,10 @@ Array product(Array a, Array b) {
       ops::broadcast({a.shape().begin(), a.shape().end() - 2}, {b.shape().begin(), b.shape().end() - 2});
   if (!shape) throw InputError("@ needs batch axes that broadcast; " + shapes);
   require_aligned_matrices(a, -1, b);
-  const Type data = common_type(*a.builder, {a, b});
-  if (data.is_boolean()) throw InputError("@ takes no booleans; convert them with astype");
-  if (data.is_integer()) {
-    const Array real = product(converted(a, dtype::float64), converted(b, dtype::float64));
-    return converted(converted(real, dtype::int64), arithmetic_type(*a.builder, data));
-  }
+  const Type data = arithmetic_type(*a.builder, common_type(*a.builder, {a, b}));
   shape->insert(shape->end(), {a.extent(-2), b.extent(-1)});
   if (a.size() == 0 || b.size() == 0) return a.builder->constant(*shape, data, {});
+  if (!data.is_floating()) return exact_product(a, b, data);
   const bool is_with_transpose = a.base == b.base && swapped_axes(a, -1, -2).view == b.view;
   if (is_with_transpose && b.extent(-1) <= longest_side) return gram_product(a, b);
   return general_product(converted(a, data), converted(b, data), is_with_transpose && !a.is_complex());

@@ -7,6 +7,9 @@ namespace crunch::language {
 /// `a @ b`, for any shapes, as a step of a function.
 [[nodiscard]] Array product(Array a, Array b);
 
+/// Its way for integers and booleans, in matrices that are not empty. The result wraps into `type`.
+[[nodiscard]] Array exact_product(const Array& a, const Array& b, Type type);
+
 /// The conjugate transpose of the last two axes.
 [[nodiscard]] Array adjoint_of(const Array& matrices);
 

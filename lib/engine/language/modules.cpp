@@ -32,6 +32,7 @@ const Definition* find_function(const std::string& module, const std::string& na
   if (!module_has(module, name) || is_module(module + "." + name)) return nullptr;
   // Few of its functions mean what NumPy's of the same name do, so each has an entry of its own.
   if (module == "scipy.linalg") return entry(module + "." + name);
+  if (module == "scipy.signal.windows") return entry(name == "get_window" ? name : module + "." + name);
   // Its `square` is a wave.
   if (module == "scipy.signal" && module_has("numpy", name)) return nullptr;
   return module == "numpy.linalg" && entry("linalg." + name) != nullptr ? entry("linalg." + name)
@@ -44,8 +45,8 @@ const Definition* find_function(const std::string& module, const std::string& na
   const bool is_missing = is_known_module(module) && !module_has(module, name);
   const std::string cause =
       is_missing ? fmt::format("{} has no {}", module, name) : path + " is not supported";
-  for (const std::string other :
-       {"numpy", "numpy.fft", "numpy.linalg", "numpy.lib.stride_tricks", "scipy.signal"}) {
+  for (const std::string other : {"numpy", "numpy.fft", "numpy.linalg", "numpy.lib.stride_tricks",
+                                  "scipy.signal", "scipy.signal.windows"}) {
     if (find_function(other, name) == nullptr) continue;
     throw InputError(
         fmt::format("{}; there is {}.{}{}", cause, other, name, is_missing ? "" : ", which differs from it"));

@@ -98,7 +98,11 @@ const std::map<std::string, std::string> names_by_module{
      "qspline1d_eval qspline2d remez resample resample_poly residue residuez savgol_coeffs savgol_filter "
      "sawtooth sepfir2d sos2tf sos2zpk sosfilt sosfilt_zi sosfiltfilt sosfreqz spectrogram spline_filter "
      "square ss2tf ss2zpk step stft sweep_poly symiirorder1 symiirorder2 tf2sos tf2ss tf2zpk unique_roots "
-     "unit_impulse upfirdn vectorstrength welch wiener windows zoom_fft zpk2sos zpk2ss zpk2tf "}};
+     "unit_impulse upfirdn vectorstrength welch wiener windows zoom_fft zpk2sos zpk2ss zpk2tf "},
+    {"scipy.signal.windows",
+     "barthann bartlett blackman blackmanharris bohman boxcar chebwin cosine dpss exponential flattop "
+     "gaussian general_cosine general_gaussian general_hamming get_window hamming hann kaiser "
+     "kaiser_bessel_derived lanczos nuttall parzen taylor triang tukey "}};
 
 /// Of their other modules, of arrays and of Python itself: those that look like a name that programs have.
 const std::string similar_names =

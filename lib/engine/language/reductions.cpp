@@ -29,6 +29,11 @@ Index Over::terms(const Array& array) const {
   return count;
 }
 
+Over over_given(const Array& array, const Object& axis, const Object& keepdims) {
+  return {axes_within(axis.is_none() ? all_axes(array.rank()) : axis.integers(), array.rank()),
+          keepdims.is_true()};
+}
+
 Array reduced(ops::Reduction reduction, Array array, Over over) {
   const bool is_sum = reduction == ops::Reduction::sum;
   const bool accumulates = is_sum || reduction == ops::Reduction::prod;

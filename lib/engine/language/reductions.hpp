@@ -14,6 +14,9 @@ struct Over {
   [[nodiscard]] Index terms(const Array& array) const;
 };
 
+/// What NumPy's arguments `axis` and `keepdims` say.
+[[nodiscard]] Over over_given(const Array& array, const Object& axis, const Object& keepdims);
+
 [[nodiscard]] Array reduced(ops::Reduction reduction, Array array, Over over);
 [[nodiscard]] Array sum(const Array& array, const Over& over);
 [[nodiscard]] Array mean(const Array& array, const Over& over);

@@ -21,6 +21,8 @@ Object python_int(const Given& given) {
 }
 
 Object python_complex(const Given& given) {
+  if (given["real"].is_array() || given["imag"].is_array())
+    return apply(given.builder, Function::make_complex, {given["real"], given["imag"]});
   if (given["real"].is_number() && given.left_out.contains("imag"))
     return Number{Number::Sort::complex, given["real"].number.value};
   return Number{Number::Sort::complex, {given["real"].real(), given["imag"].real()}};
@@ -72,7 +74,8 @@ Chapter conversions_chapter() {
        {"finfo(dtype)", "The fields bits, eps, min, max and tiny of a floating type", finfo},
        {"int(x)", "A constant, rounded towards zero", python_int},
        {"float(x)", "A constant, as one of Python's reals", [](G given) { return given["x"].real(); }},
-       {"complex(real, imag=0)", "A constant, as one of Python's complex numbers", python_complex}}};
+       {"complex(real, imag=0)", "One of Python's complex numbers, or an array with these parts",
+        python_complex}}};
   for (const Type type : dtype::all) {
     chapter.definitions.push_back({numpy_name(type) + "(x=0)", "A number or an array, in this type",
                                    [=](G given) { return constructed(given, given["x"], type); }});

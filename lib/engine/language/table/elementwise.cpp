@@ -294,9 +294,9 @@ Chapter elementwise_chapter() {
   chapter.definitions.insert(
       chapter.definitions.end(),
       {{"real(x)", "The real part",
-        [](G given) { return apply(given.builder, Function::real, {given["x"]}); }},
+        [](G given) { return apply(given.builder, Function::real, {given["x"]}); }, Sharing::always},
        {"imag(x)", "The imaginary part",
-        [](G given) { return apply(given.builder, Function::imag, {given["x"]}); }},
+        [](G given) { return apply(given.builder, Function::imag, {given["x"]}); }, Sharing::always},
        {"angle(z, deg=False)", "The phase, in radians or in degrees", angle},
        {"round(a, decimals=0, !out=None)", "Rounded to so many decimals, and halves to the even one",
         round_to_decimals},

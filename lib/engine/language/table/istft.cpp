@@ -1,8 +1,8 @@
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/reductions.hpp"
-#include "engine/language/table/makers.hpp"
 #include "engine/language/table/spectra.hpp"
+#include "engine/language/table/windows.hpp"
 
 namespace crunch::language {
 namespace {
@@ -39,6 +39,30 @@ bool covers_every_sample(const LazyWindow& window, Index step) {
   return std::ranges::min(sums) > least_weight;
 }
 
+/// The window, and the same times what undoes the scaling of the bins.
+std::pair<Array, Array> synthesis_windows(const Given& given, Index segment, Index step, Type type) {
+  Builder& builder = given.builder;
+  const std::optional<Array> listed = weights_given(builder, given["window"]);
+  const Array weights =
+      listed ? *listed : window_array(builder, named_window(given["window"]), segment, true, type);
+  if (weights.size() != segment) throw InputError("the window must have nperseg weights");
+  const Array window = converted(weights, type).arranged_as(Arrangement::bare);
+  SpectralOptions scaling{.sample_rate = given["fs"].real(), .scale = stft_scale(given["scaling"])};
+  const std::optional<ops::Window> known = known_window(weights);
+  if (!known) {
+    return {window, window * (scaling.scale == PowerScale::density
+                                  ? root_of_squares(window, {{0}}, 1 / scaling.sample_rate)
+                                  : sum(window, {{0}}))};
+  }
+  scaling.lazy_window = known->weights(segment, "a segment");
+  if (!covers_every_sample(scaling.lazy_window, step)) {
+    throw InputError(
+        "with this window and overlap some samples have no weight, so istft can't recover them; "
+        "take a larger noverlap, here and in stft");
+  }
+  return {window, window / scaling.amplitude_scale()};
+}
+
 }  // namespace
 
 Object istft(const Given& given) {
@@ -62,18 +86,9 @@ Object istft(const Given& given) {
 
   const Array frames = sliced(called(builder, is_one_sided ? "irfft" : "ifft", {bins, length}).array,
                               bins.rank() - 1, {0, segment});
-  const ops::NamedWindow name = named_window(given["window"]);
-  const SpectralOptions scaling{.sample_rate = sample_rate,
-                                .scale = stft_scale(given["scaling"]),
-                                .lazy_window = name.periodic(segment)};
-  if (!covers_every_sample(scaling.lazy_window, step)) {
-    throw InputError(
-        "with this window and overlap some samples have no weight, so istft can't recover them; "
-        "take a larger noverlap, here and in stft");
-  }
-  const Array window = window_array(builder, name, segment, true, frames.type.real());
+  const auto [window, scaled_window] = synthesis_windows(given, segment, step, frames.type.real());
   const Array weights = overlap_added(broadcast_to(window * window, {bins.extent(-2), segment}), step);
-  Array x = overlap_added(frames * (window / scaling.amplitude_scale()), step) /
+  Array x = overlap_added(frames * scaled_window, step) /
             where(apply(Function::less, {least_weight, weights}), weights, 1);
   const Index cut = given["boundary"].is_true() ? segment / 2 : 0;
   x = sliced(x, x.rank() - 1, {cut, x.extent(-1) - 2 * cut});

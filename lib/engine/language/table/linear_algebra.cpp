@@ -26,6 +26,16 @@ Array variables_in_rows(Array m, bool has_rows) {
   return m.rank() == 1 ? expanded(m, 0) : has_rows ? m : swapped_axes(m, -1, -2);
 }
 
+/// Those of the argument `name`, and then those of `y`.
+Array variables_given(const Given& given, const std::string& name) {
+  const auto rows = [&](const std::string& one) {
+    return variables_in_rows(given.array(one), given["rowvar"].is_true());
+  };
+  return given["y"].is_none()
+             ? rows(name)
+             : concatenated(given.builder, {rows(name).in_units(""), rows("y").in_units("")}, -2);
+}
+
 Array covariance(const Array& m, Index lost) {
   const Array centred = m - mean(m, {{axis_within(-1, m.rank())}, true});
   return product(centred, adjoint_of(centred)) / std::max<Index>(m.extent(-1) - lost, 0);
@@ -40,14 +50,14 @@ Array finished(const Array& matrix, const Array& variables) {
 
 Object cov(const Given& given) {
   const Index lost = given["ddof"].integer_if_given().value_or(given["bias"].is_true() ? 0 : 1);
-  return finished(covariance(variables_in_rows(given.array("m"), given["rowvar"].is_true()), lost),
-                  given.array("m"));
+  return finished(covariance(variables_given(given, "m"), lost), given.array("m"));
 }
 
 Object corrcoef(const Given& given) {
-  Array x = variables_in_rows(given.array("x"), given["rowvar"].is_true());
+  Array x = variables_given(given, "x");
   // The products of what was single precision always fit.
-  if (given.array("x").type.is_double) x = x * scale_towards_one(x, {{axis_within(-1, x.rank())}});
+  if (given.array("x").type.is_double || !given["y"].is_none())
+    x = x * scale_towards_one(x, {{axis_within(-1, x.rank())}});
   const Array c = covariance(x, 1);
   const Array spread = apply(Function::sqrt, {apply(Function::real, {diagonal(c, 0, -2, -1)})});
   const Array r = c / expanded(spread, -1) / expanded(spread, -2);
@@ -66,10 +76,10 @@ Array lower_factor(const Array& a) {
   return builder.call("cholesky", ops::make_cholesky(builder.value_of(a), {}, builder.messages), {a})[0];
 }
 
-/// SciPy's usual factor is the upper one, for which it reads the upper triangle.
-Object scipy_cholesky(const Given& given) {
+/// For the upper factor it reads the upper triangle.
+Array cholesky_factor(const Given& given, bool is_upper) {
   const Array a = as_floating(given.array("a"));
-  return given["lower"].is_true() ? lower_factor(a) : adjoint_of(lower_factor(adjoint_of(a)));
+  return is_upper ? adjoint_of(lower_factor(adjoint_of(a))) : lower_factor(a);
 }
 
 /// The rows of the result are the columns of `a`.
@@ -123,16 +133,19 @@ Chapter algebra_chapter() {
           {{"matmul(x1, x2)", "x1 @ x2",
             [](G given) { return matrix_product(given.array("x1"), given.array("x2")); }},
            {"einsum(subscripts, *operands, optimize=False)",
-            "A sum of products, taken in pairs from the left", contraction},
-           {"cov(m, !y=None, rowvar=True, bias=False, ddof=None)", "Covariance matrices, in double", cov},
-           {"corrcoef(x, !y=None, rowvar=True)", "Correlation matrices, in double", corrcoef},
-           {"cholesky(a, !upper=False)", "The lower L with L L^H = a",
-            [](G given) { return lower_factor(as_floating(given.array("a"))); }},
-           {"scipy.linalg.cholesky(a, lower=False)", "The upper U with U^H U = a, or L", scipy_cholesky},
+            "A sum of products, taken in pairs from the left", contraction, Sharing::as_views},
+           {"cov(m, y=None, rowvar=True, bias=False, ddof=None)", "Covariance matrices, in double", cov},
+           {"corrcoef(x, y=None, rowvar=True)", "Correlation matrices, in double", corrcoef},
+           {"cholesky(a, upper=False)", "The lower L with L L^H = a, or the upper L^H",
+            [](G given) { return cholesky_factor(given, given["upper"].is_true()); }},
+           {"scipy.linalg.cholesky(a, lower=False, overwrite_a=False, check_finite=True)",
+            "The upper U with U^H U = a, or L",
+            [](G given) { return cholesky_factor(given, !given["lower"].is_true()); }},
            {"solve(a, b)", "x with a x = b", solve},
-           {"scipy.linalg.solve(a, b)", "The same", solve},
+           {"scipy.linalg.solve(a, b, !lower=False, overwrite_a=False, overwrite_b=False, check_finite=True)",
+            "The same", solve},
            {"inv(a)", "The inverse", inv},
-           {"scipy.linalg.inv(a)", "The same", inv},
+           {"scipy.linalg.inv(a, overwrite_a=False, check_finite=True)", "The same", inv},
            {"qr(a, mode='reduced')", "Q, and R with a positive diagonal", qr}}};
 }
 

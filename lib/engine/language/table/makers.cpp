@@ -3,7 +3,6 @@
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
-#include "engine/ops/signals/weights.hpp"
 
 namespace crunch::language {
 namespace {
@@ -43,8 +42,12 @@ Object linspace(const Given& given) {
   const Index steps = std::max<Index>(places.size() - (given["endpoint"].is_true() ? 1 : 0), 1);
   const Array values = where(apply(Function::equal, {places, steps}), stop,
                              places * ((stop - start) / static_cast<double>(steps)) + start);
-  return converted(wanted_type(given).is_integer() ? apply(Function::floor, {values}) : values,
-                   wanted_type(given));
+  const Array result = converted(wanted_type(given).is_integer() ? apply(Function::floor, {values}) : values,
+                                 wanted_type(given));
+  if (!given["retstep"].is_true()) return result;
+  const bool has_step = places.size() > (given["endpoint"].is_true() ? 1 : 0);
+  const Object step = has_step ? (stop - start) / static_cast<double>(steps) : std::nan("");
+  return Object::tuple({result, as_scalar(step.number)});
 }
 
 Object eye(const Given& given) {
@@ -58,12 +61,18 @@ Object array_maker(const Given& given) {
                                          : given.builder.array_of(given["object"], wanted_type(given));
   // A list of arrays is stacked, and keeps its names as that does.
   if (given["object"].is_array()) array.arrangement = Arrangement::bare;
+  while (array.rank() < given["ndmin"].integer()) array = expanded(array, 0);
   return array;
 }
 
-Object get_window(const Given& given) {
-  return window_array(given.builder, named_window(given["window"]), given["Nx"].integer(),
-                      given["fftbins"].is_true(), given.builder.made_type());
+Object as_array(const Given& given) {
+  return given.builder.array_of(given["a"],
+                                given["dtype"].is_none() ? std::nullopt : std::optional(wanted_type(given)));
+}
+
+Object contiguous_array(const Given& given) {
+  const Array array = as_array(given).array;
+  return array.rank() == 0 ? expanded(array, 0) : array;
 }
 
 }  // namespace
@@ -77,47 +86,30 @@ Array frequencies(Builder& builder, Index length, double spacing, bool is_one_si
   return converted(cycles * (1 / (static_cast<double>(length) * spacing)), builder.made_type());
 }
 
-ops::NamedWindow named_window(const Object& window) {
-  if (window.is_number()) return ops::NamedWindow("kaiser", window.real());
-  if (window.sort == Object::Sort::text) return ops::NamedWindow(window.text);
-  const std::vector<Object>& items = window.items;
-  if (items.empty() || items.size() > 2 || items[0].sort != Object::Sort::text) {
-    throw InputError("a window is a name such as 'hann', or a pair such as ('tukey', 0.25), not " +
-                     window.describe());
-  }
-  return ops::NamedWindow(items[0].text, items.size() == 2 ? std::optional(items[1].real()) : std::nullopt);
-}
-
-Array window_array(Builder& builder, const ops::NamedWindow& window, Index length, bool is_periodic,
-                   Type type) {
-  require_possible({length});
-  LazyWindow weights = is_periodic ? window.periodic(length) : window.symmetric(length);
-  const std::string settings = window.text() + (is_periodic ? "" : " symmetric");
-  return builder.call("get_window", ops::make_table(std::move(weights), type, settings), {})[0];
-}
-
 Chapter makers_chapter() {
   using G = const Given&;
   return {
       "Makers",
       {{"arange(start, stop=None, step=1, dtype=None)", "Evenly spaced values, without the last", arange},
-       {"linspace(start, stop, num=50, endpoint=True, !retstep=False, dtype=None)",
+       {"linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None)",
         "So many evenly spaced values", linspace},
-       {"zeros(shape, dtype=None)", "Zeros",
+       {"zeros(shape, dtype=None, !order='C')", "Zeros",
         [](G given) { return given.builder.constant(given["shape"].integers(), wanted_type(given), {}); }},
-       {"ones(shape, dtype=None)", "Ones",
+       {"ones(shape, dtype=None, !order='C')", "Ones",
         [](G given) {
           return given.builder.constant(given["shape"].integers(), wanted_type(given), {{1, 0}});
         }},
        {"eye(N, M=None, k=0, dtype=None)", "Ones on a diagonal", eye},
-       {"array(object, dtype=None)",
+       {"array(object, dtype=None, !copy=True, ndmin=0)",
         "An array of these values, whose axes and units are not compared with others", array_maker},
+       {"asarray(a, dtype=None)", "An array of these values, which keeps its axes and units", as_array,
+        Sharing::as_views},
+       {"ascontiguousarray(a, dtype=None)", "The same, with at least one axis", contiguous_array,
+        Sharing::as_views},
        {"fftfreq(n, d=1.0)", "The frequencies of fft",
         [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), false); }},
        {"rfftfreq(n, d=1.0)", "The frequencies of rfft",
-        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), true); }},
-       {"get_window(window, Nx, fftbins=True)", std::string("One of ") + ops::NamedWindow::names,
-        get_window}}};
+        [](G given) { return frequencies(given.builder, given["n"].integer(), given["d"].real(), true); }}}};
 }
 
 }  // namespace crunch::language

@@ -11,9 +11,7 @@ namespace {
 using ops::Reduction;
 
 Over over_of(const Array& array, const Given& given) {
-  const Object& axis = given["axis"];
-  return {axes_within(axis.is_none() ? all_axes(array.rank()) : axis.integers(), array.rank()),
-          given["keepdims"].is_true()};
+  return over_given(array, given["axis"], given["keepdims"]);
 }
 
 /// With `dtype=`, the terms are converted first, and the result has that type.
@@ -29,6 +27,51 @@ Definition reducing(const std::string& signature, const char* help,
               throw InputError("a mean or a spread needs a floating dtype; round it afterwards");
             return converted(result, type);
           }};
+}
+
+/// The terms that `where=` lets in. Nothing if it lets in all.
+std::optional<Array> mask_of(const Array& a, const Given& given) {
+  if (given["where"].is_number() && given["where"].is_true()) return std::nullopt;
+  const Array mask = given.array("where");
+  if (!mask.type.is_boolean()) throw InputError("where takes booleans, not " + given["where"].describe());
+  return broadcast_to(mask, a.shape());
+}
+
+/// With `neutral` for the terms that `where=` leaves out.
+Array masked(const Array& a, const Given& given, const Object& neutral) {
+  const std::optional<Array> mask = mask_of(a, given);
+  return mask ? where(*mask, a, neutral) : a;
+}
+
+/// A sum or a product, with `initial=` and `where=`.
+Array accumulated(Reduction which, const Array& a, const Over& over, const Given& given) {
+  const bool is_sum = which == Reduction::sum;
+  const Array result = reduced(which, masked(a, given, Object::truth(!is_sum)), over);
+  if (given["initial"].is_none()) return result;
+  return apply(is_sum ? Function::add : Function::multiply,
+               {result, converted(given.builder, given["initial"], result.type)})
+      .in_units(result.units);
+}
+
+Array extreme(Reduction which, const Array& a, const Over& over, const Given& given) {
+  if (given["initial"].is_none()) {
+    if (mask_of(a, given)) throw InputError("min and max take where only together with initial");
+    return reduced(which, a, over);
+  }
+  const Array initial = given.builder.array_of(given["initial"], a.type).in_units(a.units);
+  if (over.terms(a) == 0) return broadcast_to(initial, sum(a, over).shape());
+  return apply(which == Reduction::min ? Function::minimum : Function::maximum,
+               {reduced(which, masked(a, given, initial), over), initial});
+}
+
+/// Of the terms of a floating array that `mask` lets in.
+Array masked_mean(const Array& a, const Over& over, const Array& mask) {
+  return (sum(where(mask, a, 0), over) / converted(sum(mask, over), a.type.real())).in_units(a.units);
+}
+
+Array mean_where(const Array& a, const Over& over, const Given& given) {
+  const std::optional<Array> mask = mask_of(a, given);
+  return mask ? masked_mean(as_floating(a), over, *mask) : mean(a, over);
 }
 
 Array nan_as(const Object& value, const Array& a) {
@@ -65,6 +108,16 @@ Array spread_of(const Array& a, const Over& over, const Given& given) {
 }
 
 template <OfSquares of_squares>
+Array spread_where(const Array& numbers, const Over& over, const Given& given) {
+  const std::optional<Array> mask = mask_of(numbers, given);
+  if (!mask) return spread_of<of_squares>(numbers, over, given);
+  const Array a = as_floating(numbers);
+  const Array freedom = converted(sum(*mask, over), a.type.real()) - lost_freedom(given);
+  return of_squares(where(*mask, a - masked_mean(a, over.kept(), *mask), 0), over,
+                    apply(Function::maximum, {freedom, 0}));
+}
+
+template <OfSquares of_squares>
 Array nan_spread_of(const Array& a, const Over& over, const Given& given) {
   if (!a.type.is_floating()) return spread_of<of_squares>(a, over, given);
   const Array deviations = where(apply(Function::isnan, {a}), 0, a - nanmean(a, over.kept()));
@@ -92,19 +145,6 @@ Array place_of(Reduction which, const Array& a, const Over& over, const Given& g
   return reshaped(reduced(which, reshaped(a, {-1}), {{0}}), Shape(over.keeps_axes ? a.rank() : 0, 1));
 }
 
-Object norm(const Given& given) {
-  const Array x = as_floating(given.array("x"));
-  const Over over = over_of(x, given);
-  const std::string order = given["ord"].describe();
-  if (!given["axis"].is_none() && (over.axes.empty() || over.axes.size() > 2))
-    throw InputError("norm takes one axis or two");
-  if (order != "None" && ((order != "2" && order != "2.0") || over.axes.size() != 1) &&
-      (order != "'fro'" || over.axes.size() != 2)) {
-    throw InputError("norm supports only the 2-norm of vectors and the Frobenius norm of matrices");
-  }
-  return root_of_squares(x, over, 1);
-}
-
 }  // namespace
 
 Chapter reductions_chapter() {
@@ -114,28 +154,34 @@ Chapter reductions_chapter() {
   using A = const Array&;
   using O = const Over&;
   using G = const Given&;
+  const std::string chosen = "where=True";
+  const std::string begun = "initial=None, where=True";
+  const auto with = [](std::string parameters, const std::string& more) {
+    return parameters.insert(parameters.size() - 1, ", " + more);
+  };
+  const auto least = [](A a, O over, G given) { return extreme(Reduction::min, a, over, given); };
+  const auto greatest = [](A a, O over, G given) { return extreme(Reduction::max, a, over, given); };
   return {
       "Reductions",
-      {reducing("sum" + typed, "The sum", [](A a, O over, G) { return sum(a, over); }),
-       reducing("prod" + typed, "The product",
-                [](A a, O over, G) { return reduced(Reduction::prod, a, over); }),
-       reducing("mean" + typed, "The mean", [](A a, O over, G) { return mean(a, over); }),
+      {reducing("sum" + with(typed, begun), "The sum",
+                [](A a, O over, G given) { return accumulated(Reduction::sum, a, over, given); }),
+       reducing("prod" + with(typed, begun), "The product",
+                [](A a, O over, G given) { return accumulated(Reduction::prod, a, over, given); }),
+       reducing("mean" + with(typed, chosen), "The mean", mean_where),
        reducing("median(a, axis=None, !out=None, !overwrite_input=False, keepdims=False)", "The median",
                 [](A a, O over, G) { return median(a, over); }),
-       reducing("var" + spread, "The variance", spread_of<mean_of_squares>),
-       reducing("std" + spread, "The standard deviation", spread_of<root_of_squares>),
-       reducing("min" + plain, "The least value",
-                [](A a, O over, G) { return reduced(Reduction::min, a, over); }),
-       reducing("max" + plain, "The greatest value",
-                [](A a, O over, G) { return reduced(Reduction::max, a, over); }),
-       reducing("any" + plain, "Whether any value is not zero", [](A a, O over, G) { return any(a, over); }),
-       reducing("all" + plain, "Whether no value is zero",
-                [](A a, O over, G) { return logical_not(any(logical_not(a), over)); }),
-       {"norm(x, ord=None, axis=None, keepdims=False)", "The 2-norm, or the Frobenius norm", norm},
-       {"scipy.linalg.norm(a, ord=None, axis=None, keepdims=False)", "The same",
-        [](G given) {
-          return called(given.builder, "norm", {given["a"], given["ord"], given["axis"], given["keepdims"]});
-        }},
+       reducing("var" + with(spread, chosen), "The variance", spread_where<mean_of_squares>),
+       reducing("std" + with(spread, chosen), "The standard deviation", spread_where<root_of_squares>),
+       reducing("min" + with(plain, begun), "The least value", least),
+       reducing("amin" + with(plain, begun), "The same", least),
+       reducing("max" + with(plain, begun), "The greatest value", greatest),
+       reducing("amax" + with(plain, begun), "The same", greatest),
+       reducing("any" + with(plain, chosen), "Whether any value is not zero",
+                [](A a, O over, G given) { return any(masked(a, given, Object::truth(false)), over); }),
+       reducing("all" + with(plain, chosen), "Whether no value is zero",
+                [](A a, O over, G given) {
+                  return logical_not(any(logical_not(masked(a, given, Object::truth(true))), over));
+                }),
        reducing("nansum" + typed, "The sum, without NaN",
                 [](A a, O over, G) { return sum(nan_as(0, a), over); }),
        reducing("nanprod" + typed, "The product, without NaN",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/language/alignment.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
@@ -9,11 +10,15 @@
 namespace crunch::language {
 namespace {
 
+Array with_axes_reversed(const Array& array) {
+  const Shape axes = all_axes(array.rank());
+  return transposed(array, {axes.rbegin(), axes.rend()}).arranged_as(Arrangement::transposed);
+}
+
 Object transpose(const Given& given) {
   const Array a = given.array("a");
-  const Shape axes = all_axes(a.rank());
-  return transposed(a, given["axes"].is_none() ? Shape(axes.rbegin(), axes.rend()) : given["axes"].integers())
-      .arranged_as(Arrangement::transposed);
+  if (given["axes"].is_none()) return with_axes_reversed(a);
+  return transposed(a, given["axes"].integers()).arranged_as(Arrangement::transposed);
 }
 
 Object squeeze(const Given& given) {
@@ -37,35 +42,61 @@ Object expand_dims(const Given& given) {
   return a;
 }
 
-/// NumPy takes an array for the sequence of its layers.
-Array joined_layers(const Array& layers, const Object& axis) {
-  if (layers.rank() < 2) throw InputError("single numbers can't be joined");
-  if (axis.is_none()) return reshaped(layers, {-1});
-  const int along = axis_within(axis.integer(), layers.rank() - 1);
-  if (const auto files = layers.builder->joined_files(layers, along)) return *files;
-  Shape shape(layers.shape().begin() + 1, layers.shape().end());
-  shape[along] *= layers.extent(0);
-  return reshaped(moved_axes(layers, {0}, {along}), shape);
+/// The order 'F' counts the elements along the first axis first.
+Array reshaped_in_order(const Given& given, Shape shape) {
+  const Array a = given.array("a");
+  if (!one_of<bool>(given["order"], {{"'C'", false}, {"'F'", true}})) return reshaped(a, shape);
+  std::ranges::reverse(shape);
+  return with_axes_reversed(reshaped(with_axes_reversed(a), shape));
 }
 
-Object concatenate(const Given& given) {
-  const Object& arrays = given["arrays"];
-  if (arrays.is_array() || (arrays.sort == Object::Sort::uneven_files && !given["axis"].is_none())) {
-    return joined_layers(arrays.array, given["axis"]);
+Array flipped(const Array& array, Index axis) {
+  return sliced(array, axis_within(axis, array.rank()), {array.extent(axis) - 1, array.extent(axis), -1});
+}
+
+Object rot90(const Given& given) {
+  Array m = given.array("m");
+  const std::vector<int> axes = axes_within(given["axes"].integers(), m.rank());
+  if (axes.size() != 2) throw InputError("rot90 takes two axes");
+  for (Index turn = 0; turn < (given["k"].integer() % 4 + 4) % 4; ++turn)
+    m = swapped_axes(flipped(m, axes[1]), axes[0], axes[1]).arranged_as(Arrangement::transposed);
+  return m;
+}
+
+Shape common_shape(const std::vector<Shape>& shapes) {
+  Shape common;
+  for (const Shape& shape : shapes) {
+    const std::optional<Shape> both = ops::broadcast(common, require_possible(shape));
+    if (!both)
+      throw InputError("the shapes " + to_string(common) + " and " + to_string(shape) + " don't broadcast");
+    common = *both;
   }
-  if (!given["axis"].is_none())
-    return concatenated(given.builder, given["arrays"].sequence(), given["axis"].integer());
-  std::vector<Object> flat;
-  for (const Object& object : given["arrays"].sequence())
-    flat.emplace_back(reshaped(given.builder.array_of(object), {-1}));
-  return concatenated(given.builder, flat, 0);
+  return common;
+}
+
+Object broadcast_shapes(const Given& given) {
+  std::vector<Shape> shapes;
+  for (const Object& shape : given["args"].items) shapes.push_back(shape.integers());
+  return Object::of_shape(common_shape(shapes));
+}
+
+Object broadcast_arrays(const Given& given) {
+  std::vector<Array> arrays;
+  std::vector<Shape> shapes;
+  for (const Object& one : given["args"].items)
+    shapes.push_back(arrays.emplace_back(given.builder.array_of(one)).shape());
+  const Shape shape = common_shape(shapes);
+  require_aligned(arrays);
+  Object all = Object::tuple({});
+  for (const Array& array : arrays) all.items.emplace_back(broadcast_to(array, shape));
+  return all;
 }
 
 Object flip(const Given& given) {
   Array m = given.array("m");
   for (const int axis :
        axes_within(given["axis"].is_none() ? all_axes(m.rank()) : given["axis"].integers(), m.rank())) {
-    m = sliced(m, axis, {m.extent(axis) - 1, m.extent(axis), -1});
+    m = flipped(m, axis);
   }
   return m;
 }
@@ -157,36 +188,51 @@ Object length_of(const Given& given) {
 
 Chapter shapes_chapter() {
   using G = const Given&;
+  constexpr Sharing view = Sharing::as_views;
   return {
       "Shape",
-      {{"reshape(a, shape, !order='C')", "The same elements in another shape",
-        [](G given) { return reshaped(given.array("a"), given["shape"].integers()); }},
-       {"ravel(a, !order='C')", "The same elements in one axis",
-        [](G given) { return reshaped(given.array("a"), {-1}); }},
-       {"transpose(a, axes=None)", "With its axes in another order", transpose},
+      {{"reshape(a, shape, order='C')", "The same elements in another shape",
+        [](G given) { return reshaped_in_order(given, given["shape"].integers()); }, Sharing::always},
+       {"ravel(a, order='C')", "The same elements in one axis",
+        [](G given) { return reshaped_in_order(given, {-1}); }, Sharing::always},
+       {"flatten(a, order='C')", "The same, as a copy",
+        [](G given) { return reshaped_in_order(given, {-1}); }},
+       {"copy(a, order='K')", "An array that can be changed without changing a",
+        [](G given) { return given.array("a"); }},
+       {"transpose(a, axes=None)", "With its axes in another order", transpose, view},
+       {"permute_dims(a, axes=None)", "The same", transpose, view},
+       {"matrix_transpose(x)", "With the last two axes exchanged",
+        [](G given) { return swapped_axes(given.array("x"), -2, -1).arranged_as(Arrangement::transposed); },
+        view},
        {"swapaxes(a, axis1, axis2)", "With two axes exchanged",
         [](G given) {
           return swapped_axes(given.array("a"), given["axis1"].integer(), given["axis2"].integer())
               .arranged_as(Arrangement::transposed);
-        }},
+        },
+        view},
        {"moveaxis(a, source, destination)", "With some axes moved",
         [](G given) {
           return moved_axes(given.array("a"), given["source"].integers(), given["destination"].integers())
               .arranged_as(Arrangement::transposed);
-        }},
-       {"squeeze(a, axis=None)", "Without axes of length 1", squeeze},
-       {"expand_dims(a, axis)", "With new axes of length 1", expand_dims},
+        },
+        view},
+       {"squeeze(a, axis=None)", "Without axes of length 1", squeeze, view},
+       {"expand_dims(a, axis)", "With new axes of length 1", expand_dims, view},
        {"broadcast_to(array, shape)", "Repeated to fill a shape",
-        [](G given) { return broadcast_to(given.array("array"), given["shape"].integers()); }},
-       {"concatenate(arrays, axis=0)", "Joined along an axis: some arrays, the layers of one, or many files",
-        concatenate},
-       {"stack(arrays, axis=0)", "Joined along a new axis",
-        [](G given) { return stacked(given.builder, given["arrays"].sequence(), given["axis"].integer()); }},
-       {"flip(m, axis=None)", "In reverse", flip},
+        [](G given) { return broadcast_to(given.array("array"), given["shape"].integers()); }, view},
+       {"broadcast_arrays(*args)", "Each, repeated to fill their common shape", broadcast_arrays, view},
+       {"broadcast_shapes(*args)", "The shape that these broadcast to", broadcast_shapes},
+       {"flip(m, axis=None)", "In reverse", flip, view},
+       {"flipud(m)", "With the first axis in reverse", [](G given) { return flipped(given.array("m"), 0); },
+        view},
+       {"fliplr(m)", "With the second axis in reverse", [](G given) { return flipped(given.array("m"), 1); },
+        view},
+       {"rot90(m, k=1, axes=(0,1))", "Turned k times from the first of two axes towards the second", rot90,
+        view},
        {"roll(a, shift, axis=None)", "Shifted in a circle", roll},
        {"pad(array, pad_width, !mode='constant', constant_values=0)", "With constants around it", pad},
-       {"diagonal(a, offset=0, axis1=0, axis2=1)", "A diagonal, as the last axis", diagonal_of},
-       {"linalg.diagonal(x, offset=0)", "A diagonal of the last two axes", last_diagonal},
+       {"diagonal(a, offset=0, axis1=0, axis2=1)", "A diagonal, as the last axis", diagonal_of, view},
+       {"linalg.diagonal(x, offset=0)", "A diagonal of the last two axes", last_diagonal, view},
        {"trace(a, offset=0, axis1=0, axis2=1)", "The sum of a diagonal",
         [](G given) { return last_summed(diagonal_of(given)); }},
        {"linalg.trace(x, offset=0)", "The sum of a diagonal of the last two axes",
@@ -194,7 +240,14 @@ Chapter shapes_chapter() {
        {"tril(m, k=0)", "With zeros above a diagonal", [](G given) { return triangle(given, true); }},
        {"triu(m, k=0)", "With zeros below a diagonal", [](G given) { return triangle(given, false); }},
        {"sliding_window_view(x, window_shape, axis=None)", "Every window, along new last axes",
-        sliding_window_view},
+        sliding_window_view, view},
+       {"shape(a)", "The lengths of the axes",
+        [](G given) { return Object::of_shape(given.array("a").shape()); }},
+       {"ndim(a)", "The number of axes", [](G given) { return given.array("a").rank(); }},
+       {"size(a, axis=None)", "The number of elements, or the length of an axis",
+        [](G given) {
+          return over_given(given.array("a"), given["axis"], Object::truth(false)).terms(given.array("a"));
+        }},
        {"len(x)", "The length of a tuple, or of an array's first axis", length_of}}};
 }
 

@@ -7,7 +7,7 @@
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
 #include "engine/language/reductions.hpp"
-#include "engine/language/table/makers.hpp"
+#include "engine/language/table/windows.hpp"
 #include "engine/ops/arrays/median_and_interp.hpp"
 #include "engine/ops/signals/filter.hpp"
 #include "engine/ops/signals/weights.hpp"
@@ -179,12 +179,6 @@ Object firwin(const Given& given) {
   return builder.call(
       "firwin", ops::make_table(lazy_window_of(ops::design_filter(design)), builder.made_type(), settings),
       {})[0];
-}
-
-/// `row` along `axis` of an array of this rank, to broadcast against it.
-Array along_axis(Array row, int axis, int rank) {
-  for (int later = axis + 1; later < rank; ++later) row = expanded(row, -1);
-  return row;
 }
 
 Object detrend(const Given& given) {

@@ -6,6 +6,7 @@
 #include "engine/language/reductions.hpp"
 #include "engine/language/table/makers.hpp"
 #include "engine/language/table/spectra.hpp"
+#include "engine/language/table/windows.hpp"
 #include "engine/ops/signals/spectra.hpp"
 
 namespace crunch::language {
@@ -23,19 +24,31 @@ Array recording_of(const Given& given, const Array& signal) {
   return is_two_sided ? converted(x, x.type.complex()) : x;
 }
 
+struct Segments : ops::SpectraSettings {
+  /// A window that is read or computed, and so can't be the kernel's. That one is a boxcar then.
+  std::optional<Array> taper{};
+};
+
 /// All but the scaling. The overlap is left open unless it was given.
-ops::SpectraSettings segments_of(const Given& given, const Array& x) {
-  ops::SpectraSettings settings{
-      .axis = axis_within(given["axis"].integer(), x.rank()),
-      .segment = given["nperseg"].integer_if_given().value_or(256),
-      .overlap = given["noverlap"].integer_if_given(),
-      .length = given["nfft"].integer_if_given(),
-      .window = ops::Window(named_window(given["window"])),
-      .sample_rate = given["fs"].real(),
-      .detrend = one_of<Detrend>(given["detrend"], {{"'constant'", Detrend::constant},
-                                                    {"'linear'", Detrend::linear},
-                                                    {"False", Detrend::none},
-                                                    {"None", Detrend::none}})};
+Segments segments_of(const Given& given, const Array& x) {
+  const std::optional<Array> weights = weights_given(given.builder, given["window"]);
+  const std::optional<ops::Window> window =
+      weights ? known_window(*weights) : ops::Window(named_window(given["window"]));
+  Segments settings{{.axis = axis_within(given["axis"].integer(), x.rank()),
+                     .segment = given["nperseg"].integer_if_given().value_or(weights ? weights->size() : 256),
+                     .overlap = given["noverlap"].integer_if_given(),
+                     .length = given["nfft"].integer_if_given(),
+                     .window = window.value_or(ops::Window("boxcar")),
+                     .sample_rate = given["fs"].real(),
+                     .detrend = one_of<Detrend>(given["detrend"], {{"'constant'", Detrend::constant},
+                                                                   {"'linear'", Detrend::linear},
+                                                                   {"False", Detrend::none},
+                                                                   {"None", Detrend::none}})},
+                    window ? std::nullopt : weights};
+  if (weights && (weights->size() != settings.segment || weights->size() > x.extent(settings.axis))) {
+    throw InputError(fmt::format("a window of {} weights needs that nperseg, and a signal at least as long",
+                                 weights->size()));
+  }
   settings.time_unit = time_unit_of(given);
   if (const Index samples = x.extent(settings.axis); settings.segment > samples) {
     given.builder.messages.warn(
@@ -50,22 +63,50 @@ ops::SpectraSettings segments_of(const Given& given, const Array& x) {
   return settings;
 }
 
-ops::SpectraSettings power_settings(const Given& given, const Array& x) {
-  ops::SpectraSettings settings = segments_of(given, x);
+Segments power_settings(const Given& given, const Array& x) {
+  Segments settings = segments_of(given, x);
   if (!given.arguments.contains("scaling")) return settings;
   settings.scale = one_of<PowerScale>(
       given["scaling"], {{"'density'", PowerScale::density}, {"'spectrum'", PowerScale::spectrum}});
   return settings;
 }
 
-Array spectra_by(decltype(&ops::make_psd) make, const std::string& name, const Array& x,
-                 const ops::SpectraSettings& settings) {
+/// The segments of `x`, end to end, each without its trend and with the `taper`. That is scaled so that with
+/// a boxcar they give the spectra that `x` gives with the taper.
+Array tapered_segments(const Array& x, const Segments& settings, const Array& taper) {
   Builder& builder = *x.builder;
+  const int axis = static_cast<int>(settings.axis);
+  const Index segment = taper.size();
+  const Index step = segment - settings.overlap.value_or(segment / 2);
+  if (step < 1) throw InputError("noverlap must be less than nperseg");
+  Array segments = sliced(x, axis, {0, (x.extent(axis) - segment) / step + 1, step});
+  segments.view.shape.insert(segments.view.shape.begin() + axis + 1, segment);
+  segments.view.steps.insert(segments.view.steps.begin() + axis + 1, x.view.steps[axis]);
+  if (settings.detrend != Detrend::none) {
+    const char* const trend = settings.detrend == Detrend::linear ? "linear" : "constant";
+    segments = called(builder, "detrend", {segments, axis + 1, Object::of_text(trend)}).array;
+  }
+  const Array weights = converted(taper, dtype::float64).arranged_as(Arrangement::bare);
+  const Array level = settings.scale == PowerScale::density ? root_of_squares(weights, {{0}}, segment)
+                                                            : apply(Function::abs, {mean(weights, {{0}})});
+  Shape shape = x.shape();
+  shape[axis] = segments.extent(axis) * segment;
+  return reshaped(segments * along_axis(converted(weights / level, x.type.real()), axis + 1, segments.rank()),
+                  shape);
+}
+
+Array spectra_by(decltype(&ops::make_psd) make, const std::string& name, Array x, Segments settings) {
+  Builder& builder = *x.builder;
+  if (settings.taper) {
+    x = tapered_segments(x, settings, *settings.taper);
+    settings.overlap = 0;
+    settings.detrend = Detrend::none;
+  }
   return builder.call(name, make(builder.value_of(x), settings, builder.messages), {x})[0];
 }
 
 /// With the segments along the last axis. As in SciPy, that is a view.
-Array bins_of(const Array& x, const ops::SpectraSettings& settings) {
+Array bins_of(const Array& x, const Segments& settings) {
   return moved_axes(spectra_by(ops::make_stft, "stft", x, settings), {settings.axis}, {-1});
 }
 
@@ -87,9 +128,20 @@ Array segment_times(const Array& spectra, const ops::SpectraSettings& settings, 
       .in_units(settings.time_unit);
 }
 
+/// With those times as the coordinates of its last axis.
+Array with_segment_times(const Array& spectra, const ops::SpectraSettings& settings, double first) {
+  const Index step = settings.segment.value() - settings.overlap.value();
+  Axes axes = spectra.builder->axes_of(spectra);
+  axes.back() = made_axis(
+      "time", spectra.extent(-1),
+      [=, rate = settings.sample_rate](Index s) { return (static_cast<double>(s * step) + first) / rate; },
+      settings.time_unit);
+  return spectra.builder->with_axes(spectra, axes);
+}
+
 Object welch(const Given& given) {
   const Array x = recording_of(given, given.array("x"));
-  const ops::SpectraSettings settings = power_settings(given, x);
+  const Segments settings = power_settings(given, x);
   const Array power = wants_median(given)
                           ? median_of_segments(spectra_by(ops::make_periodograms, "spectrogram", x, settings))
                           : spectra_by(ops::make_psd, "welch", x, settings);
@@ -109,7 +161,7 @@ Object periodogram(Given given) {
 
 Object csm(const Given& given) {
   const Array x = as_least_floating(given.array("x"));
-  ops::SpectraSettings settings = power_settings(given, x);
+  Segments settings = power_settings(given, x);
   settings.channel_axis = given["channel_axis"].integer_if_given();
   return Object::tuple(
       {frequencies_of(x, settings), apply(Function::conj, {spectra_by(ops::make_csd, "csm", x, settings)})});
@@ -147,7 +199,7 @@ class SignalPair {
     }
     const Array own = dropped(
         sliced(sliced(channels_, channels_.rank() - 1, {0, lengths_[i]}), channels_.rank() - 2, {i, 1}), -2);
-    ops::SpectraSettings settings = settings_;
+    Segments settings = settings_;
     settings.axis = own.rank() - 1;
     return spectra_by(ops::make_psd, "welch", own, settings);
   }
@@ -175,7 +227,7 @@ class SignalPair {
   Index axis_;
   Shape lengths_;
   Array channels_;
-  ops::SpectraSettings settings_;
+  Segments settings_;
 };
 
 Object csd(const Given& given) {
@@ -197,17 +249,17 @@ Object coherence(Given given) {
 
 Object spectrogram(const Given& given) {
   const Array x = recording_of(given, given.array("x"));
-  ops::SpectraSettings settings = power_settings(given, x);
+  Segments settings = power_settings(given, x);
   settings.overlap = settings.overlap.value_or(settings.segment.value() / 8);
   const auto of_bins = one_of<std::optional<Function>>(
       given["mode"],
       {{"'psd'", {}}, {"'complex'", {}}, {"'magnitude'", Function::abs}, {"'angle'", Function::angle}});
   Array spectra = given["mode"].text == "psd" ? spectra_by(ops::make_periodograms, "spectrogram", x, settings)
                                               : bins_of(x, settings);
+  const double first = static_cast<double>(settings.segment.value()) / 2;
+  if (settings.taper) spectra = with_segment_times(spectra, settings, first);
   if (of_bins) spectra = apply(*of_bins, {spectra});
-  return Object::tuple({frequencies_of(x, settings),
-                        segment_times(spectra, settings, static_cast<double>(settings.segment.value()) / 2),
-                        spectra});
+  return Object::tuple({frequencies_of(x, settings), segment_times(spectra, settings, first), spectra});
 }
 
 /// With `width` more samples at each end, by one of `stft`'s boundaries.
@@ -225,7 +277,7 @@ Array extended(const Array& x, int axis, Index width, const std::string& boundar
 
 Object stft(const Given& given) {
   Array x = recording_of(given, given.array("x"));
-  ops::SpectraSettings settings = segments_of(given, x);
+  Segments settings = segments_of(given, x);
   const Index segment = settings.segment.value();
   const Index step = segment - settings.overlap.emplace(settings.overlap.value_or(segment / 2));
   if (step < 1) throw InputError("noverlap must be less than nperseg");
@@ -242,13 +294,8 @@ Object stft(const Given& given) {
   const Array bins = bins_of(x, settings);
   const double first = boundary.empty() ? static_cast<double>(segment) / 2 : 0;
   // The node counts its times from the start of the padding.
-  Axes axes = given.builder.axes_of(bins);
-  axes.back() = made_axis(
-      "time", bins.extent(-1),
-      [=, rate = settings.sample_rate](Index s) { return (static_cast<double>(s * step) + first) / rate; },
-      settings.time_unit);
   return Object::tuple({frequencies_of(x, settings), segment_times(bins, settings, first),
-                        given.builder.with_axes(bins, axes)});
+                        with_segment_times(bins, settings, first)});
 }
 
 }  // namespace

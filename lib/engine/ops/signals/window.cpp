@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+
+#include "base/sys/scramble.hpp"
 
 namespace crunch::ops {
 namespace {
@@ -25,6 +28,21 @@ Window::Window(const Value& table, std::function<graph::Values(const Region&)> v
   if (length() == 0 || std::ranges::find(table.shape, length()) == table.shape.end()) {
     throw InputError(fmt::format("the window {}, but must be one row of weights", table.description()));
   }
+}
+
+Window::Window(const LazyWindow& weights)
+    : Window(Value{"array", {weights.length}, {.is_double = true}}, [weights](const Region& piece) {
+        std::vector<double> reals(piece.size());
+        weights.read(piece.start[0], reals);
+        graph::Values values;
+        for (const double real : reals) values.push_back({real, 0});
+        return values;
+      }) {
+  std::uint64_t digest = 0;
+  weights.for_each_piece([&](Index /*first*/, std::span<const double> piece) {
+    for (const double weight : piece) digest = sys::scramble(digest + std::bit_cast<std::uint64_t>(weight));
+  });
+  digest_ = fmt::format("{:016x}", digest);
 }
 
 std::optional<Index> Window::length() const {

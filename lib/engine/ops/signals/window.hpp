@@ -14,6 +14,9 @@ class Window {
   /// Throws InputError unless `table` is one real row.
   Window(const Value& table, std::function<graph::Values(const Region&)> values);
 
+  /// Weights that a program gives.
+  explicit Window(const LazyWindow& weights);
+
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Nothing for a named one, which has any.
@@ -31,13 +34,14 @@ class Window {
   /// Whether its weights are sure to have a positive sum.
   [[nodiscard]] bool has_gain() const { return named_ && !named_->has_parameter(); }
 
-  /// A table is among the job's inputs, under a name that doesn't depend on its spelling.
-  [[nodiscard]] std::string settings() const { return table_ ? "dataset" : name_; }
+  [[nodiscard]] const std::string& settings() const { return named_ ? name_ : digest_; }
 
  private:
   std::string name_;
   std::optional<NamedWindow> named_;
   std::optional<graph::ItemArray> table_;
+  /// A dataset needs none: it is among the job's inputs, under a name that doesn't depend on its spelling.
+  std::string digest_ = "dataset";
 };
 
 [[nodiscard]] std::vector<double> all_weights(const LazyWindow& window);

@@ -1,0 +1,91 @@
+// The elementwise functions that are made of others.
+
+#include <limits>
+#include <numbers>
+
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/constant_arithmetic.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/function_table.hpp"
+
+namespace crunch::language {
+namespace {
+
+Array real_argument(const Given& given) {
+  const Array x = given.array("x");
+  if (x.is_complex()) throw InputError("real numbers are needed here, not " + given["x"].describe());
+  return x;
+}
+
+Definition of_angles(const std::string& name, const char* help, double factor) {
+  return {name + "(x)", help, [=](const Given& given) -> Object {
+            const Object& x = given["x"];
+            if (!x.is_python_number()) return as_least_floating(real_argument(given)) * factor;
+            return as_scalar(Object(x.real() * factor).number);
+          }};
+}
+
+Object sinc(const Given& given) {
+  const Array angle = given.array("x") * std::numbers::pi;
+  return where(apply(Function::equal, {angle, 0}), 1, apply(Function::sin, {angle}) / angle);
+}
+
+Definition of_infinity(const std::string& name, const char* help, double sign) {
+  return {name + "(x)", help, [=](const Given& given) {
+            return apply(Function::equal,
+                         {real_argument(given), sign * std::numeric_limits<double>::infinity()});
+          }};
+}
+
+/// Horner's rule, which begins at zero as NumPy's does.
+Object polyval(const Given& given) {
+  const Array coefficients = given.array("p");
+  const Array x = given.array("x");
+  Array y = given.builder.filled(x.shape(), x.type, {});
+  for (Index i = 0; i < coefficients.extent(0); ++i) y = y * x + subscripted(coefficients, i);
+  return y;
+}
+
+Object select_first(const Given& given) {
+  Builder& builder = given.builder;
+  const std::vector<Object>& conditions = given["condlist"].sequence();
+  std::vector<Object> choices = given["choicelist"].sequence();
+  if (conditions.empty() || conditions.size() != choices.size())
+    throw InputError("select needs at least one condition, and a choice for each");
+  choices.push_back(given["default"]);
+  for (Object& choice : choices) {
+    if (!choice.is_number()) choice = builder.array_of(choice);
+  }
+  Array chosen = builder.array_of(choices.back(), common_type(builder, choices));
+  for (std::size_t i = conditions.size(); i-- > 0;) {
+    const Array condition = builder.array_of(conditions[i]);
+    if (!condition.type.is_boolean()) throw InputError("the conditions of select must be booleans");
+    chosen = where(condition, choices[i], chosen);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Chapter formulas_chapter() {
+  using G = const Given&;
+  constexpr double degree = std::numbers::pi / 180;
+  return {
+      "Formulas",
+      {of_angles("deg2rad", "Degrees as radians", degree),
+       of_angles("radians", "The same", degree),
+       of_angles("rad2deg", "Radians as degrees", 180 / std::numbers::pi),
+       of_angles("degrees", "The same", 180 / std::numbers::pi),
+       {"sinc(x)", "sin(pi x) / (pi x)", sinc},
+       of_infinity("isposinf", "Whether it is plus infinity", 1),
+       of_infinity("isneginf", "Whether it is minus infinity", -1),
+       {"isreal(x)", "Whether the imaginary part is zero",
+        [](G given) { return apply(Function::equal, {apply(Function::imag, {given.array("x")}), 0}); }},
+       {"iscomplex(x)", "Whether it is not",
+        [](G given) { return apply(Function::not_equal, {apply(Function::imag, {given.array("x")}), 0}); }},
+       {"polyval(p, x)", "The polynomial with the coefficients p, the highest first", polyval},
+       {"select(condlist, choicelist, default=0)", "The choice of the first condition that holds",
+        select_first}}};
+}
+
+}  // namespace crunch::language

@@ -1,0 +1,215 @@
+// What joins arrays, splits them, or repeats them.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/function_table.hpp"
+#include "engine/language/syntax.hpp"
+
+namespace crunch::language {
+namespace {
+
+Object list_of(std::vector<Object> items) {
+  Object list = Object::tuple(std::move(items));
+  list.is_list = true;
+  return list;
+}
+
+Index require_few_parts(Index count) {
+  if (count > most_values) throw InputError("an array can't be split into more than a million parts");
+  return count;
+}
+
+std::vector<Object> layers_along(const Array& array, Index axis) {
+  const int along = axis_within(axis, array.rank());
+  std::vector<Object> layers;
+  for (Index i = 0; i < require_few_parts(array.extent(along)); ++i)
+    layers.emplace_back(dropped(sliced(array, along, {i, 1}), along));
+  return layers;
+}
+
+/// NumPy takes an array for the sequence of its layers.
+Array joined_layers(const Array& layers, const Object& axis) {
+  if (layers.rank() < 2) throw InputError("single numbers can't be joined");
+  if (axis.is_none()) return reshaped(layers, {-1});
+  const int along = axis_within(axis.integer(), layers.rank() - 1);
+  if (const auto files = layers.builder->joined_files(layers, along)) return *files;
+  Shape shape(layers.shape().begin() + 1, layers.shape().end());
+  shape[along] *= layers.extent(0);
+  return reshaped(moved_axes(layers, {0}, {along}), shape);
+}
+
+Array joined(Builder& builder, const Object& arrays, const Object& axis) {
+  if (arrays.is_array() || (arrays.sort == Object::Sort::uneven_files && !axis.is_none()))
+    return joined_layers(arrays.array, axis);
+  if (!axis.is_none()) return concatenated(builder, arrays.sequence(), axis.integer());
+  std::vector<Object> flat;
+  for (const Object& object : arrays.sequence()) flat.emplace_back(reshaped(builder.array_of(object), {-1}));
+  return concatenated(builder, flat, 0);
+}
+
+Object concatenate(const Given& given) { return joined(given.builder, given["arrays"], given["axis"]); }
+
+Object stack(const Given& given) {
+  const Object& arrays = given["arrays"];
+  if (arrays.is_array()) return moved_axes(arrays.array, {0}, {given["axis"].integer()});
+  return stacked(given.builder, arrays.sequence(), given["axis"].integer());
+}
+
+/// Where a function adds axes to an array with this many: at each of these places, in turn.
+using NewAxes = Shape (*)(int rank);
+
+Shape for_one_axis(int rank) { return Shape(rank < 1 ? 1 : 0); }
+Shape for_two_axes(int rank) { return Shape(std::max(2 - rank, 0)); }
+Shape for_three_axes(int rank) {
+  return rank == 0 ? Shape{0, 0, 0} : rank == 1 ? Shape{0, 2} : Shape(rank == 2 ? 1 : 0, 2);
+}
+Shape for_columns(int rank) { return rank == 0 ? Shape{0, 0} : Shape(rank == 1 ? 1 : 0, 1); }
+
+/// The first `kept` axes don't count.
+Array with_new_axes(Array array, NewAxes new_axes, int kept = 0) {
+  for (const Index axis : new_axes(array.rank() - kept)) array = expanded(array, axis + kept);
+  return array;
+}
+
+Definition at_least(const std::string& name, const char* help, NewAxes new_axes) {
+  return {name + "(*arys)", help,
+          [=](const Given& given) {
+            Object all = given["arys"];
+            for (Object& one : all.items) one = with_new_axes(given.builder.array_of(one), new_axes);
+            return all.items.size() == 1 ? all.items[0] : all;
+          },
+          Sharing::as_views};
+}
+
+/// Vectors have no other axis than 0 to be joined along.
+Definition stacking(const std::string& name, const char* help, NewAxes new_axes, int axis) {
+  return {name + "(tup)", help, [=](const Given& given) {
+            if (given["tup"].is_array()) {
+              if (given["tup"].array.rank() == 0) throw InputError("a single number has no layers to join");
+              const Array layers = with_new_axes(given["tup"].array, new_axes, 1);
+              return joined_layers(layers, layers.rank() == 2 ? 0 : axis);
+            }
+            std::vector<Object> parts = given["tup"].sequence();
+            for (Object& part : parts) part = with_new_axes(given.builder.array_of(part), new_axes);
+            return concatenated(given.builder, parts,
+                                !parts.empty() && parts[0].array.rank() == 1 ? 0 : axis);
+          }};
+}
+
+Object split_along(const Array& array, const Object& cuts, Index axis, bool needs_equal_parts) {
+  const int along = axis_within(axis, array.rank());
+  const Index length = array.extent(along);
+  Shape ends = cuts.integers();
+  if (cuts.sort != Object::Sort::tuple) {
+    const Index count = require_few_parts(ends[0]);
+    if (count < 1 || (needs_equal_parts && length % count != 0))
+      throw InputError(fmt::format("an axis of length {} can't be split into {} equal parts", length, count));
+    ends.clear();
+    for (Index i = 1; i < count; ++i) ends.push_back(i * (length / count) + std::min(i, length % count));
+  }
+  ends.push_back(length);
+  std::vector<Object> parts;
+  Index start = 0;
+  for (const Index end : ends) {
+    const Object slice(Object::Sort::slice, {std::exchange(start, end), end, {}});
+    parts.emplace_back(sliced(array, along, picked_by(slice, length)));
+  }
+  return list_of(std::move(parts));
+}
+
+Definition splitting(const std::string& name, const char* help, bool needs_equal_parts) {
+  return {name + "(ary, indices_or_sections, axis=0)", help,
+          [=](const Given& given) {
+            return split_along(given.array("ary"), given["indices_or_sections"], given["axis"].integer(),
+                               needs_equal_parts);
+          },
+          Sharing::as_views};
+}
+
+Definition splitting_along(const std::string& name, const char* help, int axis, int least_rank) {
+  return {name + "(ary, indices_or_sections)", help,
+          [=](const Given& given) {
+            const Array array = given.array("ary");
+            if (array.rank() < least_rank)
+              throw InputError(fmt::format("{} needs at least {} axes", name, least_rank));
+            return split_along(array, given["indices_or_sections"], std::min(axis, array.rank() - 1), true);
+          },
+          Sharing::as_views};
+}
+
+/// Each axis has its count of copies, of all of it or else of each element.
+Array repeated(Array array, const Shape& counts, bool repeats_elements) {
+  Shape shape = array.shape();
+  for (int axis = array.rank() - 1; axis >= 0; --axis) {
+    if (counts[axis] < 0) throw InputError("a count of copies must not be negative");
+    if (counts[axis] == 1) continue;
+    shape[axis] = saturated_product({shape[axis], counts[axis]});
+    const int copies = repeats_elements ? axis + 1 : axis;
+    array = sliced(expanded(array, copies), copies, {0, counts[axis], 0});
+  }
+  return reshaped(array, require_possible(shape));
+}
+
+Object tile(const Given& given) {
+  Array a = given.array("A");
+  Shape counts = given["reps"].integers();
+  while (a.rank() < std::ssize(counts)) a = expanded(a, 0);
+  counts.insert(counts.begin(), a.rank() - counts.size(), 1);
+  // A reshape would need a long axis whole, so its copies are laid end to end instead.
+  constexpr Index long_axis = 1 << 16;
+  constexpr Index most_joined = 1024;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a.extent(axis) > long_axis && counts[axis] > 1 && counts[axis] <= most_joined)
+      a = concatenated(given.builder, std::vector<Object>(std::exchange(counts[axis], 1), a), axis);
+  }
+  return repeated(a, counts, false);
+}
+
+Object repeat(const Given& given) {
+  const Object& repeats = given["repeats"];
+  if (!repeats.is_number() && repeats.items.size() != 1)
+    throw InputError("repeat supports only one constant count for all elements");
+  const bool is_flat = given["axis"].is_none() || given.array("a").rank() == 0;
+  const Array a = is_flat ? reshaped(given.array("a"), {-1}) : given.array("a");
+  Shape counts(a.rank(), 1);
+  counts[axis_within(given["axis"].integer_if_given().value_or(0), a.rank())] = repeats.integers()[0];
+  return repeated(a, counts, true);
+}
+
+}  // namespace
+
+Chapter joining_chapter() {
+  using G = const Given&;
+  return {"Joining and splitting",
+          {{"concatenate(arrays, axis=0, !out=None, !dtype=None)",
+            "Joined along an axis: some arrays, the layers of one, or many files", concatenate},
+           {"concat(arrays, axis=0)", "The same", concatenate},
+           {"append(arr, values, axis=None)", "The same, of two arrays",
+            [](G given) {
+              return joined(given.builder, Object::tuple({given["arr"], given["values"]}), given["axis"]);
+            }},
+           {"stack(arrays, axis=0, !out=None, !dtype=None)", "Joined along a new axis", stack},
+           stacking("vstack", "Joined along the first axis, with vectors as rows", for_two_axes, 0),
+           stacking("hstack", "Joined along the second axis, or vectors end to end", for_one_axis, 1),
+           stacking("column_stack", "Joined along the second axis, with vectors as columns", for_columns, 1),
+           stacking("dstack", "Joined along the third axis", for_three_axes, 2),
+           at_least("atleast_1d", "With at least one axis", for_one_axis),
+           at_least("atleast_2d", "With at least two", for_two_axes),
+           at_least("atleast_3d", "With at least three", for_three_axes),
+           splitting("split", "So many equal parts, or the parts between these places", true),
+           splitting("array_split", "The same, but the first parts may be one longer", false),
+           splitting_along("vsplit", "split, along the first axis", 0, 2),
+           splitting_along("hsplit", "split, along the second axis or along a vector", 1, 1),
+           splitting_along("dsplit", "split, along the third axis", 2, 3),
+           {"unstack(x, axis=0)", "The layers along an axis",
+            [](G given) { return Object::tuple(layers_along(given.array("x"), given["axis"].integer())); },
+            Sharing::as_views},
+           {"tile(A, reps)", "Copies of the whole, side by side", tile},
+           {"repeat(a, repeats, axis=None)", "Copies of each element, as many of each", repeat}}};
+}
+
+}  // namespace crunch::language
