@@ -19,6 +19,18 @@ constexpr std::size_t first_horizon = 16;
 constexpr std::size_t horizon_growth = 8;
 constexpr std::size_t most_remedies = 6;
 
+/// The first of the `remedies`, which are ordered by their bytes. Many of that size come from a loop, such as
+/// one that sums each of 2000 rows. They are all taken at once, since each would else cost a draft of them
+/// all.
+Calls smallest_of(const std::multimap<double, const Calls*>& remedies) {
+  const auto [first, end] = remedies.equal_range(remedies.begin()->first);
+  if (static_cast<std::size_t>(std::distance(first, end)) <= most_remedies) return *first->second;
+  Calls calls;
+  for (const auto& [bytes, remedy] : std::ranges::subrange(first, end))
+    calls.insert(remedy->begin(), remedy->end());
+  return calls;
+}
+
 class Keeper {
  public:
   explicit Keeper(Drafter& drafter) : drafter_(drafter), graph_(drafter.graph()), repeats_(drafter) {}
@@ -156,7 +168,7 @@ class Keeper {
       if (then <= now.bytes / 2) return *remedy;
     }
     if (drafter_.fits(now.pass.slab_bytes(now.pass.grid.smallest_tile()))) return {};
-    if (!remedies.empty()) return *remedies.begin()->second;
+    if (!remedies.empty()) return smallest_of(remedies);
     Calls operands;
     for (const ValueId operand : graph_.calls()[now.calls[0]].operands) {
       const auto origin = graph_.origin(operand);
