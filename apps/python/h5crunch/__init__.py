@@ -13,7 +13,7 @@ from ._core import InputError, Misaligned, Unsupported
 from ._files import configure, open, save
 from ._host import compute
 from ._making import asarray
-from ._standard import argsort, clip, from_dlpack, sort
+from ._standard import argsort, broadcast_arrays, clip, finfo, from_dlpack, meshgrid, sort
 
 __all__ = [
     "Array",
@@ -22,12 +22,15 @@ __all__ = [
     "Unsupported",
     "argsort",
     "asarray",
+    "broadcast_arrays",
     "clip",
     "compute",
     "configure",
     "fft",
+    "finfo",
     "from_dlpack",
     "linalg",
+    "meshgrid",
     "open",
     "save",
     "scipy",

@@ -14,6 +14,7 @@ import functools
 import math
 import operator
 import sys
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from types import FrameType, ModuleType, SimpleNamespace
@@ -68,7 +69,7 @@ def _is_the_scripts(thing: Any) -> bool:
     if type(thing) is SimpleNamespace:
         return True
     module = thing if type(thing) is ModuleType else sys.modules.get(type(thing).__module__)
-    return module is not None and _rewrite.is_rewritten(vars(module).get("__file__", ""))
+    return module is not None and _rewrite.HOOKS in vars(module)
 
 
 def _places_in(thing: Any, seen: set[int], depth: int = 0) -> Iterator[tuple[NDArray[Any], Setter]]:
@@ -90,16 +91,21 @@ def _places(held: Held | None) -> Iterator[tuple[NDArray[Any], Setter]]:
         yield held.array, functools.partial(setattr, held, "array")
         held = held.outer
     seen: set[int] = set()
-    frame: FrameType | None = _engine.callers_frame()
-    while frame:
-        if _rewrite.is_rewritten(frame.f_code.co_filename):
-            yield from _places_in(frame.f_globals, seen)
-            for name, item in list(frame.f_locals.items()) if frame.f_locals is not frame.f_globals else ():
-                if type(item) is np.ndarray:
-                    yield item, functools.partial(_set_local, frame, name)
-                else:
-                    yield from _places_in(item, seen)
-        frame = frame.f_back
+    for frame in _rewrite.scripts_frames(sys._getframe()):
+        yield from _places_in(frame.f_globals, seen)
+        for name, item in list(frame.f_locals.items()) if frame.f_locals is not frame.f_globals else ():
+            if type(item) is np.ndarray:
+                yield item, functools.partial(_set_local, frame, name)
+            else:
+                yield from _places_in(item, seen)
+
+
+def _runs_alone() -> bool:
+    """Another thread could write to the lazy array just before the plain one is put back."""
+    if threading.current_thread() is not threading.main_thread():
+        return False
+    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    return not any(_rewrite.scripts_frames(frame) for frame in others)
 
 
 def _owner_of(array: NDArray[Any]) -> Any:
@@ -170,7 +176,7 @@ def adopt(held: Held) -> None:
     owner = _owner_of(held.array)
     if type(owner) is not np.ndarray or not owner.flags.owndata or not owner.size or id(owner) in _refused:
         return
-    if not _engine.has_type(owner.dtype):
+    if not _engine.has_type(owner.dtype) or not _runs_alone():
         return
     windows, whole = _windows_of(owner, held), _lazy_copy(_dense(owner))
     survivor = weakref.ref(owner)

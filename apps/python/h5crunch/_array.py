@@ -352,7 +352,10 @@ class Array:
         return _ufuncs.call(ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return _calls.dispatch(_calls.path_of(function), args, kwargs, function)
+        # On the host it must not come back here, for lazy arrays in a container that we don't look into.
+        return _calls.dispatch(
+            _calls.path_of(function), args, kwargs, getattr(function, "_implementation", function)
+        )
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         np.empty(0).__array_namespace__(api_version=api_version)  # type: ignore[arg-type]

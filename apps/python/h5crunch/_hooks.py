@@ -14,13 +14,17 @@ from ._array import Array
 from ._core import InputError, Unsupported
 from ._operands import has_lazy
 
-_LIBRARIES = frozenset(["numpy", "scipy"])
+#: Beside NumPy and SciPy, these are known to need values. Any other library gets the lazy arrays themselves.
+_LIBRARIES = frozenset(
+    """numpy scipy astropy h5py json librosa matplotlib mne obspy pandas PIL pywt seaborn skimage
+    sklearn""".split()  # noqa: SIM905
+)
 
 # Calls.
 
 
 def callee(function: Any) -> Any:
-    """`function`, or what lets it take lazy arrays if it is NumPy's or SciPy's."""
+    """`function`, or what lets it take lazy arrays if it belongs to one of the libraries above."""
     kind = type(function)
     if kind is BuiltinFunctionType or kind is MethodType:
         owner = function.__self__
@@ -30,7 +34,7 @@ def callee(function: Any) -> Any:
         module = function.__module__ if is_free else type(owner).__module__
     elif function is map or function is functools.partial:
         return lambda first, /, *args, **kwargs: function(callee(first), *args, **kwargs)
-    elif kind is not FunctionType and kind.__module__.startswith("numba."):
+    elif kind is not FunctionType and str(kind.__module__).startswith("numba."):
         return functools.partial(_call_compiled, function)
     else:
         module = "numpy" if kind is np.ufunc else getattr(function, "__module__", None)

@@ -16,7 +16,7 @@ from ._array import Array
 from ._calls import rule
 from ._core import Unsupported, Value
 from ._layout import C_ORDER, UNKNOWN
-from ._memory import Step, View
+from ._memory import Step, View, turn
 
 Key = tuple[Any, ...]
 
@@ -96,13 +96,12 @@ def get(array: Array, key: Any) -> Array:
 def put(array: Array, key: Any, value: Any) -> None:
     array._require_writeable()
     key = _normalised(key)
-    try:
-        if any(map(_is_array, key)):
-            return _scatter(array, key, value)
-        return _assign(array, key, value)
-    except Unsupported:
-        pass
-    _host.call("numpy.ndarray.__setitem__", operator.setitem, (array, key, value), {}, _REASON)
+    with turn:
+        try:
+            return (_scatter if any(map(_is_array, key)) else _assign)(array, key, value)
+        except Unsupported:
+            pass
+        _host.call("numpy.ndarray.__setitem__", operator.setitem, (array, key, value), {}, _REASON)
 
 
 def _as_elements(value: Any, dtype: np.dtype[Any]) -> Value:

@@ -1,6 +1,7 @@
 """The functions that make arrays, convert them, or only look at their shapes and types."""
 
 import functools
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +20,7 @@ def _assembled(item: Any, dtype: DTypeLike | None) -> Value:
         return item._read()
     if _operands.is_foreign(item):
         return _engine.session().from_dlpack(item)
-    if isinstance(item, (tuple, list)) and _operands.has_lazy(item):
+    if isinstance(item, (tuple, list, deque)) and _operands.has_lazy(item):
         layers = [_assembled(part, dtype) for part in item]
         if dtype is not None:
             layers = [_engine.converted(layer, np.dtype(dtype)) for layer in layers]

@@ -5,6 +5,7 @@ its own value from its parent's. A write through a view makes a new value of eac
 memory. Other views notice by the memory's version, and take their values anew when they are next read.
 """
 
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -14,6 +15,9 @@ import numpy as np
 from . import _engine, _layout
 from ._core import Value
 from ._layout import C_ORDER, UNKNOWN, Order, Shadow
+
+#: A write to a part reads the whole and replaces it. Threads that write different parts must take turns.
+turn = threading.RLock()
 
 
 class Memory:
@@ -124,22 +128,25 @@ class View:
         return place, views[::-1]
 
     def read(self) -> Value:
-        version = self.memory.version
-        if self.version != version:
+        if self.version == self.memory.version:
+            return self.value
+        with turn:
+            version = self.memory.version
             source, views = self._ancestry(lambda view: view.version != version)
             value = source.read()
             for view in views:
                 value = view.value = view.step.forward(value)
                 view.version = version
-        return self.value
+            return self.value
 
     def write(self, value: Value) -> None:
         if 0 in value.shape:
             return
-        for view in reversed(self._ancestry(lambda view: True)[1]):
-            whole, step = view.parent.read(), view.step
-            value = step.backward(whole, value) if step.backward else _with_part(whole, step, value)
-        self.memory.write(value)
+        with turn:
+            for view in reversed(self._ancestry(lambda view: True)[1]):
+                whole, step = view.parent.read(), view.step
+                value = step.backward(whole, value) if step.backward else _with_part(whole, step, value)
+            self.memory.write(value)
 
     def shadow(self) -> Shadow:
         if self.known_shadow is not None:

@@ -1,5 +1,6 @@
 """Finds the lazy arrays among a call's arguments, and puts the arguments into the engine's terms."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,7 +12,7 @@ from ._core import Unsupported
 from ._layout import C_ORDER, Order, Shape
 
 _AS_THEY_ARE = frozenset([bool, int, float, complex, str, type(None), type(...)])
-_WORTH_A_LOOK = frozenset([Array, tuple, list, dict, slice])
+_WORTH_A_LOOK = frozenset([Array, tuple, list, deque, dict, slice])
 
 
 def _parts(item: Any) -> Iterable[Any]:
@@ -64,7 +65,7 @@ def lowered(item: Any) -> Any:
         return item._place.read()
     if kind in _AS_THEY_ARE or isinstance(item, np.dtype):
         return item
-    if kind is list or kind is range:
+    if kind in (list, deque, range):
         return [lowered(part) for part in item]
     if isinstance(item, tuple):
         return tuple(lowered(part) for part in item)

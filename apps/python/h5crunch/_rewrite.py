@@ -12,7 +12,7 @@ replaced, and it doesn't matter how a script imports them. Every node keeps its 
 
 import ast
 from collections.abc import Iterator, Set
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 from . import _departures
@@ -172,5 +172,11 @@ def compiled(tree: ast.Module, path: str, watched: Set[str] = frozenset()) -> Co
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-def is_rewritten(path: str) -> bool:
-    return path in _departures.guarded_lines
+def scripts_frames(frame: FrameType | None) -> list[FrameType]:
+    """Those from `frame` outwards that belong to a rewritten module."""
+    frames = []
+    while frame:
+        if HOOKS in frame.f_globals:
+            frames.append(frame)
+        frame = frame.f_back
+    return frames

@@ -71,11 +71,8 @@ def _show_warnings_at_the_scripts_lines() -> None:
     show = warnings.showwarning
 
     def show_moved(message: Any, category: Any, filename: str, lineno: int, *rest: Any, **named: Any) -> None:
-        frame: Any = sys._getframe()
-        while frame and not _rewrite.is_rewritten(frame.f_code.co_filename):
-            frame = frame.f_back
-        if frame and _is_ours(filename):
-            filename, lineno = frame.f_code.co_filename, frame.f_lineno
+        if _is_ours(filename) and (frames := _rewrite.scripts_frames(sys._getframe())):
+            filename, lineno = frames[0].f_code.co_filename, frames[0].f_lineno
         show(message, category, filename, lineno, *rest, **named)
 
     warnings.showwarning = show_moved

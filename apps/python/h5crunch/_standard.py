@@ -1,5 +1,6 @@
-"""The functions of the array API standard whose parameters NumPy's lack."""
+"""The functions of the array API standard whose parameters or results differ from NumPy's."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,23 @@ def argsort(x: Any, /, axis: int = -1, *, descending: bool = False, stable: bool
     # Equal elements keep their order.
     places = argsort(_calls.dispatch("numpy.flip", (x, axis), {}), axis, stable=stable)
     return x.shape[axis] - 1 - _calls.dispatch("numpy.flip", (places, axis), {})
+
+
+def meshgrid(*arrays: Any, indexing: str = "xy") -> list[Array]:
+    """The coordinates of a grid."""
+    return list(_calls.dispatch("numpy.meshgrid", list(map(_making.asarray, arrays)), {"indexing": indexing}))
+
+
+def broadcast_arrays(*arrays: Any) -> list[Array]:
+    """All in one shape."""
+    return list(_calls.dispatch("numpy.broadcast_arrays", list(map(_making.asarray, arrays)), {}))
+
+
+def finfo(type: Any, /) -> SimpleNamespace:
+    """The limits of a floating type, as Python's numbers."""
+    info = _calls.dispatch("numpy.finfo", (type,), {})
+    limits = {name: float(getattr(info, name)) for name in ("eps", "max", "min", "smallest_normal")}
+    return SimpleNamespace(bits=info.bits, dtype=info.dtype, **limits)
 
 
 def fftfreq(n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
