@@ -47,9 +47,10 @@ int fail(const std::exception& error, int exit_code) {
 
 int main(int argc, char** argv) try {
   using namespace crunch;
+  const sys::Stopwatch clock;
   const app::Words words(argv + 1, std::find(argv + 1, argv + argc, std::string_view("--")));
   if (words.empty() || words[0] != "--version") {
-    app::back_end_for(words, argc, argv).main(argc, argv);
+    app::back_end_for(words, argc, argv).main(argc, argv, clock);
   } else if (std::fputs(backends::describe().c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw SystemError("cannot write to stdout");
   }

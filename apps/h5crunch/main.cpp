@@ -27,8 +27,7 @@ std::vector<Command> all_commands(const session::RunScript& run_script) {
   return commands;
 }
 
-sys::ExitCode run(int argc, char** argv, const session::RunScript& run_script) {
-  const sys::Stopwatch clock;
+sys::ExitCode run(int argc, char** argv, const sys::Stopwatch& clock, const session::RunScript& run_script) {
   std::optional<ranks::World> world;
   try {
     const std::vector<Command> commands = all_commands(run_script);
@@ -63,17 +62,21 @@ void own_process() {
   setrlimit(RLIMIT_NOFILE, &open_files);
 }
 
-int run_as_process(int argc, char** argv, const session::RunScript& run_script) {
+int run_as_process(int argc, char** argv, const sys::Stopwatch& clock, const session::RunScript& run_script) {
   own_process();
   h5::start_library();
-  const sys::ExitCode code = run(argc, argv, run_script);
+  const sys::ExitCode code = run(argc, argv, clock, run_script);
   stream::Device::finish_profiling();
   return static_cast<int>(code);
 }
 
-[[noreturn]] void run_and_exit(int argc, char** argv) {
+int run_in_python(int argc, char** argv, const session::RunScript& run_script) {
+  return run_as_process(argc, argv, {}, run_script);
+}
+
+[[noreturn]] void run_and_exit(int argc, char** argv, const sys::Stopwatch& clock) {
   // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
-  std::_Exit(run_as_process(argc, argv, {}));
+  std::_Exit(run_as_process(argc, argv, clock, {}));
 }
 
 }  // namespace
@@ -82,7 +85,7 @@ int run_as_process(int argc, char** argv, const session::RunScript& run_script) 
 const crunch::backends::Entry* h5crunch_entry() {
   static constexpr crunch::backends::Entry entry{.version = CRUNCH_VERSION,
                                                  .main = crunch::app::run_and_exit,
-                                                 .main_in_python = crunch::app::run_as_process,
+                                                 .main_in_python = crunch::app::run_in_python,
                                                  .open_session = crunch::app::open_session};
   return &entry;
 }

@@ -33,7 +33,7 @@ int answer(T* place, T value) {
   return 0;
 }
 
-void print_own_name(int /*argc*/, char** /*argv*/) {
+void print_own_name(int /*argc*/, char** /*argv*/, const crunch::sys::Stopwatch& /*clock*/) {
   Dl_info own{};
   dladdr(reinterpret_cast<void*>(&print_own_name), &own);
   std::puts(std::strrchr(own.dli_fname, '/') + 1);

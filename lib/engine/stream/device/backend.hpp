@@ -30,6 +30,13 @@ inline void use_on_this_thread(const ExecutionSpace& space) {
 /// free it.
 inline bool may_free() { return cudaDeviceSynchronize() == cudaSuccess; }
 
+inline void pin(std::byte* memory, Index bytes) {
+  crunch::detail::require_success(cudaHostRegister(memory, bytes, cudaHostRegisterDefault),
+                                  "memory cannot be pinned for the GPU");
+}
+
+inline void unpin(std::byte* memory) { cudaHostUnregister(memory); }
+
 inline ExecutionSpace new_instance() {
   cudaStream_t stream{};
   crunch::detail::require_success(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -56,6 +63,10 @@ inline void require_device() {}
 inline void use_on_this_thread(const ExecutionSpace& /*space*/) {}
 
 inline bool may_free() { return true; }
+
+inline void pin(std::byte* /*memory*/, Index /*bytes*/) {}
+
+inline void unpin(std::byte* /*memory*/) {}
 
 inline ExecutionSpace new_instance() { return {}; }
 

@@ -8,6 +8,7 @@
 #include "base/sys/resources.hpp"
 #include "engine/stream/device.hpp"
 #include "engine/stream/device/backend.hpp"
+#include "engine/stream/device/pinned_memory.hpp"
 
 namespace crunch::stream {
 
@@ -62,11 +63,6 @@ class BlockStore {
   };
   using Blocks = std::multimap<std::pair<Index, bool>, Block>;
 
-  template <class Space>
-  static std::byte* allocate_in(const char* label, Index bytes) {
-    return static_cast<std::byte*>(Kokkos::kokkos_malloc<Space>(label, bytes));
-  }
-
   /// An idle block of this size, or else a new one. Even an empty array gets an address.
   Block take(Index bytes, bool is_pinned) {
     bytes = std::max<Index>(bytes, 1);
@@ -74,11 +70,11 @@ class BlockStore {
     Block block = found == idle_.end() ? Block{bytes, is_pinned} : remove(found);
     set_room(room_ - bytes);
     if (block.memory.device != nullptr) return block;
-    block.memory.device = allocate_in<MemorySpace>("crunch::stream::slabs", bytes);
+    block.memory.device =
+        static_cast<std::byte*>(Kokkos::kokkos_malloc<MemorySpace>("crunch::stream::slabs", bytes));
     if (!on_gpu) sys::prefer_huge_pages(block.memory.device, bytes);
     try {
-      block.memory.host = is_pinned ? allocate_in<backend::PinnedSpace>("crunch::stream::pinned", bytes)
-                                    : block.memory.device;
+      block.memory.host = is_pinned ? pinned::allocate(bytes) : block.memory.device;
     } catch (...) {
       Kokkos::kokkos_free<MemorySpace>(block.memory.device);
       throw;
@@ -97,7 +93,7 @@ class BlockStore {
       const Block largest = remove(std::prev(idle_.end()));
       if (!Kokkos::is_initialized() || !backend::may_free()) continue;
       Kokkos::kokkos_free<MemorySpace>(largest.memory.device);
-      if (largest.is_pinned) Kokkos::kokkos_free<backend::PinnedSpace>(largest.memory.host);
+      if (largest.is_pinned) pinned::release(largest.memory.host, largest.bytes);
     }
   }
 
