@@ -71,14 +71,12 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
             return function(*args, **kwargs)
         if function.__name__ in ("dot", "take", "searchsorted"):
             return _calls.dispatch(f"numpy.{function.__name__}", (owner, *args), kwargs)
-    if owner is not None and not isinstance(owner, ModuleType):
-        kind: Any = owner if isinstance(owner, type) else type(owner)
-        return _host.call(
-            f"{_calls.path_of(kind)}.{function.__name__}", function, args, kwargs, "h5crunch lacks it"
-        )
-    if not hasattr(function, "__name__"):
-        return _host.call(_calls.path_of(type(function)), function, args, kwargs, "h5crunch lacks it")
-    return _calls.dispatch(_calls.path_of(function), args, kwargs, function)
+    is_method = owner is not None and not isinstance(owner, ModuleType)
+    if not is_method and hasattr(function, "__name__"):
+        return _calls.dispatch(_calls.path_of(function), args, kwargs, function)
+    kind: Any = type(function) if not is_method else owner if isinstance(owner, type) else type(owner)
+    name = _calls.path_of(kind) + (f".{function.__name__}" if is_method else "")
+    return _host.call(name, function, args, kwargs, "h5crunch lacks it")
 
 
 def _maker(size_of: Callable[..., float], replacement: Any = None) -> Callable[..., Any]:

@@ -127,6 +127,9 @@ def _recorded(
     types = _loop_types(ufunc, (*given, None if target is None else target.dtype), dtype, casting)
     if dtype is not None:
         inputs = [_making.asarray(item, wanted) for item, wanted in zip(inputs, types, strict=False)]
+    is_whole_power = ufunc is np.power and types[-1].kind == "i" and type(inputs[1]) is not int
+    if is_whole_power and (inputs[1] < 0).any():
+        raise ValueError("Integers to negative integer powers are not allowed.")
     session, operands = _engine.at_callers_line(), [_operands.lowered(item) for item in inputs]
     symbol = _SYMBOLS.get(ufunc)
     value = session.operate(symbol, *operands) if symbol else session.call(_calls.path_of(ufunc), operands)
