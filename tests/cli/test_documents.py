@@ -41,6 +41,7 @@ def write_stand_ins(script):
     save("scan.h5", readouts, "dataset/data")
     Path("spikes.py").write_text("times = raw.argmin(axis=0)")
     Path("data").symlink_to(ROOT / "data")
+    Path("examples").symlink_to(ROOT / "examples")
     Path("bin").mkdir()
     Path("bin/h5crunch").symlink_to(PROGRAM)
     Path("bin/h5crunch-plot").symlink_to(ROOT / "scripts" / "plot")

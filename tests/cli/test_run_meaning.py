@@ -1,0 +1,236 @@
+"""A script under `run` means what it means in Python."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import noise, run, seeds
+
+from scripts import RandomScript, command_for, compare
+
+X = noise((12, 16), np.float64)
+
+
+@pytest.mark.parametrize("seed", seeds(12, on_gpu=2))
+def test_random_scripts_give_what_numpy_gives(seed):
+    script = RandomScript(seed).grow(50)
+    compare(script.text, " ".join(script.arrays), **script.inputs)
+
+
+@pytest.mark.gpu
+def test_numpy_and_scipy_take_lazy_arrays_however_they_are_reached():
+    Path("beside.py").write_text("from numpy import *\ndef pair(a):\n    return asarray([a, 2 * a])\n")
+    text = """
+        import collections, functools, importlib, sys
+        import numpy, scipy.signal
+        from numpy import array as make
+        from scipy import fft
+        sys.path.append(".")
+        from beside import pair
+        a = make([[x[0, 0], 1.5], [x[1].sum(), x.max()]])
+        b = pair(x)
+        c = importlib.import_module("scipy.fft").rfft(x=x, workers=2)
+        d = functools.partial(scipy.signal.welch, nperseg=8)(x)[1]
+        e = numpy.stack(list(map(fft.fft, x[:2])))
+        f = numpy.maximum.reduce([x, -x, x * x])
+        g = numpy.float32(x)
+        h = numpy.r_[x[0], 0, x[1]] @ numpy.c_[numpy.r_[x[0], 0, x[1]], numpy.ones(33)]
+        i = numpy.ones(12).dot(x) + numpy.multiply.outer(x[0], x[1])
+        j = numpy.roll(x, numpy.argmax(x[0]), axis=1)[: int(x[0, 0] > 0) + 2]
+        k = numpy.lib.stride_tricks.as_strided(x[1], (4, 5), (24, 8))
+        m = numpy.mean(collections.deque(x, 3), axis=0)
+        assert isinstance(x, numpy.ndarray) and isinstance(x.sum(), float) and numpy.isscalar(x[0, 0])
+        assert type(numpy.zeros(3)) is numpy.ndarray and numpy is sys.modules["numpy"]
+    """
+    assert compare(text, "a b c d e f g h i j k m", x=X) == []
+
+
+def test_plain_arrays_take_lazy_values_without_computing():
+    text = """
+        import numpy as np
+        class Box: pass
+        def fill(out, rows):
+            own = np.ones(16)
+            for i, row in enumerate(rows):
+                own *= row
+                out[i] = own
+        a = np.zeros(x.shape)
+        fill(a, x)
+        b = np.arange(24.0).reshape(4, 6)
+        alias, corner = b, b[2:, ::2].T
+        corner += x[:3, :2]
+        box, table = Box(), {"sum": np.zeros(16, np.float32), "rows": [np.empty((2, 16))]}
+        box.total = np.zeros(16)
+        for row in x:
+            box.total += row
+            table["sum"] -= row
+        table["rows"][0][0], table["rows"][0][1][:] = x[3], x[4]
+        c, d, e = box.total, table["sum"], table["rows"][0]
+        f = np.ones((12, 16), order="F")
+        f[x > 0] = 7
+        g = np.arange(12)[x[:, 0] > 0]
+    """
+    assert compare(text, "a b alias corner c d e f g", x=X) == []
+
+
+def test_a_plain_array_that_something_else_holds_is_written_on_the_host():
+    text = """
+        import numpy as np
+        a = np.zeros((3, 16))
+        hidden, column = (a, a[1]), a[:, 2]
+        a[1] = x[0]
+        a += x[:3]
+        b, c = hidden
+        for row in (d := np.zeros((2, 16))):
+            row[:] = x[5]
+    """
+    assert compare(text, "a b c d column", x=X) == ["numpy.ndarray.__setitem__", "numpy.add"]
+
+
+def test_a_plain_array_may_change_after_it_has_entered_the_graph():
+    text = """
+        import numpy as np
+        window, axes, rows = np.ones(16), [1, 0], []
+        turned = np.transpose(x, axes)
+        axes.reverse()
+        for i in range(3):
+            rows.append(x[i] * window)
+            window[i:] += 1
+        x[0] = window
+        window[:] = 0
+        a = np.array(rows)
+    """
+    assert compare(text, "a x turned", x=X) == []
+
+
+def test_what_we_lack_runs_on_the_host_and_is_named():
+    text = """
+        import numpy as np
+        from scipy import integrate, interpolate, special
+        a = integrate.simpson(x) + 1
+        b = special.erf(x)
+        c = interpolate.interp1d(np.arange(16), x)(np.linspace(0, 15, 7))
+        d = x.copy()
+        np.random.default_rng(0).shuffle(d[2:])
+        e = np.sqrt(bytes_).astype("f4")
+    """
+    calls = compare(text, "a b c d e", x=X, bytes_=np.arange(200, dtype="u1"))
+    assert calls == [
+        "scipy.integrate.simpson",
+        "scipy.special.erf",
+        "scipy.interpolate.interp1d",
+        "numpy.random.Generator.shuffle",
+        "numpy.sqrt",
+    ]
+
+
+def test_other_libraries_get_values():
+    text = """
+        import array, json, h5py, numpy as np
+        with h5py.File("side.h5", "w") as file:
+            file.create_dataset("a", data=x * 2)
+            file["b"] = x + 1
+            a, b = file["a"][()], file["b"][()]
+        c = np.array(json.loads(json.dumps([x.max(), x[1, 1]])))
+        d = np.array(array.array("d", x[0]))
+    """
+    assert compare(text, "a b c d", x=X) == ["h5py.File.create_dataset", "numpy.asarray", "json.dumps"]
+
+
+def test_threads_that_write_different_parts_lose_nothing():
+    text = """
+        import sys, numpy as np
+        from concurrent.futures import ThreadPoolExecutor
+        def fill(i):
+            for j in range(16):
+                plain[i, j] = x[i, j]
+                lazy[i, j] = x[i, j]
+                lazy[i, j:] += 1
+        plain, lazy, usual = np.zeros(x.shape), np.zeros_like(x), sys.getswitchinterval()
+        sys.setswitchinterval(1e-5)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(fill, range(12)))
+        sys.setswitchinterval(usual)
+    """
+    compare(text, "plain lazy", x=X)
+
+
+def test_the_departures_of_programs_do_not_reach_a_script():
+    text = """
+        import numpy as np
+        from scipy import linalg, signal
+        holed = x.copy()
+        holed[3, 5] = np.nan
+        a = signal.fftconvolve(holed, np.ones((1, 3)), "same", axes=1)
+        b = np.interp(x[0], x[1], x[2])
+        c, d, e, f = np.linalg.lstsq(x.T, x[0] ** 2)
+        g = np.linalg.lstsq(x, x[:, 0])[1]
+        h = np.linalg.lstsq(x.T[:, [0, 0]], x[1])[1]
+        i = abs(np.linalg.svd(x)[2][:12])
+        j = small * small + small
+        n = linalg.svdvals(small.reshape(10, 20))
+        try:
+            k = np.linalg.cholesky(-x @ x.T)
+        except np.linalg.LinAlgError:
+            k = x[0]
+        try:
+            with np.errstate(divide="raise"):
+                m = x / (x - x)
+        except FloatingPointError:
+            m = x[1]
+    """
+    compare(text, "a b c d e f g h i j k m n", x=X, small=np.arange(200, dtype="u1"))
+
+
+def test_a_loop_over_elements_sees_what_was_written_meanwhile():
+    text = """
+        import numpy as np
+        row, kept = x[0], []
+        for i, element in enumerate(row):
+            if element > 0:
+                kept.append(x[1, i] * element)
+            if i == 8:
+                x[0, 9:] *= -1
+        a = np.array(kept)
+    """
+    assert compare(text, "a", x=X) == []
+
+
+def test_print_and_format_show_what_numpy_shows():
+    text = """
+        print(x[0, :3], x.sum(), f"{x.mean():.3f} {len(x)}", "%d" % x[1, 1], round(x.std(), 2))
+        print(x)
+        y = x + 1
+    """
+    x = np.arange(2000.0).reshape(40, 50)
+    expected = f"{x[0, :3]} {x.sum()} {x.mean():.3f} 40 51 {round(x.std(), 2)}\n{x}\n"
+    assert run(command_for(text, {"x": x})).stdout == expected
+
+
+def test_the_hooks_leave_the_rest_of_python_alone():
+    text = """
+        import dataclasses, typing
+        import numpy as np
+
+        @dataclasses.dataclass
+        class Base:
+            count: typing.ClassVar[int] = 0
+            scale: float = 2.0
+            def of(self, a):
+                self.__calls = getattr(self, "_Base__calls", 0)
+                self.__calls += 1
+                return a * self.scale * self.__calls
+
+        class Child(Base):
+            def of(self, a):
+                return super().of(a) + eval("a")
+
+        rows, counts = [], {"n": 0}
+        same = rows
+        rows += [Child(3.0).of(row) for row in x]
+        counts["n"] += len(same)
+        match counts:
+            case {"n": np.inf}: a = None
+            case {"n": n}: a = np.array(same) / n
+    """
+    assert compare(text, "a", x=X) == []
