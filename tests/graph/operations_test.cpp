@@ -42,7 +42,7 @@ void check_calls(const graph::Graph& graph, const test::InMemory& run) {
         item.start[axis] = is_last ? item.count[axis] - 1 : 0;
         item.count[axis] = 1;
       }
-      graph::Sample sample;
+      graph::Sample sample{{}, {}, item};
       for (std::size_t i = 0; i < call.operands.size(); ++i) {
         sample.inputs.push_back(run.arrays[call.operands[i]].item(grid.operands[i].part(item)));
       }
