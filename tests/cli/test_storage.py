@@ -109,14 +109,30 @@ def test_what_was_never_written_reads_as_zero_if_it_is_told_to(chunks):
     assert np.array_equal(result[:, 0], [8 * bool(chunks)] * 300 + [0] * 300)
 
 
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_lzf_needs_no_plugin(shuffle):
+    """The rows give short and long repeats, some that overlap themselves, and chunks that don't shrink."""
+    rows = [np.zeros(4096), np.tile(noise(32, "f4"), 128), noise(4096, "f4").round(), noise(4096, "f4")]
+    x = save("in.h5", np.array(rows, "f4"), compression="lzf", shuffle=shuffle, chunks=(1, 4096))
+    assert_same_bits(compute("eval x x=in.h5", env={"HDF5_PLUGIN_PATH": "none"}), x)
+
+
+@pytest.mark.parametrize("chunk", [b"\x05ab", b"\x00a\x20\x01", b"\x00a\xe0\x01"])
+def test_a_corrupt_lzf_chunk_is_refused(chunk):
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("x", (64,), "f4", compression="lzf").id.write_direct_chunk((0,), chunk)
+    refused("fft in.h5 -o out.h5", "in.h5")
+
+
 def test_a_filter_plugin_is_used_or_named():
-    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), compression="lzf")
+    hdf5plugin = pytest.importorskip("hdf5plugin")
+    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), **hdf5plugin.Blosc())
     save("in.h5", x, "neighbour")
     nowhere = {"HDF5_PLUGIN_PATH": "none"}
-    refused("fft in.h5:/x -o out.h5", "lzf", "32000", "HDF5_PLUGIN_PATH", env=nowhere)
+    refused("fft in.h5:/x -o out.h5", "blosc", "32001", "HDF5_PLUGIN_PATH", env=nowhere)
     expected = compute("fft in.h5:/neighbour", env=nowhere)
     if not report("info in.h5:/x")["datasets"][0]["readable"]:
-        pytest.skip("the LZF plugin is not installed")
+        pytest.skip("the Blosc plugin is not installed")
     assert_same_bits(compute("fft in.h5:/x"), expected)
 
 

@@ -1,6 +1,5 @@
 #include "files/reading/dependencies.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include "files/hdf5/open.hpp"
 #include "files/hdf5/result_names.hpp"
 #include "files/reading/chunk_index.hpp"
+#include "files/reading/lzf.hpp"
 #include "files/reading/same_layout.hpp"
 #include "files/reading/unwritten.hpp"
 #include "files/reading/virtual_mappings.hpp"
@@ -29,8 +29,7 @@ constexpr int deepest_nesting = 8;
 
 void require_filters(const Storage& storage) {
   for (const Filter& filter : storage.filters) {
-    // Debian's plugin for LZF needs this library, but doesn't say so.
-    if (filter.name == "lzf") dlopen("liblzf.so.1", RTLD_NOW | RTLD_GLOBAL);
+    if (filter.name == "lzf") register_lzf();
     if (H5Zfilter_avail(filter.id) > 0) continue;
     throw InputError(
         fmt::format("needs the missing filter {} ({}); install its plugin and name that folder in "
