@@ -172,7 +172,7 @@ class Bench:
             ),
             ("solve --type f32", lambda a, b: [h5crunch.linalg.solve(a, b)], [a, b]),
             ("eigh --type f32", h5crunch.linalg.eigh, [a]),
-            ("svd --type f32", h5crunch.linalg.svd, [a]),
+            ("svd --type f32", h5crunch.linalg.svd, [torch.randn_like(a)]),
         ]
         for words, function, operands in cases:
             shape = ",".join(map(str, operands[0].shape))
@@ -201,8 +201,9 @@ class Bench:
         print(f"eval {by_eval:.3f} s   run {by_run:.3f} s   its imports {self.imports():.3f} s")
 
     def race(self, job: str, text: str, saved: str) -> None:
+        imports = self.imports()
         seconds, report = self.time_job("run", self.script("import numpy as np" + text), "--save", saved)
-        seconds -= self.imports()
+        seconds -= imports
         theirs = self.folder / "theirs.h5"
         command = [sys.executable, __file__, "--peer", job, self.input, theirs, report["backend"]]
         # The first run fills CuPy's cache of kernels.
@@ -226,7 +227,7 @@ class Bench:
         self.race("phase", PHASE, "result,misfit")
 
     def channels(self) -> None:
-        write_contiguous(self.input, "iq", (self.size // 8,), np.complex64)
+        write_contiguous(self.input, "iq", (self.size // (8 * CHANNELS) * CHANNELS,), np.complex64)
         self.race("channels", CHANNELISER, "result")
 
 

@@ -21,17 +21,19 @@ class ScriptRun {
     if (path_ == "-") throw InputError("the script must be a file");
     // The text, and not the path, says whether a finished result is this command's.
     arguments_.values["SCRIPT"] = {read_program(path_)};
-    options = job_of(with_some_output(arguments_), world);
-    if (!arguments_.has("--explain") && !options.resume) output::require_vacant(options.output);
+    options_ = job_of(with_some_output(arguments_), world);
+    if (!arguments_.has("--explain") && !options_.resume) output::require_vacant(options_.output);
   }
 
   /// Leaves what the script's results still need.
   void execute(const session::RunScript& run_script) {
     const std::string prefix = arguments_.has("--output")
-                                   ? output::partial_path(options.output.address.file) + "-"
+                                   ? output::partial_path(options_.output.address.file) + "-"
                                    : (std::filesystem::temp_directory_path() / "h5crunch-").string();
-    session_ = std::make_shared<PythonSession>(arguments_, options, prefix);
-    const session::Ending ending = run_script(script());
+    session_ = std::make_shared<PythonSession>(arguments_, options_, prefix);
+    session::Script given = script();
+    const sys::Stopwatch clock;
+    const session::Ending ending = run_script(std::move(given));
     if (ending.exit_code != 0) {
       const auto code = static_cast<sys::ExitCode>(ending.exit_code);
       throw sys::Failure(code, code == sys::ExitCode::stopped ? "stopped by a signal; --resume goes on"
@@ -42,25 +44,33 @@ class ScriptRun {
     const session::Turn turn;
     for (const auto& [name, array] : ending.results)
       list(name, {.sort = session::Item::Sort::array, .array = array});
-    left = session_->remainder(ending.results, options);
-    left.task.program = arguments_.text("SCRIPT");
+    left_ = session_->remainder(ending.results, options_);
+    left_.task.script.value().seconds = clock.seconds();
+    left_.task.program = arguments_.text("SCRIPT");
     // The output must replace none of the inputs, whether or not the results come from it.
-    std::erase(left.files, files_);
-    left.files.insert(left.files.begin(), files_);
+    std::erase(left_.files, files_);
+    left_.files.insert(left_.files.begin(), files_);
     results_ = ending.results;
   }
 
   [[nodiscard]] std::string explanation() const {
-    job::Inputs inputs(options.inputs);
-    return names_ + explain_passes(left(inputs), inputs, options);
+    job::Inputs inputs(options_.inputs);
+    return names_ + explain_passes(left_(inputs), inputs, options_);
   }
 
-  job::JobOptions options;
+  /// What is kept and the passes follow from the memory, so all ranks must have the same.
+  void agree_on_memory(const ranks::World& world) {
+    options_.memory = std::ranges::min(world.gather(session_ ? left_.memory : options_.memory));
+  }
+
+  [[nodiscard]] output::Report finish(const ranks::World& world) const {
+    return job::run_job(options_, std::cref(left_), world);
+  }
 
  private:
   [[nodiscard]] session::Script script() {
     const session::Turn turn;
-    files_ = std::make_shared<job::Inputs>(options.inputs);
+    files_ = std::make_shared<job::Inputs>(options_.inputs);
     session::Script script{session_, path_, {}, saved_names(arguments_)};
     for (const std::string& word : arguments_.values["WORD"]) {
       const auto [name, address, number] = binding_of(word);
@@ -83,13 +93,13 @@ class ScriptRun {
 
   Arguments arguments_;
   std::string path_;
+  job::JobOptions options_;
   std::shared_ptr<PythonSession> session_;
   std::shared_ptr<job::Inputs> files_;
+  /// They hold the values that the job reads.
   session::Results results_;
+  session::Remainder left_;
   std::string names_;
-
- public:
-  session::Remainder left;
 };
 
 sys::ExitCode run_script_job(const Arguments& arguments, const ranks::World& world,
@@ -99,17 +109,15 @@ sys::ExitCode run_script_job(const Arguments& arguments, const ranks::World& wor
   if (!arguments.has("--explain")) stream::Device::start_early();
   std::optional<ScriptRun> run;
   world.together([&] { run.emplace(arguments, world); });
-  // What is kept and the passes follow from the memory, and all ranks must have the same.
-  Index& memory = run->options.memory;
-  memory = std::ranges::min(world.gather(memory));
+  run->agree_on_memory(world);
   world.together([&] { run->execute(run_script); });
-  memory = std::ranges::min(world.gather(run->left.memory));
+  run->agree_on_memory(world);
   const session::Turn turn;
   if (arguments.has("--explain")) {
     if (world.is_leader()) fmt::print("{}", run->explanation());
     return sys::ExitCode::done;
   }
-  const output::Report report = job::run_job(run->options, std::cref(run->left), world);
+  const output::Report report = run->finish(world);
   return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;
 }
 

@@ -29,3 +29,14 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/h5crunch/${source} ${package}/${source} SYMBOLIC)
   install(FILES h5crunch/${source} DESTINATION ${CRUNCH_PYTHON_PACKAGE_FOLDER}/${folder} COMPONENT program)
 endforeach()
+
+# Python may be unable to write its byte code, and would then compile the package at each start. pip sees to its own.
+if(NOT SKBUILD)
+  list(TRANSFORM sources PREPEND h5crunch/)
+  add_custom_command(OUTPUT compiled DEPENDS ${sources} VERBATIM
+    COMMAND Python::Interpreter -m compileall -q ${package} COMMAND ${CMAKE_COMMAND} -E touch compiled)
+  add_custom_target(h5crunch_byte_code DEPENDS compiled)
+  add_dependencies(h5crunch h5crunch_byte_code)
+  install(CODE "execute_process(COMMAND \"${Python_EXECUTABLE}\" -m compileall -q
+    \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CRUNCH_PYTHON_PACKAGE_FOLDER}\")" COMPONENT program)
+endif()

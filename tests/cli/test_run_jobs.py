@@ -17,7 +17,7 @@ from scripts import assert_like, command_for, in_python
 WHITENING = """
 import numpy as np
 y = x - x.mean(axis=0)
-while float(y.max()) > 1:
+while float(np.abs(y).max()) > 1:
     y = y / 2
 weights = np.polyfit(np.arange(64), x[0], 1)
 result = np.fft.rfft(y * np.linspace(*weights, 64).astype("f4"))
@@ -63,7 +63,7 @@ def test_unseeded_random_numbers_are_noticed():
 
 def test_it_resumes(command, whole):
     command += " --memory 1M --threads 1 -o out.h5"
-    Path("job.py").write_text(WHITENING.replace("while float(y.max()) > 1:", "for _ in range(3):"))
+    Path("job.py").write_text(WHITENING.replace("while float(np.abs(y).max()) > 1:", "for _ in range(3):"))
     run(command, 75, fault=f"write 5 signal {signal.SIGTERM:d}")
     assert report(command + " --resume")["bytes_reused"] > 0
     assert_same_bits(load(), whole)
@@ -103,6 +103,15 @@ def test_many_files_keep_their_named_axes():
     joined = xr.concat(parts, "time")
     with xr.open_dataset("out.h5", engine="h5netcdf") as out:
         xr.testing.assert_allclose(out["result"], joined - joined.mean("time"))
+
+
+def test_the_report_covers_what_was_read_before_the_job():
+    save("in.h5", np.array([1, -9, 3, -9], "f4"), attrs={"_FillValue": np.float32(-9)}, compression="lzf")
+    Path("job.py").write_text("import numpy as np\nresult = np.nansum(x)\nprint(result)")
+    done = report("run job.py x=in.h5 --save result -o out.h5")
+    assert (load(), done["gaps"]) == (4, 2)
+    assert done["bytes_in"] >= 16
+    assert done["seconds"]["script"] > 0
 
 
 def test_a_wrong_command_is_refused_before_the_script_runs():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import PROGRAM, assert_same_bits, compute, noise, save
+from program import PROGRAM, assert_same_bits, compute, load, noise, save, seeds
 
 from scripts import package
 
@@ -25,6 +25,11 @@ def session_with(core, memory="1G"):
 
 def bytes_read():
     return int(Path("/proc/self/io").read_text().split()[1])
+
+
+def printed_by(text):
+    variables = os.environ | {"PYTHONPATH": str(PROGRAM.with_name("python"))}
+    return subprocess.check_output([sys.executable, "-c", text], env=variables, text=True, timeout=60)
 
 
 def value_of(session, value):
@@ -72,6 +77,51 @@ def test_a_loop_that_asks_in_each_round_does_not_go_back_to_its_input(core, memo
     np.testing.assert_allclose(value_of(session, x), exact, atol=1e-15)
 
 
+@pytest.mark.parametrize("seed", seeds(9, on_gpu=3))
+def test_random_steps_asks_and_drops_give_what_numpy_gives(core, seed):
+    """Three of these arrays fill the least memory, so values move to the disk and are dropped all the time."""
+    rng = np.random.default_rng(seed)
+    session = session_with(core, rng.choice(["1M", "12M", "1G"]))
+    x = save("in.h5", rng.integers(-9, 9, (600, 600)))
+    held = [(session.open("in.h5"), x)]
+
+    def step(a, p, b, q):
+        n, sign = int(rng.integers(1, 600)), rng.choice(["+", "-", "^"])
+        fresh = np.broadcast_to(rng.integers(-9, 9, (600, 1)), p.shape).copy()
+        return [
+            lambda: (session.operate(sign, a, b), eval(f"p {sign} q", {"p": p, "q": q})),
+            lambda: (session.operate("*", a, n), p * n),
+            lambda: (session.operate("+", a, fresh), p + fresh),
+            lambda: (session.call("numpy.transpose", [a]), p.T),
+            lambda: (session.call("numpy.roll", [a, n, 0]), np.roll(p, n, 0)),
+            lambda: (session.operate("-", a, session.call("numpy.max", [b, 0])), p - q.max(0)),
+            lambda: (session.assign(a, slice(n), session.subscript(b, slice(n))), np.vstack([q[:n], p[n:]])),
+        ][rng.integers(7)]()
+
+    for _ in range(30):
+        held.append(step(*held[rng.integers(len(held))], *held[-1]))
+        if len(held) > 4 or rng.random() < 0.3:
+            del held[rng.integers(len(held) - 1)]
+        value, exact = held[rng.integers(len(held))]
+        if (ask := rng.integers(6)) == 0:
+            np.testing.assert_array_equal(value_of(session, value), exact)
+        elif ask == 1:
+            assert value_of(session, session.call("numpy.sum", [value])) == exact.sum()
+        elif ask == 2:
+            np.testing.assert_array_equal(value_of(session, session.subscript(value, 7)), exact[7])
+    session.save("out.h5", {f"v{i}": value for i, (value, _) in enumerate(held)})
+    for i, (_, exact) in enumerate(held):
+        np.testing.assert_array_equal(load(name=f"v{i}"), exact)
+
+
+def test_integers_that_differ_only_past_double_precision_are_told_apart(core):
+    session = session_with(core)
+    x = session.from_host(np.arange(20_000))
+    for constant in (2**60, 2**60 + 1):
+        total = session.operate("-", session.operate("+", x, constant), 1)
+        np.testing.assert_array_equal(value_of(session, total), np.arange(20_000) + constant - 1)
+
+
 def test_a_changed_input_is_refused(core):
     save("in.h5", noise((900, 512), "f4"))
     session = session_with(core)
@@ -98,7 +148,7 @@ def test_one_row_of_a_large_value_is_computed_from_one_row(core):
 def test_arrays_larger_than_the_memory_are_copied_in_any_layout(core):
     session = session_with(core, "1M")
     x = np.arange(3_000_000).reshape(1500, 2000)
-    for array in (x.T, x[::-1, ::3], x.astype(">f4"), np.broadcast_to(x[0], (7, 2000)), x[:0]):
+    for array in (x.T, x[::-1, ::3], x.astype(">i4"), np.broadcast_to(x[0], (7, 2000)), x[:0]):
         value = session.from_host(array)
         expected = array + 1
         x += 1
@@ -211,9 +261,26 @@ try:
 except KeyboardInterrupt:
     print(session.compute([session.call("numpy.sum", [session.call("numpy.arange", [10**6])])])[0])
 """
-    variables = os.environ | {"PYTHONPATH": str(PROGRAM.with_name("python"))}
-    done = subprocess.run(
-        [sys.executable, "-c", text], env=variables, capture_output=True, text=True, timeout=60
-    )
-    assert (done.returncode, done.stdout) == (0, "499999500000\n"), done.stderr
+    assert printed_by(text) == "499999500000\n"
     assert not Path("out.h5").exists()
+
+
+def test_a_forked_child_is_refused_and_leaves_the_parents_values_alone():
+    text = """
+import os, numpy as np
+from h5crunch._core import Session
+session = Session(["--memory", "1M"])
+x = session.from_host(np.ones(2_000_000))
+if os.fork() == 0:
+    try:
+        session.keep([x])
+    except OSError as error:
+        print(error, flush=True)
+    del x, session
+    os._exit(0)
+os.wait()
+print(session.compute([x])[0].sum())
+"""
+    refusal, total = printed_by(text).splitlines()
+    assert "spawn" in refusal
+    assert total == "2000000.0"

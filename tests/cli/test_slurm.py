@@ -71,6 +71,13 @@ def test_a_program_and_a_pattern_arrive_intact(words):
         assert file["result"].attrs["program"] == PROGRAM_TEXT
 
 
+def test_a_script_is_run_by_each_shard():
+    x = save("own.h5", noise((6, 8), "f4"))
+    Path("job.py").write_text("result = x * 2 if x.max() > 0 else x")
+    assert submit("2", "o.h5", "run", "job.py", "x=own.h5").returncode == 0
+    assert_same_bits(load("o.h5"), x * 2)
+
+
 @pytest.mark.parametrize(
     ("output", "folder"),
     [

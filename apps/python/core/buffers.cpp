@@ -77,10 +77,16 @@ Type type_of(nb::handle dtype) {
 session::Buffer buffer_of(nb::handle array) {
   const auto held = std::make_shared<nb::ndarray<nb::ro>>(nb::cast<nb::ndarray<nb::ro>>(array, false));
   auto* const data = static_cast<std::byte*>(const_cast<void*>(held->data()));
-  return {{held, data},
-          find_type([&](Type type) { return dlpack_type(type) == held->dtype(); }),
-          {held->shape_ptr(), held->shape_ptr() + held->ndim()},
-          {held->stride_ptr(), held->stride_ptr() + held->ndim()}};
+  session::Buffer buffer{{held, data},
+                         find_type([&](Type type) { return dlpack_type(type) == held->dtype(); }),
+                         {held->shape_ptr(), held->shape_ptr() + held->ndim()},
+                         {held->stride_ptr(), held->stride_ptr() + held->ndim()}};
+  // CuPy divides a negative stride by the element's size as if it were unsigned.
+  const Index width = buffer.type.bytes();
+  for (Index& stride : buffer.strides)
+    stride =
+        static_cast<Index>(static_cast<std::uint64_t>(stride) * static_cast<std::uint64_t>(width)) / width;
+  return buffer;
 }
 
 session::Buffer buffer_of_ndarray(nb::handle array) {

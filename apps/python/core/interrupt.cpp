@@ -23,7 +23,8 @@ void on_interrupt(int signal) {
 }  // namespace
 
 Interrupt::Interrupt() {
-  if (gettid() != getpid() || listener != nullptr) return;
+  thread_local const bool is_main_thread = gettid() == getpid();
+  if (!is_main_thread || listener != nullptr) return;
   sigaction(SIGINT, nullptr, &earlier_action);
   if (earlier_action.sa_handler == SIG_DFL || earlier_action.sa_handler == SIG_IGN ||
       (earlier_action.sa_flags & SA_SIGINFO) != 0)

@@ -33,7 +33,7 @@ class Job {
     const Index carry_bytes = std::ranges::max(world_.gather(runner_->carry_bytes()));
     const std::uint64_t key = world_.gather(journal_key())[0];
     on_leader([&] { prepare_partial(carry_bytes, key); });
-    const double startup_seconds = options_.output.clock.seconds();
+    const double startup_seconds = options_.output.clock.seconds() - script_.seconds;
     for (std::size_t round = 0; round < runner_->rounds(); ++round) {
       world_.together([&] { runner_->run(round, key); });
     }
@@ -99,8 +99,8 @@ class Job {
                    {"job", output::digest_text(job)}});
     if (!task.program.empty())
       facts_.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
-    if (task.host_calls) facts_["host_calls"] = *task.host_calls;
-    bytes_read_before_ = task.bytes_read;
+    script_ = task.script.value_or(ScriptFacts{});
+    if (task.script) facts_.insert({{"host_calls", script_.host_calls}, {"seconds_script", script_.seconds}});
     const ranks::Share shard = options_.shard.value_or(ranks::Share{});
     if (options_.shard) facts_["shard"] = Shape{shard.index, shard.count};
     run_identity_ = schedule_->signature() +
@@ -213,7 +213,7 @@ class Job {
   void publish(const RankSummary& all) {
     output_->reopen_partial();
     add_counts(all.work.tally);
-    Index bytes_in = bytes_read_before_ - all.work.bytes_not_read;
+    Index bytes_in = script_.bytes_read - all.work.bytes_not_read;
     Index bytes_out = 0;
     for (std::size_t pass = 0; pass < schedule_->passes.size(); ++pass) {
       bytes_in += input_bytes(*schedule_, pass, inputs_);
@@ -229,7 +229,7 @@ class Job {
                   {"shared_sums", static_cast<Index>(runner_->rounds() - schedule_->passes.size())},
                   {"bytes_in", bytes_in},
                   {"bytes_out", bytes_out},
-                  {"gaps", tell_gaps(*schedule_, inputs_, all.work.tally)},
+                  {"gaps", script_.gaps + tell_gaps(*schedule_, inputs_, all.work.tally)},
                   {"input_changed", Index{0}}});
     if (!schedule_->program.empty()) facts["bytes_spilled"] = all.work.bytes_spilled;
     if (schedule_->has_outcomes()) add_outcomes(all.work.tally, facts);
@@ -274,7 +274,7 @@ class Job {
   std::string run_identity_;
   /// What the report will say, as far as it is known.
   h5::Attributes facts_;
-  Index bytes_read_before_ = 0;
+  ScriptFacts script_;
   output::Report report_;
   std::unique_ptr<output::Output> output_;
   std::optional<Runner> runner_;

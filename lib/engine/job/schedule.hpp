@@ -5,6 +5,16 @@
 
 namespace crunch::job {
 
+/// What a Python script has done before its job begins.
+struct ScriptFacts {
+  /// The functions that NumPy or SciPy ran.
+  std::vector<std::string> host_calls{};
+  Index bytes_read = 0;
+  /// Of the inputs that the job doesn't read again.
+  Index gaps = 0;
+  double seconds = 0;
+};
+
 /// What a front end makes of the user's words, once it has opened the inputs.
 struct Task {
   graph::Graph graph;
@@ -15,9 +25,7 @@ struct Task {
   std::string program{};
   /// Whether the output's path is a group, in which each output is a result of its own.
   bool writes_group = false;
-  /// For a script: the functions that NumPy or SciPy ran, and what it has read of the inputs before the job.
-  std::optional<std::vector<std::string>> host_calls{};
-  Index bytes_read = 0;
+  std::optional<ScriptFacts> script{};
 };
 
 /// A job's passes, and which region of each is computed by whom.

@@ -154,6 +154,7 @@ std::map<graph::ValueId, graph::Call> Fusion::replacements(const graph::Graph& g
   for (const auto& [plain, result] : shared_results(graph, outputs, is_known)) {
     const Recipe& recipe = recipes_.at(result);
     const graph::Call& call = graph.calls()[graph.origin(plain).value()];
+    if (result == plain && recipe.operands == call.operands) continue;
     const graph::Binding& operand = call.node->grid().operands[0];
     calls[result] = {ops::make_transform({call.name, operand.shape, operand.type}, recipe.settings, messages),
                      call.name,

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/sys/stop.hpp"
+#include "engine/ops/fusing/fusing.hpp"
 #include "engine/session/session.hpp"
 
 namespace crunch::session {
@@ -55,19 +56,6 @@ void run_whole(const Device& device, const graph::Call& call, const graph::Kerne
   require_factored(call, outcomes);
 }
 
-}  // namespace
-
-void require_factored(const graph::Call& call, std::span<const Outcome> outcomes) {
-  // As in NumPy, a NaN among the right-hand sides just passes through.
-  if (std::memchr(outcomes.data(), static_cast<int>(Outcome::failed), outcomes.size()) == nullptr &&
-      std::memchr(outcomes.data(), static_cast<int>(Outcome::ill_conditioned), outcomes.size()) == nullptr)
-    return;
-  throw Error(Error::Cause::not_factored,
-              fmt::format("a matrix of {} could not be factored; it is singular or so nearly that no digit "
-                          "would be right, not positive where it must be, or not finite",
-                          call.name));
-}
-
 bool suits_one_slab(const graph::Graph& graph, Index memory) {
   // A CPU's slabs stay in its cache. A GPU's would only cost launches, but a stop must not wait long.
   const Index most_of_an_array = std::min<Index>(Device::is_gpu() ? 2L << 30 : 2 << 20, memory);
@@ -97,7 +85,7 @@ bool suits_one_slab(const graph::Graph& graph, Index memory) {
   return true;
 }
 
-std::optional<std::vector<std::shared_ptr<Stored>>> compute_at_once(
+std::optional<std::vector<std::shared_ptr<Stored>>> run_calls(
     const graph::Graph& graph, const std::vector<std::shared_ptr<Stored>>& inputs, Store& store) {
   SharedDevice& shared = store.shared_device();
   store.recycle_buffers();
@@ -132,6 +120,33 @@ std::optional<std::vector<std::shared_ptr<Stored>>> compute_at_once(
     }
   }
   return outputs;
+}
+
+/// Fusing a call takes longer than running it on few elements.
+bool is_worth_fusing(const graph::Graph& graph) {
+  const auto is_large = [](const graph::Call& call) { return call.node->grid().region().size() >= 1 << 14; };
+  return graph.calls().size() > 1 && std::ranges::any_of(graph.calls(), is_large);
+}
+
+}  // namespace
+
+void require_factored(const graph::Call& call, std::span<const Outcome> outcomes) {
+  // As in NumPy, a NaN among the right-hand sides just passes through.
+  if (std::memchr(outcomes.data(), static_cast<int>(Outcome::failed), outcomes.size()) == nullptr &&
+      std::memchr(outcomes.data(), static_cast<int>(Outcome::ill_conditioned), outcomes.size()) == nullptr)
+    return;
+  throw Error(Error::Cause::not_factored,
+              fmt::format("a matrix of {} could not be factored; it is singular or so nearly that no digit "
+                          "would be right, not positive where it must be, or not finite",
+                          call.name));
+}
+
+std::optional<std::vector<std::shared_ptr<Stored>>> compute_at_once(
+    const graph::Graph& graph, const std::vector<std::shared_ptr<Stored>>& inputs, Store& store) {
+  const std::optional<graph::Graph> fused =
+      is_worth_fusing(graph) ? std::optional(ops::fused(graph)) : std::nullopt;
+  const graph::Graph& calls = fused ? *fused : graph;
+  return suits_one_slab(calls, store.working_memory()) ? run_calls(calls, inputs, store) : std::nullopt;
 }
 
 }  // namespace crunch::session

@@ -12,9 +12,6 @@ namespace crunch::session {
 [[nodiscard]] std::optional<std::vector<std::shared_ptr<Stored>>> compute_at_once(
     const graph::Graph& graph, const std::vector<std::shared_ptr<Stored>>& inputs, Store& store);
 
-/// Whether the calls of `graph` are small enough for that.
-[[nodiscard]] bool suits_one_slab(const graph::Graph& graph, Index memory);
-
 /// Throws Error if any of the `outcomes` of a call is a matrix that could not be factored.
 void require_factored(const graph::Call& call, std::span<const Outcome> outcomes);
 

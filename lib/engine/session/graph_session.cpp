@@ -284,7 +284,7 @@ Remainder GraphSession::remainder(const Results& results, const job::JobOptions&
   // --verify checks each step against its operands, so it must see them all.
   Remainder left = graph().remainder(arrays, job.verify);
   left.task.writes_group = !results[0].first.empty();
-  left.task.host_calls = host_calls_;
+  left.task.script.value().host_calls = host_calls_;
   if (SharedDevice::running() != nullptr) stream::Device::release_buffers();
   SharedDevice::close();
   return left;

@@ -139,20 +139,18 @@ class Computation final : public stream::Sink {
     }
   }
 
-  /// Each input's gaps are told once in a session.
+  /// It speaks of an input only if it has found more gaps there than any computation before it.
   void tell_gaps() {
     Tally tally = job::at_full_length(tally_, schedule_);
-    std::vector<Origin*> told;
     for (const graph::Pass& pass : schedule_.passes) {
       for (std::size_t i = 0; i < pass.reads.size(); ++i) {
         Index& gaps = tally.gaps[pass.first_read + i];
         if (gaps == 0) continue;
-        told.push_back(origins_.at(pass.reads[i]));
-        if (told.back()->has_told_gaps) gaps = 0;
+        Index& most = origins_.at(pass.reads[i])->gaps;
+        if (std::exchange(most, std::max(most, gaps)) >= gaps) gaps = 0;
       }
     }
     std::ignore = job::tell_gaps(schedule_, inputs_, tally);
-    for (Origin* origin : told) origin->has_told_gaps = true;
   }
 
   Store& store_;

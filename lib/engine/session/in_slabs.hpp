@@ -14,7 +14,8 @@ struct Origin {
   /// How often the datasets have been read, as a multiple of their size.
   double reads = 0;
   Index bytes_read = 0;
-  bool has_told_gaps = false;
+  /// The most that one reading has found.
+  Index gaps = 0;
 };
 
 /// Computes the outputs of `graph` in the passes and slabs of a job, but into the `store`. There is an origin

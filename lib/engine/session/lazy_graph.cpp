@@ -4,48 +4,20 @@
 
 #include <algorithm>
 
-#include "base/sys/strided_copy.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/assignment.hpp"
 #include "engine/language/program.hpp"
 #include "engine/language/units.hpp"
 #include "engine/session/at_once.hpp"
+#include "engine/session/buffers.hpp"
 #include "engine/session/digest.hpp"
 
 namespace crunch::session {
 namespace {
 
-void copy_densely(const Buffer& from, const Region& region, std::byte* to) {
-  const Index width = from.type.bytes();
-  Shape strides = from.strides;
-  for (Index& stride : strides) stride *= width;
-  sys::strided_copy(from.data.get() + offset_of(region.start, strides), strides, to,
-                    sys::byte_strides(region.count, width), region.count, width);
-}
-
-void fill(Stored& stored, const Buffer& from) {
-  constexpr Index piece_bytes = 4 << 20;
-  if (stored.bytes() == 0) return;
-  if (stored.memory()) return copy_densely(from, whole(from.shape), stored.memory().get());
-  const Partition pieces(whole(from.shape), run_tile(from.shape, piece_bytes / from.type.bytes()));
-  std::vector<std::byte> piece(piece_bytes);
-  for (Index i = 0; i < pieces.size(); ++i) {
-    copy_densely(from, pieces[i], piece.data());
-    stored.write(pieces[i], piece.data());
-  }
-}
-
 void add_bases(const language::Object& object, std::vector<graph::ValueId>& bases) {
   if (object.is_array()) bases.push_back(object.array.base);
   for (const language::Object& item : object.items) add_bases(item, bases);
-}
-
-bool is_dense(const Buffer& array) {
-  const Shape strides = dense_strides(array.shape);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (array.shape[axis] > 1 && array.strides[axis] != strides[axis]) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -97,50 +69,28 @@ language::Array LazyGraph::add_stored(std::shared_ptr<Stored> stored) {
 language::Array LazyGraph::add_copy(const Buffer& on_host) {
   constexpr Index small_bytes = 64 << 10;
   // What NumPy has broadcast is stored once.
-  Buffer array = on_host;
-  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
-    if (array.strides[axis] == 0) array.shape[axis] = std::min<Index>(array.shape[axis], 1);
-  }
+  const Buffer array = without_broadcast(on_host);
   if (array.shape != on_host.shape) return language::broadcast_to(add_copy(array), on_host.shape);
 
   const Index bytes = element_count(language::require_possible(array.shape)) * array.type.bytes();
   std::string contents;
   if (bytes > 0 && bytes <= small_bytes) {
-    contents.resize(bytes);
-    copy_densely(array, whole(array.shape), reinterpret_cast<std::byte*>(contents.data()));
-    contents.append(to_string(array.shape)).append(array.type.name());
+    contents = bytes_of(array).append(to_string(array.shape)).append(array.type.name());
     if (small_copies_.contains(contents)) return small_copies_.at(contents);
   }
   store_.begin();
   std::shared_ptr<Stored> stored = store_.make({"an array", array.shape, array.type}, Place::host);
-  fill(*stored, array);
+  copy_into(*stored, array);
   language::Array input = add_stored(std::move(stored));
   if (!contents.empty()) small_copies_[sources_[input.base].contents = contents] = input;
   return input;
 }
 
 language::Array LazyGraph::add_borrowed(const Buffer& on_device) {
-  // Kernels take arrays that begin where an allocation would.
-  constexpr Index alignment = 256;
-  const auto address = static_cast<Index>(reinterpret_cast<std::intptr_t>(on_device.data.get()));
-  const Index width = on_device.type.bytes();
-  const auto borrow = [&](const Shape& shape, Index offset) {
-    return add_stored(std::make_shared<Stored>(
-        store_, graph::Value{"an array", language::require_possible(shape), on_device.type},
-        std::shared_ptr<std::byte>(on_device.data, on_device.data.get() + offset * width)));
-  };
-  if (element_count(on_device.shape) == 0 || (is_dense(on_device) && address % alignment == 0))
-    return borrow(on_device.shape, 0);
-  if (address % width != 0) throw InputError("the array's elements are not aligned");
-  // Any other array is a view of the run of memory that it lies in.
-  Index first = 0;
-  Index last = 0;
-  for (std::size_t axis = 0; axis < on_device.shape.size(); ++axis)
-    (on_device.strides[axis] < 0 ? first : last) += on_device.strides[axis] * (on_device.shape[axis] - 1);
-  first -= (address + first * width) % alignment / width;
-  language::Array array = borrow({last - first + 1}, first);
-  array.view = {on_device.shape, {-first}, {}};
-  for (const Index stride : on_device.strides) array.view.steps.push_back({stride});
+  const auto [memory, shape, view] = underlying(on_device);
+  language::Array array = add_stored(std::make_shared<Stored>(
+      store_, graph::Value{"an array", language::require_possible(shape), on_device.type}, memory));
+  array.view = view;
   return array;
 }
 
@@ -196,11 +146,6 @@ void LazyGraph::drop_released() {
   }
 }
 
-Part LazyGraph::part_for(const std::vector<graph::Output>& outputs, const IsKnown& is_known) {
-  return part_of(graph(), outputs, is_known,
-                 builder_.fusion.replacements(graph(), outputs, is_known, builder_.messages));
-}
-
 std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<graph::ValueId>& values) {
   std::vector<graph::Output> missing;
   std::set<graph::ValueId> seen;
@@ -220,12 +165,14 @@ void LazyGraph::compute(std::vector<graph::Output> outputs) {
   const IsKnown is_spilled = [&](graph::ValueId value) {
     return graph().origin(value) && source_of(value).origin.stored->place() == Place::disk;
   };
-  const Part plain = part_of(graph(), outputs, is_known);
-  store_.begin(needs_all_memory(plain));
-  for (const graph::ValueId value :
-       history_.run_and_keep(plain, {uses_, is_known, is_spilled, store_.room()}))
+  Part part = part_of(graph(), outputs, is_known);
+  store_.begin(needs_all_memory(part));
+  for (const graph::ValueId value : history_.run_and_keep(part, {uses_, is_known, is_spilled, store_.room()}))
     outputs.push_back({value});
-  const std::vector<std::shared_ptr<Stored>> computed = run(part_for(outputs, is_known));
+  const auto fused = builder_.fusion.replacements(graph(), outputs, is_known, builder_.messages);
+  if (!fused.empty() || outputs.size() > part.graph.outputs().size())
+    part = part_of(graph(), outputs, is_known, fused);
+  const std::vector<std::shared_ptr<Stored>> computed = run(part);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     sources_[outputs[i].value].origin.stored = computed[i];
     uses_.set_known(outputs[i].value, true);
@@ -246,9 +193,10 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::run(const Part& part) {
       stored->move_to(Place::device);
     if (stored && stored->place() == Place::device) on_device.push_back(stored);
   }
-  if (on_device.size() == origins.size() && suits_one_slab(part.graph, store_.working_memory())) {
+  if (on_device.size() == origins.size()) {
     if (auto computed = compute_at_once(part.graph, on_device, store_)) return std::move(*computed);
   }
+  store_.shared_device().forget_kernels_over(Store::allowance);
   std::vector<std::shared_ptr<Stored>> computed = compute_in_slabs(part.graph, origins, store_, options_);
   store_.recycle_buffers();
   std::set<const job::Inputs*> checked;
@@ -296,15 +244,18 @@ Remainder LazyGraph::remainder(const std::vector<std::pair<std::string, language
   for (const auto& [suffix, array] : results)
     outputs.push_back({builder_.computed(builder_.as_seen(array, 0)), suffix});
   Remainder left;
+  job::ScriptFacts& script = left.task.script.emplace();
   const std::string digest = digest_of(graph(), outputs, [&](graph::ValueId input) {
     Source& source = source_of(input);
     if (!source.files) return digest_of(*source.origin.stored);
     if (std::ranges::count(left.files, source.files) == 0) left.files.push_back(source.files);
-    left.task.bytes_read += std::exchange(source.origin.bytes_read, 0);
+    script.bytes_read += std::exchange(source.origin.bytes_read, 0);
+    script.gaps += source.origin.gaps;
     return source.origin.file.value().datasets[0]->array().identity();
   });
-  const Part part =
-      part_for(outputs, [&](graph::ValueId value) { return !starts_over && sources_.contains(value); });
+  const IsKnown is_known = [&](graph::ValueId value) { return !starts_over && sources_.contains(value); };
+  const Part part = part_of(graph(), outputs, is_known,
+                            builder_.fusion.replacements(graph(), outputs, is_known, builder_.messages));
 
   // The job reads the datasets itself, and so counts their gaps.
   for (auto& [value, source] : sources_) {
@@ -315,6 +266,7 @@ Remainder LazyGraph::remainder(const std::vector<std::pair<std::string, language
     const Origin& origin = source_of(part.originals[input]).origin;
     if (origin.file) {
       left.inputs.push_back(*origin.file);
+      script.gaps -= origin.gaps;
       continue;
     }
     std::shared_ptr<Stored>& stored = left.stored.emplace_back(origin.stored);

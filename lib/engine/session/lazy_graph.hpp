@@ -77,8 +77,6 @@ class LazyGraph {
   [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
   [[nodiscard]] graph::Value join_files(graph::ValueId stack, int axis);
 
-  /// What the `outputs` need, with the rolls and windows beside its transforms folded into them.
-  [[nodiscard]] Part part_for(const std::vector<graph::Output>& outputs, const IsKnown& is_known);
   void compute(std::vector<graph::Output> outputs);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> run(const Part& part);
   /// Whether one item of a call, or a chunk, is so large that values must not take half of the memory.

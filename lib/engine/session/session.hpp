@@ -15,7 +15,7 @@
 // now and then. apps/python/h5crunch/_core.pyi says what each function does.
 namespace crunch::session {
 
-/// A Session throws nothing else.
+/// What a Session throws.
 class Error : public std::runtime_error {
  public:
   enum class Cause { unsupported, misaligned, input, not_factored, system, memory, stopped };

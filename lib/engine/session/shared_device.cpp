@@ -31,13 +31,14 @@ const graph::Kernel* SharedDevice::kernel_for(const graph::Call& call, Index roo
   Planned planned{call.node, call.node->plan()};
   const Index bytes = planned.kernel->bytes(all) + std::ssize(work);
   if (bytes > room) return nullptr;
-  if (kernel_bytes_ + bytes > room || kernels_.size() >= most_kernels) forget_kernels();
+  forget_kernels_over(kernels_.size() < most_kernels ? room - bytes : 0);
   planned.kernel->reserve(device_.queue(), all);
   kernel_bytes_ += bytes;
   return kernels_.emplace(std::move(work), std::move(planned)).first->second.kernel.get();
 }
 
-void SharedDevice::forget_kernels() {
+void SharedDevice::forget_kernels_over(Index bytes) {
+  if (kernel_bytes_ <= bytes) return;
   device_.wait_for_kernels();
   kernels_.clear();
   kernel_bytes_ = 0;

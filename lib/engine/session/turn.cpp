@@ -1,5 +1,7 @@
 #include "engine/session/turn.hpp"
 
+#include <pthread.h>
+
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -9,7 +11,14 @@
 namespace crunch::session {
 namespace {
 
+/// A child of `fork` has none of the parent's threads and no GPU, and shares the file of its values.
+bool is_forked = false;
+
 struct Turns {
+  Turns() {
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+  }
+
   std::mutex turn;
   std::mutex adding;
   std::vector<std::function<void()>> chores;
@@ -50,6 +59,11 @@ void end_turn() {
 }  // namespace
 
 Turn::Turn() : is_outermost_(!has_turn) {
+  if (is_forked) {
+    throw SystemError(
+        "h5crunch can't be used in a process that was forked after it had started; let multiprocessing use "
+        "\"spawn\"");
+  }
   if (!is_outermost_) return;
   turns().turn.lock();
   has_turn = true;
@@ -61,6 +75,11 @@ Turn::~Turn() {
 }
 
 void between_turns(std::function<void()> chore) {
+  if (is_forked) {
+    // Even to destroy it would free what the parent still uses.
+    static auto* const abandoned = new std::vector<std::function<void()>>;
+    return abandoned->push_back(std::move(chore));
+  }
   {
     const std::scoped_lock lock(turns().adding);
     turns().chores.push_back(std::move(chore));

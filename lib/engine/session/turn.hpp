@@ -5,7 +5,7 @@
 namespace crunch::session {
 
 /// The right to use the device and any session's graph. One thread of a process has it at a time, and may
-/// take it again while it does.
+/// take it again while it does. Throws SystemError in a child of `fork`.
 class Turn {
  public:
   Turn();

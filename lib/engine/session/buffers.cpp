@@ -1,0 +1,70 @@
+#include "engine/session/buffers.hpp"
+
+#include "base/sys/strided_copy.hpp"
+#include "crunch/core/error.hpp"
+
+namespace crunch::session {
+namespace {
+
+void copy_densely(const Buffer& from, const Region& region, std::byte* to) {
+  const Index width = from.type.bytes();
+  Shape strides = from.strides;
+  for (Index& stride : strides) stride *= width;
+  sys::strided_copy(from.data.get() + offset_of(region.start, strides), strides, to,
+                    sys::byte_strides(region.count, width), region.count, width);
+}
+
+bool is_dense(const Buffer& array) {
+  const Shape strides = dense_strides(array.shape);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (array.shape[axis] > 1 && array.strides[axis] != strides[axis]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string bytes_of(const Buffer& array) {
+  std::string bytes(element_count(array.shape) * array.type.bytes(), '\0');
+  copy_densely(array, whole(array.shape), reinterpret_cast<std::byte*>(bytes.data()));
+  return bytes;
+}
+
+void copy_into(Stored& stored, const Buffer& array) {
+  constexpr Index piece_bytes = 4 << 20;
+  if (stored.bytes() == 0) return;
+  if (stored.memory()) return copy_densely(array, whole(array.shape), stored.memory().get());
+  const Partition pieces(whole(array.shape), run_tile(array.shape, piece_bytes / array.type.bytes()));
+  std::vector<std::byte> piece(piece_bytes);
+  for (Index i = 0; i < pieces.size(); ++i) {
+    copy_densely(array, pieces[i], piece.data());
+    stored.write(pieces[i], piece.data());
+  }
+}
+
+Buffer without_broadcast(Buffer array) {
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    if (array.strides[axis] == 0) array.shape[axis] = std::min<Index>(array.shape[axis], 1);
+  }
+  return array;
+}
+
+Underlying underlying(const Buffer& array) {
+  constexpr Index alignment = 256;
+  const auto address = static_cast<Index>(reinterpret_cast<std::intptr_t>(array.data.get()));
+  const Index width = array.type.bytes();
+  if (element_count(array.shape) == 0 || (is_dense(array) && address % alignment == 0))
+    return {array.data, array.shape, ops::View::of_all(array.shape)};
+  if (address % width != 0) throw InputError("the array's elements are not aligned");
+  Index first = 0;
+  Index last = 0;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis)
+    (array.strides[axis] < 0 ? first : last) += array.strides[axis] * (array.shape[axis] - 1);
+  first -= (address + first * width) % alignment / width;
+  Underlying run{
+      {array.data, array.data.get() + first * width}, {last - first + 1}, {array.shape, {-first}, {}}};
+  for (const Index stride : array.strides) run.view.steps.push_back({stride});
+  return run;
+}
+
+}  // namespace crunch::session

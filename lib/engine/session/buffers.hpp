@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/ops/arrays/shapes.hpp"
+#include "engine/session/session.hpp"
+#include "engine/session/store.hpp"
+
+// Takes the arrays of other libraries, whose strides may be any.
+namespace crunch::session {
+
+/// Each copies an array on the host, in row-major order.
+[[nodiscard]] std::string bytes_of(const Buffer& array);
+void copy_into(Stored& stored, const Buffer& array);
+
+/// `array` with a length of 1 along each axis that it repeats along.
+[[nodiscard]] Buffer without_broadcast(Buffer array);
+
+/// An array as a view of one that kernels can take: that is dense, and begins where an allocation would.
+struct Underlying {
+  std::shared_ptr<std::byte> memory;
+  Shape shape;
+  ops::View view;
+};
+
+/// That is the array itself, or else the run of memory that it lies in.
+[[nodiscard]] Underlying underlying(const Buffer& array);
+
+}  // namespace crunch::session
