@@ -6,7 +6,7 @@ import warnings
 
 import h5py
 import numpy as np
-import scipy
+import scipy.stats
 from program import names, report, run
 from scipy import signal
 
@@ -19,7 +19,7 @@ trend = lstsq(design, x.reshape(len(x), -1))[0][1].reshape(x.shape[1:])
 """
 PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
 FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert istft lfilter oaconvolve
-    periodogram resample_poly spectrogram stft upfirdn welch"""
+    periodogram resample_poly savgol_filter spectrogram stft upfirdn welch"""
 
 
 def csm(x, fs=1.0, *rest, **keywords):

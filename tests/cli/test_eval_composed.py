@@ -7,6 +7,8 @@ import pytest
 from program import assert_same_bits, load, noise, run
 from programs import assert_agrees, by_python, command_for, refusal, results
 
+from scripts import compare
+
 CASES = {
     "formulas": """
         deg2rad(x); radians(n); rad2deg(x); degrees(v); x * deg2rad(30); sinc(x); sinc(z); sinc(n - 1)
@@ -23,6 +25,16 @@ CASES = {
         average(z, -1, v * v); average(x, (2, 1), abs(x[0].T), keepdims=True); average(n, weights=n * n)
         average(x, 2, [1, 2, 3, 4, 5, 6], True)[1]; average(x > 0, 0, x[:, 0, 0] ** 2)
         cov(x[0], x[1]); cov(v, z[0, 0]); cov(x[0], x[1, :, 0], rowvar=False); corrcoef(v, x[0, 0])
+    """,
+    "scipy": """
+        scipy.stats.zscore(x); scipy.stats.zscore(g, None, 1, "omit"); scipy.stats.zscore(n, -1)
+        scipy.stats.zscore(ones_like(x)); scipy.stats.sem(x, 1); scipy.stats.skew(x, (0, 1), keepdims=True)
+        scipy.stats.skew(g, -1, False); scipy.stats.kurtosis(n, None)
+        scipy.stats.kurtosis(x, 2, False, False)
+        scipy.integrate.trapezoid(x, v); signal.savgol_filter(x.ravel(), 21, 3); signal.savgol_filter(n, 3, 1)
+        signal.savgol_filter(x, 5, 2, 1, 0.5, 1)
+        signal.savgol_filter(x.reshape(-1, 2), 11, 4, deriv=2, axis=0)
+        signal.savgol_filter(v, 1, 0); signal.savgol_filter(v, 5, 1, 2); savgol_filter(x[:1], 5, 4)
     """,
     "masked": """
         sum(x, 1, where=x > 0); sum(n, initial=5, where=v > 0); prod(x, 0, initial=2, where=v > 0)
@@ -69,6 +81,8 @@ CASES = {
         array_split(v, 4)[2]; array_split(v, 9)[8]; vsplit(x, 2)[0]; hsplit(v, 3)[2]; hsplit(x, [2])[1]
         dsplit(x, 3)[1]; unstack(z, axis=1)[3]; tile(v, 3); tile(x, (2, 1)); tile(n, (2, 1, 3)); tile(v, 0)
         repeat(x, 2); repeat(z, 3, 1); v.repeat([2]); repeat(3, 4); repeat(x, 0, -1)
+        delete(x, 1, 0); delete(x, [5, 0, -1, 2], -1); delete(z, 7); delete(v, []); block([v, 1, v])
+        block([[x[0], n], [x[1], z[0]]]); block([[v], [v]]); block([x, x])
     """,
     "views": """
         permute_dims(x, (2, 0, 1)); matrix_transpose(z); flipud(x); fliplr(x); rot90(x); rot90(x, -1, (2, 0))
@@ -208,3 +222,18 @@ def test_an_array_larger_than_memory_gives_the_same_bits(text):
 )
 def test_wrong_arguments_are_refused_with_the_reason(text, message):
     assert message in refusal(text, {"x": noise((3, 20), "f4")})
+
+
+def test_a_script_streams_them_and_its_window_runs_inside_the_kernel():
+    text = """
+        import numpy as np
+        from scipy import signal, stats
+        power = signal.welch(x, window=np.blackman(64))[1]
+        smooth = signal.savgol_filter(stats.zscore(np.delete(x, [1], axis=0), axis=1), 9, 2)
+        wrapped = n @ n.T + np.diff(n)[:, :3]
+    """
+    inputs = {"x": noise((3, 500), "f4"), "n": np.arange(600).astype("u1").reshape(3, 200)}
+    assert compare(text, "power smooth wrapped", **inputs) == []
+    power = load(name="power")
+    run("eval 'welch(x, window=blackman(64))[1]' x=in.h5:/x -o fused.h5")
+    assert_same_bits(power, load("fused.h5"))

@@ -49,6 +49,7 @@ struct Chapter {
 [[nodiscard]] Chapter formulas_chapter();
 [[nodiscard]] Chapter reductions_chapter();
 [[nodiscard]] Chapter statistics_chapter();
+[[nodiscard]] Chapter moments_chapter();
 [[nodiscard]] Chapter norms_chapter();
 [[nodiscard]] Chapter differences_chapter();
 [[nodiscard]] Chapter joining_chapter();

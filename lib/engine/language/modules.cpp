@@ -24,11 +24,17 @@ std::pair<std::string, std::string> parts_of_path(const std::string& path) {
   return {dot == std::string::npos ? "" : path.substr(0, dot), path.substr(dot + 1)};
 }
 
+/// Of these we know only the few names that have entries.
+bool is_partly_known(const std::string& module) {
+  return module == "scipy.integrate" || module == "scipy.stats";
+}
+
 const Definition* find_function(const std::string& module, const std::string& name) {
   const auto entry = [](const std::string& key) {
     return definitions().contains(key) ? &definitions().at(key) : nullptr;
   };
   if (module.empty()) return entry(name);
+  if (is_partly_known(module)) return entry(module + "." + name);
   if (!module_has(module, name) || is_module(module + "." + name)) return nullptr;
   // Few of its functions mean what NumPy's of the same name do, so each has an entry of its own.
   if (module == "scipy.linalg") return entry(module + "." + name);
@@ -82,7 +88,7 @@ std::string Imports::path_of(const std::string& name) const {
 }
 
 bool is_module(const std::string& path) {
-  return is_known_module(path) || path == "scipy" || path == "numpy.lib";
+  return is_known_module(path) || is_partly_known(path) || path == "scipy" || path == "numpy.lib";
 }
 
 const Definition& function_at(const std::string& path) {

@@ -33,6 +33,7 @@ LazyGraph::LazyGraph(Store& store, const job::JobOptions& options, bool is_doubl
   builder_.join_files = [this](std::size_t stack, int axis) {
     return join_files(static_cast<graph::ValueId>(stack), axis);
   };
+  builder_.row_in_memory = [this](graph::ValueId value) { return copied_row(value); };
 }
 
 LazyGraph::Source& LazyGraph::source_of(graph::ValueId value) {
@@ -58,6 +59,22 @@ graph::Value LazyGraph::join_files(graph::ValueId stack, int axis) {
   // The builder gives the same input whenever these files are joined again.
   sources_[graph().value_count()].is_lasting = true;
   return joined;
+}
+
+std::optional<LazyWindow> LazyGraph::copied_row(graph::ValueId value) const {
+  constexpr Index most_bytes = 8 << 20;
+  // Whether a computed value is known depends on what the script has asked for, and must not change bits.
+  const auto found = sources_.find(value);
+  if (found == sources_.end() || found->second.files || graph().origin(value)) return std::nullopt;
+  const Stored& stored = *found->second.origin.stored;
+  const Type type = stored.value().type;
+  if (stored.is_borrowed() || !type.is_floating() || stored.bytes() > most_bytes) return std::nullopt;
+  const auto read_as = [&]<class R>(R /*zero*/) {
+    std::vector<R> row(stored.bytes() / type.bytes());
+    stored.copy_out(0, reinterpret_cast<std::byte*>(row.data()), stored.bytes());
+    return lazy_window_of({row.begin(), row.end()});
+  };
+  return type.is_double ? read_as(f64{}) : read_as(f32{});
 }
 
 language::Array LazyGraph::add_stored(std::shared_ptr<Stored> stored) {

@@ -76,6 +76,8 @@ class LazyGraph {
   [[nodiscard]] Source& source_of(graph::ValueId value);
   [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
   [[nodiscard]] graph::Value join_files(graph::ValueId stack, int axis);
+  /// The elements of a real row that is a copy of an array on the host. Nothing for any other value.
+  [[nodiscard]] std::optional<LazyWindow> copied_row(graph::ValueId value) const;
 
   void compute(std::vector<graph::Output> outputs);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> run(const Part& part);

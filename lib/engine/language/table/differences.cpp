@@ -6,6 +6,7 @@
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
+#include "engine/language/matrix_product.hpp"
 #include "engine/language/reductions.hpp"
 
 namespace crunch::language {
@@ -155,15 +156,58 @@ Object trapezoid(const Given& given) {
   return sum(areas, {{axis_within(given["axis"].integer(), areas.rank())}});
 }
 
+/// Row i of this matrix takes a window of samples to a derivative of their best polynomial, at sample i.
+Array fitting_matrix(Builder& builder, Index width, Index degree, Index derivative, double spacing) {
+  // Places from -1 to 1 keep the fit well conditioned.
+  const double half = std::max(static_cast<double>(width - 1) / 2, 1.0);
+  const Array places = expanded((real_ramp(builder, width) - static_cast<double>(width - 1) / 2) / half, 1);
+  const Array powers = real_ramp(builder, degree + 1);
+  Array terms = apply(Function::power, {places, apply(Function::maximum, {powers - derivative, 0})});
+  for (Index i = 0; i < std::min(derivative, degree + 1); ++i)
+    terms = terms * (powers - i) / (half * spacing);
+  return product(terms, called(builder, "pinv", {apply(Function::power, {places, powers})}).array);
+}
+
+Object savgol_filter(const Given& given) {
+  Builder& builder = given.builder;
+  const Array x = as_floating(given.array("x"));
+  const int axis = axis_within(given["axis"].integer(), x.rank());
+  const Index width = given["window_length"].integer();
+  const Index degree = given["polyorder"].integer();
+  if (x.is_complex() || width % 2 == 0 || width > x.extent(axis) || degree < 0 || degree >= width ||
+      given["deriv"].integer() < 0) {
+    throw InputError(
+        "savgol_filter needs real samples, an odd window_length within their axis, 0 <= polyorder < "
+        "window_length, and deriv >= 0");
+  }
+  const Array fit = converted(
+      fitting_matrix(builder, width, degree, given["deriv"].integer(), given["delta"].real()), x.type);
+  const Index half = width / 2;
+  const auto end = [&](Index first_sample, Index first_row) {
+    const Array window = moved_axes(sliced(x, axis, {first_sample, width}), {axis}, {-1});
+    return moved_axes(product(window, swapped_axes(sliced(fit, 0, {first_row, half}), 0, 1)), {-1}, {axis});
+  };
+  Shape of_taps(x.rank(), 1);
+  of_taps[axis] = width;
+  const Array taps = reshaped(sliced(sliced(fit, 0, {half, 1}), 1, {width - 1, width, -1}), of_taps);
+  const Object inner = called(builder, "fftconvolve", {x, taps, Object::of_text("valid"), axis});
+  const Array all = concatenated(builder, {end(0, 0), inner, end(x.extent(axis) - width, half + 1)}, axis);
+  return builder.with_axes_of(all, x).in_units(given["deriv"].integer() == 0 ? x.units : "");
+}
+
 }  // namespace
 
 Chapter differences_chapter() {
-  return {"Differences and integrals",
-          {{"diff(a, n=1, axis=-1, prepend=None, append=None)", "The differences of neighbours, n times over",
-            diff},
-           {"gradient(f, *varargs, axis=None, edge_order=1)",
-            "Central differences along each axis, for a spacing or for coordinates", gradient},
-           {"trapezoid(y, x=None, dx=1.0, axis=-1)", "The integral, by the trapezoidal rule", trapezoid}}};
+  return {
+      "Differences and integrals",
+      {{"diff(a, n=1, axis=-1, prepend=None, append=None)", "The differences of neighbours, n times over",
+        diff},
+       {"gradient(f, *varargs, axis=None, edge_order=1)",
+        "Central differences along each axis, for a spacing or for coordinates", gradient},
+       {"trapezoid(y, x=None, dx=1.0, axis=-1)", "The integral, by the trapezoidal rule", trapezoid},
+       {"scipy.integrate.trapezoid(y, x=None, dx=1.0, axis=-1)", "The same", trapezoid},
+       {"savgol_filter(x, window_length, polyorder, deriv=0, delta=1.0, axis=-1, !mode='interp', !cval=0.0)",
+        "The values or a derivative of the best polynomial around each sample", savgol_filter}}};
 }
 
 }  // namespace crunch::language

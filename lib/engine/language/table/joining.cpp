@@ -141,6 +141,67 @@ Definition splitting_along(const std::string& name, const char* help, int axis, 
           Sharing::as_views};
 }
 
+/// The places among `length` that an integer, a list of them or a slice of the step 1 names, as runs in
+/// order.
+std::map<Index, Index> runs_named(const Object& places, Index length) {
+  if (places.sort == Object::Sort::slice) {
+    const Picked picked = picked_by(places, length);
+    if (picked.step != 1) throw InputError("delete supports only slices of the step 1");
+    return picked.count == 0 ? std::map<Index, Index>{}
+                             : std::map<Index, Index>{{picked.start, picked.count}};
+  }
+  std::map<Index, Index> runs;
+  for (const Object& place : places.sort == Object::Sort::tuple ? places.items : std::vector{places}) {
+    if (!place.is_number() || place.number.sort != Number::Sort::integer)
+      throw InputError("delete supports only constant integers, and not " + place.describe());
+    if (place.integer() < -length || place.integer() >= length)
+      throw InputError(fmt::format("the index {} is outside an axis of length {}", place.integer(), length));
+    runs[(place.integer() + length) % length] = 1;
+  }
+  return runs;
+}
+
+Object delete_places(const Given& given) {
+  const Array array = given["axis"].is_none() ? reshaped(given.array("arr"), {-1}) : given.array("arr");
+  const int axis = axis_within(given["axis"].integer_if_given().value_or(0), array.rank());
+  std::vector<Object> parts;
+  Index start = 0;
+  for (const auto& [first, count] : runs_named(given["obj"], array.extent(axis))) {
+    parts.emplace_back(sliced(array, axis, {start, first - start}));
+    start = first + count;
+  }
+  parts.emplace_back(sliced(array, axis, {start, array.extent(axis) - start}));
+  return concatenated(given.builder, parts, axis);
+}
+
+/// Lists `depth` deep are joined along the axis `-depth`.
+Array joined_blocks(Builder& builder, const Object& blocks, int depth, int rank) {
+  if (blocks.is_list != (depth > 0) || (depth == 0 && blocks.sort == Object::Sort::tuple))
+    throw InputError("block takes lists, not tuples, and all nested equally deep");
+  if (depth == 0) {
+    Array array = builder.array_of(blocks);
+    while (array.rank() < rank) array = expanded(array, 0);
+    return array;
+  }
+  std::vector<Object> parts;
+  for (const Object& item : blocks.items) parts.emplace_back(joined_blocks(builder, item, depth - 1, rank));
+  return concatenated(builder, parts, -depth);
+}
+
+int highest_rank(const Object& blocks) {
+  int rank = blocks.is_array() ? blocks.array.rank() : 0;
+  for (const Object& item : blocks.items) rank = std::max(rank, highest_rank(item));
+  return rank;
+}
+
+Object block(const Given& given) {
+  const Object& blocks = given["arrays"];
+  int depth = 0;
+  for (const Object* first = &blocks; first->is_list && !first->items.empty(); first = first->items.data())
+    ++depth;
+  return joined_blocks(given.builder, blocks, depth, std::max(depth, highest_rank(blocks)));
+}
+
 /// Each axis has its count of copies, of all of it or else of each element.
 Array repeated(Array array, const Shape& counts, bool repeats_elements) {
   Shape shape = array.shape();
@@ -197,6 +258,8 @@ Chapter joining_chapter() {
            stacking("hstack", "Joined along the second axis, or vectors end to end", for_one_axis, 1),
            stacking("column_stack", "Joined along the second axis, with vectors as columns", for_columns, 1),
            stacking("dstack", "Joined along the third axis", for_three_axes, 2),
+           {"block(arrays)", "Joined as nested lists arrange them", block},
+           {"delete(arr, obj, axis=None)", "Without these constant places along an axis", delete_places},
            at_least("atleast_1d", "With at least one axis", for_one_axis),
            at_least("atleast_2d", "With at least two", for_two_axes),
            at_least("atleast_3d", "With at least three", for_three_axes),
