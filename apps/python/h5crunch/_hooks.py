@@ -132,7 +132,7 @@ class _Plain(_adoption.Held):
         return _host.call("numpy.ndarray.__getitem__", operator.getitem, (self.array, key), {})
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if type(self.array) is np.ndarray and has_lazy((key, value)) and self.array.dtype != object:
+        if has_lazy((key, value)) and type(self.array) is np.ndarray and self.array.dtype != object:
             key = _host.with_numbers(key)
             if has_lazy((key, value)):
                 _adoption.adopt(self)

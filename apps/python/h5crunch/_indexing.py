@@ -21,6 +21,9 @@ from ._memory import Step, View, turn
 Key = tuple[Any, ...]
 
 _MOST_SLICES = 1024
+#: Each slice is a step of the graph. A script that keeps taking small ones is much faster on the host.
+_SMALL_SLICE_BYTES, _FEW_SLICES, _MOST_SMALL_SLICES = 1 << 16, 8, 4096
+_small_slices = 0
 _ALL = slice(None)
 _REASON = "h5crunch streams only a subscript with one array, whose places form few slices"
 
@@ -179,8 +182,8 @@ def _places_of(pick: _Pick) -> NDArray[np.intp]:
         _host.require_room("indexing by an array", [pick.array])
     index, length = _host.computed(pick.array), math.prod(pick.taken)
     if index.dtype == bool:
-        if np.count_nonzero(np.diff(index.ravel())) > 2 * _MOST_SLICES and not _host.fits(index.shape, 8):
-            raise Unsupported(_REASON)
+        if not _host.fits([int(np.count_nonzero(index))], np.dtype(np.intp).itemsize):
+            raise Unsupported("the places of its mask don't fit the memory either")
         return np.flatnonzero(index)
     places = index.astype(np.intp)
     for end in (places.min(), places.max()) if places.size else ():
@@ -189,14 +192,14 @@ def _places_of(pick: _Pick) -> NDArray[np.intp]:
     return np.where(places < 0, places + length, places)
 
 
-def _slices_of(places: NDArray[np.intp]) -> list[tuple[slice, slice]]:
+def _slices_of(places: NDArray[np.intp], most: int) -> list[tuple[slice, slice]]:
     """The runs with even steps: where each lies in `places`, and what it takes."""
     steps = np.diff(places)
     bends = np.flatnonzero(np.diff(steps)) + 1
     runs: list[tuple[slice, slice]] = []
     first = 0
     while first < len(places):
-        if len(runs) == _MOST_SLICES:
+        if len(runs) == most:
             raise Unsupported(_REASON)
         step = int(steps[first]) if first < len(steps) else 0
         bend = np.searchsorted(bends, first, "right")
@@ -204,6 +207,22 @@ def _slices_of(places: NDArray[np.intp]) -> list[tuple[slice, slice]]:
         runs.append((slice(first, first + count), _layout.slice_of(int(places[first]), count, step or 1)))
         first += count
     return runs or [(slice(0, 0), slice(0, 0))]
+
+
+def _affordable_slices(pick: _Pick, places: NDArray[np.intp]) -> list[tuple[slice, slice]]:
+    global _small_slices
+    array = pick.source
+    is_small = array.nbytes < _SMALL_SLICE_BYTES * _MOST_SLICES and _host.fits(
+        array.shape, 2 * array.itemsize
+    )
+    if not (is_small and _engine.is_running_script):
+        return _slices_of(places, _MOST_SLICES)
+    is_spent = _small_slices > _MOST_SMALL_SLICES
+    runs = _slices_of(
+        places, max(_FEW_SLICES, array.nbytes // _SMALL_SLICE_BYTES) if is_spent else _MOST_SLICES
+    )
+    _small_slices += len(runs)
+    return runs
 
 
 def _merged(pick: _Pick) -> Value:
@@ -219,7 +238,9 @@ def _gathered(array: Array, key: Key) -> Array:
     pick = _pick_of(array, key)
     places = _places_of(pick)
     session, source, before = _engine.at_callers_line(), _merged(pick), (_ALL,) * pick.axis
-    parts = [session.subscript(source, (*before, taken)) for _, taken in _slices_of(places.ravel())]
+    parts = [
+        session.subscript(source, (*before, taken)) for _, taken in _affordable_slices(pick, places.ravel())
+    ]
     value = parts[0] if len(parts) == 1 else session.call("numpy.concatenate", (parts, pick.axis))
     if places.ndim > 1:
         value = _engine.call("numpy.reshape", value, pick.shape_with(*places.shape))
@@ -246,7 +267,7 @@ def _scatter(array: Array, key: Key, value: Any) -> None:
     places = _places_of(pick)
     if places.ndim > 1 or (pick.comes_first and pick.axis):
         raise Unsupported(_REASON)
-    shape, runs = pick.shape_with(len(places)), _slices_of(places)
+    shape, runs = pick.shape_with(len(places)), _affordable_slices(pick, places)
     elements = _engine.call("numpy.broadcast_to", _fitted(elements, shape), shape)
     session, target, before = _engine.at_callers_line(), _merged(pick), (_ALL,) * pick.axis
     for own, taken in runs:

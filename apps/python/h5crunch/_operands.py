@@ -22,12 +22,13 @@ def _parts(item: Any) -> Iterable[Any]:
 
 def has_lazy(items: Any, depth: int = 0) -> bool:
     """Looks into tuples, lists and dicts. A long list of numbers is passed over at the speed of C."""
-    if _WORTH_A_LOOK.isdisjoint(map(type, items)) or depth > 32:
+    if depth > 32 or (len(items) > 8 and _WORTH_A_LOOK.isdisjoint(map(type, items))):
         return False
-    return any(
-        type(item) is Array or (type(item) in _WORTH_A_LOOK and has_lazy(_parts(item), depth + 1))
-        for item in items
-    )
+    for item in items:
+        kind = type(item)
+        if kind in _WORTH_A_LOOK and (kind is Array or has_lazy(_parts(item), depth + 1)):
+            return True
+    return False
 
 
 def replaced(item: Any, replace: Callable[[Array], Any]) -> Any:
