@@ -24,7 +24,7 @@ void check_large_product(Random& random, const MatmulOptions& whole) {
   constexpr Index items = 2;
   const auto [rows, inner, columns, conjugate_a, conjugate_b] = whole;
   INFO(rows, " x ", inner, " x ", columns);
-  const LargeProductOptions options{whole, random.coin(), random.coin()};
+  const LargeProductOptions options{whole, random.coin(), random.coin(), sizeof(Real<T>) == 8};
   const Matrices<T> a({items, rows, inner}, {.by_rows = options.a_by_rows}, &random);
   const Matrices<T> b({items, inner, columns}, {.by_rows = options.b_by_rows, .shared = random.coin()},
                       &random);

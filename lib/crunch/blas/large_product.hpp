@@ -10,6 +10,7 @@ struct LargeProductOptions {
   /// Whether the elements of a row lie closer in memory than those of a column, as for `Gemv`.
   bool a_by_rows = true;
   bool b_by_rows = true;
+  bool is_double = false;
 
   [[nodiscard]] bool has_vector() const { return whole.rows == 1 || whole.columns == 1; }
 

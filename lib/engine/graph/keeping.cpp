@@ -65,20 +65,31 @@ class Keeper {
     int level = 0;
   };
 
+  struct Waiting {
+    CallId target = 0;
+    std::size_t horizon = first_horizon;
+    /// One that needs nothing more kept, from before its sources were settled.
+    std::optional<Draft> draft{};
+  };
+
   /// Returns whether there are any.
   bool keep(const Calls& calls, bool is_kept = true) {
     for (const CallId call : calls) drafter_.is_kept[call] = is_kept;
     return !calls.empty();
   }
 
+  /// Whether the `draft` for the call `own` computes what is now kept.
+  [[nodiscard]] bool is_outdated(const Draft& draft, CallId own) const {
+    return std::ranges::any_of(draft.pass.steps, [&](const Step& step) {
+      return step.call && step.call != own && drafter_.is_kept[*step.call];
+    });
+  }
+
   /// The calls of the drafts that compute what is now kept.
   [[nodiscard]] std::vector<CallId> outdated() const {
     std::vector<CallId> calls;
     for (const auto& [call, settled] : settled_) {
-      const auto is_read_now = [&, own = call](const Step& step) {
-        return step.call && step.call != own && drafter_.is_kept[*step.call];
-      };
-      if (std::ranges::any_of(settled.draft.pass.steps, is_read_now))
+      if (is_outdated(settled.draft, call))
         calls.insert(calls.end(), settled.draft.calls.begin(), settled.draft.calls.end());
     }
     return calls;
@@ -104,23 +115,26 @@ class Keeper {
 
   /// Keeps all that helps the pass of `last`, and settles the passes that it reads from and then itself.
   void settle(CallId last) {
-    for (std::vector<std::pair<CallId, std::size_t>> waiting{{last, first_horizon}}; !waiting.empty();) {
-      const auto [target, horizon] = waiting.back();
-      if (settled_.contains(target)) {
+    for (std::vector<Waiting> waiting{{last}}; !waiting.empty();) {
+      Waiting& next = waiting.back();
+      if (settled_.contains(next.target)) {
         waiting.pop_back();
         continue;
       }
-      Draft own = drafter_.draft({target}, horizon);
-      if (keep(to_keep(own, horizon))) continue;
+      const bool is_drafted = next.draft && !is_outdated(*next.draft, next.target);
+      Draft own = is_drafted ? std::move(*next.draft) : drafter_.draft({next.target}, next.horizon);
+      next.draft.reset();
+      if (!is_drafted && keep(to_keep(own, next.horizon))) continue;
       // The earliest source goes first, so that what it keeps shortens the drafts of the others.
       const std::size_t count = waiting.size();
       const Calls sources = sources_of(own.pass);
       for (const CallId source : std::views::reverse(sources)) {
-        if (!settled_.contains(source)) waiting.emplace_back(source, first_horizon);
+        if (!settled_.contains(source)) waiting.push_back({source});
       }
-      if (waiting.size() > count) continue;
-      if (own.is_cut_short) {
-        waiting.back().second *= horizon_growth;
+      if (waiting.size() > count) {
+        if (!own.is_cut_short) waiting[count - 1].draft = std::move(own);
+      } else if (own.is_cut_short) {
+        waiting.back().horizon *= horizon_growth;
       } else if (is_revising_ || !keep(repeats_.worth_keeping(own.pass, level_of(own.pass)))) {
         record(std::move(own));
       }

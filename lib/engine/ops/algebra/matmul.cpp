@@ -120,7 +120,7 @@ class LargeProductNode final : public ProductNode {
 
  private:
   [[nodiscard]] LargeProductOptions large_options() const {
-    return {options_, a_.axes[0] < a_.axes[1], b_.axes[0] < b_.axes[1]};
+    return {options_, a_.axes[0] < a_.axes[1], b_.axes[0] < b_.axes[1], type_.is_double};
   }
 
   /// Whether the region's part of the result is symmetric.
