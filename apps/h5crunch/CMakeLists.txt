@@ -1,7 +1,7 @@
 # The commands and the engine, for the Kokkos of this build. See cmake/back_ends.cmake.
 add_library(h5crunch_back_end MODULE
   cholesky.cpp command_line.cpp diff.cpp eigen.cpp eval.cpp filter.cpp gemv.cpp generate.cpp gram.cpp info.cpp job_options.cpp json.cpp main.cpp
-  manual.cpp matmul.cpp matrix_options.cpp merge.cpp operands.cpp program_options.cpp python_session.cpp qr.cpp report.cpp run.cpp
+  manual.cpp matmul.cpp matrix_options.cpp merge.cpp operands.cpp program_options.cpp python_session.cpp qr.cpp recipe.cpp report.cpp run.cpp
   solve.cpp spectra.cpp transform.cpp)
 target_link_libraries(h5crunch_back_end PRIVATE
   crunch_diff crunch_job crunch_language crunch_lapack crunch_session CLI11::CLI11 nlohmann_json::nlohmann_json)

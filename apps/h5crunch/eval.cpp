@@ -4,6 +4,7 @@
 #include "engine/language/program.hpp"
 #include "job_options.hpp"
 #include "program_options.hpp"
+#include "recipe.hpp"
 
 namespace crunch::app {
 namespace {
@@ -11,10 +12,7 @@ namespace {
 /// The first of `words` is the program's text.
 job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::string* names = nullptr) {
   const std::vector<std::string>& words = arguments.values.at("WORD");
-  language::Request request{.text = words[0], .is_double = arguments.optional("--precision") != "single"};
-  request.widens_integers_to_double = arguments.optional("--precision") == "double";
-  request.layout = layout_of(arguments);
-  request.is_by_position = arguments.has("--by-position") || arguments.has("--raw");
+  language::Request request = request_for(words[0], arguments);
   for (std::size_t i = 1; i < words.size(); ++i) {
     const auto [name, address, number] = binding_of(words[i]);
     if (number) {
@@ -24,14 +22,15 @@ job::Task program_task(const Arguments& arguments, job::Inputs& inputs, std::str
     }
   }
   request.join_files = [&](std::size_t input, int axis) { return inputs.open_joined(input, axis); };
-  request.saved = saved_names(arguments);
   language::Program program = language::compile(request);
   if (names != nullptr) *names = program.names;
   // The inputs' names and types are among the program's names, and so are the constants.
   const std::string settings = fmt::format(
       "{}\n{}{} {}{}", request.text, program.names, arguments.optional("--precision").value_or(""),
       arguments.optional("--save").value_or(""), arguments.has("--column-major") ? " column-major" : "");
-  return {std::move(program.graph), settings, program.warnings, request.text, program.has_names};
+  job::Task task{std::move(program.graph), settings, program.warnings, request.text, program.has_names};
+  if (arguments.has("--shard")) task.recipe = recipe_of(arguments, request, task.graph);
+  return task;
 }
 
 Arguments with_program(Arguments arguments, const ranks::World& world) {

@@ -1,15 +1,23 @@
-#include "files/publishing/merge.hpp"
+#include "engine/job/merge.hpp"
 
+#include "base/sys/resources.hpp"
 #include "job_options.hpp"
+#include "recipe.hpp"
 #include "report.hpp"
 
 namespace crunch::app {
 namespace {
 
-sys::ExitCode run_merge(const Arguments& arguments, const ranks::World& /*world*/) {
+sys::ExitCode run_merge(const Arguments& arguments, const ranks::World& world) {
   const output::MergeRequest request{.parts = arguments.values.at("PART"),
                                      .is_virtual = arguments.has("--virtual")};
-  return show_report(output::merge(request, output_of(arguments), threads_of(arguments)), arguments);
+  const job::JobOptions options{.operation = arguments.command,
+                                .request = {},
+                                .inputs = {},
+                                .output = output_of(arguments),
+                                .memory = sys::resources().memory / 2,
+                                .threads = threads_of(arguments)};
+  return show_report(job::merge(request, options, graph_from_recipe, world), arguments);
 }
 
 }  // namespace

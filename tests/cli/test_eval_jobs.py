@@ -145,13 +145,6 @@ def test_a_long_axis_is_rolled_in_little_memory():
     assert_agrees("fftshift(x)", {"x": noise((300_001, 3), "f4")}, "--memory 256K")
 
 
-def test_results_with_no_axis_in_common_refuse_shards():
-    refused(
-        f"{command_for('a, b = sum(x, 0), sum(x, 1)', {'x': noise((3, 4))})} --shard 0/2 -o out.h5",
-        "in common",
-    )
-
-
 @pytest.mark.parametrize("at", ["read 3", "write 3"])
 def test_a_program_resumes_in_any_pass(at):
     command = command_for(CENTRING, job("centring")[1]) + " --memory 1M --threads 1 -o out.h5"

@@ -74,6 +74,26 @@ def test_a_kept_input_is_unpacked_like_one_that_is_read_again(text):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x[2:, 2:] + x[:-2, :-2] + x[2:, :-2] + x[:-2, 2:]",
+        "(x[1:] + x[:-1])[::-1]",
+        "(x[3:, 1:] + x[:-3, :-1] + x[3:, :-1] + x[:-3, 1:])[::-1, ::-1].T",
+        "ravel(x[:, :]) + 1",
+    ],
+)
+def test_each_gap_counts_once_however_slabs_overlap(text):
+    stored = np.random.default_rng(0).integers(0, 20, (60, 5000), "i2")
+    save("in.h5", stored, attrs={"scale_factor": np.float32(0.5), "_FillValue": np.int16(7)})
+    for memory in ("60K", "300K", "1G"):
+        assert (
+            report(f"eval '{text}' x=in.h5 --memory {memory} -o out.h5 --force")["gaps"]
+            == (stored == 7).sum()
+        )
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize("then", ["", "--verify"])
 @pytest.mark.parametrize("at", ["read 2", "read 5", "write 2"])
 def test_a_stop_saves_what_was_only_in_memory(at, then):

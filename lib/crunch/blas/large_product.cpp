@@ -54,7 +54,8 @@ GemvOptions LargeProductOptions::as_gemv(Index terms) const {
 Index LargeProductOptions::block_terms(bool is_cpu) const {
   // Each is the most that one team of Gemv takes.
   if (has_vector()) return as_gemv(0).by_rows ? max_block_terms : (is_cpu ? 256 : 512);
-  // A GPU adds a block's terms one after another, and a CPU in panels of at most 256. Short blocks let a slab have more rows and columns, but single precision pays for each with a conversion.
+  // A GPU adds a block's terms one after another, and a CPU in panels of at most 256. Short blocks let a slab
+  // have more rows and columns, but single precision pays for each with a conversion.
   return is_cpu && !is_double ? 4096 : 1024;
 }
 

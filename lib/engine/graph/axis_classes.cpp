@@ -6,10 +6,9 @@
 namespace crunch::graph {
 
 AxisClasses::AxisClasses(const Graph& graph) : graph_(graph) {
-  std::vector<int> first_of_value;
   int axes = 0;
   for (ValueId value = 0; value < graph.value_count(); ++value) {
-    first_of_value.push_back(axes);
+    first_of_value_.push_back(axes);
     axes += static_cast<int>(graph.value(value).shape.size());
   }
   for (const Call& call : graph.calls()) {
@@ -24,7 +23,7 @@ AxisClasses::AxisClasses(const Graph& graph) : graph_(graph) {
         for (int axis = 0; axis < std::ssize(bindings[i].ties); ++axis) {
           const int along = bindings[i].ties[axis].axis;
           if (along != untied)
-            parents_[root(first_of_value[values[i]] + axis)] = root(first_of_call_[c] + along);
+            parents_[root(first_of_value_[values[i]] + axis)] = root(first_of_call_[c] + along);
         }
       }
     };

@@ -16,11 +16,16 @@ class AxisClasses {
   /// It is the same for two calls whose batch axes have the same extents and classes, in the same order.
   [[nodiscard]] Shape key_of(CallId call) const;
 
+  /// The class of one axis of a value, or of a call's grid.
+  [[nodiscard]] int of_value(ValueId value, int axis) const { return root(first_of_value_[value] + axis); }
+  [[nodiscard]] int of_grid(CallId call, int axis) const { return root(first_of_call_[call] + axis); }
+
  private:
   [[nodiscard]] int root(int axis) const;
 
   const Graph& graph_;
-  /// The number of the first axis of each call's grid.
+  /// The number of the first axis of each value, and of each call's grid.
+  std::vector<int> first_of_value_;
   std::vector<int> first_of_call_;
   mutable std::vector<int> parents_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "engine/graph/axis_names.hpp"
 
@@ -63,6 +64,11 @@ void Graph::replace_call(ValueId result, std::shared_ptr<const Node> node, std::
 void Graph::add_output(Output output) {
   is_output_[output.value] = true;
   outputs_.push_back(std::move(output));
+}
+
+void Graph::replace_outputs(const std::vector<Output>& outputs) {
+  for (const Output& output : std::exchange(outputs_, {})) is_output_[output.value] = false;
+  for (const Output& output : outputs) add_output(output);
 }
 
 Graph Graph::pruned() const {

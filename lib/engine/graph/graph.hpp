@@ -55,6 +55,7 @@ class Graph {
                     const std::string& name);
 
   void add_output(Output output);
+  void replace_outputs(const std::vector<Output>& outputs);
 
   /// The same graph without the calls that no output needs. The inputs all stay.
   [[nodiscard]] Graph pruned() const;

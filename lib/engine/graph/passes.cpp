@@ -39,10 +39,12 @@ std::vector<std::vector<Draft>> by_levels(const Graph& graph, std::vector<Draft>
 bool cuts_shard_axes(const Cutting& cutting, const Pass& pass) {
   std::set<int> axes;
   for (const Step& step : pass.steps) {
-    if (step.call && cutting.shard_axes.contains(*step.call))
-      axes.insert(step.place.ties[cutting.shard_axes.at(*step.call)].axis);
+    if (!step.call || !cutting.shard_axes.contains(*step.call)) continue;
+    const int axis = cutting.shard_axes.at(*step.call);
+    if (axis >= 0 && step.place.ties[axis].axis == untied) return false;
+    axes.insert(axis < 0 ? axis : step.place.ties[axis].axis);
   }
-  return axes.size() <= 1 && !axes.contains(untied);
+  return axes.size() <= 1;
 }
 
 /// One pass for both, if that reads less and its slabs are small enough.

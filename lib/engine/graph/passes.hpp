@@ -45,6 +45,10 @@ struct Pass {
 };
 
 struct Cutting {
+  /// In place of an axis, for an output that isn't cut.
+  static constexpr int in_each_shard = -1;
+  static constexpr int in_first_shard = -2;
+
   Index memory = 0;
   /// With shards: for the call of each output, the batch axis of its grid that its pass must be able to cut.
   std::map<CallId, int> shard_axes{};

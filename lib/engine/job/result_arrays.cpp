@@ -9,6 +9,10 @@ h5::ResultArray array_of(const Schedule& schedule, const graph::Output& output, 
   const std::string path = schedule.name + output.suffix;
   h5::ResultArray array{path, part.count, value.type, schedule.writes_group ? path : schedule.name};
   if (options.shard) array.attributes = {{"shard_start", part.start}, {"shard_whole_shape", value.shape}};
+  if (!schedule.shard_attributes.empty()) {
+    for (const auto& [name, fact] : schedule.shard_attributes[&output - schedule.graph.outputs().data()])
+      array.attributes[name] = fact;
+  }
   if (!value.units.empty()) array.attributes["units"] = value.units;
   if (schedule.writes_group) array.attributes[h5::group_attribute] = schedule.name;
   for (std::size_t i = 0; i < value.axes.size() && !value.offsets; ++i)

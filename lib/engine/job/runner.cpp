@@ -157,7 +157,7 @@ std::string Runner::slabs() const {
 /// them begins.
 Shape Runner::share_sums(std::size_t pass) {
   const graph::Pass& own = schedule_.passes[pass];
-  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_, own, inputs_),
+  Shape borders = ranks::borders_of_sum(schedule_.regions[pass], grain_of(schedule_.graph, own, inputs_),
                                         own.grid.sum.block, world_.size());
   if (borders.empty() || (capture_ && capture_->copies_from(pass))) return {};
   const std::vector<Shape> shapes =

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "crunch/core/error.hpp"
-#include "engine/graph/needed_regions.hpp"
+#include "engine/job/sharding.hpp"
 #include "engine/ops/fusing/fusing.hpp"
 #include "engine/stream/budget.hpp"
 
@@ -41,87 +41,18 @@ Region needed_region(const graph::Pass& pass, const ReadParts& later) {
   return all;
 }
 
-/// The bytes that the calls take and yield for the first of so many `shards`, if those cut the grids of the
-/// outputs along these `axes`.
-double shard_work(const graph::Graph& graph, const std::map<graph::CallId, int>& axes, Index shards) {
-  std::map<graph::CallId, Region> shard;
-  for (const auto& [call, axis] : axes)
-    shard[call] = ranks::share_along(graph.calls()[call].node->grid().region(), axis, {0, shards});
-  const std::vector<Region> regions = graph::needed_regions(graph, shard);
-  double bytes = 0;
-  for (std::size_t call = 0; call < regions.size(); ++call) {
-    if (regions[call].size() == 0) continue;
-    const graph::Grid& grid = graph.calls()[call].node->grid();
-    for (const auto* arrays : {&grid.operands, &grid.results}) {
-      for (const graph::Binding& array : *arrays)
-        bytes += static_cast<double>(array.bytes(regions[call].count));
-    }
-  }
-  return bytes;
-}
-
-/// Of the `common` axes, those that need no further pass if there are any, and of these the ones that leave
-/// a shard about the least work.
-std::vector<std::size_t> axes_worth_sharding(const graph::Graph& graph, const graph::CommonAxes& common,
-                                             Index shards) {
-  constexpr double tolerance = 1.5;
-  const Shape& batch = common.pass.grid.batch;
-  const auto is_cheap = [&](std::size_t axis) {
-    return common.needs_no_further_pass[axis] && batch[axis] > 1;
-  };
-  const auto all = std::views::iota(std::size_t{0}, batch.size());
-  const bool has_cheap_axis = std::ranges::any_of(all, is_cheap);
-  std::map<std::size_t, double> work;
-  for (const std::size_t axis : all) {
-    if (!has_cheap_axis || is_cheap(axis)) work[axis] = shard_work(graph, common.of_calls[axis], shards);
-  }
-  const double least = std::ranges::min(std::views::values(work));
-  std::vector<std::size_t> axes;
-  for (const auto& [axis, bytes] : work) {
-    if (bytes <= tolerance * least) axes.push_back(axis);
-  }
-  return axes;
-}
-
-/// For the call of each output, the axis of its grid that shards cut. It follows from the graph and the
-/// inputs' chunks alone, so that shards fit together whatever memory each of them had. Empty if the job is a
-/// single item.
-std::map<graph::CallId, int> shard_axes(const Schedule& schedule, const Inputs& inputs, Index shards) {
-  const graph::Graph& graph = schedule.graph;
-  const graph::CommonAxes common = graph::common_axes(graph);
-  const Shape& batch = common.pass.grid.batch;
-  if (batch.empty()) {
-    // Shard 0 computes that item, and the others write arrays whose first axis is empty.
-    const auto is_part_of_item = [&](const graph::Output& output) {
-      return graph.origin(output.value) == graph.origin(graph.outputs()[0].value) &&
-             !graph.value(output.value).shape.empty();
-    };
-    if (std::ranges::all_of(graph.outputs(), is_part_of_item)) return {};
-    throw InputError("--shard needs an axis that all results have in common, and that can be cut");
-  }
-  const Shape all_grain = grain_of(schedule, common.pass, inputs);
-  const std::vector<std::size_t> candidates = axes_worth_sharding(graph, common, shards);
-  Shape extents;
-  Shape grain;
-  for (const std::size_t axis : candidates) {
-    extents.push_back(batch[axis]);
-    grain.push_back(all_grain[axis]);
-  }
-  return common.of_calls[candidates[ranks::axis_to_share(extents, grain, shards)]];
-}
-
 /// The region of a `pass` that writes outputs which `shard` computes.
 Region shard_region(const graph::Graph& graph, const graph::Pass& pass, const graph::Cutting& cutting,
                     ranks::Share shard) {
-  if (cutting.shard_axes.empty()) {
-    // The single item is the first shard's, even if it is taken in stages.
+  const graph::CallId call = graph.origin(pass.writes[0]).value();
+  const int axis = cutting.shard_axes.at(call);
+  if (axis < 0) {
     Region region = pass.grid.region();
-    if (shard.index > 0) region.count.back() = 0;
+    if (axis == graph::Cutting::in_first_shard && shard.index > 0) region.count.back() = 0;
     return region;
   }
-  const graph::CallId call = graph.origin(pass.writes[0]).value();
   const graph::Step& step = *std::ranges::find(pass.steps, std::optional(call), &graph::Step::call);
-  return ranks::share_along(pass.grid.region(), step.place.ties[cutting.shard_axes.at(call)].axis, shard);
+  return ranks::share_along(pass.grid.region(), step.place.ties[axis].axis, shard);
 }
 
 /// The same `axes` of the outputs of `graph`, as axes of the calls of its `staged` form.
@@ -132,7 +63,7 @@ std::map<graph::CallId, int> staged_axes(const std::map<graph::CallId, int>& axe
     const graph::CallId before = graph.origin(graph.outputs()[i].value).value();
     const graph::CallId after = staged.origin(staged.outputs()[i].value).value();
     found[after] = axes.at(before);
-    if (graph.calls()[before].node == staged.calls()[after].node) continue;
+    if (axes.at(before) < 0 || graph.calls()[before].node == staged.calls()[after].node) continue;
     const std::vector<graph::Tie>& ties = graph.calls()[before].node->grid().results[0].ties;
     const auto axis = std::ranges::find(ties, axes.at(before), &graph::Tie::axis) - ties.begin();
     found[after] = staged.calls()[after].node->grid().results[0].ties[axis].axis;
@@ -176,11 +107,11 @@ bool Schedule::has_outcomes() const {
                              [](const graph::Call& call) { return call.node->grid().outcomes.has_value(); });
 }
 
-Shape grain_of(const Schedule& schedule, const graph::Pass& pass, const Inputs& inputs) {
+Shape grain_of(const graph::Graph& graph, const graph::Pass& pass, const Inputs& inputs) {
   std::vector<stream::Parts> reads;
   for (const graph::ValueId value : pass.reads) {
-    const auto input = schedule.input_of(value);
-    reads.push_back(input ? inputs.streamed()[*input].parts() : stream::Parts{});
+    const auto input = std::ranges::find(graph.inputs(), value) - graph.inputs().begin();
+    reads.push_back(graph.origin(value) ? stream::Parts{} : inputs.streamed()[input].parts());
   }
   return stream::grid_grain(pass.grid, reads);
 }
@@ -220,7 +151,12 @@ Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& o
   const std::string name = task.writes_group ? options.output.group() : options.output.address.path;
   Schedule schedule{ops::fused(task.graph), task.program, name, task.writes_group};
   graph::Cutting cutting{options.memory};
-  if (options.shard) cutting.shard_axes = shard_axes(schedule, inputs, options.shard->count);
+  if (options.shard) {
+    Sharding sharding = sharding_of(task, inputs, options);
+    schedule.graph = std::move(sharding.graph);
+    schedule.shard_attributes = std::move(sharding.attributes);
+    cutting.shard_axes = std::move(sharding.axes);
+  }
   if (auto staged = schedule.graph.staged(options.memory)) {
     cutting.shard_axes = staged_axes(cutting.shard_axes, schedule.graph, *staged);
     schedule.graph = std::move(*staged);
@@ -234,7 +170,7 @@ Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& o
   if (options.shard) narrow_to_shard(schedule, cutting, *options.shard);
   for (std::size_t p = 0; p < schedule.passes.size(); ++p) {
     schedule.shares.push_back(
-        ranks::share_of(schedule.regions[p], grain_of(schedule, schedule.passes[p], inputs), rank));
+        ranks::share_of(schedule.regions[p], grain_of(schedule.graph, schedule.passes[p], inputs), rank));
   }
   return schedule;
 }

@@ -26,6 +26,8 @@ struct Task {
   /// Whether the output's path is a group, in which each output is a result of its own.
   bool writes_group = false;
   std::optional<ScriptFacts> script{};
+  /// For --shard: what lets `merge` compile the program again without its inputs. It may be empty.
+  std::vector<std::string> recipe{};
 };
 
 /// A job's passes, and which region of each is computed by whom.
@@ -41,6 +43,9 @@ struct Schedule {
   std::vector<Region> shares{};
   /// For each value that a pass writes: that pass, and the value's number among its `writes`.
   std::map<graph::ValueId, std::pair<std::size_t, std::size_t>> writers{};
+
+  /// With --shard, for each output: what its dataset tells `merge` beyond the usual. It may be empty.
+  std::vector<h5::Attributes> shard_attributes{};
 
   struct Write {
     std::size_t pass;
@@ -73,6 +78,6 @@ struct Schedule {
                                    ranks::Share rank);
 
 /// The extents of the chunks that a pass reads, along the axes of its grid.
-[[nodiscard]] Shape grain_of(const Schedule& schedule, const graph::Pass& pass, const Inputs& inputs);
+[[nodiscard]] Shape grain_of(const graph::Graph& graph, const graph::Pass& pass, const Inputs& inputs);
 
 }  // namespace crunch::job

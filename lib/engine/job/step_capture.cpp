@@ -17,7 +17,7 @@ Index items_to_sample(const Schedule& schedule, const graph::Pass& pass, const I
   constexpr Index most_of_a_step = 16;
   constexpr Index most_of_a_job = 64;
   constexpr Index most_elements = 1 << 22;
-  Shape grain = grain_of(schedule, pass, inputs);
+  Shape grain = grain_of(schedule.graph, pass, inputs);
   grain.back() = pass.grid.region().count.back();
   const Index elements = std::max<Index>(element_count(pass.grid.main_array().largest(grain)), 1);
   return std::min(

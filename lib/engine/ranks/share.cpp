@@ -62,15 +62,20 @@ Region share_of(const Region& region, const Shape& grain, Share share) {
   return share.index == 0 ? region : Region{region.start, {0}};
 }
 
+Shape borders_of_blocks(Index blocks, Index shares) {
+  // Borders between the higher nodes of the tree make fewer pieces, but less even shares.
+  Shape best = borders_at_units(blocks - 1, 1, shares);
+  for (Index unit = sum_fan_in; unit < blocks; unit *= sum_fan_in) {
+    Shape borders = borders_at_units(blocks - 1, unit, shares);
+    if (duration_with(borders) < duration_with(best)) best = std::move(borders);
+  }
+  return best;
+}
+
 Shape borders_of_sum(const Region& region, const Shape& grain, Index block, Index ranks) {
   if (region.size() == 0 || ranks == 1) return {};
   const Index blocks = ceil_div(region.count.back(), block);
-  // Borders between the higher nodes of the tree make fewer pieces, but less even shares.
-  Shape best = borders_at_units(blocks - 1, 1, ranks);
-  for (Index unit = sum_fan_in; unit < blocks; unit *= sum_fan_in) {
-    Shape borders = borders_at_units(blocks - 1, unit, ranks);
-    if (duration_with(borders) < duration_with(best)) best = std::move(borders);
-  }
+  Shape best = borders_of_blocks(blocks, ranks);
   const double busiest =
       static_cast<double>(share_of(region, grain, {0, ranks}).size()) / static_cast<double>(region.size());
   if (1.1 * duration_with(best) >= busiest * static_cast<double>(blocks)) return {};

@@ -20,6 +20,10 @@ struct Share {
 /// Cuts a region of a grid along the batch axis that `axis_to_share` picks. Without one, share 0 has it all.
 [[nodiscard]] Region share_of(const Region& region, const Shape& grain, Share share);
 
+/// The block of a sum at which each share begins, and where the last stops. The last of the `blocks` is left
+/// over.
+[[nodiscard]] Shape borders_of_blocks(Index blocks, Index shares);
+
 /// If `ranks` finish a region sooner by sharing its summed axis than by `share_of`: the term at which each of
 /// them begins, and where the last stops. All are multiples of `block`, and the last block is left over.
 /// Otherwise it is empty.

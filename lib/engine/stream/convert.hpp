@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -11,10 +12,16 @@
 // What the device does to a slab before and after the kernel of an operation.
 namespace crunch::stream {
 
-/// The first `count` of every `period` elements.
+/// The elements of a slab's part that an earlier slab had too. Along up to four axes, they are those whose
+/// number modulo `period` lies outside [first, end).
 struct Repeated {
-  Index count = 0;
-  Index period = 1;
+  struct Stretch {
+    Index first = 0;
+    Index end = 1;
+    Index period = 1;
+  };
+
+  std::array<Stretch, 4> fresh{};
 };
 
 /// Converts `count` stored elements to reals of `type`'s precision, each `stride` reals after the one

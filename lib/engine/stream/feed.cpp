@@ -1,5 +1,6 @@
 #include "engine/stream/feed.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace crunch::stream {
@@ -60,6 +61,7 @@ std::byte* Feed::deliver(const Device& device, const Region& slab, int slot) {
   const bool is_new = std::exchange(delivered_part_, part) != part;
   if (resident_ != nullptr)
     return is_new ? resident_->load(device, part, widened_) : resident_->place_of(part, widened_);
+  gaps_ = 0;
   if (is_new && needs_widening_) widen(device, slab, part, slot);
   std::byte* const elements = needs_widening_ ? widened_ : slots_[slot].buffers[0].on_device();
   if (is_new && copy_ != nullptr) copy_->store(device, part, elements);
@@ -68,7 +70,6 @@ std::byte* Feed::deliver(const Device& device, const Region& slab, int slot) {
 
 void Feed::widen(const Device& device, const Region& slab, const Region& part, int slot) {
   const std::vector<BusBuffer>& buffers = slots_[slot].buffers;
-  gaps_ = 0;
   const Type type = binding_.type;
   if (!type.is_floating()) {
     gaps_ = take_exactly(device.queue(), parts_[0]->unpacking(), buffers[0].on_device(), part.size(), type,
@@ -89,19 +90,24 @@ void Feed::widen(const Device& device, const Region& slab, const Region& part, i
 }
 
 Repeated Feed::repeated(const Region& slab, const Region& part, Index stored_per_element) const {
-  for (std::size_t axis = 0; axis < part.count.size() && part.size() > 0; ++axis) {
+  Repeated repeated;
+  auto stretch = repeated.fresh.begin();
+  for (std::size_t axis = 0; axis < part.count.size() && stretch != repeated.fresh.end(); ++axis) {
     const graph::Tie& tie = binding_.ties[axis];
-    if (tie.overlap() == 0 || slab.start[tie.axis] == 0) continue;
+    if (tie.axis == graph::untied || tie.links.empty() || slab.start[tie.axis] == 0) continue;
+    // A tie moves one way, so all earlier places together had one end of the part, or none of it.
+    Region earlier = slab;
+    earlier.count[tie.axis] = std::exchange(earlier.start[tie.axis], 0);
+    const graph::Range had = tie.range(earlier, binding_.shape[axis]);
+    const Index count = part.count[axis];
+    const Index first = std::clamp<Index>(had.start - part.start[axis], 0, count);
+    const Index end = std::clamp<Index>(had.start + had.count - part.start[axis], 0, count);
+    if (first == end) continue;
+    if (end - first == count) return {{{{.first = 0, .end = 0, .period = 2}}}};
     const Index stride = dense_strides(part.count)[axis] * stored_per_element;
-    Region before = slab;
-    before.count[tie.axis] = 1;
-    --before.start[tie.axis];
-    const graph::Range had = tie.range(before, binding_.shape[axis]);
-    const Index shared = std::min(had.start + had.count, part.start[axis] + part.count[axis]) -
-                         std::max(had.start, part.start[axis]);
-    return {std::max<Index>(shared, 0) * stride, part.count[axis] * stride};
+    *stretch++ = {(first == 0 ? end : 0) * stride, (first == 0 ? count : first) * stride, count * stride};
   }
-  return {};
+  return repeated;
 }
 
 Index Feed::new_gaps(const Region& slab) const {

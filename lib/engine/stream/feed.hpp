@@ -45,7 +45,7 @@ class Feed {
 
   void widen(const Device& device, const Region& slab, const Region& part, int slot);
 
-  /// The stored elements of the slab's `part` that the slab before it has too.
+  /// The stored elements of the slab's `part` that earlier slabs had too.
   [[nodiscard]] Repeated repeated(const Region& slab, const Region& part, Index stored_per_element) const;
 
   Parts parts_;

@@ -107,6 +107,16 @@ h5::ResultArray whole_array(const std::vector<Shard>& shards, std::size_t datase
   return array;
 }
 
+/// A total, with the dataset of `file` that has its values as its one part.
+h5::ResultArray total_array(const Shard& shard, std::size_t dataset, const std::string& name,
+                            const std::string& file) {
+  h5::ResultArray array = whole_array({shard}, dataset, name);
+  array.parts.at(0).file = file;
+  const h5::Attributes report = h5::list_datasets(file, array.parts[0].path).at(0).report;
+  for (const char* count : count_attributes) add_count(report, count, array.attributes);
+  return array;
+}
+
 /// What --verify found, if it checked every shard.
 h5::Attributes merged_verdict(const std::vector<Shard>& shards) {
   h5::Attributes facts;
@@ -217,15 +227,28 @@ std::vector<h5::ResultArray> with_relative_parts(std::vector<h5::ResultArray> ar
 
 }  // namespace
 
-Report merge(const MergeRequest& request, const OutputOptions& options, int threads) {
+void join_handed(const std::vector<Shard>& shards, const std::string& file) {
+  std::vector<h5::ResultArray> arrays;
+  for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
+    if (!shards[0].role(i).empty() && shards[0].role(i) != total_role)
+      arrays.push_back(whole_array(shards, i, shards[0].name()));
+  }
+  h5::ResultFile joined(file, h5::ResultFile::Mode::create);
+  for (const h5::ResultArray& array : with_relative_parts(arrays, file)) joined.add(array);
+  joined.close();
+}
+
+Report merge(const std::vector<Shard>& shards, const MergeRequest& request, const OutputOptions& options,
+             int threads, const Totals& totals) {
   if (request.is_virtual && options.compress > 0) {
     throw InputError("--virtual copies nothing, so there is nothing to --compress");
   }
-  const std::vector<Shard> shards = open_shards(request.parts);
   require_within_range(shards);
+  const std::string name = shards[0].is_group() ? options.group() : options.address.path;
   std::vector<h5::ResultArray> arrays;
   for (std::size_t i = 0; i < shards[0].datasets.size(); ++i) {
-    arrays.push_back(whole_array(shards, i, shards[0].is_group() ? options.group() : options.address.path));
+    if (shards[0].role(i).empty()) arrays.push_back(whole_array(shards, i, name));
+    if (shards[0].role(i) == total_role) arrays.push_back(total_array(shards[0], i, name, totals.file));
   }
   if (request.is_virtual && arrays[0].is_variable_length)
     throw InputError("variable-length shards can only be copied; leave out --virtual");
@@ -240,7 +263,10 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   }
 
   auto stored = with_relative_parts(arrays, options.address.file);
-  for (h5::ResultArray& array : stored) array.parts.resize(request.is_virtual ? array.parts.size() : 0);
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const bool is_total = !arrays[i].parts.empty() && arrays[i].parts[0].file == totals.file;
+    (request.is_virtual && !is_total ? arrays : stored)[i].parts.clear();
+  }
   Output output(options, stored, files);
   output.list_failed(failed_items(shards));
   const auto listed = shards[0].files_path.empty() ? std::vector<std::string>{}
@@ -248,10 +274,13 @@ Report merge(const MergeRequest& request, const OutputOptions& options, int thre
   output.list_files(listed);
   output.create();
   sys::ThreadPool pool(threads);
-  for (std::size_t i = 0; !request.is_virtual && i < arrays.size(); ++i) {
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
     for (const h5::VirtualPart& part : arrays[i].parts) copy_part(part, i, output, pool);
   }
-  return output.publish(merged_facts(shards), pool, [&] { require_unchanged(shards); });
+  h5::Attributes facts = merged_facts(shards);
+  for (const char* count : {"failed", "failed_right_sides", "ill_conditioned"})
+    add_count(totals.facts, count, facts);
+  return output.publish(facts, pool, [&] { require_unchanged(shards); });
 }
 
 }  // namespace crunch::output

@@ -67,7 +67,7 @@ Shard open_shard(const h5::Address& address) {
            h5::find<std::string>(entry.report, h5::result_attribute) == name;
   });
   shard.files_path = path_of_files(shard, entries);
-  if (shard.fact<Index>("h5crunch_format") > result_format) {
+  if (shard.fact<Index>("h5crunch_format") > std::max(result_format, format_with_totals)) {
     throw InputError(fmt::format("{} is from a newer version of h5crunch; merge it with that", text));
   }
   return shard;

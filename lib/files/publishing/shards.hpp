@@ -8,6 +8,15 @@
 
 namespace crunch::output {
 
+/// A dataset of a shard that has this attribute is no part of a result. It is a *total*, which only tells the
+/// axes of a result that `merge` computes, or else an array from which `merge` does so.
+inline constexpr const char* role_attribute = "shard_role";
+inline constexpr const char* total_role = "total";
+/// On a total: how to compile its program again.
+inline constexpr const char* recipe_attribute = "shard_recipe";
+/// The `h5crunch_format` of such a shard.
+inline constexpr Index format_with_totals = 2;
+
 /// The datasets that one run with --shard wrote.
 struct Shard {
   std::string file;
@@ -28,6 +37,11 @@ struct Shard {
 
   [[nodiscard]] Index index() const { return fact<Shape>("shard").front(); }
   [[nodiscard]] Index count() const { return fact<Shape>("shard").back(); }
+
+  /// Empty for a part of a result.
+  [[nodiscard]] std::string role(std::size_t dataset) const {
+    return h5::find<std::string>(datasets[dataset].report, role_attribute).value_or("");
+  }
 
   /// Whether it holds the several results of a program.
   [[nodiscard]] bool is_group() const { return datasets[0].report.contains(h5::group_attribute); }

@@ -96,6 +96,16 @@ struct Widen {
   CRUNCH_INLINE void operator()(Index i) const { out[i * stride] = static_cast<R>(value_of(in[i])); }
 };
 
+CRUNCH_INLINE bool is_fresh(Index i, const Repeated& repeated) {
+  bool is_within = true;
+  CRUNCH_UNROLL
+  for (const Repeated::Stretch& stretch : repeated.fresh) {
+    if (stretch.period > 1)
+      is_within &= i % stretch.period >= stretch.first && i % stretch.period < stretch.end;
+  }
+  return is_within;
+}
+
 template <class S, class R>
 struct UnpackAndFindGap {
   Unpacker<S> unpack;
@@ -106,7 +116,7 @@ struct UnpackAndFindGap {
   Repeated repeated;
 
   CRUNCH_INLINE Found<1> operator()(Index i) const {
-    return {unpack(in + i * parts, out + i * parts * stride) && i % repeated.period >= repeated.count};
+    return {unpack(in + i * parts, out + i * parts * stride) && is_fresh(i, repeated)};
   }
 };
 
@@ -128,7 +138,7 @@ struct CopyAndFindGap {
   CRUNCH_INLINE Found<1> operator()(Index i) const {
     out[i] = in[i];
     double unused[2];
-    return {unpack(in + i, unused) && i % repeated.period >= repeated.count};
+    return {unpack(in + i, unused) && is_fresh(i, repeated)};
   }
 };
 
