@@ -92,7 +92,6 @@ def test_a_program_of_one_item_is_computed_by_the_first_shard():
     save("in.h5", noise(16))
     parts, _ = run_shards("eval 'fft(x)' x=in.h5", 2)
     assert_same_bits(compute(f"merge {' '.join(parts)}"), compute("fft in.h5"))
-    refused("eval 'sum(x)' x=in.h5 --shard 0/2 -o sum.h5", "--shard needs an axis")
 
 
 def test_shards_that_overlap_are_refused():

@@ -6,6 +6,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -142,9 +143,8 @@ Index Reduce::bytes(Index items, Index terms_per_step) const {
 void Reduce::reserve(const ExecutionSpace& space, Index items, Index terms_per_step) {
   tree_.reserve(space, items, ceil_div(terms_per_step, plan_.block()));
   candidates_ = {};
-  candidates_ =
-      allocate<double>(space, "crunch::reduce::candidates", candidate_doubles(items, terms_per_step));
-  leaders_ = allocate<double>(space, "crunch::reduce::leaders", leader_doubles(items));
+  candidates_ = borrow<double>(space, "crunch::reduce::candidates", candidate_doubles(items, terms_per_step));
+  leaders_ = borrow<double>(space, "crunch::reduce::leaders", leader_doubles(items));
 }
 
 std::span<std::byte> Reduce::carry(Index items) const {

@@ -3,6 +3,7 @@
 #include "crunch/blas/detail/matmul_tiles.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/profiling.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace detail::matmul {
@@ -104,7 +105,7 @@ void LargeProduct<T>::reserve(const ExecutionSpace& space, Index items, Index te
   run_ = run_for(items, terms_per_part);
   tree_.reserve(space, items, run_);
   if (!std::is_same_v<T, Wide<T>>)
-    block_sums_ = allocate<T>(space, "crunch::large_product::blocks", run_ * items);
+    block_sums_ = borrow<T>(space, "crunch::large_product::blocks", run_ * items);
 }
 
 template <class T>

@@ -9,22 +9,26 @@
 
 namespace crunch {
 
-/// While it lives, launchers that are reserved on this thread take their work space from `memory`, as far as
-/// that reaches. Work space holds nothing from one call of a launcher to the next, so launchers that run one
-/// after another can be lent the same memory.
+/// While it lives, launchers that are reserved on this thread borrow memory of the execution space, which
+/// must outlast their calls. That spares a GPU slow allocations. *Work space* holds nothing from one call of
+/// a launcher to the next, so launchers that run one after another can be lent the same.
 class WorkLoan {
  public:
-  /// `memory` is in the execution space, and must outlast the launchers' calls.
-  explicit WorkLoan(std::span<std::byte> memory) : left_(memory), outer_(std::exchange(current(), this)) {}
+  /// Gives so many bytes that nothing else uses.
+  using Lender = std::byte* (*)(Index bytes);
+
+  WorkLoan(std::span<std::byte> work_space, Lender lender)
+      : left_(work_space), lender_(lender), outer_(std::exchange(current(), this)) {}
   WorkLoan(const WorkLoan&) = delete;
   WorkLoan& operator=(const WorkLoan&) = delete;
   ~WorkLoan() { current() = outer_; }
 
-  /// Null if this thread has no loan with so many `bytes` left.
-  [[nodiscard]] static std::byte* take(Index bytes) {
+  /// Null if this thread has no loan.
+  [[nodiscard]] static std::byte* take(Index bytes, bool is_work_space) {
     constexpr Index alignment = 256;
     WorkLoan* const loan = current();
-    if (loan == nullptr || bytes > std::ssize(loan->left_)) return nullptr;
+    if (loan == nullptr) return nullptr;
+    if (!is_work_space || bytes == 0 || bytes > std::ssize(loan->left_)) return loan->lender_(bytes);
     const Index taken = std::min(round_up(bytes, alignment), std::ssize(loan->left_));
     return std::exchange(loan->left_, loan->left_.subspan(taken)).data();
   }
@@ -36,6 +40,7 @@ class WorkLoan {
   }
 
   std::span<std::byte> left_;
+  Lender lender_;
   WorkLoan* outer_;
 };
 

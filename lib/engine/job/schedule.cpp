@@ -1,6 +1,7 @@
 #include "engine/job/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "engine/job/sharding.hpp"
 #include "engine/ops/fusing/fusing.hpp"
 #include "engine/stream/budget.hpp"
+#include "engine/stream/flow.hpp"
 
 namespace crunch::job {
 namespace {
@@ -147,17 +149,21 @@ std::string Schedule::signature() const {
   return text;
 }
 
-Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
+namespace {
+
+Schedule schedule_within(Index memory, const Task& task, const Inputs& inputs, const JobOptions& options,
+                         ranks::Share rank) {
   const std::string name = task.writes_group ? options.output.group() : options.output.address.path;
-  Schedule schedule{ops::fused(task.graph), task.program, name, task.writes_group};
-  graph::Cutting cutting{options.memory};
+  Schedule schedule{options.shard ? graph::Graph{} : ops::fused(task.graph), task.program, name,
+                    task.writes_group};
+  graph::Cutting cutting{memory};
   if (options.shard) {
     Sharding sharding = sharding_of(task, inputs, options);
     schedule.graph = std::move(sharding.graph);
     schedule.shard_attributes = std::move(sharding.attributes);
     cutting.shard_axes = std::move(sharding.axes);
   }
-  if (auto staged = schedule.graph.staged(options.memory)) {
+  if (auto staged = schedule.graph.staged(memory)) {
     cutting.shard_axes = staged_axes(cutting.shard_axes, schedule.graph, *staged);
     schedule.graph = std::move(*staged);
   }
@@ -173,6 +179,26 @@ Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& o
         ranks::share_of(schedule.regions[p], grain_of(schedule.graph, schedule.passes[p], inputs), rank));
   }
   return schedule;
+}
+
+}  // namespace
+
+Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
+  Schedule schedule = schedule_within(options.memory, task, inputs, options, rank);
+  // A GPU may have less than --memory. Asking it means waiting for its start, and ranks could get different
+  // answers.
+  constexpr Index surely_free_bytes = 128 << 20;
+  Index least_bytes = 0;
+  for (const graph::Pass& pass : schedule.passes)
+    least_bytes = std::max(least_bytes, pass.slab_bytes(pass.grid.smallest_tile()));
+  if (!stream::Device::is_gpu() || rank.count > 1 || least_bytes <= surely_free_bytes) return schedule;
+  sys::ThreadPool pool(1);
+  const stream::Device device(pool);
+  // It is rounded down so that a resumed run most likely gets the same passes.
+  const auto usable =
+      static_cast<Index>(std::bit_floor(static_cast<std::size_t>(stream::usable_device_bytes())));
+  if (usable >= options.memory || 2 * least_bytes <= usable) return schedule;
+  return schedule_within(usable, task, inputs, options, rank);
 }
 
 }  // namespace crunch::job

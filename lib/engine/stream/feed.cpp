@@ -33,7 +33,8 @@ void Feed::allocate(const Shape& tile, int depth) {
                                 source->decode_bytes() == 0 && !binding_.offsets);
     }
   }
-  if (needs_widening_ || resident_ != nullptr) widened_ = Device::allocate(elements * binding_.type.bytes());
+  widened_bytes_ = elements * binding_.type.bytes();
+  if (needs_widening_ && resident_ == nullptr) widened_ = Device::allocate(widened_bytes_);
 }
 
 void Feed::read(const Device& device, const Region& slab, int slot, sys::ThreadPool& pool) {
@@ -59,8 +60,10 @@ void Feed::upload(const Device& device, int slot) const {
 std::byte* Feed::deliver(const Device& device, const Region& slab, int slot) {
   const Region part = binding_.part(slab);
   const bool is_new = std::exchange(delivered_part_, part) != part;
-  if (resident_ != nullptr)
+  if (resident_ != nullptr) {
+    if (widened_ == nullptr && resident_->needs_buffer_for(part)) widened_ = Device::allocate(widened_bytes_);
     return is_new ? resident_->load(device, part, widened_) : resident_->place_of(part, widened_);
+  }
   gaps_ = 0;
   if (is_new && needs_widening_) widen(device, slab, part, slot);
   std::byte* const elements = needs_widening_ ? widened_ : slots_[slot].buffers[0].on_device();

@@ -54,8 +54,10 @@ class Feed {
   std::vector<Slot> slots_;
   const Resident* resident_ = nullptr;
   Resident* copy_ = nullptr;
-  /// For a part that is widened, or copied out of the resident.
+  /// For a part that is widened, or copied out of the resident. Most passes use a resident in place, and
+  /// never allocate it.
   std::byte* widened_ = nullptr;
+  Index widened_bytes_ = 0;
   std::optional<Region> delivered_part_;
   Index gaps_ = 0;
 };

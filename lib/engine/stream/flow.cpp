@@ -226,6 +226,10 @@ void Flow::run(const Progress& from, Sink& sink, StageSeconds& busy) {
   stages.push_back({on_caller, launch, &busy.compute});
   if (Device::is_gpu()) stages.push_back({in_order, download, &busy.download});
   stages.insert(stages.end(), {{in_order, write, &writing}, {in_order, commit, &committing}});
+  // Where nothing can overlap, waking another thread for each stage would only take time.
+  if (plan_.depth <= 1 || footprint(plan_.tile).per_slab == 0) {
+    for (Stage& stage : stages) stage.runs = on_caller;
+  }
   run_pipeline(stages, slabs.size(), std::max(plan_.depth, 1), pool_);
   // Writing and waiting for the disk overlap, unless there is only one slab in flight.
   busy.write += plan_.depth > 1 ? std::max(writing, committing) : writing + committing;

@@ -26,6 +26,8 @@ class Resident {
   /// Where `part` lies, if a kernel can use it in place. Otherwise it is `buffer`.
   [[nodiscard]] std::byte* place_of(const Region& part, std::byte* buffer) const;
 
+  [[nodiscard]] bool needs_buffer_for(const Region& part) const { return place_of(part, nullptr) == nullptr; }
+
   /// Returns `place_of(part, buffer)`, and queues the copy that fills it, if one is needed.
   [[nodiscard]] std::byte* load(const Device& device, const Region& part, std::byte* buffer) const;
 

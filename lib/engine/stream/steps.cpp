@@ -87,7 +87,7 @@ Footprint Steps::footprint(const Shape& tile) const {
 void Steps::allocate(const Device& device, const Shape& tile) {
   std::byte* const work = work_bytes(tile) > 0 ? Device::allocate(work_bytes(tile)) : nullptr;
   for (const OwnedKernel& owned : kernels_) {
-    const WorkLoan loan({work, static_cast<std::size_t>(owned.loan_bytes(tile))});
+    const WorkLoan loan({work, static_cast<std::size_t>(owned.loan_bytes(tile))}, Device::allocate);
     owned.kernel->reserve(device.queue(), whole(owned.place->largest(tile)));
   }
   if (const Index bytes = outcome_bytes(tile); bytes > 0) outcomes_ = Device::allocate(bytes);

@@ -3,6 +3,7 @@
 #include "crunch/core/error.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/instructions/read_only.hpp"
+#include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
@@ -60,8 +61,8 @@ Index SumTree::bytes(Index items, Index run) const {
 
 void SumTree::reserve(const ExecutionSpace& space, Index items, Index run) {
   runs_ = {};
-  runs_ = allocate<double>(space, "crunch::sum_tree::runs", slots(run) * items * width_);
-  carry_ = allocate<double>(space, "crunch::sum_tree::carry", levels_ * items * width_);
+  runs_ = borrow<double>(space, "crunch::sum_tree::runs", slots(run) * items * width_);
+  carry_ = borrow<double>(space, "crunch::sum_tree::carry", levels_ * items * width_);
 }
 
 double* SumTree::inbox(Index items, Index run) const {
