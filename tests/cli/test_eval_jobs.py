@@ -219,7 +219,7 @@ def test_explain_needs_no_output_and_tells_shapes_and_passes():
         ("$sqr(x)", "did you mean sqrt?"),
         ("x + $signl", "did you mean signal0?"),
         ("np.$sum(x, axes=0)", "the keyword axes of sum is not supported; did you mean axis?"),
-        ("$sum(x, dtype=float)", "only dtype=None"),
+        ("$sum(x, out=x)", "only out=None"),
         ("x.$sum(2)", "no axis 2"),
         ("x$[[0, 2]]", "lists and masks"),
         ("$for i in x", "a program has no 'for'"),
