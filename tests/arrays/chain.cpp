@@ -153,6 +153,21 @@ TEST_CASE("a reduction of a chain has the bits of that of its result") {
   }
 }
 
+TEST_CASE("a reduction of more elements than one launch takes is cut between items or blocks" *
+          doctest::test_suite("sweep")) {
+  Chain chain;
+  chain.operand({});
+  const HeldArray rows({}, {{1, 0}, {2, 0}, {3, 0}});
+  for (const Shape& shape : {Shape{3, (1 << 28) - (1 << 20)}, Shape{1, (1 << 29) + (1 << 20)}}) {
+    const HeldArray sums = HeldArray::zeros({}, shape[0]);
+    Reduce reduce({.length = shape[1]});
+    reduce.reserve(default_space(), shape[0], shape[1]);
+    reduce(default_space(), chain, {{rows.view({shape, {1, 0}})}, 1}, sums.data());
+    for (Index row = 0; row < shape[0]; ++row)
+      CHECK(sums.values()[row].re == static_cast<double>((row + 1) * shape[1]));
+  }
+}
+
 TEST_CASE("a chain that holds many values at once fits up to a bound") {
   Random random(3);
   const auto holding = [&](int count) {

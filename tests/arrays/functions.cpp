@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <numbers>
+
 #include "crunch/arrays/elementwise.hpp"
 #include "engine/references/elementwise.hpp"
 #include "held_array.hpp"
@@ -220,10 +222,34 @@ TEST_CASE("an element's bits don't depend on its neighbours") {
       const double other = std::array{1e30, 3e5, 1e-40, inf, not_a_number}[random.between(0, 4)];
       among_others.insert(among_others.end(), {call, Values(call.size(), {other, other})});
     }
-    const Values results = applied(function, type, among_others, this_machine());
-    Values own;
-    for (std::size_t i = 0; i < results.size(); i += 2) own.push_back(results[i]);
-    CHECK(same_bits(own, applied(function, type, calls, this_machine())));
+    for (const Machine& machine : machines()) {
+      const Values results = applied(function, type, among_others, machine);
+      Values own;
+      for (std::size_t i = 0; i < results.size(); i += 2) own.push_back(results[i]);
+      CHECK(same_bits(own, applied(function, type, calls, machine)));
+    }
+  });
+}
+
+TEST_CASE("sines are accurate near their zeros, and never beyond 1") {
+  std::vector<Values> calls;
+  for (int turns = 0; turns < 45'000; turns += 1 + turns / 3000) {
+    calls.push_back({reference::rounded_to({}, {turns * std::numbers::pi / 2, 0})});
+  }
+  for (const Function function : {Function::sin, Function::cos}) {
+    check_calls(function, {}, calls, [&](const Values& call, c128 actual) {
+      return std::abs(actual.re) <= 1 && is_accurate(function, {}, call, actual);
+    });
+  }
+}
+
+TEST_CASE("a magnitude has the bits that a transform keeps") {
+  Random random(5);
+  std::vector<Values> calls;
+  for (const c128 z : random.values<c128>(20'000)) calls.push_back({reference::rounded_to(all_types[2], z)});
+  check_calls(Function::abs, all_types[2], calls, [](const Values& call, c128 actual) {
+    const auto [re, im] = scalar_cast<c64>(call[0]);
+    return actual.re == std::sqrt(on_gpu ? std::fma(re, re, im * im) : norm(c64{re, im}));
   });
 }
 

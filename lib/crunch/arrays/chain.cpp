@@ -56,16 +56,14 @@ int Chain::append(const Chain& other, const std::vector<int>& operands) {
 
 int Chain::count(Kind kind) const { return static_cast<int>(std::ranges::count(steps_, kind, &Step::kind)); }
 
+bool Chain::is_within_bounds() const {
+  return !steps_.empty() && count(Kind::operand) <= max_operands && count(Kind::constant) <= max_constants &&
+         count(Kind::conversion) + count(Kind::function) <= max_length;
+}
+
 bool Chain::fits() const {
-  if (steps_.empty() || count(Kind::operand) > max_operands || count(Kind::constant) > max_constants ||
-      count(Kind::conversion) + count(Kind::function) > max_length) {
-    return false;
-  }
-  using detail::arrays::Program;
-  const Program program = detail::arrays::lower(*this, true);
   // A reduction may convert the result, which takes an instruction or a constant.
-  return std::ssize(program.instructions) < Program::max_instructions &&
-         std::ssize(program.constants) < Program::max_constants && program.slots <= Program::max_slots;
+  return is_within_bounds() && detail::arrays::lower(*this, true).has_room_for(1);
 }
 
 std::string Chain::describe() const {

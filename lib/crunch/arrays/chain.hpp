@@ -60,6 +60,9 @@ class Chain {
   [[nodiscard]] Type result_type() const { return steps_.back().type; }
   [[nodiscard]] int count(Kind kind) const;
 
+  /// Whether it has a step, and is within the bounds above.
+  [[nodiscard]] bool is_within_bounds() const;
+
   /// Whether it can be launched, also in front of a Reduce: it is within the bounds above, and doesn't hold
   /// too many values at once. The answer is the same on every machine.
   [[nodiscard]] bool fits() const;

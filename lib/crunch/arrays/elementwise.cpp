@@ -43,7 +43,7 @@ void apply_chain(const ExecutionSpace& space, const Chain& chain, const std::vec
   std::vector<AnyArray> arrays = operands;
   arrays.push_back(to);
   follow_last(arrays);
-  for_each_map(lower(chain, !machine.is_cpu), arrays, arrays.back().shape, {}, [&](const Map& map) {
+  for_each_map(program_for(chain, operands, machine), arrays, arrays.back().shape, {}, [&](const Map& map) {
 #ifndef KOKKOS_ENABLE_CUDA
     if (machine.is_cpu) return launch_on_cpu(space, map);
 #endif

@@ -177,7 +177,7 @@ void Reduce::operator()(const ExecutionSpace& space, const Chain& chain, const C
   if (chain.result_type() != options_.type) throw std::invalid_argument("a chain must give the terms' type");
   Chain widened = chain;
   widened.convert(static_cast<int>(chain.steps().size()) - 1, working_type(options_));
-  const Program program = lower(widened, !machine_.is_cpu);
+  const Program program = program_for(widened, step.operands, machine_);
   const auto axis = shape.begin() + step.axis;
   const ReduceStep extents{nullptr, element_count({shape.begin(), axis}), *axis,
                            element_count({axis + 1, shape.end()}), step.first};

@@ -90,15 +90,14 @@ void Evaluator::prepare(std::byte* scratch) const {
 
 void Evaluator::run(std::byte* scratch, int first, int count, const MapArray& to, int to_first) const {
   const auto buffer = [&](int number) { return scratch + Index{number} * chunk_bytes_; };
-  const std::vector<int>& slots = map_.program->operand_slots;
-  std::array<const std::byte*, Chain::max_operands + Program::max_instructions + Program::max_constants>
-      values;
+  // A Source is a byte.
+  std::array<const std::byte*, 256> values;
   for (int number = 0; number < buffers_; ++number) values[number] = buffer(number);
   for (int done = 0; done < count; done += chunk_) {
     const int size = std::min(chunk_, count - done);
-    for (std::size_t k = 0; k < slots.size(); ++k) {
-      if (slots[k] != Source::none)
-        values[slots[k]] = chunk_of(map_.arrays[k], first + done, size, buffer(slots[k]));
+    for (std::size_t k = 0; k < map_.program->loads.size(); ++k) {
+      const int slot = map_.program->loads[k].slot;
+      if (slot != Source::none) values[slot] = chunk_of(map_.arrays[k], first + done, size, buffer(slot));
     }
     std::byte* const direct = contiguous(to, to_first + done, size);
     for (const Call& call : calls_) {

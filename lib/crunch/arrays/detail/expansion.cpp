@@ -111,7 +111,7 @@ class Expansion {
     const Index bytes = value.type.bytes();
     if (bytes == to.bytes()) return {value.number, to};
     if (bytes >= 4 && bytes > to.bytes()) {
-      return {emit({conversion, moved_as(bytes), moved_as(to.bytes())}, value).number, to};
+      return {emit({conversion, integer_type(bytes, true), moved_as(to.bytes())}, value).number, to};
     }
     return resize(emit({conversion, value.type, type_of<i64>}, value), to);
   }

@@ -57,10 +57,7 @@ void cut_into_maps(Map map, const std::vector<AnyArray>& arrays, BlockedAxis blo
 }  // namespace
 
 void require_launchable(const Chain& chain, const std::vector<AnyArray>& operands, const Shape& shape) {
-  // One function always fits, and most launches are of one.
-  if (chain.steps().empty() || (chain.steps().size() > 4 && !chain.fits())) {
-    throw std::invalid_argument("a chain is empty, or too long for one kernel");
-  }
+  if (!chain.is_within_bounds()) throw std::invalid_argument("a chain is empty, or too long for one kernel");
   const auto is_given = [&](const Chain::Step& step) {
     if (step.kind != Chain::Kind::operand) return true;
     const AnyArray& array = operands[step.arguments[0]];
@@ -70,6 +67,23 @@ void require_launchable(const Chain& chain, const std::vector<AnyArray>& operand
       !std::ranges::all_of(chain.steps(), is_given)) {
     throw std::invalid_argument("each operand must have the call's type and the result's shape");
   }
+}
+
+Program program_for(const Chain& chain, const std::vector<AnyArray>& operands, const Machine& machine) {
+  // With more, a GPU's scratch holds fewer lanes than its registers do.
+  constexpr int free_slots = 3;
+  Program program = lower(chain, !machine.is_cpu);
+  if (machine.is_cpu) return program;
+  if (!program.has_room_for(0)) throw std::invalid_argument("a chain holds too much for one kernel");
+  if (program.slots <= free_slots) return program;
+  // A broadcast operand comes from a cache, so it needn't hold a slot from the start.
+  unsigned late = 0;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    for (std::size_t axis = 0; axis < operands[k].shape.size(); ++axis) {
+      if (operands[k].shape[axis] > 1 && operands[k].strides[axis] == 0) late |= 1U << k;
+    }
+  }
+  return late == 0 ? program : lower(chain, true, late);
 }
 
 void for_each_map(const Program& program, const std::vector<AnyArray>& arrays, const Shape& shape,

@@ -5,6 +5,7 @@
 #include "crunch/arrays/any_array.hpp"
 #include "crunch/arrays/detail/program.hpp"
 #include "crunch/team/detail/batch.hpp"
+#include "crunch/team/machine.hpp"
 
 namespace crunch::detail::arrays {
 
@@ -37,8 +38,13 @@ struct BlockedAxis {
   Index block = 1;
 };
 
-/// Throws `std::invalid_argument` unless the chain fits, and the operands have its types and this shape.
+/// Throws `std::invalid_argument` unless the chain is within its bounds, and the operands have its types and
+/// this shape.
 void require_launchable(const Chain& chain, const std::vector<AnyArray>& operands, const Shape& shape);
+
+/// Throws `std::invalid_argument` if the machine's kernel doesn't hold it.
+[[nodiscard]] Program program_for(const Chain& chain, const std::vector<AnyArray>& operands,
+                                  const Machine& machine);
 
 /// Calls `launch` for boxes that cover the arrays, which have one shape and aren't empty. Nearly always there
 /// is one. Otherwise the outer axes are cut first.

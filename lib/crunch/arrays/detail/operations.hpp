@@ -24,25 +24,38 @@ struct Operation {
     return static_cast<int>(std::max(in.bytes(), out.bytes()));
   }
 
+  /// Of a part of an element.
+  [[nodiscard]] constexpr int widest_part_bytes() const {
+    return static_cast<int>(std::max(in.real().bytes(), out.real().bytes()));
+  }
+  [[nodiscard]] constexpr bool is_one_of(std::initializer_list<Function> some) const {
+    return std::ranges::count(some, function) > 0;
+  }
+
   bool operator==(const Operation&) const = default;
 };
+
+/// Whether a GPU has a shorter formula for arguments of ordinary size.
+[[nodiscard]] constexpr bool has_shortcut(const Operation& operation) {
+  using enum Function;
+  if (operation.in == type_of<f32>) return operation.is_one_of({sin, cos});
+  return operation.in == type_of<c64> && operation.is_one_of({abs, angle, sqrt, exp, divide});
+}
 
 /// Whether it is so short and common that a GPU has code for each of a lane's elements, in registers. The
 /// others are loops from slot to slot.
 [[nodiscard]] constexpr bool is_quick(const Operation& operation) {
   using enum Function;
   const auto& [function, in, out] = operation;
-  const auto is_one_of = [&](std::initializer_list<Function> some) {
-    return std::ranges::count(some, operation.function) > 0;
-  };
-  if (function == conversion)
+  if (function == conversion) {
     return in == out || (in.bytes() <= 2 && out != type_of<f64>) || (in.is_floating() && out.is_floating());
-  if (in == type_of<f32> && is_one_of({sqrt, exp, log, divide, less_equal})) return true;
-  if (in.is_complex && is_one_of({conj, real, imag, abs_squared})) return true;
-  if (in == type_of<i64>) return is_one_of({add, subtract, multiply});
-  if (in.is_floating() && !in.is_complex && is_one_of({abs, minimum, maximum, less, make_complex}))
-    return true;
-  return in.is_floating() && is_one_of({negative, square, add, subtract, multiply});
+  }
+  if (in == type_of<i64>) return operation.is_one_of({add, subtract, multiply});
+  if (!in.is_floating()) return false;
+  if (in == type_of<f32> && operation.is_one_of({sqrt, exp, log, tanh, divide, less_equal})) return true;
+  return has_shortcut(operation) || operation.is_one_of({negative, square, add, subtract, multiply}) ||
+         (in.is_complex ? operation.is_one_of({conj, real, imag, abs_squared})
+                        : operation.is_one_of({abs, minimum, maximum, less, make_complex}));
 }
 
 /// Whether a GPU has its code once more, with the accumulator as the second operand. In double precision, the
@@ -53,7 +66,7 @@ struct Operation {
 
 /// The type that stands for all of its size, where elements are only moved.
 [[nodiscard]] constexpr Type moved_as(Index bytes) {
-  return bytes == 16 ? type_of<c128> : integer_type(bytes, true);
+  return bytes >= 8 ? Type{bytes == 16, true} : integer_type(bytes, true);
 }
 
 /// An operation's code is its place in the list.

@@ -46,24 +46,27 @@ int take_slot(std::vector<int>& busy, int now, int until) {
 
 }  // namespace
 
-Program lower(const Chain& chain, bool has_accumulator) {
+Program lower(const Chain& chain, bool has_accumulator, unsigned late) {
   const std::vector<Definition> definitions = expand(chain);
   const std::vector<Uses> uses = uses_of(definitions);
   const auto count = static_cast<int>(definitions.size());
   Program program;
-  program.operand_slots.resize(chain.count(Chain::Kind::operand), Source::none);
+  program.loads.resize(chain.count(Chain::Kind::operand));
   program.result_bytes = static_cast<int>(chain.result_type().bytes());
 
-  // Operands are loaded before the first instruction.
   std::vector<int> sources(count, Source::none);
   std::vector<int> busy;
   std::vector<int> order;
+  const auto load = [&](int operand, int now) {
+    sources[operand] = take_slot(busy, now, has_accumulator ? uses[operand].last : count);
+    program.loads[definitions[operand].bits[0]] = {sources[operand],
+                                                   static_cast<int>(program.instructions.size())};
+  };
   for (int number = 0; number < count; ++number) {
     const auto& [code, arguments, bits] = definitions[number];
     if (uses[number].last < 0) continue;
     if (code == Definition::operand) {
-      sources[number] = take_slot(busy, 0, has_accumulator ? uses[number].last : count);
-      program.operand_slots[bits[0]] = sources[number];
+      if ((late >> bits[0]) % 2 == 0) load(number, 0);
     } else if (code == Definition::constant) {
       sources[number] = Source::constant(static_cast<int>(program.constants.size()));
       program.constants.push_back({{bits[0], bits[1], bits[2], bits[3]}});
@@ -76,7 +79,11 @@ Program lower(const Chain& chain, bool has_accumulator) {
   for (std::size_t i = 0; order[i] < count; ++i) {
     const int number = order[i];
     const Definition& definition = definitions[number];
-    const bool is_in_registers = has_accumulator && is_quick(operations.entries[definition.code]);
+    for (const int k : definition.arguments) {
+      if (k >= 0 && definitions[k].code == Definition::operand && sources[k] == Source::none) load(k, number);
+    }
+    const Operation& operation = operations.entries[definition.code];
+    const bool is_in_registers = has_accumulator && is_quick(operation);
     const auto source = [&](int k) {
       const int argument = definition.arguments[k];
       const bool is_at_hand =
@@ -90,7 +97,8 @@ Program lower(const Chain& chain, bool has_accumulator) {
     }
     program.instructions.push_back({static_cast<i16>(definition.code), source(0), source(1), source(2),
                                     static_cast<i8>(sources[number])});
-    program.widest_bytes = std::max(program.widest_bytes, operations.entries[definition.code].widest_bytes());
+    program.widest_bytes = std::max(program.widest_bytes, operation.widest_bytes());
+    program.widest_part_bytes = std::max(program.widest_part_bytes, operation.widest_part_bytes());
   }
   program.slots = static_cast<int>(busy.size());
   return program;

@@ -26,6 +26,13 @@ struct Instruction {
   i8 kept = Source::none;
 };
 
+struct Load {
+  /// `Source::none` if nothing reads the operand.
+  int slot = Source::none;
+  /// The number of an instruction.
+  int before = 0;
+};
+
 /// A chain in the operations that the kernels have. The last instruction gives the result.
 struct Program {
   static constexpr int max_instructions = 96;
@@ -36,15 +43,25 @@ struct Program {
   std::vector<Instruction> instructions;
   /// Each is repeated until it fills its words.
   std::vector<Words> constants;
-  /// For each operand, the slot that it is loaded into, or `Source::none` if nothing reads it.
-  std::vector<int> operand_slots;
+  /// One for each operand.
+  std::vector<Load> loads;
   int slots = 0;
   int widest_bytes = 1;
+  int widest_part_bytes = 1;
   int result_bytes = 0;
+
+  /// Whether a GPU's kernel holds it, with so many instructions and constants more.
+  [[nodiscard]] bool has_room_for(int more) const {
+    return std::ssize(instructions) + more <= max_instructions &&
+           std::ssize(constants) + more <= max_constants && slots <= max_slots;
+  }
 };
 
 /// A GPU holds the latest result in an accumulator of registers, and so needs fewer slots. For a CPU, no
 /// instruction writes a slot that it reads, or that of an operand.
-[[nodiscard]] Program lower(const Chain& chain, bool has_accumulator);
+///
+/// The operands whose bits are set in `late` are loaded just before their first use, and the others at the
+/// start.
+[[nodiscard]] Program lower(const Chain& chain, bool has_accumulator, unsigned late = 0);
 
 }  // namespace crunch::detail::arrays

@@ -24,7 +24,10 @@ Tiles plan_tiles(const MapReduction& reduction, int packets, int packet_elements
   tiles.is_one_run = strands * inner < wide_row || block_terms * inner <= room;
   if (tiles.is_one_run) {
     if (tiles.terms * inner <= room) {
-      tiles.box_outer = room / (tiles.terms * inner);
+      // The last step of a long axis may have fewer terms than strands, but each strand needs room for its
+      // sum.
+      tiles.box_outer =
+          std::clamp(room / (std::max(tiles.terms, strands > 1 ? 4 * strands : 1) * inner), 1, tiles.outer);
       tiles.box_terms = tiles.terms;
     } else if (block_terms * inner <= room) {
       tiles.box_terms = room / (block * inner) * block;

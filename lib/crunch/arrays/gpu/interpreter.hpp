@@ -5,63 +5,42 @@
 // needed later, lie in slots of scratch, since registers can't be chosen at run time. A lane reads only the
 // constants and what it has written itself, so the instructions need no barriers.
 
-#include "crunch/arrays/detail/operator.hpp"
-#include "crunch/arrays/gpu/packets.hpp"
+#include "crunch/arrays/gpu/packet_operator.hpp"
 #include "crunch/team/lanes.hpp"
 #include "crunch/team/scratch.hpp"
 
 namespace crunch::detail::arrays {
 
-/// Whether it takes a call into the mathematical library, or dozens of instructions.
-[[nodiscard]] constexpr bool is_heavy(const Operation& operation) {
-  using enum Function;
-  const auto is_within = [&](Function first, Function last) {
-    return operation.function >= first && operation.function <= last;
-  };
-  if (operation.in.is_complex && (operation.function == sqrt || operation.function == sign)) return true;
-  return is_within(exp, tan) || is_within(cbrt, arctanh) || is_within(power, arctan2) ||
-         is_within(floor_divide, fmod) || is_within(nextafter, logaddexp) || operation.function == angle;
-}
-
 /// The kinds of code that the interpreter has. The first three work on the accumulator.
 enum Form { unary_form, binary_form, reversed_form, slot_form, form_count };
 
-/// The codes of the operations on elements of up to so many bytes, form by form.
+/// The codes of the operations on elements and parts of up to so many bytes, form by form.
 struct InstructionSet {
   std::array<int, 2 * operations.count> codes{};
   std::array<int, form_count + 1> starts{};
 
-  constexpr explicit InstructionSet(int bytes) {
+  constexpr InstructionSet(int bytes, int part_bytes) {
     for (int form = 0, count = 0; form < form_count; starts[++form] = count) {
       for (int code = 0; code < operations.count; ++code) {
         const Operation& operation = operations.entries[code];
         const bool has_form = form == reversed_form
                                   ? is_reversible(operation)
                                   : form == (is_quick(operation) ? operation.arity() - 1 : slot_form);
-        if (has_form && operation.widest_bytes() <= bytes) codes[count++] = code;
+        if (has_form && operation.widest_bytes() <= bytes && operation.widest_part_bytes() <= part_bytes)
+          codes[count++] = code;
       }
     }
   }
 };
 
-template <int Bytes>
-inline constexpr InstructionSet instruction_set{Bytes};
+template <int Bytes, int PartBytes>
+inline constexpr InstructionSet instruction_set{Bytes, PartBytes};
 
-template <int Code>
-inline constexpr bool is_called = is_heavy(operations.entries[Code]) && !is_quick(operations.entries[Code]);
-
-/// So that a kernel holds a heavy function once.
-template <int Code>
-CRUNCH_OUT_OF_LINE typename Operator<Code>::Out called(typename Operator<Code>::In a,
-                                                       typename Operator<Code>::In b) {
-  return Operator<Code>::of(a, b, false);
-}
-
-/// For programs whose widest elements have so many `Bytes`.
+/// For programs whose widest elements have so many `Bytes`, and whose widest parts so many `PartBytes`.
 ///
 /// A team's scratch begins with one slot for the constants, of which a warp's lane `k` would own the one with
 /// the number `k`. So a constant is read like any other value. The slots of each warp follow.
-template <int Bytes>
+template <int Bytes, int PartBytes>
 class Interpreter {
  public:
   /// The elements of a packet.
@@ -77,14 +56,15 @@ class Interpreter {
     const Program& program = *map.program;
     std::ranges::transform(program.instructions, steps_, decoded);
     std::ranges::copy(program.constants, constants_);
-    // Streams are begun first, so that they run while a lane waits for its other loads.
-    for (const bool wants_streams : {true, false}) {
-      for (std::size_t k = 0; k < program.operand_slots.size(); ++k) {
-        const Operand operand{PacketArray<size>(map.arrays[k]), offset_of(program.operand_slots[k])};
-        if (operand.slot != nowhere && operand.array.is_streamed() == wants_streams)
-          operands_[operand_count_++] = operand;
-      }
+    for (std::size_t k = 0; k < program.loads.size(); ++k) {
+      const auto [slot, before] = program.loads[k];
+      if (slot != Source::none)
+        operands_[operand_count_++] = {PacketArray<size>(map.arrays[k]), offset_of(slot), before};
     }
+    // Streams are begun first, so that they run while a lane waits for its other loads.
+    std::stable_sort(operands_, operands_ + operand_count_, [](const Operand& a, const Operand& b) {
+      return std::pair(a.before, !a.array.is_streamed()) < std::pair(b.before, !b.array.is_streamed());
+    });
   }
 
   /// After those of the constants.
@@ -113,24 +93,25 @@ class Interpreter {
     const Slots slots{
         scratch[Slot<std::byte>{slot_bytes}],
         static_cast<int>(lane / warp_lanes * slots_ * slot_bytes + lane % warp_lanes * sizeof(Words))};
-    CRUNCH_ROLLED
-    for (int k = 0; k < operand_count_; ++k)
-      operands_[k].array.load(firsts, count_, is_ragged(end), slots.own(operands_[k].slot));
-    await_copies();
-
     LaneValues accumulator{};
     CRUNCH_ROLLED
-    for (int n = 0; n < length_; ++n) {
-      const Step step = steps_[n];
-      if (step.number >= start<slot_form>) {
-        run_in_slots(step, slots, steps_[n].condition);
-        accumulator = slots.own(step.kept).read();
-      } else {
-        run_in_registers(step, slots, accumulator);
-        if (step.kept != nowhere) slots.own(step.kept).write(accumulator);
+    for (int k = 0, n = 0;; ++k) {
+      const int until = k < operand_count_ ? operands_[k].before : length_;
+      if (n < until) await_copies();
+      CRUNCH_ROLLED
+      for (; n < until; ++n) {
+        const Step step = steps_[n];
+        if (step.number >= start<slot_form>) {
+          run_in_slots(step, slots, steps_[n].condition);
+          accumulator = slots.own(step.kept).read();
+        } else {
+          run_in_registers(step, slots, accumulator);
+          if (step.kept != nowhere) slots.own(step.kept).write(accumulator);
+        }
       }
+      if (k == operand_count_) return accumulator;
+      operands_[k].array.load(firsts, count_, is_ragged(end), slots.own(operands_[k].slot));
     }
-    return accumulator;
   }
 
  private:
@@ -150,6 +131,7 @@ class Interpreter {
   struct Operand {
     PacketArray<size> array;
     int slot = 0;
+    int before = 0;
   };
 
   /// As one lane sees them.
@@ -166,9 +148,9 @@ class Interpreter {
   };
 
   template <int Number>
-  static constexpr int start = instruction_set<Bytes>.starts[Number];
+  static constexpr int start = instruction_set<Bytes, PartBytes>.starts[Number];
   template <int Number>
-  static constexpr int code_of = instruction_set<Bytes>.codes[Number];
+  static constexpr int code_of = instruction_set<Bytes, PartBytes>.codes[Number];
 
   static int offset_of(int source) {
     if (source == Source::none || source == Source::accumulator) return nowhere;
@@ -176,7 +158,7 @@ class Interpreter {
   }
 
   static Step decoded(Instruction instruction) {
-    const auto& codes = instruction_set<Bytes>.codes;
+    const auto& codes = instruction_set<Bytes, PartBytes>.codes;
     const bool is_reversed = instruction.b == Source::accumulator;
     if (is_reversed) std::swap(instruction.a, instruction.b);
     const auto found =
@@ -188,13 +170,9 @@ class Interpreter {
   CRUNCH_INLINE static void run_in_registers(const Step& step, Slots slots, LaneValues& a) {
     if (step.a != nowhere) a = slots.any(step.a).read();
     const auto run = [&](auto number, const LaneValues& b) CRUNCH_INLINED {
-      constexpr int code = code_of<decltype(number)::value>;
       constexpr bool is_reversed = decltype(number)::value >= start<reversed_form>;
-      CRUNCH_UNROLL
-      for (int p = 0; p < lane_packets; ++p) {
-        a.packets[p] = is_reversed ? applied<code>(b.packets[p], a.packets[p], {})
-                                   : applied<code>(a.packets[p], b.packets[p], {});
-      }
+      PacketOperator<code_of<decltype(number)::value>, size>::of_lane(is_reversed ? b : a,
+                                                                      is_reversed ? a : b, a);
     };
     if (step.number < start<binary_form>) {
       with_constant<0, start<binary_form>>(step.number, [&](auto number) CRUNCH_INLINED { run(number, a); });
@@ -213,29 +191,10 @@ class Interpreter {
       constexpr int arity = Operator<code>::arity;
       CRUNCH_ROLLED
       for (int p = 0; p < lane_packets; ++p) {
-        result[p] = applied<code>(a[p], arity > 1 ? Words{slots.any(step.b)[p]} : Words{},
-                                  arity > 2 ? Words{slots.own(condition)[p]} : Words{});
+        result[p] = PacketOperator<code, size>::of(a[p], arity > 1 ? Words{slots.any(step.b)[p]} : Words{},
+                                                   arity > 2 ? Words{slots.own(condition)[p]} : Words{});
       }
     });
-  }
-
-  /// The words that a narrower result doesn't fill keep those of `a`.
-  template <int Code>
-  CRUNCH_INLINE static Words applied(Words a, Words b, Words condition) {
-    using In = typename Operator<Code>::In;
-    typename Operator<Code>::Out results[size];
-    CRUNCH_UNROLL
-    for (int i = 0; i < size; ++i) {
-      if constexpr (is_called<Code>) {
-        results[i] = called<Code>(element_of<In>(a, i), element_of<In>(b, i));
-      } else {
-        results[i] =
-            Operator<Code>::of(element_of<In>(a, i), element_of<In>(b, i), element_of<u8>(condition, i) != 0);
-      }
-    }
-    CRUNCH_UNROLL
-    for (int i = 0; i < size; ++i) set_element(a, i, results[i]);
-    return a;
   }
 
   int count_;

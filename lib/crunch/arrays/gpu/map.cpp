@@ -1,5 +1,6 @@
 // The elementwise kernel of a GPU. One kernel serves all programs whose widest elements have one size,
-// whether their results are stored or reduced.
+// whether their results are stored or reduced. c64 has its own, apart from f64 and i64, with half the code
+// and fewer registers.
 
 #include "crunch/arrays/detail/kernels.hpp"
 #include "crunch/arrays/gpu/interpreter.hpp"
@@ -9,15 +10,15 @@
 namespace crunch::detail::arrays {
 namespace {
 
-template <int Bytes>
+template <int Bytes, int PartBytes>
 struct MapKernel {
   static constexpr int max_lanes = 128;
-  static constexpr int registers = Bytes == 16 ? 80 : 64;
-  static constexpr int size = Interpreter<Bytes>::size;
+  static constexpr int registers = PartBytes == 4 ? 72 : 80;
+  static constexpr int size = Interpreter<Bytes, PartBytes>::size;
   /// Those of AnyReducer whose values are no wider than the elements.
-  static constexpr int reducers = Bytes == 4 ? 2 : Bytes == 8 ? 8 : 9;
+  static constexpr int reducers = PartBytes == 4 ? 2 : Bytes == 8 ? 8 : 9;
 
-  Interpreter<Bytes> interpreter;
+  Interpreter<Bytes, PartBytes> interpreter;
   int result_bytes;
   PacketArray<size> result{};
   bool reduces = false;
@@ -39,7 +40,7 @@ struct MapKernel {
       });
       if (!reduces) return;
       const TileReduction::Round round = reduction.round(opaque(lanes.team().rank), done);
-      const Scratch tile = scratch.from({Interpreter<Bytes>::slot_bytes});
+      const Scratch tile = scratch.from({Interpreter<Bytes, PartBytes>::slot_bytes});
       lanes.barrier();
       lanes.phase([&](const Worker& lane) CRUNCH_INLINED { fill_tile(round, lane, values[lane], tile); });
       with_constant<0, reducers>(static_cast<int>(reducer.index()), [&](auto number) CRUNCH_INLINED {
@@ -93,19 +94,19 @@ struct MapKernel {
   }
 };
 
-template <int Bytes>
+template <int Bytes, int PartBytes>
 void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& map,
                 const MapReduction* reduction) {
-  using Kernel = MapKernel<Bytes>;
+  using Kernel = MapKernel<Bytes, PartBytes>;
   static_assert(sizeof(Kernel) <= 3800,
                 "with its policy, it must fit the 4096 bytes of a kernel's arguments");
-  Kernel kernel{Interpreter<Bytes>(map), map.program->result_bytes};
+  Kernel kernel{Interpreter<Bytes, PartBytes>(map), map.program->result_bytes};
   // The rest of a team's scratch is for a reduction's columns.
   constexpr int most_slot_bytes = Program::max_slots * warp_lanes * int{sizeof(LaneValues)};
   Launch launch{.lanes = Kernel::max_lanes, .lane_order = machine.lane_order};
   while (kernel.interpreter.scratch_bytes(launch.lanes) > most_slot_bytes) launch.lanes /= 2;
   const int slot_bytes = kernel.interpreter.scratch_bytes(launch.lanes);
-  launch.scratch_bytes = Interpreter<Bytes>::slot_bytes;
+  launch.scratch_bytes = Interpreter<Bytes, PartBytes>::slot_bytes;
   if (reduction == nullptr) {
     launch.scratch_bytes += slot_bytes;
     kernel.result = PacketArray<Kernel::size>(map.arrays.back());
@@ -128,6 +129,8 @@ void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& 
   kernel.reducer = reduction->reducer;
   launch.teams = tiles.teams();
   launch.scratch_bytes += layout.bytes();
+  if (launch.scratch_bytes > portable_scratch_bytes)
+    refuse("crunch::map_and_reduce::lanes", launch, "its plan is too large");
   launch_teams("crunch::map_and_reduce::lanes", space, launch, kernel);
 }
 
@@ -135,9 +138,14 @@ void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& 
 
 void map_on_gpu(const ExecutionSpace& space, const Machine& machine, const Map& map,
                 const MapReduction* reduction) {
-  if (map.program->widest_bytes <= 4) return launch_map<4>(space, machine, map, reduction);
-  if (map.program->widest_bytes <= 8) return launch_map<8>(space, machine, map, reduction);
-  launch_map<16>(space, machine, map, reduction);
+  const Program& program = *map.program;
+  // A copy of f64 is one of c64, but a reducer knows the difference.
+  const bool is_single = program.widest_part_bytes <= 4 &&
+                         (reduction == nullptr || reduction->reducer.index() < MapKernel<8, 4>::reducers);
+  if (program.widest_bytes <= 4) return launch_map<4, 4>(space, machine, map, reduction);
+  if (is_single) return launch_map<8, 4>(space, machine, map, reduction);
+  if (program.widest_bytes <= 8) return launch_map<8, 8>(space, machine, map, reduction);
+  launch_map<16, 8>(space, machine, map, reduction);
 }
 
 }  // namespace crunch::detail::arrays

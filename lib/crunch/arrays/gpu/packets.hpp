@@ -146,6 +146,8 @@ class PacketArray {
 
   /// The array has `count` elements. `is_ragged` says that it may end within one of the packets.
   CRUNCH_INLINE void load(Firsts firsts, unsigned count, bool is_ragged, LaneSlot slot) const {
+    CRUNCH_UNROLL
+    for (unsigned& first : firsts) first = opaque(static_cast<int>(first));
     if (access_ == Access::by_element || is_ragged) return load_elements(firsts, count, slot);
     CRUNCH_UNROLL
     for (unsigned& first : firsts) first = std::min(first, (count - Size) / Size * Size);
@@ -215,8 +217,7 @@ class PacketArray {
   CRUNCH_INLINE void load_elements(const Firsts& firsts, unsigned count, LaneSlot slot) const {
     std::array<unsigned, lane_packets * Size> numbers;
     CRUNCH_UNROLL
-    for (int i = 0; i < lane_packets * Size; ++i)
-      numbers[i] = opaque(static_cast<int>(firsts[i / Size])) + i % Size;
+    for (int i = 0; i < lane_packets * Size; ++i) numbers[i] = firsts[i / Size] + i % Size;
     const auto addresses = addresses_.of(within(numbers, count));
     with_bytes<16 / Size>(bytes_, [&](auto bytes) CRUNCH_INLINED {
       fill<Raw<decltype(bytes)::value>, Size>(
