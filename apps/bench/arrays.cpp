@@ -3,6 +3,7 @@
 #include "crunch/arrays/copy.hpp"
 #include "crunch/arrays/elementwise.hpp"
 #include "crunch/arrays/reduce.hpp"
+#include "drawn_chain.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
@@ -39,6 +40,36 @@ Result run_elementwise(const Case& job) {
   return {.plan = job.function + (arrays.size() > 1 ? " with " + to_string(job.second) : ""),
           .seconds = seconds_of([&] { apply_function(space, function, job.type, operands, to); }),
           .copy_seconds = copy_seconds(bytes)};
+}
+
+Result run_chain(const Case& job) {
+  const DrawnChain drawn(job.type, job.shape, static_cast<int>(job.second[0]), job.second[1]);
+  std::vector<Array> arrays;
+  std::vector<AnyArray> operands;
+  Index bytes = 0;
+  for (const Shape& shape : drawn.shapes()) {
+    const Array& array = arrays.emplace_back(job.type, shape);
+    array.randomise();
+    operands.push_back(any_array(array, job.type, job.shape));
+    bytes += array.bytes();
+  }
+  const ExecutionSpace space;
+  if (job.function.empty()) {
+    const Array out(job.type, job.shape);
+    const AnyArray to = any_array(out, job.type, job.shape);
+    return {.plan = drawn.text(),
+            .seconds = seconds_of([&] { apply_chain(space, drawn.chain(), operands, to); }),
+            .copy_seconds = copy_seconds(bytes + out.bytes())};
+  }
+  const ChainedStep step{operands, static_cast<int>(job.second[2])};
+  const auto axis = job.shape.begin() + step.axis;
+  const Index items = element_count(job.shape) / *axis;
+  const Array out(job.type, {items});
+  Reduce reduce({ReduceTo::sum, job.type, *axis, element_count({axis + 1, job.shape.end()})});
+  reduce.reserve(space, items, *axis);
+  return {.plan = "sum along " + std::to_string(step.axis) + " of " + drawn.text(),
+          .seconds = seconds_of([&] { reduce(space, drawn.chain(), step, out.data()); }),
+          .copy_seconds = copy_seconds(bytes + out.bytes())};
 }
 
 Result run_reduce(const Case& job) {

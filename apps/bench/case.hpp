@@ -32,6 +32,7 @@ struct Case {
   /// elementwise and reduce: NumPy's name of the function.
   std::string function{};
   /// elementwise: the shape of the further operands. reduce: the one axis. transpose: their new order.
+  /// chain: its length, its seed, and the axis along which it is summed if its `function` is "sum".
   Shape second{};
   /// filter: its real taps, its factors, and a method in place of the planner's.
   Index taps = 64;
@@ -94,6 +95,7 @@ class Device {
 [[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 [[nodiscard]] Result run_elementwise(const Case& job);
+[[nodiscard]] Result run_chain(const Case& job);
 [[nodiscard]] Result run_reduce(const Case& job);
 [[nodiscard]] Result run_transpose(const Case& job);
 

@@ -18,6 +18,16 @@ std::vector<Suite> array_suites() {
       add({-1, 100, 3}, 1);
     };
   };
+  const auto chains = [](const std::string& function, Index shortest, Index longest) {
+    return [=](Builder& b) {
+      b.repeat([&](int turn) {
+        // One shape in four has rows that begin anywhere.
+        const Index row = turn % 4 == 3 ? b.uniform(100, 1000) : 16 * b.uniform(8, 64);
+        b.along("chain", function, {-1, b.uniform(32, 512), row},
+                {b.uniform(shortest, longest), b.uniform(0, 1 << 30), turn % 3});
+      });
+    };
+  };
   return {
       {"elementwise-functions", all,
        [](Builder& b) {
@@ -35,6 +45,8 @@ std::vector<Suite> array_suites() {
          b.elementwise("multiply", {16, 320, 320}, {-1, 1, 320, 320});
          b.elementwise("multiply", {15, 7, 33}, {15, 1, 33});
        }},
+      {"chains", {real_single, complex_single}, chains("", 3, 20)},
+      {"chains-summed", {real_single, complex_single}, chains("sum", 1, 6)},
       {"reduce-sum", all, reduce("sum")},
       {"reduce-max", {real_single, real_double}, reduce("max")},
       {"reduce-argmax", {real_single, real_double}, reduce("argmax")},
