@@ -98,6 +98,13 @@ def test_a_chain_of_any_length_is_cut_into_few_kernels():
     assert kernels_in(explained(text)) < 100
 
 
+def test_chains_that_differ_only_in_their_slices_keep_their_own_kernels():
+    parts = ["x", "x[..., :20]", "x[..., 20:]", "x[..., ::2]", "x[..., ::-1]", "x[..., :20][..., ::-1]"]
+    for order in (parts, parts[::-1]):
+        text = f"stack([{', '.join(f'sum(abs({part}), -1) + argmax(-{part}, -1)' for part in order)}])"
+        assert_agrees(text, inputs_of(text))
+
+
 def random_program(rng):
     """Each line is one step. Operands are mostly the last value, so that chains grow long."""
     values = {name: INPUTS[name] for name in INPUTS}

@@ -57,7 +57,8 @@ class ChainNode final : public graph::FusedNode {
   [[nodiscard]] bool is_light() const override { return reduction_ == nullptr; }
 
   [[nodiscard]] std::string settings() const override {
-    std::string text = "chain";
+    // The shapes of the operands and the result don't show how much of an axis is summed.
+    std::string text = "chain over " + to_string(grid_.region().count);
     for (std::size_t i = 0; i < calls_.elements.size(); ++i)
       text += fmt::format("; {} in {}", ties_text(calls_.elements[i]), ties_text(grid_.operands[i]));
     for (const graph::Part& part : calls_.parts)
