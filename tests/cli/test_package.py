@@ -57,6 +57,7 @@ def test_shapes_types_and_repr_compute_nothing(nothing_computed):
     assert (len(y), np.shape(y), y.nbytes, np.iscomplexobj(y)) == (5, (5, 1, 8), 640, True)
     assert [row.shape for row in y] == [(1, 8)] * 5
     assert np.result_type(y.real, np.float32) == np.float64
+    assert np.vecdot(y, y, axis=0).shape == (1, 8)
     assert np.shares_memory(y[0], y[:2])
     assert not np.shares_memory(y[0], y[1])
 
@@ -123,6 +124,16 @@ def test_results_that_we_take_to_be_in_c_order_are_so_in_numpy(name):
     for result in results:
         parts = result if type(result) is tuple else [result]
         assert all(np.ndim(part) < 2 or part.flags.c_contiguous for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("u1", 300), ("u8", -1), ("i4", np.nan), ("f8", 1j), ("f4", [1, 2])]
+)
+def test_an_element_that_does_not_fit_is_refused_as_in_numpy(dtype, value):
+    with pytest.raises((OverflowError, TypeError, ValueError)) as exact:
+        np.zeros(3, dtype)[1] = value
+    with pytest.raises(exact.type):
+        h5crunch.zeros(3, dtype)[1] = value
 
 
 def test_the_namespace_has_the_keywords_of_the_standard():

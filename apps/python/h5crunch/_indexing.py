@@ -131,10 +131,13 @@ def _assign(array: Array, key: Key, value: Any) -> None:
     if isinstance(place, View) and place.parent is array._place and place.step.key == key:
         return
     shape = _layout.shadow_of(array.shape)[_keeping_axes(key)].shape
-    elements = _as_elements(value, array.dtype)
-    if not shape and elements.shape and ... not in key:
+    if type(value) in (int, float, complex):
+        elements: Any = array.dtype.type(value)
+    elif shape or ... in key or not _making.asarray(value).shape:
+        elements = _fitted(_as_elements(value, array.dtype), shape)
+    else:
         raise ValueError("setting an array element with a sequence.")
-    array._write(_engine.at_callers_line().assign(array._read(), key, _fitted(elements, shape)))
+    array._write(_engine.at_callers_line().assign(array._read(), key, elements))
 
 
 class _Pick(NamedTuple):

@@ -115,6 +115,8 @@ def _recorded(
     **others: Any,
 ) -> Array:
     target = out[0]
+    if ufunc is np.vecdot and others.keys() == {"axis"} and target is None and dtype is None:
+        return _calls.recorded("numpy.vecdot", inputs, others)
     if others or ufunc.nout != 1:
         raise Unsupported(
             f"h5crunch lacks its keyword {next(iter(others))}" if others else "h5crunch lacks it"
