@@ -9,7 +9,7 @@ set(pending
   core/type.hpp
   eigen/eigh.hpp eigen/lstsq.hpp eigen/svd.hpp eigen/team_eigh.hpp eigen/team_lstsq.hpp eigen/team_svd.hpp
   fft/fft.hpp fft/lazy_window.hpp fft/options.hpp fft/team_fft.hpp
-  filter/filter.hpp filter/plan.hpp
+  filter/circular.hpp filter/filter.hpp filter/plan.hpp
   ragged/queue.hpp ragged/ragged.hpp
   selection/interpolate.hpp selection/median.hpp
   solve/cholesky.hpp solve/factor_plan.hpp solve/qr.hpp solve/solve.hpp solve/team_blocked_cholesky.hpp
