@@ -62,6 +62,7 @@ SUMS = {
     "csd": ((3, 150_001), np.float32, "csd in.h5 --segment 16 --verify"),
     "csd of interleaved channels": ((40_000, 2, 3), np.complex128, "csd in.h5 --segment 16 --axis 0"),
     "two passes": ((2_500_000,), np.float32, "eval 'std(x)' x=in.h5 --memory 2M"),
+    "a fused chain": ((50_000,), np.float32, "eval 'sum(x[1:] * x[:-1])' x=in.h5 --verify"),
     "unlike sums": ((90_000, 2), np.float64, "eval 'sum(x**2) * (x.T @ x)' x=in.h5 --memory 1M"),
 }
 
@@ -87,7 +88,7 @@ def test_ranks_that_share_a_sum_count_each_gap_once():
     assert (facts["shared_sums"], facts["gaps"]) == (1, len(x[::7]))
 
 
-@pytest.mark.parametrize("options", ["'max(x) + sum(x)'", "'sum(x * x)' --verify"])
+@pytest.mark.parametrize("options", ["'max(x) + sum(x)'", "'sum(concatenate([x, x]))' --verify"])
 def test_what_ranks_cannot_share_one_of_them_computes(options):
     save("in.h5", noise(50_000, np.float32))
     expected = compute(f"eval {options} x=in.h5")
