@@ -33,7 +33,7 @@ double SlabCost::launch_seconds() const {
 double SlabCost::allocation_seconds(Index mirrored_bytes, Index device_bytes) {
   const auto mirrored = static_cast<double>(mirrored_bytes);
   const auto device = static_cast<double>(device_bytes);
-  return Device::is_gpu() ? 6e-10 * mirrored + 5e-12 * device : 6e-10 * (mirrored + device);
+  return Device::is_gpu() ? 2e-10 * mirrored + 5e-12 * device : 6e-10 * (mirrored + device);
 }
 
 double SlabCost::step_seconds(const graph::Step& step, const Region& slab) const {
