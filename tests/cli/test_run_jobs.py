@@ -119,6 +119,7 @@ def test_a_wrong_command_is_refused_before_the_script_runs():
     refused(command.replace("x=", "x=1 x="), "x is given twice")
     refused(command.replace("in.h5", "missing.h5"), "missing.h5")
     refused(command.removesuffix(" -o out.h5"), "--output is required")
+    refused(command.replace("out.h5", "far/out.h5"), "folder does not exist")
     save("out.h5", noise(3))
     refused(command, "out.h5 exists")
 

@@ -155,16 +155,29 @@ def test_arrays_larger_than_the_memory_are_copied_in_any_layout(core):
         np.testing.assert_array_equal(value_of(session, session.operate("+", value, 1)), expected)
 
 
-def test_the_disk_is_given_back(core, monkeypatch):
-    def bytes_on_disk():
-        links = [
-            path
-            for path in Path("/proc/self/fd").iterdir()
-            if f"{Path.cwd()}/h5crunch-kept" in str(path.resolve())
-        ]
-        assert len(links) == 1
-        return links[0].stat().st_blocks * 512
+def bytes_on_disk():
+    links = [
+        path
+        for path in Path("/proc/self/fd").iterdir()
+        if f"{Path.cwd()}/h5crunch-kept" in str(path.resolve())
+    ]
+    assert len(links) == 1
+    return links[0].stat().st_blocks * 512
 
+
+def test_a_sum_that_is_never_asked_for_does_not_keep_all_its_terms(core, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
+    session = session_with(core, "1M")
+    total = term = session.from_host(np.zeros(1_500_000))
+    for _ in range(16):
+        term = session.operate("+", term, 1)
+        total = session.operate("+", total, term)
+        session.keep([term])
+        assert bytes_on_disk() < 9 * 12_000_000
+    assert (value_of(session, total) == sum(range(17))).all()
+
+
+def test_the_disk_is_given_back(core, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(Path.cwd()))
     session = session_with(core, "1M")
     x = session.from_host(np.zeros(1_500_000))

@@ -139,12 +139,12 @@ void LazyGraph::hold(graph::ValueId value) {
   if (builder_.patchwork.holds(value) && !uses_.is_linked(value))
     uses_.link(value, builder_.patchwork.values_behind(value));
   uses_.hold(value);
-  ++holds_;
+  ++holds_[value];
 }
 
 void LazyGraph::release(graph::ValueId value) {
   uses_.release(value);
-  --holds_;
+  if (--holds_[value] == 0) holds_.erase(value);
   drop_released();
 }
 
@@ -164,6 +164,7 @@ void LazyGraph::drop_released() {
 }
 
 std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<graph::ValueId>& values) {
+  clear_backlog();
   std::vector<graph::Output> missing;
   std::set<graph::ValueId> seen;
   for (const graph::ValueId value : values) {
@@ -175,6 +176,14 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<gr
   std::vector<std::shared_ptr<Stored>> all;
   for (const graph::ValueId value : values) all.emplace_back(source_of(value).origin.stored)->touch();
   return all;
+}
+
+void LazyGraph::clear_backlog() {
+  if (new_bytes_ < Store::allowance) return;
+  new_bytes_ = 0;
+  const auto backlog =
+      backlog_of(graph(), holds_, [&](graph::ValueId value) { return sources_.contains(value); });
+  if (!backlog.empty()) compute(backlog);
 }
 
 void LazyGraph::compute(std::vector<graph::Output> outputs) {
@@ -193,6 +202,7 @@ void LazyGraph::compute(std::vector<graph::Output> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     sources_[outputs[i].value].origin.stored = computed[i];
     uses_.set_known(outputs[i].value, true);
+    new_bytes_ += computed[i]->bytes();
   }
   drop_released();
 }

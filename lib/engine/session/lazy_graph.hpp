@@ -4,6 +4,7 @@
 
 #include "engine/job/schedule.hpp"
 #include "engine/language/graph_builder.hpp"
+#include "engine/session/backlog.hpp"
 #include "engine/session/history.hpp"
 #include "engine/session/in_slabs.hpp"
 #include "engine/session/session.hpp"
@@ -45,7 +46,7 @@ class LazyGraph {
 
   void hold(graph::ValueId value);
   void release(graph::ValueId value);
-  [[nodiscard]] bool is_empty() const { return holds_ == 0; }
+  [[nodiscard]] bool is_empty() const { return holds_.empty(); }
   [[nodiscard]] int wants(graph::ValueId value) const { return uses_.wants(value); }
 
   /// The elements of `values`, which the caller holds. Those that aren't known are computed in one stream.
@@ -79,6 +80,7 @@ class LazyGraph {
   /// The elements of a real row that is a copy of an array on the host. Nothing for any other value.
   [[nodiscard]] std::optional<LazyWindow> copied_row(graph::ValueId value) const;
 
+  void clear_backlog();
   void compute(std::vector<graph::Output> outputs);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> run(const Part& part);
   /// Whether one item of a call, or a chunk, is so large that values must not take half of the memory.
@@ -90,7 +92,9 @@ class LazyGraph {
   language::Builder builder_;
   Uses uses_;
   History history_;
-  Index holds_ = 0;
+  Holds holds_;
+  /// Of the values that were computed since the backlog was last looked for.
+  Index new_bytes_ = 0;
   std::unordered_map<graph::ValueId, Source> sources_;
   /// For an array with assigned parts: how many more assignments may follow before its patches are listed
   /// anew.

@@ -47,6 +47,8 @@ std::string partial_path(const std::string& output) { return resolve(output) + "
 
 void require_vacant(const OutputOptions& options) {
   const std::string& file = options.address.file;
+  if (!sys::status_of(fs::absolute(resolve(file)).parent_path()))
+    throw InputError(fmt::format("cannot write {}: its folder does not exist", file));
   if (options.force || options.append || !sys::status_of(file)) return;
   throw InputError(fmt::format("{} exists; use --force to replace it, or --append to add to it", file));
 }
@@ -69,9 +71,6 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
   for (const h5::Dimension& dimension : dimensions({})) claim_once(dimension.path);
   refuse_inputs(input_files);
   refuse_existing();
-  if (!sys::status_of(folder())) {
-    throw InputError(fmt::format("cannot write {}: its folder does not exist", options_.address.file));
-  }
   lock_.emplace(path_);
   // Another run may have published between the first look and the lock.
   appended_to_.reset();

@@ -36,7 +36,8 @@ struct OutputOptions {
 /// The file that the elements go into until they are all there.
 [[nodiscard]] std::string partial_path(const std::string& output);
 
-/// Throws InputError if the output's file exists, and the options say neither to replace it nor to add to it.
+/// Throws InputError if the output has no folder, or if its file exists and the options say neither to
+/// replace it nor to add to it.
 void require_vacant(const OutputOptions& options);
 
 /// Writes and publishes a result, so that its file is at every moment the old one or the whole new one.
