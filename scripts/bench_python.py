@@ -2,7 +2,7 @@
 """Times the Python package and `h5crunch run`. Start it with the Python that `run` uses.
 
     calls     recording one call, and computing a tiny graph
-    dlpack    functions of a PyTorch or CuPy array, beside the same kernel in h5crunch-bench
+    dlpack    functions of a PyTorch or CuPy array, as a part of their kernel's speed in h5crunch-bench
     eval      `run` beside `eval` of the same steps, and the time of the script's imports
     phase     phase retrieval, beside the same steps in CuPy or NumPy, in slabs
     channels  a polyphase channeliser that drops interference, likewise
@@ -191,7 +191,7 @@ class Bench:
 
                 seconds = seconds_each(step, max(2, min(50, int(0.02 / kernel))), torch.cuda.synchronize)
                 alone = seconds_each(step, 1, torch.cuda.synchronize)
-                line += f"   {library.__name__} {kernel / seconds:.2f} of its speed, {kernel / alone:.2f} if each is awaited"
+                line += f"   {library.__name__} {kernel / seconds:.2f}, each awaited {kernel / alone:.2f}"
             print(line, flush=True)
 
     def eval(self) -> None:
@@ -211,7 +211,7 @@ class Bench:
         peers = statistics.median(times[1:])
         stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
         print(
-            f"{job:<9} h5crunch {seconds:.2f} s   in slabs {peers:.2f} s ({peers / seconds:.1f} times as long)"
+            f"{job:<9} h5crunch {seconds:.2f} s   slabs {peers:.2f} s ({peers / seconds:.1f} times as long)"
         )
         print(f"{'':<9} {stages}; host calls: {report['host_calls']}; slabs: {report['slabs']}", flush=True)
         # Phase retrieval is chaotic, so the two images differ as soon as one rounding does.

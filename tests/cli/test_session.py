@@ -79,7 +79,7 @@ def test_a_loop_that_asks_in_each_round_does_not_go_back_to_its_input(core, memo
 
 @pytest.mark.parametrize("seed", seeds(9, on_gpu=3))
 def test_random_steps_asks_and_drops_give_what_numpy_gives(core, seed):
-    """Three of these arrays fill the least memory, so values move to the disk and are dropped all the time."""
+    """Three of these arrays fill the least memory, so values often move to the disk."""
     rng = np.random.default_rng(seed)
     session = session_with(core, rng.choice(["1M", "12M", "1G"]))
     x = save("in.h5", rng.integers(-9, 9, (600, 600)))

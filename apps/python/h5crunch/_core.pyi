@@ -35,12 +35,12 @@ class Session:
     """One graph, and the values that are known of it. Threads take turns at it.
 
     An argument is None, Ellipsis, a number of Python or NumPy, a str, a slice, a `numpy.dtype`, a Value, an
-    ndarray (which is copied), or a tuple or list of these. A result is a Value, a number, a str, None, a tuple
-    of results, or a dict where NumPy gives a named tuple.
+    ndarray (which is copied), or a tuple or list of these. A result is a Value, a number, a str, None, a
+    tuple of results, or a dict where NumPy gives a named tuple.
 
-    Recording raises Unsupported or Misaligned. Reading and computing raise InputError, OSError, MemoryError, or
-    KeyboardInterrupt after Ctrl-C, and `numpy.linalg.LinAlgError` if a matrix can't be factored. The session
-    works after each of them.
+    Recording raises Unsupported or Misaligned. Reading and computing raise InputError, OSError, MemoryError,
+    or KeyboardInterrupt after Ctrl-C, and `numpy.linalg.LinAlgError` if a matrix can't be factored. The
+    session works after each of them.
     """
 
     def __init__(self, options: Sequence[str] = ()) -> None:
@@ -62,8 +62,8 @@ class Session:
         must not change it while the Value is in use. Any other is copied."""
 
     def call(self, path: str, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> Any:
-        """Calls a function of the table by its full name, such as "numpy.fft.rfft" or "scipy.signal.welch", or
-        by the table's own, such as "astype"."""
+        """Calls a function of the table by its full name, such as "numpy.fft.rfft" or "scipy.signal.welch",
+        or by the table's own, such as "astype"."""
     def operate(self, symbol: str, a: Any, b: Any) -> Any:
         """A binary operator of Python, such as "+", "<=" or "@"."""
     def subscript(self, array: Value, key: Any) -> Value:
@@ -78,8 +78,9 @@ class Session:
     def keep(self, values: Sequence[Value]) -> None:
         """The same, without the copies."""
     def to_dlpack(self, value: Value, stream: int | None = None) -> Any:
-        """Computes it, and returns a capsule of its elements on the device, for use on `stream`. Unless something
-        else needs those elements, they aren't copied, and the Value shares them with the receiver."""
+        """Computes it, and returns a capsule of its elements on the device, for use on `stream`. Unless
+        something else needs those elements, they aren't copied, and the Value shares them with the
+        receiver."""
     def save(self, address: str, results: Value | Mapping[str, Value], options: Sequence[str] = ()) -> str:
         """Runs a job as `eval` does, and returns its report as JSON. `options` are such as ["--force"]."""
     def note_host_call(self, name: str) -> None:

@@ -1,13 +1,9 @@
 """What the launcher starts for `h5crunch run`. The back end loads while the package is being imported."""
 
-import sys
-
-# Python has put this folder first, whose `scipy` would hide the real one.
-sys.path[0] = __file__.rpartition("/")[0].rpartition("/")[0]
-
 import atexit
 import gc
 import os
+import sys
 import threading
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -35,6 +31,8 @@ def import_core() -> Any:
 
 
 def main() -> NoReturn:
+    # Python has put this folder first, whose `scipy` would hide the real one.
+    sys.path[0] = os.path.dirname(os.path.dirname(__file__))
     words = sys.argv[1:]
     core = import_core()
     loading = threading.Thread(target=core.load_early, args=[words])
@@ -42,15 +40,13 @@ def main() -> NoReturn:
     try:
         from h5crunch import _script
     except ModuleNotFoundError as error:
-        refuse(
-            f"run needs NumPy 2 and SciPy, but {sys.executable} has no {error.name}; pip install numpy scipy"
-        )
+        refuse(f"{sys.executable} has no {error.name}, which run needs; pip install numpy scipy")
     loading.join()
     # The last collection then passes over all that has been imported so far.
     gc.freeze()
     code = core.main(words, _script.run)
-    # Python's own ending would take the GPU's context apart too, which only costs time. This much of it closes
-    # the script's files.
+    # Python's own ending would take the GPU's context apart too, which only costs time. This much of it
+    # closes the script's files.
     atexit._run_exitfuncs()
     if (script := vars(sys.modules["__main__"])) is not globals():
         script.clear()
