@@ -69,7 +69,7 @@ CASES = {
         np.linalg.tensordot(x, z.T, axes=1); vecdot(z, v); vecdot(z, x[:1], axis=1); np.linalg.vecdot(z, z)
         matvec(z, x[:, 0]); vecmat(z[..., 0], x); cross(x[..., :3], v[3:]); cross(x[:3], z[1:], axis=0)
         cross(x[:3, 0], x[0, :3].T, 0, 1, 0)
-        cross(v[:2], x[..., :2]); np.linalg.cross(n[:, :3], n[:, 3:]); kron(x[0], z[1, :2]); kron(v, x)
+        np.linalg.cross(n[:, :3], n[:, 3:]); kron(x[0], z[1, :2]); kron(v, x)
         np.linalg.cholesky(z @ z.conj().mT + eye(5), upper=True)
     """,
     "joining": """
@@ -143,6 +143,11 @@ def assert_cases_agree(cases, inputs, options="--verify"):
 @pytest.mark.parametrize("group", CASES)
 def test_functions_agree_with_python(group, dtype):
     assert_cases_agree(CASES[group], arrays(dtype))
+
+
+def test_the_cross_product_in_a_plane_is_a_number():
+    run(command_for("cross(x, x[::-1])", {"x": np.array([[1, 2], [3, 5]])}) + " -o out.h5")
+    assert load().tolist() == [-1, 1]
 
 
 INTEGER_PRODUCTS = """
