@@ -40,7 +40,7 @@ set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 add_test(NAME stream COMMAND crunch-stream-tests)
 
 # It watches its whole process, so it has one of its own.
-add_executable(crunch-job-tests job/many_jobs_test.cpp stream/main.cpp)
+add_executable(crunch-job-tests job/host_copy_test.cpp job/many_jobs_test.cpp stream/main.cpp)
 target_link_libraries(crunch-job-tests PRIVATE crunch_job crunch_language doctest::doctest)
 add_test(NAME job COMMAND crunch-job-tests)
 

@@ -1,5 +1,7 @@
 #include "engine/stream/bus_buffer.hpp"
 
+#include <future>
+
 #include "base/sys/stop.hpp"
 
 namespace crunch::stream {
@@ -17,7 +19,7 @@ Partition pieces_of(const Region& part, Index element_bytes) {
 BusBuffer::BusBuffer(Index bytes, bool is_divisible) {
   if (Device::is_gpu() && is_divisible && bytes > 4 * staged_bytes) {
     whole_.device = Device::allocate(bytes);
-    piece_ = Device::allocate_mirrored(staged_bytes).host;
+    piece_ = Device::allocate_mirrored(2 * staged_bytes).host;
   } else {
     whole_ = Device::allocate_mirrored(bytes);
   }
@@ -27,13 +29,17 @@ void BusBuffer::fill(const Device& device, const Region& part, Index element_byt
                      const Transfer& read) const {
   if (piece_ == nullptr) return read(part, whole_.host);
   const Partition pieces = pieces_of(part, element_bytes);
+  std::future<void> uploading;
   for (Index i = 0, offset = 0; i < pieces.size(); ++i) {
     sys::throw_if_stopped();
     const Index bytes = pieces[i].size() * element_bytes;
-    read(pieces[i], piece_);
-    device.upload({piece_, whole_.device + offset}, bytes);
+    const Mirrored piece{piece_ + i % 2 * staged_bytes, whole_.device + offset};
+    read(pieces[i], piece.host);
+    if (uploading.valid()) uploading.get();
+    uploading = std::async(std::launch::async, [&device, piece, bytes] { device.upload(piece, bytes); });
     offset += bytes;
   }
+  if (uploading.valid()) uploading.get();
 }
 
 void BusBuffer::upload(const Device& device, Index bytes) const {

@@ -31,7 +31,8 @@ class BusBuffer {
 
  private:
   Mirrored whole_;
-  /// Null unless it goes piece by piece. Then `whole_` has no side on the host.
+  /// Null unless it goes piece by piece. Then `whole_` has no side on the host. It has room for two pieces,
+  /// so that one is read while the other is uploaded.
   std::byte* piece_ = nullptr;
 };
 

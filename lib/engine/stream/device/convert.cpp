@@ -35,8 +35,11 @@ struct IndexKernel {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end); });
   }
 
-  /// No store can change this copy of the body, so a CPU may vectorise the loop.
-  CRUNCH_INLINE void run(const Body local, Index first, Index end) const {
+  /// No store can change a copy of the body, so a CPU may vectorise the loop. A copy of a large one would lie
+  /// on a GPU's stack, for which the driver then reserves hundreds of megabytes.
+  using Local = std::conditional_t<(sizeof(Body) > 512), const Body&, const Body>;
+
+  CRUNCH_INLINE void run(Local local, Index first, Index end) const {
     if constexpr (std::is_void_v<Result>) {
       for (Index i = first; i < end; i += max_lanes) local(i);
     } else {
