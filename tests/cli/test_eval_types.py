@@ -258,3 +258,14 @@ def test_joined_files_have_the_type_that_holds_both(first, second):
 def test_subcommands_keep_their_working_types():
     save("in.h5", SAMPLES)
     assert report("rfft in.h5 -o out.h5")["type"] == "c64"
+
+
+@pytest.mark.gpu
+def test_a_negative_power_of_integers_is_refused_wherever_it_lies():
+    powers = np.arange(60, dtype="i2").reshape(3, 20)
+    assert_same(evaluated("2 ** n", n=powers), 2 ** np.int64(powers))
+    assert_same(evaluated("3 ** arange(4) + n[0, :4]", n=powers), [1, 4, 11, 30])
+    powers[2, 7] = -1
+    assert_same(evaluated("2.0 ** n[2, 7]", n=powers), 0.5)
+    for text in ["2 ** n", "n ** -arange(20)"]:
+        refused(f"{command_for(text, {'n': powers})} -o refused.h5", "line 1", "negative integer power")

@@ -7,8 +7,10 @@
 
 #include "engine/language/alignment.hpp"
 #include "engine/language/constant_arithmetic.hpp"
+#include "engine/language/reductions.hpp"
 #include "engine/language/units.hpp"
 #include "engine/ops/arrays/elementwise.hpp"
+#include "engine/ops/arrays/least_exponent.hpp"
 #include "engine/references/elementwise.hpp"
 
 namespace crunch::language {
@@ -110,6 +112,25 @@ Object joined_sequences(const std::string& symbol, const Object& a, const Object
   return both;
 }
 
+/// Refuses a negative power of integers: a number at once, and an array once its least element is known.
+Object whole_exponent(const Object& exponent) {
+  const std::string refusal =
+      "integers can't be raised to a negative integer power; write the power as a real";
+  if (exponent.is_number()) {
+    if (exponent.number.whole < 0) throw InputError(refusal);
+    return exponent;
+  }
+  const Array& powers = exponent.array;
+  if (!powers.type.is_integer() || powers.type.is_unsigned() || powers.size() == 0) return exponent;
+  Builder& builder = *powers.builder;
+  const Array least = reduced(ops::Reduction::min, powers, over_given(powers, {}, Object::truth(false)));
+  const Array checked =
+      builder.call("exponents", ops::make_least_exponent(fmt::format("line {}: {}", builder.line, refusal)),
+                   {converted(least, dtype::int64)})[0];
+  // This changes no power, but makes them all wait for the check.
+  return apply(Function::maximum, {powers, converted(checked, powers.type)});
+}
+
 }  // namespace
 
 Array converted(const Array& array, Type to) {
@@ -145,8 +166,7 @@ Object apply(Builder& builder, Function function, std::vector<Object> arguments)
                                     : builder.array_of(arguments[0], dtype::boolean);
   const Type type = compares_exactly ? exact_comparison_type(builder, arguments)
                                      : operand_type(builder, function, arguments);
-  if (function == Function::power && !type.is_floating() && arguments[1].number.whole < 0)
-    throw InputError("integers can't be raised to a negative integer power; write the power as a real");
+  if (function == Function::power && !type.is_floating()) arguments[1] = whole_exponent(arguments[1]);
   std::vector<Object> operands;
   for (const Object& argument : arguments)
     operands.push_back(as_operand(builder, function, operands.size(), argument, type));

@@ -75,7 +75,8 @@ Program program_for(const Chain& chain, const std::vector<AnyArray>& operands, c
   Program program = lower(chain, !machine.is_cpu);
   if (machine.is_cpu) return program;
   if (!program.has_room_for(0)) throw std::invalid_argument("a chain holds too much for one kernel");
-  if (program.slots <= free_slots) return program;
+  const Index part_bytes = std::max<Index>(program.widest_part_bytes, chain.result_type().real().bytes());
+  if (program.slots <= free_slots || part_bytes > Program::late_part_bytes) return program;
   // A broadcast operand comes from a cache, so it needn't hold a slot from the start.
   unsigned late = 0;
   for (std::size_t k = 0; k < operands.size(); ++k) {

@@ -39,6 +39,8 @@ struct Program {
   static constexpr int max_constants = 32;
   /// With an accumulator. It is what a GPU's portable scratch holds for one warp.
   static constexpr int max_slots = 16;
+  /// With wider parts, a GPU has no registers to spare for loads between the instructions.
+  static constexpr int late_part_bytes = 4;
 
   std::vector<Instruction> instructions;
   /// Each is repeated until it fills its words.

@@ -46,6 +46,7 @@ class Interpreter {
   /// The elements of a packet.
   static constexpr int size = 16 / Bytes;
   static constexpr int slot_bytes = warp_lanes * sizeof(LaneValues);
+  static constexpr bool loads_late = PartBytes <= Program::late_part_bytes;
   static_assert(Program::max_constants <= warp_lanes);
 
   explicit Interpreter(const Map& map)
@@ -58,6 +59,7 @@ class Interpreter {
     std::ranges::copy(program.constants, constants_);
     for (std::size_t k = 0; k < program.loads.size(); ++k) {
       const auto [slot, before] = program.loads[k];
+      if (before > 0 && !loads_late) throw std::logic_error("this kernel loads all its operands first");
       if (slot != Source::none)
         operands_[operand_count_++] = {PacketArray<size>(map.arrays[k]), offset_of(slot), before};
     }
@@ -93,10 +95,18 @@ class Interpreter {
     const Slots slots{
         scratch[Slot<std::byte>{slot_bytes}],
         static_cast<int>(lane / warp_lanes * slots_ * slot_bytes + lane % warp_lanes * sizeof(Words))};
+    const auto load = [&](int k) CRUNCH_INLINED {
+      operands_[k].array.load(firsts, count_, is_ragged(end), slots.own(operands_[k].slot));
+    };
+    if constexpr (!loads_late) {
+      CRUNCH_ROLLED
+      for (int k = 0; k < operand_count_; ++k) load(k);
+    }
     LaneValues accumulator{};
     CRUNCH_ROLLED
     for (int k = 0, n = 0;; ++k) {
-      const int until = k < operand_count_ ? operands_[k].before : length_;
+      const bool is_last = !loads_late || k == operand_count_;
+      const int until = is_last ? length_ : operands_[k].before;
       if (n < until) await_copies();
       CRUNCH_ROLLED
       for (; n < until; ++n) {
@@ -109,8 +119,8 @@ class Interpreter {
           if (step.kept != nowhere) slots.own(step.kept).write(accumulator);
         }
       }
-      if (k == operand_count_) return accumulator;
-      operands_[k].array.load(firsts, count_, is_ragged(end), slots.own(operands_[k].slot));
+      if (is_last) return accumulator;
+      load(k);
     }
   }
 
