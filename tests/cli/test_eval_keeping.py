@@ -18,7 +18,8 @@ def test_a_power_iteration_reads_its_matrix_once_if_that_fits():
     a = abs(noise((4200, 4200), "f4"))
     facts = assert_agrees(POWER, {"a": a}, "--memory 200M")
     assert a.nbytes <= facts["bytes_in"] < 1.01 * a.nbytes
-    assert facts["bytes_spilled"] == 0
+    # A run that is slow enough saves its vectors for a resume, but never the matrix.
+    assert facts["bytes_spilled"] < 0.01 * a.nbytes
     expected = load()
     facts = assert_agrees(POWER, {"a": a}, "--memory 32M")
     assert facts["bytes_in"] >= 5 * a.nbytes

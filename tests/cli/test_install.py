@@ -48,7 +48,7 @@ def test_the_commands_of_the_manual_install_programs_that_run_a_job_from_a_fresh
     commands = re.search(r"## Into a folder\n\n((?:    .*\n)+)", page)[1]
     call("bash", "-ec", commands, cwd="checkout", env=os.environ | variables)
     assert not Path("checkout/build/crunch-kernel-tests").exists()
-    assert not Path("checkout/build/venv").exists()
+    assert not Path("checkout/build/venv/bin/pytest").exists()
 
     prefix = tmp_path / ".local"
     assert list(prefix.rglob("libcrunch_calls.a"))

@@ -3,32 +3,37 @@
 #include "base/layout/types.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/team/buffer.hpp"
-#include "engine/ops/arrays/moving_node.hpp"
+#include "engine/ops/unplanned_kernel.hpp"
 
 namespace crunch::ops {
 namespace {
 
-class LeastExponentNode final : public MovingNode {
+class LeastExponentNode final : public graph::Node {
  public:
-  explicit LeastExponentNode(std::string refusal)
-      : MovingNode("check of exponents"), refusal_(std::move(refusal)) {
+  explicit LeastExponentNode(std::string refusal) : refusal_(std::move(refusal)) {
     grid_.operands = grid_.results = {graph::along_first_axes({}, 0, dtype::int64)};
   }
 
   [[nodiscard]] std::string settings() const override { return {}; }
 
- private:
-  void move(const ExecutionSpace& space, const graph::Slab& slab) const override {
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return std::make_unique<UnplannedKernel<LeastExponentNode>>(*this, "check of exponents");
+  }
+
+  void launch(const ExecutionSpace& space, const graph::Slab& slab) const {
     Index least = 0;
     download_bytes(space, &least, slab.operands[0].data, sizeof least);
     if (least < 0) throw InputError(refusal_);
-    copy_array(space, any_array(slab.operands[0], type()), any_array(slab.results[0], type()));
+    upload_bytes(space, slab.results[0].data, &least, sizeof least);
   }
 
-  [[nodiscard]] c128 element_at(const Shape& place, const graph::Sample& item) const override {
-    return operand_at(0, place, item);
+  [[nodiscard]] graph::Deviation verify(const graph::Sample& item) const override {
+    graph::Deviation deviation{.scale = 1};
+    deviation.add(item.results[0].values({})[0], item.inputs[0].values({})[0]);
+    return deviation;
   }
 
+ private:
   std::string refusal_;
 };
 
