@@ -145,6 +145,13 @@ def test_without_python_it_says_what_to_install():
     refused("", "python3-dev", code=3, launcher=["sh", "-c", f"exec ./h5crunch {command}"])
 
 
+def test_an_old_numpy_is_named():
+    Path("sitecustomize.py").write_text("import numpy\nnumpy.__version__ = '1.26.4'\n")
+    command = command_for("result = x", {"x": noise(3)})
+    variables = {"PYTHONPATH": ".", "PYTHONDONTWRITEBYTECODE": "1"}
+    refused(command, "NumPy 2.1", "1.26.4", code=3, env=variables)
+
+
 @pytest.mark.parametrize(
     "text", ["def f(x):\n    return x\nf(x)", "for i in x:\n    x = x + i", "if x:\n    x"]
 )

@@ -7,6 +7,8 @@
 This module is also the array's namespace, and has NumPy's names.
 """
 
+import numpy as _numpy
+
 from ._array import Array  # isort: skip
 from . import _departures, _namespace, _standard, _view_functions, fft, linalg, scipy  # noqa: F401
 from ._core import InputError, Misaligned, Unsupported
@@ -14,6 +16,9 @@ from ._files import configure, open, save
 from ._host import compute
 from ._making import asarray
 from ._standard import argsort, broadcast_arrays, clip, finfo, from_dlpack, meshgrid, sort
+
+if _numpy.lib.NumpyVersion(_numpy.__version__) < "2.1.0":
+    raise ImportError(f"h5crunch needs NumPy 2.1 or later, but this is {_numpy.__version__}")
 
 __all__ = [
     "Array",

@@ -41,6 +41,8 @@ def main() -> NoReturn:
         from h5crunch import _script
     except ModuleNotFoundError as error:
         refuse(f"{sys.executable} has no {error.name}, which run needs; pip install numpy scipy")
+    except ImportError as error:
+        refuse(f"{sys.executable}: {error}; upgrade it, or name another Python in H5CRUNCH_PYTHON")
     loading.join()
     # The last collection then passes over all that has been imported so far.
     gc.freeze()
