@@ -63,6 +63,7 @@ struct Chapter {
 [[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter algebra_chapter();
 [[nodiscard]] Chapter eigen_chapter();
+[[nodiscard]] Chapter orthogonal_chapter();
 
 /// By name. A function that differs between modules is there again as, say, "linalg.trace".
 [[nodiscard]] const std::map<std::string, Definition>& definitions();
@@ -75,6 +76,9 @@ using CallArguments = std::vector<std::pair<std::string, Object>>;
 
 /// The same, by a function that is made of others.
 [[nodiscard]] Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments);
+
+/// The argument `name` in a floating type. Throws InputError unless it has two axes or more.
+[[nodiscard]] Array matrices_given(const Given& given, const std::string& name);
 
 /// The value that goes with `word`. The choices are spelled as a program writes them, such as "'ortho'".
 template <class T>

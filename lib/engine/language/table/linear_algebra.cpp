@@ -7,7 +7,6 @@
 #include "engine/language/matrix_product.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/ops/algebra/cholesky.hpp"
-#include "engine/ops/algebra/qr.hpp"
 #include "engine/ops/algebra/solve.hpp"
 
 namespace crunch::language {
@@ -112,19 +111,6 @@ Object inv(const Given& given) {
   return solution("inv", a, converted(apply(Function::equal, {expanded(places, 1), places}), a.type));
 }
 
-Object qr(const Given& given) {
-  const Array a = as_floating(given.array("a"));
-  require_known_layout(a);
-  const std::string& mode = given["mode"].string();
-  if (mode != "reduced" && mode != "r") throw InputError("qr supports only the modes 'reduced' and 'r'");
-  if (a.extent(-2) < a.extent(-1))
-    throw InputError(fmt::format("qr supports no wide matrices; the shape is {}", to_string(a.shape())));
-  Builder& builder = given.builder;
-  const std::vector<Array> factors =
-      builder.call("qr", ops::make_qr(builder.value_of(a), {}, builder.messages), {a});
-  return mode == "r" ? factors[1] : Object::named_tuple({"Q", "R"}, {factors[0], factors[1]});
-}
-
 }  // namespace
 
 Chapter algebra_chapter() {
@@ -145,8 +131,7 @@ Chapter algebra_chapter() {
            {"scipy.linalg.solve(a, b, !lower=False, overwrite_a=False, overwrite_b=False, check_finite=True)",
             "The same", solve},
            {"inv(a)", "The inverse", inv},
-           {"scipy.linalg.inv(a, overwrite_a=False, check_finite=True)", "The same", inv},
-           {"qr(a, mode='reduced')", "Q, and R with a positive diagonal", qr}}};
+           {"scipy.linalg.inv(a, overwrite_a=False, check_finite=True)", "The same", inv}}};
 }
 
 }  // namespace crunch::language
