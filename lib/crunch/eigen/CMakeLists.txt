@@ -1,5 +1,5 @@
 # Every source of a target that links Kokkos goes through nvcc, so the one that needs none has its own.
-add_library(crunch_lapack STATIC detail/lapack.cpp)
+add_library(crunch_lapack STATIC detail/general_drivers.cpp detail/lapack.cpp)
 target_link_libraries(crunch_lapack PUBLIC crunch_core PRIVATE ${openblas_LINK_LIBRARIES})
 
 crunch_add_kernels(crunch_eigen HOST_WORKS

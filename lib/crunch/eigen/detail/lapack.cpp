@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "crunch/eigen/detail/without_openmp.hpp"
+
 namespace crunch::eigen::lapack {
 
 // Fortran takes everything by address, and after that the length of each text.
@@ -20,9 +22,6 @@ int openblas_get_parallel();
 void openblas_set_num_threads(int threads);
 // A serial OpenBLAS lacks it.
 [[gnu::weak]] int blas_thread_shutdown_();
-// Only an OpenBLAS on OpenMP is sure to bring these.
-[[gnu::weak]] int omp_get_max_threads();
-[[gnu::weak]] void omp_set_num_threads(int threads);
 Syevd<f32> ssyevd_;
 Syevd<f64> dsyevd_;
 Syevd<c64, f32*, const int*> cheevd_;
@@ -34,22 +33,6 @@ Gesdd<c128, f64*> zgesdd_;
 }
 
 namespace {
-
-/// While it lives, OpenMP starts no others for the calling thread.
-class WithoutOpenMp {
- public:
-  WithoutOpenMp() {
-    if (threads_ > 1) omp_set_num_threads(1);
-  }
-  WithoutOpenMp(const WithoutOpenMp&) = delete;
-  WithoutOpenMp& operator=(const WithoutOpenMp&) = delete;
-  ~WithoutOpenMp() {
-    if (threads_ > 1) omp_set_num_threads(threads_);
-  }
-
- private:
-  int threads_ = omp_get_max_threads != nullptr ? omp_get_max_threads() : 1;
-};
 
 /// LAPACK states a size as a real, which in single precision may have been rounded down.
 template <class T>

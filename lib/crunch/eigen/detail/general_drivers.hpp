@@ -1,0 +1,81 @@
+#pragma once
+
+// LAPACK for square matrices without symmetry, in f32, f64, c64 or c128. A driver serves one thread. It takes
+// dense matrices by rows, and works on a copy.
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "crunch/eigen/detail/lapack.hpp"
+
+namespace crunch::eigen::lapack {
+
+/// Columns that each begin with a line of the cache, since OpenBLAS's order of arithmetic may depend on where
+/// in one they do. Its kernels read up to a column too far.
+template <class T>
+class AlignedColumns {
+ public:
+  AlignedColumns(int rows, Index columns);
+
+  [[nodiscard]] const int& pitch() const { return pitch_; }
+  T* operator[](Index column) const { return data_.get() + column * pitch_; }
+
+ private:
+  struct Free {
+    void operator()(T* data) const { std::free(data); }
+  };
+
+  int pitch_;
+  std::unique_ptr<T, Free> data_;
+};
+
+/// `getrf`.
+template <class T>
+class LuDriver {
+ public:
+  explicit LuDriver(int n) : n_(n), factors_(n, n), pivot_rows_(n) {}
+
+  [[nodiscard]] static Index bytes(Index n) { return (n + 16) * (n + 3) * Index{sizeof(T)}; }
+
+  void factor(const T* matrix);
+  [[nodiscard]] T pivot(int j) const { return factors_[j][j]; }
+  [[nodiscard]] bool is_exchange(int j) const { return pivot_rows_[j] != j + 1; }
+
+ private:
+  int n_;
+  AlignedColumns<T> factors_;
+  std::vector<int> pivot_rows_;
+};
+
+/// `geev`, in double.
+template <class T>
+class GeneralDriver {
+ public:
+  using Result = Complex<Real<T>>;
+
+  explicit GeneralDriver(int n);
+
+  [[nodiscard]] static Index bytes(Index n) { return (n + 16) * (2 * n + 256) * Index{sizeof(Wide<T>)}; }
+
+  /// `vectors` is a dense matrix by rows, or null. Returns false, and writes nothing, if the matrix isn't
+  /// finite or the iteration fails.
+  bool operator()(const T* matrix, Result* values, Result* vectors);
+
+ private:
+  /// A size of -1 asks for the best.
+  bool geev(bool has_vectors, Wide<T>* work, int size);
+  [[nodiscard]] int best_work_size();
+  [[nodiscard]] c128 value(int j) const;
+  [[nodiscard]] c128 vector_element(int i, int j) const;
+
+  int n_;
+  AlignedColumns<Wide<T>> a_;
+  AlignedColumns<Wide<T>> vectors_;
+  /// Complex values, and after them work space; or real parts, and after them imaginary ones.
+  AlignedColumns<Wide<T>> values_;
+  int work_size_;
+  AlignedColumns<Wide<T>> work_;
+};
+
+}  // namespace crunch::eigen::lapack
