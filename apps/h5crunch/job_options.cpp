@@ -158,6 +158,19 @@ Option offsets_option() {
 
 Options operation_options() { return output_options() + job_options(); }
 
+sys::ExitCode run_as_job(const Arguments& arguments, const ranks::World& world,
+                         const std::function<job::Task(job::Inputs&, job::JobOptions&)>& make) {
+  // The inputs are opened and the passes planned meanwhile.
+  stream::Device::start_early();
+  job::JobOptions options;
+  world.together([&] { options = job_of(arguments, world); });
+  // The passes follow from the memory, and all ranks must have the same.
+  options.memory = std::ranges::min(world.gather(options.memory));
+  const output::Report report =
+      job::run_job(options, [&](job::Inputs& inputs) { return make(inputs, options); }, world);
+  return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;
+}
+
 Command job_command(Command command, const MakeTask& make) {
   const auto has = [&](const char* name) {
     return std::ranges::count(command.options, name, &Option::names) > 0;
@@ -168,15 +181,9 @@ Command job_command(Command command, const MakeTask& make) {
   command.options = command.options + operation_options();
   command.is_shared = true;
   command.run = [make](const Arguments& arguments, const ranks::World& world) {
-    // The inputs are opened and the passes planned meanwhile.
-    stream::Device::start_early();
-    job::JobOptions options;
-    world.together([&] { options = job_of(arguments, world); });
-    // The passes follow from the memory, and all ranks must have the same.
-    options.memory = std::ranges::min(world.gather(options.memory));
-    const output::Report report =
-        job::run_job(options, [&](job::Inputs& inputs) { return make(arguments, inputs); }, world);
-    return world.is_leader() ? show_report(report, arguments) : sys::ExitCode::done;
+    return run_as_job(arguments, world, [&](job::Inputs& inputs, job::JobOptions& /*options*/) {
+      return make(arguments, inputs);
+    });
   };
   return command;
 }

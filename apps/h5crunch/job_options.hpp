@@ -26,6 +26,10 @@ namespace crunch::app {
 
 using MakeTask = std::function<job::Task(const Arguments&, job::Inputs&)>;
 
+/// Runs a command's job and shows its report. `make` may lower the memory of the options.
+[[nodiscard]] sys::ExitCode run_as_job(const Arguments& arguments, const ranks::World& world,
+                                       const std::function<job::Task(job::Inputs&, job::JobOptions&)>& make);
+
 /// Completes a command with the options that all jobs have, and has it run as one.
 [[nodiscard]] Command job_command(Command command, const MakeTask& make);
 

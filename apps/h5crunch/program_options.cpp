@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 
@@ -74,6 +75,11 @@ void require_output(const Arguments& arguments) {
 Arguments with_some_output(Arguments arguments) {
   arguments.values.try_emplace("--output", std::vector<std::string>{"out.h5"});
   return arguments;
+}
+
+std::string spill_prefix(const Arguments& arguments, const job::JobOptions& options) {
+  return arguments.has("--output") ? output::partial_path(options.output.address.file) + "-"
+                                   : (std::filesystem::temp_directory_path() / "h5crunch-").string();
 }
 
 std::string explain_passes(const job::Task& task, const job::Inputs& inputs, const job::JobOptions& options) {

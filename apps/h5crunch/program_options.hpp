@@ -31,6 +31,9 @@ void require_output(const Arguments& arguments);
 /// For what writes nothing, but plans as a job does.
 [[nodiscard]] Arguments with_some_output(Arguments arguments);
 
+/// How the names of files begin that take the values which the memory can't hold.
+[[nodiscard]] std::string spill_prefix(const Arguments& arguments, const job::JobOptions& options);
+
 /// The part of --explain that follows the names. Throws InputError if the job doesn't fit the memory.
 [[nodiscard]] std::string explain_passes(const job::Task& task, const job::Inputs& inputs,
                                          const job::JobOptions& options);

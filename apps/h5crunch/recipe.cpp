@@ -70,6 +70,8 @@ std::vector<std::string> recipe_of(const Arguments& arguments, const language::R
   return recipe;
 } catch (const InputError&) {
   return {};
+} catch (const language::ValuesNeeded&) {
+  return {};
 }
 
 graph::Graph graph_from_recipe(const std::string& program, const std::vector<std::string>& recipe) {

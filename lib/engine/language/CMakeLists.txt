@@ -1,4 +1,5 @@
 add_library(crunch_language STATIC
+  asking.cpp
   alignment.cpp array_manipulation.cpp axis_arguments.cpp constant_arithmetic.cpp einsum.cpp elementwise.cpp
   evaluator.cpp function_table.cpp graph_builder.cpp matrix_product.cpp modules.cpp object.cpp program.cpp
   python_builtins.cpp python_names.cpp reductions.cpp syntax.cpp tokens.cpp transform_fusion.cpp units.cpp variables.cpp

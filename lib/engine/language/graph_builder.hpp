@@ -4,6 +4,7 @@
 #include <set>
 
 #include "crunch/fft/lazy_window.hpp"
+#include "engine/language/asking.hpp"
 #include "engine/language/object.hpp"
 #include "engine/language/patchwork.hpp"
 #include "engine/language/transform_fusion.hpp"
@@ -101,6 +102,14 @@ class Builder {
   std::map<graph::ValueId, LazyWindow> known_rows;
   /// If it is set: the same for an input that the front end has in memory. Nothing for any other value.
   std::function<std::optional<LazyWindow>(graph::ValueId)> row_in_memory;
+  /// The most bytes that an array may have if each slab is to hold all of it.
+  Index room = std::numeric_limits<Index>::max();
+  /// Null where nothing can be computed yet. See asking.hpp.
+  Answerer* answerer = nullptr;
+  /// If it is set: the values that the rest of a program will take.
+  std::function<std::vector<graph::ValueId>()> values_in_use;
+  /// The elements of the small values that were asked for lately.
+  std::map<graph::ValueId, std::vector<std::byte>> answers;
   Fusion fusion;
   Patchwork patchwork;
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/language/asking.hpp"
+
 namespace crunch::language {
 namespace {
 
@@ -52,6 +54,8 @@ Object Object::of_text(std::string text) {
 }
 
 Index Object::integer() const {
+  if (is_array() && array.rank() == 0 && !array.type.is_floating())
+    return Object(asked_number(*this)).integer();
   if (is_number() && number.sort == Number::Sort::real) {
     throw InputError(
         fmt::format("an integer is needed here, not {}; divide with //, or round with int()", describe()));

@@ -116,6 +116,7 @@ struct Object {
   [[nodiscard]] bool is_python_number() const { return is_number() && !number.type; }
   [[nodiscard]] bool is_array() const { return sort == Sort::array; }
 
+  /// That of an array without axes is computed now.
   [[nodiscard]] Index integer() const;
   [[nodiscard]] double real() const;
   [[nodiscard]] bool is_true() const { return integer() != 0; }

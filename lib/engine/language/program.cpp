@@ -44,50 +44,73 @@ graph::Graph with_separate_outputs(const graph::Graph& needed) {
   return graph;
 }
 
+void note_names(const Expression& expression, std::size_t statement,
+                std::map<std::string, std::size_t>& last) {
+  if (expression.form == Expression::Form::name) last[expression.text] = statement;
+  for (const Expression& part : expression.parts) note_names(part, statement, last);
+}
+
+void add_values_of(const Object& object, std::vector<graph::ValueId>& values) {
+  if (object.is_array()) values.push_back(object.array.base);
+  for (const Object& item : object.items) add_values_of(item, values);
+}
+
 class Compiler {
  public:
-  explicit Compiler(const Request& request)
-      : request_(request), builder_(request.is_double), evaluator_(builder_) {
-    builder_.join_files = request.join_files;
+  Compiler(const Request& request, Builder& builder)
+      : request_(request), builder_(builder), evaluator_(builder) {
+    builder_.values_in_use = [this] { return values_in_use(); };
     builder_.widens_integers_to_double = request.widens_integers_to_double;
     builder_.layout = request.layout;
     builder_.is_by_position = request.is_by_position;
   }
 
-  Program run() {
+  Compiler(const Compiler&) = delete;
+  Compiler& operator=(const Compiler&) = delete;
+  ~Compiler() { builder_.values_in_use = nullptr; }
+
+  Results run(const std::function<Array(std::size_t)>& input) {
     std::vector<Statement> statements = parse_program(request_.text);
     std::erase_if(statements, is_docstring);
     const auto last =
         std::ranges::find_if(statements.rbegin(), statements.rend(),
                              [](const Statement& statement) { return statement.imports.empty(); });
     if (last == statements.rend()) throw InputError("the program is empty");
-    define_given();
+    define_given(input);
+    for (std::size_t i = 0; i < statements.size(); ++i) note_names(statements[i].value, i, last_reads_);
     Object result;
     for (const Statement& statement : statements) {
       for (const Import& import : statement.imports) add_import(import);
       if (statement.imports.empty()) result = execute(statement);
+      ++statements_done_;
     }
-    Program program{.graph = {}, .has_names = !last->targets.empty() || !request_.saved.empty()};
-    std::vector<std::pair<std::string, Array>> outputs;
-    if (!program.has_names) outputs.emplace_back("", writable("the result", result, last->value.place));
-    for (const std::string& name : program.has_names ? names_to_write() : std::vector<std::string>{}) {
+    Results results{.has_names = !last->targets.empty() || !request_.saved.empty(), .names = names_};
+    if (!results.has_names)
+      results.arrays.emplace_back("", writable("the result", result, last->value.place));
+    for (const std::string& name : results.has_names ? names_to_write() : std::vector<std::string>{}) {
       const Object value = at_place(places_[name], [&] { return evaluator_.variables.read(name); });
-      outputs.emplace_back("/" + name, writable(name, value, places_[name]));
+      results.arrays.emplace_back("/" + name, writable(name, value, places_[name]));
     }
-    program.graph = runnable(builder_.finish(outputs));
-    for (std::size_t i = 0; i < outputs.size(); ++i)
-      program.graph.set_units(program.graph.outputs()[i].value, units_to_write(outputs[i].second));
-    program.names = names_;
-    program.warnings = builder_.messages.warnings();
-    return program;
+    return results;
   }
 
  private:
-  void define_given() {
+  /// Those of the names that this statement or a later one reads, and of those that may be results.
+  [[nodiscard]] std::vector<graph::ValueId> values_in_use() const {
+    std::vector<graph::ValueId> values;
+    for (const std::string& name : evaluator_.variables.names()) {
+      const auto last = last_reads_.find(name);
+      if (last == last_reads_.end() || last->second >= statements_done_ ||
+          std::ranges::count(request_.saved, name) > 0)
+        add_values_of(evaluator_.variables.peek(name), values);
+    }
+    return values;
+  }
+
+  void define_given(const std::function<Array(std::size_t)>& input) {
     // The inputs come first among the graph's values.
     std::vector<Array> inputs;
-    for (const graph::Value& value : std::views::values(request_.inputs))
-      inputs.push_back(add_input(builder_, value));
+    for (std::size_t i = 0; i < request_.inputs.size(); ++i) inputs.push_back(input(i));
     for (std::size_t i = 0; i < inputs.size(); ++i)
       define(request_.inputs[i].first, as_dense(inputs[i], request_.inputs[i].second));
     for (const auto& [name, constant] : request_.constants) define(name, constant);
@@ -195,10 +218,13 @@ class Compiler {
   }
 
   const Request& request_;
-  Builder builder_;
+  Builder& builder_;
   Evaluator evaluator_;
   /// Where each name was last assigned.
   std::map<std::string, std::size_t> places_;
+  /// For each name, the number of the last statement that reads it.
+  std::map<std::string, std::size_t> last_reads_;
+  std::size_t statements_done_ = 0;
   std::string names_;
   /// A place on the builder's line.
   std::size_t place_of_line_ = 0;
@@ -231,10 +257,25 @@ Object as_dense(const Array& input, const graph::Value& value) {
 
 graph::Graph runnable(const graph::Graph& needed) { return with_separate_outputs(needed); }
 
-Program compile(const Request& request) try {
-  return Compiler(request).run();
+Results results_of(const Request& request, Builder& builder,
+                   const std::function<Array(std::size_t)>& input) try {
+  return Compiler(request, builder).run(input);
 } catch (const PlacedError& error) {
   throw InputError(error.in(request.text));
+}
+
+Program compile(const Request& request) {
+  Builder builder(request.is_double);
+  builder.join_files = request.join_files;
+  builder.room = request.memory / 8;
+  const Results results = results_of(request, builder, [&](std::size_t number) {
+    return add_input(builder, request.inputs[number].second);
+  });
+  Program program{runnable(builder.finish(results.arrays)), results.has_names, results.names};
+  for (std::size_t i = 0; i < results.arrays.size(); ++i)
+    program.graph.set_units(program.graph.outputs()[i].value, units_to_write(results.arrays[i].second));
+  program.warnings = builder.messages.warnings();
+  return program;
 }
 
 Object constant_from(const std::string& text) try {
@@ -247,6 +288,8 @@ Object constant_from(const std::string& text) try {
   return value;
 } catch (const InputError& error) {
   throw InputError(fmt::format("'{}' is no constant: {}", text, error.what()));
+} catch (const ValuesNeeded&) {
+  throw InputError(fmt::format("'{}' is no constant", text));
 }
 
 }  // namespace crunch::language

@@ -22,6 +22,8 @@ struct Request {
   bool is_by_position = false;
   /// Whether functions such as `sqrt` take narrow integers in double precision too.
   bool widens_integers_to_double = false;
+  /// Of the job. It decides whether a gather takes its source whole, and changes no value.
+  Index memory = std::numeric_limits<Index>::max();
 };
 
 struct Program {
@@ -44,7 +46,21 @@ struct Program {
 /// same inputs and outputs, in their order.
 [[nodiscard]] graph::Graph runnable(const graph::Graph& needed);
 
-/// Throws InputError, whose message shows the place.
+/// What a program leaves to be written.
+struct Results {
+  /// Each with the suffix of its name.
+  std::vector<std::pair<std::string, Array>> arrays{};
+  /// As those of a Program.
+  bool has_names = false;
+  std::string names{};
+};
+
+/// Runs a program's statements in `builder`. `input` makes the request's input with this number the next of
+/// the graph, as `add_input` does. Throws InputError, whose message shows the place.
+[[nodiscard]] Results results_of(const Request& request, Builder& builder,
+                                 const std::function<Array(std::size_t)>& input);
+
+/// The same, in a builder that computes nothing. Throws ValuesNeeded if a shape depends on values.
 [[nodiscard]] Program compile(const Request& request);
 
 /// The value of an expression that needs no array, such as "-1e3", "2+1j" or "(-2,-1)". Throws InputError for

@@ -33,6 +33,9 @@ class Variables {
   [[nodiscard]] const Object& read(const std::string& name);
   [[nodiscard]] std::vector<std::string> names() const;
 
+  /// As `read`, but it doesn't count as one.
+  [[nodiscard]] const Object& peek(const std::string& name) const { return values_.at(name); }
+
   /// Those that were assigned, and have not been read since.
   [[nodiscard]] const std::set<std::string>& unread() const { return unread_; }
 

@@ -11,6 +11,7 @@
 #include "engine/session/at_once.hpp"
 #include "engine/session/buffers.hpp"
 #include "engine/session/digest.hpp"
+#include "engine/session/graph_session.hpp"
 
 namespace crunch::session {
 namespace {
@@ -34,6 +35,8 @@ LazyGraph::LazyGraph(Store& store, const job::JobOptions& options, bool is_doubl
     return join_files(static_cast<graph::ValueId>(stack), axis);
   };
   builder_.row_in_memory = [this](graph::ValueId value) { return copied_row(value); };
+  builder_.answerer = this;
+  builder_.room = options.memory / 8;
 }
 
 LazyGraph::Source& LazyGraph::source_of(graph::ValueId value) {
@@ -43,11 +46,15 @@ LazyGraph::Source& LazyGraph::source_of(graph::ValueId value) {
 }
 
 language::Object LazyGraph::add_dataset(const std::shared_ptr<job::Inputs>& files, std::size_t number) {
+  return language::as_dense(add_input(files, number), files->streamed()[number].value);
+}
+
+language::Array LazyGraph::add_input(const std::shared_ptr<job::Inputs>& files, std::size_t number) {
   const job::Input& input = files->streamed()[number];
   const graph::ValueId id = graph().value_count();
-  const language::Array seen = language::add_input(builder_, input.value);
+  language::Array seen = language::add_input(builder_, input.value);
   sources_[id] = {{input}, files, number};
-  return language::as_dense(seen, input.value);
+  return seen;
 }
 
 /// The builder makes the result its next value.
@@ -143,6 +150,7 @@ void LazyGraph::hold(graph::ValueId value) {
 }
 
 void LazyGraph::release(graph::ValueId value) {
+  for (const graph::ValueId asked : std::exchange(asked_, {})) release(asked);
   uses_.release(value);
   if (--holds_[value] == 0) holds_.erase(value);
   drop_released();
@@ -176,6 +184,28 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<gr
   std::vector<std::shared_ptr<Stored>> all;
   for (const graph::ValueId value : values) all.emplace_back(source_of(value).origin.stored)->touch();
   return all;
+}
+
+void LazyGraph::expect_use(graph::ValueId value) {
+  if (asked_.insert(value).second) hold(value);
+}
+
+void LazyGraph::keep(graph::ValueId value) try {
+  expect_use(value);
+  std::ignore = elements_of({value});
+} catch (...) {
+  throw current_error(Error::Cause::input);
+}
+
+void LazyGraph::copy_out(graph::ValueId value, Index offset, std::span<std::byte> to) {
+  source_of(value).origin.stored->copy_out(offset, to.data(), std::ssize(to));
+}
+
+bool LazyGraph::is_at_hand(graph::ValueId value) const {
+  // Whether a computed value is known depends on what was asked before, and must not change the graph.
+  const auto found = sources_.find(value);
+  return found != sources_.end() && !found->second.files && !graph().origin(value) &&
+         found->second.origin.stored->place() != Place::disk;
 }
 
 void LazyGraph::clear_backlog() {

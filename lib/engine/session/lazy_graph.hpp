@@ -27,7 +27,7 @@ struct Remainder {
 
 /// A graph that grows, with the elements of its inputs and of the values that have been computed. It holds
 /// those as long as `Uses` says that they may be needed.
-class LazyGraph {
+class LazyGraph final : public language::Answerer {
  public:
   LazyGraph(Store& store, const job::JobOptions& options, bool is_double);
   LazyGraph(const LazyGraph&) = delete;
@@ -37,6 +37,8 @@ class LazyGraph {
 
   /// Each adds an input, which the caller must hold before it releases anything.
   [[nodiscard]] language::Object add_dataset(const std::shared_ptr<job::Inputs>& files, std::size_t number);
+  /// The same, before `language::as_dense`.
+  [[nodiscard]] language::Array add_input(const std::shared_ptr<job::Inputs>& files, std::size_t number);
   [[nodiscard]] language::Array add_copy(const Buffer& on_host);
   [[nodiscard]] language::Array add_borrowed(const Buffer& on_device);
 
@@ -51,6 +53,13 @@ class LazyGraph {
 
   /// The elements of `values`, which the caller holds. Those that aren't known are computed in one stream.
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> elements_of(const std::vector<graph::ValueId>& values);
+
+  /// The first two hold the value until the next `release`, by when the call that asked has results which
+  /// hold what they need of it. What they throw is an Error.
+  void expect_use(graph::ValueId value) override;
+  void keep(graph::ValueId value) override;
+  void copy_out(graph::ValueId value, Index offset, std::span<std::byte> to) override;
+  [[nodiscard]] bool is_at_hand(graph::ValueId value) const override;
 
   /// An input in the very memory of the `known` value, which is on the device. The value is then unknown
   /// again.
@@ -93,6 +102,7 @@ class LazyGraph {
   Uses uses_;
   History history_;
   Holds holds_;
+  std::set<graph::ValueId> asked_;
   /// Of the values that were computed since the backlog was last looked for.
   Index new_bytes_ = 0;
   std::unordered_map<graph::ValueId, Source> sources_;

@@ -13,9 +13,9 @@ Type wanted_type(const Given& given) {
 
 Object arange(const Given& given) {
   const bool has_start = !given["stop"].is_none();
-  const Object start = has_start ? given["start"] : 0;
-  const Object stop = has_start ? given["stop"] : given["start"];
-  const Object& step = given["step"];
+  const Object start = asked_number(has_start ? given["start"] : 0);
+  const Object stop = asked_number(has_start ? given["stop"] : given["start"]);
+  const Object step = asked_number(given["step"]);
   if (step.real() == 0) throw InputError("this range has no end");
   const bool is_whole = start.number.is_whole() && stop.number.is_whole() && step.number.is_whole();
   const double count =

@@ -1,0 +1,69 @@
+#include "engine/language/asking.hpp"
+
+#include "engine/language/elementwise.hpp"
+#include "engine/language/graph_builder.hpp"
+
+namespace crunch::language {
+namespace {
+
+graph::ValueId kept_value(const Array& array) {
+  Builder& builder = *array.builder;
+  if (builder.answerer == nullptr) throw ValuesNeeded();
+  if (builder.values_in_use) {
+    for (const graph::ValueId value : builder.values_in_use()) builder.answerer->expect_use(value);
+  }
+  const graph::ValueId value = builder.computed(array);
+  builder.answerer->keep(value);
+  return value;
+}
+
+/// A loop may ask the same in each round, long after the value itself was dropped. So small answers are
+/// remembered.
+std::vector<std::byte> asked_bytes(const Array& array) {
+  constexpr std::size_t most_remembered = 256 << 10;
+  constexpr std::size_t most_answers = 256;
+  if (array.size() == 0) return {};
+  Builder& builder = *array.builder;
+  if (const auto known = builder.answers.find(builder.computed(array)); known != builder.answers.end())
+    return known->second;
+  const graph::ValueId value = kept_value(array);
+  std::vector<std::byte> bytes(array.size() * array.type.bytes());
+  builder.answerer->copy_out(value, 0, bytes);
+  if (builder.answers.size() == most_answers) builder.answers.clear();
+  if (bytes.size() <= most_remembered) builder.answers[value] = bytes;
+  return bytes;
+}
+
+}  // namespace
+
+void keep_now(const Array& array) {
+  if (array.size() > 0) kept_value(array);
+}
+
+graph::Values asked_values(const Array& array) {
+  return graph::load_values(asked_bytes(array), element_of(array.type));
+}
+
+std::vector<Index> asked_integers(const Array& array) {
+  const std::vector<std::byte> bytes = asked_bytes(converted(array, dtype::int64));
+  const auto* const first = reinterpret_cast<const Index*>(bytes.data());
+  return {first, first + array.size()};
+}
+
+Index asked_integer(const Array& array) { return asked_integers(array).at(0); }
+
+Number asked_number(const Object& object) {
+  if (object.is_number()) return object.number;
+  if (!object.is_array() || object.array.rank() > 0)
+    throw InputError("a single number is needed here, not " + object.describe());
+  return Number::of_value(asked_values(object.array)[0], object.array.type);
+}
+
+std::vector<Index> asked_integers(const Array& array, Index first, Index count) {
+  std::vector<Index> integers(count);
+  array.builder->answerer->copy_out(kept_value(converted(array, dtype::int64)), first * Index{sizeof(Index)},
+                                    std::as_writable_bytes(std::span(integers)));
+  return integers;
+}
+
+}  // namespace crunch::language
