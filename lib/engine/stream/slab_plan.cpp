@@ -27,6 +27,10 @@ class Planner {
       if (tie->axis != graph::untied && std::ranges::count(order_, tie->axis) == 0)
         order_.push_back(tie->axis);
     }
+    in_chunks_ = smallest_;
+    for (const int axis : order_)
+      in_chunks_[axis] = std::min(round_up(limits_.grain[axis], smallest_[axis]), extents_[axis]);
+    if (needs_whole_chunks()) least_ = limits.footprint(smallest_ = in_chunks_);
   }
 
   [[nodiscard]] SlabPlan plan() const {
@@ -45,6 +49,14 @@ class Planner {
   }
 
  private:
+  /// The slabs finish the sums of some items before they begin the next. If they cut the chunks, as in a sum
+  /// over large frames, the rest of every chunk would wait meanwhile: the whole input, decoded.
+  [[nodiscard]] bool needs_whole_chunks() const {
+    constexpr Index many_slabs = 4;
+    return extents_.back() >= many_slabs * in_chunks_.back() &&
+           limits_.footprint(in_chunks_).total(1) <= limits_.memory;
+  }
+
   [[nodiscard]] bool fits(const Shape& tile, int depth, Index bytes) const {
     const Footprint footprint = limits_.footprint(tile);
     return footprint.per_slab - least_.per_slab < bytes && footprint.between - least_.between < 4 * bytes &&
@@ -82,11 +94,7 @@ class Planner {
   /// The largest tile that adds less than `bytes` to the smallest, in whole chunks if these are not too
   /// large.
   [[nodiscard]] Shape grow(int depth, Index bytes) const {
-    Shape unit = smallest_;
-    for (const int axis : order_) {
-      unit[axis] = std::min(round_up(limits_.grain[axis], unit[axis]), extents_[axis]);
-    }
-    if (!fits(unit, depth, 4 * bytes)) unit = smallest_;
+    const Shape& unit = fits(in_chunks_, depth, 4 * bytes) ? in_chunks_ : smallest_;
     Shape tile = beyond_overlaps(unit, depth);
     // What the overlaps added doesn't count against `bytes`, since even the first item needs it.
     const Footprint first = tile == unit ? least_ : limits_.footprint(tile);
@@ -113,6 +121,8 @@ class Planner {
   Shape extents_;
   Shape smallest_;
   Footprint least_;
+  /// The smallest tile that cuts no chunk.
+  Shape in_chunks_;
   std::vector<int> order_;
 };
 
