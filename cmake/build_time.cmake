@@ -27,7 +27,7 @@ function(crunch_unite optimisation)
 endfunction()
 
 # The loops over elements are in the kernels and in these.
-crunch_unite(as_configured crunch_core crunch_layout crunch_sys crunch_references crunch_diff crunch_team crunch_eigen)
+crunch_unite(as_configured crunch_core crunch_layout crunch_sys crunch_codecs crunch_references crunch_diff crunch_team crunch_eigen)
 if(Kokkos_ENABLE_CUDA)
   crunch_unite(as_configured crunch_device)
 endif()

@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The program, and h5crunch-plot to draw its
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib")
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "hdf5-filter-plugin-blosc-serial, openmpi-bin")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "openmpi-bin")
 
 set(CPACK_DEBIAN_KERNELS_PACKAGE_NAME libcrunch-dev)
 set(CPACK_DEBIAN_KERNELS_DESCRIPTION "The kernels, as the CMake package crunch, for other Kokkos programs.")

@@ -33,8 +33,8 @@ add_subdirectory(calls)
 
 add_executable(crunch-stream-tests
   base/parse_test.cpp base/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp files/address_test.cpp
-  files/hyperslabs_test.cpp files/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp stream/plan_test.cpp
-  base/resources_test.cpp)
+  files/codecs_test.cpp files/hyperslabs_test.cpp files/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp
+  stream/plan_test.cpp base/resources_test.cpp)
 target_link_libraries(crunch-stream-tests PRIVATE crunch_job crunch_language doctest::doctest)
 set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME stream COMMAND crunch-stream-tests)

@@ -9,6 +9,7 @@
 #include "base/sys/parse.hpp"
 #include "base/sys/resources.hpp"
 #include "engine/stream/device.hpp"
+#include "files/codecs/compression.hpp"
 #include "files/publishing/digest.hpp"
 #include "report.hpp"
 
@@ -136,7 +137,8 @@ Options output_options() {
   return {{"--output,-o", "FILE[:/NAME]", "Where the result goes (default name: /result)", true},
           {"--force", "", "Replace an existing file, or with --append an existing dataset"},
           {"--append", "", "Keep the file and add the dataset"},
-          {"--compress", "LEVEL", "Shuffle and gzip the result, from 1 to 9; 0 for none"},
+          {"--compress", "CODEC",
+           "A level of gzip from 1 to 9, or 0 for none; or gzip, zstd, zstd:LEVEL, lz4 or bitshuffle"},
           threads_option(),
           {"--json", "", "Print the report on stdout as one JSON object"},
           {"--quiet", "", "No progress bar and no summary line"}};
@@ -146,7 +148,8 @@ output::OutputOptions output_of(const Arguments& arguments) {
   return {.address = output::parse_output(arguments.text("--output")),
           .force = arguments.has("--force"),
           .append = arguments.has("--append"),
-          .compress = static_cast<int>(arguments.parsed("--compress", integer_between(0, 9)).value_or(0)),
+          .compression =
+              arguments.parsed("--compress", h5::parse_compression).value_or(std::vector<h5::Filter>{}),
           .command = arguments.line,
           .clock = arguments.clock,
           .names_path = !h5::parse_address(arguments.text("--output")).path.empty()};

@@ -1,4 +1,5 @@
 # A folder uses only those before it.
+add_subdirectory(codecs)
 add_subdirectory(hdf5)
 add_subdirectory(reading)
 add_subdirectory(conventions)

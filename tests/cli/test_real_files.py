@@ -105,10 +105,8 @@ def test_the_power_of_a_radio_recording_agrees_with_scipy():
     assert_agrees(result, by_scipy("psd", x, 0, nperseg=1000)[0])
 
 
-def test_a_blosc_dataset_is_read_through_its_plugin():
+def test_a_blosc_dataset_is_read():
     pytest.importorskip("hdf5plugin")
-    if not report(f"info {FOLDER}/blosc.h5")["datasets"][0]["readable"]:
-        pytest.skip("the Blosc plugin is not installed")
     assert_close(compute(f"fft {FOLDER}/blosc.h5"), np.fft.fft(values("blosc.h5:/dset")))
 
 

@@ -124,23 +124,27 @@ def test_a_corrupt_lzf_chunk_is_refused(chunk):
     refused("fft in.h5 -o out.h5", "in.h5")
 
 
-def test_a_filter_plugin_is_used_or_named():
-    hdf5plugin = pytest.importorskip("hdf5plugin")
-    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), **hdf5plugin.Blosc())
-    save("in.h5", x, "neighbour")
-    nowhere = {"HDF5_PLUGIN_PATH": "none"}
-    refused("fft in.h5:/x -o out.h5", "blosc", "32001", "HDF5_PLUGIN_PATH", env=nowhere)
-    expected = compute("fft in.h5:/neighbour", env=nowhere)
-    if not report("info in.h5:/x")["datasets"][0]["readable"]:
-        pytest.skip("the Blosc plugin is not installed")
-    assert_same_bits(compute("fft in.h5:/x"), expected)
+INDICES = {
+    "a tree of three levels": ("earliest", (70, 60), (1, 1), None),
+    "a fixed array": ("v110", (9, 50), (2, 7), (20, 90)),
+    "a fixed array in pages": ("v110", (70, 60), (1, 1), None),
+    "an extensible array": ("v110", (70, 60), (1, 1), (None, 65)),
+    "an extensible array along an inner axis": ("v110", (6, 300, 5), (2, 1, 3), (9, None, 7)),
+    "an extensible array in pages": ("v110", (3, 4), (1, 1), (None, 70_000)),
+    "a tree of version 2": ("v110", (30, 20), (1, 3), (None, None)),
+    "a single chunk": ("v110", (30, 20), (30, 20), None),
+}
 
 
-@pytest.mark.parametrize("name", ["Blosc", "LZ4", "Zstd", "Bitshuffle"])
-def test_the_filters_of_hdf5plugin_are_read_with_its_own_plugins(name):
-    hdf5plugin = pytest.importorskip("hdf5plugin")
-    x = save("in.h5", np.tile(noise(32, "f4"), (50, 4)), chunks=(20, 128), **getattr(hdf5plugin, name)())
-    assert_close(compute("fft in.h5", env={"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}), np.fft.fft(wide(x)))
+@pytest.mark.parametrize("index", INDICES)
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_chunks_are_found_in_every_kind_of_index(index, compression):
+    version, shape, chunks, maxshape = INDICES[index]
+    x = np.arange(np.prod(shape)).reshape(shape)
+    with h5py.File("in.h5", "w", libver=(version, "v110"), userblock_size=1024) as file:
+        file.create_dataset("x", data=x, chunks=chunks, maxshape=maxshape, compression=compression)
+    assert_same_bits(compute("eval x x=in.h5"), x)
+    assert_same_bits(compute("eval x x=in.h5:/x[2:,3::2]"), x[2:, 3::2])
 
 
 def test_links_lead_to_other_files_and_may_dangle():
@@ -288,3 +292,16 @@ def test_the_memory_that_a_refusal_asks_for_is_enough():
     save("in.h5", noise((3, 20011)))
     needed = refused("fft in.h5 --memory 64K -o out.h5", "in.h5:/x").split("--memory ")[1].strip()
     run(f"fft in.h5 --memory {needed} -o out.h5")
+
+
+def test_a_long_sum_over_large_frames_keeps_no_decoded_chunks():
+    """They would pass --memory, and the fault allows no write but those of the result."""
+    frame = np.arange(512 * 512, dtype="u2").reshape(1, 512, 512) % 7
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset("x", (400, 512, 512), "u2", chunks=frame.shape, compression=1)
+        dataset[:1] = frame
+        file.flush()
+        for i in range(1, 400):
+            dataset.id.write_direct_chunk((i, 0, 0), dataset.id.read_direct_chunk((0, 0, 0))[1])
+    total = compute("eval 'sum(x, axis=0)' x=in.h5 --memory 100M --threads 1", fault="write 40 error 28")
+    assert np.array_equal(total, 400 * frame[0])

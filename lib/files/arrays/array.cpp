@@ -309,10 +309,11 @@ std::string Array::likeness() const {
       fmt::format("{} {} {} {} {}", address_.text().substr(address_.file.size()), to_string(whole_shape_),
                   to_string(storage.shape), to_string(storage.chunk),
                   to_string({static_cast<Index>(storage.placement), storage.filters_edge_chunks, has_pairs_,
-                             encoding_.needs_double, type_.is_native_in(dataset_->file_type)}));
-  for (const Filter& filter : storage.filters) text += to_string({filter.id, filter.first_parameter});
+                             encoding_.needs_double}));
+  for (const Filter& filter : storage.filters)
+    text += std::to_string(filter.id) + to_string(Shape(filter.parameters.begin(), filter.parameters.end()));
   text.append(reinterpret_cast<const char*>(padding_.data()), padding_.size());
-  return text + encoding_.rules() + type_.spelling();
+  return text + encoding_.rules() + spelling_of(type_.memory) + spelling_of(dataset_->file_type);
 }
 
 void Array::close() {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "crunch/core/error.hpp"
+#include "files/codecs/pipeline.hpp"
 #include "files/hdf5/library.hpp"
 
 namespace crunch::h5 {
@@ -12,15 +13,15 @@ namespace {
 
 Filter filter_at(Id creation, unsigned position) {
   // Files often hold no name for a filter, or a whole sentence.
-  static const std::map<int, std::string> known{{1, "gzip"},      {307, "bzip2"},       {32000, "lzf"},
-                                                {32001, "blosc"}, {32004, "lz4"},       {32008, "bitshuffle"},
-                                                {32013, "zfp"},   {32015, "zstandard"}, {32026, "blosc2"}};
-  Filter filter;
-  std::size_t parameters = 1;
+  static const std::map<int, std::string> of_plugins{{307, "bzip2"}, {32013, "zfp"}, {32026, "blosc2"}};
+  Filter filter{.parameters = std::vector<unsigned>(32)};
+  std::size_t count = filter.parameters.size();
   std::array<char, 64> name{};
-  filter.id = reading(H5Pget_filter2(creation, position, nullptr, &parameters, &filter.first_parameter,
+  filter.id = reading(H5Pget_filter2(creation, position, nullptr, &count, filter.parameters.data(),
                                      name.size(), name.data(), nullptr));
-  filter.name = known.contains(filter.id) ? known.at(filter.id) : name.data();
+  filter.parameters.resize(std::min(count, filter.parameters.size()));
+  filter.name = of_plugins.contains(filter.id) ? of_plugins.at(filter.id) : name.data();
+  if (const Codec* codec = codec_of(filter.id)) filter.name = codec->name;
   if (filter.name.empty()) filter.name = "unnamed";
   return filter;
 }

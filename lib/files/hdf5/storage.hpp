@@ -5,19 +5,12 @@
 #include <vector>
 
 #include "crunch/core/shape.hpp"
+#include "files/codecs/filter.hpp"
 #include "files/hdf5/stored_type.hpp"
 
 namespace crunch::h5 {
 
-using Bytes = std::vector<std::byte>;
-
 enum class Placement { compact, contiguous, external, chunked, is_virtual };
-
-struct Filter {
-  int id = 0;
-  std::string name;
-  unsigned first_parameter = 0;
-};
 
 /// Where a dataset's elements are kept, and in what form.
 struct Storage {

@@ -194,15 +194,13 @@ std::string describe_number(Id type, const Element& element) {
 
 }  // namespace
 
-std::string StoredType::spelling() const {
+std::string spelling_of(Id type) {
   std::size_t bytes = 0;
-  reading(H5Tencode(memory, nullptr, &bytes));
+  reading(H5Tencode(type, nullptr, &bytes));
   std::string encoded(bytes, '\0');
-  reading(H5Tencode(memory, encoded.data(), &bytes));
+  reading(H5Tencode(type, encoded.data(), &bytes));
   return encoded;
 }
-
-bool StoredType::is_native_in(Id file_type) const { return H5Tequal(file_type, memory) > 0; }
 
 StoredType stored_type(Id file_type, const std::vector<std::string>& members) {
   return descend(file_type, members, "");

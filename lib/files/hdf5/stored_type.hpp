@@ -27,13 +27,10 @@ struct StoredType {
   bool is_boolean = false;
 
   [[nodiscard]] Index bytes() const { return element.bytes() * element_count(inner); }
-
-  /// Equal for types that are read alike, down to the names of their members.
-  [[nodiscard]] std::string spelling() const;
-
-  /// Whether the bytes of `file_type` need no conversion, so that they can be read around the library.
-  [[nodiscard]] bool is_native_in(Id file_type) const;
 };
+
+/// Equal for types that are laid out alike, down to the names of their members.
+[[nodiscard]] std::string spelling_of(Id type);
 
 /// `members`, outermost first, lead into a compound type. Throws NotNumeric.
 [[nodiscard]] StoredType stored_type(Id file_type, const std::vector<std::string>& members = {});

@@ -78,7 +78,7 @@ void FileSet::add_by_opening(std::string file) {
   const std::string likeness = array->is_self_contained() ? array->likeness() : file;
   const Array* form = by_likeness_.try_emplace(likeness, array.get()).first->second;
   members_.push_back({std::move(file), form, dataset.status.device, dataset.status.inode, dataset.offset,
-                      array->unpacking().scale, array->unpacking().offset, compared_as});
+                      dataset.index, array->unpacking().scale, array->unpacking().offset, compared_as});
   if (form == array.get()) forms_.emplace_back(std::move(array))->close();
 }
 
@@ -163,6 +163,7 @@ void FileSet::serve(Index member, Workspace& workspace, const Region& expected, 
   if (!form.is_self_contained()) return form.serve_from(form.dataset(), workspace, expected, request, pool);
   Dataset dataset = form.dataset().twin(own.file, {.device = own.device, .inode = own.inode});
   dataset.offset = own.place_in_file;
+  dataset.index = own.chunk_index;
   // It is made anew for each read, and must find the chunks and the handle of the one before.
   dataset.number = -1 - member;
   form.serve_from(dataset, workspace, expected, request, pool);

@@ -20,6 +20,7 @@ class FileSet {
     Index device = 0;
     Index inode = 0;
     std::optional<Index> place_in_file{};
+    std::shared_ptr<const ChunkIndex> chunk_index{};
     /// Of its packing.
     double scale = 1;
     double offset = 0;

@@ -112,7 +112,7 @@ JoinedFiles::JoinedFiles(std::shared_ptr<const FileSet> files, std::optional<int
   require_within_limit(shape_, name());
   std::map<std::string, std::size_t> known;
   for (const auto& form : set_->forms()) {
-    const auto [type, is_new] = known.try_emplace(form->stored_as().spelling(), types_.size());
+    const auto [type, is_new] = known.try_emplace(spelling_of(form->stored_as().memory), types_.size());
     if (is_new) types_.push_back(&form->stored_as());
     type_of_form_[form.get()] = type->second;
     needs_.include(chunk_needs(form->dataset(), form->stored_as()));

@@ -240,7 +240,7 @@ void join_handed(const std::vector<Shard>& shards, const std::string& file) {
 
 Report merge(const std::vector<Shard>& shards, const MergeRequest& request, const OutputOptions& options,
              int threads, const Totals& totals) {
-  if (request.is_virtual && options.compress > 0) {
+  if (request.is_virtual && !options.compression.empty()) {
     throw InputError("--virtual copies nothing, so there is nothing to --compress");
   }
   require_within_range(shards);

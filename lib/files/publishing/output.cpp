@@ -59,7 +59,7 @@ Output::Output(OutputOptions options, std::vector<h5::ResultArray> arrays,
       arrays_(std::move(arrays)),
       path_(resolve(options_.address.file)),
       copy_path_(path_ + ".partial-copy") {
-  if (arrays_[0].is_variable_length && options_.compress > 0) {
+  if (arrays_[0].is_variable_length && !options_.compression.empty()) {
     throw InputError("HDF5 cannot compress variable-length data; leave out --compress");
   }
   std::set<std::string> paths;
@@ -161,7 +161,7 @@ std::string Output::folder() const { return fs::absolute(path_).parent_path(); }
 bool Output::is_appending() const { return options_.append && sys::status_of(path_); }
 
 bool Output::needs_copy() const {
-  return options_.compress > 0 || is_appending() || arrays_[0].is_variable_length;
+  return !options_.compression.empty() || is_appending() || arrays_[0].is_variable_length;
 }
 
 std::vector<List> Output::lists(bool with_failed) const {

@@ -18,8 +18,8 @@ struct OutputOptions {
   h5::Address address;
   bool force = false;
   bool append = false;
-  /// A gzip level; 0 leaves the result as it is.
-  int compress = 0;
+  /// Empty to leave the result as it is.
+  std::vector<h5::Filter> compression{};
   /// For the report: the command line, and a clock that started with it.
   std::string command{};
   sys::Stopwatch clock{};

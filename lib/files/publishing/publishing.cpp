@@ -42,8 +42,8 @@ void Output::rewrite_into(const sys::File& copy, sys::ThreadPool& pool) const {
     const h5::ResultArray& array = arrays_[i];
     if (array.is_variable_length) {
       file.add_lists(array, elements(i));
-    } else if (options_.compress > 0 && array.stored_bytes() > 0 && !array.shape.empty()) {
-      file.add_compressed(array, options_.compress, elements(i), pool);
+    } else if (!options_.compression.empty() && array.stored_bytes() > 0 && !array.shape.empty()) {
+      file.add_compressed(array, options_.compression, elements(i), pool);
     } else {
       copy.copy_from(*partial_, offsets_[i], file.add(array), array.stored_bytes());
     }
@@ -112,7 +112,7 @@ Report Output::publish(h5::Attributes facts, sys::ThreadPool& pool, const LastCh
       const sys::Stopwatch rewriting;
       rewrite_into(*copy, pool);
       copy->sync();
-      facts[options_.compress > 0 ? "seconds_compress" : "seconds_copy"] = rewriting.seconds();
+      facts[options_.compression.empty() ? "seconds_copy" : "seconds_compress"] = rewriting.seconds();
       seal(*copy, facts, last_check);
     } catch (...) {
       if (lock_->is_held()) unlink(copy_path_.c_str());

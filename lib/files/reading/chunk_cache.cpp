@@ -23,12 +23,12 @@ ChunkCache::ChunkCache(Index chunk_bytes, Index element_bytes, const ReadBudget&
 void ChunkCache::copy(Key key, Demand demand, const Part& part, const Decode& decode) {
   const auto entry = claim(key, demand);
   if (!entry) {
-    decode([&](const Bytes& decoded) { copy_from_memory(decoded.data(), part); });
+    decode([&](ByteView decoded) { copy_from_memory(decoded.data(), part); });
     return;
   }
   std::unique_lock filling(entry->filling);
   if (entry->in_memory == nullptr && !entry->spilled_at) {
-    decode([&](const Bytes& decoded) {
+    decode([&](ByteView decoded) {
       copy_from_memory(decoded.data(), part);
       keep(*entry, decoded);
     });
@@ -60,7 +60,7 @@ std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Key key, Demand demand) {
   return entry;
 }
 
-void ChunkCache::keep(Entry& entry, const Bytes& decoded) {
+void ChunkCache::keep(Entry& entry, ByteView decoded) {
   const Index bytes = std::ssize(decoded);
   std::unique_lock lock(mutex_);
   if (vacant_memory_.empty() && chunk_bytes_ <= free_bytes_) add_block();

@@ -34,7 +34,7 @@ class ChunkCache {
   };
 
   /// Decodes a chunk, and shows the result to its argument.
-  using Decode = std::function<void(const std::function<void(const Bytes&)>&)>;
+  using Decode = std::function<void(const std::function<void(ByteView)>&)>;
 
   /// No chunk is larger than `chunk_bytes`.
   ChunkCache(Index chunk_bytes, Index element_bytes, const ReadBudget& budget);
@@ -51,7 +51,7 @@ class ChunkCache {
 
   /// Null if the chunk is not worth keeping.
   [[nodiscard]] std::shared_ptr<Entry> claim(Key key, Demand demand);
-  void keep(Entry& entry, const Bytes& decoded);
+  void keep(Entry& entry, ByteView decoded);
   void add_block();
   void forget(const Entry& entry);
   void copy_from_memory(const std::byte* decoded, const Part& part) const;

@@ -1,10 +1,14 @@
 #include "files/reading/chunk_reader.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <limits>
 
 #include "base/sys/thread_pool.hpp"
+#include "files/hdf5/extraction.hpp"
 #include "files/hdf5/library.hpp"
-#include "files/reading/chunk_codec.hpp"
+#include "files/reading/chunk_finder.hpp"
 #include "files/reading/workspace.hpp"
 
 namespace crunch::h5 {
@@ -13,14 +17,15 @@ namespace {
 /// Work smaller than this costs more to hand out than to do.
 constexpr Index least_task_bytes = 128 << 10;
 
-bool decodes_here(const Dataset& dataset, const StoredType& type) {
-  return type.is_native_in(dataset.file_type) && can_decode(dataset.storage, type.bytes());
+/// Nothing if the library must decode the chunks.
+std::optional<Extraction> extraction_here(const Dataset& dataset, const StoredType& type) {
+  return can_decode(dataset.storage.filters) ? Extraction::of(dataset.file_type, type) : std::nullopt;
 }
 
-/// What is decoded at a time: a chunk, or for the library, whose calls are slow, a block of small ones.
-Shape unit_of(const Dataset& dataset, const StoredType& type) {
+/// The library's calls are slow, so it decodes a block of small chunks at a time.
+Shape block_for_library(const Dataset& dataset, const StoredType& type) {
   Shape unit = dataset.storage.chunk;
-  const Index least = decodes_here(dataset, type) ? 1 : least_task_bytes / type.bytes();
+  const Index least = least_task_bytes / type.bytes();
   for (auto axis = std::ssize(unit) - 1; axis >= 0; --axis) {
     while (element_count(unit) < least && unit[axis] < dataset.storage.shape[axis]) unit[axis] *= 2;
   }
@@ -47,10 +52,12 @@ class ChunkReader final : public Reader {
       : dataset_(dataset),
         workspace_(workspace),
         wanted_(std::move(wanted)),
-        decodes_here_(decodes_here(dataset, workspace.type)),
-        unit_(unit_of(dataset, workspace.type)),
+        extraction_(extraction_here(dataset, workspace.type)),
+        unit_(extraction_ ? dataset.storage.chunk : block_for_library(dataset, workspace.type)),
         element_bytes_(workspace.type.bytes()),
-        unit_bytes_(element_count(unit_) * element_bytes_) {}
+        unit_elements_(element_count(unit_)) {
+    if (extraction_ && dataset.index) file_.emplace(dataset, workspace);
+  }
 
   void read(const Request& request, sys::ThreadPool& pool) override {
     const Hyperslab& hyperslab = request.hyperslab;
@@ -60,14 +67,24 @@ class ChunkReader final : public Reader {
     // Neighbouring chunks fill the same cache lines of `out`, so they go to one thread.
     const Index per_task =
         std::min(ceil_div(least_task_bytes, share_bytes), ceil_div(chunks, pool.threads()));
+    const auto file = file_ ? file_->open() : nullptr;
+    const Index file_bytes = file ? file->status().bytes : 0;
     pool.for_each(ceil_div(chunks, per_task), [&](Index task) {
+      std::optional<ChunkFinder> finder;
+      if (file) finder.emplace(*file, file_bytes, dataset_);
       for (Index i = task * per_task; i < std::min(chunks, (task + 1) * per_task); ++i)
-        read_part(request, met[i]);
+        read_part(request, met[i], finder);
     });
   }
 
  private:
-  void read_part(const Request& request, const Region& chunk) {
+  /// A chunk as its filters have left it.
+  struct Stored {
+    ByteView bytes;
+    unsigned skipped_filters = 0;
+  };
+
+  void read_part(const Request& request, const Region& chunk, std::optional<ChunkFinder>& finder) {
     const Region taken = elements_in(request.hyperslab, chunk);
     ChunkCache::Part part{unit_, request.hyperslab.part(taken),
                           request.out + offset_of(taken.start, request.strides), request.strides};
@@ -75,53 +92,90 @@ class ChunkReader final : public Reader {
     const ChunkCache::Key key{dataset_.number, offset_of(chunk.start, dense_strides(dataset_.storage.shape))};
     const ChunkCache::Demand demand{elements_in(wanted_, chunk).size(),
                                     elements_in(request.fresh, chunk).size()};
+    if (demand.of_this == unit_elements_ &&
+        Request{part.in_chunk, {}, part.out, part.out_strides}.is_dense(element_bytes_)) {
+      decode(chunk, finder, *workspace_.benches.borrow(), part.out);
+      return;
+    }
     workspace_.cache.copy(key, demand, part, [&](const auto& use) {
-      const auto bench = workspace_.benches.borrow();
-      decode(chunk, *bench);
-      use(bench->chunk);
+      const auto buffers = workspace_.benches.borrow();
+      use(decode(chunk, finder, *buffers, nullptr));
     });
   }
 
-  void decode(const Region& chunk, Workbenches::Bench& bench) const {
-    if (const auto skipped = decodes_here_ ? fetch(chunk.start, bench.chunk) : std::nullopt) {
-      decode_chunk(dataset_.storage.filters, *skipped, unit_bytes_, bench.chunk, bench.spare);
-    } else {
-      bench.chunk.resize(unit_bytes_);
-      const Region inside{chunk.start, elements_in(select(whole(dataset_.storage.shape)), chunk).count};
-      workspace_.read(dataset_, select(inside), bench.chunk.data(), unit_);
+  /// The elements go to `out`, or if that is null to one of the buffers.
+  ByteView decode(const Region& chunk, std::optional<ChunkFinder>& finder, DecodingBuffers& buffers,
+                  std::byte* out) const try {
+    const Index bytes = unit_elements_ * element_bytes_;
+    const auto room_beside = [&](ByteView input) {
+      return out != nullptr ? Room(out, bytes) : buffers.room_beside(input, bytes);
+    };
+    const Storage& storage = dataset_.storage;
+    const Region inside{chunk.start, elements_in(select(whole(storage.shape)), chunk).count};
+    std::byte* const last_place = extraction_ && extraction_->changes_nothing() ? out : nullptr;
+    const auto room_for = [&](Index stored_bytes) {
+      if (stored_bytes > most_filtered_bytes(stored_unit_bytes())) throw DamagedChunk("is too long");
+      const bool is_final = last_place != nullptr && storage.filters.empty() && stored_bytes == bytes;
+      return is_final ? Room(last_place, bytes) : buffers.room_beside({}, stored_bytes);
+    };
+    const auto stored = extraction_ ? fetch(chunk.start, finder, room_for) : std::nullopt;
+    if (!stored) {
+      const Room room = room_beside({});
+      workspace_.read(dataset_, select(inside), room.data(), unit_);
+      return room;
     }
+    const unsigned skipped =
+        storage.filters_edge_chunks || inside.count == unit_ ? stored->skipped_filters : ~0U;
+    const ByteView elements =
+        decode_chunk(storage.filters, skipped, stored->bytes, stored_unit_bytes(), buffers, last_place);
+    if (extraction_->changes_nothing()) return elements;
+    const Room room = room_beside(elements);
+    extraction_->apply(elements.data(), room.data(), unit_elements_);
+    return room;
+  } catch (const DamagedChunk& error) {
+    throw InputError(fmt::format("is corrupt: its chunk at {} {}", to_string(chunk.start), error.what()));
   }
 
-  /// Reads a chunk as it is stored, and returns its filter mask. Nothing if it was never written.
-  std::optional<std::uint32_t> fetch(const Shape& origin, Bytes& stored) const {
-    const Extents place = extents(origin);
-    // Fresh memory is slow to touch, so that happens before the others have to wait.
-    if (stored.empty()) stored.resize(unit_bytes_);
+  /// Nothing if the chunk was never written.
+  std::optional<Stored> fetch(const Shape& origin, std::optional<ChunkFinder>& finder,
+                              const std::function<Room(Index)>& room_for) const {
+    if (!finder) return fetch_from_library(extents(origin), room_for);
+    const std::optional<ChunkPlace> place = finder->find(origin);
+    if (!place) return std::nullopt;
+    const Room room = room_for(place->bytes);
+    finder->file().read(place->offset, room.data(), place->bytes);
+    return Stored{room, place->skipped_filters};
+  }
+
+  std::optional<Stored> fetch_from_library(const Extents& origin,
+                                           const std::function<Room(Index)>& room_for) const {
     const auto lock = lock_library();
     const Id id = workspace_.id_of(dataset_);
     hsize_t bytes = 0;
-    if (H5Dget_chunk_storage_size(id, place.data(), &bytes) < 0 || bytes == 0) return std::nullopt;
-    if (bytes > 2 * static_cast<hsize_t>(unit_bytes_) + 4096) {
-      throw InputError("is corrupt: a chunk is too large");
-    }
-    stored.resize(bytes);
+    if (H5Dget_chunk_storage_size(id, origin.data(), &bytes) < 0 || bytes == 0) return std::nullopt;
+    const Room room =
+        room_for(static_cast<Index>(std::min<hsize_t>(bytes, std::numeric_limits<Index>::max())));
     std::uint32_t skipped = 0;
 #if H5_VERSION_GE(2, 0, 0)
-    std::size_t room = stored.size();
-    reading(H5Dread_chunk2(id, H5P_DEFAULT, place.data(), &skipped, stored.data(), &room));
+    std::size_t size = room.size();
+    reading(H5Dread_chunk2(id, H5P_DEFAULT, origin.data(), &skipped, room.data(), &size));
 #else
-    reading(H5Dread_chunk(id, H5P_DEFAULT, place.data(), &skipped, stored.data()));
+    reading(H5Dread_chunk(id, H5P_DEFAULT, origin.data(), &skipped, room.data()));
 #endif
-    return skipped;
+    return Stored{room, skipped};
   }
+
+  [[nodiscard]] Index stored_unit_bytes() const { return unit_elements_ * extraction_->stored_bytes(); }
 
   const Dataset& dataset_;
   Workspace& workspace_;
   Hyperslab wanted_;
-  bool decodes_here_;
+  std::optional<Extraction> extraction_;
+  /// What is decoded at a time.
   Shape unit_;
   Index element_bytes_;
-  Index unit_bytes_;
+  Index unit_elements_;
+  std::optional<DatasetFile> file_;
 };
 
 }  // namespace
@@ -129,9 +183,13 @@ class ChunkReader final : public Reader {
 ChunkNeeds chunk_needs(const Dataset& dataset, const StoredType& type) {
   ChunkNeeds needs;
   if (dataset.storage.placement == Placement::chunked) {
-    needs.chunk_bytes = saturated_product({saturated_product(unit_of(dataset, type)), type.bytes()});
+    const auto extraction = extraction_here(dataset, type);
+    const Index elements =
+        saturated_product(extraction ? dataset.storage.chunk : block_for_library(dataset, type));
+    needs.chunk_bytes = saturated_product({elements, type.bytes()});
     // The library holds a chunk twice while it filters it, beside our copy.
-    needs.decode_bytes = needs.chunk_bytes * (decodes_here(dataset, type) ? 2 : 3);
+    needs.decode_bytes =
+        saturated_product({elements, extraction ? 2 * extraction->stored_bytes() : 3 * type.bytes()});
   }
   if (!dataset.pieces) return needs;
   for (const Piece& piece : *dataset.pieces) {

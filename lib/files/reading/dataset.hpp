@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <set>
@@ -15,6 +16,22 @@
 namespace crunch::h5 {
 
 struct Piece;
+
+/// Where in its file the index of a dataset's chunks begins.
+struct ChunkIndex {
+  enum class Kind { tree, fixed_array, extensible_array };
+
+  Kind kind = Kind::tree;
+  std::uint64_t root = 0;
+  /// What HDF5's addresses count from: the end of the user block.
+  std::uint64_t base = 0;
+  std::size_t address_bytes = 0;
+  std::size_t length_bytes = 0;
+  /// For an array: how many entries lie between neighbouring chunks, along each axis.
+  Shape steps{};
+  /// For an array: the size of a chunk, which an entry has only if the dataset has filters.
+  std::uint64_t chunk_bytes = 0;
+};
 
 /// What a reader needs to know of a dataset. An open file costs the library half a megabyte and a descriptor,
 /// so the sources of a virtual dataset are kept closed, and this outlasts their handles.
@@ -38,6 +55,8 @@ struct Dataset {
   Id file_type = -1;
   /// Where in the file its elements begin, if they lie there in one piece.
   std::optional<Index> offset;
+  /// For chunks that can be found without the library.
+  std::shared_ptr<const ChunkIndex> index;
 
   /// Whether some of the elements that will be read were never written.
   bool has_unwritten = false;

@@ -12,10 +12,11 @@
 #include "files/hdf5/attributes.hpp"
 #include "files/hdf5/hyperslabs.hpp"
 #include "files/hdf5/library.hpp"
+#include "files/hdf5/library_filters.hpp"
 #include "files/hdf5/open.hpp"
 #include "files/hdf5/result_names.hpp"
 #include "files/reading/chunk_index.hpp"
-#include "files/reading/lzf.hpp"
+#include "files/reading/chunk_layout.hpp"
 #include "files/reading/same_layout.hpp"
 #include "files/reading/unwritten.hpp"
 #include "files/reading/virtual_mappings.hpp"
@@ -27,14 +28,20 @@ namespace fs = std::filesystem;
 
 constexpr int deepest_nesting = 8;
 
-void require_filters(const Storage& storage) {
+void require_filters(const Dataset& dataset) {
+  const Storage& storage = dataset.storage;
+  if (storage.filters.empty()) return;
+  const auto element_bytes = points_elsewhere(dataset.file_type)
+                                 ? ChunkLayout(dataset, Image(dataset)).chunk.back()
+                                 : H5Tget_size(dataset.file_type);
+  lend_decoders(storage,
+                saturated_product({saturated_product(storage.chunk), static_cast<Index>(element_bytes)}));
   for (const Filter& filter : storage.filters) {
-    if (filter.name == "lzf") register_lzf();
     if (H5Zfilter_avail(filter.id) > 0) continue;
-    throw InputError(
-        fmt::format("needs the missing filter {} ({}); install its plugin and name that folder in "
-                    "HDF5_PLUGIN_PATH",
-                    filter.id, filter.name));
+    throw InputError(fmt::format(
+        "needs the missing filter {} ({}); name the folder of its plugin in HDF5_PLUGIN_PATH. The "
+        "Python package hdf5plugin has many, in the folder hdf5plugin.PLUGIN_PATH",
+        filter.id, filter.name));
   }
 }
 
@@ -80,6 +87,15 @@ bool leave_places_out(const std::vector<Mapping>& mappings, const Shape& shape) 
   return mapped < saturated_product(shape);
 }
 
+/// We have checked a tree. The library has tested the checksums of an array if it has found all the chunks in
+/// it, but a writer may go on changing that.
+bool is_checked(const ChunkIndex& index, const Dataset& dataset) {
+  unsigned intent = 0;
+  reading(H5Fget_intent(Handle(reading(H5Iget_file_id(dataset.id))), &intent));
+  return index.kind == ChunkIndex::Kind::tree ||
+         (!dataset.has_unwritten && (intent & H5F_ACC_SWMR_READ) == 0);
+}
+
 class Survey {
  public:
   enum class Purpose { listing, reading };
@@ -89,13 +105,15 @@ class Survey {
   void visit(Dataset& dataset, const Hyperslab& wanted, int depth) {
     if (depth > deepest_nesting) throw InputError("is mapped from itself");
     files.push_back(dataset.file);
-    require_filters(dataset.storage);
+    require_filters(dataset);
     const Placement placement = dataset.storage.placement;
     if (purpose_ == Purpose::reading) require_consistent(dataset.id, dataset.storage);
-    if (purpose_ == Purpose::reading && placement == Placement::chunked) require_sound_index(dataset, wanted);
+    if (purpose_ == Purpose::reading && placement == Placement::chunked)
+      dataset.index = sound_index(dataset, wanted);
     if (placement == Placement::external) visit_external_files(dataset);
     if (placement == Placement::is_virtual) visit_sources(dataset, wanted, depth);
     if (purpose_ == Purpose::reading) dataset.has_unwritten = finds_unwritten(dataset, wanted);
+    if (dataset.index && !is_checked(*dataset.index, dataset)) dataset.index = nullptr;
   }
 
   std::vector<std::string> files;

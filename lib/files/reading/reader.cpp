@@ -1,10 +1,9 @@
 #include "files/reading/reader.hpp"
 
-#include <fcntl.h>
-
 #include "base/sys/file_array.hpp"
 #include "base/sys/strided_copy.hpp"
 #include "base/sys/thread_pool.hpp"
+#include "files/hdf5/extraction.hpp"
 #include "files/reading/chunk_reader.hpp"
 #include "files/reading/virtual_reader.hpp"
 #include "files/reading/workspace.hpp"
@@ -66,30 +65,40 @@ class LibraryReader final : public Reader {
 /// Contiguous data needs no library, and several threads copy it from the page cache faster than one.
 class ContiguousReader final : public Reader {
  public:
-  ContiguousReader(const Dataset& dataset, Index offset, Workspace& workspace)
-      : dataset_(dataset), offset_(offset), element_bytes_(workspace.type.bytes()) {
-    if (workspace.may_keep_descriptor()) open(kept_);
-  }
+  ContiguousReader(const Dataset& dataset, Extraction extraction, Workspace& workspace)
+      : dataset_(dataset),
+        file_(dataset, workspace),
+        extraction_(std::move(extraction)),
+        element_bytes_(workspace.type.bytes()) {}
 
   void read(const Request& request, sys::ThreadPool& pool) override {
-    std::optional<sys::File> passing;
-    const sys::FileArray array(kept_ ? *kept_ : open(passing), offset_, dataset_.storage.shape,
-                               element_bytes_);
-    read_tiles(request, element_bytes_, pool,
-               [&](const Hyperslab& hyperslab, std::byte* out) { array.read(hyperslab, out); });
+    const auto file = file_.open();
+    const sys::FileArray array(*file, *dataset_.offset, dataset_.storage.shape, extraction_.stored_bytes());
+    read_tiles(request, element_bytes_, pool, [&](const Hyperslab& hyperslab, std::byte* out) {
+      extraction_.changes_nothing() ? array.read(hyperslab, out) : extract(array, hyperslab, out);
+    });
   }
 
  private:
-  const sys::File& open(std::optional<sys::File>& place) const {
-    const sys::File& file = place.emplace(dataset_.file, O_RDONLY);
-    require_same_file(dataset_, file.status());
-    return file;
+  /// The stored elements pass through a buffer that stays in the cache.
+  void extract(const sys::FileArray& array, const Hyperslab& hyperslab, std::byte* out) const {
+    constexpr Index buffer_bytes = 256 << 10;
+    const Index stored_bytes = extraction_.stored_bytes();
+    const Partition runs(whole(hyperslab.count),
+                         run_tile(hyperslab.count, std::max<Index>(1, buffer_bytes / stored_bytes)));
+    const auto stored = std::make_unique_for_overwrite<std::byte[]>(runs[0].size() * stored_bytes);
+    for (Index i = 0; i < runs.size(); ++i) {
+      const Region run = runs[i];
+      array.read(hyperslab.part(run), stored.get());
+      extraction_.apply(stored.get(), out, run.size());
+      out += run.size() * element_bytes_;
+    }
   }
 
   const Dataset& dataset_;
-  Index offset_;
+  DatasetFile file_;
+  Extraction extraction_;
   Index element_bytes_;
-  std::optional<sys::File> kept_;
 };
 
 class PaddingReader final : public Reader {
@@ -152,9 +161,8 @@ class InnerAxesReader final : public Reader {
 std::unique_ptr<Reader> make_reader(const Dataset& dataset, const Hyperslab& wanted, Workspace& workspace) {
   if (dataset.pieces) return make_virtual_reader(dataset, *dataset.pieces, wanted, workspace);
   if (dataset.storage.placement == Placement::chunked) return make_chunk_reader(dataset, wanted, workspace);
-  if (dataset.offset && workspace.type.is_native_in(dataset.file_type)) {
-    return std::make_unique<ContiguousReader>(dataset, *dataset.offset, workspace);
-  }
+  if (auto extraction = dataset.offset ? Extraction::of(dataset.file_type, workspace.type) : std::nullopt)
+    return std::make_unique<ContiguousReader>(dataset, std::move(*extraction), workspace);
   return std::make_unique<LibraryReader>(dataset, workspace);
 }
 

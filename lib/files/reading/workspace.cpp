@@ -1,5 +1,7 @@
 #include "files/reading/workspace.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -55,6 +57,17 @@ void Workspace::read(const Dataset& dataset, const Hyperslab& hyperslab, std::by
   select_in(file_space, hyperslab);
   select_in(memory_space, select(whole(hyperslab.count)));
   reading(H5Dread(id, type.memory, memory_space, file_space, H5P_DEFAULT, out));
+}
+
+DatasetFile::DatasetFile(const Dataset& dataset, Workspace& workspace) : dataset_(dataset) {
+  if (workspace.may_keep_descriptor()) kept_ = open();
+}
+
+std::shared_ptr<const sys::File> DatasetFile::open() const {
+  if (kept_) return kept_;
+  auto file = std::make_shared<const sys::File>(dataset_.file, O_RDONLY);
+  require_same_file(dataset_, file->status());
+  return file;
 }
 
 void require_same_file(const Dataset& dataset, const sys::FileStatus& now) {

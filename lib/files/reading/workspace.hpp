@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "files/codecs/pipeline.hpp"
 #include "files/reading/chunk_cache.hpp"
 #include "files/reading/chunk_reader.hpp"
 #include "files/reading/unwritten.hpp"
@@ -14,10 +15,7 @@ namespace crunch::h5 {
 /// Lends out the buffers in which chunks are decoded, and so bounds their memory.
 class Workbenches {
  public:
-  struct Bench {
-    Bytes chunk;
-    Bytes spare;
-  };
+  using Bench = DecodingBuffers;
   using Loan = std::unique_ptr<Bench, std::function<void(Bench*)>>;
 
   explicit Workbenches(Index count) : count_(count) {}
@@ -63,6 +61,19 @@ class Workspace {
   /// By their numbers. The one that was used last is at the back.
   std::deque<std::pair<Index, Handle>> open_;
   Index kept_descriptors_ = 0;
+};
+
+/// The file of a dataset, for a reader that goes around the library.
+class DatasetFile {
+ public:
+  /// The caller holds the library's lock.
+  DatasetFile(const Dataset& dataset, Workspace& workspace);
+
+  [[nodiscard]] std::shared_ptr<const sys::File> open() const;
+
+ private:
+  const Dataset& dataset_;
+  std::shared_ptr<const sys::File> kept_;
 };
 
 /// Throws InputError if `now` is not the file in which `dataset` was found. Its old offsets mean nothing

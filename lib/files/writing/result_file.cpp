@@ -7,10 +7,11 @@
 #include "base/sys/file_array.hpp"
 #include "base/sys/stop.hpp"
 #include "base/sys/thread_pool.hpp"
+#include "files/codecs/pipeline.hpp"
 #include "files/conventions/stored_coordinates.hpp"
 #include "files/hdf5/library.hpp"
+#include "files/hdf5/library_filters.hpp"
 #include "files/hdf5/stored_type.hpp"
-#include "files/reading/chunk_codec.hpp"
 #include "files/reading/variable_length.hpp"
 #include "files/writing/auxiliary_output.hpp"
 
@@ -91,21 +92,20 @@ Index ResultFile::add(const ResultArray& array) try {
   rethrow_about(path_);
 }
 
-void ResultFile::add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
-                                sys::ThreadPool& pool) try {
+void ResultFile::add_compressed(const ResultArray& array, const std::vector<Filter>& compression,
+                                const sys::FileArray& elements, sys::ThreadPool& pool) try {
   const Shape chunk = chunk_for(array);
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   writing(H5Pset_chunk(creation, static_cast<int>(chunk.size()), extents(chunk).data()));
-  writing(H5Pset_shuffle(creation));
-  writing(H5Pset_deflate(creation, level));
+  set_filters(creation, compression);
   const Handle dataset = create_dataset(file_, array.path, named_type(array), array.shape, creation);
+  const std::vector<Filter> filters = storage_of(dataset).filters;
   const Partition chunks(whole(array.shape), chunk);
   pool.for_each(chunks.size(), [&](Index i) {
     // A chunk is one run of the array, so one at the edge is the start of a whole one.
     Bytes bytes(element_count(chunk) * array.element_bytes());
-    Bytes spare;
     elements.read(select(chunks[i]), bytes.data());
-    encode_chunk(array.element_bytes(), level, bytes, spare);
+    bytes = encode_chunk(filters, std::move(bytes));
     const auto lock = lock_library();
     writing(
         H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, extents(chunks[i].start).data(), bytes.size(), bytes.data()));

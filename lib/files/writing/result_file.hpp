@@ -6,6 +6,7 @@
 #include "base/layout/offsets.hpp"
 #include "base/layout/region.hpp"
 #include "base/layout/types.hpp"
+#include "files/codecs/filter.hpp"
 #include "files/hdf5/attributes.hpp"
 #include "files/hdf5/result_names.hpp"
 #include "files/writing/netcdf_output.hpp"
@@ -62,8 +63,8 @@ class ResultFile {
   /// That changes no metadata, so a file that was closed before survives a kill meanwhile.
   Index add(const ResultArray& array);
 
-  void add_compressed(const ResultArray& array, int level, const sys::FileArray& elements,
-                      sys::ThreadPool& pool);
+  void add_compressed(const ResultArray& array, const std::vector<Filter>& compression,
+                      const sys::FileArray& elements, sys::ThreadPool& pool);
   void add_lists(const ResultArray& array, const sys::FileArray& elements);
   void add_integers(const std::string& path, const Shape& integers);
   void add_texts(const std::string& path, const std::vector<std::string>& texts);
