@@ -77,6 +77,8 @@ void keep_bottlenecks(Drafter& drafter) {
   const Graph& graph = drafter.graph();
   std::vector<Upstream> upstreams;
   for (const Call& call : graph.calls()) {
+    if (call.node->grid().is_irregular() && graph.is_operand(call.results[0]))
+      drafter.is_kept[upstreams.size()] = true;
     Upstream own = upstream_of(drafter, call, upstreams);
     if (is_uncut(call.node->grid(), own) && !drafter.is_comfortable(own.source_bytes)) {
       for (const ValueId operand : call.operands) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/graph/runs.hpp"
+
 namespace crunch::graph {
 namespace {
 
@@ -46,6 +48,16 @@ bool Binding::runs_along(int grid_axis) const {
   return std::ranges::find(ties, grid_axis, &Tie::axis) != ties.end();
 }
 
+Index Binding::elements_needed(const Region& slab) const {
+  const auto tie = std::ranges::find_if(ties, &Tie::runs);
+  if (tie == ties.end() || tie->runs()->are_dense()) return part(slab).size();
+  Region one = slab;
+  one.count[tie->axis] = 1;
+  Index elements = 0;
+  for (Index i = 0; i < slab.count[tie->axis]; ++i, ++one.start[tie->axis]) elements += part(one).size();
+  return elements;
+}
+
 Shape Binding::overlap() const {
   Shape elements;
   for (const Tie& tie : ties) elements.push_back(tie.overlap());
@@ -78,6 +90,10 @@ Shape Grid::smallest_tile() const {
   Shape tile(batch.size(), 1);
   tile.push_back(std::clamp<Index>(sum.extent, 1, sum.block));
   return tile;
+}
+
+bool Grid::is_irregular() const {
+  return !results.empty() && std::ranges::any_of(results[0].ties, &Tie::runs);
 }
 
 const Binding& Grid::main_array() const {

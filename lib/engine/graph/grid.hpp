@@ -34,6 +34,9 @@ struct Binding {
 
   [[nodiscard]] bool runs_along(int grid_axis) const;
 
+  /// The size of `part(slab)`, without what lies between the runs of a tie that skips.
+  [[nodiscard]] Index elements_needed(const Region& slab) const;
+
   /// For each of its axes, the elements that neighbouring slabs both need.
   [[nodiscard]] Shape overlap() const;
 };
@@ -81,6 +84,10 @@ struct Grid {
   [[nodiscard]] bool finishes(const Region& slab) const {
     return slab.start.back() + slab.count.back() >= sum.extent;
   }
+
+  /// Whether the part of a result that a place yields depends on values. The tie can't then be followed back
+  /// from that result, so a call that takes it reads it in a later pass.
+  [[nodiscard]] bool is_irregular() const;
 
   /// The array whose order and chunks the slabs follow: the operand that has the most elements.
   [[nodiscard]] const Binding& main_array() const;

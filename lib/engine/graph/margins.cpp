@@ -35,6 +35,8 @@ std::optional<Link> chained(const Link& outer, const Link& inner) {
 struct Reach {
   Link link;
   Range all;
+  /// A link with a table, which comes before the other.
+  std::optional<Link> table{};
 
   /// The places that one place of the grid needs.
   [[nodiscard]] Index width() const { return ceil_div(link.last - link.first, link.divisor) + 1; }
@@ -45,12 +47,14 @@ std::optional<Reach> reach_of(const Tie& tie, const Region& grid, Index extent) 
   if (tie.axis == untied)
     return Reach{{.step = 0, .first = all.start, .last = all.start + all.count - 1}, all};
   std::optional<Link> link = Link{};
-  for (const Link& next : tie.links) link = link ? chained(*link, next) : std::nullopt;
+  const auto table = tie.runs() != nullptr ? std::optional(tie.links[0]) : std::nullopt;
+  for (const Link& next : tie.links) link = link && !next.runs ? chained(*link, next) : link;
   const auto largest_product = [&] {
-    return std::abs(static_cast<double>(link->step)) * static_cast<double>(grid.count[tie.axis]) +
+    return std::abs(static_cast<double>(link->step)) *
+               static_cast<double>(table ? table->extent : grid.count[tie.axis]) +
            static_cast<double>(link->divisor) * static_cast<double>(extent);
   };
-  return link && largest_product() < 0x1p60 ? std::optional(Reach{*link, all}) : std::nullopt;
+  return link && largest_product() < 0x1p60 ? std::optional(Reach{*link, all, table}) : std::nullopt;
 }
 
 Tie tie_of(int axis, Reach reach, Index extent) {
@@ -63,8 +67,11 @@ Tie tie_of(int axis, Reach reach, Index extent) {
   link.first -= reach.all.start * link.divisor;
   link.last -= reach.all.start * link.divisor;
   link.extent = reach.all.count;
-  if (reach.all.start == 0) return {axis, {link}};
-  return {axis, {link, {.first = reach.all.start, .last = reach.all.start, .extent = extent}}};
+  Tie tie{axis, {link}};
+  if (reach.table) tie.links.insert(tie.links.begin(), *reach.table);
+  if (reach.all.start != 0)
+    tie.links.push_back({.first = reach.all.start, .last = reach.all.start, .extent = extent});
+  return tie;
 }
 
 Reach around(const Reach& a, const Reach& b) {
@@ -72,7 +79,8 @@ Reach around(const Reach& a, const Reach& b) {
   const Index end = std::max(a.all.start + a.all.count, b.all.start + b.all.count);
   return {
       {a.link.step, std::min(a.link.first, b.link.first), std::max(a.link.last, b.link.last), a.link.divisor},
-      {start, end - start}};
+      {start, end - start},
+      a.table};
 }
 
 using HasRoom = std::function<bool(const Binding&)>;
@@ -91,7 +99,9 @@ std::optional<Binding> united(const Binding& a, const Binding& b, const Region& 
     const auto one = reach_of(a.ties[axis], grid, a.shape[axis]);
     const auto other = reach_of(b.ties[axis], grid, a.shape[axis]);
     if (!one || !other || one->all.count == 0 || other->all.count == 0) return std::nullopt;
-    if (one->link.step != other->link.step || one->link.divisor != other->link.divisor) return std::nullopt;
+    if (one->link.step != other->link.step || one->link.divisor != other->link.divisor ||
+        one->table != other->table)
+      return std::nullopt;
     const Reach reach = around(*one, *other);
     const Index filling = reach.width() - one->width() - other->width();
     // The one place between `x[2:]` and `x[:-2]` is mostly needed too.

@@ -18,7 +18,7 @@ void widen_to_hold(Region& box, const Region& more) {
 Region region_yielding(const Grid& grid, const Binding& result, const Region& part) {
   Region region = grid.region();
   for (std::size_t axis = 0; axis < result.ties.size() && !result.offsets; ++axis) {
-    if (result.ties[axis].axis == untied) continue;
+    if (result.ties[axis].axis == untied || result.ties[axis].runs() != nullptr) continue;
     region.start[result.ties[axis].axis] = part.start[axis];
     region.count[result.ties[axis].axis] = part.count[axis];
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "engine/graph/runs.hpp"
+
 namespace crunch::graph {
 namespace {
 
@@ -22,6 +24,7 @@ Range Range::around(Range other) const {
 }
 
 Range Link::operator()(Range places) const {
+  if (runs) return runs->along(axis_of_runs, places);
   const Index near = step * places.start;
   const Index far = step * (places.start + places.count - 1);
   if (places.count == 0) return clipped(floor_div(near + first, divisor), 0, extent);
@@ -31,6 +34,7 @@ Range Link::operator()(Range places) const {
 
 Index Link::most(Index count) const {
   if (count == 0) return 0;
+  if (runs) return runs->most(axis_of_runs, count);
   // A span of s after any first place reaches into at most ceil(s / divisor) further rows.
   return std::min(extent, ceil_div(std::abs(step) * (count - 1) + last - first, divisor) + 1);
 }
@@ -51,6 +55,7 @@ Index Tie::most(const Shape& tile, Index extent) const {
 
 Index Tie::places_for(Index elements) const {
   for (auto link = links.rbegin(); link != links.rend(); ++link) {
+    if (link->runs) return ceil_div(elements, std::max<Index>(link->most(1), 1));
     elements = ceil_div(elements * link->divisor, std::max<Index>(std::abs(link->step), 1));
   }
   return elements;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "base/layout/region.hpp"
@@ -15,6 +16,8 @@ struct Range {
   [[nodiscard]] Range around(Range other) const;
 };
 
+class Runs;
+
 /// Place i of one axis needs the places from (step i + first) / divisor to (step i + last) / divisor of
 /// another, rounded down, as far as they lie within its `extent`.
 ///
@@ -27,6 +30,10 @@ struct Link {
   Index last = 0;
   Index divisor = 1;
   Index extent = 0;
+  /// In place of that formula: a table, and which of its axes this is. Its runs may skip places, repeat them
+  /// or go backwards. Only the first link of a tie has one, since such a node has a pass of its own.
+  std::shared_ptr<const Runs> runs{};
+  int axis_of_runs = 0;
 
   [[nodiscard]] Range operator()(Range places) const;
 
@@ -56,6 +63,9 @@ struct Tie {
 
   /// The elements that neighbouring slabs both need.
   [[nodiscard]] Index overlap() const;
+
+  /// Null unless it depends on values.
+  [[nodiscard]] const Runs* runs() const { return links.empty() ? nullptr : links[0].runs.get(); }
 
   bool operator==(const Tie&) const = default;
 };

@@ -214,7 +214,8 @@ class Tracer {
   /// Hands the `demand` of a step at the place `user` to the reads or to the call that must meet it.
   void pass_on(Demand& demand, const Binding& user) {
     const auto call = graph_.origin(demand.value);
-    if (!call || is_kept_[*call]) return reads_[demand.value].demands.push_back(&demand);
+    if (!call || is_kept_[*call] || grid_of(*call).is_irregular())
+      return reads_[demand.value].demands.push_back(&demand);
     if (is_nothing(demand.wanted)) return;
     Visit& visit = visits_[*call];
     visit.demands.push_back(&demand);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "crunch/core/error.hpp"
+#include "engine/graph/runs.hpp"
 #include "engine/job/sharding.hpp"
 #include "engine/ops/fusing/fusing.hpp"
 #include "engine/stream/budget.hpp"
@@ -30,6 +31,7 @@ Region needed_region(const graph::Pass& pass, const ReadParts& later) {
     for (const Region& part : later.at(pass.writes[w])) {
       for (std::size_t axis = 0; axis < ties.size(); ++axis) {
         if (ties[axis].axis == graph::untied) continue;
+        if (ties[axis].runs() != nullptr) return all;
         first[ties[axis].axis] = std::min(first[ties[axis].axis], part.start[axis]);
         end[ties[axis].axis] = std::max(end[ties[axis].axis], part.start[axis] + part.count[axis]);
       }
@@ -143,7 +145,8 @@ std::string Schedule::signature() const {
     text += to_string({pass.writes.begin(), pass.writes.end()}) +
             to_string({pass.reads.begin(), pass.reads.end()}) + to_string(pass.grid.region().count);
     for (const graph::Binding& result : pass.grid.results) {
-      for (const graph::Tie& tie : result.ties) text += " " + std::to_string(tie.axis);
+      for (const graph::Tie& tie : result.ties)
+        text += " " + std::to_string(tie.axis) + (tie.runs() != nullptr ? tie.runs()->digest() : "");
     }
   }
   return text;

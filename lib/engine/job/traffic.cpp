@@ -9,7 +9,7 @@ Index bytes_of_read(const Schedule& schedule, std::size_t pass, std::size_t oper
   const graph::Pass& own = schedule.passes[pass];
   const auto input = schedule.input_of(own.reads[operand]);
   if (!input || schedule.regions[pass].size() == 0) return 0;
-  return own.grid.operands[operand].part(schedule.regions[pass]).size() *
+  return own.grid.operands[operand].elements_needed(schedule.regions[pass]) *
          stream::stored_element_bytes(inputs.streamed()[*input].parts());
 }
 

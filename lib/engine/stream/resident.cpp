@@ -52,7 +52,9 @@ Index Resident::save(const Device& device, const sys::File& file, Index offset) 
 }
 
 bool is_covered_by_slabs(const graph::Binding& operand) {
-  const auto skips = [](const graph::Link& link) { return std::abs(link.step) > link.last - link.first + 1; };
+  const auto skips = [](const graph::Link& link) {
+    return link.runs || std::abs(link.step) > link.last - link.first + 1;
+  };
   return !operand.offsets && std::ranges::all_of(operand.ties, [&](const graph::Tie& tie) {
     return tie.axis == graph::untied || (std::ranges::count(operand.ties, tie.axis, &graph::Tie::axis) == 1 &&
                                          std::ranges::none_of(tie.links, skips));
