@@ -66,6 +66,21 @@ std::string our_name(const std::string& unknown, const CLI::App& parser) {
   return "";
 }
 
+/// The parser takes a word such as "[1, 2]" for a list, and splits it. A null character at its end, which no
+/// command line can hold, prevents that. The parser wants the words backwards.
+std::vector<std::string> guarded_words(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (int i = argc - 1; i > 0; --i) {
+    if (words.emplace_back(argv[i]).ends_with(']')) words.back() += '\0';
+  }
+  return words;
+}
+
+std::vector<std::string> unguarded(std::vector<std::string> words) {
+  for (std::string& word : words) std::erase(word, '\0');
+  return words;
+}
+
 /// The parser's own message lists them backwards.
 std::string about_unknown(const std::vector<std::string>& words, const CLI::App& parser) {
   std::string text = words.size() == 1 ? "unknown argument:" : "unknown arguments:";
@@ -98,7 +113,7 @@ void collect(const CLI::App& parser, const Options& options, Arguments& argument
     if (values.empty()) continue;
     // An unset shell variable must not pass for an option that was left out.
     if (values[0].empty()) throw InputError(name + " is empty");
-    arguments.values[name] = values;
+    arguments.values[name] = unguarded(values);
   }
 }
 
@@ -133,14 +148,14 @@ std::optional<Arguments> parse_command_line(const std::vector<Command>& commands
     for (const Option& option : command.options) declare(*subcommand, option);
   }
   try {
-    parser.parse(argc, argv);
+    parser.parse(guarded_words(argc, argv));
   } catch (const CLI::Success& request) {
     parser.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     const bool has_command = chosen != commands.end();
     const CLI::App& own = has_command ? *parser.get_subcommand(chosen->name) : parser;
-    std::vector<std::string> unknown = parser.remaining(true);
+    std::vector<std::string> unknown = unguarded(parser.remaining(true));
     std::erase(unknown, "--");
     throw InputError((unknown.empty() ? error.what() : about_unknown(unknown, own)) + "; see h5crunch " +
                      (has_command ? chosen->name + " " : "") + "--help");

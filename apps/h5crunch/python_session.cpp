@@ -56,11 +56,11 @@ Arguments PythonSession::arguments_of(const std::string& call, const session::Wo
 
 session::Handle PythonSession::open(const std::string& address, const session::Words& options) try {
   const session::Turn turn;
-  const auto files = std::make_shared<job::Inputs>(
-      job_of(with_some_output(arguments_of("open", options)), this_process_alone()).inputs);
+  const Arguments arguments = with_some_output(arguments_of("open", options));
+  const auto files = std::make_shared<job::Inputs>(job_of(arguments, this_process_alone()).inputs);
   files->open_loosely(address);
   for (const std::string& warning : files->warnings()) sys::warn(warning);
-  return last_input_of(files);
+  return last_input_of(files, arguments.has("--precision"));
 } catch (...) {
   throw session::current_error(Cause::input);
 }
@@ -79,9 +79,10 @@ std::string PythonSession::save(const std::string& address, const session::Resul
   job.request += left.task.settings;
   const output::Report report = job::run_job(job, std::cref(left), this_process_alone());
   arguments.values.try_emplace("--quiet");
-  if (show_report(report, arguments) != sys::ExitCode::done)
-    throw session::Error(Cause::not_factored, "a matrix could not be factored, and is NaN in " + address);
+  std::ignore = show_report(report, arguments);
   return json_text(report);
+} catch (const job::NotFactored&) {
+  throw session::current_error(Cause::not_factored);
 } catch (...) {
   throw session::current_error(Cause::input);
 }

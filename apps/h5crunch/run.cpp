@@ -79,14 +79,15 @@ class ScriptRun {
       if (!number) files_->open_loosely(address);
       script.given.emplace_back(name, number ? session_->item_for(*number)
                                              : session::Item{.sort = session::Item::Sort::array,
-                                                             .array = session_->last_input_of(files_)});
+                                                             .array = session_->last_input_of(
+                                                                 files_, arguments_.has("--precision"))});
       list(name, script.given.back().second);
     }
     return script;
   }
 
   void list(const std::string& name, const session::Item& item) {
-    const std::string about = session_->object_for(item).describe();
+    const std::string about = session_->source_for(item).describe();
     const std::string_view prefix = "an array ";
     names_ += fmt::format("{}: {}\n", name, about.substr(about.starts_with(prefix) ? prefix.size() : 0));
   }

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from program import assert_same_bits, compute, load, names, noise, refused, report, run
 
-from scripts import command_for
+from scripts import command_for, compare
 
 X = noise((12, 16), np.float32)
 
@@ -51,7 +51,8 @@ def test_an_exception_shows_the_scripts_own_traceback_and_publishes_nothing():
         ("y = x +", "SyntaxError"),
         ("y = x + x.T", "ValueError: operands could not be broadcast"),
         ("x += 1j", "Cannot cast ufunc 'add' output"),
-        ("y = 2 ** x.astype(int)", "negative integer powers"),
+        ("y = 2 ** x.astype(int)", "line 1: integers can't be raised to a negative integer power"),
+        ("import numpy as np; y = np.nanargmax(x * np.nan, 0)", "all the values of a slice are NaN"),
         ("y = x[0]; y += x", "non-broadcastable output"),
         ("y = 1 if x else 2", "truth value of an array"),
         ("x.diagonal()[0] = 1", "read-only"),
@@ -74,6 +75,21 @@ def test_a_host_call_that_does_not_fit_is_an_error_with_its_line():
 def test_a_matrix_that_fails_while_the_script_asks_is_an_exception():
     text = "import numpy as np\ny = np.linalg.inv(x)\nprint(y)"
     assert "LinAlgError" in failure_of(text, x=np.zeros((3, 3)))
+
+
+def test_a_matrix_that_fails_in_the_final_job_publishes_nothing():
+    x = np.stack([np.eye(3), np.zeros((3, 3))])
+    assert "(1 in inv on line 2)" in failure_of("import numpy as np\ny = np.linalg.inv(x)", "--resume", x)
+
+
+def test_float16_streams_once_it_is_converted():
+    x = np.tile(X.astype("f2"), (4096, 1))
+    assert ".astype(np.float32)" in failure_of("y = x * 3", "--memory 1M", x)
+    assert compare("y = x[::2].T.astype('f4') * 3", "y", "--memory 1M", x=x) == []
+    assert (
+        report(command_for("y = x * 3", {"x": x}) + " --memory 1M --precision single --force")["type"]
+        == "f32"
+    )
 
 
 def test_missing_scripts_and_results_are_refused():

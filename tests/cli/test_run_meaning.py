@@ -182,6 +182,53 @@ def test_the_departures_of_programs_do_not_reach_a_script():
     compare(text, "a b c d e f g h i j k m n", x=X, small=np.arange(200, dtype="u1"))
 
 
+def test_a_float16_input_is_rounded_as_in_numpy():
+    text = """
+        import numpy as np
+        assert x.dtype == x[1:].T.reshape(-1).dtype == x[0, 0].dtype == np.float16
+        a = (x * 3 + 0.1).astype("f4")
+        b = x > 0.3
+        c = x[::2] * np.float32(3)
+        d = x.sum(axis=0, dtype="f8")
+        e = np.asarray(np.asarray(x)[:, [3, 1]], float)
+    """
+    assert compare(text, "a b c d e", x=X.astype("f2")) == ["numpy.multiply", "numpy.greater"]
+
+
+def test_a_matrix_with_a_nan_is_solved_as_nan():
+    text = """
+        import numpy as np
+        x[1, 2, 0] = np.nan
+        a, b, c = np.linalg.inv(x), np.linalg.solve(x, np.ones(4)), np.linalg.solve(x, b=x[0])
+    """
+    assert compare(text, "a b c", x=X.reshape(12, 4, 4) + 5 * np.eye(4)) == []
+
+
+def test_a_script_can_catch_what_only_values_show():
+    text = """
+        import numpy as np
+        caught = []
+        for wrong in [lambda: 2 ** x.astype(int), lambda: np.nanargmin(x * np.nan), lambda: np.linalg.eigh(x[:, :12] * np.nan)]:
+            try:
+                wrong()
+            except ValueError:
+                caught.append(1)
+        a = np.array(caught) + x[0, 0]
+    """
+    assert compare(text, "a", x=X) == []
+
+
+def test_operators_leave_the_work_to_matrices_of_other_kinds():
+    text = """
+        import numpy as np
+        from scipy import sparse
+        a = x @ sparse.eye_array(16, k=1)
+        b = np.asarray(x * np.matrix(np.tri(16)))
+        c = (x / np.ma.array(np.arange(16.0))).filled(7)
+    """
+    compare(text, "a b c", x=X)
+
+
 def test_a_loop_over_elements_sees_what_was_written_meanwhile():
     text = """
         import numpy as np

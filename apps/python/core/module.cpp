@@ -174,7 +174,10 @@ void define_errors(nb::module_& module) {
 void define_value(nb::module_& module) {
   nb::class_<HeldValue>(module, "Value", nb::is_final())
       .def_prop_ro("shape", [](const HeldValue& self) { return nb::tuple(nb::cast(self.handle->shape())); })
-      .def_prop_ro("dtype", [](const HeldValue& self) { return name_of(self.handle->type()); })
+      .def_prop_ro("dtype",
+                   [](const HeldValue& self) {
+                     return self.handle->is_half() ? "float16" : name_of(self.handle->type());
+                   })
       .def_prop_ro(
           "units",
           [](const HeldValue& self) { return text_of(unlocked([&] { return self.handle->units(); })); })

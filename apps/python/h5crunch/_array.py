@@ -39,7 +39,7 @@ def _unary(ufunc: np.ufunc) -> Callable[["Array"], "Array"]:
 def _binary(ufunc: np.ufunc) -> Callable[["Array", Any], "Array"]:
     return (
         lambda self, other: NotImplemented
-        if _ufuncs.defers_to(other)
+        if _ufuncs.yields_to(other)
         else _ufuncs.apply(ufunc, (self, other), {})
     )
 

@@ -35,6 +35,10 @@ _MAKERS = frozenset(
     f"numpy.{name}"
     for name in "empty identity indices logspace geomspace hanning hamming blackman kaiser".split()  # noqa: SIM905
 )
+#: With `dtype=`, they convert their terms before anything else.
+_CONVERT_FIRST = frozenset(f"numpy.{name}" for name in ["sum", "prod", "mean", "cumsum", "nansum", "nanmean"])
+#: The starts of the names of those that raise for some values.
+_MAY_FAIL = ("numpy.linalg.", "scipy.linalg.", "numpy.nanarg", "numpy.polyfit")
 #: They change no value of a result.
 _HINTS = ("workers", "check_finite", "overwrite_x", "overwrite_a", "overwrite_b", "overwrite_input")
 
@@ -73,7 +77,7 @@ def require_quiet_arithmetic() -> None:
 def dispatch(path: str, args: Sequence[Any], kwargs: dict[str, Any], function: Any = None) -> Any:
     """`function` is the one at `path`, if the caller has it at hand."""
     try:
-        return _by_rule(path, args, kwargs)
+        return by_rule(path, args, kwargs)
     except Unsupported as refusal:
         reason = str(refusal)
     lazy = _operands.lazy_among((tuple(args), kwargs))
@@ -89,7 +93,7 @@ def dispatch(path: str, args: Sequence[Any], kwargs: dict[str, Any], function: A
     )
 
 
-def _by_rule(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def by_rule(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     special = RULES.get(path)
     if special is None:
         return recorded(path, args, kwargs)
@@ -105,14 +109,21 @@ def recorded(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """The table's function. Raises Unsupported."""
     require_quiet_arithmetic()
     keywords = {name: item for name, item in kwargs.items() if name not in _HINTS and item is not np._NoValue}  # type: ignore[attr-defined]
-    out = keywords.pop("out", None)
+    is_into_output = isinstance(keywords.get("output"), (Array, np.ndarray))
+    out = keywords.pop("output" if is_into_output else "out", None)
+    if is_into_output:
+        keywords["output"] = out.dtype
     if keywords.get("dtype") is not None:
         keywords["dtype"] = np.dtype(keywords["dtype"])
+        if path in _CONVERT_FIRST and args and type(args[0]) is Array and args[0].dtype == _engine.HALF:
+            args = (args[0].astype(keywords["dtype"]), *args[1:])
     value = _engine.at_callers_line().call(
         path,
         [_operands.lowered(item) for item in args],
         {name: _operands.lowered(item) for name, item in keywords.items()},
     )
+    if path.startswith(_MAY_FAIL):
+        _engine.fail_now_if_guarded(value)
     if out is None:
         return _raised(path, value, _order_of_result(path, [*args, *keywords.values()], value))
     if (

@@ -23,7 +23,7 @@ class Value:
     def shape(self) -> tuple[int, ...]: ...
     @property
     def dtype(self) -> str:
-        """NumPy's name of its type, such as "float32"."""
+        """NumPy's name of its type, such as "float32". One of "float16" is computed and saved as float32."""
     @property
     def dims(self) -> tuple[str, ...]:
         """The name of each axis, or "" for one without."""

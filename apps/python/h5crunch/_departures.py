@@ -1,49 +1,38 @@
 """Where a function of the table departs from NumPy's or SciPy's, these close the gap or refuse the call."""
 
 import functools
-import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from . import _calls, _engine, _host, _making, _operands
+from . import _calls, _engine, _making, _operands
 from ._array import Array
 from ._calls import recorded, rule
 from ._core import Unsupported, Value
 from ._memory import LateMemory
 
-#: By file, the lines within a `try` that would catch a LinAlgError.
-guarded_lines: dict[str, list[range]] = {}
+
+def _passing_nan(path: str, a: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A matrix with a NaN fails in the table, while NumPy gives NaN for it. Gaps in a file make such ones."""
+    is_suspect = _engine.is_running_script and np.ndim(a) >= 2 and np.shape(a)[-1] == np.shape(a)[-2] > 0
+    if not is_suspect or type(a) is not Array or a.dtype.kind not in "fc":
+        return recorded(path, (a, *args), kwargs)
+    has_nan = np.isnan(a).any((-2, -1))
+    unit = recorded("numpy.eye", a.shape[-1:], {"dtype": a.dtype})
+    x = recorded(path, (np.where(has_nan[..., None, None], unit, a), *args), kwargs)
+    has_vector = any(np.ndim(b) == 1 for b in (*args, *kwargs.values()))
+    return _with_nan(x, has_nan[..., None] if has_vector else has_nan[..., None, None])
 
 
-def _is_guarded() -> bool:
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        if any(frame.f_lineno in lines for lines in guarded_lines.get(frame.f_code.co_filename, ())):
-            return True
-        frame = frame.f_back
-    return False
-
-
-def _factored(path: str, /, *args: Any, **kwargs: Any) -> Any:
-    """A matrix fails only when it is computed. If the script is ready to catch that, it is computed now."""
-    result = recorded(path, args, kwargs)
-    if _is_guarded() and _host.fits(result.shape, result.itemsize):
-        _engine.session().keep([result._read()])
-    return result
+def _with_nan(x: Any, where: Any) -> Any:
+    return np.where(where, complex(np.nan, np.nan) if x.dtype.kind == "c" else np.nan, x)
 
 
 def _in_lapacks_type(path: str, a: Any, *args: Any, **kwargs: Any) -> Any:
     """SciPy takes integers of up to 16 bits in single precision, and NumPy in double."""
     a = _making.asarray(a)
-    args = (a.astype(np.float32) if a.itemsize <= 2 else a, *args)
-    return (
-        _factored(path, *args, **kwargs)
-        if path.endswith(("cholesky", "inv"))
-        else recorded(path, args, kwargs)
-    )
+    return recorded(path, (a.astype(np.float32) if a.itemsize <= 2 else a, *args), kwargs)
 
 
 def _of_samples(path: str, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -52,8 +41,8 @@ def _of_samples(path: str, x: Any, *args: Any, **kwargs: Any) -> Any:
     return recorded(path, (x, *args), kwargs)
 
 
-for _name in ("numpy.linalg.cholesky", "numpy.linalg.inv", "numpy.linalg.solve", "scipy.linalg.solve"):
-    rule(_name)(functools.partial(_factored, _name))
+for _name in ("numpy.linalg.inv", "numpy.linalg.solve"):
+    rule(_name)(functools.partial(_passing_nan, _name))
 for _name in ("cholesky", "inv", "eigh", "eigvalsh", "svd", "svdvals"):
     rule(f"scipy.linalg.{_name}")(functools.partial(_in_lapacks_type, f"scipy.linalg.{_name}"))
 for _name in ("welch", "periodogram", "spectrogram", "stft"):
@@ -111,9 +100,7 @@ def _fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> An
             is_finite = np.isfinite(operand).all(along, keepdims=True)
             if np.broadcast_shapes(is_finite.shape, result.shape) != result.shape:
                 raise Unsupported("its mode cuts an axis that is not convolved")
-            result = np.where(
-                is_finite, result, complex(np.nan, np.nan) if result.dtype.kind == "c" else np.nan
-            )
+            result = _with_nan(result, ~is_finite)
     return result
 
 

@@ -13,12 +13,16 @@ FOLDER = os.path.dirname(__file__) + os.sep
 _NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128"
 DTYPES = {name: np.dtype(name) for name in _NAMES.split()}
 _TYPES = frozenset(DTYPES.values())
+#: The engine holds such an input as float32, and takes only views and conversions of it.
+HALF = DTYPES["float16"] = np.dtype(np.float16)
 
 _session: Session | None = None
 #: Whether `h5crunch run` started this process.
 is_running_script = False
 #: With `--explain`, a script that prints an array gets its repr.
 is_explaining = False
+#: By file, the lines within a `try` that would catch a LinAlgError or another ValueError.
+guarded_lines: dict[str, list[range]] = {}
 
 
 def session() -> Session:
@@ -58,6 +62,18 @@ def at_callers_line() -> Session:
     current = session()
     current.set_line(callers_frame().f_lineno)
     return current
+
+
+def fail_now_if_guarded(result: Any) -> None:
+    """A call fails only when it is computed. If the script is ready to catch that, it is computed now."""
+    frame: FrameType | None = sys._getframe() if guarded_lines else None
+    while frame and not any(
+        frame.f_lineno in lines for lines in guarded_lines.get(frame.f_code.co_filename, ())
+    ):
+        frame = frame.f_back
+    if frame:
+        items = result.values() if type(result) is dict else result if type(result) is tuple else [result]
+        session().keep([item for item in items if type(item) is Value])
 
 
 def call(path: str, *args: Any, **kwargs: Any) -> Any:

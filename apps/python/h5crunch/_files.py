@@ -56,11 +56,9 @@ def save(address: str | os.PathLike[str], result: Any = None, /, **named: Any) -
     arrays = {name: item for name, item in named.items() if is_array(item)}
     words = _words({name: item for name, item in named.items() if name not in arrays})
     if result is None or isinstance(result, Mapping):
-        results: Any = {
-            name: _making.asarray(item)._read() for name, item in {**(result or {}), **arrays}.items()
-        }
+        results: Any = {name: _making.to_save(item) for name, item in {**(result or {}), **arrays}.items()}
     elif arrays:
         raise TypeError("save takes either one array, or arrays with names")
     else:
-        results = _making.asarray(result)._read()
+        results = _making.to_save(result)
     return json.loads(_engine.session().save(os.fspath(address), results, words))

@@ -68,7 +68,7 @@ def asarray(
         plain_order = _layout.order_of(a) if isinstance(a, np.ndarray) else C_ORDER
         a, copy = _array.new(_assembled(a, dtype), plain_order), None
     wanted = a.dtype if dtype is None else np.dtype(dtype)
-    if not _engine.has_type(wanted):
+    if not _engine.has_type(wanted) and wanted != a.dtype:
         raise Unsupported(f"h5crunch has no arrays of {wanted}")
     must_copy = wanted != a.dtype or a._is_scalar
     if not must_copy and not copy:
@@ -83,6 +83,11 @@ def asarray(
 
 
 rule("numpy.asarray", "numpy.asanyarray")(asarray)
+
+
+def to_save(item: Any) -> Value:
+    """float32 holds the numbers of float16."""
+    return asarray(item, np.float32 if getattr(item, "dtype", None) == _engine.HALF else None)._read()
 
 
 @rule("numpy.array")

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Set
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _departures
+from . import _engine
 
 #: The name of `_hooks` in a rewritten module.
 HOOKS = "__h5crunch__"
@@ -168,7 +168,8 @@ def bound_names(tree: ast.AST) -> set[str]:
 def compiled(tree: ast.Module, path: str, watched: Set[str] = frozenset()) -> CodeType:
     rewriter = _Rewriter(watched)
     tree = ast.fix_missing_locations(rewriter.visit(tree))
-    _departures.guarded_lines[path] = rewriter.guarded
+    if rewriter.guarded:
+        _engine.guarded_lines[path] = rewriter.guarded
     return compile(tree, path, "exec", dont_inherit=True)
 
 

@@ -124,7 +124,7 @@ def _results(names: dict[str, Any], saved: Sequence[str]) -> dict[str, Value]:
             raise InputError(f"{name} is a masked array, and its mask would be lost; save {name}.filled(...)")
         try:
             # One of xarray's holds ours as its data.
-            results[name] = _making.asarray(item.data if hasattr(item, "dims") else item)._read()
+            results[name] = _making.to_save(item.data if hasattr(item, "dims") else item)
         except (Unsupported, ValueError) as error:
             raise InputError(f"{name} can't be saved: {error}") from None
     return results

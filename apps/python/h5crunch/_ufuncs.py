@@ -50,6 +50,15 @@ def defers_to(other: Any) -> bool:
     return hasattr(other, "__array_ufunc__") and not _operands.is_foreign(other)
 
 
+def yields_to(other: Any) -> bool:
+    """Whether an operator leaves the work to `other`, as NumPy's does for a sparse or a masked array."""
+    if type(other) is Array or type(other) in _WEAK or type(other) is np.ndarray:
+        return False
+    return defers_to(other) or (
+        getattr(other, "__array_priority__", 0) > 0 and not _operands.is_foreign(other)
+    )
+
+
 def call(ufunc: Any, method: str, inputs: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """With the arguments as a caller writes them."""
     if "out" in kwargs and type(kwargs["out"]) is not tuple:
@@ -59,7 +68,7 @@ def call(ufunc: Any, method: str, inputs: Sequence[Any], kwargs: dict[str, Any])
         return apply(ufunc, inputs[: ufunc.nin], kwargs | {"out": outputs} if outputs else kwargs)
     if method in ("reduce", "accumulate") and len(inputs) == 2:
         inputs, kwargs = inputs[:1], kwargs | {"axis": inputs[1]}
-    reason = ""
+    path, reason = f"{_calls.path_of(ufunc)}.{method}", ""
     try:
         if method == "outer":
             a, b = (_making.asarray(item) for item in inputs)
@@ -69,9 +78,13 @@ def call(ufunc: Any, method: str, inputs: Sequence[Any], kwargs: dict[str, Any])
             if "out" in given:
                 given["out"] = given["out"][0]
             return _calls.recorded(_FUNCTIONS[ufunc, method], [_making.asarray(*inputs)], {"axis": 0} | given)
+        if path in _calls.RULES:
+            return _calls.by_rule(path, inputs, kwargs)
+        if method == "at" and type(inputs[0]) is Array and _engine.session().has(path):
+            return inputs[0]._write(_calls.recorded(path, inputs, kwargs)._read())
     except Unsupported as refusal:
         reason = str(refusal)
-    return _host.call(f"{_calls.path_of(ufunc)}.{method}", getattr(ufunc, method), inputs, kwargs, reason)
+    return _host.call(path, getattr(ufunc, method), inputs, kwargs, reason)
 
 
 def apply(ufunc: np.ufunc, inputs: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -91,6 +104,10 @@ def _operand(item: Any) -> Any:
     if kind in (list, tuple) or _operands.is_foreign(item):
         return _making.asarray(item)
     raise Unsupported(f"h5crunch takes no {kind.__name__} here")
+
+
+def _has_half(types: Sequence[Any]) -> bool:
+    return any(kind is _engine.HALF for kind in types)
 
 
 @functools.cache
@@ -117,24 +134,28 @@ def _recorded(
     target = out[0]
     if ufunc is np.vecdot and others.keys() == {"axis"} and target is None and dtype is None:
         return _calls.recorded("numpy.vecdot", inputs, others)
-    if others or ufunc.nout != 1:
-        raise Unsupported(
-            f"h5crunch lacks its keyword {next(iter(others))}" if others else "h5crunch lacks it"
-        )
+    if others:
+        raise Unsupported(f"h5crunch lacks its keyword {next(iter(others))}")
+    if ufunc.nout > 1:
+        if any(item is not None for item in out) or where is not True or dtype is not None:
+            raise Unsupported("h5crunch lacks its keywords")
+        inputs = [_operand(item) for item in inputs]
+        given = [type(item) if type(item) in _WEAK else item.dtype for item in inputs]
+        _loop_types(ufunc, (*given, *[None] * ufunc.nout), None, casting)
+        return _calls.recorded(_calls.path_of(ufunc), inputs, {})
     if target is not None and type(target) is not Array:
         raise Unsupported("its result goes into a plain array")
     _calls.require_quiet_arithmetic()
     inputs = [_operand(item) for item in inputs]
     given = [type(item) if type(item) in _WEAK else item.dtype for item in inputs]
     types = _loop_types(ufunc, (*given, None if target is None else target.dtype), dtype, casting)
-    if dtype is not None:
+    if dtype is not None or _has_half(given):
         inputs = [_making.asarray(item, wanted) for item, wanted in zip(inputs, types, strict=False)]
-    is_whole_power = ufunc is np.power and types[-1].kind == "i" and type(inputs[1]) is not int
-    if is_whole_power and (inputs[1] < 0).any():
-        raise ValueError("Integers to negative integer powers are not allowed.")
     session, operands = _engine.at_callers_line(), [_operands.lowered(item) for item in inputs]
     symbol = _SYMBOLS.get(ufunc)
     value = session.operate(symbol, *operands) if symbol else session.call(_calls.path_of(ufunc), operands)
+    if ufunc is np.power and types[-1].kind == "i":
+        _engine.fail_now_if_guarded(value)
     if type(value) is not Value:
         value = _engine.from_host(np.asarray(value, types[-1]))
     if target is None:

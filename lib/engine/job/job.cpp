@@ -1,7 +1,7 @@
 #include "engine/job/job.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -99,6 +99,7 @@ class Job {
                    {"job", output::digest_text(job)}});
     if (!task.program.empty())
       facts_.insert({{"program", task.program}, {"passes", schedule_->pass_numbers().back()}});
+    is_script_ = task.script.has_value();
     script_ = task.script.value_or(ScriptFacts{});
     if (task.script) facts_.insert({{"host_calls", script_.host_calls}, {"seconds_script", script_.seconds}});
     const ranks::Share shard = options_.shard.value_or(ranks::Share{});
@@ -257,6 +258,10 @@ class Job {
       right_sides = troubles.bad_right_sides;
       output_->list_failed(std::move(troubles.failed));
     }
+    if (failed > 0 && is_script_) {
+      is_work_spoilt_ = true;
+      throw NotFactored(fmt::format("{}", fmt::join(failed_calls, ", ")));
+    }
     facts.insert(
         {{"failed", failed}, {"failed_right_sides", right_sides}, {"ill_conditioned", ill_conditioned}});
     if (is_program) facts["failed_calls"] = failed_calls;
@@ -274,6 +279,7 @@ class Job {
   std::string run_identity_;
   /// What the report will say, as far as it is known.
   h5::Attributes facts_;
+  bool is_script_ = false;
   ScriptFacts script_;
   output::Report report_;
   std::unique_ptr<output::Output> output_;

@@ -10,7 +10,7 @@
 #include "engine/language/reductions.hpp"
 #include "engine/language/units.hpp"
 #include "engine/ops/arrays/elementwise.hpp"
-#include "engine/ops/arrays/least_exponent.hpp"
+#include "engine/ops/arrays/sign_check.hpp"
 #include "engine/references/elementwise.hpp"
 
 namespace crunch::language {
@@ -122,16 +122,19 @@ Object whole_exponent(const Object& exponent) {
   }
   const Array& powers = exponent.array;
   if (!powers.type.is_integer() || powers.type.is_unsigned() || powers.size() == 0) return exponent;
-  Builder& builder = *powers.builder;
-  const Array least = reduced(ops::Reduction::min, powers, over_given(powers, {}, Object::truth(false)));
-  const Array checked =
-      builder.call("exponents", ops::make_least_exponent(fmt::format("line {}: {}", builder.line, refusal)),
-                   {converted(least, dtype::int64)})[0];
   // This changes no power, but makes them all wait for the check.
-  return apply(Function::maximum, {powers, converted(checked, powers.type)});
+  return apply(Function::maximum, {powers, least_unless_negative(powers, refusal)});
 }
 
 }  // namespace
+
+Array least_unless_negative(const Array& integers, const std::string& refusal) {
+  Builder& builder = *integers.builder;
+  const Array least = reduced(ops::Reduction::min, integers, over_given(integers, {}, Object::truth(false)));
+  const std::string message = fmt::format("line {}: {}", builder.line, refusal);
+  return converted(builder.call("check", ops::make_sign_check(message), {converted(least, dtype::int64)})[0],
+                   integers.type);
+}
 
 Array converted(const Array& array, Type to) {
   if (array.type == to) return array;

@@ -34,6 +34,10 @@ namespace crunch::language {
 /// builder doesn't let them.
 [[nodiscard]] Array stored_in_place(const Array& before, const std::string& symbol, const Array& value);
 
+/// The least of some signed `integers`. If it is negative, the job fails with the message `refusal`, before
+/// anything is computed from it.
+[[nodiscard]] Array least_unless_negative(const Array& integers, const std::string& refusal);
+
 // For the functions that are made of others. One side is an array.
 [[nodiscard]] Array operator+(const Object& a, const Object& b);
 [[nodiscard]] Array operator-(const Object& a, const Object& b);

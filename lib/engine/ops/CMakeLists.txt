@@ -11,7 +11,7 @@ add_library(crunch_ops STATIC
   arrays/median_and_interp.cpp arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
   fusing/chain_check.cpp fusing/chain_node.cpp
   fusing/chains.cpp fusing/circular_filters.cpp signals/circular.cpp signals/filter.cpp
-  signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/least_exponent.cpp)
+  signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/sign_check.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_arrays crunch_ragged crunch_solve crunch_spectral
   crunch_eigen crunch_filter crunch_selection)
 

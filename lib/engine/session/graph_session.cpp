@@ -1,6 +1,7 @@
 #include "engine/session/graph_session.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/sys/failure.hpp"
 #include "engine/language/alignment.hpp"
@@ -33,6 +34,25 @@ auto computing(const std::stop_token& stop, const Step& step) {
     const sys::StopScope scope(stop);
     return step();
   });
+}
+
+void require_no_half(const Value& value) {
+  if (value.is_half())
+    throw InputError("h5crunch computes nothing in float16; convert the input with .astype(np.float32)");
+}
+
+bool is_stored_as_half(const job::Input& input) {
+  const h5::Readable& array = input.datasets[0]->array();
+  return input.datasets.size() == 1 && array.element() == Element{Number::floating, 2} &&
+         array.unpacking().scale == 1 && array.unpacking().offset == 0;
+}
+
+/// Whether a function only takes elements of its first argument.
+bool only_moves(const std::string& function) {
+  static const std::set<std::string> names{"array",   "broadcast_to", "diagonal", "expand_dims",
+                                           "flip",    "moveaxis",     "reshape",  "sliding_window_view",
+                                           "squeeze", "swapaxes",     "transpose"};
+  return names.contains(function);
 }
 
 Buffer buffer_for(const graph::Value& value, std::shared_ptr<std::byte> data) {
@@ -87,6 +107,8 @@ class GraphSession::HeldArray final : public Value {
 
   [[nodiscard]] const Shape& shape() const override { return shape_; }
   [[nodiscard]] Type type() const override { return type_; }
+  [[nodiscard]] bool is_half() const override { return is_half_; }
+  void mark_as_half() { is_half_ = true; }
 
   [[nodiscard]] std::string units() const override {
     const Turn turn;
@@ -122,6 +144,7 @@ class GraphSession::HeldArray final : public Value {
   std::shared_ptr<GraphSession> session_;
   Shape shape_;
   Type type_;
+  bool is_half_ = false;
   language::Object object_;
   std::vector<graph::ValueId> held_;
 };
@@ -158,7 +181,20 @@ Item GraphSession::item_for(const language::Object& object) {
 }
 
 language::Object GraphSession::object_for(const Item& item) {
-  return object_of(item, [&](const Handle& handle) { return own(handle).object(); });
+  return object_of(item, [&](const Handle& handle) {
+    require_no_half(*handle);
+    return own(handle).object();
+  });
+}
+
+language::Object GraphSession::source_for(const Item& item) {
+  return item.array ? own(item.array).object() : object_for(item);
+}
+
+Item GraphSession::view_of(const Item& source, const language::Object& view) {
+  Item item = item_for(view);
+  if (source.array && source.array->is_half()) own(item.array).mark_as_half();
+  return item;
 }
 
 std::optional<int> GraphSession::card() {
@@ -170,8 +206,10 @@ ForeignStream GraphSession::stream() {
   return computing({}, [&] { return stream::stream_of(store_.shared_device().device().queue()); });
 }
 
-Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files) {
-  return handle_for(graph().add_dataset(files, files->streamed().size() - 1));
+Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files, bool has_precision) {
+  Handle input = handle_for(graph().add_dataset(files, files->streamed().size() - 1));
+  if (!has_precision && is_stored_as_half(files->streamed().back())) own(input).mark_as_half();
+  return input;
 }
 
 Handle GraphSession::copy_from_host(const Buffer& array) {
@@ -184,9 +222,16 @@ Handle GraphSession::borrow_from_device(const Buffer& array) {
 
 Item GraphSession::call(const std::string& path, const std::vector<std::pair<std::string, Item>>& arguments) {
   return recording([&] {
+    const language::Definition& function = language::function_at(path);
+    const bool is_half =
+        !arguments.empty() && arguments[0].second.array && arguments[0].second.array->is_half();
+    const bool stays_half = is_half && only_moves(function.name());
+    const bool takes_half = stays_half || (is_half && function.name() == "astype");
     language::CallArguments objects;
-    for (const auto& [keyword, item] : arguments) objects.emplace_back(keyword, object_for(item));
-    return item_for(language::call_function(graph().builder(), language::function_at(path), objects));
+    for (const auto& [keyword, item] : arguments)
+      objects.emplace_back(keyword, takes_half && objects.empty() ? source_for(item) : object_for(item));
+    const language::Object result = language::call_function(graph().builder(), function, objects);
+    return stays_half ? view_of(arguments[0].second, result) : item_for(result);
   });
 }
 
@@ -201,7 +246,8 @@ Item GraphSession::operate(const std::string& symbol, const Item& a, const Item&
 
 Item GraphSession::subscript(const Item& array, const Item& key) {
   return recording([&] {
-    return item_for(language::subscripted(graph().builder().array_of(object_for(array)), object_for(key)));
+    return view_of(array,
+                   language::subscripted(graph().builder().array_of(source_for(array)), object_for(key)));
   });
 }
 
@@ -237,6 +283,7 @@ std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values
 
 Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
   return computing(stop, [&] {
+    require_no_half(*value);
     std::shared_ptr<Stored> stored = elements_of({value})[0];
     HeldArray& array = own(value);
     const graph::ValueId id = array.computed();

@@ -47,10 +47,13 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
 
   // The rest is for the command, which holds the Turn. It throws what the engine does.
 
-  /// The input that `files` has opened last.
-  [[nodiscard]] Handle last_input_of(const std::shared_ptr<job::Inputs>& files);
+  /// The input that `files` has opened last. If the user has asked for a precision, float16 is converted to
+  /// it.
+  [[nodiscard]] Handle last_input_of(const std::shared_ptr<job::Inputs>& files, bool has_precision);
   [[nodiscard]] Item item_for(const language::Object& object);
   [[nodiscard]] language::Object object_for(const Item& item);
+  /// The same, but it may be an array of float16.
+  [[nodiscard]] language::Object source_for(const Item& item);
 
   /// What a job must do for `results`. It leaves the device to that job.
   [[nodiscard]] Remainder remainder(const Results& results, const job::JobOptions& job);
@@ -60,6 +63,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
 
   [[nodiscard]] LazyGraph& graph();
   [[nodiscard]] Handle handle_for(const language::Object& object);
+  [[nodiscard]] Item view_of(const Item& source, const language::Object& view);
   [[nodiscard]] HeldArray& own(const Handle& handle);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> elements_of(const std::vector<Handle>& values);
 

@@ -35,6 +35,9 @@ class Value {
 
   [[nodiscard]] virtual const Shape& shape() const = 0;
   [[nodiscard]] virtual Type type() const = 0;
+  /// Whether it is an input of float16, or a view of one. Its elements are float32 here. NumPy would compute
+  /// in float16, so calls refuse it until it is converted.
+  [[nodiscard]] virtual bool is_half() const = 0;
   [[nodiscard]] virtual std::vector<std::string> axis_names() const = 0;
   [[nodiscard]] virtual std::string units() const = 0;
 };

@@ -1,7 +1,9 @@
 // The elementwise functions that are made of others.
 
+#include <array>
 #include <limits>
 #include <numbers>
+#include <ranges>
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/constant_arithmetic.hpp"
@@ -35,6 +37,32 @@ Definition of_infinity(const std::string& name, const char* help, double sign) {
             return apply(Function::equal,
                          {real_argument(given), sign * std::numeric_limits<double>::infinity()});
           }};
+}
+
+Object fraction_and_whole(const Given& given) {
+  const Array x = as_least_floating(real_argument(given));
+  const Array whole = apply(Function::trunc, {x});
+  const Array fraction = where(apply(Function::isinf, {x}), 0, x - whole);
+  return Object::tuple({apply(Function::copysign, {fraction, x}), whole});
+}
+
+/// Three normal powers of two span the type's whole range. The largest part comes last, so that only that
+/// product can be rounded.
+Object times_power_of_two(const Given& given) {
+  Array x = given.array("x1");
+  Array rest = given.array("x2");
+  if (x.is_complex() || rest.type.is_floating())
+    throw InputError("ldexp takes real numbers, and integer powers");
+  x = as_least_floating(x);
+  rest = converted(rest, x.type);
+  const int most = x.type.is_double ? 1022 : 126;
+  std::array<Array, 3> parts;
+  for (Array& part : parts) {
+    part = apply(Function::minimum, {apply(Function::maximum, {rest, -most}), most});
+    rest = rest - part;
+  }
+  for (const Array& part : std::views::reverse(parts)) x = x * apply(Function::exp2, {part});
+  return x;
 }
 
 /// Horner's rule, which begins at zero as NumPy's does.
@@ -77,6 +105,8 @@ Chapter formulas_chapter() {
        of_angles("rad2deg", "Radians as degrees", 180 / std::numbers::pi),
        of_angles("degrees", "The same", 180 / std::numbers::pi),
        {"sinc(x)", "sin(pi x) / (pi x)", sinc},
+       {"modf(x)", "The fractional and the whole part", fraction_and_whole},
+       {"ldexp(x1, x2)", "x1 times two to the integer power x2", times_power_of_two},
        of_infinity("isposinf", "Whether it is plus infinity", 1),
        of_infinity("isneginf", "Whether it is minus infinity", -1),
        {"isreal(x)", "Whether the imaginary part is zero",

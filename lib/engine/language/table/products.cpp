@@ -65,6 +65,50 @@ Array dot(const Array& a, const Array& b) {
   return a.rank() == 1 || b.rank() <= 2 ? matrix_product(a, b) : contracted_over(a, b, {-1}, {-2});
 }
 
+/// For each run of matrices from `first` to `last`, the place before which the cheapest order of products
+/// cuts it. Matrix i has `sides[i]` rows. (Cormen et al., Introduction to Algorithms, on matrix chains.)
+std::vector<std::vector<std::size_t>> cheapest_cuts(const std::vector<double>& sides) {
+  const std::size_t count = sides.size() - 1;
+  std::vector costs(count, std::vector<double>(count));
+  std::vector cuts(count, std::vector<std::size_t>(count));
+  for (std::size_t last = 1; last < count; ++last) {
+    for (std::size_t first = last; first-- > 0;) {
+      for (std::size_t cut = first + 1; cut <= last; ++cut) {
+        const double cost =
+            costs[first][cut - 1] + costs[cut][last] + sides[first] * sides[cut] * sides[last + 1];
+        if (cut > first + 1 && cost >= costs[first][last]) continue;
+        costs[first][last] = cost;
+        cuts[first][last] = cut;
+      }
+    }
+  }
+  return cuts;
+}
+
+Object multi_dot(const Given& given) {
+  constexpr std::size_t most_factors = 256;
+  std::vector<Array> factors;
+  for (const Object& item : given["arrays"].sequence()) factors.push_back(given.builder.array_of(item));
+  if (factors.size() < 2 || factors.size() > most_factors)
+    throw InputError(fmt::format("multi_dot takes 2 to {} arrays", most_factors));
+  if (factors.size() == 2) return dot(factors[0], factors[1]);
+  std::vector<double> sides;
+  for (const Array& factor : factors) {
+    const bool is_end = &factor == &factors.front() || &factor == &factors.back();
+    if (factor.rank() != 2 && (factor.rank() != 1 || !is_end))
+      throw InputError("multi_dot takes matrices, and at its ends also vectors");
+    sides.push_back(sides.empty() && factor.rank() == 1 ? 1 : static_cast<double>(factor.extent(0)));
+  }
+  sides.push_back(factors.back().rank() == 1 ? 1 : static_cast<double>(factors.back().extent(1)));
+  const auto cuts = cheapest_cuts(sides);
+  const std::function<Array(std::size_t, std::size_t)> product_of = [&](std::size_t first, std::size_t last) {
+    if (first == last) return factors[first];
+    const Array left = product_of(first, cuts[first][last] - 1);
+    return dot(left, product_of(cuts[first][last], last));
+  };
+  return product_of(0, factors.size() - 1);
+}
+
 Array vdot(const Array& a, const Array& b) {
   if (a.size() != b.size()) refuse_factors("vdot needs equally many elements", a, b);
   return summed_products(conjugated(a), reshaped(b, a.shape()), a.rank());
@@ -158,34 +202,36 @@ Object kron(const Given& given) {
 
 Chapter products_chapter() {
   using G = const Given&;
-  return {"Products",
-          {{"dot(a, b, !out=None)", "Summed over the last axis of a and the rows of b",
-            [](G given) { return dot(given.array("a"), given.array("b")); }},
-           {"vdot(a, b)", "The sum of all conj(a) * b",
-            [](G given) { return vdot(given.array("a"), given.array("b")); }},
-           {"inner(a, b)", "Summed over the last axes of both",
-            [](G given) {
-              const Array a = given.array("a");
-              const Array b = given.array("b");
-              return a.rank() == 0 || b.rank() == 0 ? a * b : contracted_over(a, b, {-1}, {-1});
-            }},
-           {"outer(a, b, !out=None)", "Each element of a times each of b, as a matrix",
-            [](G given) { return outer(given.array("a"), given.array("b")); }},
-           {"linalg.outer(x1, x2)", "The same, of two vectors",
-            [](G given) {
-              const Array a = given.array("x1");
-              const Array b = given.array("x2");
-              if (a.rank() != 1 || b.rank() != 1) refuse_factors("linalg.outer takes two vectors", a, b);
-              return outer(a, b);
-            }},
-           {"tensordot(a, b, axes=2)", "Summed over pairs of axes",
-            [](G given) { return tensordot(given.array("a"), given.array("b"), given["axes"]); }},
-           {"vecdot(x1, x2, axis=-1)", "The sums of conj(x1) * x2 along an axis", vecdot},
-           {"matvec(x1, x2)", "Matrices times vectors", matvec},
-           {"vecmat(x1, x2)", "Conjugated vectors times matrices", vecmat},
-           {"cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None)", "The cross product", cross},
-           {"linalg.cross(x1, x2, axis=-1)", "The same, with one axis for all", linalg_cross},
-           {"kron(a, b)", "The Kronecker product", kron}}};
+  return {
+      "Products",
+      {{"dot(a, b, !out=None)", "Summed over the last axis of a and the rows of b",
+        [](G given) { return dot(given.array("a"), given.array("b")); }},
+       {"multi_dot(arrays, !out=None)", "The product of several matrices, in the cheapest order", multi_dot},
+       {"vdot(a, b)", "The sum of all conj(a) * b",
+        [](G given) { return vdot(given.array("a"), given.array("b")); }},
+       {"inner(a, b)", "Summed over the last axes of both",
+        [](G given) {
+          const Array a = given.array("a");
+          const Array b = given.array("b");
+          return a.rank() == 0 || b.rank() == 0 ? a * b : contracted_over(a, b, {-1}, {-1});
+        }},
+       {"outer(a, b, !out=None)", "Each element of a times each of b, as a matrix",
+        [](G given) { return outer(given.array("a"), given.array("b")); }},
+       {"linalg.outer(x1, x2)", "The same, of two vectors",
+        [](G given) {
+          const Array a = given.array("x1");
+          const Array b = given.array("x2");
+          if (a.rank() != 1 || b.rank() != 1) refuse_factors("linalg.outer takes two vectors", a, b);
+          return outer(a, b);
+        }},
+       {"tensordot(a, b, axes=2)", "Summed over pairs of axes",
+        [](G given) { return tensordot(given.array("a"), given.array("b"), given["axes"]); }},
+       {"vecdot(x1, x2, axis=-1)", "The sums of conj(x1) * x2 along an axis", vecdot},
+       {"matvec(x1, x2)", "Matrices times vectors", matvec},
+       {"vecmat(x1, x2)", "Conjugated vectors times matrices", vecmat},
+       {"cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None)", "The cross product", cross},
+       {"linalg.cross(x1, x2, axis=-1)", "The same, with one axis for all", linalg_cross},
+       {"kron(a, b)", "The Kronecker product", kron}}};
 }
 
 }  // namespace crunch::language

@@ -145,6 +145,15 @@ Array place_of(Reduction which, const Array& a, const Over& over, const Given& g
   return reshaped(reduced(which, reshaped(a, {-1}), {{0}}), Shape(over.keeps_axes ? a.rank() : 0, 1));
 }
 
+Array nan_place_of(Reduction which, const Array& a, const Over& over, const Given& given) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  const Array places =
+      place_of(which, nan_as(which == Reduction::argmin ? infinity : -infinity, a), over, given);
+  if (!a.type.is_floating() || places.size() == 0) return places;
+  const Array are_all_nan = reduced(Reduction::min, apply(Function::isnan, {a}), over);
+  return least_unless_negative(where(are_all_nan, -1, 0), "all the values of a slice are NaN") + places;
+}
+
 }  // namespace
 
 Chapter reductions_chapter() {
@@ -196,7 +205,11 @@ Chapter reductions_chapter() {
        reducing("argmin" + plain, "The first place of the least value",
                 [](A a, O over, G given) { return place_of(Reduction::argmin, a, over, given); }),
        reducing("argmax" + plain, "The first place of the greatest value",
-                [](A a, O over, G given) { return place_of(Reduction::argmax, a, over, given); })}};
+                [](A a, O over, G given) { return place_of(Reduction::argmax, a, over, given); }),
+       reducing("nanargmin" + plain, "The first place of the least value but NaN",
+                [](A a, O over, G given) { return nan_place_of(Reduction::argmin, a, over, given); }),
+       reducing("nanargmax" + plain, "The first place of the greatest value but NaN",
+                [](A a, O over, G given) { return nan_place_of(Reduction::argmax, a, over, given); })}};
 }
 
 }  // namespace crunch::language

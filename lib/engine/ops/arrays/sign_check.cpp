@@ -1,4 +1,4 @@
-#include "engine/ops/arrays/least_exponent.hpp"
+#include "engine/ops/arrays/sign_check.hpp"
 
 #include "base/layout/types.hpp"
 #include "crunch/core/error.hpp"
@@ -8,16 +8,16 @@
 namespace crunch::ops {
 namespace {
 
-class LeastExponentNode final : public graph::Node {
+class SignCheckNode final : public graph::Node {
  public:
-  explicit LeastExponentNode(std::string refusal) : refusal_(std::move(refusal)) {
+  explicit SignCheckNode(std::string refusal) : refusal_(std::move(refusal)) {
     grid_.operands = grid_.results = {graph::along_first_axes({}, 0, dtype::int64)};
   }
 
-  [[nodiscard]] std::string settings() const override { return {}; }
+  [[nodiscard]] std::string settings() const override { return refusal_; }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return std::make_unique<UnplannedKernel<LeastExponentNode>>(*this, "check of exponents");
+    return std::make_unique<UnplannedKernel<SignCheckNode>>(*this, "check of a sign");
   }
 
   void launch(const ExecutionSpace& space, const graph::Slab& slab) const {
@@ -39,8 +39,8 @@ class LeastExponentNode final : public graph::Node {
 
 }  // namespace
 
-NodePointer make_least_exponent(std::string refusal) {
-  return std::make_unique<LeastExponentNode>(std::move(refusal));
+NodePointer make_sign_check(std::string refusal) {
+  return std::make_unique<SignCheckNode>(std::move(refusal));
 }
 
 }  // namespace crunch::ops
