@@ -19,6 +19,27 @@ CASES = {
         allclose(x, x + 1e-9); allclose(x, v); array_equal(x, x + 0); array_equal(x, v); array_equal(g, g)
         array_equal(g, g, equal_nan=True)
     """,
+    "parts": """
+        modf(x * 9)[0]; modf(x / (x > 0))[0]; modf(n)[1]; ldexp(x, n); ldexp(n, -3); nanargmax(g, 2)
+        nanargmin(g); nanargmin(g, 1, keepdims=True); nanargmax(n, 0); multi_dot([x[0], z[1].T, n, v])
+        multi_dot([v, n.T, x[0], x[1].T]); multi_dot([x, v]); insert(v, 0, 7); insert(x, -1, v[:4], 2)
+        insert(x[0], 5, [[1] * 6, [2] * 6], 0); insert(n, 1, [1, 2, 3, 4, 5], 1); insert(n, 30, 2.5)
+    """,
+    "polynomials": """
+        polyfit(v, x[0, 0], 2); polyfit(arange(5), x[0], 1); polyfit(v, z[0].T, 3, w=v * v + 1)
+        polyfit([1, 1, 2], [1, 2, 3], 2); polyfit(arange(4) + 2000, g.reshape(4, -1), 1)
+        np.polynomial.polynomial.polyfit(v, x[0].T, 2); np.polynomial.polynomial.polyval(x, v)
+    """,
+    "special": """
+        scipy.special.expit(x * 50); scipy.special.logit(x); scipy.special.entr(g * (x < 1))
+        scipy.special.xlogy(x * (x > 0), g); scipy.special.xlog1py(v, x); scipy.special.softmax(x * 99, 1)
+        scipy.special.softmax(v); scipy.special.log_softmax(g, (0, 1)); scipy.special.logsumexp(x * 999)
+        scipy.special.logsumexp(g, 1, keepdims=True); scipy.special.logsumexp([0.0, -40])
+        scipy.special.logsumexp(x / (x < 1), 2); scipy.special.logsumexp([-inf, -inf])
+        scipy.spatial.distance.cdist(x[0], n[:3]); scipy.spatial.distance.cdist(x[0], x[1], "sqeuclidean")
+        scipy.spatial.distance.cdist(n, x[1], "cityblock"); scipy.stats.moment(x, 3, 1)
+        scipy.stats.median_abs_deviation(g, 1); scipy.stats.median_abs_deviation(n, None, scale="normal")
+    """,
     "statistics": """
         ptp(x); ptp(g, 1); ptp(n, (0, 1), keepdims=True); count_nonzero(n); count_nonzero(z * (x > 0), 1)
         count_nonzero(g, (0, 2), keepdims=True); average(x); average(n, 1, returned=True)[1]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import noise, run, seeds
+from program import assert_same_bits, load, noise, run, seeds
 
 from scripts import RandomScript, command_for, compare
 
@@ -193,6 +193,29 @@ def test_a_float16_input_is_rounded_as_in_numpy():
         e = np.asarray(np.asarray(x)[:, [3, 1]], float)
     """
     assert compare(text, "a b c d e", x=X.astype("f2")) == ["numpy.multiply", "numpy.greater"]
+
+
+def test_views_of_another_type_share_the_memory():
+    text = """
+        import numpy as np
+        z = x[1:].view(np.complex128)
+        z[0] *= 1j
+        parts = z[::2].view(float)
+        parts[1, 3] = 7
+        signed = counts.view(dtype="i2")
+        signed[:2] -= 40
+        a, b = (x > 0).view(np.uint8), counts.astype("f4").view("c8")
+    """
+    assert compare(text, "x z parts counts signed a b", x=X, counts=np.arange(10, dtype="u2") * 7000) == []
+
+
+def test_ldexp_is_exact_over_the_whole_range():
+    powers = np.arange(-2200, 2200, 7)[:, None]
+    for dtype in "f4", "f8":
+        x = np.r_[X[0], 0, np.inf, np.finfo(dtype).smallest_subnormal * 3, np.finfo(dtype).max].astype(dtype)
+        run(command_for("import numpy as np\ny = np.ldexp(x, n)", {"x": x, "n": powers}) + " --force")
+        with np.errstate(over="ignore"):
+            assert_same_bits(load(name="y"), np.ldexp(x, powers))
 
 
 def test_a_matrix_with_a_nan_is_solved_as_nan():

@@ -10,7 +10,16 @@ This module is also the array's namespace, and has NumPy's names.
 import numpy as _numpy
 
 from ._array import Array  # isort: skip
-from . import _departures, _namespace, _standard, _view_functions, fft, linalg, scipy  # noqa: F401
+from . import (  # noqa: F401
+    _departures,
+    _namespace,
+    _reinterpreting,
+    _standard,
+    _view_functions,
+    fft,
+    linalg,
+    scipy,
+)
 from ._core import InputError, Misaligned, Unsupported
 from ._files import configure, open, save
 from ._host import compute

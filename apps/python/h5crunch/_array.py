@@ -227,7 +227,7 @@ class Array:
         )
 
     def view(self, *args: Any, **kwargs: Any) -> "Array":
-        return _host_method("view")(self, *args, **kwargs) if args or kwargs else self[...]
+        return _calls.dispatch("numpy.ndarray.view", (self, *args), kwargs, np.ndarray.view)
 
     def conj(self) -> "Array":
         return _ufuncs.apply(np.conjugate, (self,), {}) if self.dtype.kind == "c" else self

@@ -38,7 +38,7 @@ _MAKERS = frozenset(
 #: With `dtype=`, they convert their terms before anything else.
 _CONVERT_FIRST = frozenset(f"numpy.{name}" for name in ["sum", "prod", "mean", "cumsum", "nansum", "nanmean"])
 #: The starts of the names of those that raise for some values.
-_MAY_FAIL = ("numpy.linalg.", "scipy.linalg.", "numpy.nanarg", "numpy.polyfit")
+_MAY_FAIL = ("numpy.linalg.", "scipy.linalg.", "numpy.nanarg", "numpy.poly")
 #: They change no value of a result.
 _HINTS = ("workers", "check_finite", "overwrite_x", "overwrite_a", "overwrite_b", "overwrite_input")
 

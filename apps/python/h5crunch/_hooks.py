@@ -62,6 +62,8 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     if isinstance(function, np.ufunc):
         return _ufuncs.call(function, "__call__", args, kwargs)
+    if type(function) is np.poly1d and len(args) == 1:
+        return _calls.dispatch("numpy.polyval", (function.coeffs, *args), {})
     owner = getattr(function, "__self__", None)
     if isinstance(owner, np.ufunc):
         return _ufuncs.call(owner, function.__name__, args, kwargs)

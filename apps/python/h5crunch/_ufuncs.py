@@ -149,7 +149,7 @@ def _recorded(
     inputs = [_operand(item) for item in inputs]
     given = [type(item) if type(item) in _WEAK else item.dtype for item in inputs]
     types = _loop_types(ufunc, (*given, None if target is None else target.dtype), dtype, casting)
-    if dtype is not None or _has_half(given):
+    if dtype is not None or _has_half(given) or not _calls.path_of(ufunc).startswith("numpy."):
         inputs = [_making.asarray(item, wanted) for item, wanted in zip(inputs, types, strict=False)]
     session, operands = _engine.at_callers_line(), [_operands.lowered(item) for item in inputs]
     symbol = _SYMBOLS.get(ufunc)

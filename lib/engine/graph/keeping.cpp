@@ -124,7 +124,13 @@ class Keeper {
       const bool is_drafted = next.draft && !is_outdated(*next.draft, next.target);
       Draft own = is_drafted ? std::move(*next.draft) : drafter_.draft({next.target}, next.horizon);
       next.draft.reset();
-      if (!is_drafted && keep(to_keep(own, next.horizon))) continue;
+      if (!is_drafted && keep(to_keep(own, next.horizon))) {
+        // A draft that joins a thousand rows costs a thousand steps anyway. With a near horizon, there would
+        // be such a draft for each few rows that need something kept.
+        if (own.is_cut_short && own.pass.reads.size() > first_horizon * horizon_growth)
+          next.horizon = std::max(next.horizon, own.pass.reads.size() * horizon_growth);
+        continue;
+      }
       // The earliest source goes first, so that what it keeps shortens the drafts of the others.
       const std::size_t count = waiting.size();
       const Calls sources = sources_of(own.pass);

@@ -47,6 +47,8 @@ struct Chapter {
 [[nodiscard]] Chapter elementwise_chapter();
 [[nodiscard]] Chapter conversions_chapter();
 [[nodiscard]] Chapter formulas_chapter();
+[[nodiscard]] Chapter special_chapter();
+[[nodiscard]] Chapter polynomials_chapter();
 [[nodiscard]] Chapter reductions_chapter();
 [[nodiscard]] Chapter statistics_chapter();
 [[nodiscard]] Chapter moments_chapter();

@@ -26,7 +26,8 @@ std::pair<std::string, std::string> parts_of_path(const std::string& path) {
 
 /// Of these we know only the few names that have entries.
 bool is_partly_known(const std::string& module) {
-  return module == "scipy.integrate" || module == "scipy.stats";
+  return module == "numpy.polynomial.polynomial" || module == "scipy.integrate" ||
+         module == "scipy.spatial.distance" || module == "scipy.special" || module == "scipy.stats";
 }
 
 const Definition* find_function(const std::string& module, const std::string& name) {
@@ -88,7 +89,8 @@ std::string Imports::path_of(const std::string& name) const {
 }
 
 bool is_module(const std::string& path) {
-  return is_known_module(path) || is_partly_known(path) || path == "scipy" || path == "numpy.lib";
+  return is_known_module(path) || is_partly_known(path) || path == "scipy" || path == "numpy.lib" ||
+         path == "numpy.polynomial" || path == "scipy.spatial";
 }
 
 const Definition& function_at(const std::string& path) {

@@ -5,7 +5,6 @@
 #include <numbers>
 #include <ranges>
 
-#include "engine/language/array_manipulation.hpp"
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
@@ -65,15 +64,6 @@ Object times_power_of_two(const Given& given) {
   return x;
 }
 
-/// Horner's rule, which begins at zero as NumPy's does.
-Object polyval(const Given& given) {
-  const Array coefficients = given.array("p");
-  const Array x = given.array("x");
-  Array y = given.builder.filled(x.shape(), x.type, {});
-  for (Index i = 0; i < coefficients.extent(0); ++i) y = y * x + subscripted(coefficients, i);
-  return y;
-}
-
 Object select_first(const Given& given) {
   Builder& builder = given.builder;
   const std::vector<Object>& conditions = given["condlist"].sequence();
@@ -113,7 +103,6 @@ Chapter formulas_chapter() {
         [](G given) { return apply(Function::equal, {apply(Function::imag, {given.array("x")}), 0}); }},
        {"iscomplex(x)", "Whether it is not",
         [](G given) { return apply(Function::not_equal, {apply(Function::imag, {given.array("x")}), 0}); }},
-       {"polyval(p, x)", "The polynomial with the coefficients p, the highest first", polyval},
        {"select(condlist, choicelist, default=0)", "The choice of the first condition that holds",
         select_first}}};
 }

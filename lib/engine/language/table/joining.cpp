@@ -241,6 +241,25 @@ Object repeat(const Given& given) {
   return repeated(a, counts, true);
 }
 
+Object insert_at(const Given& given) {
+  const bool is_flat = given["axis"].is_none();
+  const Array array = is_flat ? reshaped(given.array("arr"), {-1}) : given.array("arr");
+  const int axis = axis_within(is_flat ? 0 : given["axis"].integer(), array.rank());
+  const Index length = array.extent(axis);
+  const Index place = given["obj"].integer() + (given["obj"].integer() < 0 ? length : 0);
+  if (place < 0 || place > length)
+    throw InputError(fmt::format("an axis of length {} has no place {}", length, given["obj"].integer()));
+  Array values = given.builder.array_of(given["values"], array.type);
+  while (values.rank() < array.rank()) values = expanded(values, 0);
+  values = moved_axes(values, {0}, {axis});
+  Shape shape = array.shape();
+  shape[axis] = values.extent(axis);
+  return concatenated(given.builder,
+                      {sliced(array, axis, {0, place}), broadcast_to(values, shape),
+                       sliced(array, axis, {place, length - place})},
+                      axis);
+}
+
 }  // namespace
 
 Chapter joining_chapter() {
@@ -259,6 +278,7 @@ Chapter joining_chapter() {
            stacking("column_stack", "Joined along the second axis, with vectors as columns", for_columns, 1),
            stacking("dstack", "Joined along the third axis", for_three_axes, 2),
            {"block(arrays)", "Joined as nested lists arrange them", block},
+           {"insert(arr, obj, values, axis=None)", "With values before one constant place", insert_at},
            {"delete(arr, obj, axis=None)", "Without these constant places along an axis", delete_places},
            at_least("atleast_1d", "With at least one axis", for_one_axis),
            at_least("atleast_2d", "With at least two", for_two_axes),

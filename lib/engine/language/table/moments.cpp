@@ -69,6 +69,25 @@ Object kurtosis(const Given& given) {
   return given["fisher"].is_true() ? excess : excess + 3;
 }
 
+Object central_moment(const Given& given) {
+  const Array a = real_sample(given);
+  const Over over = over_given(a, given["axis"], given["keepdims"]);
+  const Index order = given["order"].integer();
+  if (order < 2) throw InputError("only moments from the order 2 on are supported");
+  return mean(apply(Function::power, {a - mean(a, over.kept()), order}), over);
+}
+
+Object median_abs_deviation(const Given& given) {
+  const Array x = given.array("x");
+  if (x.is_complex()) throw InputError("this takes real numbers, not " + given["x"].describe());
+  const Over over = over_given(x, given["axis"], given["keepdims"]);
+  // The third quartile of the normal distribution.
+  const double scale = given["scale"].is_number()
+                           ? given["scale"].real()
+                           : one_of<double>(given["scale"], {{"'normal'", 0.6744897501960817}});
+  return median(apply(Function::abs, {x - median(x, over.kept())}), over) / scale;
+}
+
 }  // namespace
 
 Chapter moments_chapter() {
@@ -77,6 +96,10 @@ Chapter moments_chapter() {
           {{"scipy.stats.zscore(a, axis=0, ddof=0, nan_policy='propagate')",
             "The deviations from the mean, in standard deviations", zscore},
            {"scipy.stats.sem(a, axis=0, ddof=1, " + rest, "The standard error of the mean", sem},
+           {"scipy.stats.moment(a, order=1, axis=0, !nan_policy='propagate', !center=None, keepdims=False)",
+            "The mean power of the deviations from the mean", central_moment},
+           {"scipy.stats.median_abs_deviation(x, axis=0, !center=None, scale=1.0, " + rest,
+            "The median distance from the median", median_abs_deviation},
            {"scipy.stats.skew(a, axis=0, bias=True, " + rest, "The skewness", skew},
            {"scipy.stats.kurtosis(a, axis=0, fisher=True, bias=True, " + rest,
             "The kurtosis, which for Fisher is 0 in a normal sample", kurtosis}}};

@@ -60,6 +60,21 @@ Array norm_of(const Array& array, const Given& given) {
   return over.axes.size() == 1 ? vector_norm(x, given["ord"], over) : matrix_norm(x, given["ord"], over);
 }
 
+Object cdist(const Given& given) {
+  const auto points = [&](const char* name) {
+    const Array rows = given.array(name);
+    if (rows.rank() != 2 || rows.is_complex() || rows.extent(1) != given.array("XA").extent(1))
+      throw InputError("cdist takes two real matrices with equally many columns");
+    return converted(rows, dtype::float64).arranged_as(Arrangement::bare);
+  };
+  const Array first = points("XA");
+  const Array differences = expanded(first, 1) - points("XB");
+  if (given["metric"].string() == "sqeuclidean") return mean_of_squares(differences, {{2}}, 1);
+  const auto order =
+      one_of<double>(given["metric"], {{"'euclidean'", 2}, {"'sqeuclidean'", 2}, {"'cityblock'", 1}});
+  return vector_norm(differences, order, {{2}});
+}
+
 }  // namespace
 
 Chapter norms_chapter() {
@@ -70,6 +85,8 @@ Chapter norms_chapter() {
         [](G given) { return norm_of(given.array("x"), given); }},
        {"scipy.linalg.norm(a, ord=None, axis=None, keepdims=False, check_finite=True)", "The same",
         [](G given) { return norm_of(given.array("a"), given); }},
+       {"scipy.spatial.distance.cdist(XA, XB, metric='euclidean')",
+        "The distances between all rows of XA and XB: 'euclidean', 'sqeuclidean' or 'cityblock'", cdist},
        {"vector_norm(x, axis=None, keepdims=False, ord=2)", "Of any order, with all these axes as one vector",
         [](G given) {
           const Array x = as_floating(given.array("x"));
