@@ -6,6 +6,7 @@ import warnings
 
 import h5py
 import numpy as np
+import scipy.spatial
 import scipy.stats
 from program import names, report, run
 from scipy import signal

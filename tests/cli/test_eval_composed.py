@@ -22,8 +22,8 @@ CASES = {
     "parts": """
         modf(x * 9)[0]; modf(x / (x > 0))[0]; modf(n)[1]; ldexp(x, n); ldexp(n, -3); nanargmax(g, 2)
         nanargmin(g); nanargmin(g, 1, keepdims=True); nanargmax(n, 0); multi_dot([x[0], z[1].T, n, v])
-        multi_dot([v, n.T, x[0], x[1].T]); multi_dot([x, v]); insert(v, 0, 7); insert(x, -1, v[:4], 2)
-        insert(x[0], 5, [[1] * 6, [2] * 6], 0); insert(n, 1, [1, 2, 3, 4, 5], 1); insert(n, 30, 2.5)
+        multi_dot([v, n.T, x[0], x[1].T]); multi_dot([x, v]); insert(v, 0, 7); insert(x, -1, v[:5], 2)
+        insert(x[0], 5, n[:2], 0); insert(n, 1, [1, 2, 3, 4, 5], 1); insert(n, 30, 2.5)
     """,
     "polynomials": """
         polyfit(v, x[0, 0], 2); polyfit(arange(5), x[0], 1); polyfit(v, z[0].T, 3, w=v * v + 1)

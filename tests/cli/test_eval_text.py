@@ -46,6 +46,10 @@ def test_a_text_means_what_it_means_in_python(text):
     assert_agrees(text, inputs(), tolerance=1e-6)
 
 
+def test_a_program_in_brackets_stays_one_word():
+    assert_agrees("[1, 2] + x[0, [0, 1][1]]", {"x": np.eye(2)})
+
+
 def test_an_augmented_assignment_keeps_the_type():
     run(command_for("x *= y", {"x": noise(3, "f4"), "y": noise(3, "f8")}) + " -o out.h5")
     assert load(name="x").dtype == "f4"

@@ -56,6 +56,7 @@ def test_an_exception_shows_the_scripts_own_traceback_and_publishes_nothing():
         ("y = x[0]; y += x", "non-broadcastable output"),
         ("y = 1 if x else 2", "truth value of an array"),
         ("x.diagonal()[0] = 1", "read-only"),
+        ("x.setflags(write=False); x[2:] += 1", "read-only"),
         ("x = 3; y = x", "the command line gives x"),
         ("y = x + 1; raise SystemExit('no good')", "no good"),
         ("y = x[:, [3, 1, 2]]; y.reshape(-1)[0] = 1; z = y + 1", "may share its memory"),

@@ -182,6 +182,20 @@ def test_the_departures_of_programs_do_not_reach_a_script():
     compare(text, "a b c d e f g h i j k m n", x=X, small=np.arange(200, dtype="u1"))
 
 
+def test_a_nan_spoils_the_blocks_that_it_spoils_in_oaconvolve():
+    text = """
+        import numpy as np
+        from scipy.signal import oaconvolve
+        x[1, 300], x[20, 7] = np.nan, np.nan
+        a = oaconvolve(x, np.ones((1, 9)), axes=1)
+        b = oaconvolve(x, x[:3, :12], "same")
+        c = oaconvolve(np.ones(20), x[1], "valid")
+        d = oaconvolve(x[1], np.ones(400))
+        e = oaconvolve(x[1, 295:305], x[0], "same")
+    """
+    assert compare(text, "a b c d e", x=noise((40, 700), np.float64)) == []
+
+
 def test_a_float16_input_is_rounded_as_in_numpy():
     text = """
         import numpy as np
@@ -230,8 +244,8 @@ def test_a_matrix_with_a_nan_is_solved_as_nan():
 def test_a_script_can_catch_what_only_values_show():
     text = """
         import numpy as np
-        caught = []
-        for wrong in [lambda: 2 ** x.astype(int), lambda: np.nanargmin(x * np.nan), lambda: np.linalg.eigh(x[:, :12] * np.nan)]:
+        caught, nans = [], x[:, :12] * np.nan
+        for wrong in [lambda: 2 ** x.astype(int), lambda: np.nanargmin(nans), lambda: np.linalg.eigh(nans)]:
             try:
                 wrong()
             except ValueError:

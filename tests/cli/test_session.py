@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pty
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -276,6 +277,25 @@ except KeyboardInterrupt:
 """
     assert printed_by(text) == "499999500000\n"
     assert not Path("out.h5").exists()
+
+
+def test_a_long_computation_shows_its_progress_on_a_terminal():
+    text = """
+import h5crunch, numpy as np
+float(np.sin(h5crunch.arange(2.0**36)[:, None] * np.arange(1000)).sum())
+"""
+    ours, theirs = pty.openpty()
+    variables = os.environ | {"PYTHONPATH": str(PROGRAM.with_name("python"))}
+    with subprocess.Popen([sys.executable, "-c", text], env=variables, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        try:
+            while b"left" not in shown:
+                shown += os.read(ours, 4096)
+        finally:
+            process.kill()
+            os.close(ours)
+    assert b"%" in shown
 
 
 def test_a_forked_child_is_refused_and_leaves_the_parents_values_alone():

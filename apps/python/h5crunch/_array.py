@@ -258,6 +258,16 @@ class Array:
     nonzero, take, put, choose = map(_method, ["nonzero", "take", "put", "choose"])
     partition, byteswap, tobytes, tofile = map(_host_method, ["partition", "byteswap", "tobytes", "tofile"])
 
+    def setflags(self, write: bool | None = None) -> None:
+        if write is not None:
+            self.flags.writeable = write
+
+    def is_integer(self) -> bool:
+        return self._single().is_integer()
+
+    def as_integer_ratio(self) -> tuple[int, int]:
+        return self.item().as_integer_ratio()
+
     # Operators.
 
     __neg__, __pos__, __abs__, __invert__ = map(_unary, [np.negative, np.positive, np.absolute, np.invert])

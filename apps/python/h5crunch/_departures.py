@@ -9,6 +9,7 @@ import numpy as np
 from . import _calls, _engine, _making, _operands
 from ._array import Array
 from ._calls import recorded, rule
+from ._convolving import with_nan
 from ._core import Unsupported, Value
 from ._memory import LateMemory
 
@@ -18,15 +19,11 @@ def _passing_nan(path: str, a: Any, /, *args: Any, **kwargs: Any) -> Any:
     is_suspect = _engine.is_running_script and np.ndim(a) >= 2 and np.shape(a)[-1] == np.shape(a)[-2] > 0
     if not is_suspect or type(a) is not Array or a.dtype.kind not in "fc":
         return recorded(path, (a, *args), kwargs)
-    has_nan = np.isnan(a).any((-2, -1))
+    has_nan: Any = np.isnan(a).any((-2, -1))
     unit = recorded("numpy.eye", a.shape[-1:], {"dtype": a.dtype})
     x = recorded(path, (np.where(has_nan[..., None, None], unit, a), *args), kwargs)
     has_vector = any(np.ndim(b) == 1 for b in (*args, *kwargs.values()))
-    return _with_nan(x, has_nan[..., None] if has_vector else has_nan[..., None, None])
-
-
-def _with_nan(x: Any, where: Any) -> Any:
-    return np.where(where, complex(np.nan, np.nan) if x.dtype.kind == "c" else np.nan, x)
+    return with_nan(x, has_nan[..., None] if has_vector else has_nan[..., None, None])
 
 
 def _in_lapacks_type(path: str, a: Any, *args: Any, **kwargs: Any) -> Any:
@@ -81,26 +78,6 @@ def _interp(x: Any, xp: Any, fp: Any, *args: Any, **kwargs: Any) -> Any:
     places = _making.asarray(xp) if _operands.has_lazy((xp,)) else np.asarray(xp)
     if (places[1:] < places[:-1]).any():
         raise Unsupported("its xp falls")
-    return result
-
-
-@rule("scipy.signal.fftconvolve")
-def _fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> Any:
-    """SciPy's transforms spread a NaN or an infinity over the whole of their axes."""
-    result = recorded("scipy.signal.fftconvolve", (in1, in2, mode, axes), {})
-    operands = [
-        _making.asarray(item) if _operands.has_lazy((item,)) else np.asarray(item) for item in (in1, in2)
-    ]
-    if result.size == 0 or result.ndim == 0 or isinstance(axes, str):
-        return result
-    named = np.lib.array_utils.normalize_axis_tuple(range(result.ndim) if axes is None else axes, result.ndim)
-    along = tuple(axis for axis in named if all(operand.shape[axis] > 1 for operand in operands))
-    for operand in operands if along else ():
-        if operand.dtype.kind in "fc" and (type(operand) is Array or not np.isfinite(operand).all()):
-            is_finite = np.isfinite(operand).all(along, keepdims=True)
-            if np.broadcast_shapes(is_finite.shape, result.shape) != result.shape:
-                raise Unsupported("its mode cuts an axis that is not convolved")
-            result = _with_nan(result, ~is_finite)
     return result
 
 

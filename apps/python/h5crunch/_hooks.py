@@ -17,7 +17,7 @@ from ._operands import has_lazy
 #: Beside NumPy and SciPy, these are known to need values. Any other library gets the lazy arrays themselves.
 _LIBRARIES = frozenset(
     """numpy scipy astropy h5py json librosa matplotlib mne obspy pandas PIL pywt seaborn skimage
-    sklearn""".split()  # noqa: SIM905
+    sklearn statistics""".split()  # noqa: SIM905
 )
 
 # Calls.

@@ -1,4 +1,4 @@
-"""`array.view(dtype)`, between pairs of reals and complex numbers, and between signed and unsigned integers."""
+"""`array.view(dtype)`: between pairs of reals and complex numbers, and between integers of either sign."""
 
 from typing import Any
 

@@ -118,7 +118,9 @@ def _loop_types(ufunc: np.ufunc, given: tuple[Any, ...], dtype: Any, casting: An
     fixed: dict[str, Any] = {} if dtype is None else {"signature": (None,) * ufunc.nin + (np.dtype(dtype),)}
     types = ufunc.resolve_dtypes(given, casting=casting, **fixed)
     if not _engine.has_type(types[-1]):
-        raise Unsupported(f"its result is {types[-1]}, which h5crunch lacks")
+        raise Unsupported(
+            f"its result is {types[-1]}, which h5crunch lacks; convert with .astype(np.float32) first"
+        )
     return types
 
 

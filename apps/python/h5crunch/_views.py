@@ -120,6 +120,13 @@ class Flags:
     def writeable(self) -> bool:
         return self._array._place.is_writeable and not self._array._is_scalar
 
+    @writeable.setter
+    def writeable(self, wanted: bool) -> None:
+        if wanted and not self.writeable:
+            raise ValueError("h5crunch can't make a read-only array writeable; use .copy()")
+        if not wanted:
+            self._array._place = _read_only(self._array)._place
+
     @property
     def c_contiguous(self) -> bool:
         return _layout.is_dense(known_shadow(self._array))
@@ -127,6 +134,8 @@ class Flags:
     @property
     def f_contiguous(self) -> bool:
         return _layout.is_dense(known_shadow(self._array).T)
+
+    contiguous = c_contiguous
 
     def __getitem__(self, name: str) -> bool:
         return getattr(self, name.lower())
