@@ -6,6 +6,8 @@ import warnings
 
 import h5py
 import numpy as np
+import scipy.fft
+import scipy.ndimage
 import scipy.spatial
 import scipy.stats
 from program import names, report, run
@@ -21,6 +23,11 @@ trend = lstsq(design, x.reshape(len(x), -1))[0][1].reshape(x.shape[1:])
 PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
 FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert istft lfilter oaconvolve
     periodogram resample_poly savgol_filter spectrogram stft upfirdn welch"""
+FROM_SCIPY = {
+    name: getattr(scipy.ndimage, name) for name in scipy.ndimage.__all__ if "_filter" in name or "1d" in name
+}
+FROM_SCIPY |= {name: getattr(scipy.fft, name) for name in scipy.fft.__all__ if not hasattr(np.fft, name)}
+FROM_SCIPY |= {"ndimage": scipy.ndimage, "resample": signal.resample}
 
 
 def csm(x, fs=1.0, *rest, **keywords):
@@ -48,6 +55,7 @@ def namespace():
         | vars(np)
         | {"fft": np.fft.fft}
         | {"abs": np.abs, "min": np.min, "max": np.max}
+        | FROM_SCIPY
         | ours
         | windows
         | PACKED

@@ -10,6 +10,14 @@ from test_eval_composed import CASES as COMPOSED
 from test_eval_promotion import BINARY, UNARY
 
 CASES = {
+    "images and cosines": """
+        gaussian_filter(x, 1); gaussian_filter1d(x, 2); uniform_filter(x); uniform_filter1d(x, 4)
+        minimum_filter(x, 2); minimum_filter1d(x, 3); maximum_filter(x, 2); maximum_filter1d(x, 3)
+        median_filter(x, 3); rank_filter(x, 1, 2); percentile_filter(x, 30, 3); convolve1d(x, v)
+        correlate1d(z, v); convolve(v, v); correlate(v, v[:3]); dct(x); idct(x); dst(x); idst(x); dctn(x)
+        idctn(x); dstn(x); idstn(x); hfft(z); ihfft(x); hfft2(z); ihfft2(x); hfftn(z); ihfftn(x)
+        resample(x, next_fast_len(13))
+    """,
     "elementwise": """
         abs(z); angle(z); conj(z); real(z); imag(z); sqrt(z); square(x); exp(z); log(abs(x)); log2(x)
         log10(x); sin(z); cos(x); tan(x / 4); arctan2(x, v); hypot(x, 2); sign(x); floor(x); ceil(x)

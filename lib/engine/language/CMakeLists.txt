@@ -1,4 +1,5 @@
 add_library(crunch_language STATIC
+  neighbourhoods.cpp table/convolutions.cpp table/cosine_transforms.cpp table/fourier_relatives.cpp table/image_filters.cpp
   asking.cpp
   alignment.cpp array_manipulation.cpp axis_arguments.cpp constant_arithmetic.cpp einsum.cpp elementwise.cpp
   evaluator.cpp function_table.cpp graph_builder.cpp matrix_product.cpp modules.cpp object.cpp program.cpp

@@ -21,12 +21,32 @@ struct Parameter {
 };
 
 std::vector<Chapter> chapters() {
-  return {elementwise_chapter(), formulas_chapter(),      special_chapter(),    polynomials_chapter(),
-          conversions_chapter(), reductions_chapter(),    statistics_chapter(), moments_chapter(),
-          norms_chapter(),       differences_chapter(),   shapes_chapter(),     joining_chapter(),
-          makers_chapter(),      filled_arrays_chapter(), windows_chapter(),    transforms_chapter(),
-          spectra_chapter(),     signals_chapter(),       products_chapter(),   algebra_chapter(),
-          eigen_chapter(),       orthogonal_chapter()};
+  return {elementwise_chapter(),
+          formulas_chapter(),
+          special_chapter(),
+          polynomials_chapter(),
+          conversions_chapter(),
+          reductions_chapter(),
+          statistics_chapter(),
+          moments_chapter(),
+          norms_chapter(),
+          differences_chapter(),
+          shapes_chapter(),
+          joining_chapter(),
+          makers_chapter(),
+          filled_arrays_chapter(),
+          windows_chapter(),
+          transforms_chapter(),
+          fourier_relatives_chapter(),
+          cosine_transforms_chapter(),
+          spectra_chapter(),
+          signals_chapter(),
+          convolutions_chapter(),
+          image_filters_chapter(),
+          products_chapter(),
+          algebra_chapter(),
+          eigen_chapter(),
+          orthogonal_chapter()};
 }
 
 /// Parameters are parted by a comma and a space, so a default that is a tuple has no spaces.

@@ -61,6 +61,10 @@ struct Chapter {
 [[nodiscard]] Chapter shapes_chapter();
 [[nodiscard]] Chapter makers_chapter();
 [[nodiscard]] Chapter transforms_chapter();
+[[nodiscard]] Chapter fourier_relatives_chapter();
+[[nodiscard]] Chapter cosine_transforms_chapter();
+[[nodiscard]] Chapter convolutions_chapter();
+[[nodiscard]] Chapter image_filters_chapter();
 [[nodiscard]] Chapter spectra_chapter();
 [[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter algebra_chapter();

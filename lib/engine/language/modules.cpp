@@ -26,8 +26,9 @@ std::pair<std::string, std::string> parts_of_path(const std::string& path) {
 
 /// Of these we know only the few names that have entries.
 bool is_partly_known(const std::string& module) {
-  return module == "numpy.polynomial.polynomial" || module == "scipy.integrate" ||
-         module == "scipy.spatial.distance" || module == "scipy.special" || module == "scipy.stats";
+  return module == "numpy.polynomial.polynomial" || module == "scipy.fftpack" ||
+         module == "scipy.integrate" || module == "scipy.spatial.distance" || module == "scipy.special" ||
+         module == "scipy.stats";
 }
 
 const Definition* find_function(const std::string& module, const std::string& name) {
@@ -40,8 +41,9 @@ const Definition* find_function(const std::string& module, const std::string& na
   // Few of its functions mean what NumPy's of the same name do, so each has an entry of its own.
   if (module == "scipy.linalg") return entry(module + "." + name);
   if (module == "scipy.signal.windows") return entry(name == "get_window" ? name : module + "." + name);
-  // Its `square` is a wave.
-  if (module == "scipy.signal" && module_has("numpy", name)) return nullptr;
+  // Their `square` is a wave, and their `median` is of labelled regions.
+  if ((module == "scipy.signal" || module == "scipy.ndimage") && module_has("numpy", name))
+    return entry(module + "." + name);
   return module == "numpy.linalg" && entry("linalg." + name) != nullptr ? entry("linalg." + name)
                                                                         : entry(name);
 }

@@ -16,8 +16,11 @@ class Imports {
   [[nodiscard]] std::string path_of(const std::string& name) const;
 
  private:
-  std::map<std::string, std::string> paths_{
-      {"np", "numpy"}, {"numpy", "numpy"}, {"scipy", "scipy"}, {"signal", "scipy.signal"}};
+  std::map<std::string, std::string> paths_{{"np", "numpy"},
+                                            {"numpy", "numpy"},
+                                            {"scipy", "scipy"},
+                                            {"signal", "scipy.signal"},
+                                            {"ndimage", "scipy.ndimage"}};
   /// Those of `from module import *`.
   std::vector<std::string> opened_;
 };

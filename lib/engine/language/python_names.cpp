@@ -82,6 +82,19 @@ const std::map<std::string, std::string> names_by_module{
      "solve_continuous_are solve_continuous_lyapunov solve_discrete_are solve_discrete_lyapunov "
      "solve_lyapunov solve_sylvester solve_toeplitz solve_triangular solveh_banded special_matrices sqrtm "
      "subspace_angles svd svdvals tanhm tanm toeplitz "},
+    {"scipy.ndimage",
+     "affine_transform binary_closing binary_dilation binary_erosion binary_fill_holes binary_hit_or_miss "
+     "binary_opening binary_propagation black_tophat center_of_mass convolve convolve1d correlate "
+     "correlate1d distance_transform_bf distance_transform_cdt distance_transform_edt extrema find_objects "
+     "fourier_ellipsoid fourier_gaussian fourier_shift fourier_uniform gaussian_filter gaussian_filter1d "
+     "gaussian_gradient_magnitude gaussian_laplace generate_binary_structure generic_filter "
+     "generic_filter1d generic_gradient_magnitude generic_laplace geometric_transform grey_closing "
+     "grey_dilation grey_erosion grey_opening histogram iterate_structure label labeled_comprehension "
+     "laplace map_coordinates maximum maximum_filter maximum_filter1d maximum_position mean median "
+     "median_filter minimum minimum_filter minimum_filter1d minimum_position morphological_gradient "
+     "morphological_laplace percentile_filter prewitt rank_filter rotate shift sobel spline_filter "
+     "spline_filter1d standard_deviation sum sum_labels uniform_filter uniform_filter1d value_indices "
+     "variance vectorized_filter watershed_ift white_tophat zoom "},
     {"scipy.signal",
      "BadCoefficients CZT ShortTimeFFT StateSpace TransferFunction ZerosPolesGain ZoomFFT abcd_normalize "
      "argrelextrema argrelmax argrelmin band_stop_obj bessel besselap bilinear bilinear_zpk bode buttap "

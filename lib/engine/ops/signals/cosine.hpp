@@ -1,0 +1,11 @@
+#pragma once
+
+#include "crunch/cosine/options.hpp"
+#include "engine/ops/operands.hpp"
+
+namespace crunch::ops {
+
+/// Along one `axis` of a real `x`, which has `options.length` places.
+[[nodiscard]] NodePointer make_cosine_transform(const Value& x, int axis, const CosineOptions& options);
+
+}  // namespace crunch::ops

@@ -1,0 +1,84 @@
+#include "engine/ops/signals/neighbourhood.hpp"
+
+#include "crunch/image/neighbourhood.hpp"
+#include "engine/ops/launcher_kernel.hpp"
+#include "engine/references/signals/direct_neighbourhood.hpp"
+
+namespace crunch::ops {
+namespace {
+
+/// Each output is an item of the grid, and is tied to the elements under its footprint.
+class NeighbourhoodNode final : public graph::Node {
+ public:
+  NeighbourhoodNode(const Value& x, const Shape& outputs, NeighbourhoodOptions options)
+      : options_(std::move(options)) {
+    grid_.operands = {graph::along_first_axes(require_dense(x).shape, 0, x.type)};
+    grid_.results = {graph::along_first_axes(outputs, 0, x.type)};
+    const Shape window = options_.window();
+    const Index channels = first_channel_axis(x.shape, outputs, options_);
+    for (Index axis = 0; axis < channels; ++axis) {
+      const Edge edge = options_.edges[axis];
+      if (edge == Edge::wrap && window[axis] > 1) continue;
+      const int along = grid_.summed_axis();
+      grid_.batch.push_back(outputs[axis]);
+      grid_.results[0].ties[axis].axis = grid_.operands[0].ties[axis].axis = along;
+      Index before = options_.before[axis];
+      Index after = window[axis] - 1 - before;
+      // What comes back from an edge is no further from the output than the place that it stands for.
+      if (edge == Edge::reflect || edge == Edge::mirror) before = after = std::max(before, after);
+      if (before != 0 || after != 0 || outputs[axis] != x.shape[axis])
+        grid_.operands[0].ties[axis].links = {{.first = -before, .last = after, .extent = x.shape[axis]}};
+    }
+  }
+
+  [[nodiscard]] std::string settings() const override {
+    Shape choices{static_cast<Index>(options_.statistic), options_.rank};
+    for (const Edge edge : options_.edges) choices.push_back(static_cast<Index>(edge));
+    std::string text = to_string(choices) + to_string(options_.before) + exact_text(options_.fill);
+    for (const auto& [shape, weights] : options_.footprints) {
+      text += to_string(shape) + std::to_string(weights.size());
+      text.append(reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(double));
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    const auto no_extents = [](const Region& /*largest*/) { return std::tuple<>{}; };
+    return std::make_unique<LauncherKernel<NeighbourhoodFilter, NeighbourhoodNode, decltype(no_extents)>>(
+        *this, no_extents, grid_.results[0].type, grid_.operands[0].shape, grid_.results[0].shape, options_);
+  }
+
+  void launch(const NeighbourhoodFilter& filter, const ExecutionSpace& space, const graph::Slab& slab) const {
+    const Region in = grid_.operands[0].part(slab.region);
+    const Region out = grid_.results[0].part(slab.region);
+    filter(space, {slab.operands[0].data, in.start, in.count}, {slab.results[0].data, out.start, out.count});
+  }
+
+  [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
+    return reference::check_neighbourhoods(item.inputs[0], item.results[0],
+                                           {.options = options_,
+                                            .shape = grid_.operands[0].shape,
+                                            .first_input = grid_.operands[0].part(item.item).start,
+                                            .first_output = grid_.results[0].part(item.item).start,
+                                            .type = grid_.results[0].type});
+  }
+
+  void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
+    for (std::size_t axis = 0; axis < results[0].size(); ++axis) {
+      const Axis& own = operands[0][axis];
+      const Index length = results[0][axis].length;
+      results[0][axis] = own.length == length ? own : own.resized(length);
+    }
+  }
+
+ private:
+  NeighbourhoodOptions options_;
+};
+
+}  // namespace
+
+NodePointer make_neighbourhood(const Value& x, const Shape& outputs, const NeighbourhoodOptions& options) {
+  return std::make_unique<NeighbourhoodNode>(x, outputs, options);
+}
+
+}  // namespace crunch::ops

@@ -1,0 +1,1 @@
+crunch_add_kernel_tests(cosine SOURCES transforms.cpp LIBRARIES crunch_cosine)

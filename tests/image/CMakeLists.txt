@@ -1,0 +1,1 @@
+crunch_add_kernel_tests(image SOURCES neighbourhoods.cpp LIBRARIES crunch_image)

@@ -1,0 +1,194 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "crunch/image/neighbourhood.hpp"
+#include "team/samples.hpp"
+
+namespace crunch::test {
+namespace {
+
+Shape place_of(Index flat, const Shape& shape) {
+  Shape place(shape.size());
+  for (Index axis = std::ssize(shape) - 1; axis >= 0; flat /= shape[axis--]) place[axis] = flat % shape[axis];
+  return place;
+}
+
+/// By stepping back over the ends until it is inside. Negative beyond a constant edge.
+Index inside(Index place, Index extent, Edge edge) {
+  while (place < 0 || place >= extent) {
+    if (edge == Edge::constant) return -1;
+    if (edge == Edge::nearest || extent == 1) return std::clamp<Index>(place, 0, extent - 1);
+    if (edge == Edge::wrap) place += place < 0 ? extent : -extent;
+    if (edge == Edge::reflect) place = place < 0 ? -1 - place : 2 * extent - 1 - place;
+    if (edge == Edge::mirror) place = place < 0 ? -place : 2 * extent - 2 - place;
+  }
+  return place;
+}
+
+/// Small whole numbers, so that every sum is exact.
+struct Neighbourhoods {
+  Shape shape;
+  NeighbourhoodOptions options;
+
+  [[nodiscard]] double statistic(std::vector<double> values, const std::vector<double>& weights) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) sum += values[i] * weights[i];
+    if (options.is_sum()) return options.statistic == Statistic::mean ? sum / double(values.size()) : sum;
+    std::ranges::sort(values);
+    return options.statistic == Statistic::maximum ? values.back() : values[options.rank];
+  }
+
+  [[nodiscard]] std::vector<double> expected(std::vector<double> x) const {
+    for (const Footprint& footprint : options.footprints) {
+      std::vector<Shape> steps;
+      std::vector<double> weights;
+      for (Index t = 0; t < element_count(footprint.shape); ++t) {
+        if (!footprint.weights.empty() && footprint.weights[t] == 0) continue;
+        steps.push_back(place_of(t, footprint.shape));
+        weights.push_back(footprint.weights.empty() ? 1 : footprint.weights[t]);
+      }
+      std::vector<double> y(x.size());
+      std::vector<double> values(steps.size());
+      for (Index i = 0; i < std::ssize(x); ++i) {
+        const Shape place = place_of(i, shape);
+        for (std::size_t t = 0; t < steps.size(); ++t) {
+          Index flat = 0;
+          for (std::size_t axis = 0; axis < shape.size() && flat >= 0; ++axis) {
+            const Index shift = footprint.shape[axis] > 1 ? steps[t][axis] - options.before[axis] : 0;
+            const Index own = inside(place[axis] + shift, shape[axis], options.edges[axis]);
+            flat = own < 0 ? -1 : flat * shape[axis] + own;
+          }
+          values[t] = flat < 0 ? options.fill : x[flat];
+        }
+        y[i] = statistic(values, weights);
+      }
+      x = y;
+    }
+    return x;
+  }
+
+  /// In two parts along the first axis. Returns the name of the plan.
+  template <class T>
+  std::string check(Type type, Random& random, const std::vector<Machine>& all = machines()) const {
+    std::vector<double> x(element_count(shape));
+    for (double& value : x) value = static_cast<double>(random.between(std::is_signed_v<T> ? -99 : 0, 99));
+    const std::vector<double> exact = expected(x);
+    const Buffer<T> in = on_device(std::vector<T>(x.begin(), x.end()));
+    const Index row = std::ssize(x) / shape[0];
+    std::string plan;
+    for (const Machine& machine : all) {
+      NeighbourhoodFilter filter(type, shape, shape, options, machine);
+      filter.reserve(default_space());
+      plan = filter.describe();
+      INFO(type.name(), " ", to_string(shape), " under ", to_string(options.window()), " by ", plan);
+      const Buffer<T> out = on_device(std::vector<T>(x.size(), T{111}));
+      const Index cut = shape.size() == 1 || row >= channel_limit ? random.between(0, shape[0]) : 0;
+      for (const auto& [first, end] : {std::pair{cut, shape[0]}, {0, cut}}) {
+        const Index margin =
+            options.edges[0] == Edge::wrap && options.window()[0] > 1 ? shape[0] : options.window()[0] - 1;
+        const auto part = [&](auto* data, Index from, Index to) {
+          ArrayPart<std::remove_pointer_t<decltype(data)>> box{data, Shape(shape.size()), shape};
+          box.start[0] = from;
+          box.shape[0] = to - from;
+          return box;
+        };
+        const Index held = std::max<Index>(first - margin, 0);
+        filter(default_space(),
+               part(static_cast<const void*>(in.data() + held * row), held, std::min(end + margin, shape[0])),
+               part(static_cast<void*>(out.data() + first * row), first, end));
+      }
+      CHECK(on_host(out) == std::vector<T>(exact.begin(), exact.end()));
+    }
+    return plan;
+  }
+};
+
+Neighbourhoods with_footprints(Random& random, const Shape& shape, Statistic statistic,
+                               const std::vector<Footprint>& footprints) {
+  NeighbourhoodOptions options{statistic, footprints, Shape(shape.size())};
+  const Shape window = options.window();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    options.before[axis] = random.between(0, window[axis] - 1);
+    options.edges.push_back(static_cast<Edge>(random.between(0, 4)));
+  }
+  options.fill = footprints.size() > 1 && options.is_sum() ? 0 : 7;
+  const auto zeros = std::ranges::count(footprints[0].weights, 0);
+  if (statistic == Statistic::rank) options.rank = random.between(0, element_count(window) - zeros - 1);
+  return {shape, options};
+}
+
+Footprint with_weights(Random& random, const Shape& shape) {
+  Footprint footprint{shape, {1}};
+  while (std::ssize(footprint.weights) < element_count(shape))
+    footprint.weights.push_back(static_cast<double>(random.between(-2, 2)));
+  return footprint;
+}
+
+constexpr Type in_single{};
+constexpr Type in_double{.is_double = true};
+
+TEST_CASE("every statistic is right at every edge, in any rank") {
+  Random random(1);
+  for (int turn = 0; turn < 72; ++turn) {
+    Shape shape(random.between(1, 4));
+    Shape window;
+    for (Index& extent : shape) {
+      extent = random.log_between(1, std::pow(6000, 1.0 / static_cast<double>(shape.size())));
+      window.push_back(random.coin() ? 1 : random.between(2, 12 / std::ssize(shape)));
+    }
+    const auto statistic = static_cast<Statistic>(turn % 6);
+    const Neighbourhoods job =
+        with_footprints(random, shape, statistic,
+                        {statistic == Statistic::mean ? Footprint{window} : with_weights(random, window)});
+    if (turn / 6 % 2 == 0) job.check<f32>(in_single, random);
+    if (turn / 6 % 2 == 1) job.check<f64>(in_double, random);
+    if (!job.options.is_sum() && turn % 4 == 0) job.check<std::uint32_t>({.exact = Exact::u32}, random);
+    if (!job.options.is_sum() && turn % 4 == 1) job.check<std::int64_t>({.exact = Exact::i64}, random);
+  }
+}
+
+TEST_CASE("squares have their medians, over several tiles and with channels") {
+  Random random(2);
+  for (const Index side : {3, 5, 7}) {
+    for (const Shape& shape : {Shape{2, 70, 141, 1}, {1, 9, 4, 3}}) {
+      Neighbourhoods job = with_footprints(random, shape, Statistic::rank, {{{1, side, side, 1}}});
+      job.options.rank = side * side / 2;
+      CHECK(job.check<f32>(in_single, random).starts_with("median of"));
+      if (shape[0] == 1) job.check<f64>(in_double, random);
+    }
+  }
+}
+
+TEST_CASE("a separable filter takes both axes in one box") {
+  Random random(3);
+  const std::vector<Footprint> weighted{{{5, 1}, {1, 2, 3, 2, 1}}, with_weights(random, {1, 25})};
+  with_footprints(random, {90, 300}, Statistic::weighted_sum, weighted).check<f32>(in_single, random);
+  with_footprints(random, {40, 150}, Statistic::weighted_sum, weighted).check<f64>(in_double, random);
+  with_footprints(random, {70, 150}, Statistic::maximum, {{{19, 1}}, {{1, 8}}}).check<f32>(in_single, random);
+  with_footprints(random, {50, 40}, Statistic::weighted_sum, {{{3, 1}, {-1, 0, 1}}})
+      .check<f32>(in_single, random);
+}
+
+TEST_CASE("long lines take several passes") {
+  Random random(4);
+  for (const Statistic statistic : {Statistic::mean, Statistic::minimum}) {
+    with_footprints(random, {9000}, statistic, {{{random.between(33, 130)}}}).check<f64>(in_double, random);
+    with_footprints(random, {60, 40}, statistic, {{{random.between(33, 200), 1}}})
+        .check<f64>(in_double, random);
+  }
+}
+
+TEST_CASE("a footprint that fits no scratch is read from memory") {
+  Random random(5);
+  const std::vector<Machine> small{{.scratch_bytes = 1000}};
+  for (const Statistic statistic : {Statistic::sparse_sum, Statistic::maximum, Statistic::rank}) {
+    const Neighbourhoods job =
+        with_footprints(random, {7, 135, 2}, statistic, {with_weights(random, {3, 4, 1})});
+    CHECK(job.check<f32>(in_single, random, small).ends_with("direct"));
+    job.check<f64>(in_double, random, small);
+  }
+}
+
+}  // namespace
+}  // namespace crunch::test
