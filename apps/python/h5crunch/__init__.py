@@ -12,6 +12,7 @@ import numpy as _numpy
 from ._array import Array  # isort: skip
 from . import (  # noqa: F401
     _departures,
+    _linalg,
     _namespace,
     _reinterpreting,
     _standard,

@@ -9,5 +9,6 @@ add_library(crunch_language STATIC
   table/makers.cpp table/reductions.cpp table/shapes.cpp table/signals.cpp table/spectra.cpp
   table/polynomials.cpp table/special.cpp
   table/differences.cpp table/filled_arrays.cpp table/formulas.cpp table/joining.cpp table/moments.cpp table/norms.cpp table/orthogonal.cpp
+  table/matrix_functions.cpp triangular.cpp
   table/products.cpp table/statistics.cpp table/windows.cpp)
 target_link_libraries(crunch_language PUBLIC crunch_ops)

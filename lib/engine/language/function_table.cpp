@@ -45,6 +45,7 @@ std::vector<Chapter> chapters() {
           image_filters_chapter(),
           products_chapter(),
           algebra_chapter(),
+          matrix_functions_chapter(),
           eigen_chapter(),
           orthogonal_chapter()};
 }

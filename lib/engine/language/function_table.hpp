@@ -68,6 +68,7 @@ struct Chapter {
 [[nodiscard]] Chapter spectra_chapter();
 [[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter algebra_chapter();
+[[nodiscard]] Chapter matrix_functions_chapter();
 [[nodiscard]] Chapter eigen_chapter();
 [[nodiscard]] Chapter orthogonal_chapter();
 

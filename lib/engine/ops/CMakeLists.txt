@@ -6,6 +6,7 @@ add_library(crunch_host_ops STATIC
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
+  algebra/square.cpp algebra/triangular.cpp
   ragged.cpp algebra/cholesky.cpp algebra/eigen.cpp algebra/gemv.cpp algebra/gram.cpp algebra/lstsq.cpp
   algebra/matmul.cpp algebra/qr.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
   arrays/median_and_interp.cpp arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
@@ -14,7 +15,7 @@ add_library(crunch_ops STATIC
   signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/sign_check.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_cosine crunch_image
   crunch_arrays crunch_ragged crunch_solve crunch_spectral
-  crunch_eigen crunch_filter crunch_selection)
+  crunch_square crunch_eigen crunch_filter crunch_selection)
 
 if(NOT Kokkos_ENABLE_CUDA)
   # It holds a kernel, whose plain loops the compiler vectorises.
