@@ -85,12 +85,39 @@ std::vector<Suite> matrix_suites() {
   return all;
 }
 
+/// Every order from 2 to 16, and samples up to 128.
+std::vector<Suite> square_suites() {
+  const std::vector<Type> types{all_types.begin(), all_types.end()};
+  std::vector<Suite> all;
+  for (const std::string name : {"det", "expm", "solve_triangular"}) {
+    all.push_back({name + "-small", types, [name](Builder& b) {
+                     for (Index n = 2; n <= 16; ++n) b.matrices(name, n, n);
+                   }});
+    all.push_back({name + "-medium", types, [name](Builder& b) {
+                     b.repeat([&](int) {
+                       const Index n = b.log_uniform(17, 128);
+                       b.matrices(name, n, n);
+                     });
+                   }});
+  }
+  return all;
+}
+
 std::vector<Suite> decomposition_suites() {
   const std::vector<Type> both{real_single, complex_single};
   const auto orders = [](const std::string& operation, Index least, Index most, Index step) {
     return [=](Builder& b) {
       for (Index n = least; n < most; n += step) b.decompositions(operation, n, n);
       b.decompositions(operation, most, most);
+    };
+  };
+  const std::vector<Type> all{all_types.begin(), all_types.end()};
+  const auto drawn_eigh = [](Index least, Index most) {
+    return [=](Builder& b) {
+      b.repeat([&](int) {
+        const Index n = b.uniform(least, most);
+        b.decompositions("eigh", n, n);
+      });
     };
   };
   const auto tall = [](const std::string& operation, const Shape& heights) {
@@ -102,6 +129,8 @@ std::vector<Suite> decomposition_suites() {
   };
   return {{"eigh-small", both, orders("eigh", 3, 32, 1)},
           {"eigh-large", both, orders("eigh", 33, 128, 8)},
+          {"eigh-medium", all, drawn_eigh(33, 128)},
+          {"eigh-beyond", all, drawn_eigh(129, 256)},
           {"eigh-cpu", both, orders("eigh", 3, 16, 1)},
           {"svd-small", both, orders("svd", 3, 32, 1)},
           {"svd-large", both, orders("svd", 33, 64, 5)},
@@ -114,7 +143,7 @@ std::vector<Suite> decomposition_suites() {
 }  // namespace
 
 std::vector<Suite> algebra_suites() {
-  return joined({product_suites(), matrix_suites(), decomposition_suites()});
+  return joined({product_suites(), matrix_suites(), square_suites(), decomposition_suites()});
 }
 
 }  // namespace crunch::bench

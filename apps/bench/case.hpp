@@ -89,6 +89,7 @@ class Device {
 [[nodiscard]] Result run_matmul(const Case& job);
 [[nodiscard]] Result run_factorisation(const Case& job);
 [[nodiscard]] Result run_decomposition(const Case& job);
+[[nodiscard]] Result run_square(const Case& job);
 [[nodiscard]] Result run_spectrum(const Case& job);
 [[nodiscard]] Result run_filter(const Case& job);
 [[nodiscard]] Result run_circular(const Case& job);

@@ -37,10 +37,12 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
 
 void describe(CLI::App& app, Arguments& arguments) {
   Case& job = arguments.job;
-  auto* operation = app.add_option("operation", job.operation)
-                        ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "gemv", "gram", "matmul",
-                                               "cholesky", "solve", "qr", "eigh", "svd", "lstsq", "psd",
-                                               "csd", "stft", "filter", "circular", "median"}));
+  auto* operation =
+      app.add_option("operation", job.operation)
+          ->check(CLI::IsMember(
+              {"fft",   "ifft", "rfft", "irfft",  "gemv",     "gram",  "matmul", "cholesky",
+               "solve", "qr",   "eigh", "svd",    "lstsq",    "det",   "expm",   "solve_triangular",
+               "psd",   "csd",  "stft", "filter", "circular", "median"}));
   auto* shape =
       app.add_option("--shape", arguments.shapes, "Of the first input, such as 32768,4096; may repeat");
   shape->allow_extra_args(false)->needs(operation);
@@ -131,9 +133,14 @@ bool is_decomposition(const Case& job) {
   return job.operation == "eigh" || job.operation == "svd" || job.operation == "lstsq";
 }
 
+bool is_function_of_square(const Case& job) {
+  return job.operation == "det" || job.operation == "expm" || job.operation == "solve_triangular";
+}
+
 void check_matrices(const Case& job) {
   const Index excess = job.shape.end()[-2] - job.shape.back();
-  const bool square = job.operation == "cholesky" || job.operation == "solve" || job.operation == "eigh";
+  const bool square = job.operation == "cholesky" || job.operation == "solve" || job.operation == "eigh" ||
+                      is_function_of_square(job);
   if ((square && excess != 0) || ((job.operation == "qr" || is_decomposition(job)) && excess < 0)) {
     throw InputError(job.operation + " can't factor matrices of the shape " + to_string(job.shape));
   }
@@ -177,6 +184,7 @@ Result measure(Case job) {
   if (job.operation == "filter") return run_filter(job);
   if (job.operation == "circular") return run_circular(job);
   if (job.operation == "median") return run_median(job);
+  if (is_function_of_square(job)) return run_square(job);
   if (is_decomposition(job)) return run_decomposition(job);
   if (is_spectrum(job)) return run_spectrum(job);
   if (!transforms.contains(job.operation)) return run_factorisation(job);
