@@ -112,7 +112,11 @@ void RangeSampler::begin_pass(const graph::Pass& pass) {
     gathered_ = reinterpret_cast<std::uint32_t*>(Device::allocate(elements * Index{sizeof(c128)}));
 }
 
-void RangeSampler::see(const Device& device, const graph::Step& step, const graph::Slab& slab) {
+void RangeSampler::before_overwriting(const Device& device, const void* buffer) {
+  if (wanted_buffers_.contains(buffer)) gather(device);
+}
+
+void RangeSampler::see(const Device& /*device*/, const graph::Step& step, const graph::Slab& slab) {
   const graph::CallId call = step.call.value();
   const auto found = watches_.find(call);
   if (found == watches_.end()) return;
@@ -122,9 +126,13 @@ void RangeSampler::see(const Device& device, const graph::Step& step, const grap
   const auto end = std::ranges::upper_bound(watch.items, item_number(batch, slab.region, true));
   for (auto item = first; item < end; ++item)
     visit(call, watch, static_cast<int>(item - watch.items.begin()), slab);
+}
+
+void RangeSampler::gather(const Device& device) {
   gather_words(device.queue(), wanted_, gathered_ + gathered_count_);
   gathered_count_ += std::ssize(wanted_);
   wanted_.clear();
+  wanted_buffers_.clear();
 }
 
 void RangeSampler::visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab) {
@@ -143,6 +151,7 @@ void RangeSampler::visit(graph::CallId call, const Watch& watch, int place, cons
   const auto want = [&](const graph::Binding& wanted, const graph::Binding& held, const graph::Array& array) {
     const std::byte* const element = element_at(wanted, held, array, slab.region, point, place);
     if (element == nullptr) return false;
+    wanted_buffers_.insert(array.data);
     const auto shift = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(element) % 4);
     visit.shifts |= shift << 2 * taken++;
     for (Index word = 0; word < words_of(held.type); ++word)
@@ -200,6 +209,7 @@ void RangeSampler::judge(const Visit& visit, const std::uint32_t*& words, Tally&
 }
 
 std::function<void(Tally&)> RangeSampler::end_slab(const Device& device) {
+  gather(device);
   if (visits_.empty()) return {};
   std::vector<std::uint32_t> words(std::exchange(gathered_count_, 0));
   device.copy_out(reinterpret_cast<std::byte*>(words.data()), reinterpret_cast<const std::byte*>(gathered_),

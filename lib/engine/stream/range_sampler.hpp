@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/graph/fused_calls.hpp"
 #include "engine/stream/range_rule.hpp"
@@ -21,6 +22,7 @@ class RangeSampler final : public StepObserver {
   explicit RangeSampler(const graph::Graph& graph);
 
   void begin_pass(const graph::Pass& pass) override;
+  void before_overwriting(const Device& device, const void* buffer) override;
   void see(const Device& device, const graph::Step& step, const graph::Slab& slab) override;
   [[nodiscard]] std::function<void(Tally&)> end_slab(const Device& device) override;
 
@@ -57,6 +59,7 @@ class RangeSampler final : public StepObserver {
 
   [[nodiscard]] static Watch watch_of(const graph::Node& node);
   void visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab);
+  void gather(const Device& device);
   void judge(const Visit& visit, const std::uint32_t*& words, Tally& tally) const;
 
   const graph::Graph& graph_;
@@ -67,8 +70,10 @@ class RangeSampler final : public StepObserver {
   /// The place that is being visited. It is a member only to save its allocations.
   Region point_;
   std::vector<Visit> visits_;
-  /// The addresses of the words that the step under way has yet to gather.
+  /// The addresses of the words that are yet to be gathered, and the buffers that they lie in. One launch
+  /// serves all steps until one of those is overwritten.
   std::vector<const std::uint32_t*> wanted_;
+  std::set<const void*> wanted_buffers_;
   /// On the device: the words that the steps of the slab under way have gathered.
   std::uint32_t* gathered_ = nullptr;
   Index gathered_count_ = 0;

@@ -106,6 +106,9 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
     if (own.region.size() == 0 || (!step->is_summing && !pass_.grid.finishes(slab))) continue;
     for (const int i : step->operands) own.operands.push_back({arrays_[i], pass_.arrays[i].part(slab).count});
     for (const int i : step->results) own.results.push_back({arrays_[i], pass_.arrays[i].part(slab).count});
+    for (StepObserver* observer : observers) {
+      for (const graph::Array& result : own.results) observer->before_overwriting(device, result.data);
+    }
     if (kernel == nullptr) {
       const Region held = pass_.arrays[step->operands[0]].part(slab);
       copy_part(device.queue(), step->place.type, arrays_[step->operands[0]], held.count,

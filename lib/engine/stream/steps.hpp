@@ -23,6 +23,9 @@ class StepObserver {
   /// The Device's earlier buffers are gone by then, and new ones last until the pass ends.
   virtual void begin_pass(const graph::Pass& /*pass*/) {}
 
+  /// A step is about to write into this buffer. What earlier steps left there is intact until then.
+  virtual void before_overwriting(const Device& /*device*/, const void* /*buffer*/) {}
+
   /// The step's kernel is queued, and `slab` is in the grid of its node.
   virtual void see(const Device& device, const graph::Step& step, const graph::Slab& slab) = 0;
 
