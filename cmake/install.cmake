@@ -9,7 +9,7 @@ install(FILES scripts/h5crunch.bash RENAME h5crunch
 install(DIRECTORY docs/ TYPE DOC COMPONENT program PATTERN "*.1" EXCLUDE)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
 
-set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve eigen calls)
+set(kernel_folders core team fft blas arrays pool ragged spectral filter selection solve vendor tall eigen calls)
 list(TRANSFORM kernel_folders PREPEND crunch_ OUTPUT_VARIABLE kernel_targets)
 add_library(crunch_kernels INTERFACE)
 target_link_libraries(crunch_kernels INTERFACE ${kernel_targets})

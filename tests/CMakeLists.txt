@@ -28,6 +28,7 @@ add_subdirectory(spectral)
 add_subdirectory(filter)
 add_subdirectory(selection)
 add_subdirectory(solve)
+add_subdirectory(tall)
 add_subdirectory(eigen)
 add_subdirectory(calls)
 

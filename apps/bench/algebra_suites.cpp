@@ -135,6 +135,15 @@ std::vector<Suite> decomposition_suites() {
           {"svd-small", both, orders("svd", 3, 32, 1)},
           {"svd-large", both, orders("svd", 33, 64, 5)},
           {"svd-tall", both, tall("svd", {64, 256, 1024})},
+          {"qr-few", both,
+           [](Builder& b) {
+             b.repeat([&](int) {
+               const Index n = b.log_uniform(3, 256);
+               const Index rows = b.log_uniform(n, 4096);
+               b.few("qr", b.log_uniform(2, 64), rows, n);
+             });
+           }},
+          {"qr-one", both, [](Builder& b) { b.repeat([&](int) { b.tall("qr", b.log_uniform(2, 256)); }); }},
           {"svd-cpu", both, orders("svd", 3, 16, 1)},
           {"lstsq-tall", both, tall("lstsq", {32, 100, 256, 1024})},
           {"lstsq-cpu", both, orders("lstsq", 3, 16, 1)}};

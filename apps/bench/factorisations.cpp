@@ -1,7 +1,8 @@
 #include "crunch/solve/cholesky.hpp"
 #include "crunch/solve/detail/arithmetic.hpp"
-#include "crunch/solve/qr.hpp"
 #include "crunch/solve/solve.hpp"
+#include "crunch/tall/row_tree.hpp"
+#include "crunch/vendor/dense.hpp"
 #include "measure.hpp"
 
 namespace crunch::bench {
@@ -104,9 +105,13 @@ class Factorisation {
     const Array q(type_, a_.shape());
     const Array ours(type_, {batch_, n_, n_});
     const Array theirs(type_, ours.shape());
-    Qr<T> plan({rows_, n_});
+    RowTree<T> plan(rows_, n_);
     Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_); })};
-    result.seconds = seconds_of([&] { plan(space_, a_.as<const T>(), q.as<T>(), ours.as<T>(), outcomes()); });
+    result.seconds = seconds_of([&] {
+      plan.factor(space_, a_.as<const T>(), ours.as<T>(), outcomes());
+      plan.expand(space_, {}, q.as<T>());
+    });
+    make_diagonal_positive(space_, q.as<T>(), ours.as<T>());
     result.copy_seconds = copy_seconds(2 * a_.bytes() + ours.bytes());
     // The peer is given the matrices by columns.
     q.assign(a_, true);
@@ -117,7 +122,8 @@ class Factorisation {
       return ours.distance(theirs);
     };
     const Array triangles(type_, ours.shape());
-    result.peer = peer(peer_qr(job()), restore, [&] { return error_in(factored_, rows_); });
+    result.peer = peer(rows_ > most_batched_rows ? qr_one_by_one() : peer_qr(job()), restore,
+                       [&] { return error_in(factored_, rows_); });
     result.second_peer =
         peer(peer_cholesky_qr(job(triangles.data())), restore, [&] { return error_in(triangles, n_); });
     return result;
@@ -127,6 +133,27 @@ class Factorisation {
   [[nodiscard]] Strided<Outcome> outcomes() const { return dense(outcomes_.data(), {batch_}); }
   [[nodiscard]] PeerFactors job(void* b = nullptr) const {
     return {type_, batch_, rows_, n_, factored_.data(), b};
+  }
+
+  /// A batched peer gives each matrix one team or thread, however tall it is.
+  static constexpr Index most_batched_rows = 4096;
+
+  [[nodiscard]] std::vector<PeerCall> qr_one_by_one() const {
+    const Index work_bytes = vendor::Dense<T>::work_bytes(vendor::Routine::qr, rows_, n_);
+    const auto memory =
+        allocate<std::byte>(space_, "bench::qr", work_bytes + (rows_ + 1) * n_ * Index{sizeof(T)} + 1024);
+    const auto run = [=, this] {
+      vendor::Carver carver(memory.data());
+      const auto q = vendor::Matrix<T>::in(carver, rows_, n_);
+      T* const taus = carver.take<T>(n_);
+      const auto work = vendor::Work::in(carver, work_bytes);
+      for (Index item = 0; item < batch_; ++item) {
+        const vendor::Matrix<T> a{factored_.as<T>().data + item * rows_ * n_, q.rows, q.columns};
+        vendor::Dense<T>::qr(space_, a, taus, work);
+        vendor::Dense<T>::form_q(space_, a, taus, q, work);
+      }
+    };
+    return {{std::string(vendor::solver_name) + " geqrf, orgqr", run}};
   }
 
   void condition(bool positive) const {

@@ -116,6 +116,15 @@ class Builder {
     add("median", is_last ? Shape{terms} : Shape{terms, 129}, type_).time_last = is_last;
   }
 
+  void few(const std::string& operation, Index items, Index rows, Index columns) {
+    cases_.push_back({.operation = operation, .type = type_, .shape = {items, rows, columns}});
+  }
+
+  /// One matrix with a quarter of the suite's bytes.
+  void tall(const std::string& operation, Index columns) {
+    few(operation, 1, std::max(options_.bytes / (4 * columns * type_.bytes()), 2 * columns), columns);
+  }
+
   void single(const std::string& operation, Index rows, Index columns, char op = 'n') {
     cases_.push_back({.operation = operation, .type = type_, .shape = {1, rows, columns}, .op = op});
   }

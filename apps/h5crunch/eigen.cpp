@@ -1,7 +1,12 @@
 #include "engine/ops/algebra/eigen.hpp"
 
 #include "base/sys/parse.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/orthogonal_factors.hpp"
+#include "engine/language/row_factors.hpp"
 #include "engine/ops/algebra/lstsq.hpp"
+#include "engine/ops/algebra/right_sides.hpp"
 #include "matrix_options.hpp"
 
 namespace crunch::app {
@@ -14,13 +19,59 @@ Options decomposition_options(const std::string& matrices) {
           column_major_option()};
 }
 
-template <auto make>
-ops::NodePointer decomposition_node(const Arguments& arguments, Operands& operands) {
-  const ops::SpectrumSettings settings{
-      .has_vectors = !arguments.has("--values-only"),
-      .largest = arguments.parsed("--largest", integer_between(1, ops::max_result_width)),
-      .column_major = arguments.has("--column-major")};
-  return make(operands.open({"A"})[0], settings, operands.messages);
+ops::SpectrumSettings spectrum_settings(const Arguments& arguments) {
+  return {.has_vectors = !arguments.has("--values-only"),
+          .largest = arguments.parsed("--largest", integer_between(1, ops::max_result_width)),
+          .column_major = arguments.has("--column-major")};
+}
+
+ops::NodePointer eigh_node(const Arguments& arguments, Operands& operands) {
+  const ops::SpectrumSettings settings = spectrum_settings(arguments);
+  return ops::make_eigh(operands.open({"A"})[0], settings, operands.messages);
+}
+
+ops::Items stored_matrices(const graph::Value& value, Operands& operands) {
+  return ops::matrices_of(ops::require_dense(value), {-2, -1}, operands.arguments.has("--column-major"),
+                          operands.messages);
+}
+
+bool streams(const ops::Items& a) {
+  return element_count(a.shape) > 0 && language::is_long(a.extent(0), a.extent(1));
+}
+
+job::Task svd_task(const Arguments& arguments, job::Inputs& inputs) {
+  const ops::SpectrumSettings settings = spectrum_settings(arguments);
+  const std::vector<std::string> suffixes{"", "_u", "_vh"};
+  Operands operands{arguments, inputs};
+  const graph::Value value = operands.open({"A"})[0];
+  const ops::Items a = stored_matrices(value, operands);
+  if (!streams(a))
+    return operands.task(operands.call("svd", ops::make_svd(value, settings, operands.messages)), suffixes);
+  ops::require_within_spectrum(a, settings.largest, operands.messages);
+  const language::Array matrices =
+      operands.by_rows(operands.arrays_in(ops::item_grid({a}, {}, value.type))[0]);
+  std::vector<language::Array> factors =
+      language::singular_factors("svd", matrices, settings.has_vectors, settings.largest);
+  for (std::size_t i = 1; i < factors.size(); ++i) factors[i] = operands.by_rows(factors[i]);
+  return operands.task(factors, suffixes);
+}
+
+/// X and the ranks.
+std::vector<language::Array> streamed_lstsq(const std::vector<graph::Value>& values,
+                                            const ops::LstsqSettings& settings, Operands& operands) {
+  using namespace language;
+  const ops::Items a = stored_matrices(values[0], operands);
+  const ops::Items b = ops::right_hand_sides(a, ops::require_dense(values[1]), settings.vectors,
+                                             settings.column_major, operands.messages);
+  const bool has_vectors = b.axes.size() == 1;
+  const Type type = promoted(values[0].type, values[1].type);
+  const std::vector<Array> arrays = operands.arrays_in(ops::item_grid({a, b}, {}, type));
+  const auto widened = [](const Array& array) { return converted(array, {true, array.is_complex()}); };
+  const auto [x, ranks] =
+      least_squares(widened(operands.by_rows(arrays[0])),
+                    widened(has_vectors ? expanded(arrays[1], -1) : operands.by_rows(arrays[1])),
+                    std::min(settings.rcond.value_or(ops::default_rcond(a)), 1.0));
+  return {converted(has_vectors ? dropped(x, -1) : operands.by_rows(x), type), ranks};
 }
 
 job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
@@ -30,9 +81,11 @@ job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
   Operands operands{arguments, inputs};
   operands.inner_axes = {operands.row_axis(), operands.row_axis()};
   const std::vector<graph::Value> values = operands.open({"A", "B"});
-  const std::vector<language::Array> results =
-      operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages));
-  return operands.task(results, {"", "_rank"});
+  return operands.task(
+      streams(stored_matrices(values[0], operands))
+          ? streamed_lstsq(values, settings, operands)
+          : operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages)),
+      {"", "_rank"});
 }
 
 }  // namespace
@@ -43,16 +96,16 @@ Command eigh_command() {
                             "h5crunch eigh csm.h5 --largest 2 -o modes.h5",
                             decomposition_options("Hermitian matrices, whose lower triangles are read"),
                             {}},
-                           decomposition_node<ops::make_eigh>, {"", "_vectors"});
+                           eigh_node, {"", "_vectors"});
 }
 
 Command svd_command() {
-  return operation_command({"svd",
-                            "Falling singular values as NAME, with NAME_u and NAME_vh",
-                            "h5crunch svd run.h5:/samples --values-only -o singular.h5",
-                            decomposition_options("tall or wide matrices"),
-                            {}},
-                           decomposition_node<ops::make_svd>, {"", "_u", "_vh"});
+  return job_command({"svd",
+                      "Falling singular values as NAME, with NAME_u and NAME_vh",
+                      "h5crunch svd run.h5:/samples --values-only -o singular.h5",
+                      decomposition_options("tall or wide matrices"),
+                      {}},
+                     svd_task);
 }
 
 Command lstsq_command() {

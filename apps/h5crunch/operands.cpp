@@ -6,6 +6,8 @@
 
 #include "base/sys/parse.hpp"
 #include "engine/language/alignment.hpp"
+#include "engine/language/array_manipulation.hpp"
+#include "engine/language/program.hpp"
 #include "engine/ops/signals/frequency_axes.hpp"
 
 namespace crunch::app {
@@ -93,11 +95,19 @@ int Operands::row_axis(ops::MatrixOp op) const {
   return (op == ops::MatrixOp::none) != arguments.has("--column-major") ? -2 : -1;
 }
 
-std::vector<language::Array> Operands::call(const std::string& name, ops::NodePointer node) {
+std::vector<language::Array> Operands::arrays_in(const graph::Grid& grid) {
   std::vector<language::Array> arrays;
   for (const job::Input& input : inputs.streamed()) arrays.push_back(builder.input(input.value));
-  if (!arguments.has("--by-position") && !arguments.has("--raw"))
-    require_aligned(arrays, node->grid(), inner_axes);
+  if (!arguments.has("--by-position") && !arguments.has("--raw")) require_aligned(arrays, grid, inner_axes);
+  return arrays;
+}
+
+language::Array Operands::by_rows(const language::Array& matrices) const {
+  return arguments.has("--column-major") ? language::swapped_axes(matrices, -1, -2) : matrices;
+}
+
+std::vector<language::Array> Operands::call(const std::string& name, ops::NodePointer node) {
+  const std::vector<language::Array> arrays = arrays_in(node->grid());
   settings = node->settings();
   return builder.call(name, std::move(node), arrays);
 }
@@ -106,7 +116,7 @@ job::Task Operands::task(const std::vector<language::Array>& results,
                          const std::vector<std::string>& suffixes) {
   std::vector<std::pair<std::string, language::Array>> outputs;
   for (std::size_t i = 0; i < results.size(); ++i) outputs.emplace_back(suffixes.at(i), results[i]);
-  graph::Graph graph = builder.finish(outputs);
+  graph::Graph graph = language::runnable(builder.finish(outputs));
   graph.set_units(graph.outputs()[0].value, result_units);
   return {std::move(graph), settings, messages.warnings()};
 }

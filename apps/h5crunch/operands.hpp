@@ -45,8 +45,13 @@ struct Operands {
   [[nodiscard]] int row_axis(ops::MatrixOp op = ops::MatrixOp::none) const;
   [[nodiscard]] int column_axis(ops::MatrixOp op) const { return -3 - row_axis(op); }
 
-  /// Applies the subcommand's first node to all that was opened. Reports know the step by this `name`. Throws
-  /// InputError if the operands' named axes don't line up.
+  /// All that was opened, as the operands of `grid`. Throws InputError if their named axes don't line up.
+  [[nodiscard]] std::vector<language::Array> arrays_in(const graph::Grid& grid);
+
+  /// Between matrices as they are stored and as they are meant, which differ by --column-major.
+  [[nodiscard]] language::Array by_rows(const language::Array& matrices) const;
+
+  /// Applies the subcommand's first node to those arrays. Reports know the step by this `name`.
   [[nodiscard]] std::vector<language::Array> call(const std::string& name, ops::NodePointer node);
 
   /// The job that writes the `results`. Each adds the suffix with its number to the output's name.

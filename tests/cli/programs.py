@@ -36,17 +36,10 @@ def csm(x, fs=1.0, *rest, **keywords):
     )
 
 
-def positive_qr(a):
-    q, r = np.linalg.qr(a)
-    signs = np.diagonal(r, 0, -2, -1) / abs(np.diagonal(r, 0, -2, -1))
-    return q * signs[..., None, :], r / signs[..., None]
-
-
 def namespace():
     ours = {
         "csm": csm,
         "scipy": scipy,
-        "qr": positive_qr,
     } | {name: getattr(signal, name) for name in FROM_SIGNAL.split()}
     windows = {"sliding_window_view": np.lib.stride_tricks.sliding_window_view, "np": np, "signal": signal}
     return (

@@ -277,7 +277,6 @@ def test_what_cannot_be_decomposed_is_refused():
     refused("svd in.h5:/a --largest 0 -o out.h5", "--largest")
     refused("lstsq in.h5:/a in.h5:/b --vectors -o out.h5", "vectors of length 5")
     refused("lstsq in.h5:/a in.h5:/a --rcond -1 -o out.h5", "--rcond")
-    assert "full_matrices=False" in run("eval 'svd(a)[1]' a=in.h5:/a -o out.h5", 2).stderr
 
 
 def test_openblas_keeps_no_threads_and_changes_no_bit():

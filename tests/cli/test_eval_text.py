@@ -107,7 +107,7 @@ def test_the_caret_counts_characters():
     [
         ("b = x * 2\n    - mean(x)", "indented"),
         ("b = x * 2\n\tc = b", "indented"),
-        ("scipy.linalg.qr(a)", "numpy.linalg.qr, which differs"),
+        ("scipy.linalg.qr(a, pivoting=True)", "pivoting"),
         ("scipy.linalg.lstsq(a, a)[0]", "numpy.linalg.lstsq, which differs"),
         ("scipy.linalg.eigh(a, a)[0]", "no more than 1"),
         ("scipy.linalg.hilbert(x)", "not supported"),

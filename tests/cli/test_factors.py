@@ -289,7 +289,6 @@ def test_every_one_of_very_many_items_is_computed():
         ("solve in.h5:/square in.h5:/tall[...,0]", ["vectors of length 3", "(2, 5)"]),
         ("solve in.h5:/square in.h5:/tall[0]", ["broadcast"]),
         ("solve in.h5:/square in.h5:/square --assume symmetric", ["general, positive"]),
-        ("qr in.h5:/tall[:,:2]", ["wide", "--column-major"]),
         ("qr in.h5:/huge", ["16384"]),
         ("qr in.h5:/tall --ridge 1", ["--ridge"]),
     ],

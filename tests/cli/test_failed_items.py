@@ -30,7 +30,7 @@ COMMANDS = {
 FAILED = [0, 5, 6, 77, 119]
 
 
-def write_batch(n=8, dtype="c8"):
+def write_batch(n=8, dtype="c8", takes_singular=False):
     """/good is positive definite, and /a is that with the items FAILED spoiled."""
     root = noise((2, 60, 2 * n, n), dtype)
     a = save("in.h5", transposed(root).conj() @ root, "good").copy()
@@ -40,6 +40,8 @@ def write_batch(n=8, dtype="c8"):
     flat[6, -1, -1] = np.inf
     flat[77, 1] = flat[77, :, 1] = 0
     flat[119, -1] = flat[119, :, -1] = 0
+    if takes_singular:
+        flat[[5, 77, 119], 0, [0, 1, -1]] = np.nan
     save("in.h5", a, "a")
     save("in.h5", noise((n,), dtype), "b")
 
@@ -58,7 +60,7 @@ def assert_fails(command, path="out.h5", **options):
 )
 @pytest.mark.parametrize("kind", COMMANDS)
 def test_a_failed_item_is_nan_and_listed_and_its_neighbours_keep_their_bits(kind, n, dtype):
-    write_batch(n, dtype)
+    write_batch(n, dtype, kind == "qr")
     assert report(COMMANDS[kind].format("good") + " -o good.h5")["failed"] == 0
     assert "result_failed" not in names("good.h5")
     assert_fails(COMMANDS[kind].format("a") + " --verify")
@@ -110,18 +112,16 @@ def test_a_singular_matrix_that_is_shared_fails_every_item_that_uses_it():
 
 
 @pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "c16"])
-def test_qr_beyond_its_range_is_right_or_listed(dtype):
+def test_qr_of_any_condition_does_not_fail(dtype):
     u, v = (np.linalg.qr(noise((60, rows, 6), "c16" if dtype == "c16" else "f8"))[0] for rows in (50, 6))
     a = (u * np.geomspace(1, np.geomspace(1, 1e-30, 60), 6).T[:, None] @ v).astype(dtype)
     a[-1, :, 5] = a[-1, :, 4]
     a[-2, :, 2] = 0
     save("in.h5", a)
-    q, r = compute("qr in.h5", code=1), load(name="result_r")
-    done = np.delete(np.arange(60), load(name="result_failed"))
-    assert np.isnan(np.delete(q, done, 0)).all()
-    bound = 100 * np.finfo(dtype).eps
-    assert np.abs(transposed(q[done]).conj() @ q[done] - np.eye(6)).max() <= bound
-    assert np.abs(q[done] @ r[done] - a[done]).max() <= bound
+    q, r = compute("qr in.h5"), load(name="result_r")
+    bound = 20 * np.finfo(dtype).eps
+    assert np.abs(transposed(q).conj() @ q - np.eye(6)).max() <= bound
+    assert np.abs(q @ r - a).max() <= bound
 
 
 @gpu
@@ -195,7 +195,7 @@ def test_a_large_matrix_may_lose_its_digits_without_a_small_pivot():
 @pytest.mark.parametrize("how", ["", "--virtual", "--compress 1"])
 @pytest.mark.parametrize("command", ["cholesky in.h5:/a", "qr in.h5:/a --split"])
 def test_merge_lists_the_failed_items_of_all_shards(command, how):
-    write_batch()
+    write_batch(takes_singular=command.startswith("qr"))
     assert_fails(f"{command} --memory 20K", "whole.h5")
     codes = [run(f"{command} --shard {i}/4 -o part{i}.h5", None).returncode for i in range(4)]
     assert codes == [1, 1, 0, 1]

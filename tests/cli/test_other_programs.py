@@ -113,8 +113,8 @@ def test_force_replaces_no_dataset_of_the_users_that_it_was_not_told_to():
     for _ in range(2):
         run("qr a.h5:/x -o a.h5:/q --append --force")
     refused("qr a.h5:/x -o a.h5:/p --append --force", "/p_r exists", "another name")
-    save("a.h5", np.zeros((4, 3)), "zero")
-    refused("qr a.h5:/zero -o a.h5:/q --append --force", "/q_failed exists")
+    save("a.h5", np.full((4, 3), np.nan), "nan")
+    refused("qr a.h5:/nan -o a.h5:/q --append --force", "/q_failed exists")
     assert load("a.h5", "q_failed").tolist() == [7]
 
 

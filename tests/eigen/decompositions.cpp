@@ -294,9 +294,9 @@ TEST_SUITE("sweep") {
     }
   }
 
-  TEST_CASE("LAPACK takes a very tall matrix") {
+  TEST_CASE("a very tall matrix is factored by QR first") {
     Random random(6);
-    check_decomposition<c128>(random, false, {kinds, 70000, 2}, "LAPACK", {machines().back()});
+    check_decomposition<c128>(random, false, {kinds, 70000, 2}, "reflectors", {machines().back()});
   }
 }
 

@@ -74,6 +74,12 @@ LargeProduct<T>::LargeProduct(const LargeProductOptions& options, const Machine&
 }
 
 template <class T>
+LargeProduct<T>::LargeProduct(Index inner, Index block_terms, Multiply multiply)
+    : block_(block_terms),
+      of_caller_(std::move(multiply)),
+      tree_(ceil_div(inner, block_), is_complex<T> ? 2 : 1) {}
+
+template <class T>
 typename LargeProduct<T>::Multiplier LargeProduct<T>::multiplier_for(Index terms) const {
   Multiplier multiplier;
   MatmulOptions block = options_.whole;
@@ -110,9 +116,9 @@ void LargeProduct<T>::reserve(const ExecutionSpace& space, Index items, Index te
 
 template <class T>
 void LargeProduct<T>::multiply(const ExecutionSpace& space, const Strided<const T>& a,
-                               const Strided<const T>& b, const Strided<T>& out,
-                               [[maybe_unused]] bool is_symmetric) const {
+                               const Strided<const T>& b, ProductPart part, const Strided<T>& out) const {
   using namespace detail::matmul;
+  if (of_caller_) return of_caller_(space, a, b, part, out);
   const Multiplier& multiplier = a.shape.back() == block_ ? of_block_ : of_rest_;
   if (multiplier.gemv && options_.whole.columns == 1) {
     (*multiplier.gemv)(space, a, only_column(b), Strided<const T>{}, only_column(out));
@@ -122,9 +128,9 @@ void LargeProduct<T>::multiply(const ExecutionSpace& space, const Strided<const 
   } else if (multiplier.matmul) {
     (*multiplier.matmul)(space, a, b, out);
   } else if constexpr (!on_gpu) {
-    const MatmulOptions part{out.shape.end()[-2], a.shape.back(), out.shape.back(),
-                             options_.whole.conjugate_a, options_.whole.conjugate_b};
-    launch_in_panels(space, part, a, b, out, is_symmetric);
+    const MatmulOptions sizes{out.shape.end()[-2], a.shape.back(), out.shape.back(),
+                              options_.whole.conjugate_a, options_.whole.conjugate_b};
+    launch_in_panels(space, sizes, a, b, out, part.is_symmetric);
   }
 }
 
@@ -134,7 +140,7 @@ void LargeProduct<T>::operator()(const ExecutionSpace& space, const Strided<cons
   using namespace detail::matmul;
   using R = Real<T>;
   const ProfilingRegion region("crunch::LargeProduct");
-  if (tree_.blocks() == 1) return multiply(space, a, b, out, part.is_symmetric);
+  if (tree_.blocks() == 1) return multiply(space, a, b, part, out);
   const Index items = element_count(out.shape);
   const Index reals = items * tree_.width();
   for (Index done = 0; done < a.shape.back();) {
@@ -145,7 +151,7 @@ void LargeProduct<T>::operator()(const ExecutionSpace& space, const Strided<cons
     Shape shape = out.shape;
     shape.insert(shape.begin(), run);
     multiply(space, blocks_of(a, done, run, terms), blocks_of(b.transposed(), done, run, terms).transposed(),
-             dense(sums, shape), part.is_symmetric);
+             part, dense(sums, shape));
     if constexpr (!std::is_same_v<R, double>)
       change_precision(space, reinterpret_cast<const R*>(sums), inbox, run * reals);
     if (const double* const totals = tree_.add(space, items, (part.first_term + done) / block_, run))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "crunch/blas/gemv.hpp"
 
 namespace crunch {
@@ -27,6 +29,8 @@ struct ProductPart {
   Index first_term = 0;
   /// Whether its B is the transpose of its A, and real. A CPU then computes only one triangle.
   bool is_symmetric = false;
+  Index first_row = 0;
+  Index first_column = 0;
 };
 
 /// `out = A B` for a batch of matrices that arrive in parts: any rows of A and any columns of B, with whole
@@ -35,6 +39,12 @@ template <class T>
 class LargeProduct {
  public:
   explicit LargeProduct(const LargeProductOptions& options, const Machine& machine = this_machine());
+
+  using Multiply = std::function<void(const ExecutionSpace&, const Strided<const T>& a,
+                                      const Strided<const T>& b, ProductPart, const Strided<T>& out)>;
+
+  /// For a caller that multiplies the blocks of so many terms itself.
+  LargeProduct(Index inner, Index block_terms, Multiply multiply);
 
   /// What `reserve` allocates. Only a sum of several blocks needs any.
   [[nodiscard]] Index bytes(Index items, Index terms_per_part) const;
@@ -65,7 +75,7 @@ class LargeProduct {
   /// How many blocks are multiplied at once.
   [[nodiscard]] Index run_for(Index items, Index terms_per_part) const;
   void multiply(const ExecutionSpace& space, const Strided<const T>& a, const Strided<const T>& b,
-                const Strided<T>& out, bool is_symmetric) const;
+                ProductPart part, const Strided<T>& out) const;
 
   LargeProductOptions options_;
   Machine machine_;
@@ -73,6 +83,7 @@ class LargeProduct {
   Multiplier of_block_;
   /// For a last block that is shorter.
   Multiplier of_rest_;
+  Multiply of_caller_;
   SumTree tree_;
   Index run_ = 1;
   /// In single precision, the blocks' sums wait here on their way to the tree.

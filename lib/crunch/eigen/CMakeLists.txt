@@ -4,8 +4,8 @@ target_link_libraries(crunch_lapack PUBLIC crunch_core PRIVATE ${openblas_LINK_L
 
 crunch_add_kernels(crunch_eigen HOST_WORKS
   SOURCES eigh.cpp lstsq.cpp svd.cpp
-          detail/on_lapack.cpp detail/plan.cpp detail/pseudoinverse.cpp
+          detail/in_stages.cpp detail/staging.cpp detail/on_lapack.cpp detail/plan.cpp detail/pseudoinverse.cpp
   CPU cpu/launch.cpp
   GPU gpu/launch.cpp
-  LIBRARIES crunch_arrays crunch_blas crunch_lapack)
+  LIBRARIES crunch_blas crunch_tall)
 set_source_files_properties(cpu/launch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

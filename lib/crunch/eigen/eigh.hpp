@@ -2,6 +2,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/eigen/detail/in_stages.hpp"
 #include "crunch/eigen/detail/runner.hpp"
 #include "crunch/team/views.hpp"
 
@@ -10,6 +11,9 @@ namespace crunch {
 struct EighOptions {
   Index n = 0;
   bool has_vectors = true;
+  /// Whether cuSOLVER or LAPACK should take the matrices one by one, as suits a few large ones. Beyond order
+  /// 512 they always do.
+  bool is_for_vendor = false;
 };
 
 /// The eigenvalues and vectors of a batch of Hermitian matrices in f32, f64, c64 or c128.
@@ -19,12 +23,16 @@ class Eigh {
   explicit Eigh(const EighOptions& options, const Machine& machine = this_machine());
 
   /// What `reserve` allocates.
-  [[nodiscard]] Index bytes(Index items) const { return runner_.bytes(items); }
-  void reserve(const ExecutionSpace& space, Index items) { runner_.reserve(space, items); }
+  [[nodiscard]] Index bytes(Index items) const {
+    return by_vendor_ ? by_vendor_->bytes(items) : runner_.bytes(items);
+  }
+  void reserve(const ExecutionSpace& space, Index items) {
+    by_vendor_ ? by_vendor_->reserve(space, items) : runner_.reserve(space, items);
+  }
 
-  /// Queues the decompositions of the lower triangles, or waits for them if LAPACK makes them. `values` rise,
-  /// and if they are fewer than n they are the largest. `vectors` has a column for each, with the phase that
-  /// `team_eigh` states. `outcomes` has the batch shape.
+  /// Queues the decompositions of the lower triangles, or waits for them if a library makes them. `values`
+  /// rise, and if they are fewer than n they are the largest. `vectors` has a column for each, with the phase
+  /// that `team_eigh` states. `outcomes` has the batch shape.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const Strided<Real<T>>& values,
                   const Strided<T>& vectors, const Strided<Outcome>& outcomes) const;
 
@@ -35,10 +43,14 @@ class Eigh {
     (*this)(space, detail::unviewed(operands)...);
   }
 
-  [[nodiscard]] std::string describe() const { return runner_.plan().describe(); }
+  [[nodiscard]] std::string describe() const {
+    return by_vendor_ ? vendor::solver_name : runner_.plan().describe();
+  }
 
  private:
   eigen::Runner<T> runner_;
+  /// It takes the place of `runner_`.
+  std::optional<eigen::ByVendor<T>> by_vendor_;
 };
 
 }  // namespace crunch

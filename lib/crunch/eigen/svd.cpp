@@ -4,61 +4,105 @@
 #include "crunch/eigen/svd.hpp"
 
 #include "crunch/eigen/detail/fill.hpp"
-#include "crunch/eigen/detail/host_copies.hpp"
 #include "crunch/eigen/detail/tasks.hpp"
 #include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
 
+namespace {
+
+template <class T>
+std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> svd_method(SvdOptions options,
+                                                                                 const Machine& machine) {
+  if (options.rows < options.columns) std::swap(options.rows, options.columns);
+  const auto [rows, n, has_vectors, is_for_vendor] = options;
+  const EigenPlan plan = plan_svd(rows, n, has_vectors, eigen::type_of<T>, machine.with_large_scratch());
+  const bool is_too_large = plan.method == EigenPlan::Method::lapack;
+  // Below this the further kernels cost more than the shorter rotations save.
+  constexpr Index least_elements = 512;
+  const bool gains_by_qr = machine.is_cpu ? is_too_large : rows * n >= least_elements;
+  if (rows >= 2 * n && n <= RowBlocks::most_own_columns && gains_by_qr)
+    return eigen::SvdByQr<T>(options, machine);
+  if (!machine.is_cpu && (is_too_large || (is_for_vendor && n > 0)))
+    return eigen::ByVendor<T>(has_vectors ? vendor::Routine::svd : vendor::Routine::singular_values, rows, n);
+  return eigen::Runner<T>(plan, machine);
+}
+
+}  // namespace
+
 template <class T>
 Svd<T>::Svd(const SvdOptions& options, const Machine& machine)
-    : is_wide_(options.rows < options.columns),
-      runner_(plan_svd(std::max(options.rows, options.columns), std::min(options.rows, options.columns),
-                       options.has_vectors, eigen::type_of<T>, machine.with_large_scratch()),
-              machine) {}
+    : options_(options), method_(svd_method<T>(options, machine)) {}
+
+template <class T>
+Index Svd<T>::bytes(Index items) const {
+  return std::visit([&](const auto& method) { return method.bytes(items); }, method_);
+}
+
+template <class T>
+void Svd<T>::reserve(const ExecutionSpace& space, Index items) {
+  std::visit([&](auto& method) { method.reserve(space, items); }, method_);
+}
+
+template <class T>
+std::string Svd<T>::describe() const {
+  if (const auto* runner = std::get_if<eigen::Runner<T>>(&method_)) return runner->plan().describe();
+  const auto* by_qr = std::get_if<eigen::SvdByQr<T>>(&method_);
+  return by_qr != nullptr ? by_qr->describe() : vendor::solver_name;
+}
 
 template <class T>
 void Svd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
                         const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Svd");
-  const EigenPlan& plan = runner_.plan();
   check_operands(a, factors, outcomes);
+  if (std::holds_alternative<eigen::Runner<T>>(method_)) return run_teams(space, a, factors, outcomes);
+  const bool is_wide = options_.rows < options_.columns;
+  const Strided<const T> tall = is_wide ? a.transposed() : a;
+  eigen::Destination<T> to{.values = factors.values, .units = factors.units, .outcomes = outcomes};
+  if (options_.has_vectors) to.ruled = factors.u, to.other = factors.vh.transposed();
+  if (const auto* by_qr = std::get_if<eigen::SvdByQr<T>>(&method_)) return (*by_qr)(space, tall, to, is_wide);
+  std::get<eigen::ByVendor<T>>(method_)(space, tall, to, is_wide);
+}
+
+template <class T>
+void Svd<T>::run_teams(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
+                       const Strided<Outcome>& outcomes) const {
+  const auto& runner = std::get<eigen::Runner<T>>(method_);
+  const bool is_wide = options_.rows < options_.columns;
   const bool has_units = factors.units.data != nullptr;
-  if (plan.n == 0) {
+  if (runner.plan().n == 0) {
     if (has_units) eigen::launch_fill(space, factors.units, Real<T>{1});
     return eigen::launch_fill(space, outcomes, Outcome::done);
   }
   const Shape unused(outcomes.shape.size() + 2, 0);
-  Strided<T> left = plan.has_vectors ? factors.u : Strided<T>{nullptr, unused, unused};
-  Strided<T> right = plan.has_vectors ? factors.vh.transposed() : left;
-  if (is_wide_) std::swap(left, right);
-  eigen::HostCopies copies(space, plan);
-  const eigen::SvdTask<T> task{.a = copies.of(is_wide_ ? a.transposed() : a),
-                               .values = copies.of(factors.values).data,
+  Strided<T> left = options_.has_vectors ? factors.u : Strided<T>{nullptr, unused, unused};
+  Strided<T> right = options_.has_vectors ? factors.vh.transposed() : left;
+  if (is_wide) std::swap(left, right);
+  const eigen::SvdTask<T> task{.a = is_wide ? a.transposed() : a,
+                               .values = factors.values.data,
                                .value_step = factors.values.strides.back(),
-                               .left = copies.of(left),
-                               .right = copies.of(right),
-                               .outcomes = copies.of(outcomes).data,
-                               .units = copies.of(factors.units).data,
+                               .left = left,
+                               .right = right,
+                               .outcomes = outcomes.data,
+                               .units = factors.units.data,
                                .kept = {0, static_cast<int>(factors.values.shape.back())},
-                               .ruled = is_wide_ ? RuledSide::right : RuledSide::left};
-  runner_.run(space, task, outcomes.shape,
-              {a.strides, factors.values.strides, left.strides, right.strides, outcomes.strides,
-               has_units ? factors.units.strides : unused});
-  copies.write_back();
+                               .ruled = is_wide ? RuledSide::right : RuledSide::left};
+  runner.run(space, task, outcomes.shape,
+             {a.strides, factors.values.strides, left.strides, right.strides, outcomes.strides,
+              has_units ? factors.units.strides : unused});
 }
 
 template <class T>
 void Svd<T>::check_operands(const Strided<const T>& a, const SvdFactors<T>& factors,
                             const Strided<Outcome>& outcomes) const {
-  const EigenPlan& plan = runner_.plan();
-  const Index rows = is_wide_ ? plan.n : plan.rows;
-  const Index columns = is_wide_ ? plan.rows : plan.n;
+  const Index rows = options_.rows;
+  const Index columns = options_.columns;
   const OperandCheck check("crunch::Svd", factors.values.shape, 1);
-  const Index count = check.extent(factors.values.shape, 1, plan.n);
+  const Index count = check.extent(factors.values.shape, 1, std::min(rows, columns));
   check("a", a, {rows, columns});
   check("values", factors.values, {count});
-  if (plan.has_vectors) {
+  if (options_.has_vectors) {
     check("u", factors.u, {rows, count});
     check("vh", factors.vh, {count, columns});
   }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <variant>
+
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/eigen/detail/in_stages.hpp"
 #include "crunch/eigen/detail/runner.hpp"
 #include "crunch/team/views.hpp"
 
@@ -11,6 +14,9 @@ struct SvdOptions {
   Index rows = 0;
   Index columns = 0;
   bool has_vectors = true;
+  /// Whether cuSOLVER or LAPACK should take the matrices one by one, as suits a few large ones. Beyond order
+  /// 512 they always do.
+  bool is_for_vendor = false;
 };
 
 /// Where `Svd` writes. `values` fall, and if they are fewer than the shorter side they are the largest. `u`
@@ -32,10 +38,10 @@ class Svd {
   explicit Svd(const SvdOptions& options, const Machine& machine = this_machine());
 
   /// What `reserve` allocates.
-  [[nodiscard]] Index bytes(Index items) const { return runner_.bytes(items); }
-  void reserve(const ExecutionSpace& space, Index items) { runner_.reserve(space, items); }
+  [[nodiscard]] Index bytes(Index items) const;
+  void reserve(const ExecutionSpace& space, Index items);
 
-  /// Queues the decompositions, or waits for them if LAPACK makes them. `outcomes` has the batch shape.
+  /// Queues the decompositions, or waits for them if a library makes them. `outcomes` has the batch shape.
   void operator()(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
                   const Strided<Outcome>& outcomes) const;
 
@@ -46,14 +52,17 @@ class Svd {
     (*this)(space, detail::unviewed(operands)...);
   }
 
-  [[nodiscard]] std::string describe() const { return runner_.plan().describe(); }
+  [[nodiscard]] std::string describe() const;
 
  private:
   void check_operands(const Strided<const T>& a, const SvdFactors<T>& factors,
                       const Strided<Outcome>& outcomes) const;
 
-  bool is_wide_;
-  eigen::Runner<T> runner_;
+  void run_teams(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
+                 const Strided<Outcome>& outcomes) const;
+
+  SvdOptions options_;
+  std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> method_;
 };
 
 }  // namespace crunch

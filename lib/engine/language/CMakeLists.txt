@@ -3,7 +3,7 @@ add_library(crunch_language STATIC
   asking.cpp
   alignment.cpp array_manipulation.cpp axis_arguments.cpp constant_arithmetic.cpp einsum.cpp elementwise.cpp
   evaluator.cpp function_table.cpp graph_builder.cpp matrix_product.cpp modules.cpp object.cpp program.cpp
-  python_builtins.cpp python_names.cpp reductions.cpp syntax.cpp tokens.cpp transform_fusion.cpp units.cpp variables.cpp
+  python_builtins.cpp python_names.cpp qr_factors.cpp row_factors.cpp singular_factors.cpp reductions.cpp syntax.cpp tokens.cpp transform_fusion.cpp units.cpp variables.cpp
   assignment.cpp exact_product.cpp hyperslabs.cpp patchwork.cpp promotion.cpp table/conversions.cpp
   table/decompositions.cpp table/elementwise.cpp table/fourier_transforms.cpp table/istft.cpp table/linear_algebra.cpp
   table/makers.cpp table/reductions.cpp table/shapes.cpp table/signals.cpp table/spectra.cpp

@@ -5,7 +5,7 @@ target_link_libraries(crunch_reference_product PUBLIC crunch_core PRIVATE crunch
 
 add_library(crunch_references STATIC
   elementwise.cpp integer_functions.cpp reductions.cpp
-  algebra/square.cpp
+  algebra/reflectors.cpp algebra/square.cpp
   algebra/decompositions.cpp algebra/matrices.cpp algebra/products.cpp signals/circular_filter.cpp
   signals/direct_cosine.cpp signals/direct_neighbourhood.cpp signals/direct_filter.cpp
   signals/direct_spectra.cpp signals/direct_transform.cpp signals/fourier_sums.cpp)

@@ -10,7 +10,7 @@ namespace crunch::eigen::lapack {
 
 /// The one of four routines that works on `T`.
 template <class T, class... Routines>
-auto for_type(Routines... routines) {
+constexpr auto for_type(Routines... routines) {
   return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(std::tuple{routines...});
 }
 

@@ -24,6 +24,13 @@ CRUNCH_INLINE R most_squared_growth(int n, bool positive) {
   return 1 / (epsilon * epsilon * (16 + static_cast<R>(n) * (positive ? R{4} : R{0.25})));
 }
 
+/// From 1 to 2, with either sign, and in no pattern that a matrix is likely to share.
+CRUNCH_INLINE float growth_probe(int i) {
+  std::uint32_t bits = (i + 1U) * 0x9E3779B1U;
+  bits = (bits ^ bits >> 15) * 0x85EBCA6BU;
+  return (1 + static_cast<float>(bits >> 9 & 0xFFFFF) * 0x1p-20F) * (bits >> 31 == 0 ? 1.0F : -1.0F);
+}
+
 /// `V` is a scalar or a pack. `factors(i, j)` is an element of L or U off the diagonal, and
 /// `factors.inverse(i)` the reciprocal of one on it. If they are `positive`, U is Lᴴ, and else L's diagonal
 /// is one. `rows(begin, end, body)` calls `body(i)` for each i, in any order, and waits for all. `work` holds
@@ -62,13 +69,6 @@ class ErrorGrowth {
   CRUNCH_INLINE static R larger(const R& a, const R& b) { return choose(a < b, b, a); }
   CRUNCH_INLINE static R square(const V& a) { return real_part(a * conj(a)); }
 
-  /// From 1 to 2, with either sign, and in no pattern that a matrix is likely to share.
-  CRUNCH_INLINE static float probe(int i) {
-    std::uint32_t bits = (i + 1U) * 0x9E3779B1U;
-    bits = (bits ^ bits >> 15) * 0x85EBCA6BU;
-    return (1 + static_cast<float>(bits >> 9 & 0xFFFFF) * 0x1p-20F) * (bits >> 31 == 0 ? 1.0F : -1.0F);
-  }
-
   [[nodiscard]] CRUNCH_INLINE V unscaled_upper(int k, int j) const {
     return positive_ ? conj(factors_(j, k)) : factors_(k, j);
   }
@@ -103,7 +103,7 @@ class ErrorGrowth {
       R size = row_sizes_[i] / magnitude(lower_inverse(i));
       CRUNCH_ROLLED
       for (int k = 0; k < i; ++k) size = larger(size, magnitude(factors_(i, k)) * row_sizes_[k]);
-      v_[i] = scalar_cast<V>(size * R(probe(i)));
+      v_[i] = scalar_cast<V>(size * R(growth_probe(i)));
     });
     substitute(
         v_, true, [&](int i, int j) CRUNCH_INLINED { return factors_(i, j); },

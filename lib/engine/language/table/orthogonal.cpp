@@ -7,76 +7,72 @@
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
 #include "engine/language/matrix_product.hpp"
+#include "engine/language/orthogonal_factors.hpp"
 #include "engine/language/reductions.hpp"
-#include "engine/ops/algebra/eigen.hpp"
-#include "engine/ops/algebra/lstsq.hpp"
-#include "engine/ops/algebra/qr.hpp"
 
 namespace crunch::language {
 namespace {
 
-Object qr(const Given& given) {
-  const Array a = as_floating(given.array("a"));
-  require_known_layout(a);
-  const std::string& mode = given["mode"].string();
-  if (mode != "reduced" && mode != "r") throw InputError("qr supports only the modes 'reduced' and 'r'");
-  if (a.extent(-2) < a.extent(-1))
-    throw InputError(fmt::format("qr supports no wide matrices; the shape is {}", to_string(a.shape())));
-  Builder& builder = given.builder;
-  const std::vector<Array> factors =
-      builder.call("qr", ops::make_qr(builder.value_of(a), {}, builder.messages), {a});
-  return mode == "r" ? factors[1] : Object::named_tuple({"Q", "R"}, {factors[0], factors[1]});
+enum class QrMode { reduced, complete, triangle, packed };
+
+/// With zeros below it, in the shape of `a`.
+Array in_full_height(const Array& r, const Array& a) {
+  return padded(r, r.rank() - 2, 0, a.extent(-2) - r.extent(-2));
 }
 
-/// The values, and perhaps U and Vᴴ.
-std::vector<Array> singular_factors(const char* name, const Array& a, bool has_vectors) {
-  Builder& builder = *a.builder;
-  return builder.call(name, ops::make_svd(builder.value_of(a), {has_vectors}, builder.messages), {a});
+QrFactors factors_in(QrMode mode, const Array& a) {
+  if (mode == QrMode::reduced || a.extent(-2) <= a.extent(-1)) return reduced_qr(a);
+  return {complete_q(a), in_full_height(triangular_factor(a), a)};
+}
+
+Object qr(const Given& given) {
+  const Array a = matrices_given(given, "a");
+  require_known_layout(a);
+  const auto mode = one_of<QrMode>(given["mode"], {{"'reduced'", QrMode::reduced},
+                                                   {"'complete'", QrMode::complete},
+                                                   {"'r'", QrMode::triangle},
+                                                   {"'raw'", QrMode::packed}});
+  if (mode == QrMode::triangle) return triangular_factor(a);
+  if (mode == QrMode::packed) {
+    const auto [packed, taus] = packed_qr(a);
+    return Object::tuple({swapped_axes(packed, -1, -2), taus});
+  }
+  const auto [q, r] = factors_in(mode, a);
+  return Object::named_tuple({"Q", "R"}, {q, r});
+}
+
+Object scipy_qr(const Given& given) {
+  const Array a = matrices_given(given, "a");
+  require_known_layout(a);
+  const auto mode = one_of<QrMode>(given["mode"], {{"'full'", QrMode::complete},
+                                                   {"'economic'", QrMode::reduced},
+                                                   {"'r'", QrMode::triangle},
+                                                   {"'raw'", QrMode::packed}});
+  if (mode == QrMode::triangle) return Object::tuple({in_full_height(triangular_factor(a), a)});
+  if (mode == QrMode::packed) {
+    const auto [packed, taus] = packed_qr(a);
+    return Object::tuple({Object::tuple({packed, taus}), triangular_factor(a)});
+  }
+  const auto [q, r] = factors_in(mode, a);
+  return Object::tuple({q, r});
 }
 
 Object svd(const Given& given) {
   const Array a = matrices_given(given, "a");
   if (!given["compute_uv"].is_true()) return singular_factors("svd", a, false)[0];
   require_known_layout(a);
-  if (given["full_matrices"].is_true() && a.extent(-2) != a.extent(-1)) {
-    throw InputError(
-        fmt::format("svd of a matrix that isn't square needs full_matrices=False; the shape is {}",
-                    to_string(a.shape())));
-  }
   const std::vector<Array> factors = singular_factors("svd", a, true);
-  return Object::named_tuple({"U", "S", "Vh"}, {factors[1], factors[0], factors[2]});
+  Array u = factors[1];
+  Array vh = factors[2];
+  if (given["full_matrices"].is_true()) {
+    u = completed_basis(u);
+    vh = swapped_axes(completed_basis(swapped_axes(vh, -1, -2)), -1, -2);
+  }
+  return Object::named_tuple({"U", "S", "Vh"}, {u, factors[0], vh});
 }
 
 /// NumPy's `pinv` and `lstsq` work in double, and their usual cut-offs lie far below single precision.
 Array widened(const Array& a) { return converted(a, Type{true, a.is_complex()}); }
-
-/// For each matrix, a power of two that takes it away from the ends of the range.
-Array safe_factor(const Array& a) {
-  const Array one = a.builder->constant({}, dtype::float64, {c128{1, 0}});
-  if (a.size() == 0) return one;
-  const Array peak =
-      reduced(ops::Reduction::max, apply(Function::abs, {a}), {{a.rank() - 2, a.rank() - 1}, true});
-  return where(apply(Function::less, {peak, 0x1p-800}), 0x1p300,
-               where(apply(Function::less, {0x1p800, peak}), 0x1p-300, one));
-}
-
-/// `A⁺ = left @ right`. Either product with B can be cut into tiles.
-struct InverseFactors {
-  Array left;
-  Array right;
-  Array rank;
-};
-
-InverseFactors inverse_factors(const char* name, const Array& a, double rcond) {
-  const Array factor = safe_factor(a);
-  const std::vector<Array> factors = singular_factors(name, a * factor, true);
-  const Array& s = factors[0];
-  const int last = s.rank() - 1;
-  const Array is_kept =
-      apply(Function::less, {rcond * sliced(s, last, {0, std::min<Index>(s.extent(-1), 1)}), s});
-  return {adjoint_of(factors[2]) * expanded(where(is_kept, 1 / s, 0.0), -2), adjoint_of(factors[1]) * factor,
-          sum(is_kept, {{last}}) - apply(Function::isnan, {sum(s, {{last}})})};
-}
 
 double cutoff_of(const Object& rcond) {
   if (std::isnan(rcond.real())) throw InputError("the cut-off must be a number");
@@ -95,26 +91,6 @@ Object pinv(const Given& given) {
                                                  : cutoff_of(rtol);
   const InverseFactors inverse = inverse_factors("pinv", widened(a), rcond);
   return converted(product(inverse.left, inverse.right), a.type).arranged_as(Arrangement::transposed);
-}
-
-/// X and the rank, for matrices in double.
-std::pair<Array, Array> least_squares(const Array& a, const Array& b, double rcond) {
-  Builder& builder = *a.builder;
-  // The node takes each B whole, while a product can be cut into tiles.
-  constexpr Index most_whole_columns = 16;
-  if (b.extent(-1) <= most_whole_columns) {
-    const Type data = common_type(builder, {a, b});
-    const std::vector<Array> both{converted(a, data), converted(b, data)};
-    const ops::LstsqSettings settings{.rcond = rcond, .vectors = false};
-    const std::vector<Array> results = builder.call(
-        "lstsq",
-        ops::make_lstsq(builder.value_of(both[0]), builder.value_of(both[1]), settings, builder.messages),
-        both);
-    return {results[0], results[1]};
-  }
-  const InverseFactors inverse = inverse_factors("lstsq", a, rcond);
-  const Array x = product(inverse.left, product(inverse.right, b));
-  return {x, broadcast_to(inverse.rank, {x.shape().begin(), x.shape().end() - 2})};
 }
 
 Object lstsq(const Given& given) {
@@ -154,17 +130,21 @@ Chapter orthogonal_chapter() {
   using G = const Given&;
   return {
       "Orthogonal factors and least squares",
-      {{"svd(a, full_matrices=True, compute_uv=True, !hermitian=False)",
-        "U, falling singular values and V^H. Only a square matrix may have full_matrices", svd},
+      {{"svd(a, full_matrices=True, compute_uv=True, !hermitian=False)", "U, falling singular values and V^H",
+        svd},
        {"svdvals(x)", "The singular values alone",
         [](G given) { return singular_factors("svdvals", matrices_given(given, "x"), false)[0]; }},
-       {"scipy.linalg.svd(a, full_matrices=True, compute_uv=True)", "As svd", svd},
-       {"scipy.linalg.svdvals(a)", "As svdvals",
+       {"scipy.linalg.svd(a, full_matrices=True, compute_uv=True, overwrite_a=False, check_finite=True, "
+        "lapack_driver='gesdd')",
+        "As svd", svd},
+       {"scipy.linalg.svdvals(a, overwrite_a=False, check_finite=True)", "As svdvals",
         [](G given) { return called(given.builder, "svdvals", {given["a"]}); }},
        {"pinv(a, rcond=None, !hermitian=False, rtol=1e-15)", "The pseudoinverse, computed in double", pinv},
        {"lstsq(a, b, rcond=None)",
         "The solution of least norm, squared residuals, rank and singular values, computed in double", lstsq},
-       {"qr(a, mode='reduced')", "Q, and R with a positive diagonal", qr}}};
+       {"qr(a, mode='reduced')", "Q and R, with LAPACK's signs", qr},
+       {"scipy.linalg.qr(a, overwrite_a=False, lwork=None, mode='full', !pivoting=False, check_finite=True)",
+        "The same, with SciPy's modes", scipy_qr}}};
 }
 
 }  // namespace crunch::language

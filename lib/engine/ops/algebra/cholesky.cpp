@@ -1,6 +1,6 @@
 #include "engine/ops/algebra/cholesky.hpp"
 
-#include "crunch/solve/cholesky.hpp"
+#include "crunch/vendor/systems.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
 namespace crunch::ops {
@@ -21,11 +21,13 @@ class CholeskyNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    if (vendor::is_faster_for(options_.n, element_count(grid_.batch)))
+      return kernel_of<vendor::Cholesky>(*this, type_, OnlyWork<ByItems>{}, options_);
     return kernel_of<Cholesky>(*this, type_, OnlyWork<ByItems>{}, options_);
   }
 
-  template <class T>
-  void launch(const Cholesky<T>& cholesky, const ExecutionSpace& space, const graph::Slab& slab) const {
+  template <template <class> class Launcher, class T>
+  void launch(const Launcher<T>& cholesky, const ExecutionSpace& space, const graph::Slab& slab) const {
     cholesky(space, a_.view<const T>(slab.operands[0], slab.region), l_.view<T>(slab.results[0], slab.region),
              slab.outcomes);
   }

@@ -23,10 +23,11 @@ class DecompositionNode : public graph::Node {
         kept_(settings.largest.value_or(std::min(a_.extent(0), a_.extent(1)))),
         values_(result_items(a_.batch(), {kept_})) {
     require_decomposable(a_);
-    if (const Index count = std::min(a_.extent(0), a_.extent(1)); kept_ > count) {
-      throw InputError(a_.description() + ", so " + messages.option("largest") + " can be at most " +
-                       std::to_string(count));
-    }
+    require_within_spectrum(a_, settings.largest, messages);
+  }
+
+  [[nodiscard]] bool is_for_vendor() const {
+    return vendor::is_faster_for(std::min(a_.extent(0), a_.extent(1)), element_count(grid_.batch));
   }
 
   void lay_out(std::vector<Items> vectors) {
@@ -52,7 +53,7 @@ class EighNode final : public DecompositionNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Eigh>(*this, type_, ByItems{}, EighOptions{a_.extent(0), has_vectors_});
+    return kernel_of<Eigh>(*this, type_, ByItems{}, EighOptions{a_.extent(0), has_vectors_, is_for_vendor()});
   }
 
   template <class T>
@@ -88,7 +89,8 @@ class SvdNode final : public DecompositionNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Svd>(*this, type_, ByItems{}, SvdOptions{a_.extent(0), a_.extent(1), has_vectors_});
+    return kernel_of<Svd>(*this, type_, ByItems{},
+                          SvdOptions{a_.extent(0), a_.extent(1), has_vectors_, is_for_vendor()});
   }
 
   template <class T>
@@ -127,6 +129,12 @@ void require_decomposable(const Items& a) {
   if (saturated_product({std::max<Index>(a.extent(0), 1), std::max<Index>(a.extent(1), 1)}) >
       most_decomposed_elements)
     throw InputError(a.description() + ", past the limit of 2^28 elements in a matrix that is decomposed");
+}
+
+void require_within_spectrum(const Items& a, std::optional<Index> largest, const Messages& messages) {
+  if (const Index count = std::min(a.extent(0), a.extent(1)); largest > count)
+    throw InputError(a.description() + ", so " + messages.option("largest") + " can be at most " +
+                     std::to_string(count));
 }
 
 NodePointer make_eigh(const Value& a, const SpectrumSettings& settings, Messages& messages) {

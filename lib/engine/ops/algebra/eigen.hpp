@@ -16,6 +16,9 @@ struct SpectrumSettings {
 /// Throws InputError if its matrices are past the limit.
 void require_decomposable(const Items& a);
 
+/// Throws InputError if its matrices have fewer values than the `largest` that are asked for.
+void require_within_spectrum(const Items& a, std::optional<Index> largest, const Messages& messages);
+
 /// Its results are the rising values, and perhaps the vectors.
 [[nodiscard]] NodePointer make_eigh(const Value& a, const SpectrumSettings& settings, Messages& messages);
 

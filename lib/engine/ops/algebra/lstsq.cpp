@@ -69,7 +69,7 @@ class LstsqNode final : public graph::Node {
     options = {.rows = a.extent(0),
                .n = a.extent(1),
                .columns = b.axes.size() == 2 ? b.extent(1) : 1,
-               .rcond = settings.rcond.value_or(usual_rcond(a.extent(0), a.extent(1))),
+               .rcond = settings.rcond.value_or(default_rcond(a)),
                .shares_matrices = element_count(a.batch()) < element_count(batch)};
     Shape item{options.n, options.columns};
     item.resize(b.axes.size());
@@ -107,6 +107,8 @@ class LstsqNode final : public graph::Node {
 };
 
 }  // namespace
+
+double default_rcond(const Items& a) { return usual_rcond(a.extent(0), a.extent(1)); }
 
 NodePointer make_lstsq(const Value& a, const Value& b, const LstsqSettings& settings, Messages& messages) {
   return std::make_unique<LstsqNode>(a, b, settings, messages);

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "crunch/blas/large_product.hpp"
+#include "crunch/vendor/product.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
 namespace crunch::ops {
@@ -86,7 +86,10 @@ class LargeProductNode final : public ProductNode {
       : ProductNode(a, b, settings, messages), is_symmetric_(is_symmetric) {
     const int rows = grid_.summed_axis();
     grid_.batch = out_.shape;
-    grid_.sum = {options_.inner, large_options().block_terms(!on_gpu)};
+    if (on_gpu && vendor::ProductTiles::are_faster_for(options_))
+      tiles_ = vendor::ProductTiles::of(options_, type_.bytes());
+    grid_.sum = {options_.inner,
+                 tiles_ ? vendor::ProductTiles::block_terms : large_options().block_terms(!on_gpu)};
     const auto tie = [](graph::Binding& array, const Items& matrices, int down, int across) {
       array.ties[matrices.axes[0]].axis = down;
       array.ties[matrices.axes[1]].axis = across;
@@ -97,6 +100,7 @@ class LargeProductNode final : public ProductNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    if (tiles_) return kernel_of<vendor::Product>(*this, type_, ByItemsAndTerms{}, options_, *tiles_);
     return kernel_of<LargeProduct>(*this, type_, ByItemsAndTerms{}, large_options());
   }
 
@@ -104,17 +108,24 @@ class LargeProductNode final : public ProductNode {
     return ProductNode::settings() + (is_symmetric_ ? " symmetric" : "");
   }
 
-  template <class T>
-  void launch(const LargeProduct<T>& product, const ExecutionSpace& space, const graph::Slab& slab) const {
+  template <template <class> class Launcher, class T>
+  void launch(const Launcher<T>& product, const ExecutionSpace& space, const graph::Slab& slab) const {
     const Region matrices = graph::batch_of(graph::batch_of(slab.region));
     product(space, a_.view<const T>(slab.operands[0], matrices), b_.view<const T>(slab.operands[1], matrices),
-            {slab.region.start.back(), is_on_diagonal(slab.region)}, out_.view<T>(slab.results[0], matrices));
+            {slab.region.start.back(), is_on_diagonal(slab.region), slab.region.start.end()[-3],
+             slab.region.start.end()[-2]},
+            out_.view<T>(slab.results[0], matrices));
   }
 
   [[nodiscard]] double multiply_adds(const Region& region) const override {
     const bool is_halved = !on_gpu && is_on_diagonal(region) && region.count.end()[-2] == options_.columns;
-    const double real_ones =
-        std::accumulate(region.count.begin(), region.count.end(), 1.0, std::multiplies{});
+    Shape count = region.count;
+    if (tiles_) {
+      // The tiles that a slab ends in are multiplied whole.
+      count.end()[-3] = std::min(count.end()[-3] + tiles_->rows, options_.rows);
+      count.end()[-2] = std::min(count.end()[-2] + tiles_->columns, options_.columns);
+    }
+    const double real_ones = std::accumulate(count.begin(), count.end(), 1.0, std::multiplies{});
     return real_ones * type_.parts() * type_.parts() * (is_halved ? 0.5 : 1);
   }
 
@@ -130,6 +141,8 @@ class LargeProductNode final : public ProductNode {
   }
 
   bool is_symmetric_;
+  /// If cuBLAS multiplies it.
+  std::optional<vendor::ProductTiles> tiles_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "engine/ops/algebra/qr.hpp"
 
-#include "crunch/solve/qr.hpp"
+#include "crunch/tall/row_tree.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
 namespace crunch::ops {
@@ -11,28 +11,26 @@ class QrNode final : public graph::Node {
   QrNode(const Value& a, const QrSettings& settings, Messages& messages)
       : a_(matrices_of(require_dense(a), {-2, -1}, settings.column_major, messages)),
         type_(a.type),
-        options_{.rows = a_.extent(0), .columns = a_.extent(1)},
-        q_(result_items(a_.batch(), {options_.rows, options_.columns}, settings.column_major)),
-        r_(result_items(a_.batch(), {options_.columns, options_.columns}, settings.column_major)) {
-    if (options_.rows < options_.columns) {
-      throw InputError(a_.description() + ", so its matrices are wide, and qr takes tall or square ones; " +
-                       (settings.column_major ? "without " : "with ") + messages.option("column_major") +
-                       " it factors their transposes");
-    }
-    require_width(a_, options_.columns);
+        is_positive_(settings.is_positive),
+        q_(result_items(a_.batch(), {a_.extent(0), a_.extent(1)}, settings.column_major)),
+        r_(result_items(a_.batch(), {a_.extent(1), a_.extent(1)}, settings.column_major)) {
+    require_width(a_, a_.extent(1));
     grid_ = fallible_grid({a_}, {q_, r_}, type_);
   }
 
-  [[nodiscard]] std::string settings() const override { return to_string({a_.axes[0]}); }
+  [[nodiscard]] std::string settings() const override { return to_string({a_.axes[0], is_positive_}); }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Qr>(*this, type_, OnlyWork<ByItems>{}, options_);
+    return kernel_of<RowTree>(*this, type_, OnlyWork<ByItems>{}, a_.extent(0), a_.extent(1));
   }
 
   template <class T>
-  void launch(const Qr<T>& qr, const ExecutionSpace& space, const graph::Slab& slab) const {
-    qr(space, a_.view<const T>(slab.operands[0], slab.region), q_.view<T>(slab.results[0], slab.region),
-       r_.view<T>(slab.results[1], slab.region), slab.outcomes);
+  void launch(const RowTree<T>& tree, const ExecutionSpace& space, const graph::Slab& slab) const {
+    const Strided<T> q = q_.view<T>(slab.results[0], slab.region);
+    const Strided<T> r = r_.view<T>(slab.results[1], slab.region);
+    tree.factor(space, a_.view<const T>(slab.operands[0], slab.region), r, slab.outcomes);
+    tree.expand(space, {}, q);
+    if (is_positive_) make_diagonal_positive(space, q, r);
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
@@ -47,14 +45,14 @@ class QrNode final : public graph::Node {
         reference::check_residual(q, r_.matrix(item.results[1]), a_.matrix(item.inputs[0]), type_.is_double);
     const reference::Deviation skew =
         reference::check_residual(reference::conjugated(reference::transposed(q)), q,
-                                  reference::identity(options_.columns), type_.is_double);
+                                  reference::identity(a_.extent(1)), type_.is_double);
     return skew.error() > residual.error() ? skew : residual;
   }
 
  private:
   Items a_;
   Type type_;
-  QrOptions options_;
+  bool is_positive_;
   Items q_;
   Items r_;
 };

@@ -1,6 +1,6 @@
 #include "engine/ops/algebra/solve.hpp"
 
-#include "crunch/solve/solve.hpp"
+#include "crunch/vendor/systems.hpp"
 #include "engine/ops/algebra/right_sides.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
@@ -39,11 +39,17 @@ class SolveNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Solve>(*this, type_, OnlyWork<BySystemsAndMatrices>{{grid_.operands.data()}}, options_);
+    const OnlyWork<BySystemsAndMatrices> extents{{grid_.operands.data()}};
+    // The library takes the systems one by one too, and about so many cost as much as a matrix.
+    constexpr Index systems_per_matrix = 16;
+    if (vendor::is_faster_for(options_.n,
+                              element_count(a_.batch()) + element_count(grid_.batch) / systems_per_matrix))
+      return kernel_of<vendor::Solve>(*this, type_, extents, options_);
+    return kernel_of<Solve>(*this, type_, extents, options_);
   }
 
-  template <class T>
-  void launch(const Solve<T>& solve, const ExecutionSpace& space, const graph::Slab& slab) const {
+  template <template <class> class Launcher, class T>
+  void launch(const Launcher<T>& solve, const ExecutionSpace& space, const graph::Slab& slab) const {
     solve(space, a_.view<const T>(slab.operands[0], slab.region),
           as_matrices(b_.view<const T>(slab.operands[1], slab.region), b_),
           as_matrices(x_.view<T>(slab.results[0], slab.region), x_), slab.outcomes);
