@@ -1,6 +1,6 @@
-#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/eigen/lstsq.hpp"
 #include "crunch/team/threads.hpp"
+#include "crunch/vendor/lapack/lapack.hpp"
 #include "eigen_peers.hpp"
 
 namespace crunch::bench {
@@ -53,7 +53,7 @@ Gelsy<c128, f64*> zgelsy_;
 
 namespace {
 
-using eigen::lapack::for_type;
+using lapack::for_type;
 
 /// Calls `call(a, item, work)` for each item. The items are spread over the threads.
 template <class T, class Job, class Call>
@@ -62,7 +62,7 @@ std::vector<PeerCall> lapack_loop(const char* name, const Job& job, Index work_e
   const Index parts = std::min(job.batch, Index{8} * threads);
   const Buffer<T> work = allocate<T>(ExecutionSpace(), "bench::lapack", threads * work_elements);
   return {{name, [=] {
-             eigen::lapack::use_one_thread();
+             lapack::use_one_thread();
              for_each_on_host(parts, threads, [&](Index part, int thread) {
                for (Index i = part * job.batch / parts; i < (part + 1) * job.batch / parts; ++i)
                  call(static_cast<T*>(job.a) + i * job.rows * job.columns, i,
@@ -124,7 +124,7 @@ std::vector<PeerCall> peer_qr(const PeerFactors& job) {
 std::vector<PeerCall> peer_eigh(const PeerMatrices& job) {
   return with_type(job.type, [&]<class T>(T) {
     const int n = static_cast<int>(job.rows);
-    const eigen::lapack::HermitianDriver<T> driver(n, true);
+    const lapack::HermitianDriver<T> driver(n, true);
     return lapack_loop<T>("LAPACK syevd", job, driver.work_elements() + n, [=](T* a, Index item, T* work) {
       driver(a, n, static_cast<Real<T>*>(job.out) + item * n, work);
     });
@@ -135,7 +135,7 @@ std::vector<PeerCall> peer_svd(const PeerMatrices& job) {
   return with_type(job.type, [&]<class T>(T) {
     const int rows = static_cast<int>(job.rows);
     const int n = static_cast<int>(job.columns);
-    const eigen::lapack::SvdDriver<T> driver(rows, n, true);
+    const lapack::SvdDriver<T> driver(rows, n, true);
     const Index factors = (job.rows + n) * n;
     return lapack_loop<T>("LAPACK gesdd", job, factors + driver.work_elements() + n,
                           [=](T* a, Index item, T* work) {

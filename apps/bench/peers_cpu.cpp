@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/team/threads.hpp"
+#include "crunch/vendor/lapack/lapack.hpp"
 #include "peers.hpp"
 
 namespace crunch::bench {
 namespace {
 
-using eigen::lapack::for_type;
+using lapack::for_type;
 
 CBLAS_TRANSPOSE operation(char op) {
   return op == 'n' ? CblasNoTrans : (op == 't' ? CblasTrans : CblasConjTrans);

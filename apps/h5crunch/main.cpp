@@ -7,7 +7,7 @@
 #include "backends/entry.hpp"
 #include "base/sys/stop.hpp"
 #include "command.hpp"
-#include "crunch/eigen/detail/lapack.hpp"
+#include "crunch/vendor/lapack/lapack.hpp"
 #include "engine/stream/device.hpp"
 #include "files/hdf5/handle.hpp"
 #include "python_session.hpp"
@@ -50,7 +50,7 @@ sys::ExitCode run(int argc, char** argv, const sys::Stopwatch& clock, const sess
 
 /// Takes what belongs to a whole process, and what the engine therefore leaves alone in Python's.
 void own_process() {
-  eigen::lapack::end_threads();
+  lapack::end_threads();
   sys::stop_on_signals();
   stream::Device::own_process();
   // Before 1.10.7, HDF5 reads this at each opening. start_library says why it is needed.

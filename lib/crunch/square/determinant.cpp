@@ -14,7 +14,7 @@ void determinants_by_lapack(const ExecutionSpace& space, const DenseMatrices<con
                             const DeterminantResults<T>& results) {
   std::vector<T> values(a.count);
   std::vector<Real<T>> logarithms(results.logarithms != nullptr ? a.count : 0);
-  using Driver = eigen::lapack::LuDriver<T>;
+  using Driver = lapack::LuDriver<T>;
   for_each_with_driver<Driver>(space, a, [&](Driver& lu, Index item, const T* matrix) {
     lu.factor(matrix);
     PivotProduct<T> product;
@@ -47,7 +47,7 @@ auto Determinant<T>::method_for(Index n, const Machine& machine) -> Method {
 
 template <class T>
 Index Determinant<T>::bytes(Index items) const {
-  if (method_ == Method::lapack) return square::bytes_with_driver<T, eigen::lapack::LuDriver<T>>(items, n_);
+  if (method_ == Method::lapack) return square::bytes_with_driver<T, lapack::LuDriver<T>>(items, n_);
   return method_ == Method::memory ? items * square::eliminated_elements(n_) * Index{sizeof(T)} : 0;
 }
 

@@ -7,7 +7,7 @@ namespace crunch {
 
 template <class T>
 Index Eig<T>::bytes(Index items) const {
-  return square::bytes_with_driver<T, eigen::lapack::GeneralDriver<T>>(items, n_) +
+  return square::bytes_with_driver<T, lapack::GeneralDriver<T>>(items, n_) +
          items * n_ * (n_ + 1) * Index{sizeof(Result)};
 }
 
@@ -15,7 +15,7 @@ template <class T>
 void Eig<T>::operator()(const ExecutionSpace& space, Index items, const T* a, Result* values, Result* vectors,
                         Outcome* outcomes) const {
   using namespace square;
-  using Driver = eigen::lapack::GeneralDriver<T>;
+  using Driver = lapack::GeneralDriver<T>;
   const ProfilingRegion region("crunch::Eig");
   if (items == 0) return;
   const Index vector_elements = vectors != nullptr ? Index{n_} * n_ : 0;

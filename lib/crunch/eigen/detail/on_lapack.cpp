@@ -1,9 +1,9 @@
 // LAPACK takes the place of the iteration in the middle of a team routine. The scaling, the test for numbers
 // that aren't finite, and the phases of the vectors stay ours, and so are the same at every size.
 
-#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/eigen/detail/tasks.hpp"
 #include "crunch/team/threads.hpp"
+#include "crunch/vendor/lapack/lapack.hpp"
 
 namespace crunch::eigen {
 namespace {

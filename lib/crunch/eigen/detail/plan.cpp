@@ -4,8 +4,8 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/core/indexing.hpp"
-#include "crunch/eigen/detail/lapack.hpp"
 #include "crunch/team/cpu/pack_bytes.hpp"
+#include "crunch/vendor/lapack/lapack.hpp"
 
 namespace crunch {
 namespace {
@@ -135,7 +135,7 @@ EigenPlan plan_eigh(Index n, bool has_vectors, Type type, const Machine& machine
   const EigenPlan plan = planned(of_shape(n, n, has_vectors),
                                  {n, n + 1, 0, 4 * n, iteration_lane_bytes, has_vectors}, type, machine);
   return with_host_work(plan, type, [&]<class T>(T) {
-    return eigen::lapack::HermitianDriver<T>(plan.n, has_vectors).work_elements();
+    return lapack::HermitianDriver<T>(plan.n, has_vectors).work_elements();
   });
 }
 
@@ -144,7 +144,7 @@ EigenPlan plan_svd(Index rows, Index n, bool has_vectors, Type type, const Machi
       planned(of_shape(rows, n, has_vectors), {rows, n, has_vectors ? n : 1, 6 * n}, type, machine);
   return with_host_work(plan, type, [&]<class T>(T) {
     return (has_vectors ? plan.pitch * n : 0) +
-           eigen::lapack::SvdDriver<T>(plan.rows, plan.n, has_vectors).work_elements();
+           lapack::SvdDriver<T>(plan.rows, plan.n, has_vectors).work_elements();
   });
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "crunch/eigen/detail/general_drivers.hpp"
 #include "crunch/square/detail/launches.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/threads.hpp"
+#include "crunch/vendor/lapack/general_drivers.hpp"
 
 namespace crunch::square {
 
@@ -23,7 +23,7 @@ void for_each_with_driver(const ExecutionSpace& space, DenseMatrices<const T> a,
     copy = download(space, a.data, a.count * a.n * a.n);
     a.data = copy.data();
   }
-  eigen::lapack::use_one_thread();
+  lapack::use_one_thread();
   const Index jobs = std::min<Index>(a.count, host_threads());
   for_each_on_host(jobs, host_threads(), [&](Index job, int /*thread*/) {
     Driver driver(a.n);
