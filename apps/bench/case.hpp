@@ -94,6 +94,7 @@ class Device {
 [[nodiscard]] Result run_filter(const Case& job);
 [[nodiscard]] Result run_circular(const Case& job);
 [[nodiscard]] Result run_median(const Case& job);
+[[nodiscard]] Result run_indexing(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 [[nodiscard]] Result run_elementwise(const Case& job);
 [[nodiscard]] Result run_chain(const Case& job);

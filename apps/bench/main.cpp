@@ -181,6 +181,7 @@ Result measure(Case job) {
   if (job.operation == "chain") return run_chain(job);
   if (job.operation == "reduce") return run_reduce(job);
   if (job.operation == "transpose") return run_transpose(job);
+  if (job.operation == "indexing") return run_indexing(job);
   if (job.operation == "filter") return run_filter(job);
   if (job.operation == "circular") return run_circular(job);
   if (job.operation == "median") return run_median(job);

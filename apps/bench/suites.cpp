@@ -50,6 +50,37 @@ std::vector<Suite> array_suites() {
       {"reduce-sum", all, reduce("sum")},
       {"reduce-max", {real_single, real_double}, reduce("max")},
       {"reduce-argmax", {real_single, real_double}, reduce("argmax")},
+      {"gather-rows",
+       {real_single},
+       [](Builder& b) {
+         b.repeat(
+             [&](int /*turn*/) { b.along("indexing", "take", {1, -1, b.log_uniform(32, 1 << 16)}, {1}); });
+       }},
+      {"gather-windows",
+       {real_single},
+       [](Builder& b) {
+         b.repeat([&](int turn) {
+           b.along("indexing", "take", {turn % 2 == 0 ? 1 : 64, -1, 1}, {b.log_uniform(32, 4096)});
+         });
+       }},
+      {"gather-elements",
+       {real_single},
+       [](Builder& b) {
+         for (const Shape& shape : {Shape{1, -1, 1}, {1, -1, 3}, {1, -1, 8}, {-1, 1024, 1}})
+           b.along("indexing", "take", shape, {1});
+       }},
+      {"mask",
+       {real_single},
+       [](Builder& b) {
+         for (const char* function : {"select", "flatnonzero"}) {
+           for (const Index hits : {1, 10, 100, 500, 900, 1000}) b.along("indexing", function, {-1}, {hits});
+         }
+       }},
+      {"searchsorted",
+       {real_single},
+       [](Builder& b) {
+         for (const Index length : {16, 1000, 1000000}) b.along("indexing", "searchsorted", {-1}, {length});
+       }},
       {"transpose", all,
        [](Builder& b) {
          const auto add = [&](const Shape& shape, const Shape& order) {

@@ -280,14 +280,14 @@ def test_a_loop_over_elements_sees_what_was_written_meanwhile():
     assert compare(text, "a", x=X) == []
 
 
-def test_a_loop_of_scattered_subscripts_moves_to_the_host():
+def test_a_loop_of_scattered_subscripts_makes_no_host_call():
     text = """
         import numpy as np
         a = np.array([row[row > 0].sum() for row in x])
     """
     x = noise((30, 1000), np.float64)
     assert compare(text, "a", x=x[:2]) == []
-    assert compare(text, "a", x=x) == ["numpy.ndarray.__getitem__"]
+    assert compare(text, "a", x=x) == []
 
 
 def test_print_and_format_show_what_numpy_shows():

@@ -6,7 +6,7 @@
 namespace crunch::python {
 
 /// While it lives, Ctrl-C sets its token, and then goes on to the handler that the process had. As in Python,
-/// only what the main thread waits for is interrupted. It is made and destroyed with the GIL.
+/// only what the main thread waits for is interrupted.
 class Interrupt {
  public:
   Interrupt();

@@ -143,6 +143,7 @@ void raise(const session::Error& error, nb::handle module) {
     if (error.cause() == unsupported) return module.attr("Unsupported");
     if (error.cause() == misaligned) return module.attr("Misaligned");
     if (error.cause() == input) return module.attr("InputError");
+    if (error.cause() == session::Error::Cause::index) return nb::borrow(PyExc_IndexError);
     if (error.cause() == not_factored) return nb::module_::import_("numpy.linalg").attr("LinAlgError");
     if (error.cause() == memory) return nb::borrow(PyExc_MemoryError);
     return nb::borrow(error.cause() == stopped ? PyExc_KeyboardInterrupt : PyExc_OSError);
@@ -265,6 +266,10 @@ void define_session(nb::module_& module) {
           [](OpenSession* self, nb::handle options) {
             const Words words = words_of(options);
             new (self) OpenSession{unlocked([&] { return back_end_for(words).open_session(words); })};
+            self->session->set_watch([](const auto& step) {
+              const Interrupt interrupt;
+              step(interrupt.token());
+            });
           },
           "options"_a = nb::tuple())
       .def_prop_ro("memory", [](const OpenSession& self) { return self->memory(); })

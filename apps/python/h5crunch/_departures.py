@@ -76,7 +76,7 @@ for _name in ("numpy.cov", "numpy.corrcoef"):
 def _interp(x: Any, xp: Any, fp: Any, *args: Any, **kwargs: Any) -> Any:
     result = recorded("numpy.interp", (x, xp, fp, *args), kwargs)
     places = _making.asarray(xp) if _operands.has_lazy((xp,)) else np.asarray(xp)
-    if (places[1:] < places[:-1]).any():
+    if (places[..., 1:] < places[..., :-1]).any():
         raise Unsupported("its xp falls")
     return result
 

@@ -14,6 +14,9 @@ struct ReadBudget {
   Index cache_bytes = 16 << 20;
   /// Where those go that the cache can't hold. If it is empty, they are decoded again.
   std::string spill_path{};
+  /// Whether the reads skip most of what they were said to take. The rest of a chunk may then never be read,
+  /// so only the latest chunks are kept.
+  bool is_sparse = false;
 };
 
 }  // namespace crunch::sys

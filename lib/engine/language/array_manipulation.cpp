@@ -6,8 +6,10 @@
 
 #include "engine/language/alignment.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/subscripts.hpp"
 #include "engine/language/units.hpp"
 #include "engine/ops/arrays/reshaped_axes.hpp"
+#include "engine/ops/indexing/indices.hpp"
 
 namespace crunch::language {
 namespace {
@@ -70,6 +72,7 @@ Array sliced(Array array, int axis, Picked picked) {
 }
 
 Array subscripted(const Array& array, const Object& key) {
+  if (has_arrays(key)) return Picking(array, key).read();
   const std::vector<Object> keys =
       key.sort == Object::Sort::tuple && !key.is_list ? key.items : std::vector{key};
   const auto ellipses = std::ranges::count(keys, Object::Sort::ellipsis, &Object::sort);
@@ -87,14 +90,14 @@ Array subscripted(const Array& array, const Object& key) {
     } else if (one.sort == Object::Sort::slice) {
       result = sliced(result, axis, picked_by(one, result.extent(axis)));
       ++axis;
-    } else if (one.is_number() && one.number.sort == Number::Sort::integer) {
+    } else if (one.is_array() ? one.array.type.is_integer() : one.is_number() && one.number.is_whole()) {
       const Index extent = result.extent(axis);
-      if (one.integer() < -extent || one.integer() >= extent) {
-        throw InputError(fmt::format("the index {} is outside an axis of length {}", one.integer(), extent));
-      }
+      if (one.integer() < -extent || one.integer() >= extent) throw ops::BadIndex(one.integer(), extent, 0);
       result = dropped(sliced(result, axis, {(one.integer() + extent) % extent, 1}), axis);
     } else {
-      throw InputError("an index is an integer, a slice, None or ...; lists and masks are not supported");
+      throw InputError(
+          "an index is an integer, a slice, None, ..., or an array of integers or booleans, and not " +
+          one.describe());
     }
   }
   return result;

@@ -36,6 +36,36 @@ std::vector<std::byte> asked_bytes(const Array& array) {
 
 }  // namespace
 
+bool is_at_hand(const Array& array) {
+  return array.builder->answerer != nullptr && array.builder->answerer->is_at_hand(array.base);
+}
+
+std::optional<std::vector<Index>> integers_at_hand(const Array& array) {
+  Builder& builder = *array.builder;
+  const Shape stored = builder.graph().value(array.base).shape;
+  if (!array.type.is_integer() || std::max(array.size(), element_count(stored)) > most_at_hand)
+    return std::nullopt;
+  graph::Values values;
+  if (builder.listed_integers.contains(array.base)) {
+    values = builder.listed_integers.at(array.base);
+  } else if (is_at_hand(array)) {
+    std::vector<std::byte> bytes(element_count(stored) * array.type.bytes());
+    if (!bytes.empty()) builder.answerer->copy_out(array.base, 0, bytes);
+    values = graph::load_values(bytes, element_of(array.type));
+  } else {
+    return std::nullopt;
+  }
+  const Shape strides = dense_strides(stored);
+  Shape steps;
+  for (const Shape& step : array.view.steps) steps.push_back(offset_of(step, strides));
+  std::vector<Index> integers;
+  for (Shape place(array.rank()); std::ssize(integers) < array.size(); advance(place, array.shape())) {
+    const Index flat = offset_of(array.view.origin, strides) + offset_of(place, steps);
+    integers.push_back(static_cast<Index>(graph::integer_in(values[flat])));
+  }
+  return integers;
+}
+
 void keep_now(const Array& array) {
   if (array.size() > 0) kept_value(array);
 }
@@ -61,7 +91,8 @@ Number asked_number(const Object& object) {
 
 std::vector<Index> asked_integers(const Array& array, Index first, Index count) {
   std::vector<Index> integers(count);
-  array.builder->answerer->copy_out(kept_value(converted(array, dtype::int64)), first * Index{sizeof(Index)},
+  const graph::ValueId value = kept_value(converted(array, dtype::int64));
+  array.builder->answerer->copy_out(value, first * Index{sizeof(Index)},
                                     std::as_writable_bytes(std::span(integers)));
   return integers;
 }

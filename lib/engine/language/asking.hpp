@@ -32,6 +32,15 @@ class ValuesNeeded : public std::runtime_error {
   ValuesNeeded() : std::runtime_error("a shape in this program depends on values") {}
 };
 
+/// Whether `array` is a view of an input that lies in memory.
+[[nodiscard]] bool is_at_hand(const Array& array);
+
+/// The most elements that the next function gives.
+inline constexpr Index most_at_hand = 4096;
+
+/// The integers of a list in the program, or of an input that is at hand. It computes nothing.
+[[nodiscard]] std::optional<std::vector<Index>> integers_at_hand(const Array& array);
+
 /// Computes `array` now, and keeps it for the calls that follow. Each time is a pass over what it depends on,
 /// so ask for several numbers as one array.
 void keep_now(const Array& array);

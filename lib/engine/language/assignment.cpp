@@ -1,14 +1,10 @@
 #include "engine/language/assignment.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "base/axes/units.hpp"
 #include "engine/language/alignment.hpp"
 #include "engine/language/array_manipulation.hpp"
-#include "engine/language/elementwise.hpp"
 #include "engine/language/hyperslabs.hpp"
+#include "engine/language/subscripts.hpp"
 
 namespace crunch::language {
 namespace {
@@ -54,50 +50,15 @@ Array assigned_to_slices(const Array& array, const Object& key, const Array& giv
   return keeps_units ? result : result.in_units("");
 }
 
-/// `keys[at]` is the mask. It chooses within the part that the other keys pick.
-Array assigned_to_mask(const Array& array, std::vector<Object> keys, Index at, const Array& given) {
-  Array mask = array.builder->array_of(keys[at]);
-  if (!mask.type.is_boolean())
-    throw InputError(
-        "an index is an integer, a slice, None, ... or a mask; lists of places are not supported");
-  keys.insert(keys.erase(keys.begin() + at), mask.rank(), Object(Object::Sort::slice, {{}, {}, {}}));
-  const Array part = subscripted(array, Object::tuple(keys));
-  const auto gives_axis = [](const Object& key) { return key.is_none() || key.sort == Object::Sort::slice; };
-  const auto end = keys.begin() + at + mask.rank();
-  const bool is_after_ellipsis =
-      std::ranges::count(keys.begin(), end, Object::Sort::ellipsis, &Object::sort) > 0;
-  const auto later_axes =
-      static_cast<int>(is_after_ellipsis ? std::count_if(end, keys.end(), gives_axis)
-                                         : part.rank() - std::count_if(keys.begin(), end, gives_axis));
-  const Shape masked(part.shape().end() - later_axes - mask.rank(), part.shape().end() - later_axes);
-  if (masked != mask.shape()) {
-    throw InputError(fmt::format("a mask of the shape {} doesn't suit axes of the shape {}",
-                                 to_string(mask.shape()), to_string(masked)));
-  }
-  const Array value = with_at_most(later_axes, given);
-  if (value.rank() > later_axes)
-    throw InputError("a value that varies along a mask, or along the axes before it, is not supported");
-  const Shape later(part.shape().end() - later_axes, part.shape().end());
-  if (ops::broadcast(value.shape(), later) != later) {
-    throw InputError(
-        fmt::format("the shape {} doesn't broadcast to {}", to_string(value.shape()), to_string(later)));
-  }
-  for (int axis = 0; axis < later_axes; ++axis) mask = expanded(mask, -1);
-  const bool is_bare_number = value.rank() == 0 && value.units.empty();
-  const Array chosen = where(mask, is_bare_number ? value.in_units(part.units) : value, part);
-  return part.view == array.view ? chosen : assigned_to_slices(array, Object::tuple(keys), chosen);
-}
-
 }  // namespace
 
 Array assigned(const Array& array, const Object& key, const Object& value) {
-  const std::vector<Object> keys =
-      key.sort == Object::Sort::tuple && !key.is_list ? key.items : std::vector{key};
-  const auto mask = std::ranges::find_if(
-      keys, [](const Object& one) { return one.is_array() || one.sort == Object::Sort::tuple; });
   const Array stored = array.builder->array_of(value, array.type);
-  return mask == keys.end() ? assigned_to_slices(array, key, stored)
-                            : assigned_to_mask(array, keys, mask - keys.begin(), stored);
+  if (!has_arrays(key)) return assigned_to_slices(array, key, stored);
+  const Picking picking(array, key);
+  const Array part = picking.part_with(stored);
+  const bool is_all = subscripted(array, picking.slices()).view == array.view;
+  return is_all ? part : assigned_to_slices(array, picking.slices(), part);
 }
 
 }  // namespace crunch::language

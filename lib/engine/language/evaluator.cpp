@@ -10,14 +10,16 @@
 #include "engine/language/matrix_product.hpp"
 #include "engine/language/python_builtins.hpp"
 #include "engine/language/python_names.hpp"
+#include "engine/language/subscripts.hpp"
 
 namespace crunch::language {
 namespace {
 
 const std::set<std::string> methods{
-    "all",      "any",   "argmax",  "argmin", "astype", "clip",     "conj",  "conjugate", "copy",
-    "diagonal", "dot",   "flatten", "max",    "mean",   "min",      "prod",  "ravel",     "repeat",
-    "reshape",  "round", "squeeze", "std",    "sum",    "swapaxes", "trace", "transpose", "var"};
+    "all",   "any",      "argmax",  "argmin",       "astype",    "clip", "conj", "conjugate",
+    "copy",  "diagonal", "dot",     "flatten",      "max",       "mean", "min",  "prod",
+    "ravel", "repeat",   "reshape", "round",        "squeeze",   "std",  "sum",  "swapaxes",
+    "trace", "take",     "nonzero", "searchsorted", "transpose", "var"};
 
 Object in_memory_of(const Object& owner, Object view) {
   view.memory = owner.is_array() ? owner.memory : 0;
@@ -150,8 +152,9 @@ Object Evaluator::continued(const Object& object, Parts& parts) {
   }
   const Object other = value_of(step.parts[0]);
   if (step.form == subscript)
-    return object.is_array() ? in_memory_of(object, subscripted(object.array, other))
-                             : item_of(object, other);
+    return !object.is_array()  ? item_of(object, other)
+           : has_arrays(other) ? subscripted(object.array, other)
+                               : in_memory_of(object, subscripted(object.array, other));
   if (step.text == "@") return matrix_product(builder_.array_of(object), builder_.array_of(other));
   return operate(builder_, step.text, object, other);
 }

@@ -33,6 +33,7 @@ std::vector<Chapter> chapters() {
           differences_chapter(),
           shapes_chapter(),
           joining_chapter(),
+          indexing_chapter(),
           makers_chapter(),
           filled_arrays_chapter(),
           windows_chapter(),

@@ -55,6 +55,7 @@ struct Chapter {
 [[nodiscard]] Chapter norms_chapter();
 [[nodiscard]] Chapter differences_chapter();
 [[nodiscard]] Chapter joining_chapter();
+[[nodiscard]] Chapter indexing_chapter();
 [[nodiscard]] Chapter filled_arrays_chapter();
 [[nodiscard]] Chapter windows_chapter();
 [[nodiscard]] Chapter products_chapter();

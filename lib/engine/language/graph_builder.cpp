@@ -171,6 +171,8 @@ Arrangement Builder::arrangement_from(const std::vector<Array>& operands) const 
 Array Builder::constant(const Shape& shape, Type type, graph::Values values) {
   if (values.empty()) values.emplace_back();
   const Array array = call("constant", ops::make_constant(require_possible(shape), type, values), {})[0];
+  if (type.is_integer() && array.size() == std::ssize(values) && array.size() <= most_at_hand)
+    listed_integers.emplace(array.base, values);
   if (shape == Shape{std::ssize(values)} && type.is_floating() && !type.is_complex &&
       !known_rows.contains(array.base)) {
     std::vector<double> row(values.size());

@@ -35,6 +35,9 @@ class Builder {
   /// first ones.
   [[nodiscard]] Array as_seen(Array input, int kept) const;
 
+  /// All of a value, without units.
+  [[nodiscard]] Array whole_array(graph::ValueId id);
+
   /// The value that holds `array`, which is computed now if it is only a view.
   [[nodiscard]] graph::ValueId computed(const Array& array);
 
@@ -108,14 +111,17 @@ class Builder {
   Answerer* answerer = nullptr;
   /// If it is set: the values that the rest of a program will take.
   std::function<std::vector<graph::ValueId>()> values_in_use;
+  /// For a value whose calls were chosen by the `room`: an earlier one with the same elements. A job's digest
+  /// goes by that, so that it doesn't depend on the memory.
+  std::map<graph::ValueId, graph::ValueId> plain_forms;
+  /// The elements of the short constants that are integers.
+  std::map<graph::ValueId, graph::Values> listed_integers;
   /// The elements of the small values that were asked for lately.
   std::map<graph::ValueId, std::vector<std::byte>> answers;
   Fusion fusion;
   Patchwork patchwork;
 
  private:
-  [[nodiscard]] Array whole_array(graph::ValueId id);
-
   /// Of a call's results. They are bare only if no other operand gives them names.
   [[nodiscard]] Arrangement arrangement_from(const std::vector<Array>& operands) const;
 

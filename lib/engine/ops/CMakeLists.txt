@@ -6,6 +6,7 @@ add_library(crunch_host_ops STATIC
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
+  indexing/gather.cpp indexing/hits.cpp indexing/indices.cpp
   algebra/square.cpp algebra/triangular.cpp
   ragged.cpp algebra/cholesky.cpp algebra/eigen.cpp algebra/gemv.cpp algebra/gram.cpp algebra/lstsq.cpp
   algebra/matmul.cpp algebra/qr.cpp algebra/reflectors.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
@@ -14,7 +15,7 @@ add_library(crunch_ops STATIC
   fusing/chains.cpp fusing/circular_filters.cpp signals/circular.cpp signals/filter.cpp
   signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/sign_check.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_cosine crunch_image
-  crunch_arrays crunch_ragged crunch_solve crunch_spectral
+  crunch_indexing crunch_arrays crunch_ragged crunch_solve crunch_spectral
   crunch_square crunch_eigen crunch_tall crunch_filter crunch_selection)
 
 if(NOT Kokkos_ENABLE_CUDA)

@@ -4,7 +4,7 @@ add_library(crunch_reference_product STATIC
 target_link_libraries(crunch_reference_product PUBLIC crunch_core PRIVATE crunch_kokkoskernels)
 
 add_library(crunch_references STATIC
-  elementwise.cpp integer_functions.cpp reductions.cpp
+  elementwise.cpp indexing.cpp integer_functions.cpp reductions.cpp
   algebra/reflectors.cpp algebra/square.cpp
   algebra/decompositions.cpp algebra/matrices.cpp algebra/products.cpp signals/circular_filter.cpp
   signals/direct_cosine.cpp signals/direct_neighbourhood.cpp signals/direct_filter.cpp

@@ -8,17 +8,26 @@
 namespace crunch::session {
 
 std::string digest_of(const graph::Graph& graph, const std::vector<graph::Output>& outputs,
+                      const std::map<graph::ValueId, graph::ValueId>& plain_forms,
                       const std::function<std::string(graph::ValueId)>& digest_of_input) {
   std::vector<bool> is_needed(graph.value_count());
   for (const graph::Output& output : outputs) is_needed[output.value] = true;
   for (graph::ValueId id = graph.value_count() - 1; id >= 0; --id) {
     const auto call = graph.origin(id);
     if (!is_needed[id] || !call) continue;
+    if (plain_forms.contains(id)) {
+      is_needed[plain_forms.at(id)] = true;
+      continue;
+    }
     for (const graph::ValueId operand : graph.calls()[*call].operands) is_needed[operand] = true;
   }
   std::vector<std::uint64_t> digests(graph.value_count());
   for (graph::ValueId id = 0; id < graph.value_count(); ++id) {
     if (!is_needed[id]) continue;
+    if (plain_forms.contains(id)) {
+      digests[id] = digests[plain_forms.at(id)];
+      continue;
+    }
     std::string text = fmt::format("{} {} ", to_string(graph.value(id).shape), graph.value(id).type.name());
     if (const auto number = graph.origin(id)) {
       const graph::Call& call = graph.calls()[*number];

@@ -9,6 +9,7 @@
 #include "engine/language/elementwise.hpp"
 #include "engine/language/matrix_product.hpp"
 #include "engine/language/modules.hpp"
+#include "engine/ops/indexing/indices.hpp"
 #include "engine/session/items.hpp"
 #include "engine/session/turn.hpp"
 
@@ -80,6 +81,8 @@ Error current_error(Error::Cause cause) {
     return error;
   } catch (const language::Misaligned& error) {
     return {misaligned, sys::current_failure().what()};
+  } catch (const ops::BadIndex& error) {
+    return {Error::Cause::index, error.what()};
   } catch (const std::bad_alloc&) {
     return {memory, sys::current_failure().what()};
   } catch (...) {
@@ -155,6 +158,7 @@ GraphSession::GraphSession(SessionOptions options)
 LazyGraph& GraphSession::graph() {
   if (!graph_) {
     graph_ = std::make_unique<LazyGraph>(store_, options_.job, options_.is_double);
+    graph_->watch = watch_;
     language::Builder& builder = graph_->builder();
     builder.layout = options_.layout;
     builder.is_by_position = options_.job.inputs.read.by_position;

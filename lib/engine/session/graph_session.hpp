@@ -35,6 +35,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] Item subscript(const Item& array, const Item& key) override;
   [[nodiscard]] Item assign(const Item& array, const Item& key, const Item& value) override;
   void set_line(int line) override { line_ = line; }
+  void set_watch(Watch watch) override { watch_ = std::move(watch); }
 
   void keep(const std::vector<Handle>& values, std::stop_token stop) override;
   [[nodiscard]] std::vector<Buffer> copy_to_host(const std::vector<Handle>& values,
@@ -72,6 +73,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   /// It begins anew whenever no array of it is left.
   std::unique_ptr<LazyGraph> graph_;
   std::atomic<int> line_ = 0;
+  Watch watch_;
   std::vector<std::string> host_calls_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sys/stop.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/assignment.hpp"
 #include "engine/language/program.hpp"
@@ -192,7 +193,11 @@ void LazyGraph::expect_use(graph::ValueId value) {
 
 void LazyGraph::keep(graph::ValueId value) try {
   expect_use(value);
-  std::ignore = elements_of({value});
+  const auto compute = [&](std::stop_token stop) {
+    const sys::StopScope scope(std::move(stop));
+    std::ignore = elements_of({value});
+  };
+  watch ? watch(compute) : compute({});
 } catch (...) {
   throw current_error(Error::Cause::input);
 }
@@ -302,7 +307,7 @@ Remainder LazyGraph::remainder(const std::vector<std::pair<std::string, language
     outputs.push_back({builder_.computed(builder_.as_seen(array, 0)), suffix});
   Remainder left;
   job::ScriptFacts& script = left.task.script.emplace();
-  const std::string digest = digest_of(graph(), outputs, [&](graph::ValueId input) {
+  const std::string digest = digest_of(graph(), outputs, builder_.plain_forms, [&](graph::ValueId input) {
     Source& source = source_of(input);
     if (!source.files) return digest_of(*source.origin.stored);
     if (std::ranges::count(left.files, source.files) == 0) left.files.push_back(source.files);

@@ -69,6 +69,9 @@ class LazyGraph final : public language::Answerer {
   [[nodiscard]] Remainder remainder(const std::vector<std::pair<std::string, language::Array>>& results,
                                     bool starts_over);
 
+  /// If it is set, `keep` computes under it.
+  Watch watch;
+
  private:
   /// An input, or a known value.
   struct Source {

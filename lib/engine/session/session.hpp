@@ -18,7 +18,7 @@ namespace crunch::session {
 /// What a Session throws.
 class Error : public std::runtime_error {
  public:
-  enum class Cause { unsupported, misaligned, input, not_factored, system, memory, stopped };
+  enum class Cause { unsupported, misaligned, input, index, not_factored, system, memory, stopped };
 
   Error(Cause cause, const std::string& message) : std::runtime_error(message), cause_(cause) {}
 
@@ -74,6 +74,9 @@ struct Buffer {
 /// A CUDA stream as DLPack numbers them: 1 is the default stream, and -1 asks for no waiting.
 using ForeignStream = std::intptr_t;
 
+/// Runs a step that may take long, and hands it the token that stops it.
+using Watch = std::function<void(const std::function<void(std::stop_token)>&)>;
+
 using Words = std::vector<std::string>;
 using Results = std::vector<std::pair<std::string, Handle>>;
 
@@ -105,6 +108,8 @@ class Session {
   [[nodiscard]] virtual Item subscript(const Item& array, const Item& key) = 0;
   [[nodiscard]] virtual Item assign(const Item& array, const Item& key, const Item& value) = 0;
   virtual void set_line(int line) = 0;
+  /// For the values that those calls compute because a shape depends on them.
+  virtual void set_watch(Watch watch) = 0;
 
   virtual void keep(const std::vector<Handle>& values, std::stop_token stop) = 0;
   [[nodiscard]] virtual std::vector<Buffer> copy_to_host(const std::vector<Handle>& values,

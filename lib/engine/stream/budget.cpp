@@ -4,6 +4,8 @@
 
 #include "engine/stream/device.hpp"
 
+#include "engine/graph/runs.hpp"
+
 namespace crunch::stream {
 namespace {
 
@@ -92,8 +94,12 @@ void expect_reads(const graph::Grid& grid, const std::vector<Parts>& reads, cons
     const graph::Binding& operand = grid.operands[i];
     // If the pass reads a value at two places, its source can't be promised that each element is read once.
     const bool is_read_once = std::ranges::count(reads, reads[i]) == 1;
+    sys::ReadBudget own = budget;
+    own.is_sparse = std::ranges::any_of(operand.ties, [](const graph::Tie& tie) {
+      return tie.runs() != nullptr && !tie.runs()->are_dense();
+    });
     for (Source* source : reads[i]) {
-      source->expect(is_read_once ? operand.part(region) : whole(operand.shape), budget, operand.overlap());
+      source->expect(is_read_once ? operand.part(region) : whole(operand.shape), own, operand.overlap());
     }
   }
 }

@@ -111,7 +111,8 @@ class Planner {
         units += with_units(units + step) ? step : 0;
       }
       tile[axis] = std::min(units * unit[axis], extents_[axis]);
-      if (units < all) break;
+      // Along runs that lie far apart, a slab is one place however much room is left.
+      if (units < all && !grid_.is_irregular()) break;
     }
     return tile;
   }

@@ -18,7 +18,11 @@ ChunkCache::ChunkCache(Index chunk_bytes, Index element_bytes, const ReadBudget&
     : chunk_bytes_(chunk_bytes),
       element_bytes_(element_bytes),
       spill_path_(budget.spill_path),
-      free_bytes_(budget.cache_bytes) {}
+      free_bytes_(budget.cache_bytes) {
+  constexpr Index enough_bytes = 128 << 20;
+  if (budget.is_sparse)
+    most_entries_ = std::max<Index>(std::min(free_bytes_, enough_bytes) / std::max<Index>(chunk_bytes, 1), 1);
+}
 
 void ChunkCache::copy(Key key, Demand demand, const Part& part, const Decode& decode) {
   const auto entry = claim(key, demand);
@@ -44,6 +48,8 @@ void ChunkCache::copy(Key key, Demand demand, const Part& part, const Decode& de
 
 std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Key key, Demand demand) {
   if (demand.of_this == demand.of_all) return nullptr;
+  // An entry takes the lock as it ends.
+  decltype(entries_)::node_type oldest;
   const std::scoped_lock lock(mutex_);
   // The reads that count may all be over, and then none would end the entry.
   if (demand.of_this == 0 && !entries_.contains(key)) return nullptr;
@@ -54,6 +60,11 @@ std::shared_ptr<ChunkCache::Entry> ChunkCache::claim(Key key, Demand demand) {
       delete ended;
     });
     entry->unread = demand.of_all;
+    if (most_entries_ > 0) latest_.push_back(key);
+    if (latest_.size() > most_entries_) {
+      oldest = entries_.extract(latest_.front());
+      latest_.pop_front();
+    }
   }
   entry->unread -= demand.of_this;
   if (entry->unread <= 0) entries_.erase(key);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -60,6 +61,8 @@ class ChunkCache {
   Index chunk_bytes_;
   Index element_bytes_;
   std::string spill_path_;
+  /// For sparse reads. Otherwise zero, and no entry ends before its chunk has been read.
+  std::size_t most_entries_ = 0;
 
   std::mutex mutex_;
   Index free_bytes_;
@@ -68,6 +71,7 @@ class ChunkCache {
   std::optional<sys::File> spill_;
   Index spill_end_ = 0;
   std::vector<Index> vacant_offsets_;
+  std::deque<Key> latest_;
   // Last, since an entry gives its room back when it ends.
   std::map<Key, std::shared_ptr<Entry>> entries_;
 };

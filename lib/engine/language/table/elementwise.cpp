@@ -303,8 +303,10 @@ Chapter elementwise_chapter() {
        {"around(a, decimals=0, !out=None)", "The same", round_to_decimals},
        {"divmod(x1, x2)", "x1 // x2 and x1 % x2", divmod},
        {"clip(a, a_min=None, a_max=None, !out=None, min=None, max=None)", "Kept within bounds", clip},
-       {"where(condition, x, y)", "x where the condition holds, and y elsewhere",
+       {"where(condition, x=None, y=None)",
+        "x where the condition holds, and y elsewhere. Without those, nonzero",
         [](G given) {
+          if (given.left_out.size() == 2) return called(given.builder, "nonzero", {given["condition"]});
           return apply(given.builder, Function::where, {given["condition"], given["x"], given["y"]});
         }},
        {"nan_to_num(x, !copy=True, nan=0.0, posinf=None, neginf=None)",

@@ -2,9 +2,9 @@
 
 #include "engine/language/alignment.hpp"
 #include "engine/language/array_manipulation.hpp"
-#include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
+#include "engine/language/padding.hpp"
 #include "engine/language/reductions.hpp"
 
 namespace crunch::language {
@@ -116,32 +116,6 @@ Object roll(const Given& given) {
   return reshaped(rolled(source, totals), a.shape());
 }
 
-/// Of what NumPy broadcasts to a pair for each axis.
-const Object& side_of(const Object& pairs, const Array& array, int axis, std::size_t side) {
-  const auto among = [](const Object& object, std::size_t which, std::size_t count) -> const Object& {
-    if (object.sort != Object::Sort::tuple) return object;
-    if (object.items.size() != 1 && object.items.size() != count)
-      throw InputError("pad takes one value, a pair, or a pair for each axis");
-    return object.items[which % object.items.size()];
-  };
-  const bool is_nested = !pairs.items.empty() && pairs.items[0].sort == Object::Sort::tuple;
-  return among(is_nested ? among(pairs, axis, array.rank()) : pairs, side, 2);
-}
-
-Object pad(const Given& given) {
-  Array a = given.array("array");
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    for (const std::size_t side : {0, 1}) {
-      const Index width = side_of(given["pad_width"], a, axis, side).integer();
-      const Object& fill = side_of(given["constant_values"], a, axis, side);
-      if (!fill.is_number()) throw InputError("constant_values must be numbers, not " + fill.describe());
-      const c128 value = as_scalar(fill.number, a.type).as_value();
-      a = padded(a, axis, side == 0 ? width : 0, side == 0 ? 0 : width, value);
-    }
-  }
-  return a;
-}
-
 Array diagonal_of(const Given& given) {
   return diagonal(given.array("a"), given["offset"].integer(), given["axis1"].integer(),
                   given["axis2"].integer());
@@ -230,7 +204,9 @@ Chapter shapes_chapter() {
        {"rot90(m, k=1, axes=(0,1))", "Turned k times from the first of two axes towards the second", rot90,
         view},
        {"roll(a, shift, axis=None)", "Shifted in a circle", roll},
-       {"pad(array, pad_width, !mode='constant', constant_values=0)", "With constants around it", pad},
+       {"pad(array, pad_width, mode='constant', constant_values=0, reflect_type='even', stat_length=None, "
+        "end_values=0)",
+        "With a border of constants, or by one of NumPy's other modes", pad_array},
        {"diagonal(a, offset=0, axis1=0, axis2=1)", "A diagonal, as the last axis", diagonal_of, view},
        {"linalg.diagonal(x, offset=0)", "A diagonal of the last two axes", last_diagonal, view},
        {"trace(a, offset=0, axis1=0, axis2=1)", "The sum of a diagonal",

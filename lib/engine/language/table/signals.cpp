@@ -8,7 +8,6 @@
 #include "engine/language/function_table.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/language/table/windows.hpp"
-#include "engine/ops/arrays/median_and_interp.hpp"
 #include "engine/ops/signals/filter.hpp"
 #include "engine/ops/signals/weights.hpp"
 
@@ -210,32 +209,6 @@ Object hilbert(const Given& given) {
   return called(builder, "ifft", {bins * along_axis(gain, axis, x.rank()), length, axis});
 }
 
-Object interp(const Given& given) {
-  const Array values = row_of(given, "fp");
-  if (given.array("x").is_complex() || given.array("xp").is_complex())
-    throw InputError("x and xp must be real");
-  const Array x = converted(given.array("x"), dtype::float64);
-  const Array places = converted(row_of(given, "xp"), dtype::float64);
-  if (places.size() != values.size()) throw InputError("xp and fp must be equally long");
-  const auto part = [&](Function function, double c128::* member) {
-    const auto end = [&](const Object& value) -> std::optional<double> {
-      if (value.is_none()) return std::nullopt;
-      return values.is_complex() && value.is_number() ? value.number.value.*member : value.real();
-    };
-    return given.builder.call("interp",
-                              ops::make_interpolation(given.builder.value_of(x), places.size(),
-                                                      end(given["left"]), end(given["right"])),
-                              {x, places, converted(apply(function, {values}), dtype::float64)})[0];
-  };
-  const Array real = part(Function::real, &c128::re);
-  const Array result =
-      values.is_complex() ? apply(Function::make_complex, {real, part(Function::imag, &c128::im)}) : real;
-  // NumPy doesn't look, and gives numbers without a meaning.
-  const Array falls = apply(
-      Function::less, {sliced(places, 0, {1, places.size() - 1}), sliced(places, 0, {0, places.size() - 1})});
-  return where(called(given.builder, "any", {falls}).array, std::nan(""), result);
-}
-
 }  // namespace
 
 Chapter signals_chapter() {
@@ -251,8 +224,7 @@ Chapter signals_chapter() {
             "At up / down times the sample rate", resample_poly},
            {"detrend(data, axis=-1, type='linear', !bp=0, !overwrite_data=False)",
             "Without its best line, or its mean", detrend},
-           {"hilbert(x, N=None, axis=-1)", "The analytic signal", hilbert},
-           {"interp(x, xp, fp, left=None, right=None, !period=None)", "Linear interpolation", interp}}};
+           {"hilbert(x, N=None, axis=-1)", "The analytic signal", hilbert}}};
 }
 
 }  // namespace crunch::language

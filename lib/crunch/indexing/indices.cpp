@@ -1,0 +1,59 @@
+#include "crunch/indexing/indices.hpp"
+
+#include "crunch/team/detail/elementwise.hpp"
+
+namespace crunch {
+namespace {
+
+struct CheckIndex {
+  IndexRange range;
+  const Index* indices;
+  Index* places;
+  Fault* fault;
+
+  CRUNCH_INLINE void operator()(const Offsets<1>& at) const {
+    const Index index = indices[at[0]];
+    const bool is_good = index >= range.least && index < range.length;
+    places[at[0]] = is_good ? index + (index < 0 ? range.length : 0) : 0;
+    if (!is_good) fault->note(index);
+  }
+};
+
+struct ClearWriter {
+  std::uint32_t* writers;
+
+  CRUNCH_INLINE void operator()(const Offsets<1>& at) const { writers[at[0]] = 0; }
+};
+
+struct ClaimPlace {
+  const Index* indices;
+  Index first;
+  Index held;
+  std::uint32_t* writers;
+
+  CRUNCH_INLINE void operator()(const Offsets<1>& at) const {
+    const Index index = indices[at[0]];
+    if (index >= first && index < first + held)
+      atomic_max(writers + (index - first), static_cast<std::uint32_t>(at[0] + 1));
+  }
+};
+
+BatchAxes<1> one_axis(Index count) { return BatchAxes<1>({count}, {Shape{1}}); }
+
+}  // namespace
+
+void check_indices(const ExecutionSpace& space, IndexRange range, const Index* indices, Index* places,
+                   Index count, Fault* fault) {
+  launch_elementwise("crunch::check_indices", space, one_axis(count),
+                     CheckIndex{range, indices, places, fault});
+}
+
+void find_last_writers(const ExecutionSpace& space, const Index* indices, Index count, Index first,
+                       Index held, std::uint32_t* writers) {
+  if (count > max_writers) throw std::invalid_argument("an assignment takes fewer than 2^32 indices");
+  launch_elementwise("crunch::clear_writers", space, one_axis(held), ClearWriter{writers});
+  launch_elementwise("crunch::find_last_writers", space, one_axis(count),
+                     ClaimPlace{indices, first, held, writers});
+}
+
+}  // namespace crunch

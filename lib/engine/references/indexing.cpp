@@ -1,0 +1,106 @@
+#include "engine/references/indexing.hpp"
+
+#include <algorithm>
+
+namespace crunch::reference {
+namespace {
+
+Values all_elements(const ItemArray& array) {
+  return element_count(array.shape) == 0 ? Values{} : array.values(whole(array.shape));
+}
+
+c128 flat_element(const ItemArray& array, Index flat) {
+  return array.values({unravel(flat, array.shape), Shape(array.shape.size(), 1)})[0];
+}
+
+Index flat_integer(const ItemArray& array, Index flat) {
+  return static_cast<Index>(graph::integer_in(flat_element(array, flat)));
+}
+
+Deviation against_integer(const ItemArray& actual, Index exact) {
+  Deviation deviation{.scale = 1};
+  deviation.add(flat_element(actual, 0), graph::value_of_integer(exact));
+  return deviation;
+}
+
+/// NaN comes last. The second part of a large integer is what its first lacks.
+bool sorts_before(c128 a, c128 b) {
+  if (std::isnan(a.re) || std::isnan(b.re)) return !std::isnan(a.re);
+  return std::pair(a.re, a.im) < std::pair(b.re, b.im);
+}
+
+}  // namespace
+
+Deviation check_place(const ItemArray& index, Index length, const ItemArray& place) {
+  return against_integer(place, (flat_integer(index, 0) + length) % length);
+}
+
+Deviation check_last_writer(const ItemArray& places, Index place, const ItemArray& writer) {
+  const Partition pieces(whole(places.shape), run_tile(places.shape, 1 << 16));
+  Index seen = 0;
+  Index last = 0;
+  for (Index piece = 0; piece < pieces.size(); ++piece) {
+    for (const c128 value : places.values(pieces[piece])) {
+      ++seen;
+      if (graph::integer_in(value) == place) last = seen;
+    }
+  }
+  return against_integer(writer, last);
+}
+
+Deviation check_search(const ItemArray& sorted, const ItemArray& key, bool is_right, const ItemArray& place) {
+  const c128 wanted = flat_element(key, 0);
+  const Partition pieces(whole(sorted.shape), run_tile(sorted.shape, 1 << 16));
+  Index before = 0;
+  std::optional<c128> previous;
+  for (Index piece = 0; piece < pieces.size(); ++piece) {
+    for (const c128 value : sorted.values(pieces[piece])) {
+      if (previous && sorts_before(value, *previous)) return {};
+      if (is_right ? !sorts_before(wanted, value) : sorts_before(value, wanted)) ++before;
+      previous = value;
+    }
+  }
+  return against_integer(place, before);
+}
+
+Deviation check_gather(const ItemArray& source, const ItemArray& indices, GatheredAxis axis,
+                       const ItemArray& result) {
+  constexpr Index most_checked = 32;
+  const Index size = element_count(result.shape);
+  const Index checked = std::min(size, most_checked);
+  Deviation deviation{.scale = 1};
+  for (Index i = 0; i < checked; ++i) {
+    const Index flat = (size - 1) * i / std::max<Index>(checked - 1, 1);
+    const Index start = (flat_integer(indices, flat / axis.window) + axis.length) % axis.length;
+    deviation.add(flat_element(result, flat), flat_element(source, start + flat % axis.window - axis.first));
+  }
+  return deviation;
+}
+
+Deviation check_hit_count(const ItemArray& mask, const ItemArray& count) {
+  return against_integer(count, std::ranges::count(all_elements(mask), 1.0, &c128::re));
+}
+
+Deviation check_hits(const MaskRun& mask, const ItemArray* source, const ItemArray* values,
+                     const ItemArray& result) {
+  const Values truths = all_elements(mask.truths);
+  const Values elements = source != nullptr ? all_elements(*source) : Values{};
+  const Values assigned = values != nullptr ? all_elements(*values) : Values{};
+  Values exact;
+  std::size_t hits = 0;
+  for (Index place = mask.run.start; place < mask.run.start + mask.run.count; ++place) {
+    const bool is_hit = truths[place].re != 0;
+    if (values != nullptr) {
+      exact.push_back(is_hit && hits < assigned.size() ? assigned[hits++] : elements[place]);
+    } else if (is_hit) {
+      exact.push_back(source != nullptr ? elements[place] : graph::value_of_integer(mask.origin + place));
+    }
+  }
+  const Values actual = all_elements(result);
+  Deviation deviation{.scale = 1};
+  if (actual.size() != exact.size()) return {.scale = 1, .squared_error = 1, .values = 1};
+  for (std::size_t i = 0; i < exact.size(); ++i) deviation.add(actual[i], exact[i]);
+  return deviation;
+}
+
+}  // namespace crunch::reference
