@@ -33,6 +33,7 @@ struct Case {
   std::string function{};
   /// elementwise: the shape of the further operands. reduce: the one axis. transpose: their new order.
   /// chain: its length, its seed, and the axis along which it is summed if its `function` is "sum".
+  /// order: the number of bins, if its `function` has any.
   Shape second{};
   /// filter: its real taps, its factors, and a method in place of the planner's.
   Index taps = 64;
@@ -95,6 +96,7 @@ class Device {
 [[nodiscard]] Result run_circular(const Case& job);
 [[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_indexing(const Case& job);
+[[nodiscard]] Result run_order(const Case& job);
 [[nodiscard]] Result run_ragged(const Case& job);
 [[nodiscard]] Result run_elementwise(const Case& job);
 [[nodiscard]] Result run_chain(const Case& job);

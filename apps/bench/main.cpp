@@ -179,6 +179,7 @@ Result measure(Case job) {
   if (job.operation == "matmul") return run_matmul(job);
   if (job.operation == "elementwise") return run_elementwise(job);
   if (job.operation == "chain") return run_chain(job);
+  if (job.operation == "order") return run_order(job);
   if (job.operation == "reduce") return run_reduce(job);
   if (job.operation == "transpose") return run_transpose(job);
   if (job.operation == "indexing") return run_indexing(job);

@@ -39,6 +39,8 @@ void print_json(const std::string& title, const Case& job, const Result& result)
     line.update(
         {{"second_peer", peer->name}, {"second_peer_seconds", peer->seconds}, {"second_error", peer->error}});
   }
+  if (job.operation == "order")
+    line.update({{"function", job.function}, {"bins", job.second.empty() ? 0 : job.second[0]}});
   if (job.columns > 0) line["columns"] = job.columns;
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (result.plain_seconds)

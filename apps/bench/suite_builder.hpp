@@ -195,5 +195,7 @@ inline void powers_of_two(Index least, Index most, const std::function<void(Inde
 /// Transforms, spectra and filters; products, factors and decompositions.
 [[nodiscard]] std::vector<Suite> signal_suites();
 [[nodiscard]] std::vector<Suite> algebra_suites();
+/// Sorts, quantiles and bins.
+[[nodiscard]] std::vector<Suite> order_suites();
 
 }  // namespace crunch::bench

@@ -96,7 +96,9 @@ std::vector<Suite> array_suites() {
   };
 }
 
-std::vector<Suite> suites() { return joined({signal_suites(), algebra_suites(), array_suites()}); }
+std::vector<Suite> suites() {
+  return joined({signal_suites(), algebra_suites(), array_suites(), order_suites()});
+}
 
 }  // namespace
 

@@ -11,6 +11,7 @@ import numpy as _numpy
 
 from ._array import Array  # isort: skip
 from . import (  # noqa: F401
+    _bins,
     _departures,
     _linalg,
     _namespace,

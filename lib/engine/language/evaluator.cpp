@@ -16,10 +16,10 @@ namespace crunch::language {
 namespace {
 
 const std::set<std::string> methods{
-    "all",   "any",      "argmax",  "argmin",       "astype",    "clip", "conj", "conjugate",
-    "copy",  "diagonal", "dot",     "flatten",      "max",       "mean", "min",  "prod",
-    "ravel", "repeat",   "reshape", "round",        "squeeze",   "std",  "sum",  "swapaxes",
-    "trace", "take",     "nonzero", "searchsorted", "transpose", "var"};
+    "all",       "any",   "argmax",   "argmin",  "argsort",      "astype",    "clip", "conj",
+    "conjugate", "copy",  "diagonal", "dot",     "flatten",      "max",       "mean", "min",
+    "prod",      "ravel", "repeat",   "reshape", "round",        "squeeze",   "std",  "sum",
+    "swapaxes",  "trace", "take",     "nonzero", "searchsorted", "transpose", "var"};
 
 Object in_memory_of(const Object& owner, Object view) {
   view.memory = owner.is_array() ? owner.memory : 0;

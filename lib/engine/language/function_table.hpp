@@ -51,6 +51,9 @@ struct Chapter {
 [[nodiscard]] Chapter polynomials_chapter();
 [[nodiscard]] Chapter reductions_chapter();
 [[nodiscard]] Chapter statistics_chapter();
+[[nodiscard]] Chapter quantiles_chapter();
+[[nodiscard]] Chapter sorting_chapter();
+[[nodiscard]] Chapter histograms_chapter();
 [[nodiscard]] Chapter moments_chapter();
 [[nodiscard]] Chapter norms_chapter();
 [[nodiscard]] Chapter differences_chapter();

@@ -36,6 +36,7 @@ const Definition* find_function(const std::string& module, const std::string& na
     return definitions().contains(key) ? &definitions().at(key) : nullptr;
   };
   if (module.empty()) return entry(name);
+  if (module == "add" || module == "numpy.add") return entry("add." + name);
   if (is_partly_known(module)) return entry(module + "." + name);
   if (!module_has(module, name) || is_module(module + "." + name)) return nullptr;
   // Few of its functions mean what NumPy's of the same name do, so each has an entry of its own.

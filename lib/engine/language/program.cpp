@@ -7,6 +7,7 @@
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/assignment.hpp"
+#include "engine/language/bins.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/evaluator.hpp"
 #include "engine/language/function_table.hpp"
@@ -139,6 +140,7 @@ class Compiler {
                     line_at(std::string_view(request_.text).substr(place_of_line_), place - place_of_line_);
     place_of_line_ = place;
     builder_.widenings = 0;
+    if (statement.targets.empty() && is_add_at(statement.value)) return add_at(statement.value.parts.back());
     Object value = evaluator_.value_of(statement.value);
     if (statement.is_augmented) {
       const Expression& target = statement.targets[0];
@@ -155,14 +157,39 @@ class Compiler {
     return value;
   }
 
-  /// For `name[key] = value`.
-  void assign_part(const Expression& name, const Expression& key, const Object& value) {
+  [[nodiscard]] bool is_add_at(const Expression& expression) const {
+    using enum Expression::Form;
+    const std::vector<Expression>& parts = expression.parts;
+    if (expression.form != chain || parts[0].form != name || parts.back().form != call ||
+        evaluator_.variables.has(parts[0].text))
+      return false;
+    std::string path = evaluator_.imports.path_of(parts[0].text);
+    for (std::size_t i = 1; i + 1 < parts.size(); ++i)
+      path += "." + (parts[i].form == attribute ? parts[i].text : "");
+    return path == "add.at" || path == "numpy.add.at";
+  }
+
+  /// The one function that changes an argument.
+  Object add_at(const Expression& call) {
+    if (call.parts.size() != 3 || call.parts[0].form != Expression::Form::name ||
+        std::ranges::count(call.parts, Expression::Form::keyword, &Expression::form) > 0)
+      throw PlacedError(call.place,
+                        "add.at takes the name of an array, indices and values, without keywords");
+    at_place(call.place, [&] {
+      assign_part(call.parts[0], call.parts[1], evaluator_.value_of(call.parts[2]), added_at);
+    });
+    return evaluator_.variables.peek(call.parts[0].text);
+  }
+
+  /// For `name[key] = value`, or another `change` of that part.
+  void assign_part(const Expression& name, const Expression& key, const Object& value,
+                   decltype(&assigned) change = assigned) {
     const Object before = evaluator_.value_of(name);
     if (!before.is_array() || before.memory == 0)
       throw InputError("only an array with axes can have a part assigned, and not " + before.describe());
     // In `x[0], x[1] = x[1], x[0]`, Python's first assignment changes the second value.
     evaluator_.variables.require_unchanged("the value", value);
-    const Array after = assigned(before.array, evaluator_.value_of(key), value);
+    const Array after = change(before.array, evaluator_.value_of(key), value);
     evaluator_.variables.note_change_in_place(name.text, builder_.line);
     evaluator_.variables.assign(name.text, after);
     places_[name.text] = name.place;

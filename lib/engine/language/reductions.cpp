@@ -4,8 +4,8 @@
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/order.hpp"
 #include "engine/language/units.hpp"
-#include "engine/ops/arrays/median_and_interp.hpp"
 #include "engine/ops/arrays/squares.hpp"
 #include "engine/ops/signals/spectra.hpp"
 
@@ -69,28 +69,6 @@ Array mean(const Array& array, const Over& over) {
   const Array total =
       converted(sum(may_wrap ? converted(array, dtype::float64) : array, over), dtype::float64);
   return converted(total / terms, array.builder->made_type()).in_units(array.units);
-}
-
-Array median(const Array& array, const Over& over) {
-  if (array.is_complex()) throw InputError("complex numbers have no order; take abs or real first");
-  if (over.terms(array) == 0) return mean(array, over);
-  Builder& builder = *array.builder;
-  Array terms = as_floating(array);
-  Shape result = array.shape();
-  for (const int axis : over.axes) result[axis] = over.keeps_axes ? 1 : -1;
-  std::erase(result, -1);
-  const int axis = over.axes.size() == 1 ? over.axes[0] : array.rank() - static_cast<int>(over.axes.size());
-  if (over.axes.size() != 1) {
-    // A median of medians is no median, so several axes become one.
-    Shape last = all_axes(array.rank());
-    last.erase(last.begin(), last.begin() + axis);
-    terms = moved_axes(terms, {over.axes.begin(), over.axes.end()}, last);
-    Shape flat(terms.shape().begin(), terms.shape().begin() + axis);
-    flat.push_back(over.terms(array));
-    terms = reshaped(terms, flat);
-  }
-  return reshaped(builder.call("median", ops::make_median(builder.value_of(terms), axis), {terms})[0], result)
-      .in_units(array.units);
 }
 
 Array median_of_segments(const Array& powers) {

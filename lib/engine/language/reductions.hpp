@@ -20,7 +20,6 @@ struct Over {
 [[nodiscard]] Array reduced(ops::Reduction reduction, Array array, Over over);
 [[nodiscard]] Array sum(const Array& array, const Over& over);
 [[nodiscard]] Array mean(const Array& array, const Over& over);
-[[nodiscard]] Array median(const Array& array, const Over& over);
 
 /// Welch's method with the median for the mean. `powers` has the segments along its last axis, and the bias
 /// of their median is removed.

@@ -8,5 +8,6 @@ add_library(crunch_references STATIC
   algebra/reflectors.cpp algebra/square.cpp
   algebra/decompositions.cpp algebra/matrices.cpp algebra/products.cpp signals/circular_filter.cpp
   signals/direct_cosine.cpp signals/direct_neighbourhood.cpp signals/direct_filter.cpp
+  order/bins.cpp order/ranks.cpp
   signals/direct_spectra.cpp signals/direct_transform.cpp signals/fourier_sums.cpp)
 target_link_libraries(crunch_references PUBLIC crunch_graph PRIVATE crunch_reference_product ${openblas_LINK_LIBRARIES})

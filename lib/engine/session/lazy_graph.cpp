@@ -22,6 +22,12 @@ void add_bases(const language::Object& object, std::vector<graph::ValueId>& base
   for (const language::Object& item : object.items) add_bases(item, bases);
 }
 
+bool has_elements(const Stored& stored, const std::string& elements) {
+  std::string own(elements.size(), 0);
+  stored.copy_out(0, reinterpret_cast<std::byte*>(own.data()), std::ssize(own));
+  return own == elements;
+}
+
 }  // namespace
 
 job::Task Remainder::operator()(job::Inputs& of_job) const {
@@ -98,16 +104,27 @@ language::Array LazyGraph::add_copy(const Buffer& on_host) {
   if (array.shape != on_host.shape) return language::broadcast_to(add_copy(array), on_host.shape);
 
   const Index bytes = element_count(language::require_possible(array.shape)) * array.type.bytes();
+  // A loop may bring the same bins or the same mask for each frame. As one value, they are sorted or searched
+  // once.
+  const bool may_be_indices =
+      (array.type == dtype::int64 || array.type == dtype::int32 || array.type.is_boolean()) &&
+      bytes <= 64 << 20;
   std::string contents;
-  if (bytes > 0 && bytes <= small_bytes) {
-    contents = bytes_of(array).append(to_string(array.shape)).append(array.type.name());
-    if (small_copies_.contains(contents)) return small_copies_.at(contents);
+  if (bytes > 0 && (bytes <= small_bytes || may_be_indices)) {
+    const std::string elements = bytes_of(array);
+    contents = bytes <= small_bytes ? elements : "hash " + std::to_string(std::hash<std::string>{}(elements));
+    contents.append(to_string(array.shape)).append(array.type.name());
+    if (const auto known = shared_copies_.find(contents); known != shared_copies_.end()) {
+      if (bytes <= small_bytes || has_elements(*sources_[known->second.base].origin.stored, elements))
+        return known->second;
+      contents.clear();
+    }
   }
   store_.begin();
   std::shared_ptr<Stored> stored = store_.make({"an array", array.shape, array.type}, Place::host);
   copy_into(*stored, array);
   language::Array input = add_stored(std::move(stored));
-  if (!contents.empty()) small_copies_[sources_[input.base].contents = contents] = input;
+  if (!contents.empty()) shared_copies_[sources_[input.base].contents = contents] = input;
   return input;
 }
 
@@ -165,7 +182,7 @@ void LazyGraph::drop_released() {
     Source& source = found->second;
     if (source.files) source.origin.stored.reset();
     if (graph().origin(value) || (!uses_.is_ancestor(value) && !source.is_lasting)) {
-      small_copies_.erase(source.contents);
+      shared_copies_.erase(source.contents);
       sources_.erase(found);
       uses_.set_known(value, false);
     }

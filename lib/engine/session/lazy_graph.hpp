@@ -79,7 +79,7 @@ class LazyGraph final : public language::Answerer {
     /// For datasets: what has opened them, and their number there.
     std::shared_ptr<job::Inputs> files{};
     std::size_t number = 0;
-    /// For a small copy: its key in `small_copies_`.
+    /// For a copy that equal arrays share: its key in `shared_copies_`.
     std::string contents{};
     /// Whether it stays even when nothing comes from it.
     bool is_lasting = false;
@@ -113,7 +113,7 @@ class LazyGraph final : public language::Answerer {
   /// anew.
   std::unordered_map<graph::ValueId, std::size_t> assignments_until_listing_;
   /// A window that enters the graph in each round of a loop is one input.
-  std::unordered_map<std::string, language::Array> small_copies_;
+  std::unordered_map<std::string, language::Array> shared_copies_;
 };
 
 }  // namespace crunch::session

@@ -62,13 +62,12 @@ void SharedSums::send(std::size_t sum, const Device& device, const Region& slab,
 void SharedSums::join(std::size_t sum, const Device& device, const Region& slab, Sink& sink) const {
   const CutSum& own = sums_[sum];
   std::vector<std::byte> bytes(place_of(own, slab, 0).size() * sizeof(double));
-  Index next = 0;
-  const auto receive = [&](Index /*piece*/, double* sums) {
-    sys::throw_if_stopped();
-    sink.read_piece(sum, place_of(own, slab, next++), bytes.data());
-    device.copy_in(reinterpret_cast<std::byte*>(sums), bytes.data(), std::ssize(bytes));
-  };
   for (std::size_t share = 0; share + 1 < borders_.size(); ++share) {
+    const auto receive = [&, first = pieces_before(own, share)](Index piece, double* sums) {
+      sys::throw_if_stopped();
+      sink.read_piece(sum, place_of(own, slab, first + piece), bytes.data());
+      device.copy_in(reinterpret_cast<std::byte*>(sums), bytes.data(), std::ssize(bytes));
+    };
     own.kernel->join(device.queue(), graph::items_in(own.place->part(slab)), blocks_of(own, share), receive);
   }
 }

@@ -177,8 +177,6 @@ Chapter reductions_chapter() {
        reducing("prod" + with(typed, begun), "The product",
                 [](A a, O over, G given) { return accumulated(Reduction::prod, a, over, given); }),
        reducing("mean" + with(typed, chosen), "The mean", mean_where),
-       reducing("median(a, axis=None, !out=None, !overwrite_input=False, keepdims=False)", "The median",
-                [](A a, O over, G) { return median(a, over); }),
        reducing("var" + with(spread, chosen), "The variance", spread_where<mean_of_squares>),
        reducing("std" + with(spread, chosen), "The standard deviation", spread_where<root_of_squares>),
        reducing("min" + with(plain, begun), "The least value", least),

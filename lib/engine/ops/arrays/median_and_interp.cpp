@@ -1,10 +1,8 @@
 #include "engine/ops/arrays/median_and_interp.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "crunch/selection/interpolate.hpp"
-#include "crunch/selection/median.hpp"
 #include "engine/ops/unplanned_kernel.hpp"
 
 namespace crunch::ops {
@@ -15,43 +13,6 @@ std::vector<double> reals_of(const graph::ItemArray& array) {
   for (const c128 value : array.values(whole(array.shape))) reals.push_back(value.re);
   return reals;
 }
-
-class MedianNode final : public graph::Node {
- public:
-  MedianNode(const Value& x, int axis) : x_{x.shape, {axis}, x.name}, out_{x_.batch(), {}}, type_(x.type) {
-    if (x_.extent(0) > max_median_terms) throw InputError("a median takes fewer than 2^31 values");
-    grid_ = item_grid({x_}, {out_}, type_);
-  }
-
-  [[nodiscard]] std::string settings() const override { return std::to_string(x_.axes[0]); }
-
-  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return std::make_unique<UnplannedKernel<MedianNode>>(*this, "median by selection");
-  }
-
-  void launch(const ExecutionSpace& space, const graph::Slab& slab) const {
-    const auto in = [&]<class R>(R /*zero*/) {
-      median(space, x_.view<const R>(slab.operands[0], slab.region), slab.results[0].as<R>());
-    };
-    type_.is_double ? in(f64{}) : in(f32{});
-  }
-
-  [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
-    std::vector<double> values = reals_of(item.inputs[0]);
-    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return {};
-    std::ranges::sort(values);
-    const double exact = std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-    reference::Deviation deviation{.tolerance = type_.is_double ? 0x1p-52 : 0x1p-23,
-                                   .scale = reference::Deviation::square({exact, 0})};
-    deviation.add({reals_of(item.results[0])[0], 0}, {exact, 0});
-    return deviation;
-  }
-
- private:
-  Items x_;
-  Items out_;
-  Type type_;
-};
 
 class InterpolationNode final : public graph::Node {
  public:
@@ -101,8 +62,6 @@ class InterpolationNode final : public graph::Node {
 };
 
 }  // namespace
-
-NodePointer make_median(const Value& x, int axis) { return std::make_unique<MedianNode>(x, axis); }
 
 NodePointer make_interpolation(const Value& x, Index points, std::optional<double> left,
                                std::optional<double> right) {

@@ -1,0 +1,5 @@
+crunch_add_kernels(crunch_bins
+  SOURCES counts.cpp entries.cpp sums.cpp
+  CPU cpu/sums.cpp
+  GPU gpu/sums.cpp
+  LIBRARIES crunch_blas crunch_selection)

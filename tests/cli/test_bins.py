@@ -1,0 +1,104 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from program import HAS_MPI, assert_same_bits, load, noise, report, run
+from programs import assert_agrees, command_for, refusal, results
+
+import scripts
+
+gpu = pytest.mark.gpu
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3"]
+
+
+def numbers(shape, count, dtype="i8"):
+    return np.random.default_rng(2).integers(0, count, shape).astype(dtype)
+
+
+@gpu
+@pytest.mark.parametrize(("count", "dtype"), [(2, "?"), (200, "u1"), (3000, "i4"), (50_000, "i8")])
+def test_bincount_is_numpys(count, dtype):
+    text = """a = bincount(k); b = bincount(k, w); c = bincount(k[:7], minlength=300); d = bincount(k, k, 5)
+e = bincount(k[:0], minlength=2); f = bincount(k[:0])"""
+    assert_agrees(text, {"k": numbers(70_001, count, dtype), "w": noise(70_001, "f8")}, "--verify")
+
+
+@gpu
+def test_rows_of_weights_share_their_bins():
+    k, w = numbers(40_000, 90), noise((2, 9, 40_000), "f4")
+    run(f"{command_for('bincount(k, w)', {'k': k, 'w': w})} --memory 2M --verify -o out.h5")
+    exact = [[np.bincount(k, row) for row in rows] for rows in w]
+    np.testing.assert_allclose(load(), exact, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "f8", "i2", "i8"])
+def test_histograms_are_numpys(dtype):
+    text = """
+        import numpy as np
+        a, ea = np.histogram(x)
+        b, eb = np.histogram(x, 50, (-50, 50))
+        c, ec = np.histogram(x, [-np.inf, -3, 0, 0, 0.1, 7, 7])
+        d, ed = np.histogram(x, 7, (-9.5, 12), density=True)
+        e, ee = np.histogram(x, np.arange(-20, 21), weights=w)
+        f, ef = np.histogram(x, 4000, (x.min(), x.max()), weights=k)
+        g, eg = np.histogram(x[:1, :1], 3)
+        h, eh = np.histogram(x[:0], 3)
+        i = np.histogram(x, 5, weights=w * 1j + 1)[0]
+        j = np.histogram_bin_edges(x, 9)
+    """
+    x = np.round(10 * noise((300, 70), "f8"), 1).astype(dtype)
+    saved = "a ea b eb c ec d ed e ee f ef g eg h eh i j"
+    inputs = {"x": x, "w": noise(x.shape, "f8", 1), "k": numbers(x.shape, 1000)}
+    assert scripts.compare(text, saved, "--verify", **inputs) == []
+
+
+def test_values_on_and_beside_the_edges_fall_as_in_numpy():
+    edges = np.histogram_bin_edges(np.zeros(1, "f4"), 77, (-0.3, 1.1))
+    x = np.concatenate(
+        [edges, np.nextafter(edges, 9), np.nextafter(edges, -9), np.float32([np.nan, np.inf, -np.inf])]
+    )
+    assert_agrees("histogram(x, 77, (-0.3, 1.1))[0]", {"x": x}, "--verify")
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        pytest.param("slabs", marks=gpu),
+        "a stop",
+        pytest.param("ranks", marks=pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")),
+    ],
+)
+def test_bins_have_the_same_bits_however_the_job_is_cut(cut):
+    text = """a = histogram(x, 40, (-3, 3))[0]; b = histogram(x, 40, (-3, 3), weights=w)[0]
+c = histogram(x, 4000, (-3, 3), weights=w)[0]"""
+    command = command_for(text, {"x": noise(1_300_000, "f4"), "w": noise(1_300_000, "f8", 1) ** 9})
+    assert report(f"{command} -o whole.h5")["bytes_in"] == 1_300_000 * 12
+    command += " --memory 3M --threads 1 -o out.h5"
+    if cut == "a stop":
+        run(command, 75, fault=f"read 1 delay 20; read 14 signal {signal.SIGTERM:d}")
+        assert not os.path.exists("out.h5")
+    run(
+        f"{command} {'--resume' if cut == 'a stop' else '--verify'}",
+        launcher=MPIRUN if cut == "ranks" else (),
+    )
+    for name, expected in results("whole.h5").items():
+        assert_same_bits(load(name=name), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("bincount(k - 3)", "line 1: bincount has no bin -3"),
+        ("bincount(k + 2**40)", "past the limit"),
+        ("bincount(x)", "integers"),
+        ("bincount(k, x[1:])", "last axis of 20"),
+        ("histogram(x / 0)", "finite"),
+        ("histogram(x, 0)", "from 1 to"),
+        ("histogram(x, [1, 3, 2])", "must not fall"),
+        ("histogram(x, 'auto')", "not supported"),
+        ("histogram(x, 1000, (1, 1.00001))", "distinct bins"),
+    ],
+)
+def test_bins_that_make_no_sense_are_refused(text, words):
+    assert words in refusal(text, {"x": noise(20, "f4"), "k": np.arange(20)})
