@@ -44,7 +44,7 @@ if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)
   set_target_properties(h5crunch-bench PROPERTIES OUTPUT_NAME h5crunch-bench-unoptimised)
 endif()
 
-foreach(folder team fft blas arrays indexing pool ragged cosine image spectral filter selection bins solve vendor tall eigen square calls)
+foreach(folder team fft blas arrays indexing pool ragged cosine image spectral filter scan selection bins solve vendor tall eigen square calls)
   crunch_unite(-O1 crunch_${folder}_tests)
   if(Kokkos_ENABLE_CUDA)
     # The host's part of a GPU's kernel only launches it.

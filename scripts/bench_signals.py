@@ -21,6 +21,10 @@ SUITES = [
     "filter-down",
     "resample",
     "median",
+    "cumsum",
+    "sosfilt",
+    "sosfilt-slow",
+    "sosfiltfilt",
 ]
 Calls = dict[str, Callable[[], Any]]
 
@@ -56,6 +60,11 @@ class Peer:
         x = self.noise(case["shape"], case["type"])
         if case["operation"] == "filter":
             return self.filters(case, x)
+        if case["operation"] == "cumsum":
+            return {"cumsum": lambda: self.arrays.cumsum(x, case["axis"])}
+        if "sections" in case:
+            sos = self.arrays.asarray(case["sections"], x.dtype).reshape(-1, 6)
+            return {case["operation"]: lambda: getattr(self.signal, case["operation"])(sos, x, case["axis"])}
         if case["operation"] == "median":
             return {"median": lambda: self.arrays.median(x, case["axis"])}
         options = {"nperseg": case["segment"], "return_onesided": case["type"][0] == "f"}

@@ -40,6 +40,8 @@ struct Case {
   Index up = 1;
   Index down = 1;
   std::string method = "automatic";
+  /// sosfilt and sosfiltfilt: rows of six. They and cumsum have their axis in `second`.
+  std::vector<double> sections{};
   /// circular: whether each line has a response of its own.
   bool has_own_responses = false;
   bool has_peer = true;
@@ -94,6 +96,7 @@ class Device {
 [[nodiscard]] Result run_spectrum(const Case& job);
 [[nodiscard]] Result run_filter(const Case& job);
 [[nodiscard]] Result run_circular(const Case& job);
+[[nodiscard]] Result run_scan(const Case& job);
 [[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_indexing(const Case& job);
 [[nodiscard]] Result run_order(const Case& job);

@@ -184,6 +184,7 @@ Result measure(Case job) {
   if (job.operation == "transpose") return run_transpose(job);
   if (job.operation == "indexing") return run_indexing(job);
   if (job.operation == "filter") return run_filter(job);
+  if (job.operation == "cumsum" || !job.sections.empty()) return run_scan(job);
   if (job.operation == "circular") return run_circular(job);
   if (job.operation == "median") return run_median(job);
   if (is_function_of_square(job)) return run_square(job);

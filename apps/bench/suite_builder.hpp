@@ -153,10 +153,10 @@ class Builder {
   }
 
   /// The extent -1 of `shape` is as long as the suite's bytes allow.
-  void along(const std::string& operation, const std::string& function, Shape shape, const Shape& axes) {
+  Case& along(const std::string& operation, const std::string& function, Shape shape, const Shape& axes) {
     *std::ranges::find(shape, -1) = ceil_div(options_.bytes, -element_count(shape) * type_.bytes());
-    cases_.push_back(
-        {.operation = operation, .type = type_, .shape = shape, .function = function, .second = axes});
+    return cases_.emplace_back(
+        Case{.operation = operation, .type = type_, .shape = shape, .function = function, .second = axes});
   }
 
  private:
@@ -197,5 +197,6 @@ inline void powers_of_two(Index least, Index most, const std::function<void(Inde
 [[nodiscard]] std::vector<Suite> algebra_suites();
 /// Sorts, quantiles and bins.
 [[nodiscard]] std::vector<Suite> order_suites();
+[[nodiscard]] std::vector<Suite> scan_suites();
 
 }  // namespace crunch::bench

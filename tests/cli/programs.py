@@ -22,6 +22,7 @@ trend = lstsq(design, x.reshape(len(x), -1))[0][1].reshape(x.shape[1:])
 """
 PACKED = {"int": int, "len": len, "float": float, "complex": complex, "bool": bool}
 FROM_SIGNAL = """coherence csd detrend fftconvolve firwin get_window hilbert istft lfilter oaconvolve
+    butter cheby1 decimate filtfilt iirnotch lfilter_zi sosfilt sosfilt_zi sosfiltfilt
     periodogram resample_poly savgol_filter spectrogram stft upfirdn welch"""
 FROM_SCIPY = {
     name: getattr(scipy.ndimage, name) for name in scipy.ndimage.__all__ if "_filter" in name or "1d" in name

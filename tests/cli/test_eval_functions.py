@@ -93,6 +93,13 @@ CASES = {
         istft(z, window="boxcar", input_onesided=False, time_axis=0, freq_axis=2, noverlap=5)[1]
         istft(z, time_axis=1, freq_axis=0)[1]
     """,
+    "scans": """
+        cumsum(x); cumprod(z, 1); nancumsum(sqrt(x), 0); nancumprod(sqrt(x), -1); unwrap(x * 9, axis=1)
+        cumulative_sum(v, include_initial=True); cumulative_prod(x, axis=2)
+        sosfilt(butter(3, 0.4, output="sos"), z, 0); sosfiltfilt(cheby1(2, 1, 0.3, output="sos"), x, padlen=2)
+        filtfilt([1, 2], [3, 1], x, padlen=4); decimate(x, 2, 2, zero_phase=False); iirnotch(0.3, 5)[1]
+        lfilter_zi([1, 2], [3, 1]); sosfilt_zi([[1, 2, 3, 1, 0.5, 0.2]])
+    """,
     "signals": """
         firwin(9, 0.3); firwin(12, [10, 20], pass_zero=False, fs=100, window=("kaiser", 4))
         firwin(11, [0.2, 0.4, 0.7], scale=False); firwin(7, 0.5, pass_zero="highpass"); lfilter(v, 1, x)

@@ -58,8 +58,6 @@ def test_the_median_is_exact(axis, dtype):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("lfilter([1, 2], [1, 0.5], x)", "each output of an IIR filter needs the one before"),
-        ("lfilter([1, 2], x[0], x)", "only FIR filters"),
         ("lfilter([1, 2], 0, x)", "must not be zero"),
         ("lfilter(x, 1, x)", "b must be one row"),
         ("upfirdn([1], x, 0)", "from 1 to 2^20"),

@@ -146,7 +146,7 @@ def test_what_would_differ_from_python_is_refused(text, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["lexsort(x)", "np.cumsum(x)", "unwrap(x)", "x.sort()", "x.flat", "i0(x)", "sem(x)", "e * x"]
+    "text", ["lexsort(x)", "np.poly(x)", "roots(x)", "x.sort()", "x.flat", "i0(x)", "sem(x)", "e * x"]
 )
 def test_there_is_no_guess_for_a_name_that_numpy_or_scipy_has(text):
     name = text.replace("np.", "").replace("x.", "").split("(")[0].split()[0]

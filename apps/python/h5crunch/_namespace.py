@@ -9,11 +9,20 @@ import numpy as np
 
 from . import _array, _calls, _engine, _making, _operands, _ufuncs
 
+#: The table has them for programs. Here they stay SciPy's, whose plain arrays any of its functions takes.
+_DESIGNS = frozenset(
+    f"scipy.signal.{name}" for name in ("butter", "cheby1", "iirnotch", "lfilter_zi", "sosfilt_zi")
+)
+
+
+def _is_the_engines(path: str) -> bool:
+    return _engine.session().has(path) and path not in _DESIGNS
+
 
 def _table_entry(path: str) -> str | None:
     """The signature and the help of a function that the engine has."""
     session = _engine.session()
-    if not session.has(path):
+    if not _is_the_engines(path):
         return None
     entries = {name: f"{signature}\n\n{text}." for name, signature, text in session.functions()}
     return (
@@ -39,7 +48,7 @@ def _function(path: str, real: Any) -> Callable[..., Any]:
         if path.startswith("numpy."):
             return _lazy(_calls.dispatch(path, args, kwargs, real))
         # Designs of filters and the like stay SciPy's plain arrays.
-        if _engine.session().has(path) or _operands.has_lazy((args, kwargs)):
+        if _is_the_engines(path) or _operands.has_lazy((args, kwargs)):
             return _calls.dispatch(path, args, kwargs, real)
         return real(*args, **kwargs)
 
@@ -61,7 +70,7 @@ def mirror(source: str, names: dict[str, Any]) -> tuple[Callable[[str], Any], Ca
         path = f"{source}.{name}"
         if name.startswith("_"):
             raise AttributeError(f"module {names['__name__']!r} has no attribute {name!r}")
-        if source != "numpy" and _engine.session().has(path):
+        if source != "numpy" and _is_the_engines(path):
             found = _function(path, getattr(_calls.function_at(source), name) if "numpy" in source else None)
         else:
             found = getattr(importlib.import_module(source), name)

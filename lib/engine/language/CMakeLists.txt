@@ -6,6 +6,7 @@ add_library(crunch_language STATIC
   python_builtins.cpp python_names.cpp qr_factors.cpp row_factors.cpp singular_factors.cpp reductions.cpp syntax.cpp tokens.cpp transform_fusion.cpp units.cpp variables.cpp
   assignment.cpp exact_product.cpp hyperslabs.cpp patchwork.cpp promotion.cpp table/conversions.cpp
   table/decompositions.cpp table/elementwise.cpp table/fourier_transforms.cpp table/istft.cpp table/linear_algebra.cpp
+  scans.cpp table/recursive_filters.cpp table/scans.cpp
   table/makers.cpp table/reductions.cpp table/shapes.cpp table/signals.cpp table/spectra.cpp
   bins.cpp order.cpp table/histograms.cpp table/quantiles.cpp table/sorting.cpp
   table/polynomials.cpp table/special.cpp

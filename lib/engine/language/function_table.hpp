@@ -71,6 +71,8 @@ struct Chapter {
 [[nodiscard]] Chapter image_filters_chapter();
 [[nodiscard]] Chapter spectra_chapter();
 [[nodiscard]] Chapter signals_chapter();
+[[nodiscard]] Chapter scans_chapter();
+[[nodiscard]] Chapter recursive_filters_chapter();
 [[nodiscard]] Chapter algebra_chapter();
 [[nodiscard]] Chapter matrix_functions_chapter();
 [[nodiscard]] Chapter eigen_chapter();

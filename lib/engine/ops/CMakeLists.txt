@@ -2,7 +2,7 @@
 add_library(crunch_host_ops STATIC
   operands.cpp algebra/coefficients.cpp algebra/right_sides.cpp arrays/reshaped_axes.cpp signals/filter_design.cpp
   signals/frequency_axes.cpp signals/named_window.cpp signals/recording.cpp signals/transform_stages.cpp
-  signals/window.cpp)
+  signals/recursive_design.cpp signals/window.cpp)
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
@@ -12,12 +12,13 @@ add_library(crunch_ops STATIC
   algebra/matmul.cpp algebra/qr.cpp algebra/reflectors.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
   arrays/median_and_interp.cpp arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
   order/bins.cpp order/selection.cpp order/sorting.cpp
+  scans/cumsum.cpp scans/in_order.cpp scans/recursive_filter.cpp
   fusing/chain_check.cpp fusing/chain_node.cpp signals/cosine.cpp signals/neighbourhood.cpp
   fusing/chains.cpp fusing/circular_filters.cpp signals/circular.cpp signals/filter.cpp
   signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/sign_check.cpp)
 target_link_libraries(crunch_ops PUBLIC crunch_host_ops PRIVATE crunch_cosine crunch_image
   crunch_indexing crunch_arrays crunch_ragged crunch_solve crunch_spectral
-  crunch_square crunch_eigen crunch_tall crunch_filter crunch_selection crunch_bins)
+  crunch_square crunch_eigen crunch_tall crunch_filter crunch_scan crunch_selection crunch_bins)
 
 if(NOT Kokkos_ENABLE_CUDA)
   # It holds a kernel, whose plain loops the compiler vectorises.

@@ -1,3 +1,5 @@
+#include "engine/language/table/signals.hpp"
+
 #include <fmt/core.h>
 
 #include <bit>
@@ -5,18 +7,12 @@
 #include "engine/language/alignment.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
-#include "engine/language/function_table.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/language/table/windows.hpp"
-#include "engine/ops/signals/filter.hpp"
 #include "engine/ops/signals/weights.hpp"
 
 namespace crunch::language {
-namespace {
 
-using ops::FilterMode;
-
-/// In the precision of `type`. Real taps stay real.
 Array filtered(Array x, Array taps, Type type, const ops::FilterSettings& settings) {
   Builder& builder = *x.builder;
   x = converted(x, type);
@@ -34,28 +30,9 @@ Array row_of(const Given& given, const std::string& name) {
   return reshaped(row, {row.size()});
 }
 
-Object lfilter(const Given& given) {
-  const Array a = row_of(given, "a");
-  const auto is_zero = [](const Object& item) { return item.is_number() && item.number.value == c128{}; };
-  const std::vector<Object>& listed = given["a"].items;
-  if (a.size() > 1 && (listed.empty() || !std::all_of(listed.begin() + 1, listed.end(), is_zero))) {
-    throw InputError(
-        "lfilter takes only FIR filters, with one number as a: each output of an IIR filter needs the one "
-        "before, "
-        "so it can't be computed in blocks");
-  }
-  const Object& lead = listed.empty() ? given["a"] : listed[0];
-  if (is_zero(lead)) throw InputError("a[0] must not be zero");
-  const Array x = given.array("x");
-  const Array b = row_of(given, "b");
-  // SciPy makes an array of a, and so a plain 1 widens single precision.
-  const Array made_a = given["a"].is_array()
-                           ? as_floating(a)
-                           : converted(a, Type{given.builder.made_type().is_double, a.is_complex()});
-  const Type type = common_type(given.builder, {b, made_a, x});
-  const bool is_one = lead.is_number() && lead.number.value == c128{1, 0};
-  return filtered(x, is_one ? b : b / sliced(made_a, 0, {0, 1}), type, {.axis = given["axis"].integer()});
-}
+namespace {
+
+using ops::FilterMode;
 
 Object upfirdn(const Given& given) {
   const Array h = as_least_floating(row_of(given, "h"));
@@ -215,7 +192,6 @@ Chapter signals_chapter() {
   return {"Signals",
           {{"firwin(numtaps, cutoff, !width=None, window='hamming', pass_zero=True, scale=True, fs=None)",
             "The taps of a filter, by the window method", firwin},
-           {"lfilter(b, a, x, axis=-1, !zi=None)", "A causal FIR filter", lfilter},
            {"fftconvolve(in1, in2, mode='full', axes=None)", "The convolution", convolve},
            {"oaconvolve(in1, in2, mode='full', axes=None)", "The same", convolve},
            {"upfirdn(h, x, up=1, down=1, axis=-1, !mode='constant', !cval=0)",

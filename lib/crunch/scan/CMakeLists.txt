@@ -1,0 +1,7 @@
+crunch_add_kernels(crunch_scan
+  SOURCES cumsum.cpp in_order.cpp recursive_filter.cpp recursive_plan.cpp
+  CPU cpu/cumsum.cpp cpu/strands.cpp
+  GPU gpu/cumsum.cpp gpu/strands.cpp
+  LIBRARIES crunch_team)
+# This vectorises the loops over neighbouring lines.
+crunch_tune(-O3 cpu/cumsum.cpp)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "crunch/scan/cumsum.hpp"
+#include "crunch/team/gpu/linked.hpp"
+
+namespace crunch::detail {
+
+/// What terms of `T` are added in. Integers are unsigned, so that they wrap.
+template <class T>
+using RunningSum = std::conditional_t<std::is_floating_point_v<T>, double, T>;
+
+/// Adding it changes nothing, not even a -0.
+template <class S>
+inline constexpr S no_sum = -S{};
+
+/// One sweep over blocks of real terms. It writes `totals` if that is set, and else `sums`.
+struct SumSweep {
+  Type type;
+  Lines lines;
+  Index block;
+  Stretch terms;
+  void* totals = nullptr;
+  const void* starts = nullptr;
+  Stretch sums{};
+
+  [[nodiscard]] CRUNCH_INLINE Index blocks() const { return ceil_div(terms.count, block); }
+};
+
+/// Calls `f` with a zero of the C++ type that holds the real parts of `type`.
+template <class F>
+void with_term_type(Type type, const F& f) {
+  if (!type.is_floating()) return f(std::uint64_t{});
+  return type.is_double ? f(f64{}) : f(f32{});
+}
+
+void sweep_on_cpu(const ExecutionSpace& space, const SumSweep& sweep);
+CRUNCH_GPU_CODE void sweep_on_gpu(const ExecutionSpace& space, const SumSweep& sweep, LaneOrder order);
+
+}  // namespace crunch::detail
