@@ -7,6 +7,7 @@
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/order.hpp"
 #include "engine/language/reductions.hpp"
 
 namespace crunch::language {
