@@ -53,7 +53,7 @@ job::Task svd_task(const Arguments& arguments, job::Inputs& inputs) {
   std::vector<language::Array> factors =
       language::singular_factors("svd", matrices, settings.has_vectors, settings.largest);
   for (std::size_t i = 1; i < factors.size(); ++i) factors[i] = operands.by_rows(factors[i]);
-  return operands.task(factors, suffixes);
+  return operands.task_of_steps(factors, suffixes);
 }
 
 /// X and the ranks.
@@ -81,11 +81,11 @@ job::Task lstsq_task(const Arguments& arguments, job::Inputs& inputs) {
   Operands operands{arguments, inputs};
   operands.inner_axes = {operands.row_axis(), operands.row_axis()};
   const std::vector<graph::Value> values = operands.open({"A", "B"});
+  const std::vector<std::string> suffixes{"", "_rank"};
+  if (streams(stored_matrices(values[0], operands)))
+    return operands.task_of_steps(streamed_lstsq(values, settings, operands), suffixes);
   return operands.task(
-      streams(stored_matrices(values[0], operands))
-          ? streamed_lstsq(values, settings, operands)
-          : operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages)),
-      {"", "_rank"});
+      operands.call("lstsq", ops::make_lstsq(values[0], values[1], settings, operands.messages)), suffixes);
 }
 
 }  // namespace

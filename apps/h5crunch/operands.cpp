@@ -116,9 +116,16 @@ job::Task Operands::task(const std::vector<language::Array>& results,
                          const std::vector<std::string>& suffixes) {
   std::vector<std::pair<std::string, language::Array>> outputs;
   for (std::size_t i = 0; i < results.size(); ++i) outputs.emplace_back(suffixes.at(i), results[i]);
-  graph::Graph graph = language::runnable(builder.finish(outputs));
+  graph::Graph graph = builder.finish(outputs);
   graph.set_units(graph.outputs()[0].value, result_units);
   return {std::move(graph), settings, messages.warnings()};
+}
+
+job::Task Operands::task_of_steps(const std::vector<language::Array>& results,
+                                  const std::vector<std::string>& suffixes) {
+  job::Task steps = task(results, suffixes);
+  steps.graph = language::runnable(steps.graph);
+  return steps;
 }
 
 Command operation_command(const Command& command, const MakeNode& make,

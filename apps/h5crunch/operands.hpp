@@ -57,6 +57,10 @@ struct Operands {
   /// The job that writes the `results`. Each adds the suffix with its number to the output's name.
   [[nodiscard]] job::Task task(const std::vector<language::Array>& results,
                                const std::vector<std::string>& suffixes = {""});
+
+  /// The same for results that further calls may take, or that are views of one value.
+  [[nodiscard]] job::Task task_of_steps(const std::vector<language::Array>& results,
+                                        const std::vector<std::string>& suffixes);
 };
 
 using MakeNode = std::function<ops::NodePointer(const Arguments&, Operands&)>;

@@ -19,7 +19,7 @@ job::Task qr_task(const Arguments& arguments, job::Inputs& inputs) {
   const language::Array matrices =
       operands.by_rows(operands.arrays_in(ops::item_grid({a}, {}, value.type))[0]);
   const auto [q, r] = language::reduced_qr(matrices, language::Signs::positive);
-  return operands.task({operands.by_rows(q), operands.by_rows(r)}, {"", "_r"});
+  return operands.task_of_steps({operands.by_rows(q), operands.by_rows(r)}, {"", "_r"});
 }
 
 }  // namespace

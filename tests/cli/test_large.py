@@ -82,6 +82,12 @@ def test_vectors_have_our_phases_at_any_scale(command, dtype):
     assert (pivots.imag == 0).all()
 
 
+def test_the_command_multiplies_large_matrices_that_are_stored_transposed():
+    a, b = save("in.h5", noise((1100, 300)), "a"), save("in.h5", noise((1030, 300), seed=1), "b")
+    stored = compute("matmul in.h5:/a in.h5:/b --op-a c --column-major --verify")
+    assert norm(stored.T - a.conj() @ b.T) < 1e-7 * norm(a) * norm(b)
+
+
 def test_a_product_has_the_same_bits_in_little_memory():
     a, b = save("in.h5", noise((1100, 300)), "a"), save("in.h5", noise((1030, 300), seed=1), "b")
     job = "eval 'a @ b.conj().T' a=in.h5:/a b=in.h5:/b"

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray
 from program import HAS_MPI, assert_same_bits, compute, load, names, noise, norm, report, run, save, wide
 from programs import assert_agrees
 
@@ -166,6 +167,15 @@ def test_shards_divide_a_batch_of_long_matrices(command):
         run(f"{command} --shard {i}/2 -o part{i}.h5")
     run("merge part0.h5 part1.h5 -o out.h5")
     run("diff out.h5 whole.h5")
+
+
+@pytest.mark.parametrize("shape", [(40_000, 4), (4, 40_000)])
+def test_the_factors_of_a_long_matrix_keep_its_axes(shape):
+    xarray.Dataset({"a": (("row", "column"), noise(shape, "f4"))}).to_netcdf("in.nc")
+    for command, left, right in [("qr", "result", "result_r"), ("svd", "result_u", "result_vh")]:
+        run(f"{command} in.nc:/a -o {command}.nc")
+        with xarray.open_dataset(f"{command}.nc") as factors:
+            assert (factors[left].dims[0], factors[right].dims[1][:6]) == ("row", "column")
 
 
 def test_the_singular_values_of_a_tall_matrix_take_one_reading():

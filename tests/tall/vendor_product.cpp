@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "blas/reference.hpp"
+#include "crunch/vendor/nvidia_library.hpp"
 #include "crunch/vendor/product.hpp"
 
 namespace crunch::test {
@@ -45,6 +46,11 @@ void check_tiles(Random& random, const MatmulOptions& whole) {
 }
 
 }  // namespace
+
+TEST_CASE("a library that is missing says what to install") {
+  CHECK_THROWS_WITH_AS(NvidiaLibrary("cuBLAS", "libcublas.so", 0),
+                       doctest::Contains("pip install 'h5crunch[cuda]'"), SystemError);
+}
 
 TEST_CASE_TEMPLATE("a part of a library's product has the bits of the whole", T, f32, f64, c64, c128) {
   Random random(3);

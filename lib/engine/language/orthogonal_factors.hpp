@@ -5,6 +5,11 @@
 // QR, the SVD and least squares of floating matrices of any shape. Long ones stream along their longer side.
 namespace crunch::language {
 
+/// Gives the `rows` and the `columns` of `factor` the names and coordinates of those axes of `a`, each -2 or
+/// -1, or none.
+[[nodiscard]] Array with_matrix_axes(const Array& factor, const Array& a, std::optional<int> rows,
+                                     std::optional<int> columns);
+
 struct QrFactors {
   Array q;
   Array r;

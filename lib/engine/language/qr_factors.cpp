@@ -28,15 +28,6 @@ Array columns_of(const Array& a, Index first, Index end) {
   return sliced(a, a.rank() - 1, {first, end - first});
 }
 
-/// `factor` has A's batch axes, and those of A with these numbers as its rows and columns.
-Array with_axes_from(const Array& factor, const Array& a, int rows, int columns) {
-  const Axes own = a.builder->axes_of(a);
-  Axes axes = own;
-  axes.end()[-2] = own.end()[rows];
-  axes.end()[-1] = own.end()[columns];
-  return a.builder->with_axes(factor, axes);
-}
-
 QrFactors streamed_qr(const Array& a, Signs signs) {
   const RowFactors factors("qr", a, true);
   if (signs == Signs::as_lapack) return {factors.times(), factors.r()};
@@ -48,6 +39,16 @@ QrFactors streamed_qr(const Array& a, Signs signs) {
 
 }  // namespace
 
+Array with_matrix_axes(const Array& factor, const Array& a, std::optional<int> rows,
+                       std::optional<int> columns) {
+  const Axes given = a.builder->axes_of(a);
+  const Axes plain = unnamed_axes(factor.shape());
+  Axes axes = a.builder->axes_of(factor);
+  axes.end()[-2] = rows ? given.end()[*rows] : plain.end()[-2];
+  axes.end()[-1] = columns ? given.end()[*columns] : plain.back();
+  return a.builder->with_axes(factor, axes);
+}
+
 QrFactors reduced_qr(const Array& a, Signs signs) {
   Builder& builder = *a.builder;
   const Index rows = a.extent(-2);
@@ -58,11 +59,11 @@ QrFactors reduced_qr(const Array& a, Signs signs) {
     const auto [q, r] = reduced_qr(columns_of(a, 0, rows), signs);
     const Array all =
         concatenated(builder, {r, product(adjoint_of(q), columns_of(a, rows, n).in_units(""))}, -1);
-    return {q, all};
+    return {with_matrix_axes(q, a, -2, {}), with_matrix_axes(all, a, {}, -1)};
   }
   if (is_long(rows, n)) {
     const auto [q, r] = streamed_qr(a, signs);
-    return {with_axes_from(q, a, -2, -1), with_axes_from(r, a, -1, -1)};
+    return {with_matrix_axes(q, a, -2, -1), with_matrix_axes(r, a, -1, -1)};
   }
   const ops::QrSettings settings{.is_positive = signs == Signs::positive};
   const std::vector<Array> factors =
@@ -72,7 +73,7 @@ QrFactors reduced_qr(const Array& a, Signs signs) {
 
 Array triangular_factor(const Array& a) {
   if (a.size() == 0 || a.extent(-2) < a.extent(-1)) return reduced_qr(a).r;
-  return with_axes_from(RowFactors("qr", a, true).r(), a, -1, -1);
+  return with_matrix_axes(RowFactors("qr", a, true).r(), a, -1, -1);
 }
 
 // The product of the reflectors is I - V T Vᴴ, where the inverse of T is diag(1 / τ) plus the part of VᴴV
@@ -90,7 +91,10 @@ Array complete_q(const Array& a) {
   const Array above = where(of_places(builder, Function::less, n, n), product(adjoint_of(v), v), 0);
   const Array t =
       called(builder, "solve", {unit_matrix(a, n) + taus * above, taus * unit_matrix(a, n)}).array;
-  return (unit_matrix(a, rows) - product(product(v, t), adjoint_of(v))).arranged_as(a.arrangement);
+  const Array q = unit_matrix(a, rows) - product(product(v, t), adjoint_of(v));
+  Array named = with_matrix_axes(q, a, -2, {});
+  named.arrangement = a.arrangement;
+  return named;
 }
 
 std::pair<Array, Array> packed_qr(const Array& a) {
@@ -101,14 +105,16 @@ std::pair<Array, Array> packed_qr(const Array& a) {
   const RowFactors factors("qr", columns_of(a, 0, side), true);
   const Array v = padded(factors.vectors(), a.rank() - 1, 0, n - side);
   const Array r = padded(triangular_factor(a), a.rank() - 2, 0, rows - side).arranged_as(Arrangement::bare);
-  return {where(of_places(*a.builder, Function::less_equal, rows, n), r, v), factors.taus()};
+  const Array packed = where(of_places(*a.builder, Function::less_equal, rows, n), r, v);
+  return {with_matrix_axes(packed, a, -2, -1), factors.taus()};
 }
 
 Array completed_basis(const Array& columns) {
   const Index rows = columns.extent(-2);
   const Index n = columns.extent(-1);
   if (rows == n) return columns;
-  return concatenated(*columns.builder, {columns, columns_of(complete_q(columns), n, rows)}, -1);
+  const Array further = columns_of(complete_q(columns), n, rows);
+  return with_matrix_axes(concatenated(*columns.builder, {columns, further}, -1), columns, -2, {});
 }
 
 }  // namespace crunch::language

@@ -26,16 +26,6 @@ void fix_phases(Array& u, Array& vh) {
   u = u.is_complex() ? where(is_pivot, size, u * apply(Function::conj, {phase})) : u * phase;
 }
 
-/// Gives the matrices of `factor` the axis of `a` with this number. Their other axis has no name.
-Array sharing_axis(const Array& factor, const Array& a, int axis) {
-  const Axes own = a.builder->axes_of(a);
-  Axes axes = unnamed_axes(factor.shape());
-  const Axes batch = a.builder->axes_of(factor);
-  std::copy(batch.begin(), batch.end() - 2, axes.begin());
-  axes.end()[axis] = own.end()[axis];
-  return a.builder->with_axes(factor, axes);
-}
-
 /// For each matrix, a power of two that takes it away from the ends of the range.
 Array safe_factor(const Array& a) {
   const Array one = a.builder->constant({}, dtype::float64, {c128{1, 0}});
@@ -63,7 +53,7 @@ std::vector<Array> singular_factors(const char* name, const Array& a, bool has_v
   Array u = is_wide ? small[1] : tree.times(small[1]);
   Array vh = is_wide ? transpose_of(tree.times(transpose_of(small[2]))) : small[2];
   if (!is_wide) fix_phases(u, vh);
-  std::vector<Array> factors{small[0], sharing_axis(u, a, -2), sharing_axis(vh, a, -1)};
+  std::vector<Array> factors{small[0], with_matrix_axes(u, a, -2, {}), with_matrix_axes(vh, a, {}, -1)};
   for (Array& factor : factors) factor.arrangement = a.arrangement;
   return factors;
 }
@@ -93,7 +83,7 @@ std::pair<Array, Array> least_squares(const Array& a, const Array& b, double rco
   std::vector<Array> both{converted(a, data), converted(b, data)};
   if (streams) {
     const RowFactors tree("qr", both[0]);
-    both = {sharing_axis(tree.r(), a, -1), sharing_axis(tree.adjoint_times(both[1]), b, -1)};
+    both = {with_matrix_axes(tree.r(), a, {}, -1), with_matrix_axes(tree.adjoint_times(both[1]), b, {}, -1)};
   }
   const ops::LstsqSettings settings{.rcond = rcond, .vectors = false};
   const std::vector<Array> results = builder.call(

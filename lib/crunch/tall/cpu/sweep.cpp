@@ -40,20 +40,21 @@ class CachedColumns {
     for (int c = 0; c < count_; ++c) column(c)[first_ + c] = scalar_cast<T>(R{1});
   }
 
-  /// Multiplies the columns from `first` on by the stored reflector `j`, or by its adjoint.
-  void reflect(int j, bool is_adjoint, int first = 0) const {
-    const T tau = is_adjoint ? conj(taus_[j]) : taus_[j];
-    if (count_ - first == 1) return reflect_columns<1>(j, tau, first);
-    if (count_ - first == 2) return reflect_columns<2>(j, tau, first);
-    if (count_ - first == 3) return reflect_columns<3>(j, tau, first);
-    if (count_ - first == 4) return reflect_columns<4>(j, tau, first);
+  /// Multiplies the columns from `first` on by the stored reflectors from `begin` to before `end`, or by the
+  /// adjoint of that product.
+  void reflect(int begin, int end, bool is_adjoint, int first = 0) const {
+    if (begin == end) return;
+    if (count_ - first == 1) return reflect_columns<1>(begin, end, is_adjoint, column(first));
+    if (count_ - first == 2) return reflect_columns<2>(begin, end, is_adjoint, column(first));
+    if (count_ - first == 3) return reflect_columns<3>(begin, end, is_adjoint, column(first));
+    if (count_ - first == 4) return reflect_columns<4>(begin, end, is_adjoint, column(first));
   }
 
   /// After all earlier reflectors: makes and stores those of these columns, which become those of R.
   void factor() const {
     for (int c = 0; c < count_; ++c) {
       make_reflector(c);
-      reflect(first_ + c, true, c + 1);
+      reflect(first_ + c, first_ + c + 1, true, c + 1);
     }
   }
 
@@ -69,9 +70,13 @@ class CachedColumns {
   [[nodiscard]] T* column(int c) const { return data_ + c * spacing_; }
   [[nodiscard]] static R* reals(T* elements) { return reinterpret_cast<R*>(elements); }
 
-  [[nodiscard]] static R total(Reals pack) {
+  [[nodiscard]] CRUNCH_INLINE static R total(Reals pack) {
+    CRUNCH_UNROLL
     for (int half = Reals::width / 2; half > 0; half /= 2) {
-      for (int i = 0; i < half; ++i) pack.values[i] += pack.values[i + half];
+      Reals other;
+      CRUNCH_UNROLL
+      for (int i = 0; i < Reals::width; ++i) other.values[i] = pack.values[i ^ half];
+      pack = pack + other;
     }
     return pack.values[0];
   }
@@ -79,66 +84,95 @@ class CachedColumns {
   /// The complex numbers of `pack`, times i.
   [[nodiscard]] static Reals turned(Reals pack) {
     Reals signs;
+    CRUNCH_UNROLL
     for (int i = 0; i < Reals::width; ++i) signs.values[i] = i % 2 == 0 ? -1 : 1;
     return swap_pairs(pack) * signs;
   }
 
   template <class Body>
   void for_each_element(const Window<T>& window, const Body& body) const {
-    for (int i = window.begin; i < window.end; ++i) {
-      for (int c = 0; c < count_; ++c) body(column(c)[i], window(i, first_ + c));
+    T* row = window.data + first_ * window.column_stride;
+    for (int i = window.begin; i < window.end; ++i, row += window.row_stride) {
+      CRUNCH_UNROLL
+      for (int c = 0; c < width; ++c) {
+        if (c < count_) body(column(c)[i], row[c * window.column_stride]);
+      }
     }
   }
 
-  /// Calls `body(i, v)` for the packs of vector `j` that aren't zero, each of which begins with row i.
+  /// Calls `body(i, pack_of)` for each pack of rows from the one with row `first` on. It begins with row i,
+  /// and `pack_of(j)` is that of vector j.
   template <class Body>
-  CRUNCH_INLINE void for_each_pack(int j, const Body& body) const {
-    T* const vector = vectors_ + j * pitch_;
-    const int pitch = pitch_;
-    int i = j / step * step;
-    for (; i + step <= pitch; i += step) body(i, Reals::load(reals(vector + i)));
-    if (i < pitch) body(i, Reals::load(reals(vector + i), (pitch - i) * Reals::width / step));
+  CRUNCH_INLINE void for_each_pack(int first, const Body& body) const {
+    T* const vectors = vectors_;
+    const Index pitch = pitch_;
+    int i = first / step * step;
+    for (; i + step <= pitch; i += step)
+      body(i, [&](int j) CRUNCH_INLINED { return Reals::load(reals(vectors + j * pitch + i)); });
+    const auto rest = static_cast<int>(pitch - i) * Reals::width / step;
+    if (rest > 0)
+      body(i, [&](int j) CRUNCH_INLINED { return Reals::load(reals(vectors + j * pitch + i), rest); });
   }
 
-  /// `y -= τ v (vᴴ y)`. The real part of a complex inner product is that of the reals, and the imaginary part
-  /// is the same with i v.
+  /// `y -= τ v (vᴴ y)` for each reflector. One pass over `y` subtracts a vector and takes the products with
+  /// the next. The real part of a complex inner product is that of the reals, and the imaginary part is the
+  /// same with i v.
   template <int Count>
-  void reflect_columns(int j, const T& tau, int first) const {
-    T* const y = column(first);
+  void reflect_columns(int begin, int end, bool is_adjoint, T* y) const {
     const Index spacing = spacing_;
-    Complex<Reals> sums[Count]{};
-    for_each_pack(j, [&](int i, Reals v) CRUNCH_INLINED {
+    Complex<R> amounts[Count]{};
+    const auto pass = [&](auto subtracts, auto measures, int last, int next) CRUNCH_INLINED {
+      Complex<Reals> sums[Count]{};
+      for_each_pack(std::min(last, next), [&](int i, const auto& pack_of) CRUNCH_INLINED {
+        const Reals u = pack_of(last);
+        const Reals v = pack_of(next);
+        CRUNCH_UNROLL
+        for (int c = 0; c < Count; ++c) {
+          R* const place = reals(y + c * spacing + i);
+          Reals held = Reals::load(place);
+          if (subtracts) held = mul_sub(u, Reals(amounts[c].re), held);
+          if (subtracts && is_complex<T>) held = mul_sub(turned(u), Reals(amounts[c].im), held);
+          if (subtracts) held.store(place);
+          if (measures) sums[c].re = mul_add(v, held, sums[c].re);
+          if (measures && is_complex<T>) sums[c].im = mul_add(turned(v), held, sums[c].im);
+        }
+      });
+      if (!measures) return;
+      const T tau = is_adjoint ? conj(taus_[next]) : taus_[next];
       CRUNCH_UNROLL
       for (int c = 0; c < Count; ++c) {
-        const Reals held = Reals::load(reals(y + c * spacing + i));
-        sums[c].re = mul_add(v, held, sums[c].re);
-        if constexpr (is_complex<T>) sums[c].im = mul_add(turned(v), held, sums[c].im);
+        const Complex<R> product{total(sums[c].re), is_complex<T> ? total(sums[c].im) : 0};
+        amounts[c] = scalar_cast<Complex<R>>(tau * scalar_cast<T>(product));
       }
-    });
-    Complex<R> amounts[Count];
-    CRUNCH_UNROLL
-    for (int c = 0; c < Count; ++c) {
-      const Complex<R> product{total(sums[c].re), is_complex<T> ? total(sums[c].im) : 0};
-      amounts[c] = scalar_cast<Complex<R>>(tau * scalar_cast<T>(product));
-    }
-    for_each_pack(j, [&](int i, Reals v) CRUNCH_INLINED {
-      CRUNCH_UNROLL
-      for (int c = 0; c < Count; ++c) {
-        Reals held = mul_sub(v, Reals(amounts[c].re), Reals::load(reals(y + c * spacing + i)));
-        if constexpr (is_complex<T>) held = mul_sub(turned(v), Reals(amounts[c].im), held);
-        held.store(reals(y + c * spacing + i));
-      }
-    });
+    };
+    const int direction = is_adjoint ? 1 : -1;
+    int j = is_adjoint ? begin : end - 1;
+    pass(std::false_type{}, std::true_type{}, j, j);
+    for (int left = end - begin - 1; left > 0; --left, j += direction)
+      pass(std::true_type{}, std::true_type{}, j, j + direction);
+    pass(std::true_type{}, std::false_type{}, j, j);
   }
 
   [[nodiscard]] ColumnSums<T> measure(int j, const T& pivot) const {
     Reals squares(0);
     Reals magnitudes(0);
-    for_each_pack(j, [&](int /*i*/, Reals v) CRUNCH_INLINED {
+    for_each_pack(j, [&](int /*i*/, const auto& pack_of) CRUNCH_INLINED {
+      const Reals v = pack_of(j);
       squares = mul_add(v, v, squares);
       magnitudes = magnitudes + Reals::of(v.values < 0 ? -v.values : v.values);
     });
     return {pivot, total(squares), total(magnitudes)};
+  }
+
+  void scale(int j, const T& factor) const {
+    const auto parts = scalar_cast<Complex<R>>(factor);
+    T* const vector = vectors_ + j * pitch_;
+    const int pitch = pitch_;
+    for_each_pack(j, [&](int i, const auto& pack_of) CRUNCH_INLINED {
+      Reals scaled = pack_of(j) * Reals(parts.re);
+      if constexpr (is_complex<T>) scaled = mul_add(turned(pack_of(j)), Reals(parts.im), scaled);
+      scaled.store(reals(vector + i), std::min(pitch - i, step) * Reals::width / step);
+    });
   }
 
   void make_reflector(int c) const {
@@ -151,11 +185,11 @@ class CachedColumns {
     const bool has_tail = sums.magnitudes != 0;
     const R unit = sums.unit();
     if (unit != 1) {
-      for (int i = j + 1; i < pitch_; ++i) v[i] = v[i] * (1 / unit);
+      scale(j, scalar_cast<T>(1 / unit));
       sums = measure(j, x[j] * (1 / unit));
     }
     const Reflection<T> reflection(sums, has_tail);
-    for (int i = j + 1, end = pitch_; i < end; ++i) v[i] = v[i] * reflection.scale;
+    scale(j, reflection.scale);
     v[j] = scalar_cast<T>(R{1});
     taus_[j] = reflection.tau;
     x[j] = scalar_cast<T>(reflection.beta * unit);
@@ -192,7 +226,7 @@ struct SweepBlock {
   void reduce(const CachedColumns<T>& held, const Block<T>& block, int first) const {
     const bool factors = sweep.task == Task::factor;
     held.load(block.is_head ? Window<T>{} : block.tall);
-    for (int j = 0; j < (factors ? first : sweep.reflectors()); ++j) held.reflect(j, true);
+    held.reflect(0, factors ? first : sweep.reflectors(), true);
     if (factors) held.factor();
     if (block.is_head) held.load(block.tall);
     held.store(block.top);
@@ -206,7 +240,7 @@ struct SweepBlock {
     } else {
       held.load(block.top);
     }
-    for (int j = count - 1; j >= 0; --j) held.reflect(j, false);
+    held.reflect(0, count, false);
     held.store(block.tall);
   }
 };

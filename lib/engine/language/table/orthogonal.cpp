@@ -17,7 +17,7 @@ enum class QrMode { reduced, complete, triangle, packed };
 
 /// With zeros below it, in the shape of `a`.
 Array in_full_height(const Array& r, const Array& a) {
-  return padded(r, r.rank() - 2, 0, a.extent(-2) - r.extent(-2));
+  return with_matrix_axes(padded(r, r.rank() - 2, 0, a.extent(-2) - r.extent(-2)), a, {}, -1);
 }
 
 QrFactors factors_in(QrMode mode, const Array& a) {

@@ -69,7 +69,22 @@ class MatmulNode final : public ProductNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Matmul>(*this, type_, ByItems{}, options_);
+    if (!on_gpu || !vendor::ProductTiles::are_faster_for(options_))
+      return kernel_of<Matmul>(*this, type_, ByItems{}, options_);
+    const auto [rows, inner, columns, conjugate_a, conjugate_b] = options_;
+    const MatmulOptions stored =
+        is_transposed() ? MatmulOptions{columns, inner, rows, conjugate_b, conjugate_a} : options_;
+    return kernel_of<vendor::Product>(*this, type_, ByWholeProducts{stored}, stored,
+                                      vendor::ProductTiles::of(stored, type_.bytes()));
+  }
+
+  template <class T>
+  void launch(const vendor::Product<T>& product, const ExecutionSpace& space, const graph::Slab& slab) const {
+    const auto a = a_.view<const T>(slab.operands[0], slab.region);
+    const auto b = b_.view<const T>(slab.operands[1], slab.region);
+    const auto out = out_.view<T>(slab.results[0], slab.region);
+    is_transposed() ? product(space, b.transposed(), a.transposed(), {}, out.transposed())
+                    : product(space, a, b, {}, out);
   }
 
   template <class T>
@@ -77,6 +92,18 @@ class MatmulNode final : public ProductNode {
     matmul(space, a_.view<const T>(slab.operands[0], slab.region),
            b_.view<const T>(slab.operands[1], slab.region), out_.view<T>(slab.results[0], slab.region));
   }
+
+ private:
+  struct ByWholeProducts {
+    MatmulOptions sizes;
+
+    std::array<Index, 2> operator()(const Region& slab) const {
+      return {graph::items_in(slab) * sizes.rows * sizes.columns, sizes.inner};
+    }
+  };
+
+  /// Whether the result is stored as its transpose, Bᵀ Aᵀ.
+  [[nodiscard]] bool is_transposed() const { return out_.axes[0] > out_.axes[1]; }
 };
 
 class LargeProductNode final : public ProductNode {
