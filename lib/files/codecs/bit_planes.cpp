@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "files/codecs/bit_squares_gfni.hpp"
 #include "files/codecs/shuffle.hpp"
 #include "files/codecs/vectorised.hpp"
 
@@ -61,8 +62,12 @@ void BitPlanes::to_elements(ByteView planes, std::byte* elements) {
   for (Index first = 0; first < pitch; first += strip_columns) {
     const Index columns = std::min(strip_columns, pitch - first);
     for (Index byte = 0; byte < element_bytes_; ++byte) {
-      transpose_strip(&planes[8 * byte * pitch + first], pitch, strip.data(), columns, columns);
-      unshuffle_bytes(strip.data(), &shuffled_[8 * byte * columns], columns, 8);
+      const std::byte* const rows = &planes[8 * byte * pitch + first];
+      std::byte* const bytes = &shuffled_[8 * byte * columns];
+      const Index done = squares_by_instruction(rows, pitch, bytes, columns);
+      if (done == columns) continue;
+      transpose_strip(rows + done, pitch, strip.data(), columns - done, columns - done);
+      unshuffle_bytes(strip.data(), bytes + 8 * done, columns - done, 8);
     }
     unshuffle_bytes(shuffled_.data(), elements + 8 * first * element_bytes_, 8 * columns, element_bytes_);
   }
