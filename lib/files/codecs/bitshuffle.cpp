@@ -40,6 +40,14 @@ Index decode_plain_planes(const Filter& filter, Index element_bytes, ByteView in
   return std::ssize(in);
 }
 
+/// The place of a block then arrives in the second cache while the block is being decompressed.
+void prefetch_lines(ByteView place) {
+  constexpr std::size_t line_bytes = 64;
+  constexpr std::size_t most_bytes = 128 << 10;
+  for (std::size_t at = 0; at < std::min(place.size(), most_bytes); at += line_bytes)
+    __builtin_prefetch(&place[at], 0, 2);
+}
+
 /// The size of a block is the frame's here, whatever the parameters say.
 Index decode_compressed_planes(const Filter& filter, Index element_bytes, ByteView in, Room room) {
   const auto decompress = compressor_of(filter) == BitshuffleCompressor::lz4 ? decode_lz4_block : decode_zstd;
@@ -49,6 +57,7 @@ Index decode_compressed_planes(const Filter& filter, Index element_bytes, ByteVi
   BitPlanes transposer(element_bytes);
   for (Index start = 0; start < blocks.end; start += blocks.bytes) {
     const Room planes(buffer.get(), blocks.bytes_at(start));
+    prefetch_lines(room.subspan(start, planes.size()));
     require_whole_block(decompress(filter, frame.next_block(), planes), planes);
     transposer.to_elements(planes, &room[start]);
   }
