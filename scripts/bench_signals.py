@@ -25,6 +25,8 @@ SUITES = [
     "sosfilt",
     "sosfilt-slow",
     "sosfiltfilt",
+    *["gaussian", "median-3", "median-5", "image-others", "dct-long"],
+    *[f"dct-{lengths}{way}" for lengths in ("powers", "smooth") for way in ("", "-strided")],
 ]
 Calls = dict[str, Callable[[], Any]]
 
@@ -34,6 +36,7 @@ class Peer:
         self.arrays = importlib.import_module("cupy" if on_gpu else "numpy")
         self.signal = importlib.import_module("cupyx.scipy.signal" if on_gpu else "scipy.signal")
         self.ndimage = importlib.import_module("cupyx.scipy.ndimage" if on_gpu else "scipy.ndimage")
+        self.fft = importlib.import_module("cupyx.scipy.fft" if on_gpu else "scipy.fft")
         self.wait = self.arrays.cuda.Device().synchronize if on_gpu else lambda: None
 
     def noise(self, shape: list[int], name: str) -> Any:
@@ -56,6 +59,14 @@ class Peer:
             calls["fftconvolve"] = lambda: self.signal.fftconvolve(x, h[None], axes=-1)[:, ::down]
         return calls
 
+    def image_filter(self, name: str, x: Any, window: list[int]) -> Callable[[], Any]:
+        out = self.arrays.empty_like(x)
+        if name == "correlate":
+            weights = self.noise(window, "f32")
+            return lambda: self.ndimage.correlate(x, weights, out)
+        sizes = [(size - 1) / 8 for size in window] if name == "gaussian" else window
+        return lambda: getattr(self.ndimage, f"{name}_filter")(x, sizes, output=out)
+
     def calls(self, case: dict[str, Any]) -> Calls:
         x = self.noise(case["shape"], case["type"])
         if case["operation"] == "filter":
@@ -65,6 +76,12 @@ class Peer:
         if "sections" in case:
             sos = self.arrays.asarray(case["sections"], x.dtype).reshape(-1, 6)
             return {case["operation"]: lambda: getattr(self.signal, case["operation"])(sos, x, case["axis"])}
+        if case["operation"] == "ndimage":
+            return {case["function"]: self.image_filter(case["function"], x, case["window"])}
+        if case["operation"] == "cosine":
+            # In place, which is SciPy's fastest. This norm keeps the values in range.
+            transform = getattr(self.fft, case["function"])
+            return {case["function"]: lambda: transform(x, axis=1, norm="ortho", overwrite_x=True)}
         if case["operation"] == "median":
             return {"median": lambda: self.arrays.median(x, case["axis"])}
         options = {"nperseg": case["segment"], "return_onesided": case["type"][0] == "f"}
@@ -108,7 +125,9 @@ def main() -> None:
             case = json.loads(line)
             times = {name: peer.seconds(call) / case["seconds"] for name, call in peer.calls(case).items()}
             ratios.setdefault(case["type"], []).append(min(times.values()))
-            sizes = {key: case[key] for key in ["shape", "segment", "taps", "up", "down"] if key in case}
+            sizes = {
+                key: case[key] for key in ["shape", "segment", "taps", "up", "down", "window"] if key in case
+            }
             vendor = (
                 f", {case['peer_seconds'] / case['seconds']:.2f} x {case['peer']}" if case["peer"] else ""
             )

@@ -29,11 +29,12 @@ endif()
 # Only these sources see Kokkos, and with it the GPU's compiler.
 add_library(crunch_bench_cases STATIC
   arrays.cpp circular.cpp decompositions.cpp factorisations.cpp filters.cpp indexing.cpp measure.cpp peers_kokkoskernels.cpp products.cpp ragged.cpp spectra.cpp transforms.cpp
-  order.cpp scans.cpp square.cpp ${peer_source})
+  images.cpp order.cpp scans.cpp square.cpp ${peer_source})
 target_link_libraries(crunch_bench_cases PRIVATE
-  crunch_arrays crunch_indexing crunch_eigen crunch_ragged crunch_solve crunch_spectral crunch_square crunch_filter crunch_scan crunch_selection crunch_bins crunch_kokkoskernels ${peer_libraries})
+  crunch_arrays crunch_indexing crunch_eigen crunch_ragged crunch_solve crunch_spectral crunch_square crunch_filter crunch_scan crunch_selection crunch_bins crunch_kokkoskernels
+  crunch_cosine crunch_image ${peer_libraries})
 # Old KokkosKernels headers bring all of Kokkos's names into view.
 set_source_files_properties(peers_kokkoskernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(h5crunch-bench algebra_suites.cpp main.cpp order_suites.cpp report.cpp scan_suites.cpp signal_suites.cpp suites.cpp)
+add_executable(h5crunch-bench algebra_suites.cpp image_suites.cpp main.cpp order_suites.cpp report.cpp scan_suites.cpp signal_suites.cpp suites.cpp)
 target_link_libraries(h5crunch-bench PRIVATE crunch_bench_cases crunch_sys CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

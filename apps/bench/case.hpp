@@ -32,6 +32,7 @@ struct Case {
   /// elementwise and reduce: NumPy's name of the function.
   std::string function{};
   /// elementwise: the shape of the further operands. reduce: the one axis. transpose: their new order.
+  /// ndimage: the extents of the footprint.
   /// chain: its length, its seed, and the axis along which it is summed if its `function` is "sum".
   /// order: the number of bins, if its `function` has any.
   Shape second{};
@@ -97,6 +98,8 @@ class Device {
 [[nodiscard]] Result run_filter(const Case& job);
 [[nodiscard]] Result run_circular(const Case& job);
 [[nodiscard]] Result run_scan(const Case& job);
+[[nodiscard]] Result run_cosine(const Case& job);
+[[nodiscard]] Result run_image_filter(const Case& job);
 [[nodiscard]] Result run_median(const Case& job);
 [[nodiscard]] Result run_indexing(const Case& job);
 [[nodiscard]] Result run_order(const Case& job);

@@ -186,6 +186,8 @@ Result measure(Case job) {
   if (job.operation == "filter") return run_filter(job);
   if (job.operation == "cumsum" || !job.sections.empty()) return run_scan(job);
   if (job.operation == "circular") return run_circular(job);
+  if (job.operation == "cosine") return run_cosine(job);
+  if (job.operation == "ndimage") return run_image_filter(job);
   if (job.operation == "median") return run_median(job);
   if (is_function_of_square(job)) return run_square(job);
   if (is_decomposition(job)) return run_decomposition(job);

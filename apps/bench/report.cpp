@@ -51,6 +51,8 @@ void print_json(const std::string& title, const Case& job, const Result& result)
   if (job.operation == "filter") line.update({{"taps", job.taps}, {"up", job.up}, {"down", job.down}});
   if (job.operation == "cumsum" || !job.sections.empty())
     line.update({{"axis", job.second[0]}, {"sections", job.sections}});
+  if (job.operation == "ndimage" || job.operation == "cosine")
+    line.update({{"function", job.function}, {"window", job.second}});
   if (job.operation == "circular") line["own_responses"] = job.has_own_responses;
   if (job.operation == "median") line["axis"] = job.time_last ? -1 : -2;
   if (!job.fft.axes.empty()) line["axes"] = job.fft.axes;

@@ -192,8 +192,9 @@ inline void powers_of_two(Index least, Index most, const std::function<void(Inde
   return all;
 }
 
-/// Transforms, spectra and filters; products, factors and decompositions.
+/// Transforms, spectra and filters; image filters and the DCT; products, factors and decompositions.
 [[nodiscard]] std::vector<Suite> signal_suites();
+[[nodiscard]] std::vector<Suite> image_suites();
 [[nodiscard]] std::vector<Suite> algebra_suites();
 /// Sorts, quantiles and bins.
 [[nodiscard]] std::vector<Suite> order_suites();

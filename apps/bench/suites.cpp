@@ -97,7 +97,8 @@ std::vector<Suite> array_suites() {
 }
 
 std::vector<Suite> suites() {
-  return joined({signal_suites(), scan_suites(), algebra_suites(), array_suites(), order_suites()});
+  return joined(
+      {signal_suites(), image_suites(), scan_suites(), algebra_suites(), array_suites(), order_suites()});
 }
 
 }  // namespace

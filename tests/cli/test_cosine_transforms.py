@@ -61,16 +61,16 @@ def test_the_error_is_no_larger_than_scipys(dtype):
 @pytest.mark.parametrize(
     ("text", "shape"),
     [
-        pytest.param("dct(x, axis=0)", (640, 1001), marks=gpu),
-        pytest.param("idst(x, norm='ortho')", (17, 40_009), marks=gpu),
-        pytest.param("idctn(x)", (720, 900), marks=gpu),
-        ("dct(x, 4, axis=0)", (300, 2000)),
+        pytest.param("dct(x, axis=0)", (640, 4001), marks=gpu),
+        pytest.param("idst(x, norm='ortho')", (60, 40_009), marks=gpu),
+        pytest.param("idctn(x)", (1440, 1800), marks=gpu),
+        ("dct(x, 4, axis=0)", (300, 8000)),
     ],
 )
 def test_an_array_larger_than_memory_gives_the_same_bits(text, shape):
     inputs = {"x": noise(shape, "f4")}
     assert_agrees(f"from scipy.fft import *\n{text}", inputs, "--verify")
-    run(f"{command_for(text, inputs)} --memory 6M -o small.h5")
+    run(f"{command_for(text, inputs)} --memory 8M -o small.h5")
     assert_same_bits(load("small.h5"), load())
 
 
@@ -150,6 +150,21 @@ def test_a_convolution_streams(text, dtype):
     assert_agrees(text, inputs, "--verify")
     run(f"{command_for(text, inputs)} --memory 2M -o small.h5")
     assert_same_bits(load("small.h5"), load())
+
+
+@pytest.mark.parametrize("dtype", ["i4", "i8", "u8"])
+def test_integers_with_all_their_bits_convolve_exactly(dtype):
+    limits = np.iinfo(dtype)
+    x = np.random.default_rng(0).integers(limits.min, limits.max, 6000, dtype)
+    k = np.arange(700).astype(dtype)
+    text = """
+        import numpy as np
+        from scipy import signal
+        a = np.convolve(x, k)
+        b = np.correlate(x, k[:5], "same")
+        c = signal.convolve(x.reshape(60, -1), k[:12].reshape(3, 4), "same", "direct")
+    """
+    assert compare(text, "a b c", x=x, k=k) == []
 
 
 def test_a_script_needs_no_host():

@@ -139,7 +139,8 @@ def test_integers_are_truncated_after_each_axis_as_scipy_does():
         f"gaussian_filter(x, (0, {sigma}, {sigma}))" for sigma in (0.5, 1, 2, 4) if has_our_weights(sigma)
     ]
     cases += ["uniform_filter(x, (1, 3, 7))", "correlate1d(x, [-1, 0, 1], 0)", "convolve1d(x, [2, 3], 0)"]
-    assert_as_scipy(cases, {"x": flat})
+    for x in (flat, flat.astype("i2") * -100, flat.astype("i4")):
+        assert_as_scipy(cases, {"x": x})
 
 
 def test_the_output_has_the_type_that_is_asked_for():

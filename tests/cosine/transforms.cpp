@@ -84,7 +84,7 @@ TEST_CASE("a cosine transform in one kernel is right along any axis") {
 }
 
 TEST_CASE("a cosine transform with a large prime or many points goes through memory") {
-  check_cosines({131, 262, 32772});
+  check_cosines({131, 262, 8200, 32768});
 }
 
 }  // namespace

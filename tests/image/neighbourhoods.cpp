@@ -68,6 +68,22 @@ struct Neighbourhoods {
     return x;
   }
 
+  /// The filter is given no more of the first axis than the rows from `first` to `end` may need.
+  template <class T>
+  void run_rows(const NeighbourhoodFilter& filter, const T* in, T* out, Index first, Index end) const {
+    const Index row = element_count(shape) / shape[0];
+    const Index reach = options.window()[0] - 1;
+    const Index margin = options.edges[0] == Edge::wrap && reach > 0 ? shape[0] : reach;
+    const Index held = std::max<Index>(first - margin, 0);
+    ArrayPart<const void> from{in + held * row, Shape(shape.size()), shape};
+    from.start[0] = held;
+    from.shape[0] = std::min(end + margin, shape[0]) - held;
+    ArrayPart<void> to{out + first * row, Shape(shape.size()), shape};
+    to.start[0] = first;
+    to.shape[0] = end - first;
+    filter(default_space(), from, to);
+  }
+
   /// In two parts along the first axis. Returns the name of the plan.
   template <class T>
   std::string check(Type type, Random& random, const std::vector<Machine>& all = machines()) const {
@@ -84,20 +100,8 @@ struct Neighbourhoods {
       INFO(type.name(), " ", to_string(shape), " under ", to_string(options.window()), " by ", plan);
       const Buffer<T> out = on_device(std::vector<T>(x.size(), T{111}));
       const Index cut = shape.size() == 1 || row >= channel_limit ? random.between(0, shape[0]) : 0;
-      for (const auto& [first, end] : {std::pair{cut, shape[0]}, {0, cut}}) {
-        const Index margin =
-            options.edges[0] == Edge::wrap && options.window()[0] > 1 ? shape[0] : options.window()[0] - 1;
-        const auto part = [&](auto* data, Index from, Index to) {
-          ArrayPart<std::remove_pointer_t<decltype(data)>> box{data, Shape(shape.size()), shape};
-          box.start[0] = from;
-          box.shape[0] = to - from;
-          return box;
-        };
-        const Index held = std::max<Index>(first - margin, 0);
-        filter(default_space(),
-               part(static_cast<const void*>(in.data() + held * row), held, std::min(end + margin, shape[0])),
-               part(static_cast<void*>(out.data() + first * row), first, end));
-      }
+      run_rows(filter, in.data(), out.data(), cut, shape[0]);
+      run_rows(filter, in.data(), out.data(), 0, cut);
       CHECK(on_host(out) == std::vector<T>(exact.begin(), exact.end()));
     }
     return plan;
@@ -138,9 +142,9 @@ TEST_CASE("every statistic is right at every edge, in any rank") {
       window.push_back(random.coin() ? 1 : random.between(2, 12 / std::ssize(shape)));
     }
     const auto statistic = static_cast<Statistic>(turn % 6);
-    const Neighbourhoods job =
-        with_footprints(random, shape, statistic,
-                        {statistic == Statistic::mean ? Footprint{window} : with_weights(random, window)});
+    Footprint footprint = with_weights(random, window);
+    if (statistic == Statistic::mean) footprint.weights.clear();
+    const Neighbourhoods job = with_footprints(random, shape, statistic, {footprint});
     if (turn / 6 % 2 == 0) job.check<f32>(in_single, random);
     if (turn / 6 % 2 == 1) job.check<f64>(in_double, random);
     if (!job.options.is_sum() && turn % 4 == 0) job.check<std::uint32_t>({.exact = Exact::u32}, random);
@@ -173,7 +177,8 @@ TEST_CASE("a separable filter takes both axes in one box") {
 TEST_CASE("long lines take several passes") {
   Random random(4);
   for (const Statistic statistic : {Statistic::mean, Statistic::minimum}) {
-    with_footprints(random, {9000}, statistic, {{{random.between(33, 130)}}}).check<f64>(in_double, random);
+    with_footprints(random, {9000}, statistic, {Footprint{Shape{random.between(33, 130)}}})
+        .check<f64>(in_double, random);
     with_footprints(random, {60, 40}, statistic, {{{random.between(33, 200), 1}}})
         .check<f64>(in_double, random);
   }
@@ -181,7 +186,7 @@ TEST_CASE("long lines take several passes") {
 
 TEST_CASE("a footprint that fits no scratch is read from memory") {
   Random random(5);
-  const std::vector<Machine> small{{.scratch_bytes = 1000}};
+  const std::vector<Machine> small{Machine{.scratch_bytes = 1000}};
   for (const Statistic statistic : {Statistic::sparse_sum, Statistic::maximum, Statistic::rank}) {
     const Neighbourhoods job =
         with_footprints(random, {7, 135, 2}, statistic, {with_weights(random, {3, 4, 1})});

@@ -3,5 +3,5 @@ crunch_add_kernels(crunch_image
   CPU cpu/tiles.cpp
   GPU gpu/tiles.cpp
   LIBRARIES crunch_team)
-# This vectorises the copies of rows.
-crunch_tune(-O3 cpu/tiles.cpp)
+# These vectorise the copies of rows, and truncation. They change no result.
+crunch_tune("-O3;-fno-trapping-math" cpu/tiles.cpp)

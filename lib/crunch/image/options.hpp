@@ -48,6 +48,8 @@ struct NeighbourhoodOptions {
   double fill = 0;
   /// For `Statistic::rank`. The least element has the rank 0.
   Index rank = 0;
+  /// Whether each sum is cut towards zero, as for an integer result. It must be below 2^24 in magnitude.
+  bool truncates = false;
 
   /// The extents of all footprints together.
   [[nodiscard]] Shape window() const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/asking.hpp"
@@ -11,6 +12,9 @@
 
 namespace crunch::language {
 namespace {
+
+/// A longer mean is quick only by way of partial sums, which need double.
+constexpr Index longest_plain_mean = 96;
 
 /// Returns false if `object` holds anything but numbers.
 bool gather_numbers(const Object& object, KnownArray& known) {
@@ -76,11 +80,24 @@ bool has_constant_edge(const NeighbourhoodOptions& options) {
   return false;
 }
 
+/// Whether these are averages of narrow integers. Single precision then holds every element and result, and
+/// no result is out of range.
+bool averages_counts(Type from, Type to, const NeighbourhoodOptions& options) {
+  const auto is_average = [&](const Footprint& footprint) {
+    const std::vector<double>& weights = footprint.weights;
+    if (options.statistic == Statistic::mean) return element_count(footprint.shape) <= longest_plain_mean;
+    return std::ranges::min(weights) >= 0 && std::accumulate(weights.begin(), weights.end(), 0.0) < 1 + 1e-9;
+  };
+  const bool holds_fill = !has_constant_edge(options) || options.fill == 0;
+  return options.is_sum() && from == to && to.is_integer() && to.bytes() <= 2 && holds_fill &&
+         std::ranges::all_of(options.footprints, is_average);
+}
+
 Type kernel_type(Type from, Type to, const NeighbourhoodOptions& options) {
   if (!options.is_sum()) return from.bytes() < 4 ? dtype::int32 : from;
-  // A long mean is quick only by way of partial sums, which need double.
+  if (averages_counts(from, to, options)) return dtype::float32;
   const bool is_long =
-      options.statistic == Statistic::mean && element_count(options.footprints[0].shape) > 96;
+      options.statistic == Statistic::mean && element_count(options.footprints[0].shape) > longest_plain_mean;
   const bool holds_fill = !has_constant_edge(options) || std::isnan(options.fill) ||
                           static_cast<float>(options.fill) == options.fill;
   return to == dtype::float32 && casts_safely(from, to) && holds_fill && !is_long ? to : dtype::float64;
@@ -124,7 +141,8 @@ bool joins_next(const Array& x, const Filtering& filtering, Index first) {
   const auto is_finite = [](double weight) { return std::isfinite(weight); };
   const bool keeps_fill = both.edges[b] != Edge::constant ||
                           (both.fill == 0 && std::ranges::all_of(both.footprints[0].weights, is_finite));
-  return keeps_fill && kernel_type(x.type, filtering.type, both) == filtering.type;
+  return keeps_fill && (kernel_type(x.type, filtering.type, both) == filtering.type ||
+                        averages_counts(x.type, filtering.type, both));
 }
 
 Array real_filtered(Array x, const Filtering& filtering) {
@@ -132,9 +150,10 @@ Array real_filtered(Array x, const Filtering& filtering) {
     end = first + (joins_next(x, filtering, first) ? 2 : 1);
     NeighbourhoodOptions options = joined_steps(filtering, first, end);
     const Type type = kernel_type(x.type, filtering.type, options);
+    options.truncates = averages_counts(x.type, filtering.type, options);
     options.fill = has_constant_edge(options) ? fill_in(options.is_sum() ? type : x.type, options) : 0;
-    x = stored_as(neighbourhood_call(converted(x, type), filtering.outputs.value_or(x.shape()), options),
-                  filtering.type);
+    x = neighbourhood_call(converted(x, type), filtering.outputs.value_or(x.shape()), options);
+    x = options.truncates ? converted(x, filtering.type) : stored_as(x, filtering.type);
   }
   return stored_as(x, filtering.type);
 }

@@ -7,6 +7,25 @@
 namespace crunch::detail {
 namespace {
 
+/// Where the j-th elements of the lines wait, as packs: the even ones from `even` on, and the odd ones from
+/// `odd`.
+template <class R>
+struct PackPlaces {
+  Pack<R>* even;
+  Pack<R>* odd;
+  Index even_step;
+  Index odd_step;
+
+  [[nodiscard]] CRUNCH_INLINE Pack<R>& operator[](unsigned j) const {
+    return j % 2 == 0 ? even[j / 2 * even_step] : odd[j / 2 * odd_step];
+  }
+
+  /// Those from the element `first` on, which is even.
+  [[nodiscard]] CRUNCH_INLINE PackPlaces from(int first) const {
+    return {even + first / 2 * even_step, odd + first / 2 * odd_step, even_step, odd_step};
+  }
+};
+
 /// The lines of one pack. A short last pack repeats a line.
 template <class R>
 class PackedLines {
@@ -18,55 +37,36 @@ class PackedLines {
     for (int line = 0; line < width; ++line) starts_[line] = lines.start(first + std::min(line, count - 1));
   }
 
-  /// Calls `put(j, pack)` with the j-th element of each line.
-  template <class Put>
-  CRUNCH_INLINE void gather(const R* in, const Put& put) const {
-    for (int j = 0; j < length_ && stride_ == 1; j += width) {
-      const int size = std::min(width, length_ - j);
+  void gather(const R* in, const PackPlaces<R> places) const {
+    if (stride_ > 1) return gather_across(in, places);
+    for_each_square([&](int j, int size, const auto& start) CRUNCH_INLINED {
       Pack<R> square[width];
       CRUNCH_UNROLL
       for (int line = 0; line < width; ++line) {
-        const R* const from = in + starts_[line] + j;
+        const R* const from = in + start(line) + j;
         square[line] = size == width ? Pack<R>::load(from) : Pack<R>::load(from, size);
       }
       transpose(square);
       CRUNCH_UNROLL
       for (int i = 0; i < width; ++i) {
-        if (i < size) put(j + i, square[i]);
+        if (i < size) places.from(j)[i] = square[i];
       }
-    }
-    for (int j = 0; j < length_ && stride_ > 1; ++j, in += stride_) {
-      Pack<R> pack;
-      if (are_side_by_side()) {
-        pack = Pack<R>::load(in + starts_[0]);
-      } else {
-        for (int line = 0; line < width; ++line) pack.values[line] = in[starts_[line]];
-      }
-      put(j, pack);
-    }
+    });
   }
 
-  template <class Get>
-  CRUNCH_INLINE void scatter(R* out, const Get& get) const {
-    for (int j = 0; j < length_ && stride_ == 1; j += width) {
-      const int size = std::min(width, length_ - j);
+  void scatter(R* out, const PackPlaces<R> places) const {
+    if (stride_ > 1) return scatter_across(out, places);
+    for_each_square([&](int j, int size, const auto& start) CRUNCH_INLINED {
       Pack<R> square[width];
       CRUNCH_UNROLL
-      for (int i = 0; i < width; ++i) square[i] = i < size ? get(j + i) : Pack<R>{};
+      for (int i = 0; i < width; ++i) square[i] = i < size ? places.from(j)[i] : Pack<R>{};
       transpose(square);
       CRUNCH_UNROLL
       for (int line = 0; line < width; ++line) {
-        if (line < count_) square[line].store(out + starts_[line] + j, size);
+        R* const to = out + start(line) + j;
+        size == width ? square[line].store(to) : square[line].store(to, size);
       }
-    }
-    for (int j = 0; j < length_ && stride_ > 1; ++j, out += stride_) {
-      const Pack<R> pack = get(j);
-      if (are_side_by_side()) {
-        pack.store(out + starts_[0]);
-      } else {
-        for (int line = 0; line < count_; ++line) out[starts_[line]] = pack.values[line];
-      }
-    }
+    });
   }
 
   /// Through the lines of a later pack, in the so many `advances` of a transform.
@@ -78,6 +78,39 @@ class PackedLines {
   }
 
  private:
+  /// Calls `body(j, size, start)` for the `size` elements from j on of contiguous lines, which begin at
+  /// `start(line)`. Most squares are whole, and get code without a test.
+  template <class Body>
+  CRUNCH_INLINE void for_each_square(const Body& body) const {
+    const Index length = length_;
+    const Index first = starts_[0];
+    int j = 0;
+    for (; count_ == width && j + width <= length; j += width)
+      body(j, width, [&](int line) CRUNCH_INLINED { return first + line * length; });
+    for (; j < length; j += width)
+      body(j, std::min(width, length_ - j), [&](int line) CRUNCH_INLINED { return starts_[line]; });
+  }
+
+  void gather_across(const R* in, const PackPlaces<R> places) const {
+    for (int j = 0; j < length_; ++j, in += stride_) {
+      if (are_side_by_side()) {
+        places[j] = Pack<R>::load(in + starts_[0]);
+      } else {
+        for (int line = 0; line < width; ++line) places[j].values[line] = in[starts_[line]];
+      }
+    }
+  }
+
+  void scatter_across(R* out, const PackPlaces<R> places) const {
+    for (int j = 0; j < length_; ++j, out += stride_) {
+      if (are_side_by_side()) {
+        places[j].store(out + starts_[0]);
+      } else {
+        for (int line = 0; line < count_; ++line) out[starts_[line]] = places[j].values[line];
+      }
+    }
+  }
+
   [[nodiscard]] bool are_side_by_side() const {
     return count_ == width && starts_[width - 1] == starts_[0] + width - 1;
   }
@@ -117,48 +150,48 @@ struct CosinePacks {
     });
   }
 
-  void load_samples(const PackedLines<R>& own, Scratch scratch) const {
-    const Makhoul makhoul = lines.makhoul;
+  [[nodiscard]] PackPlaces<R> sample_places(Scratch scratch) const {
     Pack<R>* const reals = &scratch[points]->re;
-    for (int i = 0; i < makhoul.points() && !makhoul.is_paired(); ++i) scratch[points][i].im = {};
-    own.gather(lines.in,
-               [&](unsigned j, Pack<R> sample) CRUNCH_INLINED { reals[makhoul.place(j)] = sample; });
-    negate_odd_samples(reals);
-  }
-
-  void store_samples(const PackedLines<R>& own, Scratch scratch) const {
-    const Makhoul makhoul = lines.makhoul;
-    Pack<R>* const reals = &scratch[points]->re;
-    negate_odd_samples(reals);
-    own.scatter(lines.out, [&](unsigned j) CRUNCH_INLINED { return reals[makhoul.place(j)]; });
-  }
-
-  void negate_odd_samples(Pack<R>* reals) const {
-    for (int j = 1; j < lines.makhoul.length() && lines.makhoul.is_sine(); j += 2)
-      reals[lines.makhoul.place(j)] = -reals[lines.makhoul.place(j)];
+    const int step = lines.makhoul.is_paired() ? 1 : 2;
+    return {reals, reals + (lines.makhoul.length() - 1) * step, step, -step};
   }
 
   /// The values of y wait in the scratch of the transform, which is free before and after it.
+  [[nodiscard]] PackPlaces<R> value_places(Scratch scratch) const {
+    const int step = lines.makhoul.is_sine() ? -1 : 1;
+    Pack<R>* const first = scratch[Slot<Pack<R>>{}] + (step > 0 ? 0 : lines.makhoul.length() - 1);
+    return {first, first + step, 2 * step, 2 * step};
+  }
+
+  void negate_odd_samples(const PackPlaces<R> samples) const {
+    for (int j = 1; j < lines.makhoul.length() && lines.makhoul.is_sine(); j += 2) samples[j] = -samples[j];
+  }
+
+  void load_samples(const PackedLines<R>& own, Scratch scratch) const {
+    for (int i = 0; i < lines.makhoul.points() && !lines.makhoul.is_paired(); ++i) scratch[points][i].im = {};
+    own.gather(lines.in, sample_places(scratch));
+    negate_odd_samples(sample_places(scratch));
+  }
+
+  void store_samples(const PackedLines<R>& own, Scratch scratch) const {
+    negate_odd_samples(sample_places(scratch));
+    own.scatter(lines.out, sample_places(scratch));
+  }
+
   void load_values(const PackedLines<R>& own, Scratch scratch) const {
+    own.gather(lines.in, value_places(scratch));
     const Makhoul makhoul = lines.makhoul;
-    Pack<R>* const values = scratch[Slot<Pack<R>>{}];
-    own.gather(lines.in, [&](int j, Pack<R> value) CRUNCH_INLINED { values[j] = value; });
-    if (makhoul.is_sine()) std::reverse(values, values + makhoul.length());
-    for (int k = 0; k < makhoul.pairs(); ++k) {
-      makhoul.to_bins(k, weights[k], makhoul.values_of(k, [&](int i) CRUNCH_INLINED { return values[i]; }),
-                      scratch[points], 1);
-    }
+    const auto get = [values = scratch[Slot<Pack<R>>{}]](int i) CRUNCH_INLINED { return values[i]; };
+    for (int k = 0; k < makhoul.pairs(); ++k)
+      makhoul.to_bins(k, weights[k], makhoul.values_of(k, get), scratch[points], 1);
   }
 
   void store_values(const PackedLines<R>& own, Scratch scratch) const {
     const Makhoul makhoul = lines.makhoul;
-    Pack<R>* const values = scratch[Slot<Pack<R>>{}];
-    for (int k = 0; k < makhoul.pairs(); ++k) {
-      makhoul.from_bins(k, weights[k], scratch[points], 1,
-                        [&](int i, Pack<R> value) CRUNCH_INLINED { values[i] = value; });
-    }
-    if (makhoul.is_sine()) std::reverse(values, values + makhoul.length());
-    own.scatter(lines.out, [&](int j) CRUNCH_INLINED { return values[j]; });
+    const auto put = [values = scratch[Slot<Pack<R>>{}]](int i, Pack<R> value)
+                         CRUNCH_INLINED { values[i] = value; };
+    for (int k = 0; k < makhoul.pairs(); ++k) makhoul.from_bins(k, weights[k], scratch[points], 1, put);
+    own.scatter(lines.out, value_places(scratch));
   }
 };
 

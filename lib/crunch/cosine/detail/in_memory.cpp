@@ -3,48 +3,80 @@
 #include <optional>
 
 #include "crunch/core/error.hpp"
-#include "crunch/cosine/detail/methods.hpp"
+#include "crunch/cosine/detail/ends.hpp"
 #include "crunch/fft/fft.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
 namespace {
 
-/// Moves either the samples or the values of y, to the points or from them. The points lie as the lines do.
+constexpr int end_lanes = 256;
+constexpr int end_team_places = 8 * end_lanes;
+
 template <class R>
-struct CosineEnd {
-  static constexpr int max_lanes = 256;
+struct CosineWeightsKernel {
+  static constexpr int max_lanes = end_lanes;
   static constexpr int registers = 64;
-  static constexpr int team_places = 8 * max_lanes;
 
-  CosineLines<R> lines;
-  Complex<R>* points;
+  Makhoul makhoul;
   Roots::Lookup roots;
-  bool is_before;
-  /// The teams for all the lines that lie side by side.
-  Divisor teams;
+  WeightPlanes<R> weights;
 
-  [[nodiscard]] CRUNCH_INLINE bool moves_samples() const {
-    return is_before != lines.makhoul.is_transposed();
-  }
-
-  [[nodiscard]] CRUNCH_INLINE Index places() const {
-    return Index{lines.inner.value()} * (moves_samples() ? lines.makhoul.length() : lines.makhoul.pairs());
+  [[nodiscard]] CRUNCH_INLINE Tiling<int> tiles() const {
+    return {.end = makhoul.pairs(), .size = end_team_places};
   }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*scratch*/) const {
-    const Index inner = lines.inner.value();
+    for_each_tile<Mapping::direct>(lanes.team(), tiles(), [&](const Tile<int>& own) CRUNCH_INLINED {
+      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+        for_each_index(lane, own.size(), [&](int i) CRUNCH_INLINED {
+          weights.set(own.begin + i, makhoul.weights<R>(own.begin + i, roots));
+        });
+      });
+    });
+  }
+};
+
+template <class R>
+struct CosineEndKernel : CosineEnd<R> {
+  using CosineEnd<R>::lines;
+  static constexpr int max_lanes = end_lanes;
+  static constexpr int registers = 64;
+
+  /// The teams for all the lines that lie side by side.
+  Divisor teams;
+  bool takes_packs;
+
+  [[nodiscard]] CRUNCH_INLINE Index places() const {
+    return Index{lines.inner.value()} *
+           (this->moves_samples() ? lines.makhoul.length() : lines.makhoul.pairs());
+  }
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*scratch*/) const {
     const Division team = teams.divide(lanes.team().rank);
-    const Index first = Index{team.remainder} * team_places;
+    const Index first = Index{team.remainder} * end_team_places;
+    const Index end = std::min(first + end_team_places, places());
+    if constexpr (!on_gpu) {
+      if (takes_packs) {
+        const Tile<int> done =
+            move_in_packs<R>(*this, team.quotient, {static_cast<int>(first), static_cast<int>(end), true});
+        move(lanes, team.quotient, first, done.begin);
+        return move(lanes, team.quotient, done.end, end);
+      }
+    }
+    move(lanes, team.quotient, first, end);
+  }
+
+  CRUNCH_INLINE void move(const Lanes& lanes, int outer, Index first, Index end) const {
+    const Index inner = lines.inner.value();
     const auto first_index = static_cast<int>(first / inner);
     const auto first_line = static_cast<int>(first % inner);
-    const Index start = team.quotient * inner * lines.makhoul.length();
-    Complex<R>* const own = points + team.quotient * inner * lines.makhoul.points();
-    const auto count = static_cast<int>(std::min(Index{team_places}, places() - first));
+    const Index start = outer * inner * lines.makhoul.length();
+    Complex<R>* const own = this->points + outer * inner * lines.makhoul.points();
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, count, [&](int i) CRUNCH_INLINED {
+      for_each_index(lane, static_cast<int>(end - first), [&](int i) CRUNCH_INLINED {
         const auto [index, line] = lines.inner.divide(first_line + i);
-        if (moves_samples()) {
+        if (this->moves_samples()) {
           move_sample(first_index + index, start + line, own + line);
         } else {
           move_pair(first_index + index, start + line + lines.first_bin(), own + line);
@@ -56,22 +88,22 @@ struct CosineEnd {
   CRUNCH_INLINE void move_sample(int j, Index start, Complex<R>* line) const {
     const Index inner = lines.inner.value();
     const int place = lines.makhoul.place(j);
-    Complex<R>& point = line[place / 2 * inner];
-    R& part = place % 2 == 0 ? point.re : point.im;
+    R* const real = &line[place / 2 * inner].re + place % 2;
     const R sign = lines.makhoul.is_sine() && j % 2 == 1 ? -1 : 1;
-    if (is_before) {
-      if (!lines.makhoul.is_paired()) point.im = 0;
-      part = sign * lines.in[start + j * inner];
+    if (this->is_before) {
+      real[0] = sign * lines.in[start + j * inner];
+      if (!lines.makhoul.is_paired()) real[1] = 0;
     } else {
-      lines.out[start + j * inner] = sign * part;
+      lines.out[start + j * inner] = sign * *real;
     }
   }
 
   CRUNCH_INLINE void move_pair(int k, Index start, Complex<R>* line) const {
     const Makhoul& makhoul = lines.makhoul;
-    const MirrorWeights<R> weights = makhoul.weights<R>(k, roots);
+    const MirrorWeights<R> weights =
+        this->weights.at(k, [](const R* plane) CRUNCH_INLINED { return read_only(plane); });
     const Index stride = lines.bin_stride();
-    if (is_before) {
+    if (this->is_before) {
       const auto get = [&](int i) CRUNCH_INLINED { return lines.in[start + i * stride]; };
       makhoul.to_bins(k, weights, makhoul.values_of(k, get), line, lines.inner.value());
     } else {
@@ -85,47 +117,71 @@ template <class R>
 class CosineInMemory final : public CosineMethod<R> {
  public:
   CosineInMemory(const CosineOptions& options, const Machine& machine)
-      : makhoul_(options), machine_(machine), fft_(shape_of({}), {.axes = {1}}, machine) {}
+      : makhoul_(options), machine_(machine), fft_({1, makhoul_.points(), 1}, {.axes = {1}}, machine) {}
 
   [[nodiscard]] Index bytes(LineCounts most) const override {
     const auto roots = static_cast<Index>(6 * std::sqrt(makhoul_.length())) + 2;
-    return fft_.bytes(shape_of(most)) + element_count(shape_of(most)) * Index{sizeof(Complex<R>)} +
-           roots * Index{sizeof(c128)};
+    return fft_.bytes(piece_of(most)) + element_count(piece_of(most)) * Index{sizeof(Complex<R>)} +
+           makhoul_.pairs() * Index{sizeof(MirrorWeights<R>)} + roots * Index{sizeof(c128)};
   }
 
   void reserve(const ExecutionSpace& space, LineCounts most) override {
-    if (!roots_) roots_.emplace(space, Index{4} * makhoul_.length());
-    fft_.reserve(space, shape_of(most));
-    points_ = allocate<Complex<R>>(space, "crunch::cosine::points", element_count(shape_of(most)));
+    piece_ = piece_of(most);
+    fft_.reserve(space, piece_);
+    points_ = allocate<Complex<R>>(space, "crunch::cosine::points", element_count(piece_));
+    if (roots_) return;
+    roots_.emplace(space, Index{4} * makhoul_.length());
+    weights_ =
+        allocate<R>(space, "crunch::cosine::weights", Index{WeightPlanes<R>::count} * makhoul_.pairs());
+    const CosineWeightsKernel<R> kernel{makhoul_, roots_->lookup(), {weights_.data(), makhoul_.pairs()}};
+    launch_teams("crunch::cosine::weights", space, launch_of(kernel.tiles().count()), kernel);
   }
 
   void run(const ExecutionSpace& space, const CosineLines<R>& lines) const override {
-    const LineCounts counts{lines.count / lines.inner.value(), lines.inner.value()};
-    require_reserved(roots_ && element_count(shape_of(counts)) <= static_cast<Index>(points_.size()));
-    const auto launch = [&](bool is_before) {
-      CosineEnd<R> kernel{lines, points_.data(), roots_->lookup(), is_before, {}};
-      kernel.teams = Divisor(static_cast<int>(ceil_div(kernel.places(), CosineEnd<R>::team_places)));
-      const int lanes = machine_.is_cpu ? 1 : CosineEnd<R>::max_lanes;
-      launch_teams("crunch::cosine::end", space,
-                   {counts.outer * kernel.teams.value(), lanes, 0, machine_.lane_order}, kernel);
-    };
-    const Planes<R> points = planes(dense(points_.data(), shape_of(counts)));
-    launch(true);
-    fft_(space, points.as_const(), points);
-    launch(false);
+    const int inner = lines.inner.value();
+    require_reserved(roots_ && inner <= piece_[2]);
+    const auto piece_lines = static_cast<int>(piece_[0]) * inner;
+    for (int first = 0; first < lines.count; first += piece_lines) {
+      run_piece(space, {lines.makhoul, lines.in + lines.start(first), lines.out + lines.start(first),
+                        std::min(piece_lines, lines.count - first), lines.inner});
+    }
   }
 
   [[nodiscard]] std::string describe() const override { return "cosine by " + fft_.describe(); }
 
  private:
-  [[nodiscard]] Shape shape_of(LineCounts lines) const {
-    return {lines.outer, makhoul_.points(), lines.inner};
+  /// The shape of the points of as many lines as stay in the cache from one kernel to the next.
+  [[nodiscard]] Shape piece_of(LineCounts lines) const {
+    const Index cached_bytes = machine_.is_cpu ? Index{machine_.threads} << 18 : Index{16} << 20;
+    const Index bytes = std::max<Index>(lines.inner, 1) * makhoul_.points() * Index{sizeof(Complex<R>)};
+    return {std::min(lines.outer, ceil_div(cached_bytes, bytes)), makhoul_.points(), lines.inner};
+  }
+
+  [[nodiscard]] Launch launch_of(Index teams) const {
+    return {teams, machine_.is_cpu ? 1 : end_lanes, 0, machine_.lane_order};
+  }
+
+  void run_piece(const ExecutionSpace& space, const CosineLines<R>& lines) const {
+    const Shape shape{lines.count / lines.inner.value(), makhoul_.points(), lines.inner.value()};
+    const auto launch = [&](bool is_before) {
+      CosineEndKernel<R> kernel{{lines, points_.data(), {weights_.data(), makhoul_.pairs()}, is_before},
+                                {},
+                                machine_.is_cpu && shape[2] == 1 && makhoul_.is_paired()};
+      kernel.teams = Divisor(static_cast<int>(ceil_div(kernel.places(), end_team_places)));
+      launch_teams("crunch::cosine::end", space, launch_of(shape[0] * kernel.teams.value()), kernel);
+    };
+    const Planes<R> points = planes(dense(points_.data(), shape));
+    launch(true);
+    fft_(space, points.as_const(), points);
+    launch(false);
   }
 
   Makhoul makhoul_;
   Machine machine_;
   Fft<R> fft_;
   std::optional<Roots> roots_;
+  Buffer<R> weights_;
+  Shape piece_;
   Buffer<Complex<R>> points_;
 };
 

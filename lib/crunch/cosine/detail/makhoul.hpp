@@ -20,8 +20,8 @@ namespace crunch::detail {
 
 /// The map from a pair to a pair: each is `own * itself + other * conj(its mirror)`.
 template <class R>
-struct MirrorWeights {
-  struct alignas(16) Side {
+struct alignas(alignof(R) < 16 ? 16 : alignof(R)) MirrorWeights {
+  struct Side {
     Complex<R> own;
     Complex<R> other;
 

@@ -13,29 +13,45 @@ struct CosineTeam {
   int lanes;
   Walk walk;
 
-  /// For so many `places` in each line.
-  [[nodiscard]] LaneGrid grid(int places) const {
-    if (walk == Walk::across) return {lanes / lines, lines, Divisor(lines), walk};
-    int along = places >= 4 * warp_lanes ? warp_lanes : places >= 8 ? 8 : places > 2 ? 4 : 2;
+  /// For so many `places` in each line, of which a lane takes every `least`-th or fewer.
+  [[nodiscard]] LaneGrid grid(int places, int least) const {
+    const int across = std::min(lines, lanes / least);
+    if (walk == Walk::across) return {lanes / across, across, Divisor(across), walk};
+    // Short lines have few lanes each, so that those are busy.
+    int along = std::clamp(static_cast<int>(std::bit_floor(unsigned(places / 4))), least, warp_lanes);
     while (lanes % (2 * along) == 0 && along * lines < lanes) along *= 2;
     return {along, lanes / along, Divisor(along), walk};
   }
 };
 
+template <class R>
+CosineLayout layout_of(const CosineLines<R>& lines, const CosineTeam& team) {
+  constexpr int longest_staged = 128;
+  const int length = lines.makhoul.length();
+  const auto is_aligned = [](const R* data) {
+    return reinterpret_cast<std::uintptr_t>(data) % alignof(Quad<R>) == 0;
+  };
+  const bool has_quads =
+      team.walk == Walk::along && length % 4 == 0 && is_aligned(lines.in) && is_aligned(lines.out);
+  return {.samples = team.grid(length, 2),
+          .pairs = team.grid(lines.makhoul.pairs(), 1),
+          .has_quads = has_quads,
+          .quads = Divisor(ceil_div(length, 4)),
+          .stages_values = has_quads && length <= longest_staged,
+          .pitch = lines.makhoul.points() | 1};
+}
+
 template <class R, class Plan>
 void launch_cosine(const ExecutionSpace& space, const CosineLines<R>& lines, const Plan& plan,
                    const MirrorWeights<R>* weights, const CosineTeam& team, LaneOrder order) {
-  ScratchLayout layout;
-  layout.add<std::byte>(plan.scratch_bytes);
-  const CosineInScratch<R, Plan> kernel{lines,
-                                        plan,
-                                        weights,
-                                        team.lines,
-                                        team.grid(lines.makhoul.length()),
-                                        team.grid(lines.makhoul.pairs()),
-                                        layout.add<Complex<R>>(team.lines * (lines.makhoul.points() | 1))};
+  const CosineLayout layout = layout_of(lines, team);
+  const int staged_bytes = layout.stages_values ? team.lines * lines.makhoul.length() * int{sizeof(R)} : 0;
+  ScratchLayout scratch;
+  scratch.add<std::byte>(std::max(+plan.scratch_bytes, staged_bytes));
+  const CosineInScratch<R, Plan> kernel{
+      lines, plan, weights, team.lines, layout, scratch.add<Complex<R>>(team.lines * layout.pitch)};
   launch_teams("crunch::cosine::fused", space,
-               {workers_for<Mapping::direct>(kernel.tiles()), team.lanes, layout.bytes(), order}, kernel);
+               {workers_for<Mapping::direct>(kernel.tiles()), team.lanes, scratch.bytes(), order}, kernel);
 }
 
 /// The same passes for another team.

@@ -20,6 +20,17 @@ CRUNCH_INLINE void for_each_cell(const Cells& /*cells*/, const Body& body) {
   for (int j = 0; j < Cells::depth; ++j) body(j);
 }
 
+template <class Value>
+CRUNCH_INLINE Value truncated(Value value) {
+  if constexpr (std::is_floating_point_v<Value>) {
+    return std::trunc(value);
+  } else {
+    CRUNCH_UNROLL
+    for (unsigned i = 0; i < sizeof(Value) / sizeof(double); ++i) value[i] = std::trunc(value[i]);
+    return value;
+  }
+}
+
 /// A box of reals holds them as they are.
 template <class R>
 struct Reals {
@@ -97,6 +108,7 @@ struct Sums {
       add_pairs([](auto a, auto b) CRUNCH_INLINED { return a - b; });
     }
     if (pass.divisor != 1) for_each_cell(cells, [&](int j) CRUNCH_INLINED { sums[j] /= pass.divisor; });
+    if (pass.truncates) for_each_cell(cells, [&](int j) CRUNCH_INLINED { sums[j] = truncated(sums[j]); });
     for_each_cell(cells, [&](int j) CRUNCH_INLINED { cells.put(0, j, sums[j]); });
   }
 };

@@ -100,11 +100,17 @@ bool choose_tile(const Stages& stages, TilePlan& plan) {
   while (true) {
     PlanAxis* best = nullptr;
     double best_yield = 0;
-    const bool is_poor = tile_outputs(plan) < least_outputs || tile_yield(plan) < 0.2;
+    // A box that is mostly margin may grow further: on a CPU into the second cache, and at worst to the
+    // limit.
+    const double share =
+        static_cast<double>(tile_outputs(plan)) / static_cast<double>(plan.rows() * plan.pitch());
+    const Index limit = tile_outputs(plan) < least_outputs || share < 0.25 ? most
+                        : plan.machine.is_cpu && share < 0.6               ? std::min(most, 6 * wanted)
+                                                                           : wanted;
     for (PlanAxis& axis : plan.axes) {
       if (axis.tile >= axis.outputs) continue;
       const Index before = std::exchange(axis.tile, std::min(2 * axis.tile, axis.outputs));
-      if (tile_yield(plan) >= best_yield && tile_scratch_bytes(plan, stages) <= (is_poor ? most : wanted)) {
+      if (tile_yield(plan) >= best_yield && tile_scratch_bytes(plan, stages) <= limit) {
         best = &axis;
         best_yield = tile_yield(plan);
       }
@@ -118,7 +124,7 @@ bool choose_tile(const Stages& stages, TilePlan& plan) {
   return true;
 }
 
-void add_passes(const Stages& stages, Index rank, TilePlan& plan) {
+void add_passes(const Stages& stages, const NeighbourhoodOptions& options, TilePlan& plan) {
   const std::array<Index, 3> words = buffer_words(plan, stages);
   const std::array<Index, 3> starts{0, words[0], words[0] + words[1]};
   Index count = plan.rows() * plan.pitch();
@@ -131,7 +137,8 @@ void add_passes(const Stages& stages, Index rank, TilePlan& plan) {
                            .first_term = static_cast<int>(plan.terms.size()),
                            .singles = singles,
                            .pairs = stage.pairs,
-                           .rank = static_cast<int>(rank),
+                           .rank = static_cast<int>(options.rank),
+                           .truncates = options.truncates,
                            .sign = stage.sign,
                            .divisor = stage.divisor,
                            .step = Divisor(std::max(1, static_cast<int>(box_offset(plan, stage.step))))});
@@ -165,7 +172,7 @@ TilePlan plan_tiles(Type type, const Shape& input, const Shape& output, const Ne
       throw InputError("the footprint is too large");
   }
   plan.method = stages.method;
-  add_passes(stages, options.rank, plan);
+  add_passes(stages, options, plan);
   return plan;
 }
 

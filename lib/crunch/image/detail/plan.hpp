@@ -64,6 +64,7 @@ struct TilePass {
   int singles = 0;
   int pairs = 0;
   int rank = 0;
+  bool truncates = false;
   double sign = 1;
   double divisor = 1;
   /// Between the outputs of a run.

@@ -84,16 +84,16 @@ Stages sum_stages(Type type, const NeighbourhoodOptions& options, const Machine&
   std::vector<Stage> list;
   for (const Footprint& footprint : options.footprints) list.push_back(plain_stage(footprint, options));
   const bool is_line = spanned_axes(options.footprints[0]) == 1;
-  if (options.statistic == Statistic::mean && type.is_double && !is_direct && is_line && list.size() == 1 &&
-      list[0].terms.size() > longest_plain_mean)
+  if (options.statistic == Statistic::mean && type.is_double && !options.truncates && !is_direct && is_line &&
+      list.size() == 1 && list[0].terms.size() > longest_plain_mean)
     return {TileMethod::sums, two_level_mean(list[0])};
 
   // In single precision the order of a sum in double hardly ever shows. But only pairs give a derivative of
   // exactly zero where the data is flat.
-  const bool has_runs =
-      !machine.is_cpu && !type.is_double && !is_direct && std::ranges::none_of(list, [&](const Stage& stage) {
-        return stage.step == 0 || (is_line && has_symmetry(stage, -1));
-      });
+  const bool has_runs = !machine.is_cpu && !type.is_double && !is_direct && !options.truncates &&
+                        std::ranges::none_of(list, [&](const Stage& stage) {
+                          return stage.step == 0 || (is_line && has_symmetry(stage, -1));
+                        });
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (has_runs) {
       list[i] = in_runs(list[i], options.footprints[i]);

@@ -2,7 +2,9 @@
 
 #include "crunch/image/detail/tiles.hpp"
 
+#include "crunch/core/packet.hpp"
 #include "crunch/image/detail/methods.hpp"
+#include "crunch/team/detail/instructions/async_copy.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -54,20 +56,26 @@ struct RunSums {
   template <class Cells>
   CRUNCH_INLINE static void add_run(const Term* terms, int length, int step, const Cells& cells,
                                     double (&sums)[run]) {
-    int offset = read_only(&terms->offset);
+    const float* element = cells.from + read_only(&terms->offset);
     double held[run];
     CRUNCH_UNROLL
-    for (int k = 0; k + 1 < run; ++k, offset += step) held[k] = cells.get(offset, 0);
-    CRUNCH_ROLLED
-    for (; length > 0; length -= run, terms += run) {
+    for (int k = 0; k + 1 < run; ++k, element += step) held[k] = *element;
+    const auto add_term = [&](int t) CRUNCH_INLINED {
+      const double weight = read_only(&terms[t].weight);
+      held[(t + run - 1) % run] = *element;
+      element += step;
       CRUNCH_UNROLL
-      for (int t = 0; t < run; ++t, offset += step) {
-        if (t >= length) break;
-        const double weight = read_only(&terms[t].weight);
-        held[(t + run - 1) % run] = cells.get(offset, 0);
-        CRUNCH_UNROLL
-        for (int k = 0; k < run; ++k) sums[k] = mul_add(held[(t + k) % run], weight, sums[k]);
-      }
+      for (int k = 0; k < run; ++k) sums[k] = mul_add(held[(t + k) % run], weight, sums[k]);
+    };
+    CRUNCH_ROLLED
+    for (; length >= run; length -= run, terms += run) {
+      CRUNCH_UNROLL
+      for (int t = 0; t < run; ++t) add_term(t);
+    }
+    CRUNCH_UNROLL
+    for (int t = 0; t + 1 < run; ++t) {
+      if (t >= length) break;
+      add_term(t);
     }
   }
 };
@@ -86,7 +94,7 @@ struct ScratchTiles {
   using Coding = typename Method::Coding;
   using Word = typename Coding::Word;
   using Cells = LaneCells<Word, typename Coding::Number, Method::depth>;
-  static constexpr int max_lanes = 256;
+  static constexpr int max_lanes = max_team_lanes;
   static constexpr int registers = tile_registers<Method>;
   static constexpr bool large_scratch = true;
 
@@ -105,6 +113,8 @@ struct ScratchTiles {
       for_each_index(from_end, grid.rows, [&](int i) CRUNCH_INLINED { rows[i] = box.row(i); });
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED { load(lane, rows, columns, words); });
+    if constexpr (std::is_integral_v<Word>)
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { encode(lane, words); });
     CRUNCH_ROLLED
     for (int pass = 0; pass < work.pass_count; ++pass)
       lanes.phase([&](const Worker& lane) CRUNCH_INLINED { run(lane, work.passes[pass], words); });
@@ -112,27 +122,45 @@ struct ScratchTiles {
                    CRUNCH_INLINED { store(lane, box.outputs(), rows, words + work.result); });
   }
 
-  /// A lane gets several words before it puts any, to have their loads in flight together.
+  /// Calls `body(column, first_row, end_row)` for the lane's short pieces of columns. What it needs to know
+  /// of a column is then found once for several words.
+  template <class Body>
+  CRUNCH_INLINE static void for_each_piece(const Worker& lane, int rows, const Divisor& columns,
+                                           const Body& body) {
+    constexpr int piece_rows = 8;
+    for_each_index(lane, ceil_div(rows, piece_rows) * columns.value(), [&](int i) CRUNCH_INLINED {
+      const auto [piece, column] = columns.divide(i);
+      body(column, piece * piece_rows, std::min(rows, (piece + 1) * piece_rows));
+    });
+  }
+
   CRUNCH_INLINE void load(const Worker& lane, const RowPlace* rows, const int* columns, Word* words) const {
-    constexpr int depth = 10;
-    const int end = work.grid.rows * work.grid.pitch.value();
-    CRUNCH_ROLLED
-    for (int first = lane.rank; first < end; first += depth * max_lanes) {
-      Word loaded[depth];
-      CRUNCH_UNROLL
-      for (int j = 0; j < depth; ++j) {
-        const Division place = work.grid.pitch.divide(std::min(first + j * max_lanes, end - 1));
-        const Index row = rows[place.quotient].source;
-        const int column = columns[place.remainder];
-        loaded[j] = row < 0 || column == no_column
-                        ? coding.fill
-                        : read_only(static_cast<const Word*>(work.in) + row + column);
+    const int pitch = work.grid.pitch.value();
+    for_each_piece(lane, work.grid.rows, work.grid.pitch, [&](int column, int first, int end) CRUNCH_INLINED {
+      const bool has_source = columns[column] != no_column;
+      const Word* const source = static_cast<const Word*>(work.in) + (has_source ? columns[column] : 0);
+      Word* word = words + first * pitch + column;
+      CRUNCH_UNROLL_BY(4)
+      for (int row = first; row < end; ++row, word += pitch) {
+        if (const Index offset = rows[row].source; has_source && offset >= 0) {
+          copy_async(word, source + offset);
+        } else {
+          *word = coding.fill;
+        }
       }
+    });
+    await_copies();
+  }
+
+  CRUNCH_INLINE void encode(const Worker& lane, Word* words) const {
+    auto* const packets = reinterpret_cast<Packet<Word>*>(words);
+    const int count = ceil_div(work.grid.rows * work.grid.pitch.value(), Packet<Word>::size);
+    for_each_index(lane, count, [&](int i) CRUNCH_INLINED {
+      Packet<Word> packet = packets[i];
       CRUNCH_UNROLL
-      for (int j = 0; j < depth; ++j) {
-        if (first + j * max_lanes < end) words[first + j * max_lanes] = coding.encoded(loaded[j]);
-      }
-    }
+      for (Word& word : packet.values) word = coding.encoded(word);
+      packets[i] = packet;
+    });
   }
 
   CRUNCH_INLINE void run(const Worker& lane, const TilePass pass, Word* words) const {
@@ -154,25 +182,31 @@ struct ScratchTiles {
   }
 
   CRUNCH_INLINE void store(const Worker& lane, int outputs, const RowPlace* rows, const Word* words) const {
-    const int end = work.grid.output_rows * work.grid.width.value();
-    CRUNCH_UNROLL_BY(4)
-    for (int i = lane.rank; i < end; i += max_lanes) {
-      const Division place = work.grid.width.divide(i);
-      const Index target = rows[place.quotient].target;
-      const Word word = coding.decoded(words[place.quotient * work.grid.pitch.value() + place.remainder]);
-      if (target >= 0 && place.remainder < outputs)
-        static_cast<Word*>(work.out)[target + place.remainder] = word;
-    }
+    const int pitch = work.grid.pitch.value();
+    for_each_piece(lane, work.grid.output_rows, work.grid.width,
+                   [&](int column, int first, int end) CRUNCH_INLINED {
+                     if (column >= outputs) return;
+                     Word* const target = static_cast<Word*>(work.out) + column;
+                     const Word* word = words + first * pitch + column;
+                     CRUNCH_UNROLL_BY(4)
+                     for (int row = first; row < end; ++row, word += pitch) {
+                       const Index offset = rows[row].target;
+                       const Word value = coding.decoded(*word);
+                       if (offset >= 0) target[offset] = value;
+                     }
+                   });
   }
 };
 
 }  // namespace
 
 void launch_gpu_tiles(const ExecutionSpace& space, const TilePlan& plan, const TileWork& work) {
+  // Few teams with large boxes fit a multiprocessor, so each needs more lanes to keep it busy.
+  const int lanes = plan.scratch_bytes > 56 << 10 ? max_team_lanes : 256;
   const auto launch = [&]<class Method>(Method) {
     using Kernel = ScratchTiles<Method>;
     launch_teams("crunch::image::tiles", space,
-                 {work.grid.teams, Kernel::max_lanes, plan.scratch_bytes, plan.machine.lane_order},
+                 {work.grid.teams, lanes, plan.scratch_bytes, plan.machine.lane_order},
                  Kernel{work, typename Method::Coding(plan)});
   };
   if (plan.method == TileMethod::run_sums) return launch(RunSums{});

@@ -37,21 +37,6 @@ Array convolved_by_windows(const Convolution& job) {
   return sum(windows * all_reversed(converted(job.small, dtype::int64)).arranged_as(Arrangement::bare), over);
 }
 
-Array convolved_integers(const Convolution& job, bool is_line) {
-  // The error of a transform in double is then far below a half.
-  constexpr Index most_bits = 45;
-  const auto bits_in = [](const Array& array) {
-    return array.type.is_boolean() ? 1 : 8 * array.type.bytes();
-  };
-  const auto terms = static_cast<std::uint64_t>(job.small.size());
-  if (!is_line ||
-      bits_in(job.large) + bits_in(job.small) + static_cast<Index>(std::bit_width(terms)) > most_bits)
-    return convolved_by_windows(job);
-  const Array sums =
-      job.by_transform(converted(job.large, dtype::float64), converted(job.small, dtype::float64));
-  return converted(apply(Function::rint, {sums}), dtype::int64);
-}
-
 Array convolved_directly(const Convolution& job, Type type) {
   const KnownArray weights = KnownArray::of(*job.small.builder, all_reversed(job.small));
   FilterStep step{.footprint = {weights.shape}, .edges = std::vector(weights.shape.size(), Edge::constant)};
@@ -64,6 +49,40 @@ Array convolved_directly(const Convolution& job, Type type) {
   return filtered_by(
       job.large,
       {.statistic = Statistic::weighted_sum, .type = type, .steps = {step}, .outputs = job.kept.count});
+}
+
+/// A bound on the bits by which a convolution with these weights lengthens a number.
+Index gain_bits(const Array& weights) {
+  constexpr Index most_asked = 1 << 16;
+  if (weights.size() > most_asked || weights.type.bytes() < 4)
+    return 8 * weights.type.bytes() +
+           static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(weights.size())));
+  double gain = 1;
+  for (const c128 weight : KnownArray::of(*weights.builder, weights).values) gain += std::abs(weight.re);
+  return std::ilogb(gain) + 1;
+}
+
+/// In int64. The large operand is cut into limbs that are so narrow that double precision convolves them
+/// exactly, and their results are shifted and added.
+Array convolved_integers(const Convolution& job, bool is_line) {
+  constexpr Index narrowest = 8;
+  Builder& builder = *job.large.builder;
+  // The error of a transform must stay far below a half.
+  const Index width = (is_line ? 45 : 52) - gain_bits(job.small);
+  if (width < narrowest) return convolved_by_windows(job);
+  const Index bits = 8 * job.large.type.bytes();
+  Object total = 0;
+  for (Index shift = 0; shift < bits; shift += width) {
+    Object limb =
+        bits <= width ? job.large : operate(builder, ">>", converted(job.large, dtype::int64), shift);
+    if (shift + width < bits) limb = operate(builder, "&", limb, (Index{1} << width) - 1);
+    const Convolution part{converted(limb.array, dtype::float64), converted(job.small, dtype::float64),
+                           job.kept};
+    const Array sums = is_line ? apply(Function::rint, {job.by_transform(part.large, part.small)})
+                               : convolved_directly(part, dtype::float64);
+    total = total + operate(builder, "<<", converted(sums, dtype::int64), shift);
+  }
+  return total.array;
 }
 
 /// With the modes of `scipy.signal`.

@@ -32,7 +32,7 @@ class NeighbourhoodNode final : public graph::Node {
   }
 
   [[nodiscard]] std::string settings() const override {
-    Shape choices{static_cast<Index>(options_.statistic), options_.rank};
+    Shape choices{static_cast<Index>(options_.statistic), options_.rank, options_.truncates};
     for (const Edge edge : options_.edges) choices.push_back(static_cast<Index>(edge));
     std::string text = to_string(choices) + to_string(options_.before) + exact_text(options_.fill);
     for (const auto& [shape, weights] : options_.footprints) {

@@ -87,7 +87,11 @@ Deviation check_neighbourhoods(const ItemArray& in, const ItemArray& out, const 
     // Results below this are subnormal, and lose their digits.
     const long double scale = magnitude + (item.type.is_double ? 1e-300 : 1e-36);
     if (!std::isfinite(scale)) continue;
-    deviation.scale += scale * scale;
+    // Each truncation loses at most 1.
+    const double lost = item.options.truncates
+                            ? static_cast<double>(item.options.footprints.size()) / deviation.tolerance
+                            : 0;
+    deviation.scale += (scale + lost) * (scale + lost);
     deviation.add(out.values({place, Shape(place.size(), 1)})[0],
                   item.type.is_floating() ? c128{static_cast<double>(exact), 0}
                                           : graph::value_of_integer(static_cast<Integer>(exact)));
