@@ -51,21 +51,22 @@ graph::Range range_along(const graph::Binding& binding, std::size_t axis, const 
   return {rows.start[0], rows.count[0]};
 }
 
-/// One element of what `point` needs or yields of an array by the binding `wanted`. The slab has the array by
-/// `held`. Null if there is none.
-const std::byte* element_at(const graph::Binding& wanted, const graph::Binding& held,
-                            const graph::Array& array, const Region& slab, const Region& point, int place) {
+/// The offset of one element of what `point` needs or yields of an array by the binding `wanted`. The slab
+/// has the array by `held`. Nothing if there is none.
+std::optional<Index> element_at(const graph::Binding& wanted, const graph::Binding& held,
+                                const graph::Array& array, const Region& slab, const Region& point,
+                                int place) {
   // This is `Binding::part` without its allocations, which would be most of the sample's cost.
   Index choice = drawn(place, 2, Index{1} << 62);
   Index element = 0;
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
     const graph::Range range = range_along(wanted, axis, point);
-    if (range.count <= 0) return nullptr;
+    if (range.count <= 0) return std::nullopt;
     element = element * array.shape[axis] + range.start - range_along(held, axis, slab).start +
               choice % range.count;
     choice /= range.count;
   }
-  return static_cast<const std::byte*>(array.data) + element * held.type.bytes();
+  return element;
 }
 
 Index words_of(Type type) { return ceil_div(type.bytes(), 4); }
@@ -95,6 +96,7 @@ RangeSampler::Watch RangeSampler::watch_of(const graph::Node& node) {
 
 void RangeSampler::begin_pass(const graph::Pass& pass) {
   watches_.clear();
+  places_by_work_.clear();
   Index elements = 0;
   for (const graph::Step& step : pass.steps) {
     if (!step.call || regions_[*step.call].size() == 0) continue;
@@ -102,9 +104,14 @@ void RangeSampler::begin_pass(const graph::Pass& pass) {
     Watch watch = watch_of(node);
     if (watch.checks.empty()) continue;
     elements += RangeFindings::places * static_cast<Index>(watch.operands + 1);
-    for (const Region& point : points_in(regions_[*step.call], node.is_light())) {
-      watch.items.push_back(item_number(node.grid().batch, point, false));
-      watch.terms.push_back(point.start.back());
+    const Region& region = regions_[*step.call];
+    watch.places = &places_by_work_[work_of(graph_.calls()[*step.call]) + to_string(region.start) +
+                                    to_string(region.count)];
+    if (watch.places->items.empty()) {
+      for (const Region& point : points_in(region, node.is_light())) {
+        watch.places->items.push_back(item_number(node.grid().batch, point, false));
+        watch.places->terms.push_back(point.start.back());
+      }
     }
     watches_.emplace(*step.call, std::move(watch));
   }
@@ -121,11 +128,34 @@ void RangeSampler::see(const Device& /*device*/, const graph::Step& step, const 
   const auto found = watches_.find(call);
   if (found == watches_.end()) return;
   const Watch& watch = found->second;
-  const Shape& batch = graph_.calls()[call].node->grid().batch;
-  const auto first = std::ranges::lower_bound(watch.items, item_number(batch, slab.region, false));
-  const auto end = std::ranges::upper_bound(watch.items, item_number(batch, slab.region, true));
-  for (auto item = first; item < end; ++item)
-    visit(call, watch, static_cast<int>(item - watch.items.begin()), slab);
+  const graph::Grid& grid = graph_.calls()[call].node->grid();
+  Places& places = *watch.places;
+  if (places.slab != slab.region) {
+    places.slab = slab.region;
+    places.visits.clear();
+    places.offsets.clear();
+    const auto first = std::ranges::lower_bound(places.items, item_number(grid.batch, slab.region, false));
+    const auto end = std::ranges::upper_bound(places.items, item_number(grid.batch, slab.region, true));
+    for (auto item = first; item < end; ++item)
+      locate(grid, watch, static_cast<int>(item - places.items.begin()), slab);
+  }
+  auto offset = places.offsets.begin();
+  for (Visit visit : places.visits) {
+    int taken = 0;
+    const auto want = [&](const graph::Array& array, Type type) {
+      const std::byte* const element = static_cast<const std::byte*>(array.data) + *offset++ * type.bytes();
+      const auto shift = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(element) % 4);
+      visit.shifts |= shift << 2 * taken++;
+      for (Index word = 0; word < words_of(type); ++word)
+        wanted_.push_back(reinterpret_cast<const std::uint32_t*>(element - shift) + word);
+      wanted_buffers_.insert(array.data);
+    };
+    for (std::size_t i = 0; visit.has_operands && i < watch.operands; ++i)
+      want(slab.operands[i], grid.operands[i].type);
+    if (visit.has_result) want(slab.results[0], grid.results[0].type);
+    visit.call = call;
+    visits_.push_back(visit);
+  }
 }
 
 void RangeSampler::gather(const Device& device) {
@@ -135,41 +165,32 @@ void RangeSampler::gather(const Device& device) {
   wanted_buffers_.clear();
 }
 
-void RangeSampler::visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab) {
-  const graph::Grid& grid = graph_.calls()[call].node->grid();
+void RangeSampler::locate(const graph::Grid& grid, const Watch& watch, int place, const graph::Slab& slab) {
+  Places& places = *watch.places;
   Region& point = point_;
   point.count.assign(grid.batch.size() + 1, 1);
-  point.start.assign(grid.batch.size() + 1, watch.terms[place]);
-  Index item = watch.items[place];
+  point.start.assign(grid.batch.size() + 1, places.terms[place]);
+  Index item = places.items[place];
   for (std::size_t axis = grid.batch.size(); axis-- > 0; item /= grid.batch[axis])
     point.start[axis] = item % grid.batch[axis];
   for (std::size_t axis = 0; axis < grid.batch.size(); ++axis) {
     if (!holds_along(slab.region, point, axis)) return;
   }
-  Visit visit{call, place, holds_along(slab.region, point, grid.batch.size()), false};
-  int taken = 0;
-  const auto want = [&](const graph::Binding& wanted, const graph::Binding& held, const graph::Array& array) {
-    const std::byte* const element = element_at(wanted, held, array, slab.region, point, place);
-    if (element == nullptr) return false;
-    wanted_buffers_.insert(array.data);
-    const auto shift = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(element) % 4);
-    visit.shifts |= shift << 2 * taken++;
-    for (Index word = 0; word < words_of(held.type); ++word)
-      wanted_.push_back(reinterpret_cast<const std::uint32_t*>(element - shift) + word);
-    return true;
+  Visit visit{0, place, holds_along(slab.region, point, grid.batch.size()), false};
+  const auto finds = [&](const graph::Binding& wanted, const graph::Binding& held,
+                         const graph::Array& array) {
+    const std::optional<Index> offset = element_at(wanted, held, array, slab.region, point, place);
+    if (offset) places.offsets.push_back(*offset);
+    return offset.has_value();
   };
-  const std::size_t before = wanted_.size();
+  const std::size_t before = places.offsets.size();
   const std::vector<graph::Binding>& elements =
       watch.chain != nullptr ? watch.chain->elements : grid.operands;
   for (std::size_t i = 0; visit.has_operands && i < watch.operands; ++i)
-    visit.has_operands = want(elements[i], grid.operands[i], slab.operands[i]);
-  if (!visit.has_operands) {
-    wanted_.resize(before);
-    visit.shifts = 0;
-    taken = 0;
-  }
-  visit.has_result = grid.finishes(slab.region) && want(grid.results[0], grid.results[0], slab.results[0]);
-  if (visit.has_operands || visit.has_result) visits_.push_back(visit);
+    visit.has_operands = finds(elements[i], grid.operands[i], slab.operands[i]);
+  if (!visit.has_operands) places.offsets.resize(before);
+  visit.has_result = grid.finishes(slab.region) && finds(grid.results[0], grid.results[0], slab.results[0]);
+  if (visit.has_operands || visit.has_result) places.visits.push_back(visit);
 }
 
 void RangeSampler::judge(const Visit& visit, const std::uint32_t*& words, Tally& tally) const {

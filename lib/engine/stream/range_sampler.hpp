@@ -35,18 +35,6 @@ class RangeSampler final : public StepObserver {
     std::vector<int> arguments;
   };
 
-  /// The places of one call's sample, in the row-major order of its grid.
-  struct Watch {
-    std::vector<Check> checks{};
-    /// Null unless the call is a chain.
-    const graph::FusedCalls* chain = nullptr;
-    /// How many of the first operands are sampled.
-    std::size_t operands = 0;
-    /// Each place is one item, by its row-major number, and one term of its sum.
-    Shape items{};
-    Shape terms{};
-  };
-
   /// The elements that one slab has of a place: those of the operands, the result's, or both in that order.
   struct Visit {
     graph::CallId call;
@@ -57,8 +45,30 @@ class RangeSampler final : public StepObserver {
     unsigned shifts = 0;
   };
 
+  /// The places of a sample, in the row-major order of its grid. Calls that do the same work share them, as
+  /// the rounds of a loop do.
+  struct Places {
+    /// Each place is one item, by its row-major number, and one term of its sum.
+    Shape items{};
+    Shape terms{};
+    /// What the latest slab has of them, and the offsets of those elements in their arrays, in order.
+    Region slab{};
+    std::vector<Visit> visits{};
+    Shape offsets{};
+  };
+
+  /// What is sampled of one call.
+  struct Watch {
+    std::vector<Check> checks{};
+    /// Null unless the call is a chain.
+    const graph::FusedCalls* chain = nullptr;
+    /// How many of the first operands are sampled.
+    std::size_t operands = 0;
+    Places* places = nullptr;
+  };
+
   [[nodiscard]] static Watch watch_of(const graph::Node& node);
-  void visit(graph::CallId call, const Watch& watch, int place, const graph::Slab& slab);
+  void locate(const graph::Grid& grid, const Watch& watch, int place, const graph::Slab& slab);
   void gather(const Device& device);
   void judge(const Visit& visit, const std::uint32_t*& words, Tally& tally) const;
 
@@ -67,7 +77,8 @@ class RangeSampler final : public StepObserver {
   std::vector<Region> regions_;
   /// For the calls of the pass under way.
   std::map<graph::CallId, Watch> watches_;
-  /// The place that is being visited. It is a member only to save its allocations.
+  std::map<std::string, Places> places_by_work_;
+  /// The place that is being located. It is a member only to save its allocations.
   Region point_;
   std::vector<Visit> visits_;
   /// The addresses of the words that are yet to be gathered, and the buffers that they lie in. One launch
