@@ -23,7 +23,8 @@ SlabCost::SlabCost(const graph::Graph& graph, const graph::Pass& pass, Shape ext
       pass_(pass),
       extents_(std::move(extents)),
       transfers_(std::move(transfers)),
-      seconds_per_launch_(Device::is_gpu() ? 1e-5 : 5e-6),
+      // On a GPU, the host takes this long to queue the one or two kernels of a step.
+      seconds_per_launch_(Device::is_gpu() ? 2e-5 : 5e-6),
       seconds_per_byte_(Device::is_gpu() ? 5e-13 : 1e-10 / threads) {}
 
 double SlabCost::launch_seconds() const {
@@ -33,7 +34,7 @@ double SlabCost::launch_seconds() const {
 double SlabCost::allocation_seconds(Index mirrored_bytes, Index device_bytes) {
   const auto mirrored = static_cast<double>(mirrored_bytes);
   const auto device = static_cast<double>(device_bytes);
-  return Device::is_gpu() ? 2e-10 * mirrored + 5e-12 * device : 6e-10 * (mirrored + device);
+  return Device::is_gpu() ? 1.3e-10 * mirrored + 5e-12 * device : 6e-10 * (mirrored + device);
 }
 
 double SlabCost::step_seconds(const graph::Step& step, const Region& slab) const {
