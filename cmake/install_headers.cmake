@@ -1,8 +1,8 @@
 # Run by `cmake --install`. Installs the headers that docs/library.md shows, and the private ones that they include.
 set(pending
   crunch.hpp
-  arrays/any_array.hpp arrays/chain.hpp arrays/copy.hpp arrays/elementwise.hpp arrays/functions.hpp arrays/literal.hpp
-  arrays/reduce.hpp arrays/reduce_plan.hpp
+  arrays/any_array.hpp arrays/chain.hpp arrays/compilation.hpp arrays/copy.hpp arrays/elementwise.hpp
+  arrays/functions.hpp arrays/literal.hpp arrays/reduce.hpp arrays/reduce_plan.hpp
   blas/gemv.hpp blas/gram.hpp blas/matmul.hpp blas/team_gemv.hpp blas/team_gram.hpp blas/team_matmul.hpp
   calls/factorisations.hpp calls/products.hpp calls/signals.hpp calls/transforms.hpp
   core/error.hpp core/host_threads.hpp core/macros.hpp core/outcome.hpp core/scalar.hpp core/shape.hpp core/strided.hpp

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "base/sys/parse.hpp"
+#include "crunch/arrays/compilation.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/core/host_threads.hpp"
 #include "report.hpp"
@@ -27,6 +28,7 @@ struct Arguments {
   SuiteOptions suite;
   int threads = available_cores();
   bool json = false;
+  bool interprets = false;
 };
 
 template <class Enum>
@@ -59,6 +61,8 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember(suite_names()))
       ->excludes(operation);
   app.add_option("--seed", arguments.suite.seed, "Of the random suites")->capture_default_str();
+  app.add_flag("--interpret", arguments.interprets,
+               "On a GPU, time chains as they run until they are compiled");
   app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")
       ->capture_default_str();
   app.add_option("--bytes", arguments.bytes, "Size of a suite's first inputs")->capture_default_str();
@@ -222,6 +226,7 @@ int run(Arguments arguments) {
   arguments.suite.bytes = parse_size(arguments.bytes);
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
   const Device device(arguments.threads);
+  set_compilation(arguments.interprets ? Compilation::never : Compilation::at_once);
   bool agreed = run(listed, arguments.job.operation, arguments.json);
   for (const std::string& suite : arguments.suites) {
     std::vector<Case> cases = suite_cases(suite, arguments.suite);

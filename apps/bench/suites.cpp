@@ -48,6 +48,7 @@ std::vector<Suite> array_suites() {
       {"chains", {real_single, complex_single}, chains("", 3, 20)},
       {"chains-summed", {real_single, complex_single}, chains("sum", 1, 6)},
       {"reduce-sum", all, reduce("sum")},
+      {"reduce-counts", {{.exact = Exact::u16}}, reduce("sum")},
       {"reduce-max", {real_single, real_double}, reduce("max")},
       {"reduce-argmax", {real_single, real_double}, reduce("argmax")},
       {"gather-rows",

@@ -1,2 +1,2 @@
-crunch_add_kernel_tests(arrays SOURCES chain.cpp copy.cpp functions.cpp integers.cpp reduce.cpp
+crunch_add_kernel_tests(arrays SOURCES chain.cpp compiled.cpp copy.cpp functions.cpp integers.cpp reduce.cpp
   LIBRARIES crunch_arrays crunch_references)

@@ -14,3 +14,6 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_include_directories(crunch_arrays SYSTEM PRIVATE ${sleef_INCLUDE_DIRS})
   target_link_libraries(crunch_arrays PRIVATE ${sleef_LINK_LIBRARIES})
 endif()
+
+add_subdirectory(compiled)
+target_sources(crunch_arrays PRIVATE $<TARGET_OBJECTS:crunch_compiled_chains>)

@@ -2,11 +2,27 @@
 
 #include <cstring>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "crunch/arrays/detail/operations.hpp"
 
 namespace crunch::detail::arrays {
 namespace {
+
+/// `operations.code_of`, without the search that would be most of the time of a launch.
+int code_of(const Operation& operation) {
+  static constexpr auto key = [](const Operation& of) {
+    const auto number = [](Type type) { return type.is_boolean() ? element_types : number_of(type); };
+    return static_cast<int>(of.function) << 8 | number(of.in) << 4 | number(of.out);
+  };
+  static const std::unordered_map<int, int> codes = [] {
+    std::unordered_map<int, int> all;
+    for (int code = 0; code < operations.count; ++code) all.emplace(key(operations.entries[code]), code);
+    return all;
+  }();
+  const auto found = codes.find(key(operation));
+  return found == codes.end() ? -1 : found->second;
+}
 
 class Expansion {
  public:
@@ -45,7 +61,7 @@ class Expansion {
       return apply(Function::make_complex, convert(value, to.real()), constant(0, to.real()));
     }
     if (from.is_integer() && to.is_integer()) return resize(value, to);
-    if (operations.code_of({conversion, from, to}) >= 0) return emit({conversion, from, to}, value);
+    if (code_of({conversion, from, to}) >= 0) return emit({conversion, from, to}, value);
     // As in `whole_part`.
     return convert(convert(value, to == type_of<u32> ? type_of<i64> : type_of<i32>), to);
   }
@@ -64,9 +80,7 @@ class Expansion {
     condition = convert(condition, boolean);
     if (is_constant(condition)) return definitions_[condition.number].bits[0] != 0 ? a : b;
     const Type moved = moved_as(a.type.bytes());
-    return define(
-        {operations.code_of({Function::where, moved, moved}), {a.number, b.number, condition.number}},
-        a.type);
+    return define({code_of({Function::where, moved, moved}), {a.number, b.number, condition.number}}, a.type);
   }
 
   std::vector<Definition> finish(Value result) {
@@ -87,7 +101,7 @@ class Expansion {
   Value emit(const Operation& operation, Value a) { return emit(operation, a, {}); }
 
   Value emit(const Operation& operation, Value a, Value b) {
-    const int code = operations.code_of(operation);
+    const int code = code_of(operation);
     if (code < 0)
       throw std::logic_error("the kernels lack an operation on " + std::string(operation.in.name()));
     return define({code, {a.number, b.number, -1}}, operation.out);
@@ -135,7 +149,7 @@ class Expansion {
       return {emit({function, type_of<u8>, type_of<u8>}, a, b).number, type};
     }
     const auto in = [&](Type wide) { return Operation{function, wide, value_type(function, wide)}; };
-    const Type wide = type == type_of<u64> && operations.code_of(in(type)) >= 0 ? type : type_of<i64>;
+    const Type wide = type == type_of<u64> && code_of(in(type)) >= 0 ? type : type_of<i64>;
     a = convert(a, wide);
     if (b.number >= 0) b = convert(b, wide);
     return convert(emit(in(wide), a, b), value_type(function, type));

@@ -1,10 +1,12 @@
-// The elementwise kernel of a GPU. One kernel serves all programs whose widest elements have one size,
-// whether their results are stored or reduced. c64 has its own, apart from f64 and i64, with half the code
-// and fewer registers.
+// The elementwise kernel of a GPU, until a chain is compiled. One kernel serves all programs whose widest
+// elements have one size, whether their results are stored or reduced. c64 has its own, apart from f64 and
+// i64, with half the code and fewer registers.
 
+#include "crunch/arrays/compiled/compiler.hpp"
 #include "crunch/arrays/detail/kernels.hpp"
 #include "crunch/arrays/gpu/interpreter.hpp"
 #include "crunch/arrays/gpu/tile_reduction.hpp"
+#include "crunch/team/detail/profiling.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail::arrays {
@@ -138,6 +140,12 @@ void launch_map(const ExecutionSpace& space, const Machine& machine, const Map& 
 
 void map_on_gpu(const ExecutionSpace& space, const Machine& machine, const Map& map,
                 const MapReduction* reduction) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if (const auto launch = compiled_launcher(space.cuda_device(), map, reduction)) {
+    const ProfiledKernel profiled("crunch::map::compiled", space);
+    return launch(space.cuda_stream());
+  }
+#endif
   const Program& program = *map.program;
   // A copy of f64 is one of c64, but a reducer knows the difference.
   const bool is_single = program.widest_part_bytes <= 4 &&

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "crunch/arrays/gpu/lane_operator.hpp"
 #include "crunch/arrays/gpu/packets.hpp"
-#include "crunch/arrays/gpu/shortcuts.hpp"
 
 namespace crunch::detail::arrays {
 
@@ -17,22 +17,8 @@ namespace crunch::detail::arrays {
 }
 
 template <int Code>
-inline constexpr bool is_shortened = has_shortcut(operations.entries[Code]);
-
-template <int Code>
 inline constexpr bool is_called =
     is_shortened<Code> || (is_heavy(operations.entries[Code]) && !is_quick(operations.entries[Code]));
-
-/// Out of line, so that a kernel holds a heavy function once. An element that a shortcut takes has the same
-/// bits here, where one of its neighbours has brought it.
-template <int Code>
-CRUNCH_OUT_OF_LINE typename Operator<Code>::Out called(typename Operator<Code>::In a,
-                                                       typename Operator<Code>::In b) {
-  if constexpr (is_shortened<Code>) {
-    if (Shortcut<Code>::takes(a, b)) return Shortcut<Code>::of(a, b);
-  }
-  return Operator<Code>::of(a, b, false);
-}
 
 /// An operation on packets of `Size` elements.
 template <int Code, int Size>
@@ -55,7 +41,7 @@ struct PacketOperator {
       if constexpr (is_called<Code>) {
         return called<Code>(x, y);
       } else {
-        return Operator<Code>::of(x, y, element_of<u8>(condition, i) != 0);
+        return of_element<Code>(x, y, element_of<u8>(condition, i) != 0);
       }
     });
   }
