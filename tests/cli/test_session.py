@@ -202,6 +202,20 @@ def test_thousands_of_assignments_keep_their_values(core):
     np.testing.assert_array_equal(value_of(session, out), np.arange(3.0) + np.arange(2000)[:, None])
 
 
+@pytest.mark.parametrize("seed", seeds(3, on_gpu=1))
+def test_assignments_that_go_round_a_few_rows_keep_the_latest(core, seed):
+    session, random = session_with(core), np.random.default_rng(seed)
+    exact = np.arange(48.0).reshape(12, 4)
+    out = session.from_host(exact)
+    for turn in range(400):
+        key = (slice(first := int(random.integers(9)), first + 2), slice(int(random.integers(3)), None, 2))
+        exact[key] = value = np.arange(2.0)[:, None] + turn
+        out = session.assign(out, key, value)
+        if turn % 150 == 149:
+            np.testing.assert_array_equal(value_of(session, session.subscript(out, 3)), exact[3])
+    np.testing.assert_array_equal(value_of(session, out), exact)
+
+
 def test_a_magnitude_is_squared_after_its_operand_was_dropped(core):
     session = session_with(core)
     z = noise(100_000)

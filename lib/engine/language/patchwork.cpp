@@ -122,6 +122,11 @@ std::optional<std::vector<Patchwork::Patch>> Patchwork::visible_patches(const Ve
       patches.push_back(Patch{select(whole(version.shape)), last_whole->whole.value()}.part(wanted));
       return patches;
     }
+    if (!found.listed.empty() && wanted.count == version.shape) {
+      std::ranges::copy_if(found.listed, std::back_inserter(patches),
+                           [&](const Patch& patch) { return coverage.add(patch.places); });
+      return std::ssize(patches) <= most ? std::optional(std::move(patches)) : std::nullopt;
+    }
     const Hyperslab both = intersection(found.patch.places, wanted).value();
     if (coverage.add(both)) patches.push_back(found.patch.part(both));
     if (both.count == wanted.count || coverage.elements() == element_count(wanted.count)) return patches;
@@ -162,9 +167,11 @@ Patchwork::Patch Patchwork::patch_for(Version& version, const Hyperslab& wanted)
   return {all, version.whole.emplace(put_together(all, all_patches(version)))};
 }
 
-std::vector<graph::ValueId> Patchwork::values_behind(graph::ValueId stand_in) const {
+std::vector<graph::ValueId> Patchwork::values_behind(graph::ValueId stand_in) {
+  Version& version = *by_stand_in_.at(stand_in);
+  version.listed = all_patches(version);
   std::vector<graph::ValueId> ids;
-  for (const Patch& patch : all_patches(*by_stand_in_.at(stand_in))) ids.push_back(patch.value.base);
+  for (const Patch& patch : version.listed) ids.push_back(patch.value.base);
   return ids;
 }
 

@@ -26,8 +26,8 @@ class Patchwork {
   [[nodiscard]] Array resolved(const Array& array);
 
   /// The real values from which any view of a stand-in is computed. Those that are overwritten are mostly
-  /// left out. It takes time in proportion to the assignments since the array was last put together whole.
-  [[nodiscard]] std::vector<graph::ValueId> values_behind(graph::ValueId stand_in) const;
+  /// left out. It takes time in proportion to those values, and to the assignments since the last such list.
+  [[nodiscard]] std::vector<graph::ValueId> values_behind(graph::ValueId stand_in);
 
  private:
   struct Patch {
@@ -52,6 +52,9 @@ class Patchwork {
     /// The last earlier version that had been put together whole when this one was made.
     const Version* last_whole = nullptr;
     std::optional<Array> whole{};
+    /// All its visible patches, if they have been listed. A loop that goes round a few rows again and again
+    /// would otherwise have each list go back through all its rounds.
+    std::vector<Patch> listed{};
     /// How many patches the parts have taken that were put together from it.
     Index patches_taken = 0;
   };
