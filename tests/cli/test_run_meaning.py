@@ -69,8 +69,11 @@ def test_plain_arrays_take_lazy_values_without_computing():
         f = np.ones((12, 16), order="F")
         f[x > 0] = 7
         g = np.arange(12)[x[:, 0] > 0]
+        h, i = np.ones((2, 16)), np.zeros(16)
+        np.maximum(h[0], x[0], out=h[0])
+        np.copyto(i, x[1], where=x[2] > 0)
     """
-    assert compare(text, "a b alias corner c d e f g", x=X) == []
+    assert compare(text, "a b alias corner c d e f g h i", x=X) == []
 
 
 def test_a_plain_array_that_something_else_holds_is_written_on_the_host():
@@ -182,18 +185,21 @@ def test_the_departures_of_programs_do_not_reach_a_script():
     compare(text, "a b c d e f g h i j k m n", x=X, small=np.arange(200, dtype="u1"))
 
 
-def test_a_nan_spoils_the_blocks_that_it_spoils_in_oaconvolve():
+def test_a_nan_spoils_what_it_spoils_in_scipys_convolutions():
     text = """
         import numpy as np
-        from scipy.signal import oaconvolve
+        from scipy.signal import convolve, correlate, oaconvolve
         x[1, 300], x[20, 7] = np.nan, np.nan
         a = oaconvolve(x, np.ones((1, 9)), axes=1)
         b = oaconvolve(x, x[:3, :12], "same")
         c = oaconvolve(np.ones(20), x[1], "valid")
         d = oaconvolve(x[1], np.ones(400))
         e = oaconvolve(x[1, 295:305], x[0], "same")
+        f = convolve(x[1], np.ones(5))
+        g = correlate(x.ravel(), np.ones(4000), "valid")
+        h = convolve(x[:2], np.ones((1, 3)), "same", "fft")
     """
-    assert compare(text, "a b c d e", x=noise((40, 700), np.float64)) == []
+    assert compare(text, "a b c d e f g h", x=noise((40, 700), np.float64)) == []
 
 
 def test_a_float16_input_is_rounded_as_in_numpy():

@@ -43,7 +43,7 @@ class Held:
 
     def __init__(self, array: Any, outer: Any = None) -> None:
         self.array = array
-        #: In `a[k] += v`, what holds `a` while this holds `a[k]`.
+        #: In `a[k] += v`, what holds `a` while this holds `a[k]`. In a call, what holds the next argument.
         self.outer = outer
 
 

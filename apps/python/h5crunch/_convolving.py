@@ -49,9 +49,23 @@ def _spoilt(operand: Any, steps: dict[int, int], other: Any, result: Array) -> A
     return flags
 
 
+def _spread(result: Any, a: Any, b: Any, along: list[int], *, is_in_blocks: bool = False) -> Any:
+    for operand, other in [(a, b), (b, a)] if along else ():
+        if operand.dtype.kind in "fc" and (type(operand) is Array or not np.isfinite(operand).all()):
+            steps = {axis: operand.shape[axis] for axis in along}
+            if is_in_blocks:
+                steps = {axis: _step_of_blocks(operand.shape[axis], other.shape[axis]) for axis in along}
+            result = with_nan(result, _spoilt(operand, steps, other, result))
+    return result
+
+
+def _arrays(*operands: Any) -> list[Any]:
+    return [_making.asarray(item) if _operands.has_lazy((item,)) else np.asarray(item) for item in operands]
+
+
 def _convolved(path: str, /, in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> Any:
     result = recorded(path, (in1, in2, mode, axes), {})
-    a, b = (_making.asarray(item) if _operands.has_lazy((item,)) else np.asarray(item) for item in (in1, in2))
+    a, b = _arrays(in1, in2)
     if result.size == 0 or result.ndim == 0 or isinstance(axes, str):
         return result
     named = np.lib.array_utils.normalize_axis_tuple(range(result.ndim) if axes is None else axes, result.ndim)
@@ -62,14 +76,25 @@ def _convolved(path: str, /, in1: Any, in2: Any, mode: str = "full", axes: Any =
         result = recorded(
             path, [*(np.nan_to_num(item, posinf=0, neginf=0) for item in (a, b)), mode, axes], {}
         )
-    for operand, other in [(a, b), (b, a)] if along else ():
-        if operand.dtype.kind in "fc" and (type(operand) is Array or not np.isfinite(operand).all()):
-            steps = {axis: operand.shape[axis] for axis in along}
-            if is_in_blocks:
-                steps = {axis: _step_of_blocks(operand.shape[axis], other.shape[axis]) for axis in along}
-            result = with_nan(result, _spoilt(operand, steps, other, result))
-    return result
+    return _spread(result, a, b, along, is_in_blocks=is_in_blocks)
 
 
-for _path in ("scipy.signal.fftconvolve", "scipy.signal.oaconvolve"):
-    rule(_path)(functools.partial(_convolved, _path))
+def _by_method(path: str, /, in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> Any:
+    result = recorded(path, (in1, in2, mode, method), {})
+    if result.dtype.kind not in "fc" or result.ndim == 0:
+        return result
+    a, b = _arrays(in1, in2)
+    if method == "auto":
+        from scipy import signal
+
+        zeros = (np.broadcast_to(result.dtype.type(0), item.shape) for item in (a, b))
+        method = signal.choose_conv_method(*zeros, mode)
+    if method == "direct":
+        return recorded(path, (in1, in2, mode, method), {})
+    return _spread(result, a, b, [axis for axis in range(a.ndim) if a.shape[axis] > 1 and b.shape[axis] > 1])
+
+
+for _name in ("fftconvolve", "oaconvolve"):
+    rule(f"scipy.signal.{_name}")(functools.partial(_convolved, f"scipy.signal.{_name}"))
+for _name in ("convolve", "correlate"):
+    rule(f"scipy.signal.{_name}")(functools.partial(_by_method, f"scipy.signal.{_name}"))

@@ -191,6 +191,28 @@ def held(thing: Any) -> Any:
     return _Plain(thing) if kind is np.ndarray else _Joiner(thing) if kind in _JOINERS else thing
 
 
+def argument(thing: Any) -> Any:
+    return _Plain(thing) if type(thing) is np.ndarray else thing
+
+
+def writing(function: Any) -> Callable[..., Any]:
+    """For `np.add.at(a, ...)` and `f(..., out=a)`. If lazy values go into a plain `a`, it is adopted."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        target = kwargs.get("out", kwargs.get("output", args[0] if args else None))
+        arguments = [*args, *kwargs.values()]
+        if type(target) is _Plain and callee(function) is not function and has_lazy(arguments):
+            # The same array may be an operand too.
+            for other in arguments:
+                if type(other) is _Plain and other is not target:
+                    other.outer, target.outer = target.outer, other
+            _adoption.adopt(target)
+        values = [item.array if type(item) is _Plain else item for item in arguments]
+        return callee(function)(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
+
+    return call
+
+
 class updated_item:
     """The `a` of `a[k] += v`."""
 

@@ -1,6 +1,7 @@
 """Puts the hooks of `_hooks` into a script's syntax tree, where NumPy offers none of its own.
 
     f(x)        callee(f)(x)
+    f(out=a)    writing(f)(out=argument(a))
     a[k]        held(a)[k]
     a[k] += v   updated_item(a)[k] += v
     a.b += v    updated_attribute(a).b += v
@@ -35,6 +36,8 @@ _IN_PLACE: dict[type, str] = {
     ast.LShift: "ilshift",
     ast.RShift: "irshift",
 }
+#: NumPy's functions of these names write to their first argument.
+_WRITING = {"at", "copyto", "put", "put_along_axis", "putmask"}
 _CATCHING_FAILED_MATRICES = {"LinAlgError", "ValueError", "Exception", "BaseException"}
 
 
@@ -116,7 +119,12 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if node.args or node.keywords:
+        if _last_name(node.func) in _WRITING or any(keyword.arg in ("out", "output") for keyword in node.keywords):
+            node.func = _hook("writing", node.func)
+            node.args = [item if isinstance(item, ast.Starred) else _hook("argument", item) for item in node.args]
+            for keyword in node.keywords:
+                keyword.value = _hook("argument", keyword.value) if keyword.arg else keyword.value
+        elif node.args or node.keywords:
             node.func = _hook("callee", node.func)
         return node
 
