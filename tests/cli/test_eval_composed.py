@@ -25,6 +25,20 @@ CASES = {
         multi_dot([v, n.T, x[0], x[1].T]); multi_dot([x, v]); insert(v, 0, 7); insert(x, -1, v[:5], 2)
         insert(x[0], 5, n[:2], 0); insert(n, 1, [1, 2, 3, 4, 5], 1); insert(n, 30, 2.5)
     """,
+    "images": """
+        scipy.ndimage.sobel(x); scipy.ndimage.sobel(n, 0, float32, "wrap"); scipy.ndimage.laplace(n)
+        scipy.ndimage.prewitt(x, 1, mode="constant", cval=2); scipy.ndimage.laplace(z, mode="nearest")
+        scipy.ndimage.gaussian_laplace(x, (1, 0.5, 2)); scipy.ndimage.binary_erosion(x > -1)
+        scipy.ndimage.gaussian_gradient_magnitude(x[0], 1, truncate=2); scipy.ndimage.binary_opening(n)
+        scipy.ndimage.binary_dilation(n > 6, [[1, 1, 0], [0, 0, 0], [0, 1, 0]], 2, border_value=1)
+        scipy.ndimage.binary_closing(x[0] > 1, ones((3, 3))); scipy.ndimage.grey_erosion(x, (1, 3, 5))
+        scipy.ndimage.grey_dilation(n, 3, mode="constant"); scipy.ndimage.grey_opening(x, size=3)
+        scipy.ndimage.grey_closing(v, 3); scipy.ndimage.white_tophat(n, 3); signal.medfilt(v)
+        signal.medfilt(x, (3, 1, 5)); signal.convolve2d(x[0], x[1, :2, :3]); signal.convolve2d(n, n, "valid")
+        signal.convolve2d(x[0], z[1, :4, :2], "same", "symm")
+        signal.correlate2d(n, n[:3, :2], "full", "wrap")
+        signal.correlate2d(z[0], z[1, :4, :2], "same"); signal.correlate2d(x[0], x[1, :2], "valid")
+    """,
     "polynomials": """
         polyfit(v, x[0, 0], 2); polyfit(arange(5), x[0], 1); polyfit(v, z[0].T, 3, w=v * v + 1)
         polyfit([1, 1, 2], [1, 2, 3], 2); polyfit(arange(4) + 2000, g.reshape(4, -1), 1)
@@ -39,6 +53,8 @@ CASES = {
         scipy.spatial.distance.cdist(x[0], n[:3]); scipy.spatial.distance.cdist(x[0], x[1], "sqeuclidean")
         scipy.spatial.distance.cdist(n, x[1], "cityblock"); scipy.stats.moment(x, 3, 1)
         scipy.stats.median_abs_deviation(g, 1); scipy.stats.median_abs_deviation(n, None, scale="normal")
+        scipy.stats.iqr(x); scipy.stats.iqr(g, 1, (90, 20), nan_policy="omit", keepdims=True)
+        scipy.integrate.cumulative_trapezoid(x, v); scipy.integrate.cumulative_trapezoid(n, None, 2, 0, 0)
     """,
     "statistics": """
         ptp(x); ptp(g, 1); ptp(n, (0, 1), keepdims=True); count_nonzero(n); count_nonzero(z * (x > 0), 1)

@@ -72,6 +72,7 @@ def test_plain_arrays_take_lazy_values_without_computing():
         h, i = np.ones((2, 16)), np.zeros(16)
         np.maximum(h[0], x[0], out=h[0])
         np.copyto(i, x[1], where=x[2] > 0)
+        np.add.at(i, x.argmax(axis=1), x[:, 0])
     """
     assert compare(text, "a b alias corner c d e f g h i", x=X) == []
 

@@ -119,9 +119,13 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if _last_name(node.func) in _WRITING or any(keyword.arg in ("out", "output") for keyword in node.keywords):
+        if _last_name(node.func) in _WRITING or any(
+            keyword.arg in ("out", "output") for keyword in node.keywords
+        ):
             node.func = _hook("writing", node.func)
-            node.args = [item if isinstance(item, ast.Starred) else _hook("argument", item) for item in node.args]
+            node.args = [
+                item if isinstance(item, ast.Starred) else _hook("argument", item) for item in node.args
+            ]
             for keyword in node.keywords:
                 keyword.value = _hook("argument", keyword.value) if keyword.arg else keyword.value
         elif node.args or node.keywords:

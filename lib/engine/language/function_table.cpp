@@ -49,6 +49,7 @@ std::vector<Chapter> chapters() {
           recursive_filters_chapter(),
           convolutions_chapter(),
           image_filters_chapter(),
+          image_formulas_chapter(),
           products_chapter(),
           algebra_chapter(),
           matrix_functions_chapter(),

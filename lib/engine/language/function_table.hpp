@@ -69,6 +69,7 @@ struct Chapter {
 [[nodiscard]] Chapter cosine_transforms_chapter();
 [[nodiscard]] Chapter convolutions_chapter();
 [[nodiscard]] Chapter image_filters_chapter();
+[[nodiscard]] Chapter image_formulas_chapter();
 [[nodiscard]] Chapter spectra_chapter();
 [[nodiscard]] Chapter signals_chapter();
 [[nodiscard]] Chapter scans_chapter();

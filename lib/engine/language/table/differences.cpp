@@ -142,7 +142,8 @@ Object gradient(const Given& given) {
   return axes.size() == 1 ? all.items[0] : all;
 }
 
-Object trapezoid(const Given& given) {
+/// The area of each trapezoid along the axis.
+Array trapezoids(const Given& given) {
   const Array y = given.array("y");
   const int axis = axis_within(given["axis"].integer(), y.rank());
   Object widths = given["dx"];
@@ -152,8 +153,19 @@ Object trapezoid(const Given& given) {
     widths = x.rank() == 1 ? steps_along(y, axis, x)
                            : neighbours_differences(x, axis_within(given["axis"].integer(), x.rank()));
   }
-  const Array areas = widths * (trimmed(y, axis, 1, 0) + trimmed(y, axis, 0, 1)) / 2.0;
+  return widths * (trimmed(y, axis, 1, 0) + trimmed(y, axis, 0, 1)) / 2.0;
+}
+
+Object trapezoid(const Given& given) {
+  const Array areas = trapezoids(given);
   return sum(areas, {{axis_within(given["axis"].integer(), areas.rank())}});
+}
+
+Object cumulative_trapezoid(const Given& given) {
+  const Array sums = called(given.builder, "cumsum", {trapezoids(given), given["axis"]}).array;
+  if (given["initial"].is_none()) return sums;
+  if (given["initial"].real() != 0) throw InputError("initial must be None or 0");
+  return padded(sums, axis_within(given["axis"].integer(), sums.rank()), 1, 0);
 }
 
 /// Row i of this matrix takes a window of samples to a derivative of their best polynomial, at sample i.
@@ -206,6 +218,8 @@ Chapter differences_chapter() {
         "Central differences along each axis, for a spacing or for coordinates", gradient},
        {"trapezoid(y, x=None, dx=1.0, axis=-1)", "The integral, by the trapezoidal rule", trapezoid},
        {"scipy.integrate.trapezoid(y, x=None, dx=1.0, axis=-1)", "The same", trapezoid},
+       {"scipy.integrate.cumulative_trapezoid(y, x=None, dx=1.0, axis=-1, initial=None)",
+        "That integral up to each sample", cumulative_trapezoid},
        {"savgol_filter(x, window_length, polyorder, deriv=0, delta=1.0, axis=-1, !mode='interp', !cval=0.0)",
         "The values or a derivative of the best polynomial around each sample", savgol_filter}}};
 }

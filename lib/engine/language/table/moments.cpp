@@ -89,6 +89,19 @@ Object median_abs_deviation(const Given& given) {
   return median(apply(Function::abs, {x - median(x, over.kept())}), over) / scale;
 }
 
+Object interquartile_range(const Given& given) {
+  const Array x = given.array("x");
+  const auto name =
+      one_of<std::string>(given["nan_policy"], {{"'propagate'", "percentile"}, {"'omit'", "nanpercentile"}});
+  if (!x.type.is_floating() || given["rng"].sequence().size() != 2)
+    throw InputError("iqr takes floating numbers, and two percentiles");
+  const Array ends =
+      call_function(given.builder, definitions().at(name),
+                    {{"", x}, {"", given["rng"]}, {"axis", given["axis"]}, {"keepdims", given["keepdims"]}})
+          .array;
+  return converted(apply(Function::abs, {subscripted(ends, 1) - subscripted(ends, 0)}), x.type);
+}
+
 }  // namespace
 
 Chapter moments_chapter() {
@@ -101,6 +114,9 @@ Chapter moments_chapter() {
             "The mean power of the deviations from the mean", central_moment},
            {"scipy.stats.median_abs_deviation(x, axis=0, !center=None, scale=1.0, " + rest,
             "The median distance from the median", median_abs_deviation},
+           {"scipy.stats.iqr(x, axis=None, rng=(25,75), !scale=1.0, nan_policy='propagate', "
+            "!interpolation='linear', keepdims=False)",
+            "The distance between two percentiles", interquartile_range},
            {"scipy.stats.skew(a, axis=0, bias=True, " + rest, "The skewness", skew},
            {"scipy.stats.kurtosis(a, axis=0, fisher=True, bias=True, " + rest,
             "The kurtosis, which for Fisher is 0 in a normal sample", kurtosis}}};
