@@ -35,7 +35,7 @@ def assert_near(actual, exact, tolerance):
 
 def test_every_program_has_a_test_and_the_page_shows_their_text():
     page = (ROOT / "docs" / "recipes.md").read_text()
-    texts = [path.read_text() for path in PROGRAMS.glob("*.py")]
+    texts = [path.read_text() for path in PROGRAMS.parent.glob("*/*.py")]
     assert all(f'recipe("{path.stem}")' in Path(__file__).read_text() for path in PROGRAMS.glob("*.py"))
     shown = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert len(shown) >= 3

@@ -1,0 +1,196 @@
+#!/usr/bin/env python3
+"""Times the scripts of examples/scripts from file to file. Start it with the Python that `run` uses.
+
+    run      h5crunch run, on the device that it finds
+    cpu      the same with --device cpu
+    python   the script itself, with its inputs loaded whole. Beyond --python-size, its time is scaled up
+    cupy     peer_recipes.py, in slabs; likewise jax and numpy
+    sum      h5crunch eval 'sum(x)' of the main input
+    imports  Python with the script's imports alone
+
+Each time is that of a whole process, with its imports, and the median of the repeats. Inputs come from the
+page cache, and every side syncs its output. CuPy and JAX first fill their caches of kernels, in a run that
+isn't timed. All results are compared with those of the first side.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+RECIPES = sorted(path.stem for path in (ROOT / "examples/scripts").glob("*.py"))
+SIDES = ["run", "cpu", "python", "cupy", "jax", "numpy", "sum", "imports"]
+#: These read their input once or twice, and write little.
+REDUCING = ["heat", "powder", "protein", "pulsar"]
+IN_PYTHON = """
+import os, sys, h5py, hdf5plugin
+script, source, target, given, saved = sys.argv[1:]
+with h5py.File(source) as file:
+    names = {name: file[name][()] for name in given.split(",")}
+exec(open(script).read(), names)
+with h5py.File(target, "w") as file:
+    file.update({name: names[name] for name in saved.split(",")})
+os.fsync(os.open(target, os.O_RDONLY))
+"""
+
+
+class Race:
+    """Of one recipe. The command at the top of its script names its inputs and results."""
+
+    def __init__(self, recipe: str, arguments: argparse.Namespace, folder: Path) -> None:
+        self.recipe, self.arguments, self.folder = recipe, arguments, folder
+        self.script = ROOT / "examples/scripts" / f"{recipe}.py"
+        self.text = self.script.read_text()
+        self.given = re.findall(r" (\w+)=\w+\.h5:", self.text)
+        self.saved = re.findall(r"--save (\S+)", self.text)[0]
+        self.input = self.write_input("in.h5", arguments.size)
+        self.expected: Path | None = None
+
+    def write_input(self, name: str, size: float) -> Path:
+        maker = ROOT / "examples/recipe_data.py"
+        subprocess.run(
+            [sys.executable, maker, self.recipe, self.folder / name, f"--size={size * 1024}"], check=True
+        )
+        return self.folder / name
+
+    def bytes_in(self, path: Path) -> int:
+        with h5py.File(path) as file:
+            return file[self.given[0]].nbytes
+
+    def command(self, side: str, source: Path, output: Path) -> list[Any]:
+        program, ending = self.arguments.program, ["-o", output, "--json", "--quiet"]
+        if side in ("run", "cpu"):
+            given = [f"{name}={source}:/{name}" for name in self.given]
+            device = ["--device", "cpu"] * (side == "cpu")
+            return [program, "run", self.script, *given, "--save", self.saved, *device, *ending]
+        if side == "sum":
+            return [program, "eval", "sum(x)", f"x={source}:/{self.given[0]}", *ending]
+        if side == "imports":
+            return [
+                sys.executable,
+                "-c",
+                "\n".join(re.findall(r"^(?:import|from) .*", self.text, re.MULTILINE)),
+            ]
+        if side == "python":
+            return [
+                sys.executable,
+                "-c",
+                IN_PYTHON,
+                self.script,
+                source,
+                output,
+                ",".join(self.given),
+                self.saved,
+            ]
+        return [sys.executable, ROOT / "scripts/peer_recipes.py", self.recipe, side, source, output]
+
+    def seconds(self, side: str) -> float:
+        if side != "python" or self.arguments.size <= self.arguments.python_size:
+            return self.timed(side, self.input)
+        smaller = self.write_input("smaller.h5", self.arguments.python_size)
+        # Imports take no longer for a larger input.
+        imports = self.timed("imports", smaller)
+        return imports + (self.timed(side, smaller) - imports) * self.bytes_in(self.input) / self.bytes_in(
+            smaller
+        )
+
+    def timed(self, side: str, source: Path) -> float:
+        output, times = self.folder / f"{side}.h5", []
+        for _ in range(self.arguments.repeats + (side in ("cupy", "jax"))):
+            output.unlink(missing_ok=True)
+            start = time.perf_counter()
+            printed = subprocess.check_output(self.command(side, source, output))
+            times.append(time.perf_counter() - start)
+        if side in ("run", "cpu"):
+            report = json.loads(printed)
+            stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
+            print(f"  {side}: {stages}; passes {report['passes']}; host calls {report['host_calls']}")
+        if side not in ("sum", "imports") and source == self.input:
+            self.compare(output)
+        return statistics.median(times[-self.arguments.repeats :])
+
+    def compare(self, output: Path) -> None:
+        if self.expected is None:
+            self.expected = output
+            return
+        with h5py.File(output) as file, h5py.File(self.expected) as expected:
+            for name in self.saved.split(","):
+                # Some 64 MiB, from all along the result.
+                step = 1 + expected[name].nbytes // 2**26
+                ours, theirs = expected[name][::step], file[name][::step]
+                if ours.shape != theirs.shape or not np.linalg.norm(ours - theirs) <= 1e-3 * np.linalg.norm(
+                    ours
+                ):
+                    sys.exit(
+                        f"{self.recipe}: {name} of {output.stem} differs from that of {self.expected.stem}"
+                    )
+        output.unlink()
+
+
+def summarise(times: dict[str, dict[str, float]]) -> None:
+    """Each line is the time of the fastest of some sides, over that of another."""
+    for slower, faster in [
+        (["python"], "run"),
+        (["python"], "cpu"),
+        (["cupy", "jax"], "run"),
+        (["run"], "sum"),
+    ]:
+        ratios = {
+            recipe: min(own[side] for side in slower if side in own) / own[faster]
+            for recipe, own in times.items()
+            if faster in own and own.keys() & slower and (faster != "sum" or recipe in REDUCING)
+        }
+        if ratios:
+            each = ", ".join(f"{recipe} {ratio:.1f}" for recipe, ratio in ratios.items())
+            print(
+                f"{' or '.join(slower)} / {faster}: {statistics.geometric_mean(ratios.values()):.1f} ({each})"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--program", type=Path, default=ROOT / "build/h5crunch")
+    parser.add_argument("--recipes", default=",".join(RECIPES))
+    parser.add_argument("--sides", default="run,cpu,python,cupy,jax,sum,imports")
+    parser.add_argument("--size", type=float, default=8, help="of each input, in GiB")
+    parser.add_argument(
+        "--python-size", type=float, default=1, help="the most that plain Python gets, in GiB"
+    )
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", help="for the files")
+    arguments = parser.parse_args()
+    recipes, sides = arguments.recipes.split(","), arguments.sides.split(",")
+    if unknown := set(recipes) - set(RECIPES) | set(sides) - set(SIDES):
+        parser.error(f"there is no {', '.join(unknown)}")
+    times: dict[str, dict[str, float]] = {}
+    for recipe in recipes:
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+            os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+            os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
+            race = Race(recipe, arguments, Path(folder))
+            print(f"{recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
+            times[recipe] = {side: race.seconds(side) for side in sides}
+            print(
+                "  " + "   ".join(f"{side} {spent:.2f} s" for side, spent in times[recipe].items()),
+                flush=True,
+            )
+    if "python" in sides and arguments.size > arguments.python_size:
+        print(f"The times of python are scaled up from {arguments.python_size} GiB.")
+    summarise(times)
+
+
+if __name__ == "__main__":
+    main()
