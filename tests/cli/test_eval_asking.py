@@ -14,6 +14,19 @@ def test_a_computed_integer_is_a_shift_or_the_end_of_a_slice(options):
     assert_agrees(PEAK, {"x": noise(300_000, np.float64)}, options)
 
 
+def test_a_picture_is_rolled_so_that_its_peak_comes_first():
+    text = """
+i, j = unravel_index(argmax(x), x.shape)
+by_pair = roll(x, (-i, -j), (0, 1)); by_row = roll(x, -stack([i, j]), (0, 1))"""
+    assert_agrees(text, {"x": noise((20, 30), float)})
+
+
+def test_the_coordinates_of_a_peak_cost_one_pass():
+    x = noise((1000, 1000), np.float32)
+    done = assert_agrees("peak = x[unravel_index(argmax(x), x.shape)] * ones(1)", {"x": x})
+    assert done["bytes_in"] < 1.1 * x.nbytes
+
+
 def test_a_computed_integer_is_a_length():
     assert_agrees(
         "r = arange(sum(x > 0)); z = zeros((2, n.max()))", {"x": noise(50, float), "n": np.arange(4)}

@@ -1,10 +1,12 @@
 """Subscripts with arrays and masks, and the functions that pick or find, against NumPy."""
 
+import signal
+
 import h5py
 import numpy as np
 import pytest
-from program import load, noise, report, run, save, seeds
-from programs import assert_agrees, command_for, refusal
+from program import HAS_MPI, load, noise, report, run, save, seeds
+from programs import assert_agrees, by_python, command_for, refusal, results
 
 from scripts import compare, package
 
@@ -195,11 +197,12 @@ STREAMED = [
     "y = x.copy(); y[p // 2] = x; z = x.copy(); z[t, t % 6] = 9",
     "clock = arange(200000) * 0.5 + x[:, 0] * 0; at = searchsorted(clock, t * 0.3); "
     "between = interp(t * 0.3, clock, x[:, 1])",
+    "y = cumsum(x, 0, dtype=float64)[t[::40]]; z = lfilter([1, 2, 1], 1, x, axis=0)[t[:, None] + arange(4)]",
 ]
 
 
 @pytest.mark.parametrize(
-    "text", [pytest.param(STREAMED[i], marks=[pytest.mark.gpu] * (i in (0, 3))) for i in range(8)]
+    "text", [pytest.param(STREAMED[i], marks=[pytest.mark.gpu] * (i in (0, 3))) for i in range(len(STREAMED))]
 )
 def test_they_stream_through_a_memory_smaller_than_the_recording(text):
     assert_agrees(text, recording(), "--memory 4M --verify")
@@ -215,6 +218,36 @@ def test_shards_share_a_mask_or_a_gather(text):
     run("merge part0.h5 part1.h5 part2.h5 -o out.h5")
     for name in [part.split(" =")[0].split(", ")[-1] for part in text.split("; ")]:
         np.testing.assert_array_equal(load(name=name), load("whole.h5", name))
+
+
+@pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")
+def test_ranks_share_them():
+    text, inputs = f"{STREAMED[0]}; {STREAMED[2]}; shuffled = x[p]", recording()
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+    run(command_for(text, inputs) + " --memory 4M -o out.h5", launcher=launcher)
+    exact = by_python(text, inputs)
+    for name, ours in results().items():
+        np.testing.assert_array_equal(ours, exact[name], err_msg=name)
+
+
+@pytest.mark.parametrize(("memory", "goes_on"), [("4M", True), ("64M", False)])
+def test_a_stopped_selection_goes_on_only_with_the_same_runs(memory, goes_on):
+    x = noise(1_000_000, np.float32)
+    command = command_for("x[x > 0]", {"x": x}) + " --threads 1 -o out.h5"
+    run(f"{command} --memory 4M", 75, fault=f"write 3 signal {signal.SIGTERM:d}")
+    assert (report(f"{command} --memory {memory} --resume")["bytes_reused"] > 0) == goes_on
+    np.testing.assert_array_equal(load(), x[x > 0])
+
+
+@pytest.mark.parametrize("text", ["x[x > 0]", "flatnonzero(x > 0)", "x[argmax(x) // arange(1, 5000)]"])
+def test_verify_finds_a_wrong_element(text):
+    command = command_for(text, {"x": noise(5000, np.float32)})
+    assert "--verify failed" in run(f"{command} --verify -o out.h5", 1, fault="write 1 corrupt -4").stderr
+
+
+def test_a_shuffle_of_more_than_the_memory_reads_the_rows_once():
+    inputs = {"x": noise((30_000, 32), np.float64), "p": np.random.default_rng(0).permutation(30_000)}
+    assert assert_agrees("y = x[p]", inputs, "--memory 4M --verify")["bytes_in"] < 1.2 * inputs["x"].nbytes
 
 
 @pytest.mark.parametrize("storage", [{}, {"chunks": (4096,), "compression": "lzf"}])

@@ -22,8 +22,9 @@ void gather(const ExecutionSpace& space, const Gather& shape, const void* source
                                   .indexed_bytes = shape.is_along_axis ? shape.element_bytes : 0,
                                   .length = shape.length,
                                   .first = shape.first,
-                                  .starts = std::max<Index>(shape.held - shape.window + 1, 0)};
+                                  .starts = shape.held - shape.window + 1};
   if (rows.outer * rows.places * rows.row_bytes == 0) return;
+  if (rows.starts < 1) throw std::invalid_argument("the source of a gather must hold one window");
 #ifndef KOKKOS_ENABLE_CUDA
   if (machine.is_cpu) return detail::gather_on_cpu(space, rows);
 #endif

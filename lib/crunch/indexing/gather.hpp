@@ -23,7 +23,7 @@ struct Gather {
   bool is_along_axis = false;
 };
 
-/// Queues the gather. An index whose window is not all held is noted in `fault`, and nothing is read for it.
+/// Queues the gather. An index whose window is not all held is noted in `fault`, and is not followed.
 void gather(const ExecutionSpace& space, const Gather& shape, const void* source, const Index* indices,
             void* out, Fault* fault, const Machine& machine = this_machine());
 

@@ -1,6 +1,7 @@
 #include "crunch/indexing/indices.hpp"
 
 #include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/threads.hpp"
 
 namespace crunch {
 namespace {
@@ -38,6 +39,28 @@ struct ClaimPlace {
   }
 };
 
+#ifndef KOKKOS_ENABLE_CUDA
+/// Atomics would make a CPU wait for each miss of its cache. So each team owns some places, and takes all the
+/// indices in their order.
+struct ClaimInOrder {
+  static constexpr int max_lanes = 1;
+
+  ClaimPlace all;
+  Index count;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const Index share = ceil_div(all.held, Index{lanes.team().count});
+    const Index begin = std::min(lanes.team().rank * share, all.held);
+    const Index end = std::min(begin + share, all.held);
+    std::uint32_t elsewhere = 0;
+    for (Index i = 0; i < count; ++i) {
+      const Index place = all.indices[i] - all.first;
+      *(place >= begin && place < end ? all.writers + place : &elsewhere) = static_cast<std::uint32_t>(i + 1);
+    }
+  }
+};
+#endif
+
 BatchAxes<1> one_axis(Index count) { return BatchAxes<1>({count}, {Shape{1}}); }
 
 }  // namespace
@@ -52,8 +75,15 @@ void find_last_writers(const ExecutionSpace& space, const Index* indices, Index 
                        Index held, std::uint32_t* writers) {
   if (count > max_writers) throw std::invalid_argument("an assignment takes fewer than 2^32 indices");
   launch_elementwise("crunch::clear_writers", space, one_axis(held), ClearWriter{writers});
-  launch_elementwise("crunch::find_last_writers", space, one_axis(count),
-                     ClaimPlace{indices, first, held, writers});
+  const ClaimPlace claim{indices, first, held, writers};
+#ifdef KOKKOS_ENABLE_CUDA
+  launch_elementwise("crunch::find_last_writers", space, one_axis(count), claim);
+#else
+  constexpr Index places_worth_a_thread = 1 << 18;
+  launch_teams("crunch::find_last_writers", space,
+               {std::min<Index>(host_threads(), ceil_div(held, places_worth_a_thread))},
+               ClaimInOrder{claim, count});
+#endif
 }
 
 }  // namespace crunch

@@ -1,6 +1,6 @@
 add_library(crunch_language STATIC
   neighbourhoods.cpp table/convolutions.cpp table/cosine_transforms.cpp table/fourier_relatives.cpp table/image_filters.cpp
-  asking.cpp gathering.cpp masks.cpp padding.cpp run_cutter.cpp searching.cpp streamed_gather.cpp subscripts.cpp table/indexing.cpp
+  asking.cpp gathering.cpp masks.cpp padding.cpp permutation.cpp run_cutter.cpp searching.cpp streamed_gather.cpp subscripts.cpp table/indexing.cpp
   alignment.cpp array_manipulation.cpp axis_arguments.cpp constant_arithmetic.cpp einsum.cpp elementwise.cpp
   evaluator.cpp function_table.cpp graph_builder.cpp matrix_product.cpp modules.cpp object.cpp program.cpp
   python_builtins.cpp python_names.cpp qr_factors.cpp row_factors.cpp singular_factors.cpp reductions.cpp syntax.cpp tokens.cpp transform_fusion.cpp units.cpp variables.cpp

@@ -70,6 +70,12 @@ void keep_now(const Array& array) {
   if (array.size() > 0) kept_value(array);
 }
 
+void expect_questions(const Object& object) {
+  for (const Object& item : object.items) expect_questions(item);
+  if (object.is_array() && object.array.builder->answerer != nullptr)
+    object.array.builder->answerer->expect_use(object.array.base);
+}
+
 graph::Values asked_values(const Array& array) {
   return graph::load_values(asked_bytes(array), element_of(array.type));
 }

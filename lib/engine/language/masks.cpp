@@ -5,6 +5,7 @@
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/permutation.hpp"
 #include "engine/language/run_cutter.hpp"
 #include "engine/ops/indexing/hits.hpp"
 
@@ -49,7 +50,7 @@ Array call_for_hits(ops::HitUse use, const Array& mask, const std::vector<Array>
   if (ranks.back() == 0) return builder.constant({0}, type, {});
   const bool skips = use != ops::HitUse::place && !is_at_hand(more.empty() ? mask : more[0]);
   const ops::HitRuns runs = runs_of_hits(mask, ranks, type, skips);
-  std::vector<Array> operands{mask, builder.call("ranks", ops::make_listed(std::move(ranks)), {})[0]};
+  std::vector<Array> operands{mask, listed(builder, std::move(ranks))};
   operands.insert(operands.end(), more.begin(), more.end());
   return builder.call("mask", ops::make_hits(use, type, runs), operands)[0];
 }

@@ -6,7 +6,7 @@
 #include "engine/language/gathering.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/language/streamed_gather.hpp"
-#include "engine/ops/arrays/median_and_interp.hpp"
+#include "engine/ops/indexing/interpolation.hpp"
 
 namespace crunch::language {
 namespace {

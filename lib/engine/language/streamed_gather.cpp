@@ -1,10 +1,11 @@
 #include "engine/language/streamed_gather.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
 #include "engine/language/gathering.hpp"
 #include "engine/language/masks.hpp"
+#include "engine/language/permutation.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/language/run_cutter.hpp"
 
@@ -80,6 +81,11 @@ class StreamedGather {
     return bytes > builder_.room || (bytes * outer_ > small_bytes && 8 * indices.size() * window() < length);
   }
 
+  /// Whether slabs should cut the axes after the indexed ones.
+  [[nodiscard]] bool cuts_rows() const {
+    return place_bytes_ > (is_at_hand(source_) ? builder_.room / 16 : 4 * bytes_worth_a_read);
+  }
+
   [[nodiscard]] Array of(const Array& indices) const {
     const Array places = checked_places(indices, element_count(indexed_) - window() + 1);
     std::optional<Array> result;
@@ -143,46 +149,48 @@ class StreamedGather {
     return is_scattered ? in_order_of_places(places, runs) : in_runs(source_, places, settings_, cutter);
   }
 
-  /// The rows are sorted within bands whose results fit the memory. So each band goes through the source
-  /// once.
+  /// How many rows to sort together. A `band` at a time spares the two further passes that `permuted` would
+  /// make over the result, but each band goes through the source.
+  [[nodiscard]] Index rows_to_sort(Index rows, Index row_bytes, Index band) const {
+    // The result is written and read twice more, and writing is the slower. Narrow rows would be outweighed
+    // by the tables of those passes.
+    constexpr double passes_of_permuting = 8;
+    constexpr Index least_row_bytes = 32;
+    const auto bytes_read_for = [&](Index count) {
+      return std::min(static_cast<double>(element_count(indexed_) * place_bytes_),
+                      static_cast<double>(count) * static_cast<double>(row_bytes + bytes_worth_a_slab));
+    };
+    const double in_bands = static_cast<double>(ceil_div(rows, band)) * bytes_read_for(band);
+    const double at_once = bytes_read_for(rows) + passes_of_permuting * static_cast<double>(rows * row_bytes);
+    return row_bytes >= least_row_bytes && at_once < in_bands ? rows : band;
+  }
+
   [[nodiscard]] Array in_order_of_places(const Array& places, const NeededRuns& runs) const {
     const Index rows = runs.rows();
     const Index row_length = places.size() / rows;
     const Index row_bytes = row_length * std::max<Index>(window() * place_bytes_, sizeof(Index));
     const Index band = std::max<Index>(builder_.room / std::max<Index>(row_bytes, 16), 1);
+    const Index together = rows_to_sort(rows, row_bytes, band);
     RunCutter cutter = cutter_for(row_length);
-    std::vector<Index> order(rows);
-    std::vector<Index> inverse(rows);
-    for (Index first = 0; first < rows; first += band) {
-      std::vector<std::pair<Range, Index>> sorted;
-      runs.visit_all({first, std::min(band, rows - first)}, [&](Index row, Range run) {
-        sorted.emplace_back(run, row);
+    // For each sorted row its one place, or else its number among the given rows; and the reverse.
+    std::vector<Index> sorted_rows(rows);
+    std::vector<Index> ranks(rows);
+    for (Index first = 0; first < rows; first += together) {
+      std::vector<std::array<Index, 3>> sorted;
+      runs.visit_all({first, std::min(together, rows - first)}, [&](Index row, Range run) {
+        sorted.push_back({run.start, row, run.count});
         return true;
       });
-      std::ranges::stable_sort(sorted, {}, [](const auto& one) { return one.first.start; });
-      for (Index i = first; const auto& [run, row] : sorted) {
-        cutter.add(i, run);
-        order[i] = row;
-        inverse[row] = i++;
+      std::ranges::sort(sorted, {}, [](const auto& one) { return one[0]; });
+      for (Index rank = first; const auto& [start, row, count] : sorted) {
+        cutter.add(rank, {start, count});
+        sorted_rows[rank] = places.rank() == 1 ? start : row;
+        ranks[row] = rank++;
       }
     }
-    const Array sorted = in_runs(source_, within_bands(places, 0, std::move(order), band), settings_, cutter);
-    return within_bands(sorted, settings_.axis, std::move(inverse), band);
-  }
-
-  /// `array` with its rows along `axis` in an `order` that moves none out of its band.
-  [[nodiscard]] Array within_bands(const Array& array, int axis, std::vector<Index> order, Index band) const {
-    const auto rows = std::ssize(order);
-    const Array listed = builder_.call("order", ops::make_listed(std::move(order)), {})[0];
-    ops::GatherSettings settings{.axis = axis, .line = settings_.line};
-    if (rows > band) {
-      std::vector<Range> bands;
-      for (Index first = 0; first < rows; first += band)
-        bands.push_back({first, std::min(band, rows - first)});
-      settings.source_runs = settings.index_runs =
-          std::make_shared<graph::Runs>(std::move(bands), Shape{rows});
-    }
-    return gather_call(array, listed, settings);
+    const Array in_order = places.rank() == 1 ? listed(builder_, std::move(sorted_rows))
+                                              : permuted(places, 0, std::move(sorted_rows), band);
+    return permuted(in_runs(source_, in_order, settings_, cutter), settings_.axis, std::move(ranks), band);
   }
 
   Builder& builder_;
@@ -199,6 +207,7 @@ class StreamedGather {
 Array gathered(const Array& source, const Array& indices, ops::GatherSettings settings) {
   settings.line = source.builder->line;
   const StreamedGather streamed(source, settings);
+  settings.cuts_rows = streamed.cuts_rows();
   Array plain = gather_call(source, indices, settings);
   if (!streamed.is_worthwhile(indices)) return plain;
   Builder& builder = *source.builder;

@@ -6,11 +6,11 @@ add_library(crunch_host_ops STATIC
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
-  indexing/gather.cpp indexing/hits.cpp indexing/indices.cpp
+  indexing/gather.cpp indexing/hits.cpp indexing/indices.cpp indexing/interpolation.cpp
   algebra/square.cpp algebra/triangular.cpp
   ragged.cpp algebra/cholesky.cpp algebra/eigen.cpp algebra/gemv.cpp algebra/gram.cpp algebra/lstsq.cpp
   algebra/matmul.cpp algebra/qr.cpp algebra/reflectors.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
-  arrays/median_and_interp.cpp arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
+  arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
   order/bins.cpp order/selection.cpp order/sorting.cpp
   scans/cumsum.cpp scans/in_order.cpp scans/recursive_filter.cpp
   fusing/chain_check.cpp fusing/chain_node.cpp signals/cosine.cpp signals/neighbourhood.cpp

@@ -68,11 +68,13 @@ Deviation check_gather(const ItemArray& source, const ItemArray& indices, Gather
   constexpr Index most_checked = 32;
   const Index size = element_count(result.shape);
   const Index checked = std::min(size, most_checked);
+  const Index each = axis.window * axis.row;
   Deviation deviation{.scale = 1};
   for (Index i = 0; i < checked; ++i) {
     const Index flat = (size - 1) * i / std::max<Index>(checked - 1, 1);
-    const Index start = (flat_integer(indices, flat / axis.window) + axis.length) % axis.length;
-    deviation.add(flat_element(result, flat), flat_element(source, start + flat % axis.window - axis.first));
+    const Index start = (flat_integer(indices, flat / each) + axis.length) % axis.length;
+    deviation.add(flat_element(result, flat),
+                  flat_element(source, (start - axis.first) * axis.row + flat % each));
   }
   return deviation;
 }

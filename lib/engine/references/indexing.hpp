@@ -21,6 +21,8 @@ struct GatheredAxis {
   Index first;
   Index length;
   Index window;
+  /// The elements of the source at one place.
+  Index row;
 };
 
 /// `result` has the window of the flat `source` at each of the `indices`.

@@ -11,7 +11,9 @@ namespace crunch::detail {
 namespace {
 
 constexpr Index cache_line_bytes = 64;
-constexpr Index bytes_of_a_team = 64 << 10;
+constexpr Index cached_bytes = 256 << 10;
+constexpr Index bytes_of_a_team = 128 << 10;
+constexpr Index rows_at_once = 2048;
 
 /// Each team copies some consecutive rows. With `Bytes`, that is their length.
 template <int Bytes>
@@ -21,37 +23,53 @@ struct RowCopier {
   GatheredRows rows;
   Index team_rows;
 
-  void copy(const std::byte* source, const Index* indices, std::byte* out, Index count) const {
+  /// Where in a source some rows begin. The first row stands in for a bad one.
+  void find_offsets(const Index* indices, Index count, Index* offsets) const {
     const GatheredRows own = rows;
-    const Index row_bytes = Bytes > 0 ? Bytes : own.row_bytes;
-    // The processor reads ahead within a long row by itself.
-    const Index early_bytes = std::min(row_bytes, 16 * cache_line_bytes);
-    const bool is_cached = own.source_outer_stride <= 256 << 10;
-    const Index ahead = is_cached ? count : std::clamp<Index>(4096 / early_bytes, 1, 64);
+    Index signs = 0;
     for (Index row = 0; row < count; ++row) {
-      if (row + ahead < count) {
-        const std::byte* const early =
-            source + std::max<Index>(own.place_of(indices[row + ahead]), 0) * own.source_place_stride;
-        for (Index at = 0; at < early_bytes; at += cache_line_bytes) __builtin_prefetch(early + at);
-        if (Bytes == 0) __builtin_prefetch(early + early_bytes - 1);
-      }
       const Index place = own.place_of(indices[row]);
-      if (place < 0) [[unlikely]] {
-        own.fault->note(indices[row]);
-      } else {
-        std::memcpy(out + row * row_bytes, source + place * own.source_place_stride, row_bytes);
-      }
+      signs |= place;
+      offsets[row] = std::max<Index>(place, 0) * own.source_place_stride;
+    }
+    for (Index row = 0; signs < 0 && row < count; ++row) {
+      if (own.place_of(indices[row]) < 0) own.fault->note(indices[row]);
     }
   }
 
+  void copy(const std::byte* source, const Index* offsets, std::byte* out, Index count) const {
+    const Index row_bytes = Bytes > 0 ? Bytes : rows.row_bytes;
+    Index row = 0;
+    if (rows.source_outer_stride > cached_bytes) {
+      // The processor reads ahead within a long row by itself.
+      const Index early_bytes = std::min(row_bytes, 16 * cache_line_bytes);
+      const Index ahead = std::clamp<Index>(4096 / early_bytes, 1, 64);
+      for (Index early = 0; early < count; ++early) {
+        for (Index at = 0; at < early_bytes; at += cache_line_bytes)
+          __builtin_prefetch(source + offsets[early] + at);
+        if (Bytes == 0 || Bytes > 16) __builtin_prefetch(source + offsets[early] + early_bytes - 1);
+        if (early < ahead) continue;
+        std::memcpy(out + row * row_bytes, source + offsets[row], row_bytes);
+        ++row;
+      }
+    }
+    for (; row < count; ++row) std::memcpy(out + row * row_bytes, source + offsets[row], row_bytes);
+  }
+
   void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    Index offsets[rows_at_once];
+    const Index* found_for = nullptr;
+    Index found = 0;
     Index row = lanes.team().rank * team_rows;
     const Index end = std::min(row + team_rows, rows.outer * rows.places);
-    for (Index outer = row / rows.places; row < end; ++outer) {
+    while (row < end) {
+      const Index outer = row / rows.places;
       const Index place = row - outer * rows.places;
-      const Index count = std::min(rows.places - place, end - row);
-      copy(rows.source + outer * rows.source_outer_stride,
-           rows.indices + (rows.indexed_bytes > 0 ? row : place), rows.out + row * rows.row_bytes, count);
+      const Index count = std::min({rows.places - place, end - row, rows_at_once});
+      const Index* const indices = rows.indices + (rows.indexed_bytes > 0 ? row : place);
+      // The outer places all have the same indices, and so may have the same offsets.
+      if (indices != found_for || count > found) find_offsets(found_for = indices, found = count, offsets);
+      copy(rows.source + outer * rows.source_outer_stride, offsets, rows.out + row * rows.row_bytes, count);
       row += count;
     }
   }

@@ -1,6 +1,8 @@
-// A loop that tests each truth is mispredicted at every other hit. So 64 truths become the bits of a word,
-// and a loop over the set bits is mispredicted once.
+// A loop that tests each truth is mispredicted at every other hit. So a table turns eight truths at a time
+// into the places of their hits, without a branch. The loop over those places then has many loads under way
+// at once.
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -12,45 +14,53 @@
 namespace crunch::detail {
 namespace {
 
-constexpr int word_truths = 64;
+constexpr int side_by_side = 64;
 
 int hits_among(const std::uint8_t* truths, int count) {
   // Sums of bytes fill a vector register, and 255 truths can't overflow one.
-  constexpr int block = 255 * word_truths;
+  constexpr int block = 255 * side_by_side;
   static_assert(max_segment_length <= block);
-  std::uint8_t sums[word_truths] = {};
+  std::uint8_t sums[side_by_side] = {};
   int done = 0;
-  for (; done + word_truths <= count; done += word_truths) {
-    for (int i = 0; i < word_truths; ++i) sums[i] += truths[done + i] & 1;
+  for (; done + side_by_side <= count; done += side_by_side) {
+    for (int i = 0; i < side_by_side; ++i) sums[i] += truths[done + i] & 1;
   }
-  int hits = std::accumulate(sums, sums + word_truths, 0);
+  int hits = std::accumulate(sums, sums + side_by_side, 0);
   for (; done < count; ++done) hits += truths[done] & 1;
   return hits;
 }
 
-std::uint64_t bits_of_truths(const std::uint8_t* truths, int count) {
-  static_assert(std::endian::native == std::endian::little);
-  std::uint64_t eights[word_truths / 8] = {};
-  std::memcpy(eights, truths, count);
-  std::uint64_t bits = 0;
-  // The product has the lowest bit of each byte in its highest byte.
-  for (int i = 0; i < word_truths / 8; ++i)
-    bits |= (eights[i] & 0x0101010101010101) * 0x0102040810204080 >> 56 << 8 * i;
-  return bits;
-}
+using Place = std::uint16_t;
+using EightPlaces [[gnu::vector_size(8 * sizeof(Place))]] = Place;
 
-/// Calls `one(place, rank)` for each hit among `count` truths, or `run(place, rank)` for 64 in a row.
-template <class One, class Run>
-void for_each_hit(const std::uint8_t* truths, int count, const One& one, const Run& run) {
-  Index rank = 0;
-  const auto visit = [&](int first, std::uint64_t bits) {
-    if (~bits == 0) return run(first, std::exchange(rank, rank + word_truths));
-    for (; bits != 0; bits &= bits - 1) one(first + std::countr_zero(bits), rank++);
-  };
-  int first = 0;
-  for (; first + word_truths <= count; first += word_truths)
-    visit(first, bits_of_truths(truths + first, word_truths));
-  visit(first, bits_of_truths(truths + first, count - first));
+/// For each byte, the places of its set bits.
+constexpr auto places_of_bits = [] {
+  std::array<std::array<Place, 8>, 256> table{};
+  for (int bits = 0; bits < 256; ++bits) {
+    for (int bit = 0, hits = 0; bit < 8; ++bit) {
+      if ((bits >> bit & 1) != 0) table[bits][hits++] = static_cast<Place>(bit);
+    }
+  }
+  return table;
+}();
+
+/// It may write up to eight places more than there are hits.
+void find_places(const std::uint8_t* truths, int count, Place* places) {
+  static_assert(std::endian::native == std::endian::little);
+  int done = 0;
+  for (EightPlaces first{}; done + 8 <= count; done += 8, first += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, truths + done, sizeof(eight));
+    // The product has the lowest bit of each byte in its highest byte.
+    const std::uint64_t bits = (eight & 0x0101010101010101) * 0x0102040810204080 >> 56;
+    const EightPlaces found = first + std::bit_cast<EightPlaces>(places_of_bits[bits]);
+    std::memcpy(places, &found, sizeof(found));
+    places += std::popcount(bits);
+  }
+  for (; done < count; ++done) {
+    *places = static_cast<Place>(done);
+    places += truths[done] & 1;
+  }
 }
 
 template <class W>
@@ -60,36 +70,26 @@ struct SegmentWorker {
 
   HitWork work;
 
-  void list(const std::uint8_t* truths, OwnSegment segment, Index rank) const {
-    Index* const out = static_cast<Index*>(work.out) + rank;
-    const Index origin = work.counted.mask.origin + segment.start;
-    for_each_hit(
-        truths, segment.length, [=](int place, Index at) { out[at] = origin + place; },
-        [=](int place, Index at) { std::iota(out + at, out + at + word_truths, origin + place); });
-  }
-
-  void select(const std::uint8_t* truths, OwnSegment segment, Index rank) const {
+  void move(const std::uint8_t* truths, OwnSegment segment, int hits, Index rank) const {
+    Place places[max_segment_length + 8];
+    if (hits > 0) find_places(truths, segment.length, places);
+    if (work.kind == HitWork::Kind::list) {
+      Index* const out = static_cast<Index*>(work.out) + rank;
+      const Index origin = work.counted.mask.origin + segment.start;
+      for (int hit = 0; hit < hits; ++hit) out[hit] = origin + places[hit];
+      return;
+    }
     const std::byte* const source = static_cast<const std::byte*>(work.source) + segment.start * bytes;
-    std::byte* const out = static_cast<std::byte*>(work.out) + rank * bytes;
-    const auto copying = [=](auto count) {
-      return
-          [=](int place, Index at) { std::memcpy(out + at * bytes, source + place * bytes, count * bytes); };
-    };
-    for_each_hit(truths, segment.length, copying(std::integral_constant<int, 1>{}),
-                 copying(std::integral_constant<int, word_truths>{}));
-  }
-
-  void place(const std::uint8_t* truths, OwnSegment segment, Index rank) const {
+    if (work.kind == HitWork::Kind::select) {
+      std::byte* const out = static_cast<std::byte*>(work.out) + rank * bytes;
+      for (int hit = 0; hit < hits; ++hit)
+        std::memcpy(out + hit * bytes, source + places[hit] * bytes, bytes);
+      return;
+    }
     const std::byte* const values = static_cast<const std::byte*>(work.values) + rank * bytes;
     std::byte* const out = static_cast<std::byte*>(work.out) + (segment.start - work.skipped) * bytes;
-    std::memcpy(out, static_cast<const std::byte*>(work.source) + segment.start * bytes,
-                segment.length * bytes);
-    const auto copying = [=](auto count) {
-      return
-          [=](int place, Index at) { std::memcpy(out + place * bytes, values + at * bytes, count * bytes); };
-    };
-    for_each_hit(truths, segment.length, copying(std::integral_constant<int, 1>{}),
-                 copying(std::integral_constant<int, word_truths>{}));
+    std::memcpy(out, source, segment.length * bytes);
+    for (int hit = 0; hit < hits; ++hit) std::memcpy(out + places[hit] * bytes, values + hit * bytes, bytes);
   }
 
   void operator()(const Lanes& lanes, Scratch /*unused*/) const {
@@ -102,12 +102,8 @@ struct SegmentWorker {
       static_cast<Index*>(work.out)[number] = hits;
     } else if (hits != ranks[number + 1] - ranks[number]) {
       fault->note(mask.first + number);
-    } else if (work.kind == HitWork::Kind::place) {
-      place(truths, segment, ranks[number] - ranks[0]);
-    } else if (hits > 0 && work.kind == HitWork::Kind::list) {
-      list(truths, segment, ranks[number] - ranks[0]);
-    } else if (hits > 0) {
-      select(truths, segment, ranks[number] - ranks[0]);
+    } else {
+      move(truths, segment, hits, ranks[number] - ranks[0]);
     }
   }
 };

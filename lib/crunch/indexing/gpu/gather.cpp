@@ -12,69 +12,99 @@
 namespace crunch::detail {
 namespace {
 
-template <class W, int Words>
+/// With `Straddles`, a packet may have the end of one row and the start of the next. No row is shorter than
+/// one.
+template <class W, int Words, bool Straddles>
 struct GatherKernel {
   static constexpr int max_lanes = 256;
-  static constexpr int registers = 56;
+  static constexpr int registers = 64;
   static constexpr int packets_per_lane = 4;
   static constexpr int team_packets = max_lanes * packets_per_lane;
   using Moved = Packet<W, Words>;
 
   GatheredRows rows;
-  Divisor row_packets;
+  Divisor row_words;
   Divisor places;
-  int packets;
+  int words;
 
-  /// Null for a bad index.
-  [[nodiscard]] CRUNCH_INLINE const W* source_of(int packet, Index index) const {
-    const Index place = rows.place_of(index);
-    if (place < 0) return nullptr;
-    const auto [row, column] = row_packets.divide(packet);
-    return reinterpret_cast<const W*>(rows.source + places.divide(row).quotient * rows.source_outer_stride +
-                                      place * rows.source_place_stride +
-                                      Index{column} * Index{sizeof(Moved)});
+  [[nodiscard]] CRUNCH_INLINE int packets() const { return ceil_div(words, Words); }
+
+  [[nodiscard]] CRUNCH_INLINE Index index_of(int packet, int row) const {
+    return rows.indices[rows.indexed_bytes > 0 ? packet : places.divide(row).remainder];
   }
 
-  [[nodiscard]] CRUNCH_INLINE Index index_of(int packet) const {
-    return rows
-        .indices[rows.indexed_bytes > 0 ? packet
-                                        : places.divide(row_packets.divide(packet).quotient).remainder];
+  /// The first row stands in for a bad one.
+  [[nodiscard]] CRUNCH_INLINE const W* source_of(int row, Index index) const {
+    return reinterpret_cast<const W*>(rows.source + places.divide(row).quotient * rows.source_outer_stride +
+                                      std::max<Index>(rows.place_of(index), 0) * rows.source_place_stride);
+  }
+
+  /// The row in which a packet ends. The last packet may end beyond the last row.
+  [[nodiscard]] CRUNCH_INLINE int last_row_of(int packet) const {
+    return row_words.divide(std::min(packet * Words + Words, words) - 1).quotient;
+  }
+
+  [[nodiscard]] CRUNCH_INLINE Moved fetch(int packet, Index index, Index last_index) const {
+    const auto [row, column] = row_words.divide(packet * Words);
+    const int left = Straddles ? row_words.value() - column : Words;
+    const W* const front = source_of(row, index) + column;
+    const W* const back = left < Words ? source_of(last_row_of(packet), last_index) - left : front;
+    Moved moved;
+    CRUNCH_UNROLL
+    for (int word = 0; word < Words; ++word) moved.values[word] = (word < left ? front : back)[word];
+    return moved;
+  }
+
+  CRUNCH_INLINE void store(int packet, const Moved& moved) const {
+    Moved& target = reinterpret_cast<Moved*>(rows.out)[packet];
+    if constexpr (Straddles) {
+      if (const int count = words - packet * Words; count < Words) {
+        CRUNCH_UNROLL
+        for (int word = 0; word < Words; ++word) {
+          if (word < count) target.values[word] = moved.values[word];
+        }
+        return;
+      }
+    }
+    target = moved;
   }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       // A lane past the end repeats the last packet, so that no branch stands between the loads.
       const auto packet_at = [&](int turn) CRUNCH_INLINED {
-        return std::min(lanes.team().rank * team_packets + turn * max_lanes + lane.rank, packets - 1);
+        return std::min(lanes.team().rank * team_packets + turn * max_lanes + lane.rank, packets() - 1);
       };
       Index indices[packets_per_lane];
-      Moved moved[packets_per_lane]{};
-      CRUNCH_UNROLL
-      for (int turn = 0; turn < packets_per_lane; ++turn) indices[turn] = index_of(packet_at(turn));
+      Index last_indices[packets_per_lane];
+      Moved moved[packets_per_lane];
       CRUNCH_UNROLL
       for (int turn = 0; turn < packets_per_lane; ++turn) {
-        if (const W* const source = source_of(packet_at(turn), indices[turn])) {
-          CRUNCH_UNROLL
-          for (int word = 0; word < Words; ++word) moved[turn].values[word] = source[word];
-        }
+        const int packet = packet_at(turn);
+        indices[turn] = index_of(packet, row_words.divide(packet * Words).quotient);
+        last_indices[turn] = Straddles ? index_of(packet, last_row_of(packet)) : indices[turn];
       }
       CRUNCH_UNROLL
+      for (int turn = 0; turn < packets_per_lane; ++turn)
+        moved[turn] = fetch(packet_at(turn), indices[turn], last_indices[turn]);
+      CRUNCH_UNROLL
       for (int turn = 0; turn < packets_per_lane; ++turn) {
-        reinterpret_cast<Moved*>(rows.out)[packet_at(turn)] = moved[turn];
-        if (rows.place_of(indices[turn]) < 0) rows.fault->note(indices[turn]);
+        store(packet_at(turn), moved[turn]);
+        // Each row is the last of some packet, since none is shorter than one.
+        if (rows.place_of(last_indices[turn]) < 0) rows.fault->note(last_indices[turn]);
       }
     });
   }
 };
 
-template <class W, int Words>
+template <class W, int Words, bool Straddles>
 void launch_gather(const ExecutionSpace& space, const Machine& machine, const GatheredRows& rows) {
-  using Kernel = GatherKernel<W, Words>;
-  const Index row_packets = rows.row_bytes / Index{sizeof(typename Kernel::Moved)};
-  const Kernel kernel{rows, Divisor(static_cast<int>(row_packets)), Divisor(static_cast<int>(rows.places)),
-                      static_cast<int>(rows.outer * rows.places * row_packets)};
+  using Kernel = GatherKernel<W, Words, Straddles>;
+  const Index row_words = rows.row_bytes / Index{sizeof(W)};
+  const Kernel kernel{rows, Divisor(static_cast<int>(row_words)), Divisor(static_cast<int>(rows.places)),
+                      static_cast<int>(rows.outer * rows.places * row_words)};
   launch_teams("crunch::gather", space,
-               {ceil_div(kernel.packets, Kernel::team_packets), Kernel::max_lanes, 0, machine.lane_order},
+               {ceil_div(kernel.packets(), Kernel::team_packets), Kernel::max_lanes, 0, machine.lane_order},
                kernel);
 }
 
@@ -106,18 +136,21 @@ std::pair<GatheredRows, GatheredRows> halves_of(const GatheredRows& rows) {
 }  // namespace
 
 void gather_on_gpu(const ExecutionSpace& space, const Machine& machine, const GatheredRows& rows) {
-  const Index packet = rows.indexed_bytes > 0 ? rows.indexed_bytes : alignment_of(rows.out, rows.row_bytes);
-  const Index word =
-      rows.indexed_bytes > 0 ? packet : alignment_of(rows.source, rows.source_place_stride | packet);
-  // The kernel counts packets with an int.
-  if (rows.outer * rows.places * rows.row_bytes / (packet == 16 ? packet : word) > 1 << 30) {
+  const Index word = rows.indexed_bytes > 0 ? rows.indexed_bytes
+                                            : std::min(alignment_of(rows.source, rows.source_place_stride),
+                                                       alignment_of(rows.out, rows.row_bytes));
+  // The kernel counts words with an int.
+  if (rows.outer * rows.places * rows.row_bytes / word > 1 << 30) {
     const auto [front, back] = halves_of(rows);
     gather_on_gpu(space, machine, front);
     return gather_on_gpu(space, machine, back);
   }
+  const bool has_packets = rows.indexed_bytes == 0 && rows.row_bytes >= 16 && alignment_of(rows.out, 0) == 16;
   with_word(word, [&]<class W>(W /*word*/) {
-    if (packet == 16) return launch_gather<W, 16 / sizeof(W)>(space, machine, rows);
-    launch_gather<W, 1>(space, machine, rows);
+    constexpr int words = 16 / sizeof(W);
+    if (!has_packets) return launch_gather<W, 1, false>(space, machine, rows);
+    if (rows.row_bytes % 16 == 0) return launch_gather<W, words, false>(space, machine, rows);
+    launch_gather<W, words, (words > 1)>(space, machine, rows);
   });
 }
 

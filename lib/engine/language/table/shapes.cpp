@@ -103,7 +103,10 @@ Object flip(const Given& given) {
 
 Object roll(const Given& given) {
   const Array a = given.array("a");
-  const Shape shifts = given["shift"].integers();
+  const Object& shift = given["shift"];
+  const bool is_row = shift.is_array() && shift.array.rank() == 1 && shift.array.type.is_integer() &&
+                      shift.array.size() <= most_at_hand;
+  const Shape shifts = is_row ? asked_integers(shift.array) : shift.integers();
   const Shape axes = given["axis"].is_none() ? Shape{0} : given["axis"].integers();
   const auto count = ops::broadcast({std::ssize(shifts)}, {std::ssize(axes)});
   if (!count) throw InputError("shift and axis must list equally many values");

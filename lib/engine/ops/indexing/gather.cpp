@@ -24,13 +24,14 @@ class GatherNode final : public graph::Node {
       add_index_axes();
     }
     if (settings_.window) add_whole_axis(*settings_.window);
-    for (int inner = axis + settings_.axes; inner < std::ssize(source.shape); ++inner) add_source_axis(inner);
+    for (int inner = axis + settings_.axes; inner < std::ssize(source.shape); ++inner)
+      settings_.cuts_rows ? add_source_axis(inner) : add_whole_axis(source.shape[inner]);
   }
 
   [[nodiscard]] std::string settings() const override {
     return fmt::format(
-        "{} {} {} {} {} {}", settings_.axis, settings_.axes, settings_.window.value_or(0),
-        settings_.is_along_axis, settings_.line,
+        "{} {} {} {} {} {} {}", settings_.axis, settings_.axes, settings_.window.value_or(0),
+        settings_.is_along_axis, settings_.cuts_rows, settings_.line,
         settings_.source_runs ? settings_.source_runs->digest() + settings_.index_runs->digest() : "");
   }
   [[nodiscard]] bool is_light() const override { return true; }
@@ -48,7 +49,7 @@ class GatherNode final : public graph::Node {
             .outer = element_count({held.begin(), held.begin() + settings_.axis}),
             .places = settings_.is_along_axis ? indices[settings_.axis] : element_count(indices),
             .window = settings_.window.value_or(1),
-            .inner = element_count({held.begin() + settings_.axis + settings_.axes, held.end()}),
+            .inner = inner_among(held),
             .length = length(),
             .first = first_held(slab.region),
             .held = indexed_among(held),
@@ -63,14 +64,16 @@ class GatherNode final : public graph::Node {
   }
 
   [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
-    return reference::check_gather(item.inputs[0], item.inputs[1],
-                                   {first_held(item.item), length(), settings_.window.value_or(1)},
-                                   item.results[0]);
+    const Shape& held = item.inputs[0].shape;
+    return reference::check_gather(
+        item.inputs[0], item.inputs[1],
+        {first_held(item.item), length(), settings_.window.value_or(1), inner_among(held)}, item.results[0]);
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
     const int axis = settings_.axis;
     if (!settings_.is_along_axis) std::ranges::copy(operands[1], results[0].begin() + axis);
+    std::copy_backward(operands[0].begin() + axis + settings_.axes, operands[0].end(), results[0].end());
     if (settings_.axes > 1 || (operands[1].size() != 1 && !settings_.is_along_axis)) return;
     Axis& own = results[0][axis];
     if (!own.is_named()) own = operands[0][axis].resized(own.length);
@@ -111,6 +114,10 @@ class GatherNode final : public graph::Node {
 
   [[nodiscard]] Index indexed_among(const Shape& shape) const {
     return element_count({shape.begin() + settings_.axis, shape.begin() + settings_.axis + settings_.axes});
+  }
+
+  [[nodiscard]] Index inner_among(const Shape& shape) const {
+    return element_count({shape.begin() + settings_.axis + settings_.axes, shape.end()});
   }
 
   /// The number of places that an index may name.

@@ -13,6 +13,9 @@ struct GatherSettings {
   std::optional<Index> window{};
   /// As for `numpy.take_along_axis`: the indices have the source's shape, but for the one axis.
   bool is_along_axis = false;
+  /// Whether slabs may cut the axes after the indexed ones. That lets them hold less of the source, but
+  /// narrow parts of rows are slow to fetch.
+  bool cuts_rows = true;
   int line = 0;
   /// Without these, each slab has the indexed axes whole. With them, a place of the grid is a run of the
   /// indices' first axis, and the run of the source that those name.

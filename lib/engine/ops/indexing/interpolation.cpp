@@ -1,4 +1,4 @@
-#include "engine/ops/arrays/median_and_interp.hpp"
+#include "engine/ops/indexing/interpolation.hpp"
 
 #include <algorithm>
 
