@@ -111,6 +111,16 @@ TEST_CASE("short compiled chains hand a NaN on as the interpreter does" * doctes
   }
 }
 
+TEST_CASE("a compiled number keeps its sign when it is given its own" * doctest::skip(!on_gpu)) {
+  Random random(6);
+  for (const Type type : {all_types[0], all_types[1]}) {
+    Drawn drawn{{5000}};
+    const int x = add_wild_operand(random, drawn, type);
+    drawn.chain.apply(Function::negative, {drawn.chain.apply(Function::copysign, {x, x})});
+    check_stored(drawn, {drawn.shape});
+  }
+}
+
 TEST_CASE("a compiled chain has the interpreter's bits, in any types and layouts" * doctest::skip(!on_gpu)) {
   Random random(3);
   for (int trial = 0; trial < 120; ++trial) {

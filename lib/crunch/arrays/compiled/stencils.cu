@@ -5,6 +5,15 @@
 // The arithmetic is that of the interpreter, from the same headers, and so the bits are the same.
 
 #include "crunch/arrays/compiled/arguments.hpp"
+
+// The interpreter holds each long complex function once. Here they are inlined, since in code that the driver
+// links, a call spills registers.
+#pragma push_macro("__noinline__")
+#undef __noinline__
+#define __noinline__ __forceinline__
+#include "crunch/arrays/detail/complex_inverses.hpp"
+#pragma pop_macro("__noinline__")
+
 #include "crunch/arrays/gpu/lane_operator.hpp"
 
 namespace crunch::detail::arrays {
@@ -54,6 +63,11 @@ __global__ void operation(Arguments /*arguments*/) {
     auto value = Shortcut<Code>::of(a, b);
     if (!Shortcut<Code>::takes(a, b)) value = called<Code>(a, b);
     write<result>(value);
+  } else if constexpr (Operator<Code>::function == Function::copysign) {
+    // CUDA 13.0 miscompiles the instruction in `-copysign(x, x)`, where both its operands are one register.
+    using Bits = Raw<sizeof(In)>;
+    constexpr Bits magnitude = ~Bits{0} >> 1;
+    write<result>((std::bit_cast<Bits>(a) & magnitude) | (std::bit_cast<Bits>(b) & ~magnitude));
   } else {
     write<result>(of_element<Code>(a, b, read<u8, result - 1>() != 0));
   }
