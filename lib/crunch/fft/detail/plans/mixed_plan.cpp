@@ -20,9 +20,10 @@ int root_count(int radix) {
 /// Points finished in unit time on one multiprocessor, by a model in which a pass takes as long as its
 /// busiest lane, and as many teams run side by side as scratch and registers allow.
 double throughput(const MixedRequest& request, const Machine& machine, int lines, int lanes) {
-  // What scratch leaves is the cache, which the twiddles need.
-  const auto processor_scratch =
-      static_cast<int>(std::min<Index>(machine.multiprocessor_scratch_bytes, 200 << 10));
+  // What scratch leaves is the cache, which the twiddles need, and the roots of a direct prime even more.
+  const bool reads_roots = request.walk == Walk::along && std::ranges::max(request.radices) > max_butterfly;
+  const auto processor_scratch = static_cast<int>(
+      std::min<Index>(machine.multiprocessor_scratch_bytes, (reads_roots ? 128 : 200) << 10));
   constexpr int team_overhead_bytes = 2048;
   constexpr int trip_latency = 6;
   const int length = length_of(request.radices);
