@@ -19,7 +19,7 @@ import numpy as np
 y = x - x.mean(axis=0)
 while float(np.abs(y).max()) > 1:
     y = y / 2
-weights = np.polyfit(np.arange(64), x[0], 1)
+weights = np.roots(abs(x[0, :3]) * [1, 1, -1])
 result = np.fft.rfft(y * np.linspace(*weights, 64).astype("f4"))
 """
 
@@ -40,16 +40,16 @@ def test_it_is_verified_and_names_its_host_calls(command, whole):
     assert_like(whole, in_python(WHITENING, {"x": load("in.h5", "x")})["result"])
     done = report(f"{command} -o out.h5 --verify --memory 1M")
     assert done["verify"]["values"] > 0
-    assert done["host_calls"] == ["numpy.polyfit"]
+    assert done["host_calls"] == ["numpy.roots"]
     assert_same_bits(load(), whole)
-    assert "on the host: numpy.polyfit" in run(f"{command} -o out.h5:/more --append").stderr
+    assert "on the host: numpy.roots" in run(f"{command} -o out.h5:/more --append").stderr
     assert_same_bits(load(name="more/result"), whole)
 
 
 def test_shards_merge_whatever_memory_each_had(command, whole):
     for i, memory in enumerate(["300K", "1G"]):
         run(f"{command} --shard {i}/2 --memory {memory} -o part{i}.h5")
-    assert report("merge part0.h5 part1.h5 -o out.h5")["host_calls"] == ["numpy.polyfit"]
+    assert report("merge part0.h5 part1.h5 -o out.h5")["host_calls"] == ["numpy.roots"]
     assert_same_bits(load(), whole)
 
 

@@ -296,7 +296,7 @@ except KeyboardInterrupt:
 def test_a_long_computation_shows_its_progress_on_a_terminal():
     text = """
 import h5crunch, numpy as np
-float(np.sin(h5crunch.arange(2.0**36)[:, None] * np.arange(1000)).sum())
+float(np.sin(h5crunch.arange(2.0**40)[:, None] * np.arange(16)).sum())
 """
     ours, theirs = pty.openpty()
     variables = os.environ | {"PYTHONPATH": str(PROGRAM.with_name("python"))}

@@ -233,8 +233,10 @@ Array concatenated(Builder& builder, const std::vector<Object>& objects, Index a
   }
   if (parts.size() <= 1) return parts.empty() ? converted(first, type) : parts[0];
   require_aligned_parts(parts, along);
-  return builder.call("concatenate", ops::make_concatenation(values, along), parts)[0].in_units(
-      units_of_parts(parts, along));
+  Array joined = builder.call("concatenate", ops::make_concatenation(values, along), parts)[0];
+  if (const auto at_once = builder.join_rounds ? builder.join_rounds(parts, along) : std::nullopt)
+    joined.base = builder.computed(builder.with_axes_of(*at_once, joined));
+  return joined.in_units(units_of_parts(parts, along));
 }
 
 Array stacked(Builder& builder, const std::vector<Object>& objects, Index axis) {

@@ -140,7 +140,7 @@ const std::map<std::string, Definition>& definitions() {
   return all;
 }
 
-Object call_function(Builder& builder, const Definition& function, const CallArguments& arguments) {
+Given given_to(Builder& builder, const Definition& function, const CallArguments& arguments) {
   const std::vector<Parameter>& parameters = parsed_parameters(function);
   Given given{builder, arguments_by_name(function.name(), parameters, arguments)};
   for (const Parameter& parameter : parameters) {
@@ -156,7 +156,11 @@ Object call_function(Builder& builder, const Definition& function, const CallArg
     given.arguments[parameter.name] = parameter.usual;
   }
   number_named_axes(given, parameters[0].name);
-  return function.body(given);
+  return given;
+}
+
+Object call_function(Builder& builder, const Definition& function, const CallArguments& arguments) {
+  return function.body(given_to(builder, function, arguments));
 }
 
 Object called(Builder& builder, const std::string& name, const std::vector<Object>& arguments) {

@@ -85,6 +85,9 @@ struct Chapter {
 /// Each with its keyword. Those without one have an empty name, and come first.
 using CallArguments = std::vector<std::pair<std::string, Object>>;
 
+/// By name, with the defaults filled in and numbers for named axes.
+[[nodiscard]] Given given_to(Builder& builder, const Definition& function, const CallArguments& arguments);
+
 [[nodiscard]] Object call_function(Builder& builder, const Definition& function,
                                    const CallArguments& arguments);
 

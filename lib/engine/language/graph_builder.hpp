@@ -118,6 +118,9 @@ class Builder {
   std::map<graph::ValueId, graph::Values> listed_integers;
   /// The elements of the small values that were asked for lately.
   std::map<graph::ValueId, std::vector<std::byte>> answers;
+  /// If it is set: `parts` joined along an axis by fewer calls than they took, if they are a loop's rounds.
+  /// The result's axes and units are arbitrary.
+  std::function<std::optional<Array>(const std::vector<Array>& parts, int axis)> join_rounds;
   Fusion fusion;
   Patchwork patchwork;
 

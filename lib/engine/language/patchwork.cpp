@@ -135,7 +135,32 @@ std::optional<std::vector<Patchwork::Patch>> Patchwork::visible_patches(const Ve
   return std::nullopt;
 }
 
-Array Patchwork::put_together(const Hyperslab& wanted, const std::vector<Patch>& patches) {
+void Patchwork::join_rounds(std::vector<Patch>& patches) {
+  const Builder& builder = *patches[0].value.builder;
+  if (!builder.join_rounds || patches.size() < 2) return;
+  const Hyperslab& last = patches[0].places;
+  const auto axis = std::ranges::mismatch(last.start, patches[1].places.start).in1 - last.start.begin();
+  if (axis == std::ssize(last.start) || last.step[axis] != 1) return;
+  std::vector<Array> rounds;
+  Hyperslab places = last;
+  for (const Patch& patch : patches) {
+    if (std::tie(patch.places.start, patch.places.count, patch.places.step) !=
+        std::tie(places.start, places.count, places.step))
+      break;
+    rounds.push_back(patch.value);
+    places.start[axis] -= last.count[axis];
+  }
+  std::ranges::reverse(rounds);
+  const std::optional<Array> joined = builder.join_rounds(rounds, static_cast<int>(axis));
+  if (!joined) return;
+  places.start[axis] += last.count[axis];
+  places.count = joined->shape();
+  patches.erase(patches.begin() + 1, patches.begin() + std::ssize(rounds));
+  patches[0] = {places, *joined};
+}
+
+Array Patchwork::put_together(const Hyperslab& wanted, std::vector<Patch> patches) {
+  join_rounds(patches);
   if (patches.size() == 1) return patches[0].value;
   std::vector<Hyperslab> places;
   std::vector<Array> values;

@@ -67,7 +67,10 @@ class Patchwork {
                                                                          const Hyperslab& wanted, Index most);
 
   [[nodiscard]] static std::vector<Patch> all_patches(const Version& version);
-  [[nodiscard]] static Array put_together(const Hyperslab& wanted, const std::vector<Patch>& patches);
+  /// Makes the latest patches one, if a loop has assigned them side by side and the builder can join its
+  /// rounds.
+  static void join_rounds(std::vector<Patch>& patches);
+  [[nodiscard]] static Array put_together(const Hyperslab& wanted, std::vector<Patch> patches);
 
   /// An array for `wanted`, or for more than that, with its places.
   [[nodiscard]] static Patch patch_for(Version& version, const Hyperslab& wanted);

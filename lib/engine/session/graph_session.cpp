@@ -5,9 +5,6 @@
 
 #include "base/sys/failure.hpp"
 #include "engine/language/alignment.hpp"
-#include "engine/language/array_manipulation.hpp"
-#include "engine/language/elementwise.hpp"
-#include "engine/language/matrix_product.hpp"
 #include "engine/language/modules.hpp"
 #include "engine/ops/indexing/indices.hpp"
 #include "engine/session/items.hpp"
@@ -234,24 +231,23 @@ Item GraphSession::call(const std::string& path, const std::vector<std::pair<std
     language::CallArguments objects;
     for (const auto& [keyword, item] : arguments)
       objects.emplace_back(keyword, takes_half && objects.empty() ? source_for(item) : object_for(item));
-    const language::Object result = language::call_function(graph().builder(), function, objects);
+    const language::Object result =
+        graph().recorded({.function = &function, .arguments = std::move(objects)});
     return stays_half ? view_of(arguments[0].second, result) : item_for(result);
   });
 }
 
 Item GraphSession::operate(const std::string& symbol, const Item& a, const Item& b) {
   return recording([&] {
-    language::Builder& builder = graph().builder();
-    if (symbol != "@") return item_for(language::operate(builder, symbol, object_for(a), object_for(b)));
     return item_for(
-        language::matrix_product(builder.array_of(object_for(a)), builder.array_of(object_for(b))));
+        graph().recorded({.symbol = symbol, .arguments = {{"", object_for(a)}, {"", object_for(b)}}}));
   });
 }
 
 Item GraphSession::subscript(const Item& array, const Item& key) {
   return recording([&] {
-    return view_of(array,
-                   language::subscripted(graph().builder().array_of(source_for(array)), object_for(key)));
+    return view_of(array, graph().recorded({.symbol = "[]",
+                                            .arguments = {{"", source_for(array)}, {"", object_for(key)}}}));
   });
 }
 

@@ -7,9 +7,12 @@
 #include "base/sys/stop.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/assignment.hpp"
+#include "engine/language/elementwise.hpp"
+#include "engine/language/matrix_product.hpp"
 #include "engine/language/program.hpp"
 #include "engine/language/units.hpp"
 #include "engine/session/at_once.hpp"
+#include "engine/session/batched_calls.hpp"
 #include "engine/session/buffers.hpp"
 #include "engine/session/digest.hpp"
 #include "engine/session/graph_session.hpp"
@@ -40,6 +43,9 @@ LazyGraph::LazyGraph(Store& store, const job::JobOptions& options, bool is_doubl
     : store_(store), options_(options), builder_(is_double), uses_(builder_.graph()) {
   builder_.join_files = [this](std::size_t stack, int axis) {
     return join_files(static_cast<graph::ValueId>(stack), axis);
+  };
+  builder_.join_rounds = [this](const std::vector<language::Array>& parts, int axis) {
+    return loops_.joined(parts, axis);
   };
   builder_.row_in_memory = [this](graph::ValueId value) { return copied_row(value); };
   builder_.answerer = this;
@@ -160,6 +166,27 @@ language::Array LazyGraph::assigned(const language::Array& array, const language
   return result;
 }
 
+language::Object LazyGraph::recorded(Loops::Call call) {
+  constexpr Index most_bytes_of_coefficients = 16 << 10;
+  const auto operand = [&](int i) -> const language::Object& { return call.arguments[i].second; };
+  const auto array = [&](int i) { return builder_.array_of(operand(i)); };
+  call.line = builder_.line;
+  language::Object result =
+      call.function != nullptr ? language::call_function(builder_, *call.function, call.arguments)
+      : call.symbol == "[]"    ? language::subscripted(array(0), operand(1))
+      : call.symbol == "@"     ? language::matrix_product(array(0), array(1))
+                               : language::operate(builder_, call.symbol, operand(0), operand(1));
+  // A filter takes its coefficients for settings, and the next round must find them to be the same value.
+  for (const auto& [keyword, argument] : call.arguments) {
+    const auto found = argument.is_array() ? sources_.find(argument.array.base) : sources_.end();
+    if (found != sources_.end() && !found->second.contents.empty() && takes_coefficients(call) &&
+        found->second.origin.stored->bytes() <= most_bytes_of_coefficients)
+      found->second.is_lasting = true;
+  }
+  loops_.note(std::move(call), result);
+  return result;
+}
+
 void LazyGraph::hold(graph::ValueId value) {
   if (builder_.patchwork.holds(value) && !uses_.is_linked(value))
     uses_.link(value, builder_.patchwork.values_behind(value));
@@ -194,6 +221,7 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<gr
   std::vector<graph::Output> missing;
   std::set<graph::ValueId> seen;
   for (const graph::ValueId value : values) {
+    loops_.forget(value);
     const auto found = sources_.find(value);
     if ((found == sources_.end() || !found->second.origin.stored) && seen.insert(value).second)
       missing.push_back({value});

@@ -7,6 +7,7 @@
 #include "engine/session/backlog.hpp"
 #include "engine/session/history.hpp"
 #include "engine/session/in_slabs.hpp"
+#include "engine/session/loops.hpp"
 #include "engine/session/session.hpp"
 
 namespace crunch::session {
@@ -45,6 +46,9 @@ class LazyGraph final : public language::Answerer {
   /// `array` after `array[key] = value`.
   [[nodiscard]] language::Array assigned(const language::Array& array, const language::Object& key,
                                          const language::Object& value);
+
+  /// Makes a call, and notes it in case it is a round of a loop.
+  [[nodiscard]] language::Object recorded(Loops::Call call);
 
   void hold(graph::ValueId value);
   void release(graph::ValueId value);
@@ -103,6 +107,7 @@ class LazyGraph final : public language::Answerer {
   const job::JobOptions& options_;
   language::Builder builder_;
   Uses uses_;
+  Loops loops_{[this](graph::ValueId value) { return uses_.is_ancestor(value) || sources_.contains(value); }};
   History history_;
   Holds holds_;
   std::set<graph::ValueId> asked_;

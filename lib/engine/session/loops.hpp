@@ -1,0 +1,56 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/language/function_table.hpp"
+
+namespace crunch::session {
+
+/// Turns a script's loop over rows or frames into calls on all of them at once.
+///
+///     np.array([abs(fft(x[i] - dark)).max() for i in range(n)])   becomes   abs(fft(x[:n] -
+///     dark)).max(axis=1)
+///
+/// As it was written, each round has kernels of its own, and often a pass. So the session notes the call that
+/// gave each value. When many arrays are joined, their calls are compared from the last one backwards. If
+/// they differ only in views of one value at equal distances, each call is made again, with the rounds as a
+/// first axis. Whatever doesn't fit that pattern is joined as it was written.
+class Loops {
+ public:
+  /// A function of the table, or else an operator such as "+", "@" or "[]".
+  struct Call {
+    const language::Definition* function = nullptr;
+    std::string symbol{};
+    language::CallArguments arguments{};
+    int line = 0;
+  };
+
+  /// Where a value came from: an array among the results of a call.
+  struct Source {
+    std::shared_ptr<const Call> call;
+    /// Its place in the tuple of results, if there is one.
+    std::size_t item = 0;
+    /// That array has all elements of the value, perhaps with its axes in another order.
+    ops::View view;
+  };
+
+  /// `can_be_computed` says whether the inputs of a value are still there.
+  explicit Loops(graph::IsKnown can_be_computed) : can_be_computed_(std::move(can_be_computed)) {}
+
+  void note(Call call, const language::Object& result);
+
+  /// For a value that the script has asked for, and that a batch would compute again.
+  void forget(graph::ValueId value) { sources_.erase(value); }
+
+  /// The `parts` joined along `axis`, as bare numbers. Nothing unless they are the rounds of such a loop.
+  [[nodiscard]] std::optional<language::Array> joined(const std::vector<language::Array>& parts,
+                                                      int axis) const;
+
+ private:
+  class Batcher;
+
+  graph::IsKnown can_be_computed_;
+  std::unordered_map<graph::ValueId, Source> sources_;
+};
+
+}  // namespace crunch::session
