@@ -93,6 +93,9 @@ c = histogram(x, 4000, (-3, 3), weights=w)[0]"""
         ("bincount(k + 2**40)", "past the limit"),
         ("bincount(x)", "integers"),
         ("bincount(k, x[1:])", "last axis of 20"),
+        ("np.add.at(x, k + 5, 1)", "line 1: the index 20"),
+        ("np.add.at(k, k, x)", "can't add float32"),
+        ("np.add.at(x[1:], k, 1)", "the name of an array"),
         ("histogram(x / 0)", "finite"),
         ("histogram(x, 0)", "from 1 to"),
         ("histogram(x, [1, 3, 2])", "must not fall"),
@@ -102,3 +105,55 @@ c = histogram(x, 4000, (-3, 3), weights=w)[0]"""
 )
 def test_bins_that_make_no_sense_are_refused(text, words):
     assert words in refusal(text, {"x": noise(20, "f4"), "k": np.arange(20)})
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f8", marks=gpu), "c16", "i8", "u1", "?"])
+def test_add_at_is_numpys(dtype):
+    text = """
+        import numpy as np
+        a, b, c, d, e = x[:, 0].copy(), x.copy(), x.copy(), x.copy(), x.copy()
+        np.add.at(a, k, w[:, 0])
+        np.add.at(b, k - 40, w)
+        np.add.at(c, (k, k % 3), w[0, 0])
+        np.add.at(d, (slice(1, None, 2), [0, 2, 0]), w[0])
+        np.add.at(e, x[:, 0] != 0, True)
+    """
+    values = (
+        noise((5040, 3), dtype)
+        if dtype in ("f8", "c16")
+        else (numbers((5040, 3), 2**62) * 3 if dtype != "?" else numbers((5040, 3), 300) == 0).astype(dtype)
+    )
+    inputs = {"x": values[:40], "w": values[40:], "k": numbers(5000, 40)}
+    assert scripts.compare(text, "a b c d e", "--verify", **inputs) == []
+
+
+def test_add_at_changes_its_argument_in_a_program():
+    text = "a = zeros(9); np.add.at(a, k, w); add.at(a, [0, 0, -1], 0.5); b = 2 * a"
+    assert_agrees(text, {"k": numbers(100, 9), "w": noise(100, "f8")})
+
+
+@pytest.mark.parametrize("pixels", ["[good]", ".ravel()"])
+def test_a_loop_over_frames_sorts_its_bins_once_and_keeps_no_frame(pixels):
+    text = f"""
+        import numpy as np
+        rings = np.hypot(*np.indices(mask.shape)).astype(int)
+        good = ~mask
+        profiles = np.array([np.bincount(rings{pixels}, frame{pixels}) for frame in frames])
+    """
+    inputs = {"frames": noise((60, 200, 200), "f4"), "mask": noise((200, 200), "f4") > 2}
+    inputs["frames"][:, inputs["mask"]] = np.nan
+    assert scripts.compare(text, "profiles", "--memory 4M --verify", **inputs) == []
+    plan = run(f"{scripts.command_for(text, inputs)} --save profiles --memory 4M --explain").stdout
+    assert "most times that a large call is computed: 1.00" in plan
+    assert int(plan.split("bytes kept between passes: ")[1].split()[0]) < inputs["frames"].nbytes / 8
+
+
+def test_large_indices_that_differ_in_one_element_stay_apart():
+    text = """
+        import numpy as np
+        k = np.arange(len(w)) % 7
+        a = np.bincount(k, w)
+        k[5] = 0
+        b = np.bincount(k, w)
+    """
+    assert scripts.compare(text, "a b", w=noise(30_000, "f8")) == []

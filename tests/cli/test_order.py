@@ -160,3 +160,16 @@ def test_a_long_quantile_survives_being_cut(cut):
 )
 def test_what_has_no_order_is_refused(text, words):
     assert words in refusal(text, {"x": noise((3, 4), "f4")})
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "?", "i2", "i4", "u8"])
+def test_unique_is_numpys(dtype):
+    text = """a = unique(x); b, c, d, e = unique(x, True, True, True); f, g = unique(x, return_counts=True)
+h, i, j = unique(x[:0], return_inverse=True, return_counts=True); k = unique(x[1, 1])
+l, m, n, o = unique_all(x); p = unique_counts(x).counts; q = unique(x, equal_nan=False)"""
+    assert_exact(text, {"x": awkward((60, 90), dtype)})
+
+
+def test_integers_of_a_small_range_are_counted_beyond_the_memory():
+    x = 10**12 + awkward((2000, 300), "i2").astype("i8")
+    assert_exact("values, counts = unique(x, return_counts=True)", {"x": x}, "--memory 4M")

@@ -152,6 +152,11 @@ def _lowered(array: Array, key: Key) -> Key:
     return tuple(_operands.lowered(entry) if _is_array(entry) else entry for entry in key)
 
 
+def lowered_key(array: Array, key: Any) -> Key:
+    """A subscript as the script wrote it, in the engine's terms."""
+    return _lowered(array, _normalised(key))
+
+
 def _gathered(array: Array, key: Key) -> Array:
     value = _engine.at_callers_line().subscript(array._read(), _lowered(array, key))
     picks_first = (_is_array(key[0]) or type(key[0]) is int) and _operands.are_in_c_order([array, *key])

@@ -31,6 +31,24 @@ Calls smallest_of(const std::multimap<double, const Calls*>& remedies) {
   return calls;
 }
 
+/// The users of a preparation may end up in as many passes, each of which would repeat it. A large one is
+/// still repeated for a few.
+void keep_shared_preparations(Drafter& drafter) {
+  constexpr int few = 8;
+  const Graph& graph = drafter.graph();
+  std::map<CallId, int> users;
+  for (const Call& call : graph.calls()) {
+    for (const ValueId operand : call.operands) {
+      const auto origin = graph.origin(operand);
+      if (origin && graph.calls()[*origin].node->is_preparation()) ++users[*origin];
+    }
+  }
+  for (const auto& [call, count] : users) {
+    const bool is_small = drafter.is_comfortable(static_cast<Index>(result_bytes(graph, {call})));
+    if (count > (is_small ? 2 : few)) drafter.is_kept[call] = true;
+  }
+}
+
 class Keeper {
  public:
   explicit Keeper(Drafter& drafter) : drafter_(drafter), graph_(drafter.graph()), repeats_(drafter) {}
@@ -209,6 +227,7 @@ class Keeper {
 }  // namespace
 
 std::vector<Draft> choose_what_to_keep(Drafter& drafter, const std::vector<CallId>& outputs) {
+  keep_shared_preparations(drafter);
   keep_bottlenecks(drafter);
   return Keeper(drafter).run(outputs);
 }

@@ -115,6 +115,10 @@ class Node {
   /// its result.
   [[nodiscard]] virtual bool is_light() const { return false; }
 
+  /// Whether it only prepares the work of its users, as a sort of bins does. If several share its result, an
+  /// earlier pass keeps that.
+  [[nodiscard]] virtual bool is_preparation() const { return false; }
+
   /// For a node whose items share their operands, as the elements of a matrix product do: the real
   /// multiplications for a `region` of its grid. The time of any other node follows from its bytes.
   [[nodiscard]] virtual double multiply_adds(const Region& /*region*/) const { return 0; }

@@ -53,6 +53,7 @@ struct Chapter {
 [[nodiscard]] Chapter statistics_chapter();
 [[nodiscard]] Chapter quantiles_chapter();
 [[nodiscard]] Chapter sorting_chapter();
+[[nodiscard]] Chapter unique_chapter();
 [[nodiscard]] Chapter histograms_chapter();
 [[nodiscard]] Chapter moments_chapter();
 [[nodiscard]] Chapter norms_chapter();

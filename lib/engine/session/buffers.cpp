@@ -1,5 +1,7 @@
 #include "engine/session/buffers.hpp"
 
+#include <cstring>
+
 #include "base/sys/strided_copy.hpp"
 #include "crunch/core/error.hpp"
 
@@ -40,6 +42,21 @@ void copy_into(Stored& stored, const Buffer& array) {
     copy_densely(array, pieces[i], piece.data());
     stored.write(pieces[i], piece.data());
   }
+}
+
+std::string sample_of(const Buffer& array) {
+  const Index count = std::min<Index>(element_count(array.shape), 1021);
+  return bytes_of({array.data, array.type, {count}, {element_count(array.shape) / count}});
+}
+
+bool has_elements(const Stored& stored, const Buffer& array) {
+  std::vector<std::byte> piece(128 << 10);
+  for (Index done = 0; done < stored.bytes(); done += std::ssize(piece)) {
+    const Index bytes = std::min(std::ssize(piece), stored.bytes() - done);
+    stored.copy_out(done, piece.data(), bytes);
+    if (std::memcmp(piece.data(), array.data.get() + done, bytes) != 0) return false;
+  }
+  return true;
 }
 
 Buffer without_broadcast(Buffer array) {

@@ -11,6 +11,11 @@ namespace crunch::session {
 [[nodiscard]] std::string bytes_of(const Buffer& array);
 void copy_into(Stored& stored, const Buffer& array);
 
+/// These two take a dense array on the host that isn't empty. A sample is some of its elements, at equal
+/// distances.
+[[nodiscard]] std::string sample_of(const Buffer& array);
+[[nodiscard]] bool has_elements(const Stored& stored, const Buffer& array);
+
 /// `array` with a length of 1 along each axis that it repeats along.
 [[nodiscard]] Buffer without_broadcast(Buffer array);
 

@@ -25,12 +25,6 @@ void add_bases(const language::Object& object, std::vector<graph::ValueId>& base
   for (const language::Object& item : object.items) add_bases(item, bases);
 }
 
-bool has_elements(const Stored& stored, const std::string& elements) {
-  std::string own(elements.size(), 0);
-  stored.copy_out(0, reinterpret_cast<std::byte*>(own.data()), std::ssize(own));
-  return own == elements;
-}
-
 }  // namespace
 
 job::Task Remainder::operator()(job::Inputs& of_job) const {
@@ -110,18 +104,15 @@ language::Array LazyGraph::add_copy(const Buffer& on_host) {
   if (array.shape != on_host.shape) return language::broadcast_to(add_copy(array), on_host.shape);
 
   const Index bytes = element_count(language::require_possible(array.shape)) * array.type.bytes();
-  // A loop may bring the same bins or the same mask for each frame. As one value, they are sorted or searched
-  // once.
-  const bool may_be_indices =
-      (array.type == dtype::int64 || array.type == dtype::int32 || array.type.is_boolean()) &&
-      bytes <= 64 << 20;
+  // A loop may bring the same bins, mask or flat field for each frame. They are then stored and sorted once.
+  const bool is_dense = array.strides == dense_strides(array.shape);
   std::string contents;
-  if (bytes > 0 && (bytes <= small_bytes || may_be_indices)) {
-    const std::string elements = bytes_of(array);
-    contents = bytes <= small_bytes ? elements : "hash " + std::to_string(std::hash<std::string>{}(elements));
-    contents.append(to_string(array.shape)).append(array.type.name());
+  if (bytes > 0 && (bytes <= small_bytes || is_dense)) {
+    contents = (bytes <= small_bytes ? bytes_of(array) : sample_of(array))
+                   .append(to_string(array.shape))
+                   .append(array.type.name());
     if (const auto known = shared_copies_.find(contents); known != shared_copies_.end()) {
-      if (bytes <= small_bytes || has_elements(*sources_[known->second.base].origin.stored, elements))
+      if (bytes <= small_bytes || has_elements(*sources_[known->second.base].origin.stored, array))
         return known->second;
       contents.clear();
     }

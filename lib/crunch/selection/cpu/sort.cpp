@@ -14,11 +14,9 @@ template <class Key>
 const KeyOrder<Key> as_keys{Type{.exact = sizeof(Key) == 4 ? Exact::u32 : Exact::u64}};
 
 /// Whether the network is faster than another split. Its time follows the padded length.
-template <class Key>
 bool suits_network(int length) {
   const int padded = 1 << padded_bits(length);
-  return length <= padded && (padded <= 2 * network_block<Key> ||
-                              (padded <= 1024 && 8 * length > 5 * padded) || 8 * length > 7 * padded);
+  return length <= padded && (padded <= 1024 || 16 * length > 9 * padded);
 }
 
 /// Sorts rows through a tile in scratch.
@@ -81,7 +79,7 @@ struct Quicksort {
   /// takes over.
   void sort(KeyOrder<Key> reading, const Key* from, int first, int length, Key least, int splits_left) const {
     if (length == 0) return;
-    if (suits_network<Key>(length)) return sort_rows(reading, from, {first, 1, length}, tile, writing, to);
+    if (suits_network(length)) return sort_rows(reading, from, {first, 1, length}, tile, writing, to);
     Key* const next = from == spare ? to : spare;
     const Key pivot = pivot_of(reading, from + first, length);
     // A pivot that is the least key is split off with all its repeats.
@@ -127,7 +125,7 @@ struct SortOnCpu {
   }
 
   void sort_tile_of(const TileSpan& span, Key* tile) const {
-    if (suits_network<Key>(span.length))
+    if (suits_network(span.length))
       return sort_rows(reading, static_cast<const Key*>(pass.from), span, tile, writing,
                        static_cast<Key*>(pass.to));
     for (int row = 0; row < span.rows; ++row)

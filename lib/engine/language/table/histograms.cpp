@@ -8,7 +8,9 @@
 #include "engine/language/constant_arithmetic.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
+#include "engine/language/masks.hpp"
 #include "engine/language/reductions.hpp"
+#include "engine/ops/indexing/hits.hpp"
 
 namespace crunch::language {
 namespace {
@@ -16,6 +18,28 @@ namespace {
 /// Sums in double precision, in the type of the program's own arrays unless their `terms` were double too.
 Array in_precision_of(const Array& terms, const Array& sums) {
   return converted(sums, {terms.type.is_double || terms.builder->made_type().is_double, sums.is_complex()});
+}
+
+/// `bincount(x, frame[mask])` would have to keep the pixels of each frame between two passes. If the mask
+/// picks many, the bins go to the places of their pixels instead, once for all frames, and the others get no
+/// bin.
+std::optional<Array> sums_in_place(const Array& x, const Array& weights, Index count) {
+  Builder& builder = *x.builder;
+  const graph::Graph& graph = builder.graph();
+  const std::optional<graph::CallId> call = graph.origin(weights.base);
+  if (!call || !builder.is_whole(weights) ||
+      ops::hit_use_of(*graph.calls()[*call].node) != ops::HitUse::select)
+    return std::nullopt;
+  const auto operand = [&](int number) {
+    const graph::ValueId id = graph.calls()[*call].operands[number];
+    return Array{&builder, id, ops::View::of_all(graph.value(id).shape), graph.value(id).type};
+  };
+  const Array mask = operand(0);
+  const Array frame = operand(2);
+  if (4 * x.size() < mask.size()) return std::nullopt;
+  const Array numbers = placed(builder.filled(mask.shape(), dtype::int32, Number::of_integer(-1)), mask,
+                               converted(x, dtype::int32));
+  return Bins(reshaped(numbers, {-1}), count).sums(reshaped(frame, {-1}));
 }
 
 Object bincount(const Given& given) {
@@ -38,7 +62,8 @@ Object bincount(const Given& given) {
     throw InputError(fmt::format("the weights must be real, with a last axis of {}, and not {}", x.size(),
                                  given["weights"].describe()));
   }
-  return in_precision_of(weights, bins.sums(weights)).in_units(weights.units);
+  const std::optional<Array> sums = sums_in_place(x, weights, count);
+  return in_precision_of(weights, sums ? *sums : bins.sums(weights)).in_units(weights.units);
 }
 
 /// NumPy's `linspace`, which computes in `R`.

@@ -55,6 +55,8 @@ class HitsNode final : public graph::Node {
       grid_.operands.push_back(std::exchange(grid_.results[0], bound(flat_runs(), type)));
   }
 
+  [[nodiscard]] HitUse use() const { return use_; }
+
   [[nodiscard]] std::string settings() const override {
     return fmt::format("{} {} {}", static_cast<int>(use_), runs_.ranks->digest(), runs_.hits->digest());
   }
@@ -140,6 +142,11 @@ NodePointer make_hit_counts(const Value& mask) { return std::make_unique<HitCoun
 
 NodePointer make_hits(HitUse use, Type type, const HitRuns& runs) {
   return std::make_unique<HitsNode>(use, type, runs);
+}
+
+std::optional<HitUse> hit_use_of(const graph::Node& node) {
+  const auto* const hits = dynamic_cast<const HitsNode*>(&node);
+  return hits != nullptr ? std::optional(hits->use()) : std::nullopt;
 }
 
 }  // namespace crunch::ops

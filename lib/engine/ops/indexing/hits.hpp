@@ -42,4 +42,7 @@ enum class HitUse {
 
 [[nodiscard]] NodePointer make_hits(HitUse use, Type type, const HitRuns& runs);
 
+/// Nothing for any other node than those.
+[[nodiscard]] std::optional<HitUse> hit_use_of(const graph::Node& node);
+
 }  // namespace crunch::ops

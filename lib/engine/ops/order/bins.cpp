@@ -72,6 +72,8 @@ class BinEntriesNode final : public BinningNode {
         *this, OnlyWork<ByItems>{}, options_);
   }
 
+  [[nodiscard]] bool is_preparation() const override { return true; }
+
   void launch(const BinEntries& entries, const ExecutionSpace& space, const graph::Slab& slab) const {
     entries(space, step_of(slab, slab.region.start[0] * plan_.run()), slab.results[0].data);
   }
