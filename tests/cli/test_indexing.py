@@ -170,13 +170,21 @@ def test_what_is_no_subscript_is_refused():
     assert "doesn't broadcast" in refusal("x[x > 0] = x[0, 0]", SMALL)
 
 
-def test_a_list_of_places_keeps_their_coordinates():
+@pytest.mark.parametrize(
+    ("key", "depths"),
+    [
+        ("[7, 0, 1, 5, 5, 2]", [70, 0, 10, 50, 50, 20]),
+        ("arange(9) % 4 < 2", [0, 10, 40, 50, 80]),
+        ("arange(9) > 6, 0", [70, 80]),
+    ],
+)
+def test_a_list_or_a_mask_keeps_the_coordinates_of_its_places(key, depths):
     with h5py.File("in.h5", "w") as file:
         file["x"], file["depth"] = noise((9, 2), float), np.arange(9) * 10.0
         file["depth"].make_scale()
         file["x"].dims[0].attach_scale(file["depth"])
-    run("eval 'x[[7, 0, 1, 5, 5, 2]]' x=in.h5:/x -o out.h5")
-    assert load(name="depth").tolist() == [70, 0, 10, 50, 50, 20]
+    run(f"eval 'x[{key}]' x=in.h5:/x -o out.h5")
+    assert load(name="depth").tolist() == depths
 
 
 def recording():
@@ -243,6 +251,11 @@ def test_a_stopped_selection_goes_on_only_with_the_same_runs(memory, goes_on):
 def test_verify_finds_a_wrong_element(text):
     command = command_for(text, {"x": noise(5000, np.float32)})
     assert "--verify failed" in run(f"{command} --verify -o out.h5", 1, fault="write 1 corrupt -4").stderr
+
+
+def test_a_mask_that_fits_the_memory_is_computed_once():
+    x = noise(3_000_000, np.float32)
+    assert assert_agrees("y = flatnonzero(x > 1)", {"x": x})["bytes_in"] < 1.5 * x.nbytes
 
 
 def test_a_shuffle_of_more_than_the_memory_reads_the_rows_once():

@@ -73,7 +73,7 @@ Array sliced(Array array, int axis, Picked picked) {
 
 Array subscripted(const Array& array, const Object& key) {
   if (has_arrays(key)) return Picking(array, key).read();
-  expect_questions(key);
+  expect_use_of(key);
   const std::vector<Object> keys =
       key.sort == Object::Sort::tuple && !key.is_list ? key.items : std::vector{key};
   const auto ellipses = std::ranges::count(keys, Object::Sort::ellipsis, &Object::sort);

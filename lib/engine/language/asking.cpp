@@ -70,8 +70,8 @@ void keep_now(const Array& array) {
   if (array.size() > 0) kept_value(array);
 }
 
-void expect_questions(const Object& object) {
-  for (const Object& item : object.items) expect_questions(item);
+void expect_use_of(const Object& object) {
+  for (const Object& item : object.items) expect_use_of(item);
   if (object.is_array() && object.array.builder->answerer != nullptr)
     object.array.builder->answerer->expect_use(object.array.base);
 }

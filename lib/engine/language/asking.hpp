@@ -45,9 +45,9 @@ inline constexpr Index most_at_hand = 4096;
 /// so ask for several numbers as one array.
 void keep_now(const Array& array);
 
-/// Says that the arrays in a tuple or a slice will be asked for one by one. What they have in common is then
-/// kept from the first pass.
-void expect_questions(const Object& object);
+/// Says that an array, or those in a tuple or a slice, will be needed after the next question. They are then
+/// kept from its pass, if that computes them and they fit.
+void expect_use_of(const Object& object);
 
 /// As `keep_now`, and gives its elements in C's order.
 [[nodiscard]] graph::Values asked_values(const Array& array);

@@ -70,19 +70,21 @@ std::optional<Array> window_starts(const Array& indices, Index length) {
   return ends[0] >= 0 && ends[1] <= length - width ? std::optional(starts) : std::nullopt;
 }
 
-/// Few known indices keep their coordinates.
-Array with_picked_coordinates(const Array& result, const Array& array, const Array& indices, int axis) {
-  constexpr std::size_t most_slices = 1024;
-  Builder& builder = *array.builder;
-  const Axis source = builder.axes_of(array)[axis];
-  const auto slices = source.is_named() ? as_slices(indices, source.length, most_slices) : std::nullopt;
-  if (!slices) return result;
-  Axes parts;
-  for (const Picked& slice : *slices) parts.push_back(source.sliced(slice.start, slice.count, slice.step));
-  Axes axes = builder.axes_of(result);
-  axes[axis] = joined_axes(parts);
-  axes[axis].is_rearranged = true;
-  return builder.with_axes(result, std::move(axes));
+/// Nothing if there would be more than `most`.
+std::optional<std::vector<Picked>> slices_through(const std::vector<Index>& places, std::size_t most) {
+  std::vector<Picked> slices;
+  for (const Index place : places) {
+    Picked* const last = slices.empty() ? nullptr : &slices.back();
+    if (last != nullptr && last->count == 1 && place != last->start) last->step = place - last->start;
+    if (last != nullptr && place == last->start + last->count * last->step) {
+      ++last->count;
+    } else if (slices.size() < most) {
+      slices.push_back({place, 1});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return slices;
 }
 
 }  // namespace
@@ -104,18 +106,36 @@ Array checked_places(const Array& indices, Index length, bool takes_negative) {
 
 std::optional<std::vector<Picked>> as_slices(const Array& indices, Index length, std::size_t most) {
   const auto places = known_places(indices, length);
-  if (!places || indices.rank() != 1) return std::nullopt;
-  std::vector<Picked> slices;
-  for (const Index place : *places) {
-    Picked* const last = slices.empty() ? nullptr : &slices.back();
-    if (last != nullptr && last->count == 1 && place != last->start) last->step = place - last->start;
-    if (last != nullptr && place == last->start + last->count * last->step) {
-      ++last->count;
-    } else {
-      slices.push_back({place, 1});
+  return places && indices.rank() == 1 ? slices_through(*places, most) : std::nullopt;
+}
+
+std::optional<Axis> picked_axis(const Array& array, int axis, const Array& picks) {
+  constexpr std::size_t most_slices = 1024;
+  constexpr Index longest_mask = 1 << 20;
+  const Axis source = array.builder->axes_of(array)[axis];
+  if ((!source.type && !source.origins) || picks.rank() != 1) return std::nullopt;
+  std::optional<std::vector<Picked>> slices = as_slices(picks, source.length, most_slices);
+  if (picks.type.is_boolean() && picks.size() <= longest_mask) {
+    std::vector<Index> hits;
+    for (Index place = 0; const c128 truth : asked_values(picks)) {
+      if (truth.re != 0) hits.push_back(place);
+      ++place;
     }
+    slices = slices_through(hits, most_slices);
   }
-  return slices.size() <= most ? std::optional(slices) : std::nullopt;
+  if (!slices || slices->empty()) return std::nullopt;
+  Axes parts;
+  for (const Picked& slice : *slices) parts.push_back(source.sliced(slice.start, slice.count, slice.step));
+  Axis joined = joined_axes(parts);
+  joined.is_rearranged = true;
+  return joined;
+}
+
+Array with_axis(const Array& array, int axis, const std::optional<Axis>& picked) {
+  if (!picked || array.size() == 0) return array;
+  Axes axes = array.builder->axes_of(array);
+  axes[axis] = *picked;
+  return array.builder->with_axes(array, std::move(axes));
 }
 
 Array taken(const Array& array, const Array& indices, int axis, int axes) {
@@ -140,7 +160,7 @@ Array taken(const Array& array, const Array& indices, int axis, int axes) {
     return taken_from_windows(array, wide, axis, *within);
   if (const auto starts = window_starts(wide, length))
     return gathered(array, *starts, {.axis = axis, .window = wide.extent(-1)});
-  return with_picked_coordinates(gathered(array, wide, {.axis = axis}), array, indices, axis);
+  return with_axis(gathered(array, wide, {.axis = axis}), axis, picked_axis(array, axis, indices));
 }
 
 Array taken_along_axis(const Array& array, const Array& indices, int axis) {

@@ -22,4 +22,11 @@ namespace crunch::language {
 [[nodiscard]] std::optional<std::vector<Picked>> as_slices(const Array& indices, Index length,
                                                            std::size_t most);
 
+/// The coordinates that a short mask or a row of known indices `picks` along an axis, if those are few
+/// slices.
+[[nodiscard]] std::optional<Axis> picked_axis(const Array& array, int axis, const Array& picks);
+
+/// `array` with that in place of one of its axes.
+[[nodiscard]] Array with_axis(const Array& array, int axis, const std::optional<Axis>& picked);
+
 }  // namespace crunch::language

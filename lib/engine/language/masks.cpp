@@ -59,7 +59,11 @@ Array call_for_hits(ops::HitUse use, const Array& mask, const std::vector<Array>
 
 Index hit_count(const Array& mask) { return ranks_of_segments(mask).back(); }
 
-Array flat_hits(const Array& mask) { return call_for_hits(ops::HitUse::list, mask, {}); }
+Array flat_hits(const Array& mask) {
+  // If the mask is kept from the counting, nothing else is read again.
+  expect_use_of(mask);
+  return call_for_hits(ops::HitUse::list, mask, {});
+}
 
 Array selected(const Array& array, const Array& mask) {
   return call_for_hits(ops::HitUse::select, mask, {array}).in_units(array.units);

@@ -90,7 +90,7 @@ Type Object::data_type() const {
 
 Shape Object::integers() const {
   if (sort != Sort::tuple) return {integer()};
-  expect_questions(*this);
+  expect_use_of(*this);
   Shape all;
   for (const Object& item : items) all.push_back(item.integer());
   return all;

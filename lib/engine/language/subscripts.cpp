@@ -121,9 +121,13 @@ Array Picking::flat_indices() const {
 }
 
 Array Picking::read() const {
-  if (only_mask() != nullptr && only_mask()->rank() == source_.rank()) return selected(source_, *only_mask());
-  const Array indices = picks_.size() == 1 && only_mask() == nullptr ? picks_[0].array : flat_indices();
-  const Array result = taken(source_, indices, axis_, static_cast<int>(picked_.size()));
+  const Array* const mask = only_mask();
+  const std::optional<Axis> picked = mask != nullptr ? picked_axis(source_, axis_, *mask) : std::nullopt;
+  if (mask != nullptr && mask->rank() == source_.rank())
+    return with_axis(selected(source_, *mask), 0, picked);
+  const Array indices = picks_.size() == 1 && mask == nullptr ? picks_[0].array : flat_indices();
+  const Array result =
+      with_axis(taken(source_, indices, axis_, static_cast<int>(picked_.size())), axis_, picked);
   if (!comes_first_) return result;
   return moved_axes(result, axes_from(axis_, indices.rank()), all_axes(indices.rank()));
 }
