@@ -54,7 +54,9 @@ def cases(
     else:
         for name in ["qr", "svd", "lstsq"]:
             n = between(2, 32) if suite == "narrow" else between(33, 256)
-            yield name, (round(between(2**26, 2**29) * scale / (n * size)), n)
+            rows = round(between(2**26, 2**29) * scale / (n * size))
+            # cuSOLVER's svd refuses more rows than this.
+            yield name, (rows if name == "qr" else min(rows, 2**21), n)
 
 
 class Bench:
@@ -129,7 +131,11 @@ def main() -> None:
         ratios = defaultdict(list)
         for dtype in arguments.types.split(",") * arguments.draws:
             for name, shape in cases(suite, rng, np.dtype(dtype).itemsize, arguments.scale):
-                ours, theirs, error = bench.measure(name, bench.operands(name, shape, dtype))
+                try:
+                    ours, theirs, error = bench.measure(name, bench.operands(name, shape, dtype))
+                except RuntimeError as refusal:
+                    print(f"{name:9}{dtype:4}{shape!s:18}{refusal!r}", flush=True)
+                    continue
                 ratios[name].append(theirs / ours)
                 times = f"{ours * 1e3:9.3f} ms, peer {theirs * 1e3:9.3f} ms: {theirs / ours:5.2f}"
                 print(f"{name:9}{dtype:4}{shape!s:18}{times}, differing by {error:.0e}", flush=True)

@@ -93,7 +93,7 @@ void check_tree(Random& random, Index rows, Index n) {
 
 TEST_CASE_TEMPLATE("QR has LAPACK's signs at any rank and scale", T, f32, f64, c64, c128) {
   Random random(1);
-  for (const Shape& shape : std::vector<Shape>{{1, 1}, {3, 3}, {17, 8}, {41, 35}, {513, 4}, {1100, 9}})
+  for (const Shape& shape : std::vector<Shape>{{1, 1}, {3, 3}, {17, 8}, {75, 70}, {513, 4}, {1100, 9}})
     check_tree<T>(random, shape[0], shape[1]);
 }
 

@@ -8,6 +8,7 @@
 #include "crunch/core/packet.hpp"
 #include "crunch/tall/detail/reflection.hpp"
 #include "crunch/tall/detail/sweep.hpp"
+#include "crunch/team/detail/instructions/async_copy.hpp"
 #include "crunch/team/lanes.hpp"
 
 namespace crunch::tall {
@@ -15,6 +16,26 @@ namespace crunch::tall {
 /// The rows that a lane holds.
 inline constexpr int lane_rows = RowBlocks::gpu_height / warp_lanes;
 inline constexpr int most_team_lanes = 256;
+
+/// The warps of a panel read the same vectors, and each has a share of them fetched ahead. No prefetch
+/// instruction fills the first cache, but an asynchronous copy does. So a lane copies one word of a sector,
+/// which nobody reads.
+struct IntoFirstCache {
+  /// In scratch, with a word for each sector of a vector.
+  std::uint32_t* unread;
+  /// Among the lanes that read the same vectors. It is idle where the crews of a warp read different ones.
+  Worker lane;
+
+  template <class T>
+  CRUNCH_INLINE void request(const T* vector, int length) const {
+    constexpr int step = sector_bytes / sizeof(T);
+    if (!CRUNCH_ON_DEVICE || !lane.active) return;
+    await_copies();
+    CRUNCH_ROLLED
+    for (int sector = lane.rank; sector * step < length; sector += lane.count)
+      copy_async(unread + sector, reinterpret_cast<const std::uint32_t*>(vector + sector * step));
+  }
+};
 
 template <class T, int Width>
 class HeldColumns {
@@ -61,6 +82,16 @@ class HeldColumns {
         });
   }
 
+  /// Between launches, the columns wait where their vectors will be.
+  CRUNCH_INLINE void suspend() const {
+    for_each_waiting([](const T& held, T& waiting) CRUNCH_INLINED { waiting = held; });
+  }
+
+  CRUNCH_INLINE void resume() const {
+    load(Window<T>{});
+    for_each_waiting([](T& held, const T& waiting) CRUNCH_INLINED { held = waiting; });
+  }
+
   CRUNCH_INLINE void set_to_identity() const {
     each([&](Share& own, int rank) CRUNCH_INLINED {
       CRUNCH_UNROLL
@@ -71,19 +102,27 @@ class HeldColumns {
     });
   }
 
-  /// Multiplies the columns by the stored reflector `j`, or by its adjoint.
-  CRUNCH_INLINE void reflect(int j, bool is_adjoint) const {
-    const T tau = taus_[j];
-    Vectors v;
-    each([&](Share& /*own*/, int rank) CRUNCH_INLINED {
-      CRUNCH_UNROLL
-      for (int s = 0; s < lane_rows; s += packet) {
-        const Elements loaded = row(rank, s) < pitch_ ? vector_packet(j, row(rank, s)) : Elements{};
+  /// Multiplies the columns by the stored reflectors from `begin` to before `end`, or by the adjoint of that
+  /// product.
+  CRUNCH_INLINE void reflect(int begin, int end, bool is_adjoint, const IntoFirstCache& ahead) const {
+    const int step = is_adjoint ? 1 : -1;
+    int j = is_adjoint ? begin : end - 1;
+    CRUNCH_ROLLED
+    for (int left = end - begin; left > 0; --left, j += step) {
+      const T tau = taus_[j];
+      Vectors v;
+      each([&](Share& /*own*/, int rank) CRUNCH_INLINED {
         CRUNCH_UNROLL
-        for (int e = 0; e < packet; ++e) v[rank][s + e] = loaded.values[e];
-      }
-    });
-    reflect_from(0, v, is_adjoint ? conj(tau) : tau);
+        for (int s = 0; s < lane_rows; s += packet) {
+          const Elements loaded = row(rank, s) < pitch_ ? vector_packet(j, row(rank, s)) : Elements{};
+          CRUNCH_UNROLL
+          for (int e = 0; e < packet; ++e) v[rank][s + e] = loaded.values[e];
+        }
+      });
+      if (left > 2) ahead.request(vectors_ + (j + 2 * step) * pitch_, pitch_);
+      reflect_from(0, v, is_adjoint ? conj(tau) : tau);
+    }
+    await_copies();
   }
 
   /// After all earlier reflectors: makes and stores those of these columns, which become those of R.
@@ -194,6 +233,20 @@ class HeldColumns {
         for (int s = 0; s < lane_rows; ++s) {
           CRUNCH_UNROLL
           for (int c = 0; c < Width; ++c) by_element(own.y[c][s], place(s, c));
+        }
+      }
+    });
+  }
+
+  template <class Body>
+  CRUNCH_INLINE void for_each_waiting(const Body& body) const {
+    each([&](Share& own, int rank) CRUNCH_INLINED {
+      CRUNCH_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        CRUNCH_UNROLL
+        for (int s = 0; s < lane_rows; ++s) {
+          if (c < count_ && row(rank, s) < pitch_)
+            body(own.y[c][s], vectors_[(first_ + c) * pitch_ + row(rank, s)]);
         }
       }
     });

@@ -16,39 +16,46 @@ class PanelKernel {
   static constexpr int max_lanes = most_team_lanes;
   static constexpr int registers = (Width + 1) * sizeof(T) <= 24 ? 128 : 255;
 
-  explicit PanelKernel(const Sweep<T>& sweep)
+  PanelKernel(const Sweep<T>& sweep, int most_warps)
       : sweep_(sweep),
         crew_(static_cast<int>(std::bit_ceil<unsigned>(ceil_div(sweep.pitch(), lane_rows)))),
-        warps_(even_part(ceil_div(sweep.columns, Width), max_lanes / warp_lanes)),
+        warps_(even_part(ceil_div(sweep.columns, Width), most_warps)),
         panels_(ceil_div(sweep.columns, warps_ * Width)),
         sets_(ceil_div(2, warps_)) {}
 
   /// With so many teams for each block.
   [[nodiscard]] Launch launch(int teams, const Machine& machine) const {
     return {Index{ceil_div(sweep_.batch.count, sets_ * warp_lanes / crew_)} * teams,
-            sets_ * warps_ * warp_lanes, 0, machine.lane_order};
+            sets_ * warps_ * warp_lanes, sets_ * vector_sectors * int{sizeof(std::uint32_t)},
+            machine.lane_order};
   }
 
   [[nodiscard]] int panels() const { return panels_; }
 
  protected:
   using Columns = HeldColumns<T, Width>;
+  static constexpr int vector_sectors = RowBlocks::gpu_height * sizeof(T) / sector_bytes;
 
-  /// Where a lane works. Crews beyond the batch repeat its last block, and store the same values.
   struct Seat {
-    Block<T> block;
+    /// A GPU's crews beyond the batch must join the shuffles, so they repeat its last block. On the host they
+    /// rest, and the first lane of a crew plays all of it.
+    bool plays;
+    int item;
     int warp;
+    IntoFirstCache ahead;
   };
 
-  /// Calls `body(lane, seat)` for each crew of the team with this `number` among those of one panel.
-  template <class Body>
-  CRUNCH_INLINE void each_crew(const Lanes& lanes, int number, const Body& body) const {
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      if (!CRUNCH_ON_DEVICE && lane.rank % crew_ != 0) return;
-      const int warp = lane.rank / warp_lanes;
-      const int item = ((number * sets_ + warp / warps_) * warp_lanes + lane.rank % warp_lanes) / crew_;
-      body(lane, Seat{sweep_.block(std::min(item, sweep_.batch.count - 1)), warp % warps_});
-    });
+  /// In the team with this `number` among those of one panel.
+  [[nodiscard]] CRUNCH_INLINE Seat seat_of(const Worker& lane, int number, Scratch scratch) const {
+    const int warp = lane.rank / warp_lanes;
+    const int set = warp < warps_ ? 0 : 1;
+    const int item = ((number * sets_ + set) * warp_lanes + lane.rank % warp_lanes) / crew_;
+    const int lanes = warps_ * warp_lanes;
+    return {CRUNCH_ON_DEVICE || (lane.rank % crew_ == 0 && item < sweep_.batch.count),
+            std::min(item, sweep_.batch.count - 1),
+            warp - set * warps_,
+            {scratch[Slot<std::uint32_t>{}] + set * vector_sectors,
+             {lane.rank - set * lanes, lanes, crew_ == warp_lanes}}};
   }
 
   Sweep<T> sweep_;
@@ -56,38 +63,71 @@ class PanelKernel {
   /// Of a panel.
   int warps_;
   int panels_;
-  /// A team takes the panels of so many sets of blocks.
+  /// A team takes the panels of one set of blocks, or of two if a panel is a single warp.
   int sets_;
 };
 
-/// A team takes the panels in turn. Each warp applies all earlier reflectors to its columns as they appear,
-/// and then makes its own.
+/// Within a panel, each warp applies the earlier reflectors to its columns as they appear, and then makes its
+/// own.
+///
+/// Where there are many blocks, one team takes all panels of a block in turn. A few blocks would leave the
+/// card idle that way, so they get a launch for each `stage`, with a team for each panel from that one on.
+/// The later panels catch up with the reflectors so far, and then wait in the room of their own vectors. The
+/// bits are the same.
 template <class T, int Width>
 struct FactorPanels : PanelKernel<T, Width> {
   using Base = PanelKernel<T, Width>;
   using Base::Base;
 
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+  static constexpr int all_stages = -1;
+  int stage = all_stages;
+
+  [[nodiscard]] CRUNCH_INLINE int teams_per_block() const { return stage <= 0 ? 1 : this->panels_ - stage; }
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const Sweep<T>& sweep = this->sweep_;
+    const int panel_width = this->warps_ * Width;
+    const int number = lanes.team().rank / teams_per_block();
+    const int later = lanes.team().rank % teams_per_block();
+    const int begin = std::max(stage, 0) * panel_width;
+    const int end =
+        stage == all_stages ? sweep.columns : std::min(begin + (later > 0 ? 1 : panel_width), sweep.columns);
+    const int applied = std::max(begin - panel_width, 0);
     typename Base::Columns::Registers registers;
     Private<typename Base::Seat, Base::max_lanes> seats;
-    this->each_crew(lanes, lanes.team().rank,
-                    [&](const Worker& lane, const auto& seat) CRUNCH_INLINED { seats[lane] = seat; });
+    Private<Block<T>, Base::max_lanes> blocks;
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      seats[lane] = this->seat_of(lane, number, scratch);
+      blocks[lane] = sweep.block(seats[lane].item);
+    });
     CRUNCH_ROLLED
-    for (int next = 0, turn = 0; next < sweep.columns; next += Width, turn = (turn + 1) % this->warps_) {
-      lanes.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {
-        if (!CRUNCH_ON_DEVICE && lane.rank % this->crew_ != 0) return;
-        const auto& [block, warp] = seats[lane];
-        const int first = next + (warp - turn) * Width;
-        if (warp < turn || first >= sweep.columns) return;
-        const typename Base::Columns held(registers, lane.rank, this->crew_, sweep, block, first);
-        Window<T> rows = block.tall;
-        if (block.is_head) rows.end = 0;
-        if (turn == 0) held.load(rows);
-        CRUNCH_ROLLED
-        for (int j = turn == 0 ? 0 : next - Width; j < next; ++j) held.reflect(j, true);
-        if (warp > turn) return;
-        held.factor();
+    for (int next = begin, turn = 0; next < end;
+         next += Width, turn = turn + 1 == this->warps_ ? 0 : turn + 1) {
+      // The columns from `next` on have their turn. Warps that have had theirs wait for the next panel.
+      const auto each_waiting = [&](const auto& body) CRUNCH_INLINED {
+        lanes.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
+          const int first = next + later * panel_width + (seats[lane].warp - turn) * Width;
+          if (!seats[lane].plays || first < next || first >= sweep.columns) return;
+          body(typename Base::Columns(registers, lane.rank, this->crew_, sweep, blocks[lane], first),
+               seats[lane], first == next);
+        });
+      };
+      each_waiting([&](const auto& held, const auto& seat, bool has_turn) CRUNCH_INLINED {
+        if (turn == 0 && applied > 0) {
+          held.resume();
+        } else if (turn == 0) {
+          const Block<T> block = sweep.block(opaque(seat.item));
+          held.load(block.is_head ? Window<T>{} : Window<T>{block.tall});
+        }
+        held.reflect(turn == 0 ? applied : next - Width, next, true, seat.ahead);
+        if (later > 0) held.suspend();
+        if (has_turn) held.factor();
+      });
+      lanes.barrier();
+      each_waiting([&](const auto& held, const auto& seat, bool has_turn) CRUNCH_INLINED {
+        if (!has_turn) return;
+        // Finding the block again costs less than the registers that would keep all of it.
+        const Block<T> block = sweep.block(opaque(seat.item));
         if (block.is_head) held.load(block.tall);
         held.store(block.top);
       });
@@ -101,37 +141,50 @@ struct ReflectPanels : PanelKernel<T, Width> {
   using Base = PanelKernel<T, Width>;
   using Base::Base;
 
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const Sweep<T>& sweep = this->sweep_;
     const bool projects = sweep.task == Task::project;
     const int team = lanes.team().rank;
     typename Base::Columns::Registers registers;
-    this->each_crew(lanes, team / this->panels_, [&](const Worker& lane, const auto& seat) CRUNCH_INLINED {
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      const auto seat = this->seat_of(lane, team / this->panels_, scratch);
       const int first = (team % this->panels_ * this->warps_ + seat.warp) * Width;
-      if (first >= sweep.columns) return;
-      const typename Base::Columns held(registers, lane.rank, this->crew_, sweep, seat.block, first);
+      if (!seat.plays || first >= sweep.columns) return;
+      const Block<T> block = sweep.block(seat.item);
+      const typename Base::Columns held(registers, lane.rank, this->crew_, sweep, block, first);
       int count = sweep.reflectors();
       if (sweep.starts_as_identity()) {
         held.set_to_identity();
         count = std::min(count, first + Width);
       } else {
-        held.load(projects ? seat.block.tall : seat.block.top);
+        held.load(projects ? Window<T>{block.tall} : Window<T>{block.top});
       }
-      CRUNCH_ROLLED
-      for (int j = 0; j < count; ++j) held.reflect(projects ? j : count - 1 - j, projects);
-      held.store(projects ? seat.block.top : seat.block.tall);
+      held.reflect(0, count, projects, seat.ahead);
+      const Block<T> again = sweep.block(opaque(seat.item));
+      held.store(projects ? Window<T>{again.top} : Window<T>{again.tall});
     });
   }
 };
 
+/// How many warps a panel has. None of it changes a bit.
+struct PanelChoice {
+  int warps;
+  bool is_staged;
+};
+
 template <int Width, class T>
-void launch_panels(const ExecutionSpace& space, const Machine& machine, const Sweep<T>& sweep) {
-  if (sweep.task == Task::factor) {
-    const FactorPanels<T, Width> kernel(sweep);
-    launch_teams("crunch::householder::factor", space, kernel.launch(1, machine), kernel);
-  } else {
-    const ReflectPanels<T, Width> kernel(sweep);
-    launch_teams("crunch::householder::reflect", space, kernel.launch(kernel.panels(), machine), kernel);
+void launch_panels(const ExecutionSpace& space, const Machine& machine, const Sweep<T>& sweep,
+                   PanelChoice choice) {
+  if (sweep.task != Task::factor) {
+    const ReflectPanels<T, Width> kernel(sweep, choice.warps);
+    return launch_teams("crunch::householder::reflect", space, kernel.launch(kernel.panels(), machine),
+                        kernel);
+  }
+  FactorPanels<T, Width> kernel(sweep, choice.warps);
+  for (int stage = 0; stage < (choice.is_staged ? kernel.panels() : 1); ++stage) {
+    if (choice.is_staged) kernel.stage = stage;
+    launch_teams("crunch::householder::factor", space, kernel.launch(kernel.teams_per_block(), machine),
+                 kernel);
   }
 }
 
