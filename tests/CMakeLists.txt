@@ -35,6 +35,7 @@ add_subdirectory(bins)
 add_subdirectory(solve)
 add_subdirectory(tall)
 add_subdirectory(eigen)
+add_subdirectory(square)
 add_subdirectory(calls)
 
 add_executable(crunch-stream-tests

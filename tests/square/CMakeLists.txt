@@ -1,0 +1,1 @@
+crunch_add_kernel_tests(square SOURCES square.cpp LIBRARIES crunch_square)
