@@ -12,7 +12,7 @@ Result time_dense(Type type, const Array& a, const Shape& result) {
   const ExecutionSpace space;
   const Index items = a.shape()[0];
   const Array out(type, {items, element_count(result)});
-  Launcher launcher(a.shape()[1]);
+  Launcher launcher({a.shape()[1]});
   Result timed{launcher.describe(), seconds_once([&] { launcher.reserve(space, items); })};
   timed.seconds = seconds_of([&] { launcher(space, items, a.as<const T>().data, out.as<T>().data); });
   timed.copy_seconds = copy_seconds(a.bytes() + out.bytes());

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "reference.hpp"
+#include "team/cards.hpp"
 
 namespace crunch::test {
 namespace {
@@ -68,7 +69,8 @@ struct GramProblem {
 
 /// Random scalars, strides, conjugation and triangle. With beta zero, C is NaN.
 template <class T>
-void check_gram(Random& random, Index items, Index rows, Index columns) {
+void check_gram(Random& random, Index items, Index rows, Index columns,
+                const std::vector<Machine>& all = machines()) {
   const auto conjugate = static_cast<Conjugate>(random.between(0, 2));
   const auto scalar = [&] {
     return conjugate == Conjugate::none ? draw_scalar<T>(random) : draw_scalar<Real<T>>(random);
@@ -80,7 +82,7 @@ void check_gram(Random& random, Index items, Index rows, Index columns) {
                             random.coin() ? c128{1, 0} : scalar(),
                             random.coin() ? c128{} : scalar()};
   const GramProblem<T> problem(random, items, options);
-  for (const Machine& machine : machines()) {
+  for (const Machine& machine : all) {
     INFO(items, " of ", rows, "x", columns, ", ", Gram<T>(options, machine).describe());
     const Matrices<T> out = problem.solve(machine, 0, items, rows);
     CHECK(out.written_exactly());
@@ -100,6 +102,14 @@ TEST_CASE_TEMPLATE("gram writes every wanted element and no other, at the edges 
   check_gram<T>(random, 300, 16, 4);
   check_gram<T>(random, 3, 0, 5);
   check_gram<T>(random, 3, 5000, 6);
+}
+
+TEST_CASE_TEMPLATE("gram is right for every narrow width, with tensor cores and without", T, f32, c64) {
+  Random random(14);
+  for (Index n = 1; n <= 32; ++n) {
+    check_gram<T>(random, 2, random.log_between(65, 1200), n);
+    check_gram<T>(random, 2, random.between(65, 200), n, {t4});
+  }
 }
 
 TEST_SUITE("sweep") {

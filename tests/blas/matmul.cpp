@@ -2,14 +2,17 @@
 
 #include <doctest/doctest.h>
 
+#include "crunch/team/detail/instructions/tensor_cores.hpp"
 #include "reference.hpp"
+#include "team/cards.hpp"
 #include "team/kokkos.hpp"
 
 namespace crunch::test {
 namespace {
 
 template <class T>
-void check_matmul(Random& random, Index items, Index rows, Index inner, Index columns) {
+void check_matmul(Random& random, Index items, Index rows, Index inner, Index columns,
+                  const std::vector<Machine>& all = machines()) {
   using Storage = typename Matrices<T>::Storage;
   INFO(items, " of ", rows, " x ", inner, " x ", columns);
   const MatmulOptions options{rows, inner, columns, random.coin(), random.coin()};
@@ -17,7 +20,7 @@ void check_matmul(Random& random, Index items, Index rows, Index inner, Index co
   Storage b_storage = Storage::draw(random);
   b_storage.shared = random.between(0, 3) == 0;
   const Matrices<T> b({items, inner, columns}, b_storage, &random);
-  for (const Machine& machine : machines()) {
+  for (const Machine& machine : all) {
     Matrices<T> out({items, rows, columns}, Storage::draw(random), nullptr);
     Matmul<T>(options, machine)(ExecutionSpace(), a.view().as_const(), b.view().as_const(), out.view());
     out.download();
@@ -44,9 +47,21 @@ TEST_CASE_TEMPLATE("matmul is right with several crews, tiles, chunks and blocks
 
 TEST_CASE_TEMPLATE("larger products are summed in blocks, in packets or not", T, f32, f64, c64, c128) {
   Random random(3);
+  const std::vector<Machine> without_tensor_cores{t4};
   for (const Shape& sizes : {Shape{24, 24, 24}, {21, 5, 70}, {64, 128, 56}, {131, 77, 133}}) {
-    CHECK(launches_kernel("crunch::matmul::blocks",
-                          [&] { check_matmul<T>(random, 2, sizes[0], sizes[1], sizes[2]); }));
+    CHECK(launches_kernel("crunch::matmul::blocks", [&] {
+      check_matmul<T>(random, 2, sizes[0], sizes[1], sizes[2], without_tensor_cores);
+    }));
+  }
+}
+
+TEST_CASE_TEMPLATE("tensor cores take products with ragged tiles, blocks and chunks", T, f32, f64, c64,
+                   c128) {
+  Random random(4);
+  for (const Shape& sizes : {Shape{33, 17, 33}, {64, 64, 56}, {48, 36, 100}, {131, 42, 77}, {70, 23, 200}}) {
+    CHECK(launches_kernel("crunch::matmul::tensor_cores", [&] {
+            check_matmul<T>(random, 2, sizes[0], sizes[1], sizes[2]);
+          }) == has_fast_tensor_cores(machines().back()));
   }
 }
 

@@ -195,8 +195,13 @@ def test_scripts_stream_them_with_the_types_of_numpy_and_scipy():
         x, y = sl.solve_triangular(k, k[0], lower=True), sl.solve_triangular(s, a[0], "T")
         w = sl.eigh(a[0], s[0], eigvals_only=True)
         real, turned = np.sort(np.linalg.eigvals(s)), np.linalg.eig(a[..., :2, :2] * 0 + [[0, 1], [-1, 0]])[0]
+        try:
+            sl.eigh(a[0], -s[0])
+            caught = d * 0
+        except np.linalg.LinAlgError:
+            caught = d
     """
     inputs = {"a": noise((5, 3, 3), np.float32), "s": positive((5, 3, 3), np.float32, 1)}
     k = np.int16([[4, 1, 0], [2, 5, 1], [0, 3, 6]])
-    saved = "d wide_d logarithm e p rank c x y w real turned"
+    saved = "d wide_d logarithm e p rank c x y w real turned caught"
     assert set(compare(text, saved, k=k, **inputs)) <= {"numpy.sort"}

@@ -5,6 +5,8 @@
 #include "crunch/eigen/lstsq.hpp"
 #include "crunch/team/detail/elementwise.hpp"
 #include "crunch/team/detail/instructions/inverse_root.hpp"
+#include "crunch/team/detail/instructions/tensor_cores.hpp"
+#include "team/cards.hpp"
 
 namespace crunch::test {
 namespace {
@@ -220,8 +222,16 @@ TEST_CASE_TEMPLATE("eigh holds for awkward matrices, with crews of any size", T,
 
 TEST_CASE("a large crew applies one sweep while it runs the next") {
   Random random(8);
-  const std::vector<Machine> all{machines().back().with_large_scratch(), {.scratch_bytes = 4000}};
+  const std::vector<Machine> all{t4.with_large_scratch(), {.scratch_bytes = 4000}};
   check_decomposition<c64>(random, true, {kinds, 66, 66}, "overlapped", all);
+}
+
+TEST_CASE_TEMPLATE("divide and conquer holds for awkward matrices, in scratch and in memory", T, f32, f64,
+                   c64, c128) {
+  Random random(12);
+  const char* const method = has_fast_tensor_cores(machines().back()) ? "divide and conquer" : "";
+  for (const Index n : {64, 75}) check_decomposition<T>(random, true, {kinds, n, n}, method);
+  check_decomposition<T>(random, true, {kinds, 131, 131}, method, {machines().back()});
 }
 
 TEST_CASE("the vectors of Wilkinson's matrix keep their length through its many equal rotations") {
@@ -237,8 +247,10 @@ TEST_CASE("the vectors of Wilkinson's matrix keep their length through its many 
   a.set(0, wilkinson);
   for (const bool is_hermitian : {true, false}) {
     Spectra<f32> found(random, 1, n, n);
-    found.compute(is_hermitian, Machine{}, a, 0, 1);
-    CHECK(skew(found.left.item(0)) < 1.2 * n * epsilon<f32>);
+    for (const Machine& machine : {t4, Machine{}}) {
+      found.compute(is_hermitian, machine, a, 0, 1);
+      CHECK(skew(found.left.item(0)) < 1.2 * n * epsilon<f32>);
+    }
   }
 }
 

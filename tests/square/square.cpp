@@ -53,7 +53,7 @@ std::pair<std::vector<T>, std::vector<Real<T>>> determinants_of(const std::vecto
   const Index items = std::ssize(a) / (n * n);
   const auto values = on_device(poison<T>(items));
   const auto logarithms = on_device(poison<Real<T>>(items));
-  Determinant<T> determinant(n, machine);
+  Determinant<T> determinant({n}, machine);
   determinant.reserve(default_space(), items);
   const auto matrices = on_device(a);
   determinant(default_space(), items, matrices.data(), values.data(),
@@ -81,7 +81,7 @@ void check_determinants(Random& random, Index items, Index n) {
     if (&product == &products.back() && n > 1) std::copy_n(row(0), n, row(n - 1)), product = 0;
   }
   for (const Machine& machine : machines()) {
-    INFO(items, " of order ", n, ", ", Determinant<T>(n, machine).describe());
+    INFO(items, " of order ", n, ", ", Determinant<T>({n}, machine).describe());
     const std::vector<T> found = determinants_of(a, n, machine, false).first;
     const auto [signs, logarithms] = determinants_of(a, n, machine, true);
     double worst = 0;

@@ -2,6 +2,7 @@
 
 #include "crunch/blas/detail/gram_kernel.hpp"
 #include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/instructions/tensor_cores.hpp"
 #include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
@@ -65,9 +66,23 @@ BatchAxes<operand_count> work_axes(const Strided<const T>& a, const Shape& c_str
   return {shape, strides};
 }
 
+/// The warps of `launch_narrow` for a block of rows, or zero where it doesn't apply.
+template <class T>
+int narrow_warps(const GramOptions& options, const Machine& machine) {
+  // With less for each, adding up their sums would take longer than computing them.
+  constexpr Index warp_bytes = 16 << 10;
+  if (sizeof(Real<T>) == 8 || options.columns > most_narrow_columns || !has_fast_tensor_cores(machine))
+    return 0;
+  const Index bytes = std::min(options.rows, options.block_rows) * options.columns * Index{sizeof(T)};
+  return bytes >= 4 * warp_bytes ? 4 : bytes >= 2 * warp_bytes ? 2 : 1;
+}
+
 template <class T>
 void launch_natively(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
-                     const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
+                     int narrow_warps, const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
+  if constexpr (sizeof(Real<T>) == 4) {
+    if (narrow_warps > 0) return linked(launch_narrow<T>)(space, machine, narrow_warps, operands, axes);
+  }
 #ifndef KOKKOS_ENABLE_CUDA
   if (plan.micro == MicroKernel::cpu) return launch<CpuMicro>(space, machine, plan, operands, axes);
 #endif
@@ -100,7 +115,8 @@ bool Gram<T>::tiny() const {
 template <class T>
 std::string Gram<T>::describe() const {
   if (needs_double<T>(options_.alpha, options_.beta)) return "a lane to an element, in double";
-  return tiny() ? "a lane to an element" : plan_.describe();
+  if (tiny()) return "a lane to an element";
+  return detail::gram::narrow_warps<T>(options_, machine_) > 0 ? "tensor cores in double" : plan_.describe();
 }
 
 template <class T>
@@ -153,7 +169,8 @@ void Gram<T>::run(const ExecutionSpace& space, const Strided<const T>& a, Index 
   } else if (tiny()) {
     launch_elementwise("crunch::gram::tiny", space, work(elements), SumElement<T, T>{operands});
   } else {
-    launch_natively(space, machine_, plan_, operands, work(triangle_size(plan_.tiles)));
+    launch_natively(space, machine_, plan_, narrow_warps<T>(options_, machine_), operands,
+                    work(triangle_size(plan_.tiles)));
   }
   if (inbox == nullptr) return;
   if (const double* const totals = tree_.add(space, items, first_row / options_.block_rows, blocks)) {

@@ -1,9 +1,19 @@
 #include "crunch/blas/matmul.hpp"
 
+#include "crunch/blas/detail/matmul_tensor_plan.hpp"
 #include "crunch/blas/detail/matmul_tiles.hpp"
 #include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
+namespace {
+
+/// It takes the place of the other plans.
+template <class T>
+auto tensor_plan_for(const MatmulPlan& plan, const Machine& machine) {
+  return detail::matmul::plan_tensor_cores(plan.options, sizeof(Real<T>), is_complex<T>, machine);
+}
+
+}  // namespace
 
 template <class T>
 Matmul<T>::Matmul(const MatmulOptions& options, const Machine& machine)
@@ -14,6 +24,7 @@ Matmul<T>::Matmul(const MatmulOptions& options, const Machine& machine)
 template <class T>
 std::string Matmul<T>::describe() const {
   if (machine_.is_cpu) return "strips of SIMD packs";
+  if (const auto tensor = tensor_plan_for<T>(plan_, machine_)) return tensor->describe();
   return blocks_ ? blocks_->describe() : plan_.describe();
 }
 
@@ -33,6 +44,10 @@ void Matmul<T>::operator()(const ExecutionSpace& space, const Strided<const T>& 
   plan.options.columns = columns;
   if constexpr (!on_gpu) {
     if (machine_.is_cpu) return launch_on_cpu(space, plan.options, a, b, out);
+  }
+  if (const auto tensor = tensor_plan_for<T>(plan_, machine_)) {
+    return detail::linked(launch_on_tensor_cores<T>)(space, *tensor, plan.options, a, b, out,
+                                                     machine_.lane_order);
   }
   if (blocks_)
     return detail::linked(launch_in_blocks<T>)(space, *blocks_, plan.options, a, b, out, machine_.lane_order);

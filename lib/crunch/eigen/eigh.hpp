@@ -2,6 +2,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/eigen/detail/in_halves.hpp"
 #include "crunch/eigen/detail/in_stages.hpp"
 #include "crunch/eigen/detail/runner.hpp"
 #include "crunch/team/views.hpp"
@@ -23,12 +24,8 @@ class Eigh {
   explicit Eigh(const EighOptions& options, const Machine& machine = this_machine());
 
   /// What `reserve` allocates.
-  [[nodiscard]] Index bytes(Index items) const {
-    return by_vendor_ ? by_vendor_->bytes(items) : runner_.bytes(items);
-  }
-  void reserve(const ExecutionSpace& space, Index items) {
-    by_vendor_ ? by_vendor_->reserve(space, items) : runner_.reserve(space, items);
-  }
+  [[nodiscard]] Index bytes(Index items) const;
+  void reserve(const ExecutionSpace& space, Index items);
 
   /// Queues the decompositions of the lower triangles, or waits for them if a library makes them. `values`
   /// rise, and if they are fewer than n they are the largest. `vectors` has a column for each, with the phase
@@ -43,14 +40,14 @@ class Eigh {
     (*this)(space, detail::unviewed(operands)...);
   }
 
-  [[nodiscard]] std::string describe() const {
-    return by_vendor_ ? vendor::solver_name : runner_.plan().describe();
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   eigen::Runner<T> runner_;
-  /// It takes the place of `runner_`.
+  /// Either takes the place of `runner_`.
   std::optional<eigen::ByVendor<T>> by_vendor_;
+  std::optional<eigen::HalvesPlan> in_halves_;
+  Buffer<std::byte> halves_work_;
 };
 
 }  // namespace crunch

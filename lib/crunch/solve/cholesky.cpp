@@ -2,10 +2,9 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/solve/cpu/factor.hpp"
-#include "crunch/solve/detail/cholesky_work.hpp"
+#include "crunch/solve/detail/cholesky_in_panels.hpp"
 #include "crunch/solve/detail/examine.hpp"
 #include "crunch/solve/detail/factor_limits.hpp"
-#include "crunch/solve/team_panels.hpp"
 #include "crunch/team/detail/batch.hpp"
 #include "crunch/team/detail/profiling.hpp"
 #include "crunch/team/work_space.hpp"
@@ -65,39 +64,6 @@ struct CholeskyKernel : Limits {
   }
 };
 
-template <class T>
-struct CholeskyInPanels : detail::PanelLimits<T> {
-  CholeskyWork<T> all;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const int n = all.plan.n;
-    using Own = Panel<T, Assume::positive>;
-    const Offsets<operand_count> at = all.batch(lanes.team().rank);
-    const PanelItem<T> item{
-        all.a_walk.view(all.a + at[matrix]), all.ridge, {all.work + at[number] * n * n, n}, nullptr};
-    const StridedView<T, 2> result = all.l_walk.view(all.l + at[factor]);
-    const auto write = [&](const Own& panel, const Worker& lane) CRUNCH_INLINED {
-      panel.for_each_cell(lane, panel.first(), n, [&](int i, int j) CRUNCH_INLINED {
-        if (j < i && j < panel.end()) result.set({i, j}, panel(i, j));
-      });
-      for (int i = panel.first(); i < panel.end(); ++i) {
-        for_each_index(lane, n - i - 1, [&](int j) CRUNCH_INLINED { result.set({i, i + 1 + j}, T{}); });
-      }
-      for_each_index(lane, panel.end() - panel.first(), [&](int row) CRUNCH_INLINED {
-        const int i = panel.first() + row;
-        result.set({i, i}, scalar_cast<T>(std::sqrt(real_part(panel(i, i)))));
-      });
-    };
-    const Own whole = team_factor_in_panels<Assume::positive>(lanes, n, item, scratch[Slot<T>{}], write);
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank == 0) all.outcomes[at[outcome]] = whole.judge();
-      if (whole.judge() != Outcome::failed) return;
-      all.l_walk.store(lane, {n, n}, result.data,
-                       [](int /*i*/, int /*j*/) CRUNCH_INLINED { return not_a_number<T>(); });
-    });
-  }
-};
-
 }  // namespace
 
 template <class T>
@@ -105,7 +71,12 @@ Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
     : ridge_(options.ridge),
       machine_(machine),
       plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine.with_large_scratch())),
-      in_registers_(plan_registers(options.n, Assume::positive, 0, sizeof(T), machine)) {}
+      in_registers_(plan_registers(options.n, Assume::positive, 0, sizeof(T), machine)) {
+  // Its products are long, and more teams hide their barriers better than more lanes do.
+  constexpr int most_lanes_for_c64 = 128;
+  if (std::is_same_v<T, c64> && plan_.in_panels)
+    plan_.crews.size = Divisor(std::min(plan_.crews.size.value(), most_lanes_for_c64));
+}
 
 template <class T>
 Index Cholesky<T>::bytes(Index items) const {
@@ -154,6 +125,9 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
       detail::with_scratch_limits<T>(plan_, [&]<class Limits>(Limits) {
         launch("crunch::cholesky", CholeskyKernel<T, Limits>{{}, all});
       });
+    } else if (plan_.in_panels && has_fast_tensor_cores(machine_)) {
+      // They would change the bits of single precision, and gain least for real numbers.
+      launch("crunch::cholesky::in_panels", CholeskyInPanels<T, std::is_same_v<T, c128>>{{}, all});
     } else if (plan_.in_panels) {
       launch("crunch::cholesky::in_panels", CholeskyInPanels<T>{{}, all});
     } else {

@@ -80,4 +80,12 @@ template <class T>
 CRUNCH_GPU_CODE void launch_on_gpu(const ExecutionSpace& space, const Machine& machine, const GramPlan& plan,
                                    const Operands<T>& operands, const BatchAxes<operand_count>& axes);
 
+inline constexpr int most_narrow_columns = 32;
+
+/// For single precision, on tensor cores. A team of up to four `warps` takes a block of rows, with all its
+/// columns.
+template <class T>
+CRUNCH_GPU_CODE void launch_narrow(const ExecutionSpace& space, const Machine& machine, int warps,
+                                   const Operands<T>& operands, const BatchAxes<operand_count>& axes);
+
 }  // namespace crunch::detail::gram

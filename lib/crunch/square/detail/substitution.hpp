@@ -44,6 +44,25 @@ CRUNCH_INLINE eigen::Truth<T> is_usable_divisor(const T& diagonal) {
   return R(0) < size && size <= R(eigen::Limits<R>::max());
 }
 
+/// Turns the `rests` of the rows from `top` on into their unknowns, as far as those rows exist. Returns
+/// whether their diagonal was usable.
+template <class A, class T, int Height>
+CRUNCH_INLINE eigen::Truth<T> substitute_in_block(int n, int top, bool has_unit_diagonal, const A& a,
+                                                  T (&rests)[Height]) {
+  eigen::Truth<T> is_solved = Real<T>(0) < Real<T>(1);
+  CRUNCH_UNROLL
+  for (int d = 0; d < Height; ++d) {
+    if (top + d >= n) break;
+    CRUNCH_UNROLL
+    for (int e = 0; e < d; ++e) rests[d] = mul_sub(a(top + d, top + e), rests[e], rests[d]);
+    if (has_unit_diagonal) continue;
+    const T diagonal = a(top + d, top + d);
+    is_solved = is_solved && is_usable_divisor(diagonal);
+    rests[d] = quotient(rests[d], diagonal);
+  }
+  return is_solved;
+}
+
 /// Sets `x(i)` to the solution, from `a(i, j)` and `b(i)`, which give scalars or packs. Four rows share each
 /// load of an unknown. Returns whether the diagonal was usable.
 template <class A, class B, class X>
@@ -63,17 +82,10 @@ CRUNCH_INLINE auto substitute_forwards(int n, bool has_unit_diagonal, const A& a
       CRUNCH_UNROLL
       for (int d = 0; d < height; ++d) rests[d] = mul_sub(a(row(d), j), unknown, rests[d]);
     }
+    is_solved = substitute_in_block(n, top, has_unit_diagonal, a, rests) && is_solved;
     CRUNCH_UNROLL
     for (int d = 0; d < height; ++d) {
-      if (top + d >= n) break;
-      CRUNCH_UNROLL
-      for (int e = 0; e < d; ++e) rests[d] = mul_sub(a(top + d, top + e), rests[e], rests[d]);
-      if (!has_unit_diagonal) {
-        const T diagonal = a(top + d, top + d);
-        is_solved = is_solved && is_usable_divisor(diagonal);
-        rests[d] = quotient(rests[d], diagonal);
-      }
-      x(top + d) = rests[d];
+      if (top + d < n) x(top + d) = rests[d];
     }
   }
   return is_solved;

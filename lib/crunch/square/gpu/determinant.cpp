@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "crunch/solve/team_lu.hpp"
 #include "crunch/square/detail/launches.hpp"
 #include "crunch/team/detail/instructions/warp.hpp"
@@ -31,23 +33,42 @@ class PivotDivider {
   Real<T> scale_;
 };
 
+/// How the matrices of a team lie in scratch. The lanes of a warp each read along a row, so a gap after each
+/// row or after each matrix puts them into different banks. An odd order needs none.
+struct StagedLayout {
+  Divisor period;
+  int gap;
+  int row_pitch;
+  int matrix_pitch;
+
+  StagedLayout(int n, int crew_lanes)
+      : period(crew_lanes >= 8 ? n : n * n),
+        gap(1 - n % 2),
+        row_pitch(crew_lanes >= 8 ? n + gap : n),
+        matrix_pitch(crew_lanes >= 8 ? n * row_pitch : n * n + gap) {}
+
+  [[nodiscard]] CRUNCH_INLINE int place(int element) const {
+    return element + gap * period.divide(element).quotient;
+  }
+};
+
 /// A crew of a few lanes holds a matrix of up to `Capacity` rows in registers. Rows are never exchanged: the
 /// pivot's goes round by shuffles, and takes no further part. Each step moves the rows one place to the left,
 /// so the pivot's column is always in the first register, and the loop over the steps stays rolled.
 template <class T, int Capacity>
 struct RegisterDeterminant {
-  /// A lane's rows. Several share the cost of each shuffle.
-  static constexpr int height = std::clamp<int>((sizeof(T) == 16 ? 512 : 256) / (Capacity * sizeof(T)), 1, 4);
-  static constexpr int crew_lanes = Capacity / height;
+  /// A lane's rows, and the lanes that this takes. Several rows share the cost of each shuffle.
+  static constexpr int most_rows =
+      std::clamp<int>((sizeof(T) == 16 ? 576 : 288) / (Capacity * sizeof(T)), 1, 6);
+  static constexpr int crew_lanes = std::bit_ceil<unsigned>(ceil_div(Capacity, most_rows));
+  static constexpr int height = Capacity / crew_lanes;
   static constexpr int max_lanes = 256;
-  static constexpr int registers = height * Capacity * sizeof(T) > 256  ? 255
-                                   : height* Capacity * sizeof(T) > 128 ? 128
-                                                                        : 80;
+  static constexpr int row_bytes = height * Capacity * sizeof(T);
+  static constexpr int registers = row_bytes > 288 ? 255 : row_bytes > 128 ? 128 : 80;
 
   DenseMatrices<const T> a;
   DeterminantResults<T> results;
-  /// Those of a matrix. In scratch they get an odd pitch, which puts neighbouring crews into different banks.
-  Divisor elements;
+  StagedLayout layout;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const int crews = lanes.count() / crew_lanes;
@@ -56,17 +77,16 @@ struct RegisterDeterminant {
     T* const staged = scratch[Slot<T>{}];
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       const T* const from = a[first];
-      const int gap = ~elements.value() & 1;
       CRUNCH_UNROLL_BY(4)
-      for (int e = lane.rank; e < busy * elements.value(); e += lane.count)
-        copy_async(staged + e + gap * elements.divide(e).quotient, from + e);
+      for (int e = lane.rank; e < busy * a.n * a.n; e += lane.count)
+        copy_async(staged + layout.place(e), from + e);
       await_copies();
     });
     States states;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       // A crew beyond the batch must join the shuffles of its warp, and repeats the last matrix.
       const int crew = std::min(lane.rank / crew_lanes, busy - 1);
-      load(staged + crew * (elements.value() | 1), lane.rank % crew_lanes, states[lane]);
+      load(staged + crew * layout.matrix_pitch, lane.rank % crew_lanes, states[lane]);
     });
     CRUNCH_ROLLED
     for (int length = a.n; length > 0; --length) {
@@ -80,7 +100,7 @@ struct RegisterDeterminant {
   }
 
  private:
-  static constexpr std::uint32_t row_mask = Capacity - 1;
+  static constexpr std::uint32_t row_mask = warp_lanes - 1;
 
   struct State {
     /// Those of the lane `rank` are the matrix's rows `rank`, `rank + crew_lanes` and so on.
@@ -99,7 +119,7 @@ struct RegisterDeterminant {
   CRUNCH_INLINE void load(const T* matrix, int rank, State& state) const {
     CRUNCH_UNROLL
     for (int r = 0; r < height; ++r) {
-      const T* const row = matrix + std::min(rank + r * crew_lanes, a.n - 1) * a.n;
+      const T* const row = matrix + std::min(rank + r * crew_lanes, a.n - 1) * layout.row_pitch;
       CRUNCH_UNROLL
       for (int k = 0; k < Capacity; ++k) state.rows[r][k] = k < a.n ? row[k] : T{};
     }
@@ -181,12 +201,13 @@ void launch_crews(const ExecutionSpace& space, const Machine& machine, const Den
   // Small teams wait least for each other's loads, but each must have enough to load.
   constexpr int wanted_bytes = 8 << 10;
   constexpr int warp_crews = warp_lanes / Kernel::crew_lanes;
-  const int warp_bytes = warp_crews * (a.n * a.n | 1) * int{sizeof(T)};
+  const StagedLayout layout(a.n, Kernel::crew_lanes);
+  const int warp_bytes = warp_crews * layout.matrix_pitch * int{sizeof(T)};
   const int warps = std::clamp(wanted_bytes / warp_bytes, 1, Kernel::max_lanes / warp_lanes);
   launch_teams(
       "crunch::determinant::in_registers", space,
       {ceil_div(a.count, warps * warp_crews), warps * warp_lanes, warps * warp_bytes, machine.lane_order},
-      Kernel{a, results, Divisor(a.n * a.n)});
+      Kernel{a, results, layout});
 }
 
 /// A team to a matrix. The first further column holds each row's origin, and goes with it.
@@ -244,6 +265,7 @@ void determinants_in_registers(const ExecutionSpace& space, const Machine& machi
                                const DenseMatrices<const T>& a, const DeterminantResults<T>& results) {
   if (a.n <= 4) return launch_crews<RegisterDeterminant<T, 4>>(space, machine, a, results);
   if (a.n <= 8) return launch_crews<RegisterDeterminant<T, 8>>(space, machine, a, results);
+  if (a.n <= 12) return launch_crews<RegisterDeterminant<T, 12>>(space, machine, a, results);
   if (a.n <= 16) return launch_crews<RegisterDeterminant<T, 16>>(space, machine, a, results);
   launch_crews<RegisterDeterminant<T, 32>>(space, machine, a, results);
 }

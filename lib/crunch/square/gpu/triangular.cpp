@@ -27,12 +27,14 @@ struct LaneSubstitution {
   }
 };
 
-/// What is left of `b` stays in scratch, and each unknown is subtracted from all the rows below it at once.
+/// What is left of `b` stays in scratch. Every lane finds the next few unknowns, and subtracts them from its
+/// rows below. So it reads whole sectors of an A that lies by rows.
 template <class T>
 struct TeamSubstitution {
   static constexpr int max_lanes = max_team_lanes;
-  static constexpr int registers = 64;
+  static constexpr int registers = 128;
   static constexpr bool large_scratch = true;
+  static constexpr int width = sizeof(T) == 4 ? 8 : 4;
 
   LowerSystems<T> all;
 
@@ -44,17 +46,26 @@ struct TeamSubstitution {
     });
     bool is_solved = true;
     CRUNCH_ROLLED
-    for (int j = 0; j < all.n; ++j) {
-      T unknown = rests[j];
-      if (!all.has_unit_diagonal) {
-        is_solved = is_solved && is_usable_divisor(all.element(at, j, j));
-        unknown = quotient(unknown, all.element(at, j, j));
+    for (int first = 0; first < all.n; first += width) {
+      T unknowns[width] = {};
+      CRUNCH_UNROLL
+      for (int d = 0; d < width; ++d) {
+        if (first + d < all.n) unknowns[d] = rests[first + d];
       }
+      const auto a = [&](int i, int j) CRUNCH_INLINED { return all.element(at, i, j); };
+      is_solved = substitute_in_block(all.n, first, all.has_unit_diagonal, a, unknowns) && is_solved;
       lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-        if (lane.rank == 0) all.unknown(at, j) = unknown;
-        CRUNCH_UNROLL_BY(4)
-        for (int i = j + 1 + lane.rank; i < all.n; i += lane.count)
-          rests[i] = mul_sub(all.element(at, i, j), unknown, rests[i]);
+        CRUNCH_UNROLL
+        for (int d = 0; d < width; ++d) {
+          if (lane.rank == d && first + d < all.n) all.unknown(at, first + d) = unknowns[d];
+        }
+        for_each_index(lane, all.n - first - width, [&](int below) CRUNCH_INLINED {
+          const int i = first + width + below;
+          T rest = rests[i];
+          CRUNCH_UNROLL
+          for (int d = 0; d < width; ++d) rest = mul_sub(a(i, first + d), unknowns[d], rest);
+          rests[i] = rest;
+        });
       });
     }
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
@@ -79,7 +90,7 @@ void substitute_on_gpu(const ExecutionSpace& space, const Machine& machine, cons
                         {ceil_div(batch.count, lanes), lanes, 0, machine.lane_order},
                         LaneSubstitution<T>{systems});
   }
-  const int lanes = std::min(round_up(systems.n / 2, warp_lanes), int{max_team_lanes});
+  const int lanes = std::min(round_up(systems.n / 4, warp_lanes), int{max_team_lanes});
   launch_teams("crunch::triangular::by_teams", space, {batch.count, lanes, bytes, machine.lane_order},
                TeamSubstitution<T>{systems});
 }

@@ -3,6 +3,7 @@
 #include "crunch/square/determinant.hpp"
 #include "crunch/square/eig.hpp"
 #include "crunch/square/expm.hpp"
+#include "crunch/vendor/dense.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 #include "engine/references/algebra/square.hpp"
 
@@ -43,7 +44,9 @@ class DeterminantNode final : public SquareNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Determinant>(*this, type_, ByItems{}, order());
+    return kernel_of<Determinant>(
+        *this, type_, ByItems{},
+        DeterminantOptions{order(), vendor::is_faster_for(order(), element_count(grid_.batch))});
   }
 
   template <class T>
