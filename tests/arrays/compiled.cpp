@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <thread>
+
 #include "crunch/arrays/compilation.hpp"
 #include "crunch/arrays/reduce.hpp"
 #include "drawn_chain.hpp"
@@ -128,6 +130,19 @@ TEST_CASE("a compiled chain has the interpreter's bits, in any types and layouts
     const Drawn drawn =
         draw_chain(random, shape, random.between(0, 12), trial % 2 == 0 ? tame_functions : all_functions);
     check_stored(drawn, random_placement(random, shape, false));
+  }
+}
+
+TEST_CASE("a chain keeps its bits while it is compiled in the background" * doctest::skip(!on_gpu) *
+          doctest::test_suite("sweep")) {
+  Random random(7);
+  const Drawn drawn = draw_chain(random, {1000, 1001}, 12, tame_functions);
+  const Bytes expected = drawn.step_by_step(this_machine()).bytes();
+  for (int round = 0; round < 50; ++round) {
+    const HeldArray result = HeldArray::zeros(drawn.chain.result_type(), element_count(drawn.shape));
+    apply_chain(default_space(), drawn.chain, drawn.operands, result.view({drawn.shape}));
+    CHECK(same_bits(result.bytes(), expected));
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }
 

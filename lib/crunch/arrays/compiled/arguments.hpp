@@ -61,7 +61,7 @@ struct Arguments {
   Words constants[Program::max_constants]{};
 };
 
-/// Each reads the first of its ports and writes the others. Ports are listed here as they are in stencils.cu.
+/// Each reads the first of its ports and writes the others, in the order given here.
 enum class Stencil {
   /// For each code of the `operations`: a, b and the condition, to the result.
   operation,

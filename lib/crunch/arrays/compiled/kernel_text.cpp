@@ -3,6 +3,7 @@
 
 #include "crunch/arrays/compiled/kernel_text.hpp"
 
+#include <locale>
 #include <sstream>
 
 #include "crunch/arrays/detail/operations.hpp"
@@ -34,11 +35,14 @@ using Elementwise = std::vector<Registers>;
 
 class KernelWriter {
  public:
-  KernelWriter(const Recipe& recipe, const StencilText& stencils) : recipe_(recipe), stencils_(stencils) {}
+  KernelWriter(const Recipe& recipe, const StencilText& stencils) : recipe_(recipe), stencils_(stencils) {
+    body_.imbue(std::locale::classic());
+  }
 
   std::string kernel() {
     recipe_.reducer == Recipe::none ? map() : reduce();
     std::ostringstream text;
+    text.imbue(body_.getloc());
     text << ".visible .entry " << compiled_kernel_name << "(.param .align " << alignof(Arguments)
          << " .b8 arguments[" << sizeof(Arguments) << "])\n.maxntid " << Recipe::lanes
          << "\n{\n.reg .pred %is;\n.reg .b32 %w<" << words_ + 1 << ">;\n.reg .b64 %a<" << addresses_ + 1

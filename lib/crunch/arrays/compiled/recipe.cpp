@@ -85,12 +85,17 @@ void plan_stores(const Map& map, CompiledLaunch& launch) {
   launch.lanes = Recipe::lanes;
 }
 
+/// A short step of a long axis has more of them than values, since it has all strands.
+Index column_count(const Blocks& blocks) {
+  return blocks.outer * blocks.count() * blocks.plan.strands * blocks.inner;
+}
+
 void plan_columns(const Map& map, const MapReduction& reduction, CompiledLaunch& launch) {
   const auto log_of = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
   const Blocks& blocks = reduction.blocks;
   const int strands = blocks.plan.strands;
   const auto line = static_cast<int>(strands * blocks.inner);
-  const auto count = static_cast<int>(blocks.outer * blocks.count() * line);
+  const auto count = static_cast<int>(column_count(blocks));
   const auto depth = static_cast<int>(std::min<Index>(ceil_div(blocks.terms, strands), ReducePlan::depth));
   Recipe& recipe = launch.recipe;
   recipe.reducer = static_cast<int>(reduction.reducer.index());
@@ -135,6 +140,7 @@ void plan_columns(const Map& map, const MapReduction& reduction, CompiledLaunch&
 
 std::optional<CompiledLaunch> plan_compiled(const Map& map, const MapReduction* reduction) {
   if (!std::ranges::all_of(map.arrays, has_small_offsets)) return std::nullopt;
+  if (reduction != nullptr && column_count(reduction->blocks) > Batch<1>::max_count) return std::nullopt;
   CompiledLaunch launch{{.steps = steps_of(*map.program)}, {.count = static_cast<u32>(map.count)}};
   reduction == nullptr ? plan_stores(map, launch) : plan_columns(map, *reduction, launch);
   std::ranges::copy(map.program->constants, launch.arguments.constants);

@@ -68,7 +68,7 @@ struct CompiledLaunch {
   int scratch_bytes = 0;
 };
 
-/// Nothing if the offsets in an array don't fit an int.
+/// Nothing if the offsets in an array, or the columns of the reduction, don't fit an int.
 [[nodiscard]] std::optional<CompiledLaunch> plan_compiled(const Map& map, const MapReduction* reduction);
 
 }  // namespace crunch::detail::arrays
