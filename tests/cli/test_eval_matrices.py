@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from program import TYPES, assert_same_bits, load, noise, norm, run, transposed, wide
+from program import TYPES, assert_same_bits, load, noise, norm, refused, run, transposed, wide
 from programs import assert_agrees, command_for, refusal, results
 
 from scripts import compare
@@ -166,6 +166,25 @@ def test_the_condition_of_a_singular_matrix_is_infinite():
     found = evaluated("one = cond(a, 1); two = cond(a[1])", a=a)
     np.testing.assert_allclose(found["one"], np.linalg.cond(a, 1), rtol=1e-12)
     assert found["two"] == np.inf
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "det(a)",
+        "slogdet(a)[0]",
+        "slogdet(a)[1]",
+        "eigvals(a)",
+        "eig(a)[1]",
+        "expm(a)",
+        "solve_triangular(a, a)",
+    ],
+)
+def test_verify_finds_one_wrong_value(text, dtype):
+    program = f"from scipy.linalg import expm, solve_triangular\n{text}"
+    command = command_for(program, {"a": noise((2000, 5, 5), dtype) + np.eye(5, dtype=dtype)})
+    refused(f"{command} --verify -o out.h5", "--verify failed", code=1, fault="write 1 corrupt 3")
 
 
 @pytest.mark.parametrize(

@@ -49,8 +49,6 @@ struct NarrowKernel {
   static constexpr int registers = Side == 2 ? 64 : Side == 3 ? 80 : Side <= 5 ? 128 : Side == 6 ? 168 : 255;
   /// The steps of four folded rows that a warp loads before it multiplies any.
   static constexpr int depth = Side == 2 || Side == 4 || Side == 7 ? 8 : 6;
-  /// How many of its turns ahead it asks the cache for rows.
-  static constexpr int ahead = 2;
   static constexpr int parts = is_complex<T> ? 2 : 1;
   static constexpr int pairs = (Side * (Side + 1) / 2 + 1) / 2;
 
@@ -64,6 +62,8 @@ struct NarrowKernel {
   Divisor columns;
   Divisor reals;
   int folds;
+  /// How many of its turns ahead a warp asks the cache for rows, if at all.
+  int ahead;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const int crews = warps.divide(lanes.count() / warp_lanes).quotient;
@@ -142,7 +142,7 @@ struct NarrowKernel {
           }
         }
       });
-      ask_for_rows(warp, at, first + done + ahead * round_rows, rows);
+      if (ahead > 0) ask_for_rows(warp, at, first + done + ahead * round_rows, rows);
       CRUNCH_UNROLL
       for (int d = 0; d < depth; ++d) {
         Fragment<double> factors[Side];
@@ -236,6 +236,7 @@ void launch_narrow(const ExecutionSpace& space, const Machine& machine, int warp
   constexpr int parts = is_complex<T> ? 2 : 1;
   const int reals = operands.columns * parts;
   const int side = std::max(ceil_div(reals, 8), 2);
+  const int turns_ahead = 2;
   for_each_constant<2, most_narrow_columns * parts / 8 + 1>([&]<int Side>(Constant<Side>) {
     if (Side != side) return;
     using Narrow = NarrowKernel<T, Side>;
@@ -246,7 +247,7 @@ void launch_narrow(const ExecutionSpace& space, const Machine& machine, int warp
       launch_teams("crunch::gram::narrow", space,
                    {ceil_div(blocks.count, crews), crews * warps * warp_lanes, bytes, machine.lane_order},
                    Narrow{operands, blocks, Divisor(warps), Divisor(operands.columns), Divisor(reals),
-                          8 * Side / reals});
+                          8 * Side / reals, turns_ahead});
     }
   });
 }
