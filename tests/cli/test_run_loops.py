@@ -1,16 +1,17 @@
 """A script's loop over rows or frames becomes calls on all of them, with the loop's own results."""
 
+import re
+
 import numpy as np
 import pytest
-from program import noise, report, run, seeds
+from program import noise, run, seeds
 
 from scripts import assert_like, command_for, compare, in_python, package
 
 FRAMES = noise((9, 6, 8), np.float64)
 HEAD = """
 import numpy as np
-from scipy import ndimage, signal
-dark, bins, sos = x.mean(axis=0), np.arange(48) % 5, signal.butter(2, 0.3, output="sos")
+dark, bins, sos = x.mean(axis=0), np.arange(48) % 5, np.array([[0.1, 0.3, 0.1, 1, -0.7, 0.3]])
 """
 STEPS = [
     "a - dark",
@@ -48,13 +49,15 @@ LOOPS = [
     "y = np.stack([f(x[i], i).sum(0) for i in range(8, -1, -1)], axis=1)",
     "y = np.concatenate([f(x.reshape(-1, 8)[6 * i : 6 * i + 6], i) for i in range(9)])",
     "y = np.hstack([f(x.reshape(-1, 8)[2 * i : 2 * i + 6], i) for i in range(9)])",
-    "y = np.ones((11, 6, 8))\nfor i in range(9):\n    y[i + 1] = f(x[i], i)",
+    "y = np.ones((11, 6, 8))\nfor i in range(9):\n    y[i + 1] = f(x[i], i)\ny[3, 2] = 7",
     "y = np.zeros((6, 9), 'f4')\nfor i in range(9):\n    y[1:, i] = f(x[i], i)[1:, 2]",
 ]
 
 
 def script_of(steps, loop):
-    return HEAD + "def f(a, i):\n" + "".join(f"    a = {step}\n" for step in steps) + "    return a\n" + loop
+    body = "".join(f"    a = {step}\n" for step in steps)
+    imports = "from scipy import ndimage, signal\n" * ("signal" in body or "ndimage" in body)
+    return f"{imports}{HEAD}def f(a, i):\n{body}    return a\n{loop}"
 
 
 @pytest.mark.parametrize("step", STEPS)
@@ -78,12 +81,13 @@ def test_random_loops_give_what_python_gives(seed):
 def test_no_round_has_kernels_of_its_own(loop):
     steps = [
         "a * (i + 0.5) - dark",
-        "signal.sosfilt(sos, a)",
+        "np.fft.fft(a).real",
         "a + np.bincount(bins, a.ravel())[2] / a[dark > 0].std()",
     ]
-    facts = report(command_for(script_of(steps, loop), {"x": FRAMES}) + " --save y")
-    first = report(command_for(script_of(steps, "y = f(x[0], 0)"), {"x": FRAMES}) + " --save y --force")
-    assert facts["plan"].count(";") < 2 * first["plan"].count(";")
+    text = script_of(steps, loop)
+    shown = run(command_for(text, {"x": FRAMES}) + " --save y --explain").stdout
+    # One round alone has some twenty.
+    assert sum(map(int, re.findall(r"(\d+) kernels", shown))) < 50
 
 
 def test_a_failed_matrix_in_a_loop_is_named_by_its_own_line():

@@ -58,6 +58,16 @@ class Coverage {
   Index elements_ = 0;
 };
 
+/// The axis along which `later` is as large as `earlier`, and begins where that ends.
+std::optional<int> axis_of_neighbours(Hyperslab earlier, const Hyperslab& later) {
+  const auto axis = std::ranges::mismatch(earlier.start, later.start).in1 - earlier.start.begin();
+  if (axis == std::ssize(later.start) || earlier.step[axis] != 1) return std::nullopt;
+  earlier.start[axis] += earlier.count[axis];
+  const bool are_alike =
+      earlier.start == later.start && earlier.count == later.count && earlier.step == later.step;
+  return are_alike ? std::optional(static_cast<int>(axis)) : std::nullopt;
+}
+
 }  // namespace
 
 Patchwork::Patch Patchwork::Patch::part(const Hyperslab& inner) const {
@@ -135,32 +145,28 @@ std::optional<std::vector<Patchwork::Patch>> Patchwork::visible_patches(const Ve
   return std::nullopt;
 }
 
-void Patchwork::join_rounds(std::vector<Patch>& patches) {
+std::vector<Patchwork::Patch> Patchwork::with_rounds_joined(const std::vector<Patch>& patches) {
   const Builder& builder = *patches[0].value.builder;
-  if (!builder.join_rounds || patches.size() < 2) return;
-  const Hyperslab& last = patches[0].places;
-  const auto axis = std::ranges::mismatch(last.start, patches[1].places.start).in1 - last.start.begin();
-  if (axis == std::ssize(last.start) || last.step[axis] != 1) return;
-  std::vector<Array> rounds;
-  Hyperslab places = last;
-  for (const Patch& patch : patches) {
-    if (std::tie(patch.places.start, patch.places.count, patch.places.step) !=
-        std::tie(places.start, places.count, places.step))
-      break;
-    rounds.push_back(patch.value);
-    places.start[axis] -= last.count[axis];
+  if (!builder.join_rounds) return patches;
+  std::vector<Patch> fewer;
+  for (auto latest = patches.begin(), end = latest + 1; latest != patches.end(); latest = end) {
+    end = latest + 1;
+    const auto axis = end == patches.end() ? std::nullopt : axis_of_neighbours(end->places, latest->places);
+    while (axis && end != patches.end() && axis_of_neighbours(end->places, std::prev(end)->places) == axis)
+      ++end;
+    std::vector<Array> rounds;
+    for (auto patch = end; patch != latest;) rounds.push_back((--patch)->value);
+    if (const auto joined = axis ? builder.join_rounds(rounds, *axis) : std::nullopt) {
+      fewer.push_back({{std::prev(end)->places.start, joined->shape(), latest->places.step}, *joined});
+    } else {
+      fewer.insert(fewer.end(), latest, end);
+    }
   }
-  std::ranges::reverse(rounds);
-  const std::optional<Array> joined = builder.join_rounds(rounds, static_cast<int>(axis));
-  if (!joined) return;
-  places.start[axis] += last.count[axis];
-  places.count = joined->shape();
-  patches.erase(patches.begin() + 1, patches.begin() + std::ssize(rounds));
-  patches[0] = {places, *joined};
+  return fewer;
 }
 
-Array Patchwork::put_together(const Hyperslab& wanted, std::vector<Patch> patches) {
-  join_rounds(patches);
+Array Patchwork::put_together(const Hyperslab& wanted, const std::vector<Patch>& visible) {
+  const std::vector<Patch> patches = with_rounds_joined(visible);
   if (patches.size() == 1) return patches[0].value;
   std::vector<Hyperslab> places;
   std::vector<Array> values;

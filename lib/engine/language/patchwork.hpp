@@ -67,10 +67,9 @@ class Patchwork {
                                                                          const Hyperslab& wanted, Index most);
 
   [[nodiscard]] static std::vector<Patch> all_patches(const Version& version);
-  /// Makes the latest patches one, if a loop has assigned them side by side and the builder can join its
-  /// rounds.
-  static void join_rounds(std::vector<Patch>& patches);
-  [[nodiscard]] static Array put_together(const Hyperslab& wanted, std::vector<Patch> patches);
+  /// With one patch for those that a loop has assigned side by side, if the builder can join its rounds.
+  [[nodiscard]] static std::vector<Patch> with_rounds_joined(const std::vector<Patch>& patches);
+  [[nodiscard]] static Array put_together(const Hyperslab& wanted, const std::vector<Patch>& visible);
 
   /// An array for `wanted`, or for more than that, with its places.
   [[nodiscard]] static Patch patch_for(Version& version, const Hyperslab& wanted);
