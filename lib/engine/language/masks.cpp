@@ -29,8 +29,14 @@ ops::HitRuns runs_of_hits(const Array& mask, const std::vector<Index>& ranks, Ty
   const Index elements = run_bytes_within(mask.builder->room) / std::max<Index>(type.bytes(), 4);
   const ops::MaskCut cut(mask.shape());
   RunCutter cutter(mask.shape(), {.elements = elements, .gap = elements / 8, .rows = segments});
-  for (Index segment = 0; segment < segments; ++segment) {
-    if (!skips || ranks[segment + 1] > ranks[segment]) cutter.add(segment, cut.run_of(segment));
+  // A GPU moves a segment faster than the host looks at one. So where none is skipped, they go many at a
+  // time.
+  const Index per_line = ceil_div(cut.line, cut.rows * cut.row);
+  const Index most = skips ? 1 : std::max<Index>(elements / (cut.rows * cut.row), 1);
+  for (Index first = 0, count = 0; first < segments; first += count) {
+    count = std::min(most, per_line - first % per_line);
+    if (!skips || ranks[first + 1] > ranks[first])
+      cutter.add({first, count}, cut.run_of(first).around(cut.run_of(first + count - 1)));
   }
   std::vector<graph::Range> own_ranks;
   std::vector<graph::Range> hits;

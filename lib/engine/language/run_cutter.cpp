@@ -10,19 +10,20 @@ Index run_bytes_within(Index room) {
       std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(room / 8, 16 << 10, 1 << 20))));
 }
 
-void RunCutter::add(Index row, graph::Range needed) {
-  if (!rows_.empty() && row - rows_.back().start < limits_.rows) {
+void RunCutter::add(graph::Range rows, graph::Range needed) {
+  const Index end = rows.start + rows.count;
+  if (!rows_.empty() && end - rows_.back().start <= limits_.rows) {
     const graph::Range both = needed_.back().around(needed);
     const bool adds_nothing = both.count == needed_.back().count;
     if (adds_nothing || (both.count - needed_.back().count - needed.count <= limits_.gap &&
                          graph::boxed(both, source_).count <= limits_.elements)) {
       needed_.back() = both;
-      rows_.back().count = row + 1 - rows_.back().start;
+      rows_.back().count = end - rows_.back().start;
       return;
     }
   }
   needed_.push_back(needed);
-  rows_.push_back({row, 1});
+  rows_.push_back(rows);
 }
 
 ops::RunsPointer RunCutter::source_runs() const {

@@ -22,7 +22,8 @@ class RunCutter {
   RunCutter(Shape source, Limits limits) : source_(std::move(source)), limits_(limits) {}
 
   /// Rows come in rising order, and may be left out.
-  void add(Index row, graph::Range needed);
+  void add(graph::Range rows, graph::Range needed);
+  void add(Index row, graph::Range needed) { add({row, 1}, needed); }
 
   /// For each place so far: the flat elements that it needs, and its rows.
   [[nodiscard]] const std::vector<graph::Range>& needed() const { return needed_; }

@@ -1,5 +1,7 @@
 #include "engine/stream/drain.hpp"
 
+#include <algorithm>
+
 namespace crunch::stream {
 
 Drain::Drain(graph::ValueId value, graph::Binding binding, bool split)
@@ -19,7 +21,10 @@ void Drain::allocate(const Shape& tile, int depth) {
 }
 
 std::byte* Drain::target(const Region& slab, int slot) const {
-  if (resident_ != nullptr) return resident_->place_of(binding_.part(slab), staged_);
+  // The parts of a mask's hits begin anywhere, and on a CPU a further copy costs more than that does.
+  const bool begins_anywhere = !Device::is_gpu() && std::ranges::any_of(binding_.ties, &graph::Tie::runs);
+  if (resident_ != nullptr)
+    return resident_->place_of(binding_.part(slab), staged_, begins_anywhere ? 1 : Resident::usual_alignment);
   return split_ ? staged_ : slots_[slot].on_device();
 }
 

@@ -13,9 +13,7 @@ graph::Range Resident::span_of(const Region& part) const {
           offset_of(unravel(part.size() - 1, part.count), strides) + 1};
 }
 
-std::byte* Resident::place_of(const Region& part, std::byte* buffer) const {
-  // Kernels load fastest from an array that begins where an allocation would.
-  constexpr Index alignment = 256;
+std::byte* Resident::place_of(const Region& part, std::byte* buffer, Index alignment) const {
   if (part.size() == 0) return buffer;
   const auto [first, count] = span_of(part);
   const Index offset = first * type_.bytes();
@@ -31,7 +29,7 @@ std::byte* Resident::load(const Device& device, const Region& part, std::byte* b
 
 void Resident::store(const Device& device, const Region& part, std::byte* elements) {
   if (part.size() == 0) return;
-  if (elements != place_of(part, nullptr))
+  if (elements != place_of(part, nullptr, 1))
     paste_part(device.queue(), type_, elements, held_.count, part.within(held_), memory_.get());
   unsaved_ = unsaved_.around(span_of(part));
 }

@@ -11,6 +11,9 @@ namespace crunch::stream {
 /// type. Parts are in the coordinates of the whole value. Only the thread that queues kernels may use it.
 class Resident {
  public:
+  /// Kernels load fastest from an array that begins where an allocation would.
+  static constexpr Index usual_alignment = 256;
+
   /// Without `memory`, it takes its own when it is allocated.
   Resident(Region held, Type type, std::shared_ptr<std::byte> memory = nullptr)
       : held_(std::move(held)), type_(type), memory_(std::move(memory)) {}
@@ -24,7 +27,8 @@ class Resident {
   }
 
   /// Where `part` lies, if a kernel can use it in place. Otherwise it is `buffer`.
-  [[nodiscard]] std::byte* place_of(const Region& part, std::byte* buffer) const;
+  [[nodiscard]] std::byte* place_of(const Region& part, std::byte* buffer,
+                                    Index alignment = usual_alignment) const;
 
   [[nodiscard]] bool needs_buffer_for(const Region& part) const { return place_of(part, nullptr) == nullptr; }
 
