@@ -80,7 +80,7 @@ void check_cosines(std::initializer_list<Index> lengths) {
 }
 
 TEST_CASE("a cosine transform in one kernel is right along any axis") {
-  check_cosines({1, 2, 3, 4, 6, 8, 15, 32, 34, 40, 64, 74, 81, 128, 256, 360, 1024});
+  check_cosines({1, 2, 3, 4, 6, 8, 15, 32, 34, 40, 64, 74, 81, 128, 256, 360, 512, 1024, 2048, 4096});
 }
 
 TEST_CASE("a cosine transform with a large prime or many points goes through memory") {

@@ -174,6 +174,30 @@ TEST_CASE("a separable filter takes both axes in one box") {
       .check<f32>(in_single, random);
 }
 
+TEST_CASE("sums of floats keep subnormal values, infinities and NaN") {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  std::vector<float> x(300, std::numeric_limits<float>::denorm_min());
+  std::fill(x.begin() + 200, x.end(), -0x1p125F);
+  x[40] = -infinity;
+  x[90] = std::numeric_limits<float>::quiet_NaN();
+  const Shape shape{300};
+  NeighbourhoodOptions options{.before = Shape{0}, .edges = std::vector<Edge>(1, Edge::constant)};
+  options.footprints.push_back({Shape{2}, std::vector<double>{1, 3}});
+  const Buffer<float> in = on_device(x);
+  x.push_back(0);
+  for (const Machine& machine : machines()) {
+    NeighbourhoodFilter filter(in_single, shape, shape, options, machine);
+    filter.reserve(default_space());
+    const Buffer<float> out = on_device(std::vector<float>(300));
+    filter(default_space(), {in.data(), Shape{0}, shape}, {out.data(), Shape{0}, shape});
+    const std::vector<float> y = on_host(out);
+    for (int i = 0; i < 300; ++i) {
+      const auto exact = static_cast<float>(double{x[i]} + 3 * double{x[i + 1]});
+      CHECK((y[i] == exact || (std::isnan(y[i]) && std::isnan(exact))));
+    }
+  }
+}
+
 TEST_CASE("long lines take several passes") {
   Random random(4);
   for (const Statistic statistic : {Statistic::mean, Statistic::minimum}) {

@@ -33,7 +33,8 @@ Array neighbourhood_call(const Array& x, const Shape& outputs, NeighbourhoodOpti
   Builder& builder = *x.builder;
   const Shape window = options.window();
   Array extended = x;
-  Index whole_elements = 1;
+  Index whole_elements =
+      element_count({x.shape().begin() + first_channel_axis(x.shape(), outputs, options), x.shape().end()});
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
     const Index extent = x.extent(axis);
     if (options.edges[axis] != Edge::wrap || window[axis] == 1) continue;

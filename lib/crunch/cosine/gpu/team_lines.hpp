@@ -41,6 +41,9 @@ struct CosineLayout {
   bool stages_values;
   /// From the points of one line to those of the next.
   int pitch;
+
+  /// From one line of staged values to the next. An odd number keeps short lines in different banks.
+  [[nodiscard]] CRUNCH_INLINE int staged_quads() const { return quads.value() | 1; }
 };
 
 /// The lines of one team.

@@ -38,7 +38,7 @@ struct ValuesInScratch {
   R* array;
 
   [[nodiscard]] CRUNCH_INLINE R* of(int line) const {
-    return array + line * own.lines.makhoul.length() + static_cast<int>(own.lines.first_bin());
+    return array + line * 4 * own.layout.staged_quads() + static_cast<int>(own.lines.first_bin());
   }
   [[nodiscard]] CRUNCH_INLINE int stride() const { return own.lines.bin_stride(); }
 };
@@ -149,13 +149,23 @@ CRUNCH_INLINE void load_values(const Worker& lane, const TeamLines<R>& own, cons
   });
 }
 
+/// Calls `body(in_scratch, in_memory)` with the numbers of each packet of the team's values.
+template <class R, class Body>
+CRUNCH_INLINE void for_each_staged_packet(const Worker& lane, const TeamLines<R>& own, const Body& body) {
+  constexpr int parts = Quad<R>::size / Packet<R>::size;
+  const int gap = (own.layout.staged_quads() - own.layout.quads.value()) * parts;
+  for_each_index(lane, own.quad_count() * parts, [&](int i) CRUNCH_INLINED {
+    body(i + own.layout.quads.divide(i / parts).quotient * gap, i);
+  });
+}
+
 template <class R>
 CRUNCH_INLINE void load_staged_values(const Lanes& lanes, const TeamLines<R>& own,
                                       const MirrorWeights<R>* weights, R* staged) {
   lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
     const auto* const from = reinterpret_cast<const Packet<R>*>(own.lines.in + own.start(0));
-    for_each_index(lane, own.quad_count() * 4 / Packet<R>::size, [&](int i) CRUNCH_INLINED {
-      copy_async(reinterpret_cast<Packet<R>*>(staged) + i, from + i);
+    for_each_staged_packet(lane, own, [&](int place, int i) CRUNCH_INLINED {
+      copy_async(reinterpret_cast<Packet<R>*>(staged) + place, from + i);
     });
     await_copies();
   });
@@ -175,8 +185,9 @@ CRUNCH_INLINE void store_staged_values(const Lanes& lanes, const TeamLines<R>& o
                   CRUNCH_INLINED { bins_to_values(lane, own, weights, ValuesInScratch<R>{own, staged}); });
   lanes.each([&](const Worker& lane) CRUNCH_INLINED {
     auto* const to = reinterpret_cast<Packet<R>*>(own.lines.out + own.start(0));
-    for_each_index(lane, own.quad_count() * 4 / Packet<R>::size,
-                   [&](int i) CRUNCH_INLINED { to[i] = reinterpret_cast<const Packet<R>*>(staged)[i]; });
+    for_each_staged_packet(lane, own, [&](int place, int i) CRUNCH_INLINED {
+      to[i] = reinterpret_cast<const Packet<R>*>(staged)[place];
+    });
   });
 }
 

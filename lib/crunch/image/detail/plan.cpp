@@ -83,7 +83,7 @@ Index tile_outputs(const TilePlan& plan) {
 
 /// The share of outputs in a box. Each row counts for some more words, since long ones move faster.
 double tile_yield(const TilePlan& plan) {
-  const Index row_cost = plan.machine.is_cpu ? 128 : 32;
+  const Index row_cost = plan.machine.is_cpu ? 128 : 12;
   return static_cast<double>(tile_outputs(plan)) /
          static_cast<double>(plan.rows() * (plan.pitch() + row_cost));
 }
@@ -94,7 +94,11 @@ bool choose_tile(const Stages& stages, TilePlan& plan) {
   constexpr Index sector_words = 8;
   constexpr Index least_outputs = 2048;
   const Index most = plan.machine.is_cpu ? plan.machine.scratch_bytes : plan.machine.large_scratch_bytes;
-  const Index wanted = std::min<Index>(most, plan.machine.is_cpu ? 96 << 10 : 55 << 10);
+  // The first of two passes computes the margin of the second.
+  const bool is_costly = stages.method == TileMethod::run_sums && stages.list.size() > 1;
+  const Index wanted = std::min<Index>(most, plan.machine.is_cpu ? 96 << 10
+                                             : is_costly         ? 110 << 10
+                                                                 : 55 << 10);
   plan.axes.back().tile = std::min(plan.axes.back().outputs, ceil_div(sector_words, plan.channels));
   if (tile_scratch_bytes(plan, stages) > most) return false;
   while (true) {

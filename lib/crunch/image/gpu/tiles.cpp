@@ -3,7 +3,7 @@
 #include "crunch/image/detail/tiles.hpp"
 
 #include "crunch/core/packet.hpp"
-#include "crunch/image/detail/methods.hpp"
+#include "crunch/image/gpu/run_sums.hpp"
 #include "crunch/team/detail/instructions/async_copy.hpp"
 #include "crunch/team/launch.hpp"
 
@@ -26,62 +26,10 @@ struct LaneCells {
   }
 };
 
-/// A GPU converts to double at a quarter of the rate at which it multiplies there. So the elements under a
-/// run of outputs slide through registers, and each is converted once.
-struct RunSums {
-  using Coding = Reals<float>;
-  static constexpr int run = run_of(TileMethod::run_sums);
-  static constexpr int depth = 1;
-
-  template <class Cells>
-  CRUNCH_INLINE static void compute(const TilePass& pass, const Term* terms, const Cells& cells) {
-    const int step = pass.step.value();
-    double sums[run]{};
-    CRUNCH_ROLLED
-    for (const Term* const end = terms + pass.singles; terms < end;) {
-      const int length = read_only(&terms->second);
-      add_run(terms, length, step, cells, sums);
-      terms += length;
-    }
-    if (pass.divisor != 1) {
-      const double scale = 1 / pass.divisor;
-      CRUNCH_UNROLL
-      for (int k = 0; k < run; ++k) sums[k] *= scale;
-    }
-    CRUNCH_UNROLL
-    for (int k = 0; k < run; ++k) cells.put(k * step, 0, sums[k]);
-  }
-
-  /// Element i of the run lies in `held[i % run]`, so a loop of `run` terms ends where it began.
-  template <class Cells>
-  CRUNCH_INLINE static void add_run(const Term* terms, int length, int step, const Cells& cells,
-                                    double (&sums)[run]) {
-    const float* element = cells.from + read_only(&terms->offset);
-    double held[run];
-    CRUNCH_UNROLL
-    for (int k = 0; k + 1 < run; ++k, element += step) held[k] = *element;
-    const auto add_term = [&](int t) CRUNCH_INLINED {
-      const double weight = read_only(&terms[t].weight);
-      held[(t + run - 1) % run] = *element;
-      element += step;
-      CRUNCH_UNROLL
-      for (int k = 0; k < run; ++k) sums[k] = mul_add(held[(t + k) % run], weight, sums[k]);
-    };
-    CRUNCH_ROLLED
-    for (; length >= run; length -= run, terms += run) {
-      CRUNCH_UNROLL
-      for (int t = 0; t < run; ++t) add_term(t);
-    }
-    CRUNCH_UNROLL
-    for (int t = 0; t + 1 < run; ++t) {
-      if (t >= length) break;
-      add_term(t);
-    }
-  }
-};
-
 template <class Method>
 inline constexpr int tile_registers = 64;
+template <>
+inline constexpr int tile_registers<RunSums> = 80;
 template <class Key>
 inline constexpr int tile_registers<Network<Key, 32>> = 16 * sizeof(Key);
 template <class Key>
@@ -94,7 +42,8 @@ struct ScratchTiles {
   using Coding = typename Method::Coding;
   using Word = typename Coding::Word;
   using Cells = LaneCells<Word, typename Coding::Number, Method::depth>;
-  static constexpr int max_lanes = max_team_lanes;
+  /// Two of the largest teams fit the registers of a multiprocessor.
+  static constexpr int max_lanes = tile_registers<Method> == 80 ? 384 : max_team_lanes;
   static constexpr int registers = tile_registers<Method>;
   static constexpr bool large_scratch = true;
 
@@ -112,7 +61,10 @@ struct ScratchTiles {
       const Worker from_end{lane.count - 1 - lane.rank, lane.count};
       for_each_index(from_end, grid.rows, [&](int i) CRUNCH_INLINED { rows[i] = box.row(i); });
     });
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { load(lane, rows, columns, words); });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      if constexpr (std::is_same_v<Method, RunSums>) clear_slack(lane, words);
+      load(lane, rows, columns, words);
+    });
     if constexpr (std::is_integral_v<Word>)
       lanes.phase([&](const Worker& lane) CRUNCH_INLINED { encode(lane, words); });
     CRUNCH_ROLLED
@@ -150,6 +102,13 @@ struct ScratchTiles {
       }
     });
     await_copies();
+  }
+
+  /// The last runs read beyond what was loaded. A NaN that an earlier kernel left there would
+  /// only slow them down.
+  CRUNCH_INLINE void clear_slack(const Worker& lane, Word* words) const {
+    const int end = work.grid.rows * work.grid.pitch.value();
+    for_each_index(lane, work.passes[0].to - end, [&](int i) CRUNCH_INLINED { words[end + i] = 0; });
   }
 
   CRUNCH_INLINE void encode(const Worker& lane, Word* words) const {
@@ -201,10 +160,10 @@ struct ScratchTiles {
 }  // namespace
 
 void launch_gpu_tiles(const ExecutionSpace& space, const TilePlan& plan, const TileWork& work) {
-  // Few teams with large boxes fit a multiprocessor, so each needs more lanes to keep it busy.
-  const int lanes = plan.scratch_bytes > 56 << 10 ? max_team_lanes : 256;
   const auto launch = [&]<class Method>(Method) {
     using Kernel = ScratchTiles<Method>;
+    // Few teams with large boxes fit a multiprocessor, so each needs more lanes to keep it busy.
+    const int lanes = plan.scratch_bytes > 75 << 10 ? Kernel::max_lanes : 256;
     launch_teams("crunch::image::tiles", space,
                  {work.grid.teams, lanes, plan.scratch_bytes, plan.machine.lane_order},
                  Kernel{work, typename Method::Coding(plan)});
