@@ -59,6 +59,16 @@ def test_a_large_matrix_fails_as_a_small_one_does(command):
     assert np.isfinite(load()[3]).all()
 
 
+@pytest.mark.parametrize("assume", ["general", "positive"])
+def test_a_large_system_fails_only_if_it_would_have_no_correct_digit(assume):
+    second = 2 * np.eye(N) - np.eye(N, k=1) - np.eye(N, k=-1)
+    save("in.h5", np.array([second, second @ second], "f4"), "a")
+    save("in.h5", np.ones(N, "f4"), "b")
+    x = compute(f"solve in.h5:/a in.h5:/b --assume {assume}", code=1)
+    assert load(name="result_failed").tolist() == [1]
+    np.testing.assert_allclose(x[0], np.linalg.solve(second, np.ones(N)), 0.01)
+
+
 def test_a_column_of_b_that_is_not_finite_spoils_no_other():
     save("in.h5", positive("f4"), "a")
     b = noise((N, 3), "f4")

@@ -137,7 +137,9 @@ typename Staging<T>::Arrays Staging<T>::load(const ExecutionSpace& space, const 
   require_reserved(std::cmp_less_equal(memory.bytes(), memory_.size()));
   const Index items = element_count(arrays.outcomes.shape);
   copy_array(space, vendor::untyped(a), vendor::untyped(arrays.talls[0]));
-  vendor::normalise(space, dense(arrays.talls[0].data, {items, n_, rows_}), is_hermitian, arrays.peaks);
+  vendor::normalise(space, dense(arrays.talls[0].data, {items, n_, rows_}),
+                    is_hermitian ? vendor::Scaling::of_lower_triangle : vendor::Scaling::of_all,
+                    arrays.peaks);
   vendor::clear_words(space, reinterpret_cast<std::uint32_t*>(arrays.statuses), items);
   return arrays;
 }

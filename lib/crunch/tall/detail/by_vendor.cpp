@@ -71,7 +71,7 @@ class BlockInSlot {
 
   void factor(const ExecutionSpace& space, const Block<T>& block, const Matrix<T>& vectors) const {
     load(space, block.tall);
-    vendor::normalise(space, dense(held_.data, {1, n_, held_.rows}), false, peak_);
+    vendor::normalise(space, dense(held_.data, {1, n_, held_.rows}), vendor::Scaling::of_all, peak_);
     Dense<T>::qr(space, held_, block.taus, work_);
     launch_elementwise("crunch::householder::split", space, coordinates<2>({n_, held_.rows}),
                        SplitFactors<T>{held_, vectors, block.top, peak_});
