@@ -90,6 +90,19 @@ def test_no_round_has_kernels_of_its_own(loop):
     assert sum(map(int, re.findall(r"(\d+) kernels", shown))) < 50
 
 
+@pytest.mark.gpu
+def test_a_large_plain_array_is_seen_to_change_between_rounds():
+    text = """
+        import numpy as np
+        flat, sums = np.arange(20_000.0), []
+        for i, row in enumerate(x):
+            flat[12_345] += i == 5
+            sums.append(float((row[0, 0] * flat).sum()))
+        y = np.array(sums)
+    """
+    compare(text, "y", x=FRAMES)
+
+
 def test_a_failed_matrix_in_a_loop_is_named_by_its_own_line():
     text = "import numpy as np\nrows = [np.linalg.cholesky(a) for a in x]\ny = np.array(rows)"
     assert "9 in cholesky on line 2" in run(command_for(text, {"x": np.zeros((9, 2, 2))}), 2).stderr

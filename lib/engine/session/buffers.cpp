@@ -50,6 +50,8 @@ std::string sample_of(const Buffer& array) {
 }
 
 bool has_elements(const Stored& stored, const Buffer& array) {
+  if (stored.memory() && !stored.is_on_gpu())
+    return std::memcmp(stored.memory().get(), array.data.get(), stored.bytes()) == 0;
   std::vector<std::byte> piece(128 << 10);
   for (Index done = 0; done < stored.bytes(); done += std::ssize(piece)) {
     const Index bytes = std::min(std::ssize(piece), stored.bytes() - done);

@@ -97,6 +97,13 @@ language::Array LazyGraph::add_stored(std::shared_ptr<Stored> stored) {
   return array;
 }
 
+const Stored& LazyGraph::elements_for_host(Source& source) {
+  const Stored& stored = *source.origin.stored;
+  if (!stored.is_on_gpu()) return stored;
+  if (!source.on_host) source.on_host = stored.copied_to(store_.place_for(stored.bytes(), Place::host));
+  return *source.on_host;
+}
+
 language::Array LazyGraph::add_copy(const Buffer& on_host) {
   constexpr Index small_bytes = 64 << 10;
   // What NumPy has broadcast is stored once.
@@ -112,7 +119,7 @@ language::Array LazyGraph::add_copy(const Buffer& on_host) {
                    .append(to_string(array.shape))
                    .append(array.type.name());
     if (const auto known = shared_copies_.find(contents); known != shared_copies_.end()) {
-      if (bytes <= small_bytes || has_elements(*sources_[known->second.base].origin.stored, array))
+      if (bytes <= small_bytes || has_elements(elements_for_host(sources_[known->second.base]), array))
         return known->second;
       contents.clear();
     }

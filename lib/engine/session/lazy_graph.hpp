@@ -85,12 +85,15 @@ class LazyGraph final : public language::Answerer {
     std::size_t number = 0;
     /// For a copy that equal arrays share: its key in `shared_copies_`.
     std::string contents{};
+    /// For such a copy that has moved to a GPU: its elements again, to compare with the next array.
+    std::shared_ptr<Stored> on_host{};
     /// Whether it stays even when nothing comes from it.
     bool is_lasting = false;
   };
 
   [[nodiscard]] const graph::Graph& graph() const { return builder_.graph(); }
   [[nodiscard]] Source& source_of(graph::ValueId value);
+  [[nodiscard]] const Stored& elements_for_host(Source& source);
   [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
   [[nodiscard]] graph::Value join_files(graph::ValueId stack, int axis);
   /// The elements of a real row that is a copy of an array on the host. Nothing for any other value.

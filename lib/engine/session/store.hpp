@@ -30,6 +30,7 @@ class Stored {
   [[nodiscard]] const graph::Value& value() const { return value_; }
   [[nodiscard]] Index bytes() const { return element_count(value_.shape) * value_.type.bytes(); }
   [[nodiscard]] Place place() const { return place_; }
+  [[nodiscard]] bool is_on_gpu() const { return place_ == Place::device && stream::Device::is_gpu(); }
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
 
   /// Null on the disk.
@@ -58,7 +59,6 @@ class Stored {
  private:
   friend class Store;
 
-  [[nodiscard]] bool is_on_gpu() const { return place_ == Place::device && stream::Device::is_gpu(); }
   [[nodiscard]] sys::FileArray in_file() const;
   void enter(Place place);
   void leave();
