@@ -3,3 +3,5 @@ crunch_add_kernels(crunch_bins
   CPU cpu/sums.cpp
   GPU gpu/sums.cpp
   LIBRARIES crunch_blas crunch_selection)
+# This vectorises the entries of numbered bins.
+crunch_tune(-O3 entries.cpp)

@@ -16,10 +16,10 @@ namespace {
 /// that vector, and has the bits of its place in the block in some order.
 ///
 /// Two keys can be compared only if their seats differ in a bit of the vector's number. So those bits are a
-/// cache of three entries, in which a miss costs one shuffle for each vector.
-template <int WidthBits>
+/// cache of three or four entries, in which a miss costs one shuffle for each vector.
+template <int WidthBits, int BlockBits>
 struct Seating {
-  static constexpr int bits = WidthBits + 3;
+  static constexpr int bits = BlockBits;
 
   /// For each bit of a seat, the bit of the place that it is.
   std::array<int, bits> bit_of_place{};
@@ -96,7 +96,7 @@ struct VectorNetwork {
     }
   }
 
-  using Seats = Seating<width_bits>;
+  using Seats = Seating<width_bits, block_bits>;
 
   /// Vector number `J` of the seating `To`. Its keys lie in no more than two of those `held`.
   template <Seats From, Seats To, int J, int... I>

@@ -9,7 +9,7 @@ namespace crunch::detail {
 /// The keys that the network holds in registers. It works on a whole number of such blocks, which begin at a
 /// multiple of `pack_bytes`.
 template <class Key>
-inline constexpr int network_block = 8 * pack_bytes / sizeof(Key);
+inline constexpr int network_block = (pack_bytes == 64 ? 16 : 8) * pack_bytes / sizeof(Key);
 
 /// Sorts so many `rows` of 2^bits keys. In each, all but the first `length` are `last_key`.
 template <class Key>

@@ -49,19 +49,15 @@ struct Quicksort {
   Key* tile;
   KeyOrder<Key> writing;
 
-  /// The median of some keys at equal distances.
+  /// One of some keys at equal distances. Halves that are just past a power of two would be mostly padding,
+  /// so the last split aims at a lower part that nearly fills one.
   [[nodiscard]] Key pivot_of(KeyOrder<Key> reading, const Key* from, int length) const {
-    const auto at = [&](int i, int samples) { return reading.key(from[Index{length} / samples * i]); };
-    if (length > 16 * network_block<Key>) {
-      for (int i = 0; i < network_block<Key>; ++i) tile[i] = at(i, network_block<Key>);
-      sort_by_network(tile, 1, padded_bits(network_block<Key>), network_block<Key>);
-      return tile[network_block<Key> / 2];
-    }
-    const auto middle = [](Key a, Key b, Key c) {
-      return std::max(std::min(a, b), std::min(std::max(a, b), c));
-    };
-    const auto third = [&](int i) { return middle(at(i, 9), at(i + 3, 9), at(i + 6, 9)); };
-    return middle(third(0), third(1), third(2));
+    constexpr int samples = 128;
+    for (int i = 0; i < samples; ++i) tile[i] = reading.key(from[Index{length} / samples * i]);
+    sort_by_network(tile, 1, padded_bits(samples), samples);
+    if (length > 2 * sort_tile) return tile[samples / 2];
+    const auto filled = static_cast<int>(std::bit_floor(static_cast<unsigned>(length - 1))) / 16 * 14;
+    return tile[samples * filled / length];
   }
 
   /// Returns how many keys are below the pivot.
@@ -70,8 +66,15 @@ struct Quicksort {
     Key* high = both + length;
     int i = 0;
     for (; i < length % Vectors::width; ++i) Vectors::split_one(reading.key(from[i]), pivot, low, high);
-    for (; i < length; i += Vectors::width)
+    for (; i < length; i += Vectors::width) {
+      // A processor's own prefetcher is slow to follow stores.
+      constexpr int ahead = 1024 / sizeof(Key);
+      if (high - low > 64 * ahead) {
+        __builtin_prefetch(low + ahead, 1);
+        __builtin_prefetch(high - ahead, 1);
+      }
       Vectors::split(reading.key(Vectors::load(from + i)), pivot, low, high);
+    }
     return static_cast<int>(low - both);
   }
 

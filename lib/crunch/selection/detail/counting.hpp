@@ -111,7 +111,7 @@ void count_by_bins(const char* label, const ExecutionSpace& space, const Counted
   const bool fits = bytes <= machine.scratch_bytes && rows.width <= rows.terms;
   // A CPU's atomics are slow, so there a team has either counts of its own or a whole row.
   const bool is_whole = machine.is_cpu && (!fits || items >= machine.threads);
-  const Index part = is_whole ? 1 << 30 : std::max<Index>(1 << 15, fits ? 4 * rows.width : 0);
+  const Index part = is_whole ? 1 << 30 : std::max<Index>(1 << 15, fits ? 16 * rows.width : 0);
   const Index parts = ceil_div(rows.terms, part);
   if (parts == 0) return;
   const bool is_in_scratch = fits && !is_whole;
