@@ -1,13 +1,16 @@
 """sosfilt and its kin in programs, in scripts, and as `filter`."""
 
+import importlib
+
 import h5py
 import numpy as np
 import pytest
+import xarray as xr
 from program import HAS_MPI, assert_same_bits, compute, load, noise, refused, report, run, save, seeds
 from programs import assert_agrees, command_for, refusal, results
 from scipy import signal
 
-from scripts import compare
+from scripts import compare, package
 
 gpu = pytest.mark.gpu
 
@@ -116,6 +119,7 @@ def test_designs_are_those_of_scipy(seed):
         ),
         pytest.param("filtfilt(butter(6, 0.3)[0], butter(6, 0.3)[1], x)", (2, 400_001), "f8", marks=gpu),
         ("decimate(x, 5)", (700_001,), "f8"),
+        ("lfilter(firwin(101, 0.3), [2, -1], x)", (700_001,), "f8"),
     ],
 )
 def test_a_stable_filter_takes_one_pass_and_is_cut_anywhere(text, shape, dtype):
@@ -173,6 +177,36 @@ def test_a_nan_reaches_only_as_far_as_the_filter_remembers():
     assert spoiled[0, 19_700:20_300].all()
     assert spoiled.sum() == spoiled[0, 15_000:25_000].sum()
     np.testing.assert_allclose(result[~spoiled], clean[~spoiled], atol=1e-13)
+
+
+def test_a_bank_of_notches_takes_one_pass():
+    sos = np.array([np.concatenate(signal.iirnotch(f, f / 2, 5000)) for f in range(50, 2050, 50)])
+    facts = assert_agrees("sosfiltfilt(sos, x)", {"sos": sos, "x": noise((100_000,), "f8")}, tolerance=1e-11)
+    assert "40 sections" in facts["plan"]
+
+
+def test_the_package_designs_plain_arrays_and_filters_lazily():
+    h5crunch = package()
+    ours = importlib.import_module("h5crunch.scipy.signal")
+    sos, x = ours.butter(4, 0.1, output="sos"), noise((3, 500), "f8")
+    y = ours.sosfiltfilt(sos, h5crunch.asarray(x))
+    assert (type(sos), type(y)) == (np.ndarray, h5crunch.Array)
+    np.testing.assert_allclose(np.asarray(y), signal.sosfiltfilt(sos, x), atol=1e-13)
+
+
+def test_the_time_axis_keeps_its_name_and_coordinates():
+    time = np.arange(400) / 8
+    xr.Dataset({"x": (("time", "place"), noise((400, 2), "f8"))}, {"time": time}).to_netcdf("in.nc")
+    text = (
+        "a = decimate(x, 2, axis='time'); b = filtfilt([1, 2], 1, x, 'time');"
+        "c = unwrap(cumprod(x, 'time'), axis=0);"
+        "d = filtfilt([1], [1, 1], x, 0); e = lfilter([1], [2, 1], cumsum(x, 0), 'time', ones((1, 2)))[0]"
+    )
+    run(f'eval "{text}" x=in.nc:/x -o out.nc')
+    with xr.open_dataset("out.nc") as file:
+        for name, values in file.data_vars.items():
+            assert values.dims[1] == "place", name
+            np.testing.assert_array_equal(file[values.dims[0]], time[:: 2 if name == "a" else 1])
 
 
 def test_the_command_chains_its_filters():

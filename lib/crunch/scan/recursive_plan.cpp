@@ -15,7 +15,7 @@ constexpr Index most_memory = Index{1} << 22;
 /// A direct form with a longer memory has lost most of its digits.
 constexpr Index most_direct_memory = Index{1} << 16;
 /// Their states fit the scratch of a team.
-constexpr int most_sections = 16;
+constexpr int most_sections = 48;
 constexpr int most_order = 16;
 
 /// A state is forgotten when its effect has fallen to this share of the greatest that it had. That is less
@@ -156,20 +156,17 @@ std::vector<double> steady_sections(const RecursivePlan& plan) {
   return state;
 }
 
-/// A GPU needs many segments to be busy. Long ones waste less, and a CPU needs only a few.
-struct SegmentSizes {
-  Index least;
-  /// One that begins early grows up to this, to be four times the memory.
-  Index most;
+/// A GPU needs many segments to be busy, and a CPU 32 for each thread.
+Index least_segment(bool is_for_cpu) { return is_for_cpu ? 1024 : 512; }
 
-  explicit SegmentSizes(bool is_for_cpu) : least(is_for_cpu ? 2048 : 512), most(is_for_cpu ? 4096 : 2048) {}
-};
+/// A segment that begins early grows up to this, to be four times the memory.
+constexpr Index long_segment = 2048;
 
-void begin_early(RecursivePlan& plan, Index memory, Index times, SegmentSizes sizes) {
+void begin_early(RecursivePlan& plan, Index memory, Index times, bool is_for_cpu) {
   plan.memory = round_up(memory, RecursivePlan::granule);
-  plan.segment = std::max(std::clamp(4 * plan.memory, sizes.least, sizes.most), plan.memory);
+  plan.segment = std::max(std::clamp(4 * plan.memory, least_segment(is_for_cpu), long_segment), plan.memory);
   // A short recording is one segment, and the last of several is about as long as the others.
-  const bool is_short = times <= std::max(plan.segment + plan.memory, sizes.most);
+  const bool is_short = times <= std::max(plan.segment + plan.memory, long_segment);
   plan.segment = round_up(is_short ? times : even_part(times, plan.segment), RecursivePlan::granule);
 }
 
@@ -182,15 +179,16 @@ std::optional<RecursivePlan> plan_sections(const RecursiveOptions& options, bool
   const Index memory = std::min(
       memory_of_sections(squares, forgotten_share(options.type)).value_or(options.times()), options.times());
   if (memory > most_memory) return std::nullopt;
-  const SegmentSizes sizes(is_for_cpu);
-  if (memory <= sizes.most) {
-    begin_early(plan, memory, options.times(), sizes);
+  if (memory <= long_segment) {
+    begin_early(plan, memory, options.times(), is_for_cpu);
     return plan;
   }
   // Adding up the end states must cost far less than a segment.
   constexpr Index samples_for_each_term = 32;
   std::size_t bits = 0;
-  while (Index{1} << bits < sizes.least || Index{1} << 2 * bits < samples_for_each_term * memory) ++bits;
+  while (Index{1} << bits < least_segment(is_for_cpu) ||
+         Index{1} << 2 * bits < samples_for_each_term * memory)
+    ++bits;
   plan.segment = Index{1} << bits;
   plan.memory = round_up(memory, plan.segment);
   Transition power(plan.width());
@@ -213,7 +211,7 @@ std::optional<RecursivePlan> plan_direct_form(const RecursiveOptions& options, b
   if (!memory) return std::nullopt;
   plan.steady = real_parts(steady_state(options.filter));
   plan.steady.resize(plan.order);
-  begin_early(plan, *memory, options.times(), SegmentSizes(is_for_cpu));
+  begin_early(plan, *memory, options.times(), is_for_cpu);
   return plan;
 }
 

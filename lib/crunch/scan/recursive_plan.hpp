@@ -63,7 +63,7 @@ struct RecursivePlan {
 };
 
 /// Nothing for a filter that must run in order: one that is complex, unstable or marginal, that remembers
-/// more than 2^22 samples of the recording, or whose direct form has an order above 16.
+/// more than 2^22 samples of the recording, or that has over 48 sections or a direct form above order 16.
 [[nodiscard]] std::optional<RecursivePlan> plan_recursive_filter(const RecursiveOptions& options,
                                                                  bool is_for_cpu);
 

@@ -42,6 +42,7 @@ struct BlockOfLines {
   }
 };
 
+/// For one line after another, with its sum in a register.
 template <class T>
 struct RowSums {
   using S = RunningSum<T>;
@@ -54,11 +55,12 @@ struct RowSums {
 
   void add(const BlockOfLines<T>& block) const {
     const S start = block.start(sweep, 0);
+    const Index step = sweep.lines.inner;
     S sum = no_sum<S>;
-    for (Index t = 0; t < block.begin; ++t) sum += block.x[t];
+    for (Index t = 0; t < block.begin; ++t) sum += block.x[t * step];
     for (Index t = block.begin; t < block.end; ++t) {
-      sum += block.x[t];
-      block.y[t] = static_cast<T>(start + sum);
+      sum += block.x[t * step];
+      block.y[t * step] = static_cast<T>(start + sum);
     }
     if (sweep.totals != nullptr) static_cast<S*>(sweep.totals)[block.place] = sum;
   }
@@ -66,8 +68,9 @@ struct RowSums {
   void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     const Index first = lanes.team().rank * team_blocks;
     const Index blocks = sweep.blocks();
-    for (Index i = first; i < std::min(first + team_blocks, sweep.lines.outer * blocks); ++i)
-      add({sweep, i / blocks, i % blocks, 0});
+    for (Index i = first; i < std::min(first + team_blocks, sweep.lines.outer * blocks); ++i) {
+      for (Index line = 0; line < sweep.lines.inner; ++line) add({sweep, i / blocks, i % blocks, line});
+    }
   }
 };
 
@@ -109,9 +112,10 @@ struct ColumnSums {
 }  // namespace
 
 void sweep_on_cpu(const ExecutionSpace& space, const SumSweep& sweep) {
+  constexpr Index few_lines = 4;
   const Index blocks = sweep.lines.outer * sweep.blocks();
   with_term_type(sweep.type, [&]<class T>(T /*zero*/) {
-    if (sweep.lines.inner > 1) {
+    if (sweep.lines.inner > few_lines) {
       launch_teams("crunch::cumsum::columns", space,
                    {blocks * ceil_div(sweep.lines.inner, ColumnSums<T>::team_lines)}, ColumnSums<T>{sweep});
     } else {

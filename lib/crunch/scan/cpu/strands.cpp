@@ -103,7 +103,12 @@ struct PackedStrands {
   void gather_one(const Strand<R>& strand, int first, Row* tile, int column) const {
     const Index stride = sweep.stride();
     if (strand.stored.has_all(first, chunk)) {
-      for (int i = 0; i < chunk; ++i) tile[i][column] = strand.x[(first + i) * stride];
+      const R* from = strand.x + first * stride;
+      for (int i = 0; i < chunk; i += width) {
+        __builtin_prefetch(from + chunk * stride);
+        CRUNCH_UNROLL
+        for (int j = 0; j < width; ++j, from += stride) tile[i + j][column] = *from;
+      }
     } else {
       for (int i = 0; i < chunk; ++i)
         tile[i][column] = strand.all.has(first + i) ? strand.sample(sweep, first + i) : 0;
@@ -132,11 +137,23 @@ struct PackedStrands {
         __builtin_prefetch(to + chunk * stride, 1, 2);
       }
     } else {
-      for (int s = 0; s < width; ++s) {
-        const Steps wanted = own[s].wanted;
-        for (int step = std::max(first, wanted.begin); step < std::min(first + chunk, wanted.end); ++step)
-          own[s].y[step * stride] = static_cast<R>(tile[step - first][column + s]);
+      for (int s = 0; s < width; ++s) scatter_one(own[s], first, tile, column + s);
+    }
+  }
+
+  void scatter_one(const Strand<R>& strand, int first, const Row* tile, int column) const {
+    const Index stride = sweep.stride();
+    R* to = strand.y + first * stride;
+    if (strand.wanted.has_all(first, chunk)) {
+      for (int i = 0; i < chunk; i += width) {
+        __builtin_prefetch(to + chunk * stride, 1);
+        CRUNCH_UNROLL
+        for (int j = 0; j < width; ++j, to += stride) *to = static_cast<R>(tile[i + j][column]);
       }
+    } else {
+      for (int i = std::max(strand.wanted.begin - first, 0); i < std::min(strand.wanted.end - first, +chunk);
+           ++i)
+        to[i * stride] = static_cast<R>(tile[i][column]);
     }
   }
 

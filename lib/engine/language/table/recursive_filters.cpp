@@ -119,13 +119,31 @@ Object fir_from_state(const Array& x, int axis, const Array& taps, const Array& 
       {x.builder->with_axes_of(sliced(sum, axis, {0, samples}), x), sliced(sum, axis, {samples, width})});
 }
 
+/// A `b` that is too long for the direct form is a FIR filter in front of the `poles`, which is the length of
+/// `a`.
+Array from_rest(const Array& x, int axis, const Recurrence& filter, Index poles) {
+  const auto b = filter.coefficients.begin();
+  const auto a = b + filter.order() + 1;
+  Recurrence feedback{Recurrence::Rule::direct, graph::Values(poles)};
+  feedback.coefficients[0] = {1, 0};
+  feedback.coefficients.insert(feedback.coefficients.end(), a, a + poles);
+  const auto is_planned = [&](const Recurrence& recurrence) {
+    return plan_recursive_filter({recurrence, x.type, x.extent(axis)}, false).has_value();
+  };
+  if (feedback.order() == filter.order() || x.size() == 0 || is_planned(filter) || !is_planned(feedback))
+    return filtered_recursively(x, axis, filter).outputs;
+  const Array taps = x.builder->constant(
+      {a - b}, std::any_of(b, a, [](c128 tap) { return tap.im != 0; }) ? x.type : x.type.real(), {b, a});
+  return filtered_recursively(filtered(x, taps, x.type, {axis}), axis, feedback).outputs;
+}
+
 Object lfilter(const Given& given) {
   const auto [samples, axis] = samples_given(given);
   const Fraction fraction(given, given["zi"]);
   const Array x = converted(samples, fraction.type);
   if (given["zi"].is_none()) {
     if (fraction.taps) return filtered(x, *fraction.taps, x.type, {axis});
-    return filtered_recursively(x, axis, direct_form_given(given, x.type)).outputs;
+    return from_rest(x, axis, direct_form_given(given, x.type), fraction.a.size());
   }
   const Array zi = given.builder.array_of(given["zi"], x.type);
   const Shape shape = shape_with(x, axis, fraction.width());
