@@ -10,15 +10,9 @@ namespace {
 Result time_cumsum(const Case& job, Lines lines, const Stretch& x, const Stretch& y) {
   const ExecutionSpace space;
   const Cumsum cumsum({job.type, x.count, lines.inner});
-  const Index blocks = ceil_div(x.count, cumsum.block());
-  const Array totals(Cumsum::total_type(job.type), {blocks > 1 ? lines.count() : 1, blocks});
-  const Array starts(Cumsum::total_type(job.type), totals.shape());
-  return {.plan = cumsum.describe(), .seconds = seconds_of([&] {
-                                       if (blocks == 1) return cumsum.sums(space, lines, x, nullptr, y);
-                                       cumsum.totals(space, lines, x, totals.data());
-                                       cumsum.starts(space, lines, totals.data(), starts.data());
-                                       cumsum.sums(space, lines, x, starts.data(), y);
-                                     })};
+  const Buffer<std::byte> work("bench::work", cumsum.work_bytes(lines.count()));
+  return {.plan = cumsum.describe(),
+          .seconds = seconds_of([&] { cumsum(space, lines, x.data, work.data(), y); })};
 }
 
 RecursiveFilter reserved_filter(const RecursiveOptions& options, Lines lines) {

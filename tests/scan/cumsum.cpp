@@ -22,7 +22,7 @@ std::vector<T> sums_between(const std::vector<T>& terms, Lines lines, const Mach
   const Buffer<T> all = on_device(terms);
   const Buffer<Total> totals("test::totals", lines.count() * ceil_div(length, block));
   const Buffer<Total> starts("test::starts", std::ssize(totals));
-  cumsum.totals(default_space(), lines, {all.data(), 0, length}, totals.data());
+  if (length > block) cumsum.totals(default_space(), lines, {all.data(), 0, length}, totals.data());
   cumsum.starts(default_space(), lines, totals.data(), starts.data());
   const Index from = first / block * block;
   const Index to = std::min(round_up(end, block), length);
@@ -32,12 +32,17 @@ std::vector<T> sums_between(const std::vector<T>& terms, Lines lines, const Mach
   const Buffer<T> sums("test::sums", lines.count() * (end - first));
   cumsum.sums(default_space(), lines, {part.data(), from, to - from}, length > block ? own.data() : nullptr,
               {sums.data(), first, end - first});
+  const Buffer<T> at_once("test::sums", std::ssize(sums));
+  const Buffer<std::byte> work("test::work", cumsum.work_bytes(lines.count()));
+  cumsum(default_space(), lines, all.data(), work.data(), {at_once.data(), first, end - first});
+  CHECK(same_bits(on_host(at_once), on_host(sums)));
   return on_host(sums);
 }
 
 const std::vector<std::pair<Lines, Index>> summed_shapes{
-    {{1, 1}, 1},  {{300, 1}, 7}, {{37, 1}, 100},  {{5, 1}, 1500},  {{2, 1}, 70000}, {{1, 1}, 33001},
-    {{9, 40}, 3}, {{3, 3}, 700}, {{1, 2}, 40001}, {{2, 19}, 2100}, {{1, 70}, 1100}};
+    {{1, 1}, 1},     {{300, 1}, 7},    {{37, 1}, 100},    {{5, 1}, 1500},  {{2, 1}, 70000},
+    {{1, 1}, 33001}, {{9, 40}, 3},     {{3, 3}, 700},     {{1, 2}, 40001}, {{2, 19}, 2100},
+    {{1, 70}, 9000}, {{1, 520}, 1100}, {{1, 1}, 1100000}, {{1, 8}, 5000}};
 
 TEST_CASE_TEMPLATE("running sums of whole numbers are exact, in any part of any layout", T, f32, f64,
                    std::int64_t) {

@@ -16,6 +16,20 @@ struct CumsumOptions {
   Index inner = 1;
 };
 
+/// It fixes the order of the additions.
+struct CumsumPlan {
+  Index block = 0;
+  /// On a GPU, a lane has a `run` of terms, and a tile so many `runs` of each line. Without a run, a lane has
+  /// a line.
+  int run = 0;
+  int runs = 0;
+  bool is_along_rows = false;
+
+  [[nodiscard]] Index board_words(Index lines, Index length) const;
+};
+
+[[nodiscard]] CumsumPlan plan_cumsum(const CumsumOptions& options, bool is_for_cpu);
+
 /// Running sums along lines of any length, in three steps that each take any part of the array:
 ///
 ///   1. `totals` adds up each block of a line.
@@ -28,8 +42,7 @@ class Cumsum {
  public:
   explicit Cumsum(const CumsumOptions& options, const Machine& machine = this_machine());
 
-  [[nodiscard]] static Index block_of(const CumsumOptions& options, bool is_for_cpu);
-  [[nodiscard]] Index block() const { return block_; }
+  [[nodiscard]] Index block() const { return plan_.block; }
 
   /// Of totals and starts.
   [[nodiscard]] static Type total_type(Type type) {
@@ -47,12 +60,20 @@ class Cumsum {
   void sums(const ExecutionSpace& space, Lines lines, const Stretch& terms, const void* starts,
             const Stretch& sums) const;
 
+  /// All three steps for whole lines, with the same bits. On a GPU, floating terms take one sweep. `work` has
+  /// `work_bytes`.
+  void operator()(const ExecutionSpace& space, Lines lines, const void* terms, void* work,
+                  const Stretch& sums) const;
+  [[nodiscard]] Index work_bytes(Index lines) const;
+
   [[nodiscard]] std::string describe() const;
 
  private:
+  [[nodiscard]] bool is_chained() const;
+
   CumsumOptions options_;
   Machine machine_;
-  Index block_;
+  CumsumPlan plan_;
 };
 
 }  // namespace crunch

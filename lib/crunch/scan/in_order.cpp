@@ -37,7 +37,7 @@ struct InOrderKernel {
   static constexpr int max_lanes = 64;
   static constexpr int registers = 128;
   /// The samples that a lane loads together, and takes through a section while it holds that one's state.
-  static constexpr int run = 64 / sizeof(T);
+  static constexpr int run = is_complex<T> ? 8 : 32;
 
   detail::InOrderCall call;
   Recurrence::Rule rule;

@@ -76,16 +76,19 @@ class Transition {
   std::vector<Long> columns_;
 };
 
-/// `squares[i]` is the transition of 2^i samples. Returns nothing past the limit.
-std::optional<Index> memory_of_sections(const std::vector<Transition>& squares, Long share) {
+/// `squares[i]` is the transition of 2^i samples. It is given the first, and adds those up to the memory.
+/// Returns nothing past the limit.
+std::optional<Index> memory_of_sections(std::vector<Transition>& squares, Long share) {
   std::vector<Long> peaks = squares[0].effects();
-  for (const Transition& square : squares)
-    std::ranges::transform(peaks, square.effects(), peaks.begin(), std::ranges::max);
   const auto has_forgotten = [&](const Transition& transition) {
     return std::ranges::equal(transition.effects(), peaks,
                               [&](Long now, Long peak) { return now <= share * peak; });
   };
-  if (!has_forgotten(squares.back())) return std::nullopt;
+  while (!has_forgotten(squares.back())) {
+    if (Index{1} << (squares.size() - 1) == most_memory) return std::nullopt;
+    squares.push_back(squares.back() * squares.back());
+    std::ranges::transform(peaks, squares.back().effects(), peaks.begin(), std::ranges::max);
+  }
   // The bits of the longest silence that it remembers, from the highest. A state also seems forgotten before
   // it has reached the later sections, but not in its own.
   Index remembered = 0;
@@ -175,7 +178,6 @@ std::optional<RecursivePlan> plan_sections(const RecursiveOptions& options, bool
   if (plan.sections > most_sections || !add_sections(plan, options.filter, options.type)) return std::nullopt;
   plan.steady = steady_sections(plan);
   std::vector<Transition> squares{Transition(plan)};
-  while (Index{1} << (squares.size() - 1) < most_memory) squares.push_back(squares.back() * squares.back());
   const Index memory = std::min(
       memory_of_sections(squares, forgotten_share(options.type)).value_or(options.times()), options.times());
   if (memory > most_memory) return std::nullopt;

@@ -42,13 +42,7 @@ Shape shape_with(const Array& array, int axis, Index length) {
 Array running_sums(const Array& x, int axis) {
   if (x.size() == 0) return x;
   Builder& builder = *x.builder;
-  const graph::Value value = builder.value_of(x);
-  std::vector<Array> operands{x};
-  if (x.extent(axis) > ops::cumsum_block(value, axis)) {
-    const Array totals = builder.call("block_totals", ops::make_block_totals(value, axis), {x})[0];
-    operands.push_back(builder.call("block_starts", ops::make_block_starts(value, axis), {totals})[0]);
-  }
-  return builder.call("cumsum", ops::make_running_sums(value, axis), operands)[0];
+  return builder.call("cumsum", ops::make_cumsum(builder.value_of(x), axis), {x})[0];
 }
 
 Array running_products(const Array& x, int axis) {

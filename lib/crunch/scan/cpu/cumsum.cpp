@@ -26,10 +26,10 @@ struct BlockOfLines {
     const auto offset = [&](Index times, Index time) {
       return (outer * times + time) * sweep.lines.inner + first_inner;
     };
-    const Index shift = sweep.terms.first + block * sweep.block - sweep.sums.first;
-    x = static_cast<const T*>(sweep.terms.data) + offset(sweep.terms.count, block * sweep.block);
+    const Index shift = sweep.terms.first + block * sweep.plan.block - sweep.sums.first;
+    x = static_cast<const T*>(sweep.terms.data) + offset(sweep.terms.count, block * sweep.plan.block);
     place = offset(sweep.blocks(), block);
-    begin = end = std::min(sweep.block, sweep.terms.count - block * sweep.block);
+    begin = end = std::min(sweep.plan.block, sweep.terms.count - block * sweep.plan.block);
     y = nullptr;
     if (sweep.totals != nullptr) return;
     y = static_cast<T*>(sweep.sums.data) + offset(sweep.sums.count, shift);
@@ -119,7 +119,7 @@ void sweep_on_cpu(const ExecutionSpace& space, const SumSweep& sweep) {
       launch_teams("crunch::cumsum::columns", space,
                    {blocks * ceil_div(sweep.lines.inner, ColumnSums<T>::team_lines)}, ColumnSums<T>{sweep});
     } else {
-      const Index team_blocks = ceil_div(sweep.block, sweep.terms.count);
+      const Index team_blocks = ceil_div(sweep.plan.block, sweep.terms.count);
       launch_teams("crunch::cumsum::rows", space, {ceil_div(blocks, team_blocks)},
                    RowSums<T>{sweep, team_blocks});
     }

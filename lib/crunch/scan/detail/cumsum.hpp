@@ -5,6 +5,15 @@
 
 namespace crunch::detail {
 
+inline constexpr int sweep_lanes = 256;
+inline constexpr int long_run_bytes = 128;
+inline constexpr int short_line = 16;
+
+/// The board has a count of the teams, and then for each line the total of each tile, and the sum up to the
+/// end of each block.
+enum class BoardColumn { total, through_block };
+inline constexpr int board_columns = 2;
+
 /// What terms of `T` are added in. Integers are unsigned, so that they wrap.
 template <class T>
 using RunningSum = std::conditional_t<std::is_floating_point_v<T>, double, T>;
@@ -17,13 +26,15 @@ inline constexpr S no_sum = -S{};
 struct SumSweep {
   Type type;
   Lines lines;
-  Index block;
+  CumsumPlan plan;
   Stretch terms;
   void* totals = nullptr;
   const void* starts = nullptr;
   Stretch sums{};
+  /// For whole lines in one sweep: where the teams post their sums.
+  std::uint64_t* board = nullptr;
 
-  [[nodiscard]] CRUNCH_INLINE Index blocks() const { return ceil_div(terms.count, block); }
+  [[nodiscard]] CRUNCH_INLINE Index blocks() const { return ceil_div(terms.count, plan.block); }
 };
 
 /// Calls `f` with a zero of the C++ type that holds the real parts of `type`.

@@ -92,21 +92,30 @@ struct StrandKernel {
     double values[Count];
     CRUNCH_UNROLL
     for (int i = 0; i < Count; ++i) values[i] = samples[i];
-    const double* coefficients = sweep.coefficients;
-    // Two sections overlap, and the second puts its outputs where the first had its samples.
-    CRUNCH_UNROLL_BY(2)
-    for (int s = 0; s < (Form::order == 2 ? sweep.sections : 1);
-         ++s, coefficients += Form::values, state += Form::order * max_lanes) {
+    const auto pass = [&](int section) CRUNCH_INLINED {
+      double* const held = state + section * Form::order * max_lanes;
       double c[Form::values];
       double own[Form::order];
       CRUNCH_UNROLL
-      for (int k = 0; k < Form::values; ++k) c[k] = read_only(coefficients + k);
+      for (int k = 0; k < Form::values; ++k)
+        c[k] = read_only(sweep.coefficients + section * Form::values + k);
       CRUNCH_UNROLL
-      for (int k = 0; k < Form::order; ++k) own[k] = state[k * max_lanes];
+      for (int k = 0; k < Form::order; ++k) own[k] = held[k * max_lanes];
       CRUNCH_UNROLL
       for (int i = 0; i < Count; ++i) values[i] = Form::step(c, own, values[i]);
       CRUNCH_UNROLL
-      for (int k = 0; k < Form::order; ++k) state[k * max_lanes] = own[k];
+      for (int k = 0; k < Form::order; ++k) held[k * max_lanes] = own[k];
+    };
+    // Sections in one stretch of code overlap, and the compiler moves the values once for them all.
+    constexpr int unrolled = Form::order == 2 && Count > 1 ? 4 : 1;
+    const int sections = Form::order == 2 ? sweep.sections : 1;
+    int section = 0;
+    CRUNCH_ROLLED
+    for (; section < sections % unrolled; ++section) pass(section);
+    CRUNCH_ROLLED
+    for (; section < sections; section += unrolled) {
+      CRUNCH_UNROLL
+      for (int i = 0; i < unrolled; ++i) pass(section + i);
     }
     CRUNCH_UNROLL
     for (int i = 0; i < Count; ++i) samples[i] = static_cast<R>(values[i]);

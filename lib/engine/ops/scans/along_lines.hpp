@@ -61,9 +61,9 @@ class AlongLines : public graph::Node {
     return array.part(region).start[axis_];
   }
 
-  /// Of the first operand and of the result.
-  [[nodiscard]] Stretch input_of(const graph::Slab& slab) const {
-    return {slab.operands[0].data, first_time(grid_.operands[0], slab.region), slab.operands[0].shape[axis_]};
+  [[nodiscard]] Stretch input_of(const graph::Slab& slab, std::size_t number = 0) const {
+    const graph::Array& array = slab.operands[number];
+    return {array.data, first_time(grid_.operands[number], slab.region), array.shape[axis_]};
   }
   [[nodiscard]] Stretch output_of(const graph::Slab& slab) const {
     return {slab.results[0].data, first_time(grid_.results[0], slab.region), slab.results[0].shape[axis_]};

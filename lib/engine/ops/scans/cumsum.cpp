@@ -14,7 +14,10 @@ CumsumOptions cumsum_options(const Value& x, int axis) {
   return {x.type, x.shape[axis], saturated_product({x.shape.begin() + axis + 1, x.shape.end()})};
 }
 
-/// The total of each block, or the running sums themselves.
+Index cumsum_block(const Value& x, int axis) { return plan_cumsum(cumsum_options(x, axis), !on_gpu).block; }
+
+/// The total of each block, or the running sums themselves. Those take the starts of the blocks before `x`,
+/// if there are several.
 class SweepNode final : public AlongLines {
  public:
   SweepNode(const Value& x, int axis, bool yields_totals)
@@ -29,7 +32,8 @@ class SweepNode final : public AlongLines {
       grid_.results = {array_with(blocks, wide, {time})};
     } else {
       bind_by_blocks(x.type, block);
-      if (blocks > 1) grid_.operands.push_back(array_with(blocks, wide, by_blocks(block, 1)));
+      if (blocks > 1)
+        grid_.operands.insert(grid_.operands.begin(), array_with(blocks, wide, by_blocks(block, 1)));
     }
   }
 
@@ -41,15 +45,17 @@ class SweepNode final : public AlongLines {
 
   void launch(const Cumsum& cumsum, const ExecutionSpace& space, const graph::Slab& slab) const {
     if (yields_totals_) return cumsum.totals(space, lines_of(slab), input_of(slab), slab.results[0].data);
-    cumsum.sums(space, lines_of(slab), input_of(slab), second_operand(slab), output_of(slab));
+    const std::size_t terms = slab.operands.size() - 1;
+    cumsum.sums(space, lines_of(slab), input_of(slab, terms), terms > 0 ? slab.operands[0].data : nullptr,
+                output_of(slab));
   }
 
   [[nodiscard]] graph::Deviation verify(const graph::Sample& item) const override {
-    graph::Values terms = all_of(item.inputs[0]);
-    const Index time =
-        yields_totals_ ? std::ssize(terms) - 1
-                       : first_time(grid_.results[0], item.item) - first_time(grid_.operands[0], item.item);
-    terms.insert(terms.begin(), item.inputs.size() > 1 ? all_of(item.inputs[1])[0] : c128{});
+    graph::Values terms = all_of(item.inputs.back());
+    const Index time = yields_totals_ ? std::ssize(terms) - 1
+                                      : first_time(grid_.results[0], item.item) -
+                                            first_time(grid_.operands.back(), item.item);
+    terms.insert(terms.begin(), item.inputs.size() > 1 ? all_of(item.inputs[0])[0] : c128{});
     return reference::check_running_sums(grid_.results[0].type, terms, time + 2, all_of(item.results[0]));
   }
 
@@ -127,15 +133,67 @@ class BlockStartsNode final : public AlongLines {
   Type type_;
 };
 
+/// For lines of several blocks. It runs as one only on arrays that are in memory whole; a job takes its
+/// stages.
+class WholeCumsumNode final : public AlongLines {
+ public:
+  WholeCumsumNode(const Value& x, int axis) : AlongLines(x, axis), x_(x) {
+    const int time = add_time_axis(length());
+    grid_.operands = {array_with(length(), x.type)};
+    grid_.results = {array_with(length(), x.type, {time})};
+  }
+
+  [[nodiscard]] std::string settings() const override { return to_string({axis_}); }
+  [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
+    return std::make_unique<Kernel>(*this);
+  }
+
+  [[nodiscard]] std::vector<graph::NodeStage> stages_within(Index /*memory*/) const override {
+    return {{std::make_shared<SweepNode>(x_, axis_, true)},
+            {std::make_shared<BlockStartsNode>(x_, axis_)},
+            {std::make_shared<SweepNode>(x_, axis_, false), {0}}};
+  }
+
+  [[nodiscard]] graph::Deviation verify(const graph::Sample& item) const override {
+    const Index terms = first_time(grid_.results[0], item.item) + 1;
+    return reference::check_running_sums(x_.type, times_of(item.inputs[0], {0, terms}), terms,
+                                         all_of(item.results[0]));
+  }
+
+ private:
+  class Kernel final : public graph::Kernel {
+   public:
+    explicit Kernel(const WholeCumsumNode& node)
+        : node_(node), cumsum_(cumsum_options(node.x_, node.axis_)) {}
+
+    [[nodiscard]] Index bytes(const Region& largest) const override {
+      return cumsum_.work_bytes(graph::items_in(graph::batch_of(largest)));
+    }
+    [[nodiscard]] Index work_bytes(const Region& largest) const override { return bytes(largest); }
+
+    void reserve(const Queue& queue, const Region& largest) override {
+      work_ = allocate_work<std::byte>(queue.space, "crunch::cumsum::work", bytes(largest));
+    }
+
+    void run(const Queue& queue, const graph::Slab& slab) const override {
+      cumsum_(queue.space, node_.lines_of(slab), slab.operands[0].data, work_.data(), node_.output_of(slab));
+    }
+
+    [[nodiscard]] std::string describe() const override { return cumsum_.describe(); }
+
+   private:
+    const WholeCumsumNode& node_;
+    Cumsum cumsum_;
+    Buffer<std::byte> work_;
+  };
+
+  Value x_;
+};
+
 }  // namespace
 
-Index cumsum_block(const Value& x, int axis) { return Cumsum::block_of(cumsum_options(x, axis), !on_gpu); }
-
-NodePointer make_block_totals(const Value& x, int axis) { return std::make_unique<SweepNode>(x, axis, true); }
-
-NodePointer make_block_starts(const Value& x, int axis) { return std::make_unique<BlockStartsNode>(x, axis); }
-
-NodePointer make_running_sums(const Value& x, int axis) {
+NodePointer make_cumsum(const Value& x, int axis) {
+  if (x.shape[axis] > cumsum_block(x, axis)) return std::make_unique<WholeCumsumNode>(x, axis);
   return std::make_unique<SweepNode>(x, axis, false);
 }
 

@@ -8,12 +8,7 @@
 // The arrays of states and totals have the shape of `x`, but for that axis.
 namespace crunch::ops {
 
-/// The steps of a `Cumsum`. The totals and the starts are needed only if a line is longer than a block. The
-/// sums then take the starts as their second operand.
-[[nodiscard]] Index cumsum_block(const Value& x, int axis);
-[[nodiscard]] NodePointer make_block_totals(const Value& x, int axis);
-[[nodiscard]] NodePointer make_block_starts(const Value& x, int axis);
-[[nodiscard]] NodePointer make_running_sums(const Value& x, int axis);
+[[nodiscard]] NodePointer make_cumsum(const Value& x, int axis);
 
 /// The steps of an `InOrder`. The first takes `x` and the initial state, and yields the state after each
 /// block. The second takes `x` and the state before each block.
