@@ -3,7 +3,7 @@ import signal
 
 import numpy as np
 import pytest
-from program import HAS_MPI, assert_same_bits, compute, load, noise, report, run
+from program import HAS_MPI, assert_same_bits, compute, load, noise, refused, report, run
 from programs import assert_agrees, by_python, command_for, refusal, results
 
 import scripts
@@ -173,3 +173,20 @@ l, m, n, o = unique_all(x); p = unique_counts(x).counts; q = unique(x, equal_nan
 def test_integers_of_a_small_range_are_counted_beyond_the_memory():
     x = 10**12 + awkward((2000, 300), "i2").astype("i8")
     assert_exact("values, counts = unique(x, return_counts=True)", {"x": x}, "--memory 4M")
+
+
+@pytest.mark.parametrize(
+    ("text", "write", "call"),
+    [
+        ("sort(x)", 1, "sort"),
+        ("argsort(x)", 1, "sort"),
+        ("bincount(k)", 1, "bincount"),
+        ("bincount(k, x)", 1, "bins"),
+        ("bincount(k, x)", 4, "bincount"),
+    ],
+)
+def test_verify_finds_one_wrong_value(text, write, call):
+    """The first writes of weighted bins are the copies of their entries that --verify makes."""
+    command = command_for(text, {"x": noise((2, 2000), "f8"), "k": np.arange(2000) % 900})
+    fault = f"write {write} corrupt 6"
+    refused(f"{command} --verify -o out.h5", "--verify failed", f"of {call} ", code=1, fault=fault)
