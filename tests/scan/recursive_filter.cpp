@@ -128,8 +128,8 @@ class Recording {
 TEST_CASE_TEMPLATE("a recursive filter agrees with a plain loop, and has the same bits in parts", R, f32,
                    f64) {
   Random random(sizeof(R));
-  const std::vector<Lines> layouts{{1, 1}, {9, 1}, {2, 3}, {1, 17}};
-  for (int turn = 0; turn < 20; ++turn) {
+  const std::vector<Lines> layouts{{1, 1}, {9, 1}, {2, 3}, {1, 17}, {5, 2}, {1, 2}};
+  for (int turn = 0; turn < 30; ++turn) {
     CAPTURE(turn);
     const Index samples = turn < 4 ? random.between(1, 100) : random.log_between(400, 9000);
     const int kind = turn % 5;
@@ -143,7 +143,7 @@ TEST_CASE_TEMPLATE("a recursive filter agrees with a plain loop, and has the sam
          .edge = random.coin() ? 0 : random.between(0, std::min<Index>(samples - 1, 700)),
          .is_backward = random.coin(),
          .starts_steady = random.coin()},
-        layouts[turn % 4]);
+        layouts[turn % 6]);
     for (const Machine& machine : machines()) recording.check(random, machine);
   }
 }

@@ -118,6 +118,8 @@ CumsumPlan plan_cumsum(const CumsumOptions& options, bool is_for_cpu) {
          detail::sweep_lanes / lines * ceil_div(inner, lines) < 32)
     lines /= 2;
   CumsumPlan plan{.block = team_terms / lines, .run = run, .is_along_rows = inner == 1};
+  // A CPU takes a pack of blocks at a time, and each of its threads needs several.
+  if (is_for_cpu && inner <= 2 && length > plan.block) plan.block /= 8;
   // The totals of a line must fit the memory wherever a block does.
   while (plan.block < length / plan.block) plan.block *= 2;
   if (is_for_cpu) return plan;

@@ -3,6 +3,7 @@
 
 #include "crunch/scan/detail/cumsum.hpp"
 
+#include "crunch/scan/cpu/squares.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -22,6 +23,7 @@ struct BlockOfLines {
   /// Among the totals and the starts.
   Index place;
 
+  BlockOfLines() = default;
   BlockOfLines(const SumSweep& sweep, Index outer, Index block, Index first_inner) {
     const auto offset = [&](Index times, Index time) {
       return (outer * times + time) * sweep.lines.inner + first_inner;
@@ -42,34 +44,73 @@ struct BlockOfLines {
   }
 };
 
-/// For one line after another, with its sum in a register.
+/// For lines that are contiguous, or only a few interleaved. A strand is one block of one line.
 template <class T>
 struct RowSums {
   using S = RunningSum<T>;
   static constexpr int max_lanes = 1;
   static constexpr int registers = 32;
+  static constexpr int width = Doubles::width;
 
   SumSweep sweep;
-  /// A team takes several blocks if they are short.
-  Index team_blocks;
+  /// A multiple of `width`.
+  Index team_strands;
 
-  void add(const BlockOfLines<T>& block) const {
+  /// Takes a pack of strands side by side as far as they all go, and returns how far that is.
+  Index add_abreast(const BlockOfLines<T> (&blocks)[width], S (&sums)[width]) const {
+    const Index inner = sweep.lines.inner;
+    const bool writes = sweep.totals == nullptr;
+    Index end = blocks[0].end;
+    S starts[width];
+    for (int i = 0; i < width; ++i) {
+      end = writes && blocks[i].begin > 0 ? 0 : std::min(end, blocks[i].end);
+      starts[i] = blocks[i].start(sweep, 0);
+    }
+    const Doubles start = Doubles::load(starts);
+    Doubles sum = Doubles::load(sums);
+    Index time = 0;
+    for (; time + width <= end; time += width) {
+      Square square;
+      load_square<T>(square, inner, [&](int i) CRUNCH_INLINED { return blocks[i].x + time * inner; });
+      CRUNCH_UNROLL
+      for (Doubles& terms : square) terms = start + (sum = sum + terms);
+      if (writes)
+        store_square<T>(square, inner, [&](int i) CRUNCH_INLINED { return blocks[i].y + time * inner; });
+    }
+    sum.store(sums);
+    return time;
+  }
+
+  /// The rest of one strand, which has that `sum` before `time`.
+  void add_alone(const BlockOfLines<T>& block, Index time, S sum) const {
     const S start = block.start(sweep, 0);
     const Index step = sweep.lines.inner;
-    S sum = no_sum<S>;
-    for (Index t = 0; t < block.begin; ++t) sum += block.x[t * step];
-    for (Index t = block.begin; t < block.end; ++t) {
-      sum += block.x[t * step];
-      block.y[t * step] = static_cast<T>(start + sum);
+    for (; time < block.begin; ++time) sum += block.x[time * step];
+    for (; time < block.end; ++time) {
+      sum += block.x[time * step];
+      block.y[time * step] = static_cast<T>(start + sum);
     }
     if (sweep.totals != nullptr) static_cast<S*>(sweep.totals)[block.place] = sum;
   }
 
   void operator()(const Lanes& lanes, Scratch /*unused*/) const {
-    const Index first = lanes.team().rank * team_blocks;
-    const Index blocks = sweep.blocks();
-    for (Index i = first; i < std::min(first + team_blocks, sweep.lines.outer * blocks); ++i) {
-      for (Index line = 0; line < sweep.lines.inner; ++line) add({sweep, i / blocks, i % blocks, line});
+    const Index inner = sweep.lines.inner;
+    const Index count = sweep.blocks();
+    const Index end = std::min((lanes.team().rank + 1) * team_strands, sweep.lines.count() * count);
+    for (Index first = lanes.team().rank * team_strands; first < end; first += width) {
+      const Index used = std::min<Index>(end - first, width);
+      BlockOfLines<T> blocks[width];
+      S sums[width];
+      for (int i = 0; i < used; ++i) {
+        const Index number = (first + i) / inner;
+        blocks[i] = {sweep, number / count, number % count, (first + i) % inner};
+        sums[i] = no_sum<S>;
+      }
+      Index time = 0;
+      if constexpr (std::is_floating_point_v<T>) {
+        if (used == width && inner <= 2) time = add_abreast(blocks, sums);
+      }
+      for (int i = 0; i < used; ++i) add_alone(blocks[i], time, sums[i]);
     }
   }
 };
@@ -119,9 +160,9 @@ void sweep_on_cpu(const ExecutionSpace& space, const SumSweep& sweep) {
       launch_teams("crunch::cumsum::columns", space,
                    {blocks * ceil_div(sweep.lines.inner, ColumnSums<T>::team_lines)}, ColumnSums<T>{sweep});
     } else {
-      const Index team_blocks = ceil_div(sweep.plan.block, sweep.terms.count);
-      launch_teams("crunch::cumsum::rows", space, {ceil_div(blocks, team_blocks)},
-                   RowSums<T>{sweep, team_blocks});
+      const Index team_strands = round_up(ceil_div(sweep.plan.block, sweep.terms.count), Doubles::width);
+      launch_teams("crunch::cumsum::rows", space, {ceil_div(blocks * sweep.lines.inner, team_strands)},
+                   RowSums<T>{sweep, team_strands});
     }
   });
 }

@@ -4,36 +4,12 @@
 
 #include "crunch/scan/detail/strands.hpp"
 
+#include "crunch/scan/cpu/squares.hpp"
 #include "crunch/scan/detail/forms.hpp"
-#include "crunch/team/cpu/pack.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
 namespace {
-
-using Doubles = Pack<double>;
-
-/// As many elements of `R` as a pack has doubles.
-template <class R>
-struct Elements {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type.
-  typedef R Vector __attribute__((vector_size(Doubles::width * sizeof(R))));
-
-  CRUNCH_INLINE static Doubles load(const R* from) {
-    Vector values;
-    std::memcpy(&values, from, sizeof values);
-#if defined(__AVX512F__)
-    // GCC would convert it in two halves.
-    if constexpr (sizeof(R) == 4) return Doubles::of(_mm512_maskz_cvtps_pd(0xff, values));
-#endif
-    return Doubles::of(__builtin_convertvector(values, Doubles::Vector));
-  }
-
-  CRUNCH_INLINE static void store(Doubles pack, R* to) {
-    const auto values = __builtin_convertvector(pack.values, Vector);
-    std::memcpy(to, &values, sizeof values);
-  }
-};
 
 template <class R, class Form>
 struct PackedStrands {
@@ -58,18 +34,21 @@ struct PackedStrands {
     for (int i = 0; i < width; ++i) {
       if (!(own[i].*steps).has_all(first, chunk)) return Layout::scattered;
     }
-    if (sweep.lines.inner == 1) return Layout::in_rows;
+    if (sweep.lines.inner <= 2) return Layout::in_rows;
     for (int i = 1; i < width; ++i) {
       if (own[i].*array != own[0].*array + i) return Layout::scattered;
     }
     return Layout::side_by_side;
   }
 
-  /// Calls `body(offset in the rows, row of the tile, step between rows)` for each square of a chunk.
+  /// Calls `body(first time, row of the tile, step between rows, inner)` for each square of a chunk.
   template <class Body>
   CRUNCH_INLINE void for_each_square(int first, const Body& body) const {
+    const int next = sweep.is_backward ? -1 : 1;
     for (int i = 0; i < chunk; i += width) {
-      sweep.is_backward ? body(-(first + i + width - 1), i + width - 1, -1) : body(first + i, i, 1);
+      const int row = sweep.is_backward ? i + width - 1 : i;
+      sweep.lines.inner == 1 ? body(next * (first + row), row, next, 1)
+                             : body(next * (first + row), row, next, 2);
     }
   }
 
@@ -78,16 +57,14 @@ struct PackedStrands {
     const Index stride = sweep.stride();
     const Layout layout = layout_of(own, &Strand<R>::x, &Strand<R>::stored, first);
     if (layout == Layout::in_rows) {
-      for_each_square(first, [&](int offset, int row, int next) CRUNCH_INLINED {
-        Doubles square[width];
+      for_each_square(first, [&](int offset, int row, int next, int inner) CRUNCH_INLINED {
+        Square square;
+        load_square<R>(square, inner, [&](int i) CRUNCH_INLINED { return own[i].x + offset * inner; });
         CRUNCH_UNROLL
         for (int i = 0; i < width; ++i) {
-          square[i] = Elements<R>::load(own[i].x + offset);
-          __builtin_prefetch(own[i].x + offset + next * chunk);
+          square[i].store(&tile[row + i * next][column]);
+          __builtin_prefetch(own[i].x + (offset + next * chunk) * inner + i % inner * width);
         }
-        transpose(square);
-        CRUNCH_UNROLL
-        for (int i = 0; i < width; ++i) square[i].store(&tile[row + i * next][column]);
       });
     } else if (layout == Layout::side_by_side) {
       const R* from = own->x + first * stride;
@@ -119,16 +96,14 @@ struct PackedStrands {
     const Index stride = sweep.stride();
     const Layout layout = layout_of(own, &Strand<R>::y, &Strand<R>::wanted, first);
     if (layout == Layout::in_rows) {
-      for_each_square(first, [&](int offset, int row, int next) CRUNCH_INLINED {
-        Doubles square[width];
-        CRUNCH_UNROLL
-        for (int i = 0; i < width; ++i) square[i] = Doubles::load(&tile[row + i * next][column]);
-        transpose(square);
+      for_each_square(first, [&](int offset, int row, int next, int inner) CRUNCH_INLINED {
+        Square square;
         CRUNCH_UNROLL
         for (int i = 0; i < width; ++i) {
-          Elements<R>::store(square[i], own[i].y + offset);
-          __builtin_prefetch(own[i].y + offset + next * chunk, 1);
+          square[i] = Doubles::load(&tile[row + i * next][column]);
+          __builtin_prefetch(own[i].y + (offset + next * chunk) * inner + i % inner * width, 1);
         }
+        store_square<R>(square, inner, [&](int i) CRUNCH_INLINED { return own[i].y + offset * inner; });
       });
     } else if (layout == Layout::side_by_side) {
       R* to = own->y + first * stride;
