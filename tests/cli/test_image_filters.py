@@ -159,7 +159,7 @@ def test_the_output_has_the_type_that_is_asked_for():
         pytest.param("median_filter(x, 5, mode='mirror', origin=(2, -1))", (3, 300_001), "f4", marks=gpu),
         pytest.param("uniform_filter1d(x, 501, mode='nearest')", (700_001,), "f4", marks=gpu),
         ("maximum_filter(x, (101, 1), mode='wrap')", (100_001, 7), "i2"),
-        ("uniform_filter(x, (9, 1), mode='wrap')", (20_000, 30), "f8"),
+        ("uniform_filter(x, (9, 1), mode='wrap')", (20_000, 30), "f4"),
         ("convolve(x, arange(15).reshape(3, 5), mode='wrap')", (700, 800), "f8"),
         ("median_filter(gaussian_filter(x, (1, 1, 0)), 3)", (500, 600, 3), "f4"),
     ],
