@@ -10,6 +10,8 @@ import pytest
 from program import assert_same_bits, compute, declare, load, noise, refused, report, run, save, seeds
 
 hdf5plugin = pytest.importorskip("hdf5plugin")
+# If netCDF4 was imported first, h5py has found its plugins, which are built for another HDF5.
+hdf5plugin.register(force=True)
 
 NUMBERS = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8", "c8", "c16", "?"]
 CODECS = {
