@@ -18,6 +18,12 @@ CASES = {
         idctn(x); dstn(x); idstn(x); hfft(z); ihfft(x); hfft2(z); ihfft2(x); hfftn(z); ihfftn(x)
         resample(x, next_fast_len(13))
     """,
+    "picking and finding": """
+        take(z, [4, 0, 4, 2]); take_along_axis(x, argmax(x, -1, keepdims=True), -1); compress([0, 1], x, 0)
+        extract(x > 0, x); x[ix_([1, 0], [0, 1])]; unravel_index(argmax(x), x.shape)[1]; nonzero(x > 1)[1]
+        ravel_multi_index(([1, 0], [2, 1]), (2, 3)); argwhere(x < 0); flatnonzero(x > 0)
+        searchsorted([0, 1], g)
+    """,
     "elementwise": """
         abs(z); angle(z); conj(z); real(z); imag(z); sqrt(z); square(x); exp(z); log(abs(x)); log2(x)
         log10(x); sin(z); cos(x); tan(x / 4); arctan2(x, v); hypot(x, 2); sign(x); floor(x); ceil(x)

@@ -221,7 +221,7 @@ def test_explain_needs_no_output_and_tells_shapes_and_passes():
         ("np.$sum(x, axes=0)", "the keyword axes of sum is not supported; did you mean axis?"),
         ("$sum(x, out=x)", "only out=None"),
         ("x.$sum(2)", "no axis 2"),
-        ("x$[[0, 2]]", "lists and masks"),
+        ("x$[[0, 99]]", "the index 99 is outside"),
         ("$for i in x", "a program has no 'for'"),
         ("import $os", "only from numpy and scipy"),
         ("sum(x $x)", "')' is missing"),

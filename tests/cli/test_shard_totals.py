@@ -108,5 +108,5 @@ def test_ranks_share_a_shard_with_pieces():
 
 
 def test_a_single_number_that_no_shard_can_help_with_is_refused():
-    command = command_for("each = x * 2; middle = median(x)", {"x": noise((5000,), "f4")})
+    command = command_for("each = x * 2; eighth = sort(x)[7]", {"x": noise((5000,), "f4")})
     refused(f"{command} --shard 0/2 -o out.h5", "single number")

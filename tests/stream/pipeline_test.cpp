@@ -10,7 +10,7 @@
 #include "crunch/core/shape.hpp"
 
 using namespace crunch;
-using Runs = stream::Stage::Runs;
+using Way = stream::Stage::Runs;
 
 TEST_CASE("slabs keep their slot, come out in order, and are launched by the caller") {
   for (const int threads : {1, 2, 9}) {
@@ -27,7 +27,7 @@ TEST_CASE("slabs keep their slot, come out in order, and are launched by the cal
         slots[slot][0] = std::reduce(slots[slot].begin(), slots[slot].end());
       };
       const auto commit = [&](Index, int slot) { sums.push_back(slots[slot][0] / 8); };
-      stream::run_pipeline({{Runs::side_by_side, fill}, {Runs::on_caller, launch}, {Runs::in_order, commit}},
+      stream::run_pipeline({{Way::side_by_side, fill}, {Way::on_caller, launch}, {Way::in_order, commit}},
                            300, depth, pool);
       Shape expected(300);
       std::iota(expected.begin(), expected.end(), 0);
@@ -49,8 +49,7 @@ TEST_CASE("three stages work at the same time") {
     };
   };
   stream::run_pipeline(
-      {{Runs::in_order, meet_at(2)}, {Runs::on_caller, meet_at(1)}, {Runs::in_order, meet_at(0)}}, 3, 3,
-      pool);
+      {{Way::in_order, meet_at(2)}, {Way::on_caller, meet_at(1)}, {Way::in_order, meet_at(0)}}, 3, 3, pool);
   CHECK(met.load() == 3);
 }
 
@@ -63,7 +62,7 @@ TEST_CASE("a failure ends the pipeline, and no later slab is committed") {
     });
   };
   const auto commit = [&](Index, int) { ++committed; };
-  CHECK_THROWS_AS(stream::run_pipeline({{Runs::side_by_side, read}, {Runs::in_order, commit}}, 100, 4, pool),
+  CHECK_THROWS_AS(stream::run_pipeline({{Way::side_by_side, read}, {Way::in_order, commit}}, 100, 4, pool),
                   SystemError);
   CHECK(committed >= 17);
   CHECK(committed <= 20);
