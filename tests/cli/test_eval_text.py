@@ -109,7 +109,7 @@ def test_the_caret_counts_characters():
         ("b = x * 2\n\tc = b", "indented"),
         ("scipy.linalg.qr(a, pivoting=True)", "pivoting"),
         ("scipy.linalg.lstsq(a, a)[0]", "numpy.linalg.lstsq, which differs"),
-        ("scipy.linalg.eigh(a, a)[0]", "no more than 1"),
+        ("scipy.linalg.eigh(a, subset_by_value=(0, 1))[0]", "only subset_by_value=None"),
         ("scipy.linalg.hilbert(x)", "not supported"),
         ("signal.square(x)", "scipy.signal.square is not supported"),
         ("from scipy.signal import *\nsquare(x)", "scipy.signal.square is not supported"),
