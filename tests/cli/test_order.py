@@ -190,3 +190,13 @@ def test_verify_finds_one_wrong_value(text, write, call):
     command = command_for(text, {"x": noise((2, 2000), "f8"), "k": np.arange(2000) % 900})
     fault = f"write {write} corrupt 6"
     refused(f"{command} --verify -o out.h5", "--verify failed", f"of {call} ", code=1, fault=fault)
+
+
+@pytest.mark.parametrize("text", ["median(x)", "nanpercentile(x, 30)"])
+def test_shards_merge_to_a_quantile_of_all_their_items(text):
+    inputs = {"x": noise(50_000, "f4")}
+    command = command_for(f"each = x * 2; middle = {text}", inputs)
+    for shard, options in enumerate(["--verify", "--memory 500K", ""]):
+        run(f"{command} --shard {shard}/3 {options} -o part{shard}.h5")
+    run("merge 'part*.h5' -o out.h5")
+    assert load(name="middle") == by_python(text, inputs)["result"]
