@@ -152,8 +152,10 @@ std::vector<Patchwork::Patch> Patchwork::with_rounds_joined(const std::vector<Pa
   for (auto latest = patches.begin(), end = latest + 1; latest != patches.end(); latest = end) {
     end = latest + 1;
     const auto axis = end == patches.end() ? std::nullopt : axis_of_neighbours(end->places, latest->places);
-    while (axis && end != patches.end() && axis_of_neighbours(end->places, std::prev(end)->places) == axis)
-      ++end;
+    const auto is_next = [&, along = axis.value_or(-1)](const Patch& patch, const Patch& before) {
+      return axis_of_neighbours(patch.places, before.places) == along;
+    };
+    while (end != patches.end() && is_next(*end, *std::prev(end))) ++end;
     std::vector<Array> rounds;
     for (auto patch = end; patch != latest;) rounds.push_back((--patch)->value);
     if (const auto joined = axis ? builder.join_rounds(rounds, *axis) : std::nullopt) {

@@ -71,7 +71,7 @@ CRUNCH_INLINE void load_hermitian(const Crew& crew, const Divisor& order, bool d
 template <class T, bool InScratch>
 struct ReductionKernel {
   static constexpr int max_lanes = max_team_lanes;
-  static constexpr bool large_scratch = true;
+  [[maybe_unused]] static constexpr bool large_scratch = true;
   static constexpr int registers = sizeof(T) == 4 ? 64 : 128;
 
   HalvesWork<T> all;
@@ -103,7 +103,7 @@ template <class T>
 struct MergesKernel {
   using R = Real<T>;
   static constexpr int max_lanes = max_team_lanes;
-  static constexpr bool large_scratch = true;
+  [[maybe_unused]] static constexpr bool large_scratch = true;
   static constexpr int registers = 128;
 
   HalvesWork<T> all;
