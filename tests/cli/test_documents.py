@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -133,6 +134,12 @@ def test_the_pages_name_every_option():
     assert {
         option for option in options - {"--output"} if not re.search(f"{option}(?![a-z-])", text)
     } == set()
+
+
+def test_the_page_of_functions_is_the_one_that_the_table_gives():
+    script = ROOT / "scripts" / "list_functions.py"
+    page = subprocess.check_output([sys.executable, script, "--program", PROGRAM], text=True)
+    assert page == (ROOT / "docs" / "functions.md").read_text(), f"renew it with {script.name}"
 
 
 def test_the_man_page_is_the_one_that_the_program_writes():

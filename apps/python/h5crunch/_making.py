@@ -131,7 +131,7 @@ def _cast(x: Any, *, dtype: np.dtype[Any]) -> Array:
     return made if made.shape else _array.result(made._read())
 
 
-for _dtype in _engine.DTYPES.values():
+for _dtype in filter(_engine.has_type, _engine.DTYPES.values()):
     rule(f"numpy.{_dtype.type.__name__}")(functools.partial(_cast, dtype=_dtype))
 
 
