@@ -39,6 +39,9 @@ CASES = {
         signal.correlate2d(n, n[:3, :2], "full", "wrap")
         signal.correlate2d(z[0], z[1, :4, :2], "same"); signal.correlate2d(x[0], x[1, :2], "valid")
     """,
+    "unique": """
+        sort(unique_values(n)); unique_inverse(n)[0]; unique_inverse(n)[1]
+    """,
     "polynomials": """
         polyfit(v, x[0, 0], 2); polyfit(arange(5), x[0], 1); polyfit(v, z[0].T, 3, w=v * v + 1)
         polyfit([1, 1, 2], [1, 2, 3], 2); polyfit(arange(4) + 2000, g.reshape(4, -1), 1)

@@ -1,6 +1,7 @@
 """Each function of a program means what it means in NumPy and SciPy."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,8 +158,10 @@ def test_functions_agree_with_python(group, dtype):
 def test_every_listed_function_has_a_case():
     listed = re.findall(r"^  (\w+)\(", run("eval --functions").stdout, re.MULTILINE)
     assert len(listed) > 90
-    composed = "".join(COMPOSED.values())
-    untried = [name for name in listed if not re.search(rf"\b{name}\(", "".join(CASES.values()) + composed)]
+    subjects = ["bins", "eval_matrices", "image_filters", "indexing", "order", "recursive_filters"]
+    own_files = [Path(__file__).with_name(f"test_{subject}.py").read_text() for subject in subjects]
+    cases = "".join([*CASES.values(), *COMPOSED.values(), *own_files])
+    untried = [name for name in listed if not re.search(rf"\b{name}\(", cases)]
     assert set(untried) <= {*UNARY, *BINARY}
 
 
