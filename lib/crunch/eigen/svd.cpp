@@ -18,9 +18,8 @@ std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> svd_method
   const auto [rows, n, has_vectors, is_for_vendor] = options;
   const EigenPlan plan = plan_svd(rows, n, has_vectors, eigen::type_of<T>, machine.with_large_scratch());
   const bool is_too_large = plan.method == EigenPlan::Method::lapack;
-  // Below this the further kernels cost more than the shorter rotations save.
-  constexpr Index least_elements = 512;
-  const bool gains_by_qr = machine.is_cpu ? is_too_large : rows * n >= least_elements;
+  // While a matrix fits scratch, the further kernels cost more than the shorter rotations save.
+  const bool gains_by_qr = is_too_large || plan.method == EigenPlan::Method::memory;
   if (rows >= 2 * n && n <= RowBlocks::most_own_columns && gains_by_qr)
     return eigen::SvdByQr<T>(options, machine);
   if (!machine.is_cpu && (is_too_large || (is_for_vendor && n > 0)))
