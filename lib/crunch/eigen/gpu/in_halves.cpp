@@ -7,7 +7,8 @@
 #include "crunch/team/detail/instructions/warp.hpp"
 
 namespace crunch::eigen {
-namespace {
+// In an unnamed namespace, nvcc would call the members that only a concept reads unused.
+namespace halves_kernels {
 
 /// What the three kernels are handed.
 template <class T>
@@ -71,7 +72,7 @@ CRUNCH_INLINE void load_hermitian(const Crew& crew, const Divisor& order, bool d
 template <class T, bool InScratch>
 struct ReductionKernel {
   static constexpr int max_lanes = max_team_lanes;
-  [[maybe_unused]] static constexpr bool large_scratch = true;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = sizeof(T) == 4 ? 64 : 128;
 
   HalvesWork<T> all;
@@ -103,7 +104,7 @@ template <class T>
 struct MergesKernel {
   using R = Real<T>;
   static constexpr int max_lanes = max_team_lanes;
-  [[maybe_unused]] static constexpr bool large_scratch = true;
+  static constexpr bool large_scratch = true;
   static constexpr int registers = 128;
 
   HalvesWork<T> all;
@@ -254,29 +255,29 @@ void launch_kernels(const ExecutionSpace& space, const HalvesWork<T>& all) {
       Back{all, crews, Divisor(teams)});
 }
 
-}  // namespace
+}  // namespace halves_kernels
 
 template <class T>
 void launch_in_halves(const ExecutionSpace& space, const HalvesPlan& plan, std::byte* work,
                       const Strided<const T>& a, const Strided<Real<T>>& values, const Strided<T>& vectors,
                       const Strided<Outcome>& outcomes) {
-  using Work = HalvesWork<T>;
+  using Work = halves_kernels::HalvesWork<T>;
   const Shape vector_strides = vectors.data != nullptr ? vectors.strides : Shape(a.shape.size(), 0);
   const BatchAxes<Work::operand_count> axes(
       outcomes.shape,
       {a.strides, values.strides, vector_strides, outcomes.strides, dense_strides(outcomes.shape)});
   for (const auto& batch : axes.batches()) {
-    launch_kernels(space, Work{plan,
-                               work,
-                               a.data,
-                               values.data,
-                               vectors.data,
-                               outcomes.data,
-                               {a.strides.end()[-2], a.strides.back()},
-                               values.strides.back(),
-                               {vector_strides.end()[-2], vector_strides.back()},
-                               plan.n - static_cast<int>(values.shape.back()),
-                               batch});
+    halves_kernels::launch_kernels(space, Work{plan,
+                                               work,
+                                               a.data,
+                                               values.data,
+                                               vectors.data,
+                                               outcomes.data,
+                                               {a.strides.end()[-2], a.strides.back()},
+                                               values.strides.back(),
+                                               {vector_strides.end()[-2], vector_strides.back()},
+                                               plan.n - static_cast<int>(values.shape.back()),
+                                               batch});
   }
 }
 
