@@ -23,7 +23,7 @@ std::optional<TensorPlan> plan_tensor_cores(const MatmulOptions& options, int re
   if (!has_fast_tensor_cores(machine) || std::min(options.rows, options.columns) < least_side ||
       options.inner < 16 || options.inner > max_block_terms)
     return std::nullopt;
-  const bool is_wide = real_bytes == 8 && options.columns > 192;
+  const bool is_wide = real_bytes == 8 && complex && options.columns > 192;
   const int warp_columns = 8 * TensorPlan::blocks_across(complex, is_wide);
   const Point<2> warps = grid_of_warps(options.columns, warp_columns);
   const Point<2> tile{round_up(even_part(options.rows, 16 * TensorPlan::blocks_down * warps[0]), 16),

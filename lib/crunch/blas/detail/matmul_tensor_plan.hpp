@@ -18,7 +18,7 @@ struct TensorPlan {
     return (is_wide ? 8 : 4) / (is_complex ? 2 : 1);
   }
 
-  /// For double precision, where scratch and the second cache limit the speed: a warp has twice the columns.
+  /// Only for c128, whose large products are faster if a warp has twice the columns.
   bool is_wide = false;
   Point<2> tile{};
   int warps_down = 1;

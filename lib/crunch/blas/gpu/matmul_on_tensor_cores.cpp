@@ -190,7 +190,7 @@ template <class T>
 void launch_on_tensor_cores(const ExecutionSpace& space, const TensorPlan& plan, const MatmulOptions& options,
                             const Strided<const T>& a, const Strided<const T>& b, const Strided<T>& out,
                             LaneOrder lane_order) {
-  if constexpr (sizeof(Real<T>) == 8) {
+  if constexpr (sizeof(T) == 16) {
     if (plan.is_wide) return launch_tensor_kernel<true>(space, plan, options, a, b, out, lane_order);
   }
   launch_tensor_kernel<false>(space, plan, options, a, b, out, lane_order);
