@@ -42,10 +42,6 @@ constexpr int run_of(TileMethod method) {
   return method == median_3x3 || method == median_5x5 ? 8 : method == median_7x7 ? 4 : 0;
 }
 
-/// What the weights of sums in runs are multiplied by: 2 to the difference between the biases of the
-/// exponents of double and float.
-inline constexpr double run_weight_scale = 0x1p896;
-
 /// A pass without runs may go on to a multiple of so many words.
 inline constexpr int pass_grain = 128;
 

@@ -61,7 +61,6 @@ Stage in_runs(Stage stage, const Footprint& footprint) {
     const bool goes_on = i + 1 < std::ssize(stage.terms) &&
                          stage.terms[i + 1].offset == stage.terms[i].offset + stage.step &&
                          stage.terms[i + 1].offset / stage.step % *last != 0;
-    stage.terms[i].weight *= run_weight_scale;
     stage.terms[i].second = goes_on ? stage.terms[i + 1].second + 1 : 1;
   }
   return stage;
@@ -91,13 +90,10 @@ Stages sum_stages(Type type, const NeighbourhoodOptions& options, const Machine&
 
   // In single precision the order of a sum in double hardly ever shows. But only pairs give a derivative of
   // exactly zero where the data is flat.
-  const bool has_runs =
-      !machine.is_cpu && !type.is_double && !is_direct && !options.truncates &&
-      std::ranges::none_of(list, [&](const Stage& stage) {
-        const auto overflows = [](const Term& term) { return std::isinf(term.weight * run_weight_scale); };
-        return stage.step == 0 || std::ranges::any_of(stage.terms, overflows) ||
-               (is_line && has_symmetry(stage, -1));
-      });
+  const bool has_runs = !machine.is_cpu && !type.is_double && !is_direct && !options.truncates &&
+                        std::ranges::none_of(list, [&](const Stage& stage) {
+                          return stage.step == 0 || (is_line && has_symmetry(stage, -1));
+                        });
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (has_runs) {
       list[i] = in_runs(list[i], options.footprints[i]);

@@ -61,10 +61,7 @@ struct ScratchTiles {
       const Worker from_end{lane.count - 1 - lane.rank, lane.count};
       for_each_index(from_end, grid.rows, [&](int i) CRUNCH_INLINED { rows[i] = box.row(i); });
     });
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      if constexpr (std::is_same_v<Method, RunSums>) clear_slack(lane, words);
-      load(lane, rows, columns, words);
-    });
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED { load(lane, rows, columns, words); });
     if constexpr (std::is_integral_v<Word>)
       lanes.phase([&](const Worker& lane) CRUNCH_INLINED { encode(lane, words); });
     CRUNCH_ROLLED
@@ -102,13 +99,6 @@ struct ScratchTiles {
       }
     });
     await_copies();
-  }
-
-  /// The last runs read beyond what was loaded. A NaN that an earlier kernel left there would
-  /// only slow them down.
-  CRUNCH_INLINE void clear_slack(const Worker& lane, Word* words) const {
-    const int end = work.grid.rows * work.grid.pitch.value();
-    for_each_index(lane, work.passes[0].to - end, [&](int i) CRUNCH_INLINED { words[end + i] = 0; });
   }
 
   CRUNCH_INLINE void encode(const Worker& lane, Word* words) const {
