@@ -37,6 +37,9 @@ inline bool program_parses_or_shows_a_place(std::string_view text) try {
   return statements.empty() || statements.back().value.place < text.size();
 } catch (const language::PlacedError& error) {
   return error.in(text).ends_with('^');
+} catch (const InputError&) {
+  // What has a zero byte is no text, and so has no line to show.
+  return text.find('\0') != std::string_view::npos;
 }
 
 inline bool parsers_behave(std::string_view text) {
