@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(solve SOURCES factorisations.cpp plans.cpp LIBRARIES crunch_solve)
+crunch_add_kernel_tests(solve SOURCES failures.cpp methods.cpp plans.cpp qr.cpp team_cholesky.cpp LIBRARIES crunch_solve)
