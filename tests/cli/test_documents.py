@@ -106,6 +106,21 @@ def test_the_worked_regression_script_passes():
     assert verdicts == ["equal: 3 datasets", "equal: 1 dataset"]
 
 
+def test_the_first_script_of_the_readme_follows_the_sweep_in_the_sample():
+    page = (ROOT / "README.md").read_text()
+    assert (
+        re.search(r"```python\n(.*?)```", page, re.DOTALL)[1] in (ROOT / "examples" / "pitch.py").read_text()
+    )
+    write_stand_ins("")
+    Path("build").symlink_to("bin")
+    printed = shell(re.search(r"^    (build/h5crunch run .*)$", page, re.MULTILINE)[1])
+    # The sweep of scripts/make_sample.py, to within one bin of 8000 / 256 Hz.
+    time, pitch = load("build/pitch.h5", "t"), load("build/pitch.h5", "pitch")
+    loud = abs(time - 2) < 1
+    assert abs(pitch - (700 + 165 * time**2))[loud].max() < 31.25
+    assert re.findall(r"(\d) s: \d+ Hz", printed) == ["1", "2", "3"]
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "--help"])
 def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
     """A plane wave from 25 degrees, with a period of 8 samples, on sensors half a wavelength apart."""
