@@ -8,9 +8,10 @@
     sum      h5crunch eval 'sum(x)' of the main input
     imports  Python with the script's imports alone
 
-Each time is that of a whole process, with its imports, and the median of the repeats. Inputs come from the
-page cache, and every side syncs its output. CuPy and JAX first fill their caches of kernels, in a run that
-isn't timed. All results are compared with those of the first side.
+Each time is that of a whole process, with its imports, and the median of the repeats. A side is not repeated
+once it has taken three seconds. Inputs come from the page cache, and every side syncs its output. CuPy and
+JAX first fill their caches of kernels, on a few slabs and untimed. All results are compared with those of the
+first side.
 """
 
 import argparse
@@ -33,6 +34,7 @@ RECIPES = sorted(path.stem for path in (ROOT / "examples/scripts").glob("*.py"))
 SIDES = ["run", "cpu", "python", "cupy", "jax", "numpy", "sum", "imports"]
 #: These read their input once or twice, and write little.
 REDUCING = ["heat", "powder", "protein", "pulsar"]
+ENOUGH_SECONDS = 3
 IN_PYTHON = """
 import os, sys, h5py, hdf5plugin
 script, source, target, given, saved = sys.argv[1:]
@@ -95,6 +97,18 @@ class Race:
             ]
         return [sys.executable, ROOT / "scripts/peer_recipes.py", self.recipe, side, source, output]
 
+    def fill_caches(self, sides: list[str]) -> None:
+        outputs = {side: self.folder / f"{side}.h5" for side in sides if side in ("cupy", "jax")}
+        trials = [
+            subprocess.Popen([*self.command(side, self.input, output), "--trial"])
+            for side, output in outputs.items()
+        ]
+        # The disk takes the input meanwhile, which would otherwise delay the first side's output.
+        with self.input.open() as file:
+            os.fsync(file.fileno())
+        if any([trial.wait() for trial in trials]):  # noqa: C419
+            sys.exit(f"{self.recipe}: a peer has failed")
+
     def seconds(self, side: str) -> float:
         if side != "python" or self.arguments.size <= self.arguments.python_size:
             return self.timed(side, self.input)
@@ -106,8 +120,9 @@ class Race:
         )
 
     def timed(self, side: str, source: Path) -> float:
-        output, times = self.folder / f"{side}.h5", []
-        for _ in range(self.arguments.repeats + (side in ("cupy", "jax"))):
+        output = self.folder / f"{side}.h5"
+        times: list[float] = []
+        while len(times) < self.arguments.repeats and sum(times) < ENOUGH_SECONDS:
             output.unlink(missing_ok=True)
             start = time.perf_counter()
             printed = subprocess.check_output(self.command(side, source, output))
@@ -118,7 +133,7 @@ class Race:
             print(f"  {side}: {stages}; passes {report['passes']}; host calls {report['host_calls']}")
         if side not in ("sum", "imports") and source == self.input:
             self.compare(output)
-        return statistics.median(times[-self.arguments.repeats :])
+        return statistics.median(times)
 
     def compare(self, output: Path) -> None:
         if self.expected is None:
@@ -167,7 +182,7 @@ def main() -> None:
     parser.add_argument("--sides", default="run,cpu,python,cupy,jax,sum,imports")
     parser.add_argument("--size", type=float, default=8, help="of each input, in GiB")
     parser.add_argument(
-        "--python-size", type=float, default=1, help="the most that plain Python gets, in GiB"
+        "--python-size", type=float, default=0.25, help="the most that plain Python gets, in GiB"
     )
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", help="for the files")
@@ -182,6 +197,7 @@ def main() -> None:
             os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
             race = Race(recipe, arguments, Path(folder))
             print(f"{recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
+            race.fill_caches(sides)
             times[recipe] = {side: race.seconds(side) for side in sides}
             print(
                 "  " + "   ".join(f"{side} {spent:.2f} s" for side, spent in times[recipe].items()),

@@ -25,6 +25,11 @@ class Library:
     xp: Any = np
     buffer: Any = staticmethod(np.empty)
     to_host: Any = staticmethod(np.asarray)
+    is_trial = False
+
+    def taken(self, slabs: Sequence[Any]) -> Sequence[Any]:
+        """A trial has each shape that a slab may have."""
+        return [*slabs[:2], *slabs[2:][-2:]] if self.is_trial else slabs
 
     def to_device(self, array: Any) -> Any:
         return self.xp.asarray(array)
@@ -106,7 +111,7 @@ def slabs_of(library: Library, dataset: Any, grain: int = 1) -> Iterator[Any]:
     """On the device."""
     rows = max(1, SLAB_BYTES // (dataset.nbytes // len(dataset)) // grain) * grain
     runs = [[range(len(dataset))[first : first + rows]] for first in range(0, len(dataset), rows)]
-    return map(library.to_device, prefetched(library, dataset, runs))
+    return map(library.to_device, prefetched(library, dataset, library.taken(runs)))
 
 
 def ripples(library: Library, source: h5py.File, target: h5py.File) -> None:
@@ -131,7 +136,7 @@ def ripples(library: Library, source: h5py.File, target: h5py.File) -> None:
         is_high = envelope[margin - 1 : -margin] > threshold
         return is_high[1:] & ~is_high[:-1]
 
-    firsts = range(0, len(lfp), length - 2 * margin)
+    firsts = library.taken(range(0, len(lfp), length - 2 * margin))
     runs = [[range(len(lfp))[max(first - margin, 0) : first + length - margin]] for first in firsts]
     events, total = [], np.zeros(2 * half)
     for first, slab in zip(firsts, prefetched(library, lfp, runs), strict=True):
@@ -202,7 +207,7 @@ def heat(library: Library, source: h5py.File, target: h5py.File) -> None:
     dates = [range(365)[first : first + days] for first in range(0, 365, days)]
     runs = [[range(365 * year + own.start, 365 * year + own.stop) for year in range(count)] for own in dates]
     totals: Any = 0, 0
-    for slab in prefetched(library, tas, runs):
+    for slab in prefetched(library, tas, library.taken(runs)):
         totals = [total + part for total, part in zip(totals, sums_of(library.to_device(slab)), strict=True)]
     sums, target["hot_days"] = map(library.to_host, totals)
     target["trend"] = np.polyfit(np.arange(count), sums.reshape(count, -1) / 365, 1)[0].reshape(grid)
@@ -252,9 +257,14 @@ def main() -> None:
     parser.add_argument("library", choices=libraries)
     parser.add_argument("input")
     parser.add_argument("output")
+    parser.add_argument(
+        "--trial", action="store_true", help="takes only a few slabs, to fill the caches of kernels"
+    )
     arguments = parser.parse_args()
+    library = libraries[arguments.library]()
+    library.is_trial = arguments.trial
     with h5py.File(arguments.input) as source, h5py.File(arguments.output, "w") as target:
-        recipes[arguments.recipe](libraries[arguments.library](), source, target)
+        recipes[arguments.recipe](library, source, target)
     with open(arguments.output, "rb") as written:
         os.fsync(written.fileno())
 

@@ -252,7 +252,7 @@ def test_an_array_larger_than_memory_gives_the_same_bits(text):
         ("cross(x, x)", "3 components"),
         ("split(x, 2)", "2 equal parts"),
         ("array_split(x, 2**40)", "more than a million"),
-        ("repeat(x, [1, 2, 3], 0)", "one constant count"),
+        ("repeat(x, [1, 2], 0)", "one for each place"),
         ("tile(x, (2**40, 2**40))", "past the limit"),
         ("full(3, 300, uint8)", "uint8"),
         ("welch(x, window=x[0, :4], nperseg=3)", "needs that nperseg"),

@@ -67,9 +67,9 @@ def test_a_wrong_script_fails_with_the_cause(text, words):
 
 
 def test_a_host_call_that_does_not_fit_is_an_error_with_its_line():
-    text = "from scipy.special import erf\n\ny = erf(x)\n"
+    text = "from scipy.special import j0\n\ny = j0(x)\n"
     stderr = failure_of(text, "--memory 1M", x=np.zeros(1 << 19, "f4"))
-    assert "line 3: scipy.special.erf would run on the host" in stderr
+    assert "line 3: scipy.special.j0 would run on the host" in stderr
     assert "--memory" in stderr
 
 

@@ -111,21 +111,50 @@ def test_what_we_lack_runs_on_the_host_and_is_named():
     text = """
         import numpy as np
         from scipy import integrate, interpolate, special
-        a = integrate.simpson(x) + 1
-        b = special.erf(x)
-        c = interpolate.interp1d(np.arange(16), x)(np.linspace(0, 15, 7))
+        a = integrate.romb(x[:, :9]) + 1
+        b = special.j0(x)
+        c = interpolate.interp1d(np.arange(16), x, "cubic")(np.linspace(0, 15, 7))
         d = x.copy()
         np.random.default_rng(0).shuffle(d[2:])
         e = np.sqrt(bytes_).astype("f4")
     """
     calls = compare(text, "a b c d e", x=X, bytes_=np.arange(200, dtype="u1"))
     assert calls == [
-        "scipy.integrate.simpson",
-        "scipy.special.erf",
+        "scipy.integrate.romb",
+        "scipy.special.j0",
         "scipy.interpolate.interp1d",
         "numpy.random.Generator.shuffle",
         "numpy.sqrt",
     ]
+
+
+def test_a_lazy_array_is_let_go_after_its_last_use_and_no_sooner():
+    text = """
+        import weakref, numpy as np
+        def twice(a):
+            b = a + 1
+            seen = weakref.ref(b)
+            c = b * 2
+            assert seen() is None or type(c) is np.ndarray
+            later = lambda: c
+            for _ in range(2):
+                a = a + c
+            if a.max() > 99:
+                unset = a
+            return a + later()
+        if __name__:
+            gone = x + 1
+            seen = weakref.ref(gone)
+            y = twice(gone)
+            assert seen() is None or type(x) is np.ndarray
+        shared, waiting = x * 3, x * 4
+        def use():
+            return shared
+        rows = (waiting[i] for i in range(2))
+        z = use() + sum(rows)
+    """
+    compare(text, "y z", x=X)
+    compare("a = x + 1\nb = a * 2\ny = b + globals()[chr(97)]", "y", x=X)
 
 
 def test_other_libraries_get_values():

@@ -13,6 +13,8 @@ from ._array import Array  # isort: skip
 from . import (  # noqa: F401
     _bins,
     _departures,
+    _in_parts,
+    _interpolating,
     _linalg,
     _namespace,
     _reinterpreting,

@@ -157,4 +157,6 @@ def _raised(path: str, value: Any, order: Order) -> Any:
         return _array.new(value, order) if path in _GIVE_NO_SCALARS else _array.result(value, order)
     if type(value) is dict:
         return _tuple_with(tuple(value))(*(_raised(path, item, order) for item in value.values()))
-    return tuple(_raised(path, item, order) for item in value) if type(value) is tuple else value
+    return (
+        type(value)(_raised(path, item, order) for item in value) if type(value) in (tuple, list) else value
+    )

@@ -13,6 +13,8 @@ from ._convolving import with_nan
 from ._core import Unsupported, Value
 from ._memory import LateMemory
 
+_MOST_ROLLED_BY_PLACES = 1 << 20
+
 
 def _passing_nan(path: str, a: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A matrix with a NaN fails in the table, while NumPy gives NaN for it. Gaps in a file make such ones."""
@@ -79,6 +81,24 @@ def _interp(x: Any, xp: Any, fp: Any, *args: Any, **kwargs: Any) -> Any:
     if (places[..., 1:] < places[..., :-1]).any():
         raise Unsupported("its xp falls")
     return result
+
+
+@rule("numpy.roll")
+def _roll(a: Any, shift: Any, axis: Any = None) -> Any:
+    """The table needs the shifts as numbers. A loop that aligns frames would then wait for each of them."""
+    shifts, axes = (item if isinstance(item, (tuple, list)) else [item] for item in (shift, axis))
+    is_lazy = all(type(one) is Array and not one.shape and one.dtype == np.intp for one in shifts)
+    if (
+        not is_lazy
+        or axis is None
+        or len(shifts) != len(axes)
+        or not 0 < np.size(a) <= _MOST_ROLLED_BY_PLACES
+    ):
+        return recorded("numpy.roll", (a, shift, axis), {})
+    for one, along in zip(shifts, axes, strict=True):
+        length = np.shape(a)[np.lib.array_utils.normalize_axis_index(along, np.ndim(a))]
+        a = recorded("numpy.take", (a, (np.arange(length) - one) % length, along), {})
+    return a
 
 
 def _renaming_x(path: str) -> Callable[..., Any]:

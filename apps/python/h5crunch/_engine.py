@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _copies
 from ._core import Session, Unsupported, Value
 
 FOLDER = os.path.dirname(__file__) + os.sep
@@ -91,7 +92,8 @@ def from_host(array: Any) -> Value:
         array = array.astype(array.dtype.newbyteorder("="))
     if not has_type(array.dtype):
         raise Unsupported(f"h5crunch has no arrays of {array.dtype}")
-    return session().from_host(array)
+    copy = session().from_host
+    return _copies.kept(array, copy) if _copies.is_worth_keeping(array) else copy(array)
 
 
 def converted(value: Value, dtype: np.dtype[Any]) -> Value:

@@ -3,13 +3,14 @@
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from . import _adoption, _calls, _engine, _host, _indexing, _making, _operands, _ufuncs
+from . import _adoption, _calls, _copies, _engine, _host, _indexing, _making, _operands, _rewrite, _ufuncs
 from ._array import Array
 from ._core import InputError, Unsupported
 from ._operands import has_lazy
@@ -19,6 +20,12 @@ _LIBRARIES = frozenset(
     """numpy scipy astropy h5py json librosa matplotlib mne obspy pandas PIL pywt seaborn skimage
     sklearn statistics""".split()  # noqa: SIM905
 )
+
+#: These write to no plain array, and call nothing that might.
+_HARMLESS = frozenset(map(id, [abs, enumerate, float, int, len, range, zip]))
+_HARMLESS_METHODS = frozenset(["append", "astype", "conj", "copy", "flatten", "ravel", "reshape"])
+_NUMBERS = frozenset([bool, int, float, complex, np.float64, np.int64])
+_CONTAINERS = frozenset([Array, list, tuple, dict, range])
 
 # Calls.
 
@@ -30,17 +37,23 @@ def callee(function: Any) -> Any:
         owner = function.__self__
         if function is isinstance:
             return _is_instance
+        if type(owner) is Array or (type(owner) is list and function.__name__ == "append"):
+            return function
         is_free = owner is None or type(owner) is ModuleType or isinstance(owner, type)
         module = function.__module__ if is_free else type(owner).__module__
     elif function is map or function is functools.partial:
+        _copies.distrust()
         return lambda first, /, *args, **kwargs: function(callee(first), *args, **kwargs)
     elif kind is not FunctionType and str(kind.__module__).startswith("numba."):
+        _copies.distrust()
         return functools.partial(_call_compiled, function)
     else:
         module = "numpy" if kind is np.ufunc else getattr(function, "__module__", None)
     # An iterator would keep writing to a copy.
     if type(module) is str and module.partition(".")[0] in _LIBRARIES and function is not np.nditer:
         return functools.partial(_call, function)
+    if id(function) not in _HARMLESS and _rewrite.HOOKS not in getattr(function, "__globals__", ()):
+        _copies.distrust()
     return function
 
 
@@ -54,11 +67,23 @@ def _is_instance(thing: Any, kinds: Any) -> bool:
     return isinstance(thing, kinds) or (type(thing) is Array and isinstance(_host.stand_in(thing), kinds))
 
 
+def _may_write(function: Any, args: Any, kwargs: dict[str, Any]) -> bool:
+    """For a library's function, with plain arguments."""
+    owner = getattr(function, "__self__", None)
+    if type(owner) is np.ndarray:
+        return function.__name__ not in _HARMLESS_METHODS
+    is_function = type(function) in (FunctionType, np.ufunc) or type(owner) is ModuleType
+    return not is_function or not _NUMBERS.issuperset(map(type, [*args, *kwargs.values()]))
+
+
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not has_lazy(args) and not (kwargs and has_lazy(kwargs.values())):
+        if _may_write(function, args, kwargs):
+            _copies.distrust()
         maker = _MAKERS.get(id(function))
         return maker(function, args, kwargs) if maker else function(*args, **kwargs)
     if any(map(_ufuncs.defers_to, args)):
+        _copies.distrust()
         return function(*args, **kwargs)
     if isinstance(function, np.ufunc):
         return _ufuncs.call(function, "__call__", args, kwargs)
@@ -76,6 +101,9 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     is_method = owner is not None and not isinstance(owner, ModuleType)
     if not is_method and hasattr(function, "__name__"):
         return _calls.dispatch(_calls.path_of(function), args, kwargs, function)
+    distribution = getattr(owner, "name", None)
+    if type(distribution) is str and getattr(sys.modules.get("scipy.stats"), distribution, None) is owner:
+        return _calls.dispatch(f"scipy.stats.{distribution}.{function.__name__}", args, kwargs, function)
     kind: Any = type(function) if not is_method else owner if isinstance(owner, type) else type(owner)
     name = _calls.path_of(kind) + (f".{function.__name__}" if is_method else "")
     return _host.call(name, function, args, kwargs, "h5crunch lacks it")
@@ -134,6 +162,7 @@ class _Plain(_adoption.Held):
         return _host.call("numpy.ndarray.__getitem__", operator.getitem, (self.array, key), {})
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        _copies.distrust()
         if has_lazy((key, value)) and type(self.array) is np.ndarray and self.array.dtype != object:
             key = _host.with_numbers(key)
             if has_lazy((key, value)):
@@ -149,6 +178,7 @@ class _Plain(_adoption.Held):
 
 def _updating(operation: Callable[[Any, Any], Any]) -> Callable[[_Plain, Any], Any]:
     def update(self: _Plain, value: Any) -> Any:
+        _copies.distrust()
         if has_lazy((value,)):
             _adoption.adopt(self)
         return operation(self.array, value)
@@ -188,7 +218,17 @@ _JOINERS = (type(np.r_), type(np.c_))
 
 def held(thing: Any) -> Any:
     kind = type(thing)
-    return _Plain(thing) if kind is np.ndarray else _Joiner(thing) if kind in _JOINERS else thing
+    if kind is np.ndarray:
+        return _Plain(thing)
+    if kind not in _CONTAINERS and kind not in _NUMBERS:
+        _copies.distrust()
+    return _Joiner(thing) if kind in _JOINERS else thing
+
+
+def changed(thing: Any) -> Any:
+    """The `a` of `a.b = v`."""
+    _copies.distrust()
+    return thing
 
 
 def argument(thing: Any) -> Any:
@@ -199,6 +239,7 @@ def writing(function: Any) -> Callable[..., Any]:
     """For `np.add.at(a, ...)` and `f(..., out=a)`. If lazy values go into a plain `a`, it is adopted."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        _copies.distrust()
         target = kwargs.get("out", kwargs.get("output", args[0] if args else None))
         arguments = [*args, *kwargs.values()]
         if type(target) is _Plain and callee(function) is not function and has_lazy(arguments):
@@ -235,7 +276,7 @@ class updated_attribute:
     __slots__ = ("owner",)
 
     def __init__(self, owner: Any) -> None:
-        object.__setattr__(self, "owner", owner)
+        object.__setattr__(self, "owner", changed(owner))
 
     def __getattribute__(self, name: str) -> Any:
         item = getattr(object.__getattribute__(self, "owner"), name)
@@ -243,6 +284,29 @@ class updated_attribute:
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(object.__getattribute__(self, "owner"), name, value)
+
+
+# Loops.
+
+
+def _is_tame(items: Any) -> bool:
+    """Whether its items come without any code that might write to a plain array."""
+    if type(items) in _TAME:
+        return True
+    if type(items) not in (enumerate, zip, map):
+        return False
+    parts = items.__reduce__()[1]
+    if type(items) is map:
+        return getattr(parts[0], "__func__", None) is Array.__getitem__
+    return all(type(part) is int or _is_tame(part) for part in parts)
+
+
+_TAME = _CONTAINERS | {np.ndarray, type(iter([0])), type(iter(())), type(iter(range(0)))}
+
+
+def rounds(items: Any) -> Any:
+    """What a `for` goes through."""
+    return _copies.rounds_of(items) if _is_tame(items) else changed(items)
 
 
 # The top-level names, which decide the results.
@@ -260,6 +324,11 @@ def read(value: Any, name: str) -> Any:
         unread.pop(name, None)
         unused.pop(name, None)
     return value
+
+
+def finished(value: Any, name: str) -> Any:
+    """For a variable that no later code names. The `name` is empty unless it is of the top level."""
+    return None if type(value) is Array and name not in unread else value
 
 
 def assigned(name: str) -> None:

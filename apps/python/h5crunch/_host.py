@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _array, _engine, _layout, _operands
+from . import _array, _copies, _engine, _layout, _operands
 from ._array import Array
 from ._core import InputError
 from ._layout import UNKNOWN
@@ -18,6 +18,8 @@ questions = 0
 
 def compute(*arrays: Any) -> tuple[Any, ...]:
     """Computes several lazy arrays in one stream, and returns them as NumPy's. Anything else is passed on."""
+    # What runs on the host next may write to plain arrays.
+    _copies.distrust()
     lazy = _operands.lazy_among(arrays)
     if not lazy:
         return arrays

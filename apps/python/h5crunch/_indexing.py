@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _array, _elements, _engine, _host, _layout, _making, _operands
+from . import _array, _elements, _engine, _host, _layout, _making, _operands, _selections
 from ._array import Array
 from ._calls import rule
 from ._core import Unsupported, Value
@@ -158,6 +158,8 @@ def lowered_key(array: Array, key: Any) -> Key:
 
 
 def _gathered(array: Array, key: Key) -> Array:
+    if len(key) == 1 and (later := _selections.in_a_loop(array, key[0])) is not None:
+        return later
     value = _engine.at_callers_line().subscript(array._read(), _lowered(array, key))
     picks_first = (_is_array(key[0]) or type(key[0]) is int) and _operands.are_in_c_order([array, *key])
     order = C_ORDER if len(value.shape) < 2 or picks_first else UNKNOWN

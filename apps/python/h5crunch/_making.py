@@ -117,6 +117,14 @@ def _in_fortran_order(a: Any, dtype: DTypeLike | None = None) -> Array:
     return array(a, dtype, copy=None, order="F", ndmin=1)
 
 
+@rule("numpy.require")
+def _require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) -> Array:
+    wanted = {word.upper().removesuffix("_CONTIGUOUS") for word in requirements or ()}
+    if not wanted <= {"C", "F", "A", "ALIGNED"} or {"C", "F"} <= wanted:
+        raise Unsupported("h5crunch lacks one of these requirements")
+    return asarray(a, dtype, "C" if "C" in wanted else "F" if "F" in wanted else None)
+
+
 @rule("numpy.astype")
 def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Any = None, order: str = "K") -> Array:
     if not _engine.has_type(np.dtype(dtype)):

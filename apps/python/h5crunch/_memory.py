@@ -79,6 +79,24 @@ class LateMemory(Memory):
         return self.value
 
 
+class Selection(Memory):
+    """What a mask picks along the first axes of an array. Its length is found only if it is needed."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, array: Value, mask: Value) -> None:
+        #: None once it has its value.
+        self.parts: tuple[Value, Value] | None = array, mask
+        self.order, self.version, self.rivals, self.is_in_doubt = C_ORDER, 0, None, False
+
+    def __getattr__(self, name: str) -> Value:
+        with turn:
+            if name == "value" and self.parts:
+                array, mask = self.parts
+                self.value, self.parts = _engine.at_callers_line().subscript(array, (mask,)), None
+            return object.__getattribute__(self, name)
+
+
 class Step(NamedTuple):
     """How a view comes from its parent."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _engine, _layout
+from . import _copies, _engine, _layout
 from ._array import Array
 from ._core import Unsupported
 from ._layout import C_ORDER, Order, Shape
@@ -71,7 +71,8 @@ def lowered(item: Any) -> Any:
     if isinstance(item, tuple):
         return tuple(lowered(part) for part in item)
     if kind is np.ndarray or kind is np.memmap or isinstance(item, np.generic):
-        return item if _engine.has_type(item.dtype) else _engine.from_host(item)
+        is_plain = _engine.has_type(item.dtype) and not _copies.is_worth_keeping(item)
+        return item if is_plain else _engine.from_host(item)
     if isinstance(item, type):
         return np.dtype(item)
     if is_foreign(item):

@@ -6,6 +6,8 @@
     a[k] += v   updated_item(a)[k] += v
     a.b += v    updated_attribute(a).b += v
     a += v      a = iadd(held(a), v)
+    a.b = v     changed(a).b = v
+    for i in a  for i in rounds(a)
 
 Each hook returns its argument unless that is NumPy's or SciPy's, so the modules themselves are never
 replaced, and it doesn't matter how a script imports them. Every node keeps its place, for tracebacks.
@@ -16,7 +18,7 @@ from collections.abc import Iterator, Set
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _engine
+from . import _engine, _lifetimes
 
 #: The name of `_hooks` in a rewritten module.
 HOOKS = "__h5crunch__"
@@ -37,7 +39,7 @@ _IN_PLACE: dict[type, str] = {
     ast.RShift: "irshift",
 }
 #: NumPy's functions of these names write to their first argument.
-_WRITING = {"at", "copyto", "put", "put_along_axis", "putmask"}
+_WRITING = {"at", "copyto", "place", "put", "put_along_axis", "putmask"}
 _CATCHING_FAILED_MATRICES = {"LinAlgError", "ValueError", "Exception", "BaseException"}
 
 
@@ -72,13 +74,40 @@ def _assigned_names(target: ast.expr) -> Iterator[str]:
         yield from _assigned_names(target.value)
 
 
+def _ending(name: str, after: ast.stmt, is_top_level: bool) -> ast.stmt:
+    """The variable may have no value at all."""
+    text = f"try: {name} = {HOOKS}.finished({name}, {name * is_top_level!r})\nexcept NameError: pass"
+    statement = ast.parse(text).body[0]
+    for node in ast.walk(statement):
+        ast.copy_location(node, after)
+    return statement
+
+
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, watched: Set[str]) -> None:
+    def __init__(self, watched: Set[str], spared: set[str] | None) -> None:
         #: The top-level names whose reads and assignments are reported.
         self.watched = watched
         #: Those of them that the function or class at hand has no variable for.
         self.assignable = watched
         self.guarded: list[range] = []
+        #: The variables that must outlive their last use, or None for all.
+        self.spared = spared
+        #: By the statements after which they come.
+        self.endings: dict[ast.AST, list[ast.stmt]] = {}
+
+    def plan_endings(self, scope: Any, spared: Set[str] = frozenset()) -> None:
+        if self.spared is None:
+            return
+        for statement, names in _lifetimes.last_uses(scope, self.spared | spared).items():
+            self.endings[statement] = [
+                _ending(name, statement, isinstance(scope, ast.Module)) for name in names
+            ]
+
+    def visit(self, node: ast.AST) -> Any:
+        new = super().visit(node)
+        if node not in self.endings:
+            return new
+        return [*(new if isinstance(new, list) else [new]), *self.endings[node]]
 
     def generic_visit(self, node: Any) -> Any:
         # A pattern allows no call, and an annotation may be read as text.
@@ -95,6 +124,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_FunctionDef(self, node: Any) -> Any:
         if any(map(_compiles, node.decorator_list)):
             return node
+        if not isinstance(node, ast.ClassDef):
+            self.plan_endings(node)
         outer = self.assignable
         declared = {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
         own = bound_names(node) | {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
@@ -112,6 +143,27 @@ class _Rewriter(ast.NodeTransformer):
                 self.guarded.append(range(node.lineno, node.body[-1].end_lineno + 1))
         return self.generic_visit(node)
 
+    def visit_For(self, node: Any) -> Any:
+        # Any code may run between the rounds of a loop that yields.
+        pauses = any(isinstance(part, (ast.Yield, ast.YieldFrom, ast.Await)) for part in ast.walk(node))
+        self.generic_visit(node)
+        node.iter = _hook("changed" if pauses else "rounds", node.iter)
+        return node
+
+    def visit_ListComp(self, node: Any) -> Any:
+        self.generic_visit(node)
+        for loop in node.generators:
+            loop.iter = _hook("changed" if loop.is_async else "rounds", loop.iter)
+        return node
+
+    visit_SetComp = visit_DictComp = visit_ListComp
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Store):
+            node.value = _hook("changed", node.value)
+        return node
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if isinstance(node.ctx, ast.Load) and node.id in self.watched:
             return _hook("read", node, ast.Constant(node.id))
@@ -128,7 +180,7 @@ class _Rewriter(ast.NodeTransformer):
             ]
             for keyword in node.keywords:
                 keyword.value = _hook("argument", keyword.value) if keyword.arg else keyword.value
-        elif node.args or node.keywords:
+        else:
             node.func = _hook("callee", node.func)
         return node
 
@@ -177,8 +229,13 @@ def bound_names(tree: ast.AST) -> set[str]:
     }
 
 
-def compiled(tree: ast.Module, path: str, watched: Set[str] = frozenset()) -> CodeType:
-    rewriter = _Rewriter(watched)
+def compiled(
+    tree: ast.Module, path: str, watched: Set[str] = frozenset(), saved: Set[str] | None = None
+) -> CodeType:
+    """Only the script itself has `saved` names. Others may import any variable of a module."""
+    rewriter = _Rewriter(watched, _lifetimes.words_in_texts(tree))
+    if saved is not None:
+        rewriter.plan_endings(tree, saved)
     tree = ast.fix_missing_locations(rewriter.visit(tree))
     if rewriter.guarded:
         _engine.guarded_lines[path] = rewriter.guarded

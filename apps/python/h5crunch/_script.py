@@ -89,7 +89,7 @@ def _execute(script: Script) -> dict[str, Any]:
     tree = ast.parse(text, path)
     given = {name: _array.new(item) if type(item) is Value else item for name, item in script.given.items()}
     code = _rewrite.compiled(
-        tree, path, given.keys() | (set() if script.saved else _rewrite.bound_names(tree))
+        tree, path, given.keys() | (set() if script.saved else _rewrite.bound_names(tree)), set(script.saved)
     )
 
     module = sys.modules["__main__"] = ModuleType("__main__")

@@ -80,6 +80,8 @@ def call(ufunc: Any, method: str, inputs: Sequence[Any], kwargs: dict[str, Any])
             return _calls.recorded(_FUNCTIONS[ufunc, method], [_making.asarray(*inputs)], {"axis": 0} | given)
         if path in _calls.RULES:
             return _calls.by_rule(path, inputs, kwargs)
+        if method == "reduceat" and _engine.session().has(path):
+            return _calls.recorded(path, inputs, kwargs)
         if method == "at" and type(inputs[0]) is Array and _engine.session().has(path):
             return inputs[0]._write(_calls.recorded(path, inputs, kwargs)._read())
     except Unsupported as refusal:

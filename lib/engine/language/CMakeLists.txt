@@ -10,6 +10,7 @@ add_library(crunch_language STATIC
   table/makers.cpp table/reductions.cpp table/shapes.cpp table/signals.cpp table/spectra.cpp
   bins.cpp order.cpp table/histograms.cpp table/quantiles.cpp table/sorting.cpp table/unique.cpp
   table/image_formulas.cpp table/polynomials.cpp table/special.cpp
+  table/groups.cpp table/lookups.cpp table/normal_distribution.cpp
   table/differences.cpp table/filled_arrays.cpp table/formulas.cpp table/joining.cpp table/moments.cpp table/norms.cpp table/orthogonal.cpp
   table/matrix_functions.cpp triangular.cpp
   table/products.cpp table/statistics.cpp table/windows.cpp)

@@ -55,7 +55,10 @@ struct Chapter {
 [[nodiscard]] Chapter sorting_chapter();
 [[nodiscard]] Chapter unique_chapter();
 [[nodiscard]] Chapter histograms_chapter();
+[[nodiscard]] Chapter groups_chapter();
+[[nodiscard]] Chapter lookups_chapter();
 [[nodiscard]] Chapter moments_chapter();
+[[nodiscard]] Chapter normal_distribution_chapter();
 [[nodiscard]] Chapter norms_chapter();
 [[nodiscard]] Chapter differences_chapter();
 [[nodiscard]] Chapter joining_chapter();

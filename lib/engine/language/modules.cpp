@@ -28,7 +28,7 @@ std::pair<std::string, std::string> parts_of_path(const std::string& path) {
 bool is_partly_known(const std::string& module) {
   return module == "numpy.polynomial.polynomial" || module == "scipy.fftpack" ||
          module == "scipy.integrate" || module == "scipy.spatial.distance" || module == "scipy.special" ||
-         module == "scipy.stats";
+         module == "scipy.stats" || module == "scipy.stats.norm";
 }
 
 const Definition* find_function(const std::string& module, const std::string& name) {
@@ -36,7 +36,9 @@ const Definition* find_function(const std::string& module, const std::string& na
     return definitions().contains(key) ? &definitions().at(key) : nullptr;
   };
   if (module.empty()) return entry(name);
-  if (module == "add" || module == "numpy.add") return entry("add." + name);
+  for (const std::string ufunc : {"add", "maximum", "minimum"}) {
+    if (module == ufunc || module == "numpy." + ufunc) return entry(fmt::format("{}.{}", ufunc, name));
+  }
   if (is_partly_known(module)) return entry(module + "." + name);
   if (!module_has(module, name) || is_module(module + "." + name)) return nullptr;
   // Few of its functions mean what NumPy's of the same name do, so each has an entry of its own.

@@ -132,10 +132,16 @@ class GraphSession::HeldArray final : public Value {
     for (const graph::ValueId value : std::exchange(held_, {object.array.base})) graph.release(value);
   }
 
+  /// The same, for any use but the next step of a running total.
+  [[nodiscard]] const language::Object& finished() {
+    if (const auto at_once = session_->graph().totals().ended(object_.array)) refer_to(*at_once);
+    return object_;
+  }
+
   /// The value that has its elements. A view needs one of its own, which it holds from now on.
   [[nodiscard]] graph::ValueId computed() {
     LazyGraph& graph = session_->graph();
-    const graph::ValueId value = graph.builder().computed(graph.builder().array_of(object_));
+    const graph::ValueId value = graph.builder().computed(graph.builder().array_of(finished()));
     if (std::ranges::count(held_, value) == 0) graph.hold(held_.emplace_back(value));
     return value;
   }
@@ -184,12 +190,12 @@ Item GraphSession::item_for(const language::Object& object) {
 language::Object GraphSession::object_for(const Item& item) {
   return object_of(item, [&](const Handle& handle) {
     require_no_half(*handle);
-    return own(handle).object();
+    return own(handle).finished();
   });
 }
 
 language::Object GraphSession::source_for(const Item& item) {
-  return item.array ? own(item.array).object() : object_for(item);
+  return item.array ? own(item.array).finished() : object_for(item);
 }
 
 Item GraphSession::view_of(const Item& source, const language::Object& view) {
@@ -221,6 +227,23 @@ Handle GraphSession::borrow_from_device(const Buffer& array) {
   return recording([&] { return handle_for(graph().add_borrowed(array)); });
 }
 
+language::Object GraphSession::recorded(Loops::Call call,
+                                        const std::vector<std::pair<std::string, Item>>& arguments,
+                                        bool takes_half) {
+  for (const auto& [keyword, item] : arguments) {
+    if (item.array && !(takes_half && call.arguments.empty())) require_no_half(*item.array);
+    call.arguments.emplace_back(keyword, item.array ? own(item.array).object() : object_for(item));
+  }
+  const std::optional<std::size_t> total = graph().totals().continued_by(call);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Handle& handle = arguments[i].second.array;
+    const bool is_used_twice = total && arguments[0].second.array == arguments[1].second.array;
+    if (handle && (i != total || is_used_twice))
+      call.arguments[i].second.array.base = own(handle).finished().array.base;
+  }
+  return graph().recorded(std::move(call));
+}
+
 Item GraphSession::call(const std::string& path, const std::vector<std::pair<std::string, Item>>& arguments) {
   return recording([&] {
     const language::Definition& function = language::function_at(path);
@@ -228,20 +251,13 @@ Item GraphSession::call(const std::string& path, const std::vector<std::pair<std
         !arguments.empty() && arguments[0].second.array && arguments[0].second.array->is_half();
     const bool stays_half = is_half && only_moves(function.name());
     const bool takes_half = stays_half || (is_half && function.name() == "astype");
-    language::CallArguments objects;
-    for (const auto& [keyword, item] : arguments)
-      objects.emplace_back(keyword, takes_half && objects.empty() ? source_for(item) : object_for(item));
-    const language::Object result =
-        graph().recorded({.function = &function, .arguments = std::move(objects)});
+    const language::Object result = recorded({.function = &function}, arguments, takes_half);
     return stays_half ? view_of(arguments[0].second, result) : item_for(result);
   });
 }
 
 Item GraphSession::operate(const std::string& symbol, const Item& a, const Item& b) {
-  return recording([&] {
-    return item_for(
-        graph().recorded({.symbol = symbol, .arguments = {{"", object_for(a)}, {"", object_for(b)}}}));
-  });
+  return recording([&] { return item_for(recorded({.symbol = symbol}, {{"", a}, {"", b}}, false)); });
 }
 
 Item GraphSession::subscript(const Item& array, const Item& key) {
@@ -327,7 +343,7 @@ Remainder GraphSession::remainder(const Results& results, const job::JobOptions&
   if (results.empty()) throw InputError("there are no results to write");
   std::vector<std::pair<std::string, language::Array>> arrays;
   for (const auto& [name, handle] : results)
-    arrays.emplace_back(name.empty() ? "" : "/" + name, graph().builder().array_of(own(handle).object()));
+    arrays.emplace_back(name.empty() ? "" : "/" + name, graph().builder().array_of(own(handle).finished()));
   // --verify checks each step against its operands, so it must see them all.
   Remainder left = graph().remainder(arrays, job.verify);
   left.task.writes_group = !results[0].first.empty();

@@ -65,6 +65,10 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] LazyGraph& graph();
   [[nodiscard]] Handle handle_for(const language::Object& object);
   [[nodiscard]] Item view_of(const Item& source, const language::Object& view);
+  /// With `takes_half`, the first argument may be an array of float16.
+  [[nodiscard]] language::Object recorded(Loops::Call call,
+                                          const std::vector<std::pair<std::string, Item>>& arguments,
+                                          bool takes_half);
   [[nodiscard]] HeldArray& own(const Handle& handle);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> elements_of(const std::vector<Handle>& values);
 

@@ -181,7 +181,9 @@ language::Object LazyGraph::recorded(Loops::Call call) {
         found->second.origin.stored->bytes() <= most_bytes_of_coefficients)
       found->second.is_lasting = true;
   }
-  loops_.note(std::move(call), result);
+  const auto noted = std::make_shared<const Loops::Call>(std::move(call));
+  loops_.note(noted, result);
+  totals_.note(noted, result);
   return result;
 }
 

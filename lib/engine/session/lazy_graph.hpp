@@ -7,7 +7,7 @@
 #include "engine/session/backlog.hpp"
 #include "engine/session/history.hpp"
 #include "engine/session/in_slabs.hpp"
-#include "engine/session/loops.hpp"
+#include "engine/session/running_totals.hpp"
 #include "engine/session/session.hpp"
 
 namespace crunch::session {
@@ -49,6 +49,8 @@ class LazyGraph final : public language::Answerer {
 
   /// Makes a call, and notes it in case it is a round of a loop.
   [[nodiscard]] language::Object recorded(Loops::Call call);
+
+  [[nodiscard]] RunningTotals& totals() { return totals_; }
 
   void hold(graph::ValueId value);
   void release(graph::ValueId value);
@@ -111,6 +113,7 @@ class LazyGraph final : public language::Answerer {
   language::Builder builder_;
   Uses uses_;
   Loops loops_{[this](graph::ValueId value) { return uses_.is_ancestor(value) || sources_.contains(value); }};
+  RunningTotals totals_{loops_};
   History history_;
   Holds holds_;
   std::set<graph::ValueId> asked_;

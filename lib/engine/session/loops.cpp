@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
+#include <typeinfo>
 
+#include "crunch/arrays/reduce_plan.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/hyperslabs.hpp"
+#include "engine/language/reductions.hpp"
+#include "engine/ops/arrays/view_of_node.hpp"
 #include "engine/session/batched_calls.hpp"
+#include "engine/session/repeated_node.hpp"
 
 namespace crunch::session {
 namespace {
@@ -73,7 +79,7 @@ Array seen_in_each_round(const Array& batch, const ops::View& view) {
 }
 
 /// Views of one value that differ only in where they begin, by the same `distance` from one to the next.
-Array evenly_spaced_views(Array first, Index count, const Shape& distance) {
+std::optional<Array> evenly_spaced_views(Array first, Index count, const Shape& distance) {
   const Shape shape = first.shape();
   for (int axis = 0; axis < first.rank(); ++axis) {
     bool shares_axis = false;
@@ -89,11 +95,77 @@ Array evenly_spaced_views(Array first, Index count, const Shape& distance) {
       return language::moved_axes(language::reshaped(first, blocks), {axis}, {0});
     }
     // Slabs cut only the longer of two axes that move along the same one.
-    require_pattern(!shares_axis || count > shape[axis]);
+    if (shares_axis && count <= shape[axis]) return std::nullopt;
   }
   first.view.shape = with_first(count, shape);
   first.view.steps.insert(first.view.steps.begin(), distance);
   return first;
+}
+
+/// The same for any beginnings, as of the windows around some events. What is gathered is kept between two
+/// passes, which for large views takes longer than their own kernels do.
+Array gathered_views(Array first, const Rounds& rounds) {
+  constexpr Index most_bytes = 256 << 10;
+  require_pattern(first.size() * first.type.bytes() <= most_bytes);
+  std::vector<Object> key;
+  for (std::size_t from = 0; from < first.view.origin.size(); ++from) {
+    const auto start = [&](const Array& round) { return round.view.origin[from]; };
+    const auto [least, greatest] = std::ranges::minmax(rounds | std::views::transform(start));
+    if (least == greatest) continue;
+    graph::Values places;
+    for (const Array& round : rounds) places.push_back(graph::value_of_integer(start(round) - least));
+    Shape step(first.view.origin.size());
+    step[from] = 1;
+    first.view.origin[from] = least;
+    first.view.shape.insert(first.view.shape.begin() + std::ssize(key), greatest - least + 1);
+    first.view.steps.insert(first.view.steps.begin() + std::ssize(key), step);
+    key.emplace_back(first.builder->constant({std::ssize(rounds)}, dtype::int64, places));
+  }
+  return language::subscripted(first, Object::tuple(key));
+}
+
+Array views_of_one_value(const Array& first, const Rounds& rounds) {
+  const auto distance = [](const Array& from, const Array& to) {
+    Shape steps = to.view.origin;
+    std::ranges::transform(steps, from.view.origin, steps.begin(), std::minus());
+    return steps;
+  };
+  const Shape usual = distance(rounds[0], rounds[1]);
+  const auto is_unusual = [&](const Array& from, const Array& to) { return distance(from, to) != usual; };
+  const bool is_even = std::ranges::adjacent_find(rounds, is_unusual) == rounds.end();
+  const std::optional<Array> view =
+      is_even ? evenly_spaced_views(first, std::ssize(rounds), usual) : std::nullopt;
+  return view ? *view : gathered_views(first, rounds);
+}
+
+std::string_view without_line(std::string_view name) { return name.substr(0, name.find(" on line ")); }
+
+/// It is the same for two calls whose nodes can stand for each other.
+std::string work_of_node(const graph::Call& call) {
+  const graph::Node& node = *call.node;
+  std::string text = std::string(without_line(call.name)) + typeid(node).name() + node.settings();
+  for (const auto* arrays : {&node.grid().operands, &node.grid().results}) {
+    for (const graph::Binding& array : *arrays) text.append(to_string(array.shape)).append(array.type.name());
+  }
+  return text;
+}
+
+/// The result of a conversion, a reshape or a reduction for a `batch` of its operand. Nothing for any other
+/// `call`.
+std::optional<Array> for_all_rounds(const graph::Call& call, const Array& batch) {
+  const graph::Grid& grid = call.node->grid();
+  const std::string_view name = without_line(call.name);
+  if (name == "convert") return language::converted(batch, grid.results[0].type);
+  if (name == "reshape") return language::reshaped(batch, with_first(batch.extent(0), grid.results[0].shape));
+  const ReduceOptions* const options = ops::reduce_options_of(*call.node);
+  if (options == nullptr) return std::nullopt;
+  const std::vector<graph::Tie>& ties = grid.operands[0].ties;
+  const auto axis = std::ranges::find(ties, grid.summed_axis(), &graph::Tie::axis) - ties.begin();
+  using enum ops::Reduction;
+  static const std::map<ReduceTo, ops::Reduction> reductions{
+      {ReduceTo::sum, sum}, {ReduceTo::prod, prod},     {ReduceTo::min, min},
+      {ReduceTo::max, max}, {ReduceTo::argmin, argmin}, {ReduceTo::argmax, argmax}};
+  return language::reduced(reductions.at(options->to), batch, {{static_cast<int>(axis) + 1}});
 }
 
 }  // namespace
@@ -108,27 +180,23 @@ class Loops::Batcher {
   ~Batcher() { builder_.line = line_; }
 
   /// The `rounds` along a new first axis.
-  [[nodiscard]] Array stacked(const Rounds& rounds, int depth = 0) {
+  [[nodiscard]] Array stacked(Rounds rounds, int depth = 0) {
+    for (Array& round : rounds) round = builder_.patchwork.resolved(round);
     const Array first = rounds[0].arranged_as(language::Arrangement::bare);
-    const bool is_one_value = rounds[1].base == first.base;
-    Shape distance(first.view.origin.size());
-    for (std::size_t from = 0; from < distance.size() && is_one_value; ++from)
-      distance[from] = rounds[1].view.origin[from] - first.view.origin[from];
-    ops::View expected = first.view;
+    const bool is_one_value = std::ranges::count(rounds, first.base, &Array::base) == std::ssize(rounds);
     std::vector<graph::ValueId> values;
     for (const Array& round : rounds) {
-      require_pattern(round.view == expected && round.is_conjugated == first.is_conjugated &&
-                      round.type == first.type && (!is_one_value || round.base == first.base));
-      std::ranges::transform(expected.origin, distance, expected.origin.begin(), std::plus());
+      require_pattern(round.shape() == first.shape() && round.view.steps == first.view.steps &&
+                      round.is_conjugated == first.is_conjugated && round.type == first.type &&
+                      (is_one_value || round.view.origin == first.view.origin));
       values.push_back(round.base);
     }
     require_pattern(first.size() > 0);
     if (is_one_value) {
       require_pattern(loops_.can_be_computed_(first.base));
-      return evenly_spaced_views(first, std::ssize(rounds), distance);
+      return views_of_one_value(first, rounds);
     }
-    if (!batches_.contains(values)) batches_[values] = batch_of(values, depth);
-    const Array seen = seen_in_each_round(batches_[values], first.view);
+    const Array seen = seen_in_each_round(batch_of(values, depth), first.view);
     Array result = first;
     std::tie(result.base, result.view) = std::tie(seen.base, seen.view);
     result.is_conjugated = first.is_conjugated != seen.is_conjugated;
@@ -139,7 +207,26 @@ class Loops::Batcher {
   /// The same for whole values, whose calls are made once for them all.
   [[nodiscard]] Array batch_of(const std::vector<graph::ValueId>& values, int depth) {
     constexpr int deepest = 300;
-    require_pattern(depth < deepest && loops_.sources_.contains(values[0]));
+    // An entry stays empty if the values have no batch.
+    const auto [entry, is_new] = batches_.try_emplace(values);
+    if (is_new) {
+      for (const graph::ValueId value : values) {
+        require_pattern(depth < deepest && !loops_.forgotten_.contains(value) &&
+                        builder_.graph().value(value).shape == builder_.graph().value(values[0]).shape);
+      }
+      try {
+        entry->second = by_functions(values, depth);
+      } catch (const InputError&) {
+        entry->second = by_nodes(values, depth);
+      }
+    }
+    require_pattern(entry->second.has_value());
+    return entry->second.value();
+  }
+
+  /// From the calls that the script made.
+  [[nodiscard]] Array by_functions(const std::vector<graph::ValueId>& values, int depth) {
+    require_pattern(loops_.sources_.contains(values[0]));
     const Source& first = loops_.sources_.at(values[0]);
     const Shape shape = builder_.graph().value(values[0]).shape;
     const Type type = builder_.graph().value(values[0]).type;
@@ -163,6 +250,44 @@ class Loops::Batcher {
     const Object& result = first.item < results.items.size() ? results.items[first.item] : results;
     require_pattern(result.is_array() && result.array.type == type && result.array.shape() == wanted);
     return seen_in_each_round(result.array, inverse_of(first.view, shape).value());
+  }
+
+  /// From the nodes that those calls were made of.
+  [[nodiscard]] Array by_nodes(const std::vector<graph::ValueId>& values, int depth) {
+    const auto call_of = [&](graph::ValueId value) -> const graph::Call& {
+      require_pattern(builder_.graph().origin(value).has_value());
+      return builder_.graph().calls()[builder_.graph().origin(value).value()];
+    };
+    const graph::Call first = call_of(values[0]);
+    const auto result = std::ranges::find(first.results, values[0]) - first.results.begin();
+    const bool is_view = ops::view_of(*first.node) != nullptr;
+    const std::string work = is_view ? "" : work_of_node(first);
+    std::vector<Rounds> operands(first.operands.size());
+    for (const graph::ValueId value : values) {
+      const graph::Call& call = call_of(value);
+      const ops::View* const view = ops::view_of(*call.node);
+      require_pattern((view != nullptr ? "" : work_of_node(call)) == work && call.results[result] == value);
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        Array& operand = operands[i].emplace_back(builder_.whole_array(call.operands[i]));
+        if (view != nullptr) operand.view = *view;
+      }
+    }
+    if (is_view) return stacked(operands[0], depth + 1);
+
+    std::vector<Array> batches;
+    std::vector<bool> differs;
+    for (const Rounds& rounds : operands) {
+      differs.push_back(std::ranges::count(rounds, rounds[0].base, &Array::base) < std::ssize(rounds));
+      require_pattern(differs.back() || loops_.can_be_computed_(rounds[0].base));
+      batches.push_back(differs.back() ? stacked(rounds, depth + 1) : rounds[0]);
+    }
+    require_pattern(std::ranges::count(differs, true) > 0);
+    if (const std::optional<Array> at_once = for_all_rounds(first, batches[0])) return *at_once;
+    ops::NodePointer repeated = make_repeated(first.node, std::ssize(values), differs);
+    require_pattern(repeated != nullptr);
+    // The name has its line already.
+    builder_.line = 0;
+    return builder_.call(first.name, std::move(repeated), batches)[result];
   }
 
   /// Of all the `calls`. Nothing if it is the same in each.
@@ -205,35 +330,55 @@ class Loops::Batcher {
   const Loops& loops_;
   language::Builder& builder_;
   int line_;
-  std::map<std::vector<graph::ValueId>, Array> batches_;
+  std::map<std::vector<graph::ValueId>, std::optional<Array>> batches_;
 };
 
-void Loops::note(Call call, const Object& result) {
-  if (!has_batched_form(call)) return;
-  const auto shared = std::make_shared<const Call>(std::move(call));
+void Loops::note(const std::shared_ptr<const Call>& call, const Object& result) {
+  if (!has_batched_form(*call)) return;
   const auto note_item = [&](const Object& object, std::size_t item) {
     if (!object.is_array() || object.array.is_conjugated) return;
     const Array& array = object.array;
     const auto is_earlier = [&](const auto& argument) {
       return for_all_values(argument.second, [&](graph::ValueId value) { return value < array.base; });
     };
-    if (std::ranges::all_of(shared->arguments, is_earlier) &&
+    if (std::ranges::all_of(call->arguments, is_earlier) &&
         inverse_of(array.view, array.builder->graph().value(array.base).shape))
-      sources_.try_emplace(array.base, Source{shared, item, array.view});
+      sources_.try_emplace(array.base, Source{call, item, array.view});
   };
   note_item(result, 0);
   for (std::size_t item = 0; item < result.items.size(); ++item) note_item(result.items[item], item);
 }
 
-std::optional<Array> Loops::joined(const std::vector<Array>& parts, int axis) const try {
-  constexpr std::size_t fewest_rounds = 8;
-  if (parts.size() < fewest_rounds || parts[0].base == parts[1].base) return std::nullopt;
-  Shape shape = parts[0].shape();
-  shape[axis] *= std::ssize(parts);
-  const Array batch = Batcher(*this, *parts[0].builder).stacked(parts);
-  return language::reshaped(language::moved_axes(batch, {0}, {axis}), shape);
-} catch (const InputError&) {
+std::optional<Loops::Batch> Loops::batch_among(const Rounds& rounds) const {
+  constexpr Index fewest_rounds = 8;
+  for (const auto& [before, after] : {std::pair(0, 0), {0, 1}, {1, 0}, {1, 1}}) {
+    if (std::ssize(rounds) - before - after < fewest_rounds) continue;
+    try {
+      return Batch{
+          Batcher(*this, *rounds[0].builder).stacked({rounds.begin() + before, rounds.end() - after}),
+          before};
+    } catch (const InputError&) {
+      continue;
+    }
+  }
   return std::nullopt;
+}
+
+std::optional<Array> Loops::joined(const Rounds& parts, int axis) const {
+  // A few views of one value are copied faster than they are gathered.
+  constexpr std::size_t fewest_views = 64;
+  if (parts.size() < 2 || (parts[0].base == parts[1].base && parts.size() < fewest_views))
+    return std::nullopt;
+  const std::optional<Batch> batch = batch_among(parts);
+  if (!batch) return std::nullopt;
+  const Index count = batch->all.extent(0);
+  Shape shape = parts[batch->first].shape();
+  shape[axis] *= count;
+  std::vector<Object> pieces(parts.begin(), parts.begin() + batch->first);
+  pieces.emplace_back(language::reshaped(language::moved_axes(batch->all, {0}, {axis}), shape));
+  pieces.insert(pieces.end(), parts.begin() + batch->first + count, parts.end());
+  for (Object& piece : pieces) piece.array.arrangement = language::Arrangement::bare;
+  return language::concatenated(*parts[0].builder, pieces, axis);
 }
 
 }  // namespace crunch::session

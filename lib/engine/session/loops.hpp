@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/language/function_table.hpp"
 
@@ -13,8 +14,9 @@ namespace crunch::session {
 ///
 /// As it was written, each round has kernels of its own, and often a pass. So the session notes the call that
 /// gave each value. When many arrays are joined, their calls are compared from the last one backwards. If
-/// they differ only in views of one value at equal distances, each call is made again, with the rounds as a
-/// first axis. Whatever doesn't fit that pattern is joined as it was written.
+/// they differ only in where their views of one value begin, each call is made again, with the rounds as a
+/// first axis. A function that has no such form is followed node by node (`repeated_node.hpp`). Whatever
+/// doesn't fit that pattern is joined as it was written.
 class Loops {
  public:
   /// A function of the table, or else an operator such as "+", "@" or "[]".
@@ -37,10 +39,20 @@ class Loops {
   /// `can_be_computed` says whether the inputs of a value are still there.
   explicit Loops(graph::IsKnown can_be_computed) : can_be_computed_(std::move(can_be_computed)) {}
 
-  void note(Call call, const language::Object& result);
+  void note(const std::shared_ptr<const Call>& call, const language::Object& result);
 
   /// For a value that the script has asked for, and that a batch would compute again.
-  void forget(graph::ValueId value) { sources_.erase(value); }
+  void forget(graph::ValueId value) { forgotten_.insert(value); }
+
+  /// The rounds from the `first` on, along a new first axis, as bare numbers.
+  struct Batch {
+    language::Array all;
+    Index first = 0;
+  };
+
+  /// All `rounds`, but perhaps for the first and the last, which often differ. Nothing unless they are those
+  /// of such a loop.
+  [[nodiscard]] std::optional<Batch> batch_among(const std::vector<language::Array>& rounds) const;
 
   /// The `parts` joined along `axis`, as bare numbers. Nothing unless they are the rounds of such a loop.
   [[nodiscard]] std::optional<language::Array> joined(const std::vector<language::Array>& parts,
@@ -51,6 +63,7 @@ class Loops {
 
   graph::IsKnown can_be_computed_;
   std::unordered_map<graph::ValueId, Source> sources_;
+  std::unordered_set<graph::ValueId> forgotten_;
 };
 
 }  // namespace crunch::session

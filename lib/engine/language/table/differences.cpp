@@ -44,6 +44,22 @@ Object diff(const Given& given) {
   return a;
 }
 
+Object ediff1d(const Given& given) {
+  const Array a = reshaped(given.array("ary"), {-1});
+  if (a.type.is_boolean()) throw InputError("booleans can't be subtracted");
+  std::vector<Object> parts{converted(neighbours_differences(a, 0), a.type)};
+  for (const std::string side : {"to_begin", "to_end"}) {
+    if (given[side].is_none()) continue;
+    const Array more = reshaped(given.array(side), {-1});
+    if (a.type.is_floating() ? more.is_complex() && !a.is_complex()
+                             : !casts_safely(more.type, dtype::int64) || a.type.is_unsigned())
+      throw InputError(side + " doesn't go into the array's type");
+    parts.emplace(side == "to_begin" ? parts.begin() : parts.end(),
+                  converted(more, a.type).in_units(parts[0].array.units));
+  }
+  return concatenated(given.builder, parts, 0);
+}
+
 /// The distances between the `coordinates` of an axis of `samples`, placed to broadcast against those.
 Array steps_along(const Array& samples, int axis, const Array& coordinates) {
   if (coordinates.shape() != Shape{samples.extent(axis)}) {
@@ -168,6 +184,44 @@ Object cumulative_trapezoid(const Given& given) {
   return padded(sums, axis_within(given["axis"].integer(), sums.rank()), 1, 0);
 }
 
+/// Parabolas through three samples each. With an even count, the last step has that of the last three.
+Object simpson(const Given& given) {
+  const Array y = as_floating(given.array("y")).in_units("");
+  const int axis = axis_within(given["axis"].integer(), y.rank());
+  const Index count = y.extent(axis);
+  if (count < 3) throw InputError("simpson takes at least three samples");
+  const Array steps =
+      given["x"].is_none()
+          ? along_axis(broadcast_to(given.builder.array_of(given["dx"], y.type.real()), {count - 1}), axis,
+                       y.rank())
+          : converted(steps_along(y, axis, given.array("x")), dtype::float64).in_units("");
+  const auto f = [&](Picked picked) { return sliced(y, axis, picked).arranged_as(Arrangement::bare); };
+  const auto h = [&](Picked picked) { return sliced(steps, 0, picked); };
+  // As in SciPy, a step of zero gives no weight.
+  const auto over = [](const Array& a, const Array& b) {
+    return where(apply(Function::equal, {b, 0}), 0, a / b);
+  };
+  const Index pairs = (count - 1) / 2;
+  const Array h0 = h({0, pairs, 2});
+  const Array h1 = h({1, pairs, 2});
+  const Array both = h0 + h1;
+  const Array areas =
+      both / 6 *
+      (f({0, pairs, 2}) * (2 - over(h1, h0)) + f({1, pairs, 2}) * (both * over(both, h0 * h1)) +
+       f({2, pairs, 2}) * (2 - over(h0, h1)));
+  Array total = sum(areas, {{axis}, true});
+  if (count % 2 == 0) {
+    const Array a = converted(h({count - 3, 1}), dtype::float64);
+    const Array b = converted(h({count - 2, 1}), dtype::float64);
+    total = total + over(2 * b * b + 3 * a * b, 6 * (a + b)) * f({count - 1, 1}) +
+            over(b * b + 3 * a * b, 6 * a) * f({count - 2, 1}) -
+            over(b * b * b, 6 * a * (a + b)) * f({count - 3, 1});
+  }
+  // These are the cases in which SciPy's result is double.
+  const bool is_double = y.type.is_double || !given["x"].is_none() || (count % 2 == 0 && y.rank() == 1);
+  return converted(dropped(total, axis), Type{is_double, y.is_complex()});
+}
+
 /// Row i of this matrix takes a window of samples to a derivative of their best polynomial, at sample i.
 Array fitting_matrix(Builder& builder, Index width, Index degree, Index derivative, double spacing) {
   // Places from -1 to 1 keep the fit well conditioned.
@@ -195,6 +249,7 @@ Object savgol_filter(const Given& given) {
   const Array fit = converted(
       fitting_matrix(builder, width, degree, given["deriv"].integer(), given["delta"].real()), x.type);
   const Index half = width / 2;
+  const std::string units = given["deriv"].integer() == 0 ? x.units : "";
   const auto end = [&](Index first_sample, Index first_row) {
     const Array window = moved_axes(sliced(x, axis, {first_sample, width}), {axis}, {-1});
     return moved_axes(product(window, swapped_axes(sliced(fit, 0, {first_row, half}), 0, 1)), {-1}, {axis});
@@ -202,9 +257,21 @@ Object savgol_filter(const Given& given) {
   Shape of_taps(x.rank(), 1);
   of_taps[axis] = width;
   const Array taps = reshaped(sliced(sliced(fit, 0, {half, 1}), 1, {width - 1, width, -1}), of_taps);
+  const auto border = one_of<std::string>(given["mode"], {{"'interp'", ""},
+                                                          {"'mirror'", "reflect"},
+                                                          {"'nearest'", "edge"},
+                                                          {"'wrap'", "wrap"},
+                                                          {"'constant'", "constant"}});
+  if (!border.empty()) {
+    Object widths = Object::tuple(std::vector(x.rank(), Object::of_shape({0, 0})));
+    widths.items[axis] = Object::of_shape({half, half});
+    const Object longer = called(builder, "pad", {x, widths, Object::of_text(border)});
+    const Array all = called(builder, "fftconvolve", {longer, taps, Object::of_text("valid"), axis}).array;
+    return builder.with_axes_of(all, x).in_units(units);
+  }
   const Object inner = called(builder, "fftconvolve", {x, taps, Object::of_text("valid"), axis});
   const Array all = concatenated(builder, {end(0, 0), inner, end(x.extent(axis) - width, half + 1)}, axis);
-  return builder.with_axes_of(all, x).in_units(given["deriv"].integer() == 0 ? x.units : "");
+  return builder.with_axes_of(all, x).in_units(units);
 }
 
 }  // namespace
@@ -214,13 +281,15 @@ Chapter differences_chapter() {
       "Differences and integrals",
       {{"diff(a, n=1, axis=-1, prepend=None, append=None)", "The differences of neighbours, n times over",
         diff},
+       {"ediff1d(ary, to_end=None, to_begin=None)", "The same once, of all elements in a row", ediff1d},
        {"gradient(f, *varargs, axis=None, edge_order=1)",
         "Central differences along each axis, for a spacing or for coordinates", gradient},
        {"trapezoid(y, x=None, dx=1.0, axis=-1)", "The integral, by the trapezoidal rule", trapezoid},
        {"scipy.integrate.trapezoid(y, x=None, dx=1.0, axis=-1)", "The same", trapezoid},
        {"scipy.integrate.cumulative_trapezoid(y, x=None, dx=1.0, axis=-1, initial=None)",
         "That integral up to each sample", cumulative_trapezoid},
-       {"savgol_filter(x, window_length, polyorder, deriv=0, delta=1.0, axis=-1, !mode='interp', !cval=0.0)",
+       {"scipy.integrate.simpson(y, x=None, dx=1.0, axis=-1)", "The integral, by Simpson's rule", simpson},
+       {"savgol_filter(x, window_length, polyorder, deriv=0, delta=1.0, axis=-1, mode='interp', !cval=0.0)",
         "The values or a derivative of the best polynomial around each sample", savgol_filter}}};
 }
 

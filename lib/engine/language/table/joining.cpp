@@ -5,8 +5,13 @@
 #include <algorithm>
 
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/asking.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
+#include "engine/language/gathering.hpp"
+#include "engine/language/reductions.hpp"
+#include "engine/language/scans.hpp"
+#include "engine/language/searching.hpp"
 #include "engine/language/syntax.hpp"
 
 namespace crunch::language {
@@ -230,14 +235,27 @@ Object tile(const Given& given) {
   return repeated(a, counts, false);
 }
 
+/// Each place of the result finds its element by a search among the running sums of the `counts`.
+Array unevenly_repeated(const Array& a, int axis, const Array& counts) {
+  Builder& builder = *a.builder;
+  if (counts.shape() != Shape{a.extent(axis)} || counts.size() == 0)
+    throw InputError("repeat takes one count, or one for each place of the axis");
+  const Array each = converted(as_indices(counts), dtype::int64);
+  const std::vector<Index> facts =
+      asked_integers(stacked(builder, {reduced(ops::Reduction::min, each, {{0}}), sum(each, {{0}})}, 0));
+  if (facts[0] < 0) throw InputError("no count may be negative");
+  return taken(a, searched(running_sums(each, 0), ramp(builder, facts[1]), true), axis);
+}
+
 Object repeat(const Given& given) {
   const Object& repeats = given["repeats"];
-  if (!repeats.is_number() && repeats.items.size() != 1)
-    throw InputError("repeat supports only one constant count for all elements");
   const bool is_flat = given["axis"].is_none() || given.array("a").rank() == 0;
   const Array a = is_flat ? reshaped(given.array("a"), {-1}) : given.array("a");
+  const int axis = axis_within(given["axis"].integer_if_given().value_or(0), a.rank());
+  if (!repeats.is_number() && given.array("repeats").size() != 1)
+    return unevenly_repeated(a, axis, given.array("repeats"));
   Shape counts(a.rank(), 1);
-  counts[axis_within(given["axis"].integer_if_given().value_or(0), a.rank())] = repeats.integers()[0];
+  counts[axis] = repeats.is_array() ? asked_integer(as_indices(repeats.array)) : repeats.integers()[0];
   return repeated(a, counts, true);
 }
 
@@ -292,7 +310,8 @@ Chapter joining_chapter() {
             [](G given) { return Object::tuple(layers_along(given.array("x"), given["axis"].integer())); },
             Sharing::as_views},
            {"tile(A, reps)", "Copies of the whole, side by side", tile},
-           {"repeat(a, repeats, axis=None)", "Copies of each element, as many of each", repeat}}};
+           {"repeat(a, repeats, axis=None)",
+            "So many copies of each element, by one count or by one for each", repeat}}};
 }
 
 }  // namespace crunch::language

@@ -102,6 +102,18 @@ Object interquartile_range(const Given& given) {
   return converted(apply(Function::abs, {subscripted(ends, 1) - subscripted(ends, 0)}), x.type);
 }
 
+Object entropy(const Given& given) {
+  const Array counts = given.array("pk");
+  if (!counts.type.is_floating() && counts.type.bytes() < 4)
+    throw InputError("entropy takes no narrow integers");
+  const Over over = over_given(counts, given["axis"], given["keepdims"]);
+  const Array nats =
+      sum(called(given.builder, "scipy.special.entr", {counts / sum(counts, over.kept())}).array, over);
+  if (given["base"].is_none()) return nats;
+  if (!(given["base"].real() > 0)) throw InputError("the base must be positive");
+  return nats / std::log(given["base"].real());
+}
+
 }  // namespace
 
 Chapter moments_chapter() {
@@ -117,6 +129,8 @@ Chapter moments_chapter() {
            {"scipy.stats.iqr(x, axis=None, rng=(25,75), !scale=1.0, nan_policy='propagate', "
             "!interpolation='linear', keepdims=False)",
             "The distance between two percentiles", interquartile_range},
+           {"scipy.stats.entropy(pk, !qk=None, base=None, axis=0, " + rest,
+            "Shannon's entropy of counts or probabilities", entropy},
            {"scipy.stats.skew(a, axis=0, bias=True, " + rest, "The skewness", skew},
            {"scipy.stats.kurtosis(a, axis=0, fisher=True, bias=True, " + rest,
             "The kurtosis, which for Fisher is 0 in a normal sample", kurtosis}}};

@@ -4,6 +4,7 @@
 
 #include "engine/ops/arrays/moving_node.hpp"
 #include "engine/ops/arrays/reshaped_axes.hpp"
+#include "engine/ops/arrays/view_of_node.hpp"
 
 namespace crunch::ops {
 namespace {
@@ -44,6 +45,8 @@ class ViewNode final : public MovingNode {
       grid_.operands[0].ties[from] = tie_by(along, link);
     }
   }
+
+  [[nodiscard]] const View& view() const { return view_; }
 
   [[nodiscard]] std::string settings() const override {
     std::string text = to_string(view_.origin);
@@ -283,6 +286,11 @@ Axes View::axes_from(const Axes& base) const {
 
 NodePointer make_view(const Value& value, const View& view) {
   return std::make_unique<ViewNode>(value, view);
+}
+
+const View* view_of(const graph::Node& node) {
+  const auto* const viewing = dynamic_cast<const ViewNode*>(&node);
+  return viewing != nullptr ? &viewing->view() : nullptr;
 }
 
 NodePointer make_reshape(const Value& value, const Shape& shape) {

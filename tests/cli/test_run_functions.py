@@ -1,0 +1,101 @@
+"""Functions that scripts often have beside their main steps give Python's results without a host call."""
+
+import re
+
+import numpy as np
+import pytest
+from program import load, noise, run
+from scipy import special
+
+from scripts import command_for, compare
+
+HEAD = """
+import numpy as np
+from numpy import *
+from scipy import integrate, interpolate, ndimage, signal, special, stats
+def changed(function, a, *args):
+    a = a.copy()
+    function(a, *args)
+    return a
+a, b, c = x.reshape(3, -1)
+gappy = where(a > 1, nan, a)
+"""
+CASES = {
+    "lookups": """
+        digitize(gappy, [-1, 0, 0, 0.5]); digitize(n, [7, 3, -2], True); digitize(n, n[0, :1])
+        digitize(n, [1, 3], True); isin(n, [1, 4]); isin(n, arange(-9, 60, 3), invert=True)
+        isin(gappy, gappy[::2]); isin(n, []); isin(3, n); choose(n % 3, [n, 0.5, x[0]])
+        choose(a > 0, x.reshape(3, -1)); n[0].repeat(abs(n[1])); repeat(x, [2, 0, 1], 0)
+        unpackbits(n.astype("u1")); unpackbits(n.astype("u1"), 0, bitorder="little"); partition(x, 2)[..., 2]
+        sort(argpartition(a, -3)[-3:]); ediff1d(x); ediff1d(n, [1, 2], 7); ediff1d(a, to_begin=0)
+    """,
+    "groups": """
+        histogram2d(a, b)[0]; histogram2d(a, b, (3, 4))[2]
+        histogram2d(gappy, b, 4, [[-1, 1], [0, 2]], weights=c)[0]
+        histogram2d(a, b, [-2, 0, 1, 3], density=True)[0]
+        histogram2d(a, n.ravel()[:1] + b, 3, [[0, 1], None])[1]
+        histogram2d(a, b, 3, [[a.min(), a.max()], [0, 1]])[1]; histogram2d(n[0], n[1], [[0, 2, 8], 3])[0]
+        histogramdd(x.reshape(-1, 3), 3)[0]; histogramdd((a, b, c), (2, 3, 4))[1][2]; histogramdd(a)[0]
+        stats.binned_statistic(a, b).statistic
+        stats.binned_statistic(a, x.reshape(3, -1), "std", [-1, 0, 0.1, 9])[0]
+        stats.binned_statistic(n[0], n[1], "sum", 3, (0, 6))[0]; stats.binned_statistic(a, b, "count", 4)[2]
+        stats.binned_statistic(a, b, "count", 4)[1]; stats.binned_statistic(a, b, "count", 40)[0]
+        add.reduceat(x, [0, 2, 4], 2); add.reduceat(n, [1, 3]); add.reduceat(x, [0, 1, 4], 1)
+        add.reduceat(a > 0, [3]); add.reduceat(n.astype("u1"), [1, 2, 5], axis=1)
+        maximum.reduceat(gappy, [2, 3, 9, 20]); minimum.reduceat(n, [0, 1, 4])
+        add.reduceat(tile(a, 999), cumsum(arange(5000) % 7 + 1)); ndimage.center_of_mass(x * x)
+        ndimage.mean(x, abs(n), [1, 3, 77]); ndimage.sum_labels(n, n, arange(4))
+        ndimage.sum(a, n.ravel(), [[2, 0]])
+    """,
+    "formulas": """
+        special.erf(x); special.erfc(gappy); special.ndtr(n); stats.norm.cdf(x, 1, 2)
+        stats.norm.sf(a, scale=b); stats.norm.pdf(n, x); stats.norm.logpdf(x, 0.5, 3)
+        stats.entropy(x * x, axis=1); stats.entropy(abs(n), base=2); integrate.simpson(x)
+        integrate.simpson(x, dx=0.1, axis=1); integrate.simpson(a); integrate.simpson(n, axis=0)
+        integrate.simpson(x, x=arange(6) ** 1.5); signal.savgol_filter(x, 5, 2, mode="mirror")
+        signal.savgol_filter(x, 3, 1, 1, axis=1, mode="nearest")
+        signal.savgol_filter(a, 7, 2, mode="constant")
+        interpolate.interp1d(arange(5), x, axis=1)([[0, 1.5], [4, 2.2]])
+        interpolate.interp1d(sort(a), b)(0.1)
+        interpolate.interp1d(arange(6.0), n, bounds_error=False, fill_value=(1, 2))(linspace(-1, 7, 9))
+    """,
+    "parts": """
+        changed(put, x, [3, 50], [1, 2]); changed(put, n.T, abs(n[0]), 7); changed(putmask, x, x > 0, nan)
+        changed(putmask, n, n > 2, -n); changed(place, a, a > 0, b[a > 0]); changed(place, n, n < 0, [0])
+        piecewise(x, [x < -1, x > 0], [2, lambda y: y * y, sin]); piecewise(n, [n > 99], [abs])
+        require(x.T, float, "C")
+    """,
+}
+
+
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=pytest.mark.gpu), "f8"])
+@pytest.mark.parametrize("group", CASES)
+def test_they_give_pythons_results(group, dtype):
+    cases = [case.strip() for case in re.split(r";|\n", CASES[group].strip())]
+    # Some of these results are double, but have only the digits of their operands.
+    form = "case_{0} = asarray({1}); type_{0} = ones(1, case_{0}.dtype); case_{0} = case_{0}.astype(x.dtype)"
+    text = HEAD + "\n".join(form.format(i, case) for i, case in enumerate(cases))
+    saved = " ".join(f"case_{i} type_{i}" for i in range(len(cases)))
+    whole = np.random.default_rng(0).integers(-4, 9, (5, 6))
+    assert compare(text, saved, "--verify", x=noise((3, 5, 6), dtype), n=whole) == []
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_error_functions_keep_their_digits_near_zero_and_in_the_tail(dtype):
+    x = np.r_[np.linspace(-6, 26 if dtype == "f8" else 9, 999), np.logspace(-30, 0, 99)].astype(dtype)
+    run(command_for("from scipy.special import *\ny, z = erf(x), erfc(x)", {"x": x}))
+    for name, exact in [("y", special.erf(x)), ("z", special.erfc(x))]:
+        # The rounding of x * x shows in the tail, as it does in SciPy.
+        assert (abs(load(name=name) - exact) <= (6 + x * x) * np.finfo(dtype).eps * abs(exact)).all()
+
+
+def test_they_stream_an_input_that_is_larger_than_the_memory():
+    text = """
+        import numpy as np
+        a, b = x.T
+        plane = np.histogram2d(a, b, 20)[0]
+        counts = np.bincount(np.digitize(a, [-1, 0, 2]) + np.isin(np.rint(9 * b), np.arange(0, 40, 2)))
+        sums = np.add.reduceat(x, [0, 5, 100_000, 400_000])
+        rows = np.apply_along_axis(lambda row: row[:3] / np.ptp(row), 1, x.reshape(100, -1))
+    """
+    assert compare(text, "plane counts sums rows", "--memory 2M", x=noise((500_000, 2), "f8")) == []
