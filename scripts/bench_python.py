@@ -24,7 +24,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from bench_files import write_contiguous
+from file_jobs.inputs import write_contiguous
 
 SIDE, CHANNELS, TAPS, BLOCK = 256, 1024, 4, 128
 SPECTRUM = "import numpy as np\npower = np.mean(abs(np.fft.fft(x)) ** 2, axis=0)\n"
