@@ -11,7 +11,7 @@ from typing import Any
 
 from bench_signals import Calls, Peer
 
-SUITES = ["sort", "sort-long", "argsort", "quantile", "histogram", "radial-sums"]
+SUITES = ["sort", "sort-long", "argsort", "quantile", "histogram", "radial-sums", "many-bins"]
 
 
 def rings_of(xp: Any, side: int, bins: int) -> Any:

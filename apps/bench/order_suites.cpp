@@ -23,6 +23,13 @@ std::vector<Suite> order_suites() {
            [](Builder& b) {
              for (const Index bins : {10, 50, 256, 1000, 4096}) b.along("order", "histogram", {-1}, {bins});
            }},
+          {"many-bins",
+           {real_single},
+           [](Builder& b) {
+             for (const Index bins : {16384, 65536, 1 << 20}) b.along("order", "histogram", {-1}, {bins});
+             for (const Index bins : {7378, 30000, 200000})
+               b.along("order", "radial", {-1, 1024, 1024}, {bins});
+           }},
           {"radial-sums", {real_single}, [](Builder& b) {
              for (const Index bins : {100, 725, 2000}) b.along("order", "radial", {-1, 1024, 1024}, {bins});
            }}};

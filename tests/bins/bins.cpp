@@ -80,7 +80,7 @@ std::vector<double> summed(const Machine& machine, const BinnedRow<T>& row, cons
 TEST_CASE_TEMPLATE("counts are those of a search, in steps of any size", T, f32, f64, std::int32_t,
                    std::int64_t) {
   Random random(sizeof(T));
-  for (const Index bins : {1, 50, 3000, 20000}) {
+  for (const Index bins : {1, 50, 3000, 20000, 70000}) {
     const BinnedRow<T> row(random, random.between(1, 70000), bins);
     std::vector<Index> exact(bins);
     for (const Index bin : row.bins) {
@@ -97,7 +97,8 @@ TEST_CASE_TEMPLATE("weighted bins have the same bits in steps of any size", R, f
   using T = std::conditional_t<sizeof(R) == 4, std::int64_t, f32>;
   constexpr Index items = 3;
   Random random(sizeof(R));
-  for (const auto& [terms, bins] : {std::pair(5, 3), {20000, 1}, {40000, 700}, {3000, 5000}, {40000, 4000}}) {
+  for (const auto& [terms, bins] :
+       {std::pair(5, 3), {20000, 1}, {40000, 700}, {3000, 30000}, {40000, 4000}, {70000, 40000}}) {
     const BinnedRow<T> row(random, terms, bins);
     std::vector<R> weights = random.values<R>(items * terms);
     std::vector<double> exact(items * bins);

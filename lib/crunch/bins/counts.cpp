@@ -2,6 +2,7 @@
 
 #include "crunch/bins/detail/binning.hpp"
 #include "crunch/bins/detail/copy_totals.hpp"
+#include "crunch/bins/detail/span_counts.hpp"
 #include "crunch/core/operand_check.hpp"
 #include "crunch/selection/detail/counting.hpp"
 #include "crunch/team/detail/profiling.hpp"
@@ -15,12 +16,16 @@ void BinCounts::operator()(const ExecutionSpace& space, const BinStep& step, Ind
   const ProfilingRegion region("crunch::BinCounts");
   require_step("crunch::BinCounts", "terms", step.first, step.terms, block, options_.terms);
   Index* const counts = counts_.begin_step(space, 1, step.first);
-  detail::with_binning(options_, step.edges, [&]<class Binning>(const Binning& binning) {
-    using Term = typename Binning::Term;
-    const detail::CountedRows<Term> row{
-        static_cast<const Term*>(step.x), 1, step.terms, 1, options_.bins, counts};
-    detail::count_by_bins("crunch::bins::count", space, row, binning, machine_);
-  });
+  if (detail::counts_in_spans(options_.bins, machine_)) {
+    detail::linked(detail::count_in_spans)(space, options_, step, counts, machine_);
+  } else {
+    detail::with_binning(options_, step.edges, [&]<class Binning>(const Binning& binning) {
+      using Term = typename Binning::Term;
+      const detail::CountedRows<Term> row{
+          static_cast<const Term*>(step.x), 1, step.terms, 1, options_.bins, counts};
+      detail::count_by_bins("crunch::bins::count", space, row, binning, machine_);
+    });
+  }
   counts_.end_step(step.first + step.terms);
   if (step.first + step.terms == options_.terms)
     detail::copy_totals<Index>(space, counts, options_.bins, out);

@@ -13,8 +13,8 @@ namespace crunch {
 /// The terms are cut into *runs*. Each term has an *entry*: an unsigned integer with its bin above its place
 /// in the run. Entries without a bin, as those beyond the end of the row, have all bits set.
 struct BinPlan {
-  /// The sums of so many bins fit a team's scratch, beside the weights of a short run.
-  static constexpr Index most_narrow_bins = 3072;
+  /// With more, a block would be too long for one team of a GPU.
+  static constexpr Index most_narrow_bins = 1 << 15;
   static constexpr int narrow_place_bits = 12;
   static constexpr int narrow_run = 1 << narrow_place_bits;
 
@@ -29,7 +29,9 @@ struct BinPlan {
   /// The terms whose sums enter SumTree together. They are many beside the bins.
   [[nodiscard]] Index block() const {
     const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bins)));
-    return std::max(std::clamp<Index>(32 * rounded, 2 * Index{narrow_run}, 8 * Index{narrow_run}), rounded);
+    if (is_wide()) return rounded;
+    return std::max(std::clamp<Index>(32 * rounded, 2 * Index{narrow_run}, 8 * Index{narrow_run}),
+                    8 * rounded);
   }
 
   [[nodiscard]] Index run() const {

@@ -45,9 +45,9 @@ CRUNCH_INLINE void add_heads(int stretch, int stretches, const BinAt& bin, const
   sums[own] += sum;
 }
 
-/// A team takes one block of one item, a run at a time. The run's weights and the block's sums are in
-/// scratch.
-template <class R>
+/// A team takes one block of one item, a run at a time. The run's weights are in scratch, and with
+/// `HoldsSums` so are the block's sums. The bits are the same without.
+template <class R, bool HoldsSums>
 struct SumNarrowBins {
   static constexpr int max_lanes = 256;
   static constexpr int registers = sizeof(R) == 4 ? 64 : 80;
@@ -65,7 +65,7 @@ struct SumNarrowBins {
   BlockSums job;
 
   [[nodiscard]] int scratch_bytes() const {
-    return static_cast<int>(sizeof(Room) + job.bins * sizeof(double));
+    return static_cast<int>(sizeof(Room) + (HoldsSums ? job.bins * sizeof(double) : 0));
   }
 
   CRUNCH_INLINE static void stage(const Worker& lane, const R* weights, int terms, Room& room) {
@@ -92,8 +92,9 @@ struct SumNarrowBins {
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     Room& room = *scratch[Slot<Room>{}];
-    double* const sums = scratch[Slot<double>{sizeof(Room)}];
     const auto bins = static_cast<int>(job.bins);
+    double* const out = job.sums + Index{lanes.team().rank} * bins;
+    double* const sums = HoldsSums ? scratch[Slot<double>{sizeof(Room)}] : out;
     const auto items = static_cast<int>(job.step.items);
     const Index first = lanes.team().rank / items * job.block;
     const auto terms = static_cast<int>(std::min(job.block, job.step.terms - first));
@@ -119,11 +120,12 @@ struct SumNarrowBins {
             sums);
       });
     }
-    lanes.barrier();
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for (int bin = lane.rank; bin < bins; bin += max_lanes)
-        job.sums[Index{lanes.team().rank} * bins + bin] = sums[bin];
-    });
+    if constexpr (HoldsSums) {
+      lanes.barrier();
+      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+        for (int bin = lane.rank; bin < bins; bin += max_lanes) out[bin] = sums[bin];
+      });
+    }
   }
 };
 
@@ -170,11 +172,14 @@ struct SumWideBins {
 
 template <class R>
 void sum_narrow_bins(const ExecutionSpace& space, const BlockSums& job, const Machine& machine) {
-  const SumNarrowBins<R> kernel{job};
-  launch_teams(
-      "crunch::bins::narrow", space,
-      {job.blocks * job.step.items, SumNarrowBins<R>::max_lanes, kernel.scratch_bytes(), machine.lane_order},
-      kernel);
+  const auto launch = [&](const auto& kernel) {
+    launch_teams("crunch::bins::narrow", space,
+                 {job.blocks * job.step.items, kernel.max_lanes, kernel.scratch_bytes(), machine.lane_order},
+                 kernel);
+  };
+  const SumNarrowBins<R, true> holding{job};
+  holding.scratch_bytes() <= machine.large_scratch_bytes ? launch(holding)
+                                                         : launch(SumNarrowBins<R, false>{job});
 }
 
 }  // namespace

@@ -12,10 +12,10 @@ namespace crunch::detail {
 
 /// Calls `body(value)` for a worker's share of `count` values, with the loads of several on their way at
 /// once.
-template <class T, class Body>
+template <int Ahead = 8, class T, class Body>
 CRUNCH_INLINE void for_each_loaded(const Worker& worker, const T* values, Index stride, int count,
                                    const Body& body) {
-  constexpr int ahead = on_gpu ? 8 : 1;
+  constexpr int ahead = on_gpu ? Ahead : 1;
   const Index step = worker.count * stride;
   int left = count - worker.rank;
   for (Index at = worker.rank * stride; left > 0; at += ahead * step, left -= ahead * worker.count) {
