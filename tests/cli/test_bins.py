@@ -157,3 +157,7 @@ def test_large_indices_that_differ_in_one_element_stay_apart():
         b = np.bincount(k, w)
     """
     assert scripts.compare(text, "a b", w=noise(30_000, "f8")) == []
+
+
+def test_the_sums_of_no_weights_are_integers():
+    assert_agrees("bincount(n, w, 3)", {"n": np.zeros(0, int), "w": np.zeros(0)})

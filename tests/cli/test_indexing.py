@@ -163,6 +163,14 @@ def test_the_package_goes_on_after_an_index_out_of_range():
     assert np.asarray(x[h5crunch.asarray(np.array([0, 2])) * 2]).tolist() == [0, 4]
 
 
+def test_a_place_out_of_range_that_is_no_subscript_is_a_value_error():
+    places = h5crunch.asarray(np.array([0, 3])) * 2
+    with pytest.raises(ValueError, match="index 6"):
+        np.asarray(np.unravel_index(places, (2, 3))[0])
+    with pytest.raises(ValueError, match="index 6"):
+        np.asarray(np.ravel_multi_index((places, places), (2, 9)))
+
+
 def test_what_is_no_subscript_is_refused():
     assert "integers, and not float32" in refusal("x[x[0, 0]]", SMALL)
     assert "doesn't suit axes of the shape (6,)" in refusal("x[x[0, 0] > 0]", SMALL)
@@ -202,7 +210,7 @@ STREAMED = [
     "windows = sliding_window_view(x, 50, axis=0)[t[::-1]]; turned = x.T[:, t - 200000]; "
     "far = x[stack([t, t[::-1]], 1)]",
     "shuffled = x[p]; single = take(x, p * 5); mean = x[p[:9000]].max(axis=0)",
-    "y = x.copy(); y[p // 2] = x; z = x.copy(); z[t, t % 6] = 9",
+    "y = x.copy(); y[p // 2] = x; z = x.copy(); z[t, t % 6] = 9; u = x.T.copy(); u[:, t] = x[t[::-1]].T",
     "clock = arange(200000) * 0.5 + x[:, 0] * 0; at = searchsorted(clock, t * 0.3); "
     "between = interp(t * 0.3, clock, x[:, 1])",
     "y = cumsum(x, 0, dtype=float64)[t[::40]]; z = lfilter([1, 2, 1], 1, x, axis=0)[t[:, None] + arange(4)]",
@@ -261,6 +269,14 @@ def test_a_mask_that_fits_the_memory_is_computed_once():
 def test_a_shuffle_of_more_than_the_memory_reads_the_rows_once():
     inputs = {"x": noise((30_000, 32), np.float64), "p": np.random.default_rng(0).permutation(30_000)}
     assert assert_agrees("y = x[p]", inputs, "--memory 4M --verify")["bytes_in"] < 1.2 * inputs["x"].nbytes
+
+
+def test_unordered_windows_and_pairs_of_indices_go_through_the_source_once():
+    rng = np.random.default_rng(0)
+    inputs = {"x": noise((2, 600_000), np.float64), "p": rng.integers(0, 599_000, 40_000)}
+    text = "y = x[p % 2, p]; z = x[(p % 2)[:, None], p[:, None] + arange(0, 64, 2)]; "
+    text += "w = x[:, p[:, None] + arange(32)]"
+    assert_agrees(text, inputs, "--memory 8M --verify")
 
 
 @pytest.mark.parametrize("storage", [{}, {"chunks": (4096,), "compression": "lzf"}])

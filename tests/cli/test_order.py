@@ -200,3 +200,8 @@ def test_shards_merge_to_a_quantile_of_all_their_items(text):
         run(f"{command} --shard {shard}/3 {options} -o part{shard}.h5")
     run("merge 'part*.h5' -o out.h5")
     assert load(name="middle") == by_python(text, inputs)["result"]
+
+
+def test_nanpercentile_of_nothing_has_the_shape_of_a_mean():
+    text = "a = nanpercentile(x, [5, 50], axis=0); b = nanquantile(x, [0.1, 0.2], 1, keepdims=True)"
+    assert_agrees(text, {"x": np.zeros((0, 3), np.int16)})

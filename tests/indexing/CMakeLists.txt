@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(indexing SOURCES gather.cpp hits.cpp LIBRARIES crunch_indexing)
+crunch_add_kernel_tests(indexing SOURCES gather.cpp hits.cpp scatter.cpp LIBRARIES crunch_indexing)

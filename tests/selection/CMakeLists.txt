@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(selection SOURCES select.cpp sort.cpp LIBRARIES crunch_selection)
+crunch_add_kernel_tests(selection SOURCES interpolate.cpp select.cpp sort.cpp LIBRARIES crunch_selection)

@@ -111,6 +111,16 @@ for _name in ("fft", "ifft", "rfft", "irfft"):
         rule(f"scipy.fft.{_name}{_suffix}")(_renaming_x(f"scipy.fft.{_name}{_suffix}"))
 
 
+def _cosine(path: str, x: Any, *args: Any, orthogonalize: Any = None, **kwargs: Any) -> Any:
+    if orthogonalize is not None and np.iscomplexobj(x):
+        raise Unsupported("SciPy ignores orthogonalize for complex numbers")
+    return recorded(path, (x, *args), {**kwargs, "orthogonalize": orthogonalize})
+
+
+for _name in ("dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn"):
+    rule(f"scipy.fft.{_name}")(functools.partial(_cosine, f"scipy.fft.{_name}"))
+
+
 @rule("scipy.fftpack.fft")
 def _old_fft(x: Any, n: Any = None, axis: int = -1, overwrite_x: bool = False) -> Any:
     return recorded("scipy.fft.fft", (x, n, axis), {})

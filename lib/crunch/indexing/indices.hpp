@@ -21,7 +21,7 @@ void check_indices(const ExecutionSpace& space, IndexRange range, const Index* i
 inline constexpr Index max_writers = 0xffffffff;
 
 /// For the `held` places from `first` on, queues the search for the last of `count` indices that names each.
-/// `writers` gets its position plus one, or zero. An assignment whose last value wins is a gather by those.
+/// `writers` gets its position plus one, or zero.
 void find_last_writers(const ExecutionSpace& space, const Index* indices, Index count, Index first,
                        Index held, std::uint32_t* writers);
 

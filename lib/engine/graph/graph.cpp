@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/graph/axis_names.hpp"
+#include "engine/graph/rewriting.hpp"
 
 namespace crunch::graph {
 
@@ -100,11 +101,7 @@ Graph Graph::pruned() const {
 std::optional<Graph> Graph::staged(Index memory) const {
   if (std::ranges::all_of(calls_, [&](const Call& call) { return call.node->stages_within(memory).empty(); }))
     return std::nullopt;
-  Graph graph;
-  std::vector<ValueId> renamed(values_.size());
-  for (const ValueId input : inputs_) renamed[input] = graph.add_input(value(input));
-  for (Call call : calls_) {
-    for (ValueId& operand : call.operands) operand = renamed[operand];
+  return rewritten(*this, [&](CallId /*id*/, Call& call, Graph& graph) {
     const std::vector<ValueId> all = call.operands;
     const std::vector<NodeStage> stages = call.node->stages_within(memory);
     for (const NodeStage& stage : stages) {
@@ -113,14 +110,7 @@ std::optional<Graph> Graph::staged(Index memory) const {
       for (const int number : stage.further_operands) call.operands.push_back(all[number]);
       if (&stage != &stages.back()) call.operands = graph.add_call(call.node, call.operands, call.name);
     }
-    const std::vector<ValueId> results = graph.copy_call(*this, call, call.operands);
-    for (std::size_t i = 0; i < results.size(); ++i) renamed[call.results[i]] = results[i];
-  }
-  for (Output output : outputs_) {
-    output.value = renamed[output.value];
-    graph.add_output(std::move(output));
-  }
-  return graph;
+  });
 }
 
 }  // namespace crunch::graph

@@ -9,6 +9,7 @@
 #include "engine/job/finished.hpp"
 #include "engine/job/result_arrays.hpp"
 #include "engine/job/summary.hpp"
+#include "engine/ops/scans/nan_searches.hpp"
 #include "files/publishing/digest.hpp"
 #include "files/publishing/outcomes.hpp"
 
@@ -46,7 +47,8 @@ class Job {
     const sys::Failure failure = sys::current_failure();
     const sys::ExitCode code = failure.code();
     const bool can_go_on =
-        code == sys::ExitCode::stopped || (options_.resume && code != sys::ExitCode::mismatch);
+        code == sys::ExitCode::stopped ||
+        (options_.resume && code != sys::ExitCode::mismatch && !ops::asks_for_search(failure));
     if (output_ && can_go_on && !is_work_spoilt_ && Journal::header_of(output_->partial()))
       output_->keep_partial();
     if (code == sys::ExitCode::stopped) {
@@ -290,8 +292,15 @@ class Job {
 
 }  // namespace
 
-output::Report run_job(const JobOptions& options, const MakeTask& make, const ranks::World& world) {
+output::Report run_job(const JobOptions& options, const MakeTask& make, const ranks::World& world) try {
   return Job(options, world).run(make);
+} catch (const std::exception& error) {
+  if (!ops::asks_for_search(error) || (options.shard && options.shard->count > 1)) throw;
+  return Job(options, world).run([&](Inputs& inputs) {
+    Task task = make(inputs);
+    task.graph = ops::searching_all_samples(task.graph);
+    return task;
+  });
 }
 
 }  // namespace crunch::job

@@ -9,6 +9,7 @@
 #include "engine/graph/runs.hpp"
 #include "engine/job/sharding.hpp"
 #include "engine/ops/fusing/fusing.hpp"
+#include "engine/ops/scans/nan_searches.hpp"
 #include "engine/stream/budget.hpp"
 #include "engine/stream/flow.hpp"
 
@@ -186,7 +187,11 @@ Schedule schedule_within(Index memory, const Task& task, const Inputs& inputs, c
 
 }  // namespace
 
-Schedule schedule_of(const Task& task, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
+Schedule schedule_of(const Task& given, const Inputs& inputs, const JobOptions& options, ranks::Share rank) {
+  std::optional<Task> searching;
+  if (auto graph = ops::searching_unwatched_samples(given.graph))
+    searching.emplace(given).graph = std::move(*graph);
+  const Task& task = searching ? *searching : given;
   Schedule schedule = schedule_within(options.memory, task, inputs, options, rank);
   // A GPU may have less than --memory. Asking it means waiting for its start, and ranks could get different
   // answers.

@@ -17,7 +17,8 @@ std::optional<std::vector<Index>> known_places(const Array& indices, Index lengt
   std::optional<std::vector<Index>> places = integers_at_hand(indices);
   if (!places) return std::nullopt;
   for (Index& place : *places) {
-    if (place < (takes_negative ? -length : 0) || place >= length) throw ops::BadIndex(place, length, 0);
+    if (place < (takes_negative ? -length : 0) || place >= length)
+      ops::IndexCheck{length, takes_negative}.refuse(place);
     if (place < 0) place += length;
   }
   return places;
@@ -179,14 +180,8 @@ Array taken_along_axis(const Array& array, const Array& indices, int axis) {
   if (length == 0) throw InputError("nothing can be taken from an axis of length 0");
   own = *shape;
   own[axis] = length;
-  if (own == array.shape() && length * array.type.bytes() <= builder.room) {
-    const Array each = broadcast_to(wide, *shape);
-    const ops::GatherSettings settings{.axis = axis, .is_along_axis = true, .line = builder.line};
-    return builder
-        .call("gather", ops::make_gather(builder.value_of(array), builder.value_of(each), settings),
-              {array, each})[0]
-        .in_units(array.units);
-  }
+  if (own == array.shape() && length * array.type.bytes() <= builder.room)
+    return gather_call(array, broadcast_to(wide, *shape), {.axis = axis, .is_along_axis = true});
   const Shape strides = dense_strides(array.shape());
   Array flat = checked_places(wide, length) * strides[axis];
   for (int other = 0; other < array.rank(); ++other) {

@@ -88,6 +88,13 @@ Array Builder::with_axes(const Array& array, Axes axes) {
   return result;
 }
 
+Array Builder::in_place_of(Array plain, const Array& streamed) {
+  const graph::ValueId result = computed(with_axes(streamed, axes_of(plain)));
+  if (result > plain.base) plain_forms[result] = plain.base;
+  plain.base = result;
+  return plain;
+}
+
 Array Builder::with_axes_of(const Array& array, const Array& model) {
   Array result = patchwork.resolved(array);
   const auto has_names = [&](const Array& one) {

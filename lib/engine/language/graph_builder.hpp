@@ -56,6 +56,10 @@ class Builder {
   [[nodiscard]] graph::ValueId named_call(ops::NodePointer node, std::vector<graph::ValueId> operands,
                                           Axes axes);
 
+  /// The result of a `plain` call, but from other calls that give the same elements within the `room`. See
+  /// `plain_forms`.
+  [[nodiscard]] Array in_place_of(Array plain, const Array& streamed);
+
   /// Whether `array` is all of its value, as that is stored.
   [[nodiscard]] bool is_whole(const Array& array) const {
     return !array.is_conjugated && array.view == ops::View::of_all(graph_.value(array.base).shape);
@@ -89,6 +93,8 @@ class Builder {
   bool is_by_position = false;
   /// Whether `+ - * **` of narrow integers keep their type and wrap, as in NumPy. Otherwise they give int64.
   bool wraps_integers = false;
+  /// Whether a NaN reaches as far in a filter as it does in SciPy, and not only as far as it has to.
+  bool spreads_nan_as_scipy = false;
   /// Whether functions such as `sqrt` take narrow integers in double precision too.
   bool widens_integers_to_double = false;
   /// The pairs of coordinates that were found to agree. Those of a long axis are then read once.

@@ -4,6 +4,7 @@
 
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
+#include "engine/language/reductions.hpp"
 #include "engine/ops/scans/scans.hpp"
 
 namespace crunch::language {
@@ -29,6 +30,29 @@ Array in_order_from_steady(const Array& x, int axis, const Recurrence& filter) {
   const Array steady = builder.constant({filter.width()}, x.type, steady_state(filter));
   const Array first = sliced(x, axis, {0, 1}).arranged_as(Arrangement::bare);
   return scanned_in_order(x, axis, filter, along_axis(steady, axis, x.rank()) * first).outputs;
+}
+
+/// `settings`, with this `reach` of a NaN where the builder wants SciPy's.
+ops::RecursiveSettings reaching(const Builder& builder, ops::NanReach reach,
+                                ops::RecursiveSettings settings) {
+  if (builder.spreads_nan_as_scipy) settings.nan_reach = reach;
+  settings.line = builder.line;
+  return settings;
+}
+
+Array final_state(const Array& x, const Array& initial, const ops::RecursiveSettings& settings) {
+  Builder& builder = *x.builder;
+  const Array state =
+      builder.call("final_state", ops::make_final_state(builder.value_of(x), settings), {x, initial})[0];
+  if (!builder.spreads_nan_as_scipy) return state;
+  const auto all_finite = [&](const Array& array) {
+    return reduced(ops::Reduction::min, apply(Function::isfinite, {array}), {{settings.axis}, true})
+        .arranged_as(Arrangement::bare);
+  };
+  Array spread =
+      where(apply(Function::bitwise_and, {all_finite(x), all_finite(initial)}), state, std::nan(""));
+  spread.arrangement = state.arrangement;
+  return spread;
 }
 
 }  // namespace
@@ -58,13 +82,12 @@ Scanned filtered_recursively(const Array& x, int axis, const Recurrence& filter,
   const Array state = initial ? *initial : builder.filled(shape_with(x, axis, filter.width()), x.type, {});
   if (x.size() == 0) return {x, state};
   const ops::RecursiveSettings settings{axis, {filter, x.type, x.extent(axis)}, initial.has_value()};
-  ops::NodePointer outputs = ops::make_recursive_filter(builder.value_of(x), settings);
+  ops::NodePointer outputs = ops::make_recursive_filter(
+      builder.value_of(x), reaching(builder, ops::NanReach::later_outputs, settings));
   if (!outputs) return scanned_in_order(x, axis, filter, state);
-  const std::vector<Array> operands = initial ? std::vector{x, state} : std::vector{x};
-  return {builder.call("recursive_filter", std::move(outputs), operands)[0],
-          initial
-              ? builder.call("final_state", ops::make_final_state(builder.value_of(x), settings), operands)[0]
-              : state};
+  if (!initial) return {builder.call("recursive_filter", std::move(outputs), {x})[0], state};
+  return {builder.call("recursive_filter", std::move(outputs), {x, state})[0],
+          final_state(x, state, settings)};
 }
 
 void Padding::require_room(const Array& x, int axis) const {
@@ -115,7 +138,8 @@ Array filtered_both_ways(const Array& x, int axis, const Recurrence& filter, con
   const RecursiveOptions back{
       .filter = filter, .type = x.type, .samples = there.times(), .is_backward = true, .starts_steady = true};
   Array y;
-  if (ops::NodePointer forward = ops::make_recursive_filter(builder.value_of(x), {axis, there})) {
+  if (ops::NodePointer forward = ops::make_recursive_filter(
+          builder.value_of(x), reaching(builder, ops::NanReach::line, {axis, there}))) {
     y = builder.call("recursive_filter", std::move(forward), {x})[0];
     y = builder.call("recursive_filter",
                      ops::make_recursive_filter(builder.value_of(y), {axis, back, false, padding.edge}),

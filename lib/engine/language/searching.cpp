@@ -6,7 +6,6 @@
 #include "engine/language/gathering.hpp"
 #include "engine/language/reductions.hpp"
 #include "engine/language/streamed_gather.hpp"
-#include "engine/ops/indexing/interpolation.hpp"
 
 namespace crunch::language {
 namespace {
@@ -45,39 +44,34 @@ Array with_rows(const Array& array, Shape rows) {
   return broadcast_to(array, rows);
 }
 
-/// The elements of each row at these `places` of its own, in double precision.
+/// The elements of each row at these `places` of its own.
 Array picked_from_rows(const Array& rows, const Array& places) {
   const int rank = std::max(rows.rank(), places.rank());
-  const Array picked = rows.rank() == 1 || places.rank() == 1
-                           ? taken(rows, places, rows.rank() - 1)
-                           : taken_along_axis(with_rank(rows, rank), with_rank(places, rank), rank - 1);
-  return converted(picked, dtype::float64).in_units("");
+  return rows.rank() == 1 || places.rank() == 1
+             ? taken(rows, places, rows.rank() - 1)
+             : taken_along_axis(with_rank(rows, rank), with_rank(places, rank), rank - 1);
 }
 
-/// `interpolated`, by a search and the gathering of both neighbours.
-Array between_neighbours(const Array& at, const Array& places, const Array& values, Beyond beyond) {
-  const Index last = places.extent(-1) - 1;
-  const Shape rows = common_rows(at, places);
-  std::ignore = common_rows(with_rows(at, rows), values);
-  const Array above =
-      searched(places.rank() == 1 ? places : with_rows(places, rows), with_rows(at, rows), true);
-  const Array low = apply(Function::maximum, {apply(Function::minimum, {above, last}) - 1, 0});
-  const Array high = apply(Function::minimum, {low + 1, last});
-  const Array x0 = picked_from_rows(places, low).arranged_as(Arrangement::bare);
-  const Array x1 = picked_from_rows(places, high).arranged_as(Arrangement::bare);
-  const Array y0 = picked_from_rows(values, low);
-  const Array y1 = picked_from_rows(values, high);
+Array interpolation_call(const Array& at, const Array& above, const Array& places, const Array& values,
+                         ops::Beyond beyond) {
+  Builder& builder = *at.builder;
+  return builder.call("interp",
+                      ops::make_interpolation(builder.value_of(at), builder.value_of(places),
+                                              builder.value_of(values), beyond),
+                      {at, above, places, values})[0];
+}
 
-  // As in NumPy, an infinite end gives NaN from its own side, and perhaps a value from the other.
-  const Array slope = (y1 - y0) / (x1 - x0);
-  const Array from_low = slope * (at - x0) + y0;
-  const Array from_high = where(apply(Function::equal, {y0, y1}), y0, slope * (at - x1) + y1);
-  Array result = where(apply(Function::isnan, {from_low}), from_high, from_low);
-  result = where(apply(Function::less_equal, {x1, at}), y1,
-                 where(apply(Function::less_equal, {at, x0}), y0, result));
-  if (beyond.left) result = where(apply(Function::less, {at, x0}), *beyond.left, result);
-  if (beyond.right) result = where(apply(Function::less, {x1, at}), *beyond.right, result);
-  return last == 0 ? result : where(apply(Function::isnan, {at}), at, result);
+/// For rows that are too long for a slab. Each key becomes a row of its own, with only its two neighbours.
+Array between_neighbours(const Array& at, const Array& above, const Array& places, const Array& values,
+                         ops::Beyond beyond) {
+  const Array low =
+      apply(Function::maximum, {apply(Function::minimum, {above, places.extent(-1) - 1}) - 1, 0});
+  const auto neighbours = [&](const Array& rows) {
+    return stacked(*at.builder, {picked_from_rows(rows, low), picked_from_rows(rows, low + 1)}, -1);
+  };
+  return dropped(interpolation_call(expanded(at, -1), expanded(above - low, -1), neighbours(places),
+                                    neighbours(values), beyond),
+                 -1);
 }
 
 }  // namespace
@@ -89,32 +83,34 @@ Array searched(const Array& sorted, const Array& keys, bool is_right) {
   if (!type.is_floating() && type != dtype::uint64) type = dtype::int64;
   if (sorted.size() == 0 || keys.size() == 0) return builder.constant(keys.shape(), dtype::int64, {});
   const Index step = std::min(sorted.size() * type.bytes() / builder.room + 1, sorted.size());
-  if (sorted.rank() == 1 && step > 1 && !(is_at_hand(sorted) && step <= 3))
-    return searched_in_two_steps(converted(sorted, type), converted(keys, type), is_right, step);
-  return search_call(converted(sorted, type), converted(keys, type), is_right);
+  const Array plain = search_call(converted(sorted, type), converted(keys, type), is_right);
+  if (sorted.rank() > 1 || step == 1 || (is_at_hand(sorted) && step <= 3)) return plain;
+  return builder.in_place_of(
+      plain, searched_in_two_steps(converted(sorted, type), converted(keys, type), is_right, step));
 }
 
-Array interpolated(const Array& x, const Array& places, const Array& values, Beyond beyond) {
+Array interpolated(const Array& x, const Array& places, const Array& values, ops::Beyond beyond) {
+  if (x.rank() == 0) return dropped(interpolated(expanded(x, 0), places, values, beyond), -1);
   Builder& builder = *x.builder;
   const Index length = places.extent(-1);
-  const bool is_one_table =
-      places.rank() == 1 && values.rank() == 1 && 2 * length * Index{sizeof(double)} <= builder.room;
-  if (x.rank() == 0 && !is_one_table)
-    return dropped(interpolated(expanded(x, 0), places, values, beyond), -1);
-  const auto wide = [](const Array& array) { return converted(array, dtype::float64).in_units(""); };
-  const Array at = wide(x);
-  const Array result =
-      is_one_table
-          ? builder.call("interp",
-                         ops::make_interpolation(builder.value_of(at), length, beyond.left, beyond.right),
-                         {at, wide(places), wide(values)})[0]
-          : between_neighbours(at, places, values, beyond);
-  if (length == 1) return result;
-  // NumPy doesn't look whether the places rise, and gives numbers without a meaning.
-  const int axis = places.rank() - 1;
-  const Array falls =
-      apply(Function::less, {sliced(places, axis, {1, length - 1}), sliced(places, axis, {0, length - 1})});
-  return where(reduced(ops::Reduction::max, falls, {{axis}, axis > 0}), std::nan(""), result);
+  const Array xp = converted(places, dtype::float64).in_units("");
+  const Array fp =
+      converted(values, casts_safely(values.type, dtype::float32) ? dtype::float32 : dtype::float64)
+          .in_units("");
+  const Shape rows = common_rows(x, xp);
+  Array at = with_rows(converted(x, dtype::float64).in_units(""), rows);
+  std::ignore = common_rows(at, fp);
+  if (length > 1) {
+    // NumPy doesn't look whether the places rise, and gives numbers without a meaning. Here they give NaN.
+    const int axis = xp.rank() - 1;
+    const Array falls =
+        apply(Function::less, {sliced(xp, axis, {1, length - 1}), sliced(xp, axis, {0, length - 1})});
+    at = where(reduced(ops::Reduction::max, falls, {{axis}, axis > 0}), std::nan(""), at);
+  }
+  const Array above = searched(xp.rank() == 1 ? xp : with_rows(xp, rows), at, true);
+  const Array plain = interpolation_call(at, above, xp, fp, beyond);
+  if (2 * length * Index{sizeof(double)} <= builder.room || plain.size() == 0) return plain;
+  return builder.in_place_of(plain, between_neighbours(at, above, xp, fp, beyond));
 }
 
 }  // namespace crunch::language

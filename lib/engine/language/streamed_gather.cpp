@@ -1,7 +1,7 @@
 #include "engine/language/streamed_gather.hpp"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 #include "engine/language/gathering.hpp"
 #include "engine/language/masks.hpp"
@@ -19,14 +19,6 @@ using graph::Range;
 constexpr Index bytes_worth_a_slab = 128 << 10;
 constexpr Index bytes_worth_a_read = 4 << 10;
 
-Array gather_call(const Array& source, const Array& indices, const ops::GatherSettings& settings) {
-  Builder& builder = *source.builder;
-  return builder
-      .call("gather", ops::make_gather(builder.value_of(source), builder.value_of(indices), settings),
-            {source, indices})[0]
-      .in_units(source.units);
-}
-
 /// The runs of the source that the rows of some places need, read piece by piece.
 class NeededRuns {
  public:
@@ -39,13 +31,18 @@ class NeededRuns {
 
   [[nodiscard]] Index rows() const { return rows_; }
 
-  /// Calls `visit(row, run)` for each of some rows, until that returns false.
+  /// The first place of each row's run.
+  [[nodiscard]] Array starts() const {
+    return ends_.rank() == 1 ? ends_ : dropped(sliced(ends_, 1, {0, 1}), 1);
+  }
+
+  /// Calls `visit(row, run)` for each row, until that returns false.
   template <class Visit>
-  bool visit_all(Range rows, const Visit& visit) const {
+  bool visit_all(const Visit& visit) const {
     constexpr Index piece = 1 << 16;
     const Index per_row = ends_.rank();
-    for (Index first = rows.start, end = rows.start + rows.count; first < end; first += piece) {
-      const Index count = std::min(piece, end - first);
+    for (Index first = 0; first < rows_; first += piece) {
+      const Index count = std::min(piece, rows_ - first);
       const std::vector<Index> ends = asked_integers(ends_, first * per_row, count * per_row);
       for (Index i = 0; i < count; ++i) {
         const Index least = ends[i * per_row];
@@ -119,13 +116,6 @@ class StreamedGather {
              .rows = std::max<Index>(rows, 1)}};
   }
 
-  [[nodiscard]] static Array in_runs(const Array& source, const Array& places, ops::GatherSettings settings,
-                                     const RunCutter& cutter) {
-    settings.source_runs = cutter.source_runs();
-    settings.index_runs = std::make_shared<graph::Runs>(cutter.rows(), Shape{places.extent(0)});
-    return gather_call(source, places, settings);
-  }
-
   /// Nothing if `places` has two axes, and one of its rows reaches too far for a slab.
   [[nodiscard]] std::optional<Array> of_rows(const Array& places) const {
     const Index row_length = places.size() / places.extent(0);
@@ -139,58 +129,103 @@ class StreamedGather {
     bool has_turned_back = false;
     bool is_scattered = false;
     Index last_start = 0;
-    const bool are_near = runs.visit_all({0, runs.rows()}, [&](Index row, Range run) {
+    const bool are_near = runs.visit_all([&](Index row, Range run) {
       has_turned_back |= run.start < std::exchange(last_start, run.start);
       is_scattered = has_turned_back && std::ssize(cutter.rows()) > most_slabs;
       if (!is_scattered) cutter.add(row, run);
       return row_length == 1 || graph::boxed(run, indexed_).count <= farthest;
     });
     if (!are_near) return std::nullopt;
-    return is_scattered ? in_order_of_places(places, runs) : in_runs(source_, places, settings_, cutter);
+    return is_scattered ? in_order_of_places(places, runs)
+                        : gather_in_runs(source_, places, settings_, cutter);
   }
 
-  /// How many rows to sort together. A `band` at a time spares the two further passes that `permuted` would
-  /// make over the result, but each band goes through the source.
-  [[nodiscard]] Index rows_to_sort(Index rows, Index row_bytes, Index band) const {
-    // The result is written and read twice more, and writing is the slower. Narrow rows would be outweighed
-    // by the tables of those passes.
-    constexpr double passes_of_permuting = 8;
-    constexpr Index least_row_bytes = 32;
-    const auto bytes_read_for = [&](Index count) {
-      return std::min(static_cast<double>(element_count(indexed_) * place_bytes_),
-                      static_cast<double>(count) * static_cast<double>(row_bytes + bytes_worth_a_slab));
-    };
-    const double in_bands = static_cast<double>(ceil_div(rows, band)) * bytes_read_for(band);
-    const double at_once = bytes_read_for(rows) + passes_of_permuting * static_cast<double>(rows * row_bytes);
-    return row_bytes >= least_row_bytes && at_once < in_bands ? rows : band;
-  }
-
+  /// The rows are sorted by their places, a band at a time. The source is read in that order, and the rows of
+  /// the result are then put back into theirs.
   [[nodiscard]] Array in_order_of_places(const Array& places, const NeededRuns& runs) const {
-    const Index rows = runs.rows();
-    const Index row_length = places.size() / rows;
+    const Index row_length = places.size() / runs.rows();
     const Index row_bytes = row_length * std::max<Index>(window() * place_bytes_, sizeof(Index));
-    const Index band = std::max<Index>(builder_.room / std::max<Index>(row_bytes, 16), 1);
-    const Index together = rows_to_sort(rows, row_bytes, band);
-    RunCutter cutter = cutter_for(row_length);
-    // For each sorted row its one place, or else its number among the given rows; and the reverse.
-    std::vector<Index> sorted_rows(rows);
-    std::vector<Index> ranks(rows);
-    for (Index first = 0; first < rows; first += together) {
-      std::vector<std::array<Index, 3>> sorted;
-      runs.visit_all({first, std::min(together, rows - first)}, [&](Index row, Range run) {
-        sorted.push_back({run.start, row, run.count});
-        return true;
-      });
-      std::ranges::sort(sorted, {}, [](const auto& one) { return one[0]; });
-      for (Index rank = first; const auto& [start, row, count] : sorted) {
-        cutter.add(rank, {start, count});
-        sorted_rows[rank] = places.rank() == 1 ? start : row;
-        ranks[row] = rank++;
+    const Index band = std::max<Index>(builder_.room / std::max<Index>(row_bytes, 32), 1);
+    const Array order = order_within_bands(runs.starts(), element_count(indexed_), band);
+    expect_use_of(order);
+    const Array sorted = permuted_within_bands(places, 0, order, band);
+    const Array rows = pays_to_join_bands(runs.rows(), row_bytes, band) ? stretch_by_stretch(sorted, band)
+                                                                        : band_by_band(sorted);
+    return permuted_within_bands(rows, settings_.axis, order_within_bands(order, runs.rows(), band), band);
+  }
+
+  /// Each band goes through the source by itself.
+  [[nodiscard]] Array band_by_band(const Array& sorted) const {
+    RunCutter cutter = cutter_for(sorted.size() / sorted.extent(0));
+    NeededRuns(sorted, window()).visit_all([&](Index row, Range run) {
+      cutter.add(row, run);
+      return true;
+    });
+    return gather_in_runs(source_, sorted, settings_, cutter);
+  }
+
+  /// The places of the source that `stretch_by_stretch` reads together.
+  [[nodiscard]] Index stretch() const { return std::max<Index>(builder_.room / 2 / place_bytes_, 1); }
+
+  /// The stretch that has `place`. Stretches are boxes of the indexed axes.
+  [[nodiscard]] Range stretch_around(Index place) const {
+    Index enclosing = element_count(indexed_);
+    for (const Index stride : dense_strides(indexed_)) {
+      if (stride <= stretch()) {
+        const Index count = stretch() / stride * stride;
+        const Index start = place - place % enclosing % count;
+        return {start, std::min(count, enclosing - start % enclosing)};
       }
+      enclosing = stride;
     }
-    const Array in_order = places.rank() == 1 ? listed(builder_, std::move(sorted_rows))
-                                              : permuted(places, 0, std::move(sorted_rows), band);
-    return permuted(in_runs(source_, in_order, settings_, cutter), settings_.axis, std::move(ranks), band);
+    return {place, 1};
+  }
+
+  /// Whether `stretch_by_stretch` is the faster. It costs a further pass over the result, and a slab for
+  /// each band in each stretch.
+  [[nodiscard]] bool pays_to_join_bands(Index rows, Index row_bytes, Index band) const {
+    // Writing and reading back takes about as long as so many reads.
+    constexpr double reads_for_a_pass = 4;
+    const auto times = [](Index a, Index b) { return static_cast<double>(a) * static_cast<double>(b); };
+    const Index length = element_count(indexed_);
+    const Index bands = ceil_div(rows, band);
+    const double of_one_band =
+        std::min(times(length, place_bytes_), times(band, row_bytes + bytes_worth_a_slab));
+    const double joined = times(length, place_bytes_) + reads_for_a_pass * times(rows, row_bytes + 8) +
+                          times(bands, ceil_div(length, stretch()) * bytes_worth_a_slab / outer_);
+    return joined < static_cast<double>(bands) * of_one_band;
+  }
+
+  /// Goes through the source once. The rows of a band that begin in one stretch of it are neighbours, so all
+  /// bands' rows for a stretch can be brought together as runs, and taken back afterwards.
+  [[nodiscard]] Array stretch_by_stretch(const Array& sorted, Index band) const {
+    struct Piece {
+      Range stretch;
+      Range rows;
+      Range needed;
+    };
+    std::vector<Piece> pieces;
+    NeededRuns(sorted, window()).visit_all([&](Index row, Range run) {
+      if (row % band == 0 || run.start >= pieces.back().stretch.start + pieces.back().stretch.count)
+        pieces.push_back({stretch_around(run.start), {row, 0}, {}});
+      ++pieces.back().rows.count;
+      pieces.back().needed = pieces.back().needed.around(run);
+      return true;
+    });
+    std::vector<std::size_t> order(pieces.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t number) { return pieces[number].stretch.start; });
+    RunCutter cutter(indexed_, {.elements = 2 * stretch(), .gap = stretch(), .rows = band});
+    std::vector<Range> there;
+    std::vector<Range> back(pieces.size());
+    for (Index first = 0; const std::size_t number : order) {
+      there.push_back(pieces[number].rows);
+      back[number] = {first, there.back().count};
+      cutter.add(back[number], pieces[number].needed);
+      first += there.back().count;
+    }
+    const Array rows = gather_in_runs(source_, joined_runs(sorted, 0, there, band), settings_, cutter);
+    return joined_runs(rows, settings_.axis, back, band);
   }
 
   Builder& builder_;
@@ -204,18 +239,27 @@ class StreamedGather {
 
 }  // namespace
 
+Array gather_call(const Array& source, const Array& indices, ops::GatherSettings settings) {
+  Builder& builder = *source.builder;
+  settings.line = builder.line;
+  return builder
+      .call("gather", ops::make_gather(builder.value_of(source), builder.value_of(indices), settings),
+            {source, indices})[0]
+      .in_units(source.units);
+}
+
+Array gather_in_runs(const Array& source, const Array& indices, ops::GatherSettings settings,
+                     const RunCutter& cutter) {
+  settings.source_runs = cutter.source_runs();
+  settings.index_runs = std::make_shared<graph::Runs>(cutter.rows(), Shape{indices.extent(0)});
+  return gather_call(source, indices, settings);
+}
+
 Array gathered(const Array& source, const Array& indices, ops::GatherSettings settings) {
-  settings.line = source.builder->line;
   const StreamedGather streamed(source, settings);
   settings.cuts_rows = streamed.cuts_rows();
-  Array plain = gather_call(source, indices, settings);
-  if (!streamed.is_worthwhile(indices)) return plain;
-  Builder& builder = *source.builder;
-  const graph::ValueId result =
-      builder.computed(builder.with_axes(streamed.of(indices), builder.axes_of(plain)));
-  if (result > plain.base) builder.plain_forms[result] = plain.base;
-  plain.base = result;
-  return plain;
+  const Array plain = gather_call(source, indices, settings);
+  return streamed.is_worthwhile(indices) ? source.builder->in_place_of(plain, streamed.of(indices)) : plain;
 }
 
 }  // namespace crunch::language

@@ -9,6 +9,7 @@
 #include "engine/language/elementwise.hpp"
 #include "engine/language/gathering.hpp"
 #include "engine/language/masks.hpp"
+#include "engine/ops/indexing/scatter.hpp"
 
 namespace crunch::language {
 namespace {
@@ -189,25 +190,43 @@ Array Picking::source_with_slices(const std::vector<Picked>& slices, const Array
   return result;
 }
 
-/// Each place gathers the value of the last index that names it.
 Array Picking::source_with_rows(const Array& flat, const Array& given) const {
   Builder& builder = *source_.builder;
-  Array value = lined_up(given, flat.rank());
-  if (broadcast_to(value, spliced(source_.shape(), axis_, picked_.size(), flat.shape())).size() == 0)
-    return source_;
-  const Shape extents = picked_shape();
+  const Array value = lined_up(given, flat.rank());
+  const Array for_each = broadcast_to(value, spliced(source_.shape(), axis_, picked_.size(), flat.shape()));
+  if (for_each.size() == 0) return source_;
   if (source_.size() == 0) throw InputError("nothing can be assigned along an axis of length 0");
+  const auto first = value.shape().begin() + axis_;
+  const bool has_one_value = element_count({first, first + flat.rank()}) == 1;
+  const Index count = has_one_value ? 1 : flat.size();
+  const Shape shape = spliced(source_.shape(), axis_, picked_.size(), {count});
+  const Array values =
+      has_one_value ? broadcast_to(reshaped(value, spliced(value.shape(), axis_, flat.rank(), {1})), shape)
+                    : reshaped(for_each, shape);
+  const Array scattered =
+      builder.call("assign",
+                   ops::make_scatter(builder.value_of(source_), builder.value_of(flat),
+                                     builder.value_of(values), axis_, static_cast<int>(picked_.size())),
+                   {source_, flat, values})[0];
+  // If its slabs can't have whole rows, each of them would go through all places for a few elements.
+  const Index row = element_count({shape.begin() + axis_ + 1, shape.end()});
+  const Index least_held = element_count(picked_shape()) / source_.extent(axis_);
+  if ((count + least_held) * row * source_.type.bytes() <= builder.room) return scattered;
+  return builder.in_place_of(scattered, source_with_last_writers(flat, values));
+}
+
+/// Each place gathers the value of the last index that names it, so the values can stream.
+Array Picking::source_with_last_writers(const Array& flat, const Array& values) const {
+  Builder& builder = *source_.builder;
+  const Shape extents = picked_shape();
   const Array writers = unflattened(
       builder.call("assign", ops::make_last_writers(builder.value_of(flat), element_count(extents)),
                    {flat})[0],
       extents);
-  const Shape along(value.shape().begin() + axis_, value.shape().begin() + axis_ + flat.rank());
-  if (element_count(along) == 1) {
-    value = reshaped(value, spliced(value.shape(), axis_, along.size(), Shape(extents.size(), 1)));
-  } else {
-    value = taken(broadcast_to(value, spliced(value.shape(), axis_, along.size(), flat.shape())),
-                  apply(Function::maximum, {converted(writers, dtype::int64) - 1, 0}), axis_, flat.rank());
-  }
+  const Array value =
+      values.extent(axis_) == 1
+          ? reshaped(values, spliced(values.shape(), axis_, 1, Shape(extents.size(), 1)))
+          : taken(values, apply(Function::maximum, {converted(writers, dtype::int64) - 1, 0}), axis_);
   const Array is_written =
       reshaped(converted(writers, dtype::boolean), spliced(Shape(later_axes(), 1), 0, 0, extents));
   const auto bare = [](const Array& array) { return array.in_units("").arranged_as(Arrangement::bare); };

@@ -45,6 +45,7 @@ class Picking {
   [[nodiscard]] Array source_with(const Array& given) const;
   [[nodiscard]] Array source_with_slices(const std::vector<Picked>& slices, const Array& given) const;
   [[nodiscard]] Array source_with_rows(const Array& flat, const Array& given) const;
+  [[nodiscard]] Array source_with_last_writers(const Array& flat, const Array& values) const;
 
   Object slices_;
   std::vector<Pick> picks_;

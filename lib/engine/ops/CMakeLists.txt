@@ -6,13 +6,13 @@ add_library(crunch_host_ops STATIC
 target_link_libraries(crunch_host_ops PUBLIC crunch_graph crunch_references fmt::fmt)
 
 add_library(crunch_ops STATIC
-  indexing/gather.cpp indexing/hits.cpp indexing/indices.cpp indexing/interpolation.cpp
+  indexing/gather.cpp indexing/hits.cpp indexing/indices.cpp indexing/interpolation.cpp indexing/scatter.cpp
   algebra/square.cpp algebra/triangular.cpp
   ragged.cpp algebra/cholesky.cpp algebra/eigen.cpp algebra/gemv.cpp algebra/gram.cpp algebra/lstsq.cpp
   algebra/matmul.cpp algebra/qr.cpp algebra/reflectors.cpp algebra/solve.cpp arrays/elementwise.cpp arrays/makers.cpp
   arrays/reduction.cpp arrays/shapes.cpp arrays/squares.cpp arrays/sum_pieces.cpp
   order/bins.cpp order/selection.cpp order/sorting.cpp
-  scans/cumsum.cpp scans/in_order.cpp scans/recursive_filter.cpp
+  scans/cumsum.cpp scans/in_order.cpp scans/nan_searches.cpp scans/recursive_filter.cpp
   fusing/chain_check.cpp fusing/chain_node.cpp signals/cosine.cpp signals/neighbourhood.cpp
   fusing/chains.cpp fusing/circular_filters.cpp signals/circular.cpp signals/filter.cpp
   signals/spectra.cpp signals/transform.cpp signals/weights.cpp arrays/patches.cpp arrays/sign_check.cpp)

@@ -23,10 +23,26 @@ Deviation against_integer(const ItemArray& actual, Index exact) {
   return deviation;
 }
 
+Deviation against_elements(const ItemArray& result, const Values& exact) {
+  const Values actual = all_elements(result);
+  if (actual.size() != exact.size()) return {.scale = 1, .squared_error = 1, .values = 1};
+  Deviation deviation{.scale = 1};
+  for (std::size_t i = 0; i < exact.size(); ++i) deviation.add(actual[i], exact[i]);
+  return deviation;
+}
+
 /// NaN comes last. The second part of a large integer is what its first lacks.
 bool sorts_before(c128 a, c128 b) {
   if (std::isnan(a.re) || std::isnan(b.re)) return !std::isnan(a.re);
   return std::pair(a.re, a.im) < std::pair(b.re, b.im);
+}
+
+/// Calls `visit(value)` for each element in turn. The array may be larger than memory.
+template <class Visit>
+void for_each_element(const ItemArray& array, const Visit& visit) {
+  const Partition pieces(whole(array.shape), run_tile(array.shape, 1 << 16));
+  for (Index piece = 0; piece < pieces.size(); ++piece)
+    std::ranges::for_each(array.values(pieces[piece]), visit);
 }
 
 }  // namespace
@@ -36,31 +52,38 @@ Deviation check_place(const ItemArray& index, Index length, const ItemArray& pla
 }
 
 Deviation check_last_writer(const ItemArray& places, Index place, const ItemArray& writer) {
-  const Partition pieces(whole(places.shape), run_tile(places.shape, 1 << 16));
   Index seen = 0;
   Index last = 0;
-  for (Index piece = 0; piece < pieces.size(); ++piece) {
-    for (const c128 value : places.values(pieces[piece])) {
-      ++seen;
-      if (graph::integer_in(value) == place) last = seen;
-    }
-  }
+  for_each_element(places, [&](c128 value) {
+    ++seen;
+    if (graph::integer_in(value) == place) last = seen;
+  });
   return against_integer(writer, last);
+}
+
+Deviation check_scatter(const graph::Sample& item, Index first) {
+  Values exact = all_elements(item.inputs[0]);
+  const Values values = all_elements(item.inputs[2]);
+  std::size_t number = 0;
+  for_each_element(item.inputs[1], [&](c128 value) {
+    const auto place = static_cast<Index>(graph::integer_in(value)) - first;
+    if (place >= 0 && place < std::ssize(exact)) exact[place] = values[number % values.size()];
+    ++number;
+  });
+  return against_elements(item.results[0], exact);
 }
 
 Deviation check_search(const ItemArray& sorted, const ItemArray& key, bool is_right, const ItemArray& place) {
   const c128 wanted = flat_element(key, 0);
-  const Partition pieces(whole(sorted.shape), run_tile(sorted.shape, 1 << 16));
   Index before = 0;
   std::optional<c128> previous;
-  for (Index piece = 0; piece < pieces.size(); ++piece) {
-    for (const c128 value : sorted.values(pieces[piece])) {
-      if (previous && sorts_before(value, *previous)) return {};
-      if (is_right ? !sorts_before(wanted, value) : sorts_before(value, wanted)) ++before;
-      previous = value;
-    }
-  }
-  return against_integer(place, before);
+  bool falls = false;
+  for_each_element(sorted, [&](c128 value) {
+    falls |= previous && sorts_before(value, *previous);
+    if (is_right ? !sorts_before(wanted, value) : sorts_before(value, wanted)) ++before;
+    previous = value;
+  });
+  return falls ? Deviation{} : against_integer(place, before);
 }
 
 Deviation check_gather(const ItemArray& source, const ItemArray& indices, GatheredAxis axis,
@@ -98,11 +121,7 @@ Deviation check_hits(const MaskRun& mask, const ItemArray* source, const ItemArr
       exact.push_back(source != nullptr ? elements[place] : graph::value_of_integer(mask.origin + place));
     }
   }
-  const Values actual = all_elements(result);
-  Deviation deviation{.scale = 1};
-  if (actual.size() != exact.size()) return {.scale = 1, .squared_error = 1, .values = 1};
-  for (std::size_t i = 0; i < exact.size(); ++i) deviation.add(actual[i], exact[i]);
-  return deviation;
+  return against_elements(result, exact);
 }
 
 }  // namespace crunch::reference

@@ -166,6 +166,7 @@ LazyGraph& GraphSession::graph() {
     builder.layout = options_.layout;
     builder.is_by_position = options_.job.inputs.read.by_position;
     builder.wraps_integers = true;
+    builder.spreads_nan_as_scipy = true;
     builder.widens_integers_to_double = options_.job.inputs.is_double.value_or(false);
   }
   graph_->builder().line = line_;

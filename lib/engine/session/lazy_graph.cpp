@@ -11,6 +11,7 @@
 #include "engine/language/matrix_product.hpp"
 #include "engine/language/program.hpp"
 #include "engine/language/units.hpp"
+#include "engine/ops/scans/nan_searches.hpp"
 #include "engine/session/at_once.hpp"
 #include "engine/session/batched_calls.hpp"
 #include "engine/session/buffers.hpp"
@@ -278,7 +279,14 @@ void LazyGraph::compute(std::vector<graph::Output> outputs) {
   const auto fused = builder_.fusion.replacements(graph(), outputs, is_known, builder_.messages);
   if (!fused.empty() || outputs.size() > part.graph.outputs().size())
     part = part_of(graph(), outputs, is_known, fused);
-  const std::vector<std::shared_ptr<Stored>> computed = run(part);
+  std::vector<std::shared_ptr<Stored>> computed;
+  try {
+    computed = run(part);
+  } catch (const std::exception& error) {
+    if (!ops::asks_for_search(error)) throw;
+    part.graph = ops::searching_all_samples(part.graph);
+    computed = run(part);
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     sources_[outputs[i].value].origin.stored = computed[i];
     uses_.set_known(outputs[i].value, true);

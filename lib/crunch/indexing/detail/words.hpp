@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 
@@ -13,6 +14,11 @@ template <int Bytes>
 using Word = Packet<std::conditional_t<Bytes == 1, std::uint8_t,
                                        std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>,
                     Bytes <= 4 ? 1 : Bytes / 4>;
+
+/// The bytes of the widest Word that is aligned at all multiples of `sizes` from `start`.
+[[nodiscard]] inline Index widest_word(const void* start, Index sizes) {
+  return Index{1} << std::countr_zero(reinterpret_cast<std::uintptr_t>(start) | sizes | 16);
+}
 
 /// Calls `f` with a Word of so many `bytes`.
 template <class F>

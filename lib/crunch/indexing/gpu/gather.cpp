@@ -2,8 +2,6 @@
 // all lanes busy, and all stores are coalesced. A window may begin at any element, so a packet is put
 // together from the widest words that the source's alignment allows.
 
-#include <bit>
-
 #include "crunch/core/divisor.hpp"
 #include "crunch/indexing/detail/gather_rows.hpp"
 #include "crunch/indexing/detail/words.hpp"
@@ -108,11 +106,6 @@ void launch_gather(const ExecutionSpace& space, const Machine& machine, const Ga
                kernel);
 }
 
-/// The widest access, of up to 16 bytes, at all multiples of these sizes from `start`.
-Index alignment_of(const std::byte* start, Index sizes) {
-  return Index{1} << std::countr_zero(reinterpret_cast<std::uintptr_t>(start) | sizes | 16);
-}
-
 /// Two gathers that do the same, with about half of the result each.
 std::pair<GatheredRows, GatheredRows> halves_of(const GatheredRows& rows) {
   GatheredRows front = rows;
@@ -137,15 +130,15 @@ std::pair<GatheredRows, GatheredRows> halves_of(const GatheredRows& rows) {
 
 void gather_on_gpu(const ExecutionSpace& space, const Machine& machine, const GatheredRows& rows) {
   const Index word = rows.indexed_bytes > 0 ? rows.indexed_bytes
-                                            : std::min(alignment_of(rows.source, rows.source_place_stride),
-                                                       alignment_of(rows.out, rows.row_bytes));
+                                            : std::min(widest_word(rows.source, rows.source_place_stride),
+                                                       widest_word(rows.out, rows.row_bytes));
   // The kernel counts words with an int.
   if (rows.outer * rows.places * rows.row_bytes / word > 1 << 30) {
     const auto [front, back] = halves_of(rows);
     gather_on_gpu(space, machine, front);
     return gather_on_gpu(space, machine, back);
   }
-  const bool has_packets = rows.indexed_bytes == 0 && rows.row_bytes >= 16 && alignment_of(rows.out, 0) == 16;
+  const bool has_packets = rows.indexed_bytes == 0 && rows.row_bytes >= 16 && widest_word(rows.out, 0) == 16;
   with_word(word, [&]<class W>(W /*word*/) {
     constexpr int words = 16 / sizeof(W);
     if (!has_packets) return launch_gather<W, 1, false>(space, machine, rows);

@@ -62,6 +62,8 @@ Object bincount(const Given& given) {
     throw InputError(fmt::format("the weights must be real, with a last axis of {}, and not {}", x.size(),
                                  given["weights"].describe()));
   }
+  // NumPy's sums of no weights at all are integers.
+  if (x.size() == 0) return converted(bins.sums(weights), dtype::int64);
   const std::optional<Array> sums = sums_in_place(x, weights, count);
   return in_precision_of(weights, sums ? *sums : bins.sums(weights)).in_units(weights.units);
 }

@@ -144,14 +144,14 @@ Positions positions_in(const Array& a, const Over& over, const QuantileMethod& m
 
 /// As NumPy does it: from the nearer end, so that each end is exact.
 Array between(const Ranked& terms, const Positions& at, Type type) {
-  const auto floating = [&](const Array& side) {
-    return side.type.is_floating() ? side : converted(side, type);
-  };
-  const Array lower = floating(terms.lower);
-  const Array upper = where(at.is_at_end, lower, floating(terms.upper));
+  const Array& lower = terms.lower;
+  const Array upper = where(at.is_at_end, lower, terms.upper);
+  // NumPy subtracts integers in their own type.
+  const bool converts_first = !lower.type.is_floating() && !lower.builder->wraps_integers;
+  const Array rise = converts_first ? converted(upper, type) - converted(lower, type) : upper - lower;
   const Array is_nearer_lower = apply(Function::less, {at.part, 0.5});
   const Array step = converted(where(is_nearer_lower, at.part, at.part - 1), type);
-  return converted(where(is_nearer_lower, lower, upper), type) + converted(upper - lower, type) * step;
+  return converted(where(is_nearer_lower, lower, upper), type) + converted(rise, type) * step;
 }
 
 Array quantiles(const Given& given, double whole, bool skips_nan) {
@@ -161,6 +161,8 @@ Array quantiles(const Given& given, double whole, bool skips_nan) {
   const Fractions q(given.builder, given["q"], whole);
   const bool picks_a_term =
       method.picks_a_term || (q.model.is_whole() && given["method"].string() == "linear");
+  // NumPy gives the mean here, without the axes of q.
+  if (skips_nan && a.size() == 0 && !a.is_complex()) return mean(a, over);
   if (over.terms(a) == 0) throw InputError("an empty axis has no quantiles");
   if (a.type.is_boolean() && !picks_a_term)
     throw InputError("nothing lies between two booleans; convert them to numbers first");

@@ -100,6 +100,8 @@ struct Fraction {
       known = a.size() > 1 ? coefficients_given(given, "a") : graph::Values{};
     if (!known.empty() && known[0] == c128{}) throw InputError("a[0] must not be zero");
     if (std::ranges::count(known, c128{}) + 1 < std::ssize(known)) return;
+    // SciPy feeds the outputs back even through zeros, and a NaN passes those.
+    if (a.size() > 1 && given.builder.spreads_nan_as_scipy) return;
     const bool is_one = !known.empty() && known[0] == c128{1, 0};
     taps = is_one ? b : b / converted(sliced(a, 0, {0, 1}), Type{type.is_double, a.is_complex()});
   }
@@ -180,11 +182,33 @@ Padding padding_given(const Given& given, Index usual) {
           given["padlen"].integer_if_given().value_or(usual)};
 }
 
+/// `filter(x, padding)`, for the `samples` in this `type`. SciPy extends integers before it converts them, so
+/// they may wrap. Where the builder's integers wrap, these do too.
+template <class Filter>
+Array with_padding(const Array& samples, Type type, int axis, const Padding& padding, const Filter& filter) {
+  const bool may_wrap = samples.builder->wraps_integers && samples.type.is_integer() &&
+                        padding.extension == Extension::odd && padding.edge > 0;
+  if (!may_wrap) return filter(converted(samples, type), padding);
+  padding.require_room(samples, axis);
+  const Array longer = filter(converted(padding.around(samples, axis), type), Padding{});
+  Array y =
+      samples.builder->with_axes_of(sliced(longer, axis, {padding.edge, samples.extent(axis)}), samples);
+  y.arrangement = samples.arrangement;
+  return y;
+}
+
+Array recursive_both_ways(const Array& samples, Type type, int axis, const Recurrence& filter,
+                          const Padding& padding) {
+  return with_padding(samples, type, axis, padding, [&](const Array& x, const Padding& rest) {
+    return filtered_both_ways(x, axis, filter, rest);
+  });
+}
+
 Object sosfiltfilt(const Given& given) {
   const auto [x, axis] = samples_given(given);
   const Recurrence filter = sections_given(given);
-  return filtered_both_ways(converted(x, filter_type(given, {as_floating(given.array("sos")), x})), axis,
-                            filter, padding_given(given, usual_edge(filter)));
+  return recursive_both_ways(x, filter_type(given, {as_floating(given.array("sos")), x}), axis, filter,
+                             padding_given(given, usual_edge(filter)));
 }
 
 /// A steady start is as if the first sample had come `taps.size() - 1` times before. That matters only where
@@ -206,12 +230,16 @@ Array fir_both_ways(const Array& x, int axis, const Array& taps, Padding padding
 }
 
 Object filtfilt(const Given& given) {
-  const auto [samples, axis] = samples_given(given);
+  const Array samples = given.array("x");
+  const int axis = samples_given(given).second;
   const Fraction fraction(given, {});
-  const Array x = converted(samples, fraction.type);
   const Padding padding = padding_given(given, 3 * (fraction.width() + 1));
-  if (fraction.taps) return fir_both_ways(x, axis, *fraction.taps, padding);
-  return filtered_both_ways(x, axis, direct_form_given(given, x.type), padding);
+  if (!fraction.taps)
+    return recursive_both_ways(samples, fraction.type, axis, direct_form_given(given, fraction.type),
+                               padding);
+  return with_padding(samples, fraction.type, axis, padding, [&](const Array& x, const Padding& rest) {
+    return fir_both_ways(x, axis, *fraction.taps, rest);
+  });
 }
 
 Object decimate(const Given& given) {
@@ -225,7 +253,7 @@ Object decimate(const Given& given) {
   if (one_of<bool>(given["ftype"], {{"'iir'", false}, {"'fir'", true}})) {
     const ops::FilterDesign design{given["n"].integer_if_given().value_or(20 * factor) + 1, {cutoff}};
     const ops::FilterSettings settings{axis, is_zero_phase ? ops::FilterMode::same : ops::FilterMode::causal,
-                                       1, factor};
+                                       1, factor, given.builder.spreads_nan_as_scipy};
     Builder& builder = given.builder;
     return builder
         .call("decimate",
@@ -237,8 +265,9 @@ Object decimate(const Given& given) {
       ops::design_recursive(
           {.order = given["n"].integer_if_given().value_or(8), .cutoffs = {0.8 * cutoff}, .ripple = 0.05})
           .sections();
-  const Array y = is_zero_phase ? filtered_both_ways(x, axis, filter, {.edge = usual_edge(filter)})
-                                : filtered_recursively(x, axis, filter).outputs;
+  const Array y = is_zero_phase
+                      ? recursive_both_ways(samples, x.type, axis, filter, {.edge = usual_edge(filter)})
+                      : filtered_recursively(x, axis, filter).outputs;
   return sliced(y, axis, {0, outputs, factor}).in_units(samples.units);
 }
 

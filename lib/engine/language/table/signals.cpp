@@ -37,9 +37,9 @@ using ops::FilterMode;
 Object upfirdn(const Given& given) {
   const Array h = as_least_floating(row_of(given, "h"));
   const Array x = as_least_floating(given.array("x"));
-  return filtered(
-      x, h, promoted(x.type, h.type),
-      {given["axis"].integer(), FilterMode::full, given["up"].integer(), given["down"].integer()});
+  return filtered(x, h, promoted(x.type, h.type),
+                  {given["axis"].integer(), FilterMode::full, given["up"].integer(), given["down"].integer(),
+                   given.builder.spreads_nan_as_scipy});
 }
 
 Object resample_poly(const Given& given) {
@@ -47,7 +47,7 @@ Object resample_poly(const Given& given) {
   const Array x = as_floating(given.array("x"));
   const ops::Resampling ratio(given["up"].integer(), given["down"].integer());
   const ops::FilterSettings settings{axis_within(given["axis"].integer(), x.rank()), FilterMode::same,
-                                     ratio.up, ratio.down};
+                                     ratio.up, ratio.down, builder.spreads_nan_as_scipy};
   if (ratio.up == ratio.down) return x;
   if (given["window"].is_array() || given["window"].is_list) {
     const Array taps = as_floating(row_of(given, "window")) * ratio.up;

@@ -34,7 +34,7 @@ class IndexCheckNode final : public graph::Node {
                   slab.region.size(), fault);
   }
 
-  [[noreturn]] void refuse(Index index) const { throw BadIndex(index, check_.length, check_.line); }
+  [[noreturn]] void refuse(Index index) const { check_.refuse(index); }
 
   [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
     return reference::check_place(item.inputs[0], check_.length, item.results[0]);
@@ -133,6 +133,11 @@ class ListedNode final : public MovingNode {
 BadIndex::BadIndex(Index index, Index length, int line)
     : InputError(fmt::format("{}the index {} is outside an axis of length {}",
                              line > 0 ? fmt::format("line {}: ", line) : "", index, length)) {}
+
+void IndexCheck::refuse(Index index) const {
+  if (takes_negative) throw BadIndex(index, length, line);
+  throw InputError(BadIndex(index, length, line).what());
+}
 
 void tie_by_runs(graph::Binding& array, std::size_t first, int grid_axis, const RunsPointer& runs) {
   for (int axis = 0; axis < std::ssize(runs->shape()); ++axis)

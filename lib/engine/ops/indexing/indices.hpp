@@ -24,11 +24,15 @@ void tie_by_runs(graph::Binding& array, std::size_t first, int grid_axis, const 
 
 struct IndexCheck {
   Index length = 0;
+  /// False for what NumPy takes as an argument and not as a subscript, such as those of `unravel_index`.
   bool takes_negative = true;
   int line = 0;
+
+  /// Throws BadIndex for a subscript, and else a plain InputError, which Python raises as a ValueError.
+  [[noreturn]] void refuse(Index index) const;
 };
 
-/// The places that `indices` name. The job fails with BadIndex if one names none.
+/// The places that `indices` name. The job fails if one names none.
 [[nodiscard]] NodePointer make_index_check(const Value& indices, const IndexCheck& check);
 
 /// For each of `length` places: the position plus one, as uint32, of the last of some `places` that is that

@@ -69,11 +69,6 @@ class AlongLines : public graph::Node {
     return {slab.results[0].data, first_time(grid_.results[0], slab.region), slab.results[0].shape[axis_]};
   }
 
-  /// Null if the node has none.
-  [[nodiscard]] static const void* second_operand(const graph::Slab& slab) {
-    return slab.operands.size() > 1 ? slab.operands[1].data : nullptr;
-  }
-
   /// For `verify`: some times of an item's `array`, or all of them.
   [[nodiscard]] graph::Values times_of(const graph::ItemArray& array, graph::Range times) const {
     Region part = whole(array.shape);

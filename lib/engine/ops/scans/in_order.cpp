@@ -103,7 +103,7 @@ class EndStatesNode final : public InOrderNode {
 
   void launch(const InOrder& in_order, const ExecutionSpace& space, const graph::Slab& slab,
               std::byte* states) const override {
-    in_order.ends(space, lines_of(slab), input_of(slab), second_operand(slab), {states, 0, state_times()});
+    in_order.ends(space, lines_of(slab), input_of(slab), slab.operands[1].data, {states, 0, state_times()});
     if (!grid_.finishes(slab.region)) return;
     const Shape all{element_count(slab.results[0].shape)};
     copy_array(space, {states, type_, all, {1}}, {slab.results[0].data, type_, all, {1}});
@@ -132,7 +132,7 @@ class OutputsInOrderNode final : public InOrderNode {
 
   void launch(const InOrder& in_order, const ExecutionSpace& space, const graph::Slab& slab,
               std::byte* states) const override {
-    in_order.outputs(space, lines_of(slab), input_of(slab), second_operand(slab), states, output_of(slab));
+    in_order.outputs(space, lines_of(slab), input_of(slab), slab.operands[1].data, states, output_of(slab));
   }
 };
 

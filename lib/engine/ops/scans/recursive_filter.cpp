@@ -1,6 +1,9 @@
 #include "crunch/scan/recursive_filter.hpp"
 
-#include "engine/ops/launcher_kernel.hpp"
+#include <fmt/core.h>
+
+#include "crunch/scan/nan_spread.hpp"
+#include "engine/ops/indexing/watched_kernel.hpp"
 #include "engine/ops/scans/along_lines.hpp"
 #include "engine/ops/scans/scans.hpp"
 #include "engine/references/signals/recursive_filter.hpp"
@@ -25,31 +28,38 @@ class RecursiveNode final : public AlongLines {
     } else if (options().times() > plan_.segment) {
       samples = {add_time_axis(outputs), links({})};
     }
+    // Within one segment nothing is forgotten.
+    if (samples.axis == graph::untied) settings_.nan_reach = NanReach::memory;
     grid_.operands = {array_with(length(), x.type, samples)};
     if (settings.has_initial) grid_.operands.push_back(array_with(width, x.type));
+    if (settings.searched) {
+      const Shape lines = Items{shape_, {axis_}}.batch();
+      grid_.operands.push_back(graph::along_first_axes(lines, lines.size(), dtype::int64));
+    }
     grid_.results = {array_with(is_final_state ? width : outputs, x.type, {samples.axis})};
   }
 
+  [[nodiscard]] const RecursiveSettings& given() const { return settings_; }
+
   [[nodiscard]] std::string settings() const override {
+    const NanSearch search = settings_.searched.value_or(NanSearch{});
     return to_string({options().edge, static_cast<Index>(options().extension), options().is_backward,
-                      options().starts_steady, settings_.cropped, is_final_state_}) +
+                      options().starts_steady, settings_.cropped, is_final_state_,
+                      static_cast<Index>(settings_.nan_reach), search.head, search.tail.start,
+                      search.tail.count}) +
            text_of(options().filter);
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return std::make_unique<LauncherKernel<RecursiveFilter, RecursiveNode, Extents>>(*this, Extents{this},
-                                                                                     options(), plan_);
-  }
-
-  void launch(const RecursiveFilter& filter, const ExecutionSpace& space, const graph::Slab& slab) const {
-    Stretch y = output_of(slab);
-    if (is_final_state_)
-      return filter.final_state(space, lines_of(slab), input_of(slab), second_operand(slab), y.data);
-    y.first += settings_.cropped;
-    filter(space, lines_of(slab), input_of(slab), second_operand(slab), y);
+    return std::make_unique<Kernel>(*this);
   }
 
   [[nodiscard]] graph::Deviation verify(const graph::Sample& item) const override {
+    // A line in which the search has found something is spoilt by samples that the item doesn't hold.
+    if (const std::optional<NanSearch>& search = settings_.searched) {
+      const Index none = search->initial + search->head + search->tail.count;
+      if (graph::integer_in(all_of(item.inputs.back())[0]) < none) return {};
+    }
     const Index first =
         is_final_state_ ? options().times() - 1 : first_time(grid_.results[0], item.item) + settings_.cropped;
     return reference::check_recursive_filter(
@@ -68,16 +78,63 @@ class RecursiveNode final : public AlongLines {
   }
 
  private:
-  /// The lines of a slab, and the outputs of each.
-  struct Extents {
-    const RecursiveNode* node;
+  class Kernel final : public graph::Kernel {
+   public:
+    explicit Kernel(const RecursiveNode& node) : node_(node), filter_(node.options(), node.plan_) {}
 
-    std::array<Index, 2> operator()(const Region& slab) const {
-      const Shape part = node->grid_.results[0].largest(slab.count);
-      const Index times = part[node->axis_];
-      return {times == 0 ? 0 : element_count(part) / times, times};
+    [[nodiscard]] Index bytes(const Region& largest) const override {
+      const auto [lines, outputs] = node_.lines_and_outputs(largest);
+      return filter_.bytes(lines, outputs);
     }
+
+    void reserve(const Queue& queue, const Region& largest) override {
+      const auto [lines, outputs] = node_.lines_and_outputs(largest);
+      filter_.reserve(queue.space, lines, outputs);
+      if (node_.watches()) watch_.reserve(queue.space);
+    }
+
+    void run(const Queue& queue, const graph::Slab& slab) const override {
+      node_.launch(filter_, queue.space, slab, watch_.fault());
+      if (node_.watches() && watch_.noted(queue.space))
+        throw InputError(fmt::format("line {}: {}", node_.settings_.line, unforeseen_nan_message));
+    }
+
+    [[nodiscard]] std::string describe() const override { return filter_.describe(); }
+
+   private:
+    const RecursiveNode& node_;
+    RecursiveFilter filter_;
+    FaultWatch watch_;
   };
+
+  [[nodiscard]] bool watches() const {
+    return settings_.nan_reach != NanReach::memory &&
+           !(settings_.searched && settings_.searched->head == length());
+  }
+
+  [[nodiscard]] std::array<Index, 2> lines_and_outputs(const Region& largest) const {
+    const Shape part = grid_.results[0].largest(largest.count);
+    return {part[axis_] == 0 ? 0 : element_count(part) / part[axis_], part[axis_]};
+  }
+
+  void launch(const RecursiveFilter& filter, const ExecutionSpace& space, const graph::Slab& slab,
+              Fault* fault) const {
+    const void* const initial = settings_.has_initial ? slab.operands[1].data : nullptr;
+    const Lines lines = lines_of(slab);
+    const Stretch x = input_of(slab);
+    Stretch y = output_of(slab);
+    if (is_final_state_) return filter.final_state(space, lines, x, initial, y.data);
+    y.first += settings_.cropped;
+    filter(space, lines, x, initial, y);
+    if (settings_.nan_reach == NanReach::memory) return;
+    FirstNotFinite found;
+    if (const std::optional<NanSearch>& search = settings_.searched) {
+      found = {static_cast<const Index*>(slab.operands.back().data), search->initial, search->head,
+               search->tail.start, search->tail.count};
+    }
+    spread_nans(space, {options().type, lines, x, y, options().edge, plan_.segment,
+                        settings_.nan_reach == NanReach::line, found, fault});
+  }
 
   [[nodiscard]] const RecursiveOptions& options() const { return settings_.options; }
 
@@ -119,6 +176,11 @@ NodePointer make_recursive_filter(const Value& x, const RecursiveSettings& setti
 
 NodePointer make_final_state(const Value& x, const RecursiveSettings& settings) {
   return recursive_node(x, settings, true);
+}
+
+const RecursiveSettings* recursive_settings_of(const graph::Node& node) {
+  const auto* const filter = dynamic_cast<const RecursiveNode*>(&node);
+  return filter != nullptr ? &filter->given() : nullptr;
 }
 
 }  // namespace crunch::ops

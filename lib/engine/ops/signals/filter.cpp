@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "crunch/filter/filter.hpp"
+#include "crunch/filter/zero_taps.hpp"
 #include "engine/graph/queue.hpp"
 #include "engine/references/signals/direct_filter.hpp"
 
@@ -39,6 +40,20 @@ FilterOptions filter_options(Index samples, Index taps, const FilterSettings& se
   return options;
 }
 
+ZeroTaps zero_taps_of(Index samples, const FilterOptions& options, const FilterSettings& settings) {
+  ZeroTaps zeros;
+  if (!settings.has_zero_taps || (options.up == 1 && options.down == 1)) return zeros;
+  if (settings.mode == FilterMode::same) {
+    // The first zeros put the middle tap on an output, and the last make the convolution reach the last one.
+    zeros.before = options.down - options.offset % options.down;
+    const Index last_position = (options.outputs - 1) * options.down + options.offset;
+    zeros.after = std::max<Index>(last_position - ((samples - 1) * options.up + options.taps - 1), 0);
+  }
+  const Index length = zeros.before + options.taps + zeros.after;
+  zeros.after += round_up(length, options.up) - length;
+  return zeros;
+}
+
 /// Each output is an item of the grid, along its last batch axis. It needs the samples of its whole block, so
 /// a slab may begin and end anywhere.
 class FilterNode final : public graph::Node {
@@ -50,6 +65,7 @@ class FilterNode final : public graph::Node {
         held_taps_(std::move(held_taps)),
         type_(promoted(x.type, taps.type)),
         options_(filter_options(x_.extent(0), taps_.extent(0), settings)),
+        zeros_(zero_taps_of(x_.extent(0), options_, settings)),
         keeps_times_(settings.up == 1 &&
                      (settings.mode == FilterMode::causal || settings.mode == FilterMode::same)) {
     const Shape batch = broadcast_batches({x_, taps_});
@@ -71,6 +87,7 @@ class FilterNode final : public graph::Node {
 
   [[nodiscard]] std::string settings() const override {
     std::string text = to_string({x_.axes[0], options_.up, options_.down, options_.offset, options_.outputs});
+    if (has_zero_taps()) text += to_string({zeros_.before, zeros_.after});
     return text.append(reinterpret_cast<const char*>(held_taps_.data()), held_taps_.size() * sizeof(double));
   }
 
@@ -85,6 +102,8 @@ class FilterNode final : public graph::Node {
     reference::Values taps;
     for (const double tap : held_taps_) taps.push_back({tap, 0});
     return reference::check_filter({.options = options_,
+                                    .zeros_before = zeros_.before,
+                                    .zeros_after = zeros_.after,
                                     .taps = taps.empty() ? all(item.inputs[1]) : taps,
                                     .samples = all(item.inputs[0]),
                                     .first_sample = first_sample(item.item),
@@ -128,6 +147,8 @@ class FilterNode final : public graph::Node {
                                           : planes(node_.taps_.view<const R>(taps, recordings)),
               node_.out_.view<T>(slab.results[0], recordings),
               {node_.first_sample(slab.region), recordings.start.back()});
+      if (node_.has_zero_taps())
+        apply_zero_taps(queue.space, node_.options_, node_.zeros_, node_.lines_of(slab));
     }
 
     [[nodiscard]] std::string describe() const override { return filter_.describe(); }
@@ -141,12 +162,24 @@ class FilterNode final : public graph::Node {
   /// From an output to its block, and from there to the samples that lie at the block's positions.
   [[nodiscard]] std::vector<graph::Link> links() const {
     const graph::Link to_samples{.step = plan_.block * options_.down,
-                                 .first = options_.offset - plan_.back,
-                                 .last = options_.offset + plan_.ahead,
+                                 .first = options_.offset - plan_.back - zeros_.after,
+                                 .last = options_.offset + plan_.ahead + zeros_.before,
                                  .divisor = options_.up,
                                  .extent = x_.extent(0)};
     if (plan_.block == 1) return {to_samples};
     return {{.divisor = plan_.block, .extent = ceil_div(options_.outputs, plan_.block)}, to_samples};
+  }
+
+  [[nodiscard]] bool has_zero_taps() const { return zeros_.before + zeros_.after > 0; }
+
+  [[nodiscard]] FilteredLines lines_of(const graph::Slab& slab) const {
+    const Shape& shape = slab.operands[0].shape;
+    const auto time = shape.begin() + x_.axes[0];
+    const Region outputs = graph::batch_of(slab.region);
+    return {type_,
+            {element_count({shape.begin(), time}), element_count({time + 1, shape.end()})},
+            {slab.operands[0].data, first_sample(slab.region), *time},
+            {slab.results[0].data, outputs.start.back(), outputs.count.back()}};
   }
 
   [[nodiscard]] Index first_sample(const Region& slab) const {
@@ -169,6 +202,7 @@ class FilterNode final : public graph::Node {
   std::vector<double> held_taps_;
   Type type_;
   FilterOptions options_;
+  ZeroTaps zeros_;
   /// Whether each output has the time of a sample.
   bool keeps_times_;
   FilterPlan plan_;

@@ -21,6 +21,9 @@ struct FilterSettings {
   FilterMode mode = FilterMode::causal;
   Index up = 1;
   Index down = 1;
+  /// Whether a NaN also reaches the outputs in which it meets the zeros that SciPy adds to one row of taps:
+  /// in `resample_poly` for the mode `same`, and else in `upfirdn`.
+  bool has_zero_taps = false;
 };
 
 /// `taps` is one row, or else has its taps along the same axis as `x` has time, counted from the last. Their

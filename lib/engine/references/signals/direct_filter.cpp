@@ -20,6 +20,8 @@ Deviation check_filter(const FilterSum& sum, c128 actual) {
     const Index k = position - (sum.first_sample + i) * sum.options.up;
     energy += Deviation::square(sample) / static_cast<long double>(sum.samples.size());
     if (k > -margin && k < sum.options.taps + margin) nearby_peak = std::max(nearby_peak, magnitude(sample));
+    if (k >= -sum.zeros_before && k < sum.options.taps + sum.zeros_after && !Deviation::is_finite(sample))
+      return {};
     if (k < 0 || k >= sum.options.taps) continue;
     exact += Long(sample.re, sample.im) * Long(sum.taps[k].re, sum.taps[k].im);
     size += magnitude(sample) * magnitude(sum.taps[k]);

@@ -8,6 +8,9 @@ namespace crunch::reference {
 /// One output of a filter, and what it was computed from.
 struct FilterSum {
   FilterOptions options;
+  /// The taps are taken to have so many zeros before and after them.
+  Index zeros_before;
+  Index zeros_after;
   Values taps;
   /// Those that its block reads.
   Values samples;
