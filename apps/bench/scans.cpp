@@ -7,7 +7,7 @@
 namespace crunch::bench {
 namespace {
 
-Result time_cumsum(const Case& job, Lines lines, const Stretch& x, const Stretch& y) {
+Result time_cumsum(const Case& job, LineLayout lines, const Stretch& x, const Stretch& y) {
   const ExecutionSpace space;
   const Cumsum cumsum({job.type, x.count, lines.inner});
   const Buffer<std::byte> work("bench::work", cumsum.work_bytes(lines.count()));
@@ -15,13 +15,13 @@ Result time_cumsum(const Case& job, Lines lines, const Stretch& x, const Stretch
           .seconds = seconds_of([&] { cumsum(space, lines, x.data, work.data(), y); })};
 }
 
-RecursiveFilter reserved_filter(const RecursiveOptions& options, Lines lines) {
+RecursiveFilter reserved_filter(const RecursiveOptions& options, LineLayout lines) {
   RecursiveFilter filter(options, plan_recursive_filter(options, !on_gpu).value());
   filter.reserve(ExecutionSpace(), lines.count(), options.times());
   return filter;
 }
 
-Result time_sections(const Case& job, Lines lines, const Stretch& x, const Stretch& y) {
+Result time_sections(const Case& job, LineLayout lines, const Stretch& x, const Stretch& y) {
   const ExecutionSpace space;
   RecursiveOptions options{{Recurrence::Rule::sections}, job.type, x.count};
   for (const double value : job.sections) options.filter.coefficients.push_back({value, 0});
@@ -50,7 +50,8 @@ Result time_sections(const Case& job, Lines lines, const Stretch& x, const Stret
 
 Result run_scan(const Case& job) {
   const auto time = job.shape.begin() + job.second[0];
-  const Lines lines{element_count({job.shape.begin(), time}), element_count({time + 1, job.shape.end()})};
+  const LineLayout lines{element_count({job.shape.begin(), time}),
+                         element_count({time + 1, job.shape.end()})};
   const Array x(job.type, job.shape);
   const Array y(job.type, job.shape);
   x.randomise();

@@ -80,7 +80,7 @@ std::vector<double> summed(const Machine& machine, const BinnedRow<T>& row, cons
 TEST_CASE_TEMPLATE("counts are those of a search, in steps of any size", T, f32, f64, std::int32_t,
                    std::int64_t) {
   Random random(sizeof(T));
-  for (const Index bins : {1, 50, 3000, 20000, 70000}) {
+  for (const Index bins : {1, 50, 3000, 20000, 90000}) {
     const BinnedRow<T> row(random, random.between(1, 70000), bins);
     std::vector<Index> exact(bins);
     for (const Index bin : row.bins) {

@@ -236,6 +236,12 @@ def test_shards_share_a_mask_or_a_gather(text):
         np.testing.assert_array_equal(load(name=name), load("whole.h5", name))
 
 
+def test_a_job_is_the_same_whether_or_not_its_memory_makes_it_ask_for_the_indices():
+    command = command_for("x[t]", recording()) + " -o out.h5"
+    run(command)
+    assert report(f"{command} --memory 4M --resume")["bytes_reused"] == load().nbytes
+
+
 @pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")
 def test_ranks_share_them():
     text, inputs = f"{STREAMED[0]}; {STREAMED[2]}; shuffled = x[p]", recording()

@@ -9,8 +9,8 @@ namespace {
 
 /// The sums from the time `first` to `end`, from only the blocks that they lie in.
 template <class T>
-std::vector<T> sums_between(const std::vector<T>& terms, Lines lines, const Machine& machine, Index first,
-                            Index end) {
+std::vector<T> sums_between(const std::vector<T>& terms, LineLayout lines, const Machine& machine,
+                            Index first, Index end) {
   using Total = std::conditional_t<std::is_integral_v<T>, T, double>;
   const Index length = std::ssize(terms) / lines.count();
   const Cumsum cumsum(
@@ -39,7 +39,7 @@ std::vector<T> sums_between(const std::vector<T>& terms, Lines lines, const Mach
   return on_host(sums);
 }
 
-const std::vector<std::pair<Lines, Index>> summed_shapes{
+const std::vector<std::pair<LineLayout, Index>> summed_shapes{
     {{1, 1}, 1},     {{300, 1}, 7},    {{37, 1}, 100},    {{5, 1}, 1500},  {{2, 1}, 70000},
     {{1, 1}, 33001}, {{9, 40}, 3},     {{3, 3}, 700},     {{1, 2}, 40001}, {{2, 19}, 2100},
     {{1, 70}, 9000}, {{1, 520}, 1100}, {{1, 1}, 1100000}, {{1, 8}, 5000}};

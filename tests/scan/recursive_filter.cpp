@@ -32,7 +32,7 @@ Recurrence random_direct_form(Random& random, int order) {
 template <class R>
 class Recording {
  public:
-  Recording(Random& random, RecursiveOptions options, Lines lines)
+  Recording(Random& random, RecursiveOptions options, LineLayout lines)
       : options_(std::move(options)),
         lines_(lines),
         x_(random.values<R>(lines.count() * options_.samples)),
@@ -118,7 +118,7 @@ class Recording {
   }
 
   RecursiveOptions options_;
-  Lines lines_;
+  LineLayout lines_;
   std::vector<R> x_;
   std::vector<R> initial_;
   std::vector<long double> exact_;
@@ -128,7 +128,7 @@ class Recording {
 TEST_CASE_TEMPLATE("a recursive filter agrees with a plain loop, and has the same bits in parts", R, f32,
                    f64) {
   Random random(sizeof(R));
-  const std::vector<Lines> layouts{{1, 1}, {9, 1}, {2, 3}, {1, 17}, {5, 2}, {1, 2}};
+  const std::vector<LineLayout> layouts{{1, 1}, {9, 1}, {2, 3}, {1, 17}, {5, 2}, {1, 2}};
   for (int turn = 0; turn < 30; ++turn) {
     CAPTURE(turn);
     const Index samples = turn < 4 ? random.between(1, 100) : random.log_between(400, 9000);

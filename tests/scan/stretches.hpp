@@ -7,7 +7,7 @@ namespace crunch::test {
 
 /// The times from `first` to `end` of an array of `lines`.
 template <class T>
-std::vector<T> times_between(const std::vector<T>& all, Lines lines, Index first, Index end) {
+std::vector<T> times_between(const std::vector<T>& all, LineLayout lines, Index first, Index end) {
   const Index times = std::ssize(all) / lines.count();
   std::vector<T> part;
   for (Index outer = 0; outer < lines.outer; ++outer) {

@@ -1,10 +1,10 @@
 #include "crunch/bins/counts.hpp"
 
 #include "crunch/bins/detail/binning.hpp"
-#include "crunch/bins/detail/copy_totals.hpp"
 #include "crunch/bins/detail/span_counts.hpp"
 #include "crunch/core/operand_check.hpp"
 #include "crunch/selection/detail/counting.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/detail/profiling.hpp"
 
 namespace crunch {
@@ -28,7 +28,7 @@ void BinCounts::operator()(const ExecutionSpace& space, const BinStep& step, Ind
   }
   counts_.end_step(step.first + step.terms);
   if (step.first + step.terms == options_.terms)
-    detail::copy_totals<Index>(space, counts, options_.bins, out);
+    detail::copy_elements("crunch::bins::totals", space, counts, options_.bins, out);
 }
 
 std::string BinCounts::describe() const { return "counts in " + std::to_string(options_.bins) + " bins"; }

@@ -21,12 +21,13 @@ struct BinPlan {
   Index terms = 1;
   Index bins = 1;
 
-  /// Entries then have 8 bytes, and otherwise 4.
+  /// Wide entries have 8 bytes, and narrow ones 4.
   [[nodiscard]] bool is_wide() const { return bins > most_narrow_bins; }
   [[nodiscard]] Type entry_type() const { return {false, false, is_wide() ? Exact::u64 : Exact::u32}; }
   [[nodiscard]] int place_bits() const { return is_wide() ? 32 : narrow_place_bits; }
 
-  /// The terms whose sums enter SumTree together. They are many beside the bins.
+  /// The terms whose sums enter SumTree together. They are at least as many as the bins, since each block
+  /// writes a sum for every bin.
   [[nodiscard]] Index block() const {
     const auto rounded = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bins)));
     if (is_wide()) return rounded;

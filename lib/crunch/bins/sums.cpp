@@ -1,9 +1,9 @@
 #include "crunch/bins/sums.hpp"
 
 #include "crunch/bins/detail/block_sums.hpp"
-#include "crunch/bins/detail/copy_totals.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/core/operand_check.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/detail/profiling.hpp"
 #include "crunch/team/work_space.hpp"
 
@@ -47,7 +47,7 @@ void BinSums::operator()(const ExecutionSpace& space, const WeightStep& step, do
   }
   if (is_one_block) return;
   if (const double* const totals = tree_.add(space, step.items, step.first / plan_.block(), blocks))
-    detail::copy_totals(space, totals, step.items * plan_.bins, out);
+    detail::copy_elements("crunch::bins::totals", space, totals, step.items * plan_.bins, out);
 }
 
 std::string BinSums::describe() const {

@@ -23,7 +23,7 @@ struct ZeroTapsKernel {
 
   /// Spoils the outputs in which a sample meets the taps with the numbers from `first_tap` up to `end_tap`.
   CRUNCH_INLINE void spoil(Index sample, Index first_tap, Index end_tap) const {
-    const Lines& lines = arrays.lines;
+    const LineLayout& lines = arrays.lines;
     const Stretch& x = arrays.x;
     const Stretch& y = arrays.y;
     const Index row = sample / lines.inner;

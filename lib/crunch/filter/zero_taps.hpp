@@ -16,7 +16,7 @@ struct ZeroTaps {
 /// The arrays of a call of a Filter, which are dense here. `x` also holds the samples that the zeros meet.
 struct FilteredLines {
   Type type;
-  Lines lines;
+  LineLayout lines;
   Stretch x;
   Stretch y;
 };

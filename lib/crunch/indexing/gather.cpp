@@ -25,9 +25,9 @@ void gather(const ExecutionSpace& space, const Gather& shape, const void* source
                                   .starts = shape.held - shape.window + 1};
   if (rows.outer * rows.places * rows.row_bytes == 0) return;
   if (rows.starts < 1) throw std::invalid_argument("the source of a gather must hold one window");
-#ifndef KOKKOS_ENABLE_CUDA
-  if (machine.is_cpu) return detail::gather_on_cpu(space, rows);
-#endif
+  if constexpr (!on_gpu) {
+    if (machine.is_cpu) return detail::gather_on_cpu(space, rows);
+  }
   detail::linked(detail::gather_on_gpu)(space, machine, rows);
 }
 

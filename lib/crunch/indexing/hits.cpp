@@ -14,9 +14,9 @@ void work_on_hits(const ExecutionSpace& space, const Machine& machine, const det
   if (mask.count == 0) return;
   if (mask.segments.length < 1 || mask.segments.length > max_segment_length || mask.segments.line < 1)
     throw std::invalid_argument("a segment of a mask has from 1 to 8192 elements");
-#ifndef KOKKOS_ENABLE_CUDA
-  if (machine.is_cpu) return detail::work_on_hits_on_cpu(space, work);
-#endif
+  if constexpr (!on_gpu) {
+    if (machine.is_cpu) return detail::work_on_hits_on_cpu(space, work);
+  }
   detail::linked(detail::work_on_hits_on_gpu)(space, machine, work);
 }
 

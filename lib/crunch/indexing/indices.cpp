@@ -1,6 +1,6 @@
 #include "crunch/indexing/indices.hpp"
 
-#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/threads.hpp"
 
 namespace crunch {
@@ -18,12 +18,6 @@ struct CheckIndex {
     places[at[0]] = is_good ? index + (index < 0 ? range.length : 0) : 0;
     if (!is_good) fault->note(index);
   }
-};
-
-struct ClearWriter {
-  std::uint32_t* writers;
-
-  CRUNCH_INLINE void operator()(const Offsets<1>& at) const { writers[at[0]] = 0; }
 };
 
 struct ClaimPlace {
@@ -61,23 +55,21 @@ struct ClaimInOrder {
 };
 #endif
 
-BatchAxes<1> one_axis(Index count) { return BatchAxes<1>({count}, {Shape{1}}); }
-
 }  // namespace
 
 void check_indices(const ExecutionSpace& space, IndexRange range, const Index* indices, Index* places,
                    Index count, Fault* fault) {
-  launch_elementwise("crunch::check_indices", space, one_axis(count),
+  launch_elementwise("crunch::check_indices", space, coordinates<1>({count}),
                      CheckIndex{range, indices, places, fault});
 }
 
 void find_last_writers(const ExecutionSpace& space, const Index* indices, Index count, Index first,
                        Index held, std::uint32_t* writers) {
   if (count > max_writers) throw std::invalid_argument("an assignment takes fewer than 2^32 indices");
-  launch_elementwise("crunch::clear_writers", space, one_axis(held), ClearWriter{writers});
+  detail::fill_elements("crunch::clear_writers", space, writers, held, 0);
   const ClaimPlace claim{indices, first, held, writers};
 #ifdef KOKKOS_ENABLE_CUDA
-  launch_elementwise("crunch::find_last_writers", space, one_axis(count), claim);
+  launch_elementwise("crunch::find_last_writers", space, coordinates<1>({count}), claim);
 #else
   constexpr Index places_worth_a_thread = 1 << 18;
   launch_teams("crunch::find_last_writers", space,

@@ -19,9 +19,9 @@ void Scatter::operator()(const ExecutionSpace& space, const ScatterShape& shape,
   const detail::ScatteredRows rows{shape, static_cast<const std::byte*>(source), places,
                                    static_cast<const std::byte*>(values), static_cast<std::byte*>(out)};
   if (shape.outer * shape.held * shape.inner == 0) return;
-#ifndef KOKKOS_ENABLE_CUDA
-  if (machine_.is_cpu) return detail::scatter_on_cpu(space, rows);
-#endif
+  if constexpr (!on_gpu) {
+    if (machine_.is_cpu) return detail::scatter_on_cpu(space, rows);
+  }
   require_reserved(shape.held <= std::ssize(writers_));
   detail::linked(detail::scatter_on_gpu)(space, rows, writers_.data());
 }

@@ -1,5 +1,5 @@
 crunch_add_kernels(crunch_scan
-  SOURCES cumsum.cpp in_order.cpp nan_spread.cpp recursive_filter.cpp recursive_plan.cpp
+  SOURCES cumsum.cpp in_order.cpp nan_spread.cpp recursive_filter.cpp recursive_plan.cpp detail/block_starts.cpp
   CPU cpu/cumsum.cpp cpu/strands.cpp
   GPU gpu/cumsum.cpp gpu/strands.cpp
   LIBRARIES crunch_team)

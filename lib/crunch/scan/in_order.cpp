@@ -7,9 +7,10 @@
 
 namespace crunch {
 
-/// Without `y` a lane takes all blocks of its line, and each begins where the one before ended.
+/// With outputs `y`, a lane takes one block of a line. Without, it takes all blocks in turn, to find the
+/// state after each.
 struct detail::InOrderCall {
-  Lines lines;
+  LineLayout lines;
   Stretch x;
   /// The state before the first block, or with `y` before each, and the times of that array.
   const void* from;
@@ -22,7 +23,7 @@ struct detail::InOrderCall {
 
 namespace {
 
-/// Without the fused operations of `Complex`.
+/// A product as NumPy rounds it. That of `Complex` has fused multiply-adds.
 template <class T>
 CRUNCH_INLINE T times(T a, T b) {
   if constexpr (is_complex<T>) {
@@ -113,7 +114,7 @@ struct InOrderKernel {
   [[nodiscard]] CRUNCH_INLINE Place first_place(Index strand) const {
     if (strand >= strands)
       return {.x = nullptr, .y = nullptr, .from = nullptr, .state = nullptr, .time = call.x.count};
-    const Lines lines = call.lines;
+    const LineLayout lines = call.lines;
     const Index line = strand % lines.count();
     const Index number = strand / lines.count();
     return {
@@ -208,7 +209,7 @@ void InOrder::launch(const ExecutionSpace& space, const detail::InOrderCall& cal
   type_.is_floating() ? with_type(type_, launch_as) : launch_as(std::uint64_t{});
 }
 
-void InOrder::ends(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial,
+void InOrder::ends(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* initial,
                    const Stretch& ends) const {
   const Index state_bytes = recurrence_.width() * lines.inner * type_.bytes();
   std::byte* const to = static_cast<std::byte*>(ends.data) + x.first / block_ * state_bytes;
@@ -216,7 +217,7 @@ void InOrder::ends(const ExecutionSpace& space, Lines lines, const Stretch& x, c
   launch(space, {lines, x, to - state_bytes, ends.count, to, ends.count});
 }
 
-void InOrder::outputs(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* starts,
+void InOrder::outputs(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* starts,
                       void* work, const Stretch& y) const {
   const Index times = ceil_div(x.count, block_) * recurrence_.width();
   launch(space, {lines, x, starts, times, work, times, y});

@@ -28,13 +28,13 @@ class InOrder {
 
   /// `x` holds whole blocks, and `ends` the states of all blocks of the line. Those before `x` are known, and
   /// `initial` is the state before them all.
-  void ends(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial,
+  void ends(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* initial,
             const Stretch& ends) const;
 
   /// `x` begins with a block and covers `y`. `starts` has the state before each of its blocks, and `work` has
   /// room for as much.
-  void outputs(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* starts, void* work,
-               const Stretch& y) const;
+  void outputs(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* starts,
+               void* work, const Stretch& y) const;
 
   [[nodiscard]] std::string describe() const;
 

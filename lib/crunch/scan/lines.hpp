@@ -6,7 +6,7 @@ namespace crunch {
 
 /// The arrays of a scan are dense, with the shape `[outer, time, inner]`. A line is all times at one place of
 /// the other two axes.
-struct Lines {
+struct LineLayout {
   Index outer = 1;
   Index inner = 1;
 
@@ -18,7 +18,7 @@ struct Lines {
   }
 
   /// With the real and the imaginary parts of `type` as lines of their own.
-  [[nodiscard]] Lines of_reals(Type type) const { return {outer, inner * type.parts()}; }
+  [[nodiscard]] LineLayout of_reals(Type type) const { return {outer, inner * type.parts()}; }
 };
 
 /// An array that holds `count` times of each line, from the time `first` on.

@@ -23,7 +23,7 @@ struct FirstNotFinite {
 /// For a filter that runs forwards. Its arrays are those of `RecursiveFilter::operator()`.
 struct NanSpread {
   Type type;
-  Lines lines;
+  LineLayout lines;
   Stretch x;
   Stretch y;
   Index edge;

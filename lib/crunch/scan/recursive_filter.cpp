@@ -37,18 +37,18 @@ void RecursiveFilter::reserve(const ExecutionSpace& space, Index lines, Index ou
   ends_ = allocate<double>(space, "crunch::recursive::ends", end_values(lines, outputs));
 }
 
-void RecursiveFilter::operator()(const ExecutionSpace& space, Lines lines, const Stretch& x,
+void RecursiveFilter::operator()(const ExecutionSpace& space, LineLayout lines, const Stretch& x,
                                  const void* initial, const Stretch& y) const {
   if (y.count > 0) run(space, lines, x, initial, y, nullptr);
 }
 
-void RecursiveFilter::final_state(const ExecutionSpace& space, Lines lines, const Stretch& x,
+void RecursiveFilter::final_state(const ExecutionSpace& space, LineLayout lines, const Stretch& x,
                                   const void* initial, void* state) const {
   run(space, lines, x, initial, {}, state);
 }
 
-void RecursiveFilter::run(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial,
-                          const Stretch& y, void* state) const {
+void RecursiveFilter::run(const ExecutionSpace& space, LineLayout lines, const Stretch& x,
+                          const void* initial, const Stretch& y, void* state) const {
   const ProfilingRegion region("crunch::RecursiveFilter");
   const Index times = options_.times();
   const Index first_step = state != nullptr ? times - 1 : options_.is_backward ? times - y.end() : y.first;

@@ -21,19 +21,19 @@ class RecursiveFilter {
 
   /// Queues the outputs `y`, whose times include the edge. `x`, whose times don't, holds the samples of their
   /// segments and of the memory before those. `initial` may be null.
-  void operator()(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial,
+  void operator()(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* initial,
                   const Stretch& y) const;
 
   /// Queues the state after the last time. `x` holds what the last output would need.
-  void final_state(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial,
+  void final_state(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* initial,
                    void* state) const;
 
   [[nodiscard]] std::string describe() const { return plan_.describe(); }
 
  private:
   [[nodiscard]] Index end_values(Index lines, Index outputs) const;
-  void run(const ExecutionSpace& space, Lines lines, const Stretch& x, const void* initial, const Stretch& y,
-           void* state) const;
+  void run(const ExecutionSpace& space, LineLayout lines, const Stretch& x, const void* initial,
+           const Stretch& y, void* state) const;
 
   RecursiveOptions options_;
   RecursivePlan plan_;

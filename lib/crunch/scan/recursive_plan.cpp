@@ -14,7 +14,7 @@ using Long = long double;
 constexpr Index most_memory = Index{1} << 22;
 /// A direct form with a longer memory has lost most of its digits.
 constexpr Index most_direct_memory = Index{1} << 16;
-/// Their states fit the scratch of a team.
+/// The states of so many sections fit the scratch of a team.
 constexpr int most_sections = 48;
 constexpr int most_order = 16;
 
@@ -29,7 +29,7 @@ class Transition {
     for (int i = 0; i < width; ++i) (*this)(i, i) = 1;
   }
 
-  /// Of one sample.
+  /// What one sample of silence does.
   explicit Transition(const RecursivePlan& plan) : Transition(plan.width()) {
     for (int column = 0; column < width_; ++column) {
       Long x = 0;

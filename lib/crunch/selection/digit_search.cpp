@@ -13,13 +13,13 @@
 namespace crunch {
 namespace {
 
-/// The digit of a round.
+/// Which bits of the keys a round counts by, as a binning for `count_by_bins`.
 template <class Key>
 struct Digit {
   detail::KeyOrder<Key> order;
   int shift;
   std::uint32_t values;
-  /// The bits above it.
+  /// A mask of the bits above the digit, which earlier rounds have found.
   Key known;
   /// Null in round 0.
   const DigitSearch::Progress* before;

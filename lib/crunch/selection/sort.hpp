@@ -35,7 +35,7 @@ class Sort {
   [[nodiscard]] std::string describe() const;
 
  private:
-  /// Of the values that the passes move.
+  /// The size of what the passes move. For places, that is a key together with its place.
   [[nodiscard]] Index key_bytes() const { return options_.yields_places ? 8 : options_.type.bytes(); }
   /// The rows that go through all passes before the next ones begin.
   [[nodiscard]] Index rows_at_once(Index rows) const;

@@ -221,7 +221,9 @@ void Inputs::answer_for(const Inputs& other) {
   }
   versions_.insert(versions_.end(), other.versions_.begin(), other.versions_.end());
   sets_.insert(sets_.end(), other.sets_.begin(), other.sets_.end());
-  other_identities_ += other.identity();
+  // A job is the same whether it opens its inputs itself, or takes them over from a session.
+  if (other.way_of_reading() != way_of_reading())
+    other_ways_ += fmt::format("\n{} {}", datasets_.size(), other.way_of_reading());
 }
 
 std::vector<std::string> Inputs::warnings() const {
@@ -270,15 +272,19 @@ bool Inputs::reads(const std::string& file, const std::string& path) const {
   });
 }
 
-std::string Inputs::identity() const {
+std::string Inputs::way_of_reading() const {
   const h5::ReadOptions& how = options_.read;
-  std::string text = fmt::format("{} {} {} {} {}", how.field, how.pairs,
-                                 to_string({options_.imag.empty(), options_.offsets.empty()}), how.unpack.raw,
-                                 static_cast<int>(how.unpack.gaps));
+  return fmt::format("{} {} {} {} {}", how.field, how.pairs,
+                     to_string({options_.imag.empty(), options_.offsets.empty()}), how.unpack.raw,
+                     static_cast<int>(how.unpack.gaps));
+}
+
+std::string Inputs::identity() const {
+  std::string text = way_of_reading();
   for (const DatasetSource& dataset : datasets_) text += "\n" + dataset.array().identity();
   for (const Version& version : versions_)
     text += fmt::format("\n{} {}", version.bytes, version.modified_nanoseconds);
-  text += other_identities_;
+  text += other_ways_;
   return sets_.empty() ? text : output::digest_text(text);
 }
 

@@ -83,6 +83,9 @@ class Inputs {
   [[nodiscard]] std::optional<std::string> changed_file() const;
 
  private:
+  /// The options that change what is read, as text.
+  [[nodiscard]] std::string way_of_reading() const;
+
   /// A file as it was when it was opened.
   struct Version {
     Index inode;
@@ -115,8 +118,8 @@ class Inputs {
   std::vector<std::shared_ptr<const h5::FileSet>> sets_;
   /// What these would warn of, the joined files do, as far as it is true of them.
   std::set<const DatasetSource*> joined_stacks_;
-  /// Of those that it answers for, which may be read in other ways.
-  std::string other_identities_;
+  /// The `way_of_reading` of the inputs that it answers for, where that differs from its own.
+  std::string other_ways_;
 };
 
 }  // namespace crunch::job

@@ -42,7 +42,8 @@ void require_exact_cover(const h5::ResultArray& array) {
   }
   if (is_in_line && covered == element_count(array.shape)) return;
   throw InputError(
-      "the shards don't add up to the whole result; compute them all with one version of h5crunch");
+      "the shards don't add up to the whole result; compute them all with one --memory and one version of "
+      "h5crunch");
 }
 
 /// Adds a shard's count to that of the shards before it, if it has one.

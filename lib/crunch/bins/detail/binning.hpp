@@ -35,7 +35,7 @@ struct BinsByEdges {
 
   const R* edges;
   int bins;
-  /// Of the positions that lie in a bin, as far as a float and an int hold them.
+  /// Positions below this one lie in a bin, and are small enough for an int.
   R end;
   /// The parts at each end of a bin in which a term may belong to another.
   std::uint32_t doubtful;
@@ -82,7 +82,7 @@ struct BinsByEdges {
   }
 };
 
-/// Calls `f` with the one of them that `options` ask for.
+/// Calls `f` with the BinsByNumber or the BinsByEdges that `options` ask for.
 template <class F>
 void with_binning(const BinOptions& options, const void* edges, const F& f) {
   if (options.type.exact == Exact::i32) return f(BinsByNumber<std::int32_t>{});

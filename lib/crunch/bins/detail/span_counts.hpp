@@ -7,14 +7,17 @@
 
 namespace crunch::detail {
 
-/// Into how many parts the counts of so many `bins` must be cut, for each to fit a team's large scratch.
+/// Into how many parts the counts of so many `bins` must be cut, for two teams to fit a multiprocessor.
 [[nodiscard]] inline Index spans_for(Index bins, const Machine& machine) {
-  return ceil_div(bins, machine.large_scratch_bytes / Index{sizeof(int)});
+  constexpr Index reserved_bytes = 2048;
+  const Index bytes =
+      std::min(machine.large_scratch_bytes, machine.multiprocessor_scratch_bytes / 2 - reserved_bytes);
+  return ceil_div(bins, bytes / Index{sizeof(int)});
 }
 
 /// Each span reads all terms, so with many of them atomics in global memory are the faster.
 [[nodiscard]] inline bool counts_in_spans(Index bins, const Machine& machine) {
-  constexpr Index most_spans = 6;
+  constexpr Index most_spans = 3;
   return !machine.is_cpu && bins * Index{sizeof(int)} > machine.scratch_bytes &&
          spans_for(bins, machine) <= most_spans;
 }

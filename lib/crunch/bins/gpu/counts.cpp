@@ -1,6 +1,6 @@
 // Counts in more bins than a team's usual scratch holds. The bins are cut into *spans* that fit the large
 // scratch, and each span has a team of its own for the same terms. Those teams are neighbours, so all but one
-// find the terms in the cache. Atomics in global memory would be several times slower.
+// find the terms in the cache.
 
 #include "crunch/bins/detail/binning.hpp"
 #include "crunch/bins/detail/span_counts.hpp"

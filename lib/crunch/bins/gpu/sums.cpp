@@ -9,7 +9,7 @@
 
 #include "crunch/bins/detail/block_sums.hpp"
 #include "crunch/core/packet.hpp"
-#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/detail/instructions/read_only.hpp"
 
 namespace crunch::detail {
@@ -129,19 +129,13 @@ struct SumNarrowBins {
   }
 };
 
-struct ClearSums {
-  double* sums;
-
-  CRUNCH_INLINE void operator()(const Offsets<1>& at) const { sums[at[0]] = 0; }
-};
-
 /// A block is one run, and everything is in global memory. The offsets are a block, an item and a stretch.
 struct SumWideBins {
   static constexpr int registers = 64;
 
   BlockSums job;
   int stretches;
-  /// They are added by a second launch.
+  /// False in the launch that adds up the stretches, and true in the next, which adds their heads.
   bool takes_heads;
 
   CRUNCH_INLINE void operator()(const Offsets<3>& at) const {
@@ -190,8 +184,7 @@ void sum_blocks_on_gpu(const ExecutionSpace& space, const BinPlan& plan, const B
     return job.is_double ? sum_narrow_bins<f64>(space, job, machine)
                          : sum_narrow_bins<f32>(space, job, machine);
   const auto stretches = static_cast<int>(plan.run() / wide_stretch);
-  launch_elementwise("crunch::bins::clear", space, coordinates<1>({job.blocks * job.step.items * job.bins}),
-                     ClearSums{job.sums});
+  fill_elements("crunch::bins::clear", space, job.sums, job.blocks * job.step.items * job.bins, 0);
   for (const bool takes_heads : {false, true}) {
     launch_elementwise("crunch::bins::wide", space, coordinates<3>({job.blocks, job.step.items, stretches}),
                        SumWideBins{job, stretches, takes_heads});

@@ -21,7 +21,7 @@ struct GatheredRows {
   Index source_place_stride;
   /// Zero, unless each element of a row has an index of its own: then the bytes of an element.
   Index indexed_bytes;
-  /// Those of the Gather, and the number of places at which a window may begin.
+  /// `length` and `first` are as in Gather. A window may begin at `starts` places of the source.
   Index length;
   Index first;
   Index starts;

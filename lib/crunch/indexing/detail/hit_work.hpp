@@ -13,10 +13,10 @@ struct HitWork {
   CountedMask counted;
   void* out;
   Index element_bytes = sizeof(Index);
-  /// With an element for each truth, and with one for each hit.
+  /// `source` has an element for each truth, and `values` one for each hit.
   const void* source = nullptr;
   const void* values = nullptr;
-  /// The truths before the first segment.
+  /// For `place_hits`: the truths before the first segment, for which `out` has no elements.
   Index skipped = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "crunch/indexing/detail/hit_work.hpp"
 #include "crunch/indexing/detail/words.hpp"
+#include "crunch/team/detail/instructions/count_bits.hpp"
 #include "crunch/team/detail/instructions/warp.hpp"
 #include "crunch/team/launch.hpp"
 
@@ -12,14 +13,6 @@ namespace {
 
 constexpr int segment_lanes = max_segment_length / warp_lanes;
 constexpr int segment_warps = segment_lanes / warp_lanes;
-
-CRUNCH_INLINE int set_bits_in(std::uint32_t bits) {
-#if CRUNCH_ON_DEVICE
-  return __popc(bits);
-#else
-  return __builtin_popcount(bits);
-#endif
-}
 
 /// The bits of the 16 truths from `first` on, which lie at an aligned address. Those outside the `length` are
 /// 0.
@@ -51,7 +44,7 @@ CRUNCH_INLINE std::uint32_t word_of_truths(const std::uint8_t* truths, int first
 struct RankedBits {
   struct alignas(8) Entry {
     std::uint32_t bits;
-    /// The hits before them.
+    /// The segment's hits before these bits.
     int rank;
   };
 
@@ -64,7 +57,7 @@ struct RankedBits {
     Private<int, segment_lanes> hits;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       bits[lane] = word_of_truths(truths, lane.rank * warp_lanes, length);
-      hits[lane] = set_bits_in(bits[lane]);
+      hits[lane] = count_bits(bits[lane]);
     });
     CRUNCH_UNROLL
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
@@ -80,7 +73,7 @@ struct RankedBits {
     });
     lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
       words[lane.rank] = {bits[lane],
-                          hits_before(lane.rank / warp_lanes) + hits[lane] - set_bits_in(bits[lane])};
+                          hits_before(lane.rank / warp_lanes) + hits[lane] - count_bits(bits[lane])};
     });
     return hits_before(segment_warps);
   }
@@ -97,7 +90,7 @@ struct RankedBits {
   [[nodiscard]] CRUNCH_INLINE int rank_at(unsigned place) const {
     const Entry entry = words[place / warp_lanes];
     const std::uint32_t own = 1U << place % warp_lanes;
-    return (entry.bits & own) != 0 ? entry.rank + set_bits_in(entry.bits & (own - 1)) : -1;
+    return (entry.bits & own) != 0 ? entry.rank + count_bits(entry.bits & (own - 1)) : -1;
   }
 };
 

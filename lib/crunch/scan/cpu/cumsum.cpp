@@ -20,7 +20,7 @@ struct BlockOfLines {
   /// The sums that are wanted. For totals, both are the length of the block.
   Index begin;
   Index end;
-  /// Among the totals and the starts.
+  /// Of the block, in the arrays of totals and of starts.
   Index place;
 
   BlockOfLines() = default;

@@ -52,7 +52,7 @@ struct PackedStrands {
     }
   }
 
-  /// Of the pack of strands at `own`, into the columns of `tile` from `column` on.
+  /// Copies a chunk of the pack of strands at `own` into the columns of `tile` from `column` on.
   void gather(const Strand<R>* own, int first, Row* tile, int column) const {
     const Index stride = sweep.stride();
     const Layout layout = layout_of(own, &Strand<R>::x, &Strand<R>::stored, first);

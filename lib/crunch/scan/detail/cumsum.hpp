@@ -9,7 +9,8 @@ inline constexpr int sweep_lanes = 256;
 inline constexpr int long_run_bytes = 128;
 inline constexpr int short_line = 16;
 
-/// The board has a count of the teams, and then for each line the total of each tile, and the sum up to the
+/// Teams that sum whole lines in one sweep post their sums on a *board*, for later teams to read. It has a
+/// count of the teams that have begun, and then for each line the total of each tile, and the sum up to the
 /// end of each block.
 enum class BoardColumn { total, through_block };
 inline constexpr int board_columns = 2;
@@ -25,7 +26,7 @@ inline constexpr S no_sum = -S{};
 /// One sweep over blocks of real terms. It writes `totals` if that is set, and else `sums`.
 struct SumSweep {
   Type type;
-  Lines lines;
+  LineLayout lines;
   CumsumPlan plan;
   Stretch terms;
   void* totals = nullptr;
@@ -43,6 +44,10 @@ void with_term_type(Type type, const F& f) {
   if (!type.is_floating()) return f(std::uint64_t{});
   return type.is_double ? f(f64{}) : f(f32{});
 }
+
+/// Queues the sum of the totals before each of the `blocks` of some real lines.
+void find_block_starts(const ExecutionSpace& space, Type type, LineLayout lines, Index blocks,
+                       const void* totals, void* starts, LaneOrder order);
 
 void sweep_on_cpu(const ExecutionSpace& space, const SumSweep& sweep);
 CRUNCH_GPU_CODE void sweep_on_gpu(const ExecutionSpace& space, const SumSweep& sweep, LaneOrder order);

@@ -15,7 +15,7 @@ namespace crunch::detail {
 /// One sweep over some segments of real lines.
 struct StrandSweep {
   Type type;
-  Lines lines;
+  LineLayout lines;
   Stretch x;
   /// Empty for a sweep that only leaves states.
   Stretch y;
@@ -137,7 +137,7 @@ class Strand {
     }
   }
 
-  /// Of step 0. The arrays needn't hold that.
+  /// Where the sample and the output of step 0 would be, even if the arrays begin after that.
   const R* x = nullptr;
   R* y = nullptr;
   /// The steps that it takes, those whose samples are not in the edge, and those whose outputs are wanted.

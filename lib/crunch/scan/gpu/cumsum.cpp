@@ -4,6 +4,7 @@
 #include "crunch/core/divisor.hpp"
 #include "crunch/scan/gpu/tile_sums.hpp"
 #include "crunch/team/atomic.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/detail/instructions/relaxed.hpp"
 
 namespace crunch::detail {
@@ -190,23 +191,6 @@ struct ChainedKernel {
   }
 };
 
-struct ClearBoardKernel {
-  static constexpr int max_lanes = 256;
-  static constexpr int registers = 32;
-  static constexpr int team_words = 8 * max_lanes;
-
-  std::uint64_t* board;
-  Index words;
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
-    const Index first = Index{lanes.team().rank} * team_words;
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for (Index i = first + lane.rank; i < std::min(first + team_words, +words); i += max_lanes)
-        board[i] = ~std::uint64_t{0};
-    });
-  }
-};
-
 /// For interleaved lines of a few terms, a lane takes a line.
 template <class T>
 struct ShortLinesKernel {
@@ -261,9 +245,7 @@ void launch_blocks(const ExecutionSpace& space, const SumSweep& sweep, LaneOrder
 template <class Sums>
 void launch_chained(const ExecutionSpace& space, const SumSweep& sweep, LaneOrder order) {
   const Index words = sweep.plan.board_words(sweep.lines.count(), sweep.terms.count);
-  launch_teams("crunch::cumsum::clear", space,
-               {ceil_div(words, ClearBoardKernel::team_words), ClearBoardKernel::max_lanes},
-               ClearBoardKernel{sweep.board, words});
+  fill_elements("crunch::cumsum::clear", space, sweep.board, words, ~std::uint64_t{0});
   const Sums work = sums_for<Sums>(sweep);
   const Index across = ceil_div(sweep.lines.count(), work.tile.lines());
   const int times = work.tile.times();

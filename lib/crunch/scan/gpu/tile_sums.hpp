@@ -223,12 +223,13 @@ struct TileSums {
     return sum;
   }
 
-  /// Each lane takes its part of that. Only a line of less than a tile has less than a group.
+  /// Each lane then takes what comes before its own group. Only a line of less than a tile has less than a
+  /// group.
   CRUNCH_INLINE void take_groups(const Worker& lane, Own& own, Scratch scratch) const {
     if (tile.runs() >= group) own.groups = sum_of(lane, tile.run_of(lane) | (group - 1), scratch);
   }
 
-  /// From the leading lane to the others.
+  /// Passes what comes before the tile from the leading lane to the others.
   CRUNCH_INLINE void hand_out(const Worker& lane, SumsBefore<S> before, Scratch scratch) const {
     if (tile.runs() < group) return;
     sum_of(lane, 0, scratch) = before.blocks;

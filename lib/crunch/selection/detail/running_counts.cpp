@@ -1,17 +1,11 @@
 #include "crunch/selection/detail/running_counts.hpp"
 
 #include "crunch/core/error.hpp"
-#include "crunch/team/detail/elementwise.hpp"
+#include "crunch/team/detail/flat_arrays.hpp"
 #include "crunch/team/work_space.hpp"
 
 namespace crunch {
 namespace {
-
-struct ClearCounts {
-  Index* counts;
-
-  CRUNCH_INLINE void operator()(const Offsets<1>& at) const { counts[at[0]] = 0; }
-};
 
 struct AddCounts {
   const Index* more;
@@ -30,8 +24,7 @@ void RunningCounts::reserve(const ExecutionSpace& space, Index items) {
 Index* RunningCounts::begin_step(const ExecutionSpace& space, Index items, Index first) const {
   require_reserved(std::cmp_less_equal(items * width_, counts_.size()));
   if (first == begin_of_share_)
-    launch_elementwise("crunch::counts::clear", space, coordinates<1>({items * width_}),
-                       ClearCounts{counts_.data()});
+    detail::fill_elements("crunch::counts::clear", space, counts_.data(), items * width_, 0);
   return counts_.data();
 }
 

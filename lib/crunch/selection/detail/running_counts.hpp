@@ -19,9 +19,10 @@ class RunningCounts {
   [[nodiscard]] Index bytes(Index items) const { return 2 * items * width_ * Index{sizeof(Index)}; }
   void reserve(const ExecutionSpace& space, Index items);
 
-  /// The counts to which the step adds that begins with term number `first`.
+  /// Returns the counts for a step to add to, whose first term has the number `first`. The first step of all,
+  /// or of a share, clears them.
   [[nodiscard]] Index* begin_step(const ExecutionSpace& space, Index items, Index first) const;
-  /// After the step that ends before term number `end`.
+  /// Sends the counts if a share ends before term number `end`.
   void end_step(Index end) const;
 
   /// These three are as in SumTree. A piece holds the bytes of the counts.

@@ -40,7 +40,7 @@ struct KeySelection : Selection {
                             : static_cast<int>(std::clamp<Index>(ranks[item[1] + query], 0, terms - 1));
   }
 
-  /// The keys at that rank and at the next.
+  /// Writes the answer to a query, from the keys at its rank and at the next.
   CRUNCH_INLINE void answer(const Offsets<3>& item, int query, Key lower, Key upper) const {
     const Key both[] = {order.found_bits(lower), order.found_bits(upper)};
     if (ranks != nullptr) {
@@ -59,7 +59,8 @@ struct KeySelection : Selection {
 template <class Key>
 struct NextKey {
   Key bound;
-  /// Less one. The keys up to the bound wrap around, and so lie beyond all those above it.
+  /// `key - bound - 1` of the nearest so far. For a key up to the bound that wraps around, and so is greater
+  /// than for any key above it.
   Key distance = last_key<Key>;
 
   CRUNCH_INLINE void see(Key key) { distance = std::min<Key>(distance, key + ~bound); }

@@ -19,7 +19,7 @@ namespace crunch::detail {
 inline constexpr int sort_tile_bits = 12;
 inline constexpr int sort_tile = 1 << sort_tile_bits;
 
-/// Of the least power of two that holds so many places, or of a tile.
+/// The exponent of the least power of two that holds so many places, but at most that of a tile.
 [[nodiscard]] inline int padded_bits(Index places) {
   return std::min(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(places - 1))), sort_tile_bits);
 }

@@ -51,7 +51,7 @@ class AlongLines : public graph::Node {
              {.step = times, .last = times - 1, .extent = times == block ? length() : blocks * times}}};
   }
 
-  [[nodiscard]] Lines lines_of(const graph::Slab& slab) const {
+  [[nodiscard]] LineLayout lines_of(const graph::Slab& slab) const {
     const Shape& shape = slab.results[0].shape;
     return {element_count({shape.begin(), shape.begin() + axis_}),
             element_count({shape.begin() + axis_ + 1, shape.end()})};

@@ -100,7 +100,7 @@ class BlockStartsNode final : public AlongLines {
     }
 
     void run(const Queue& queue, const graph::Slab& slab) const override {
-      const Lines lines = node_.lines_of(slab);
+      const LineLayout lines = node_.lines_of(slab);
       const Stretch more = node_.input_of(slab);
       const bool has_all = more.count == node_.blocks();
       if (!has_all) {

@@ -120,7 +120,7 @@ class RecursiveNode final : public AlongLines {
   void launch(const RecursiveFilter& filter, const ExecutionSpace& space, const graph::Slab& slab,
               Fault* fault) const {
     const void* const initial = settings_.has_initial ? slab.operands[1].data : nullptr;
-    const Lines lines = lines_of(slab);
+    const LineLayout lines = lines_of(slab);
     const Stretch x = input_of(slab);
     Stretch y = output_of(slab);
     if (is_final_state_) return filter.final_state(space, lines, x, initial, y.data);
