@@ -103,11 +103,15 @@ class Race:
             subprocess.Popen([*self.command(side, self.input, output), "--trial"])
             for side, output in outputs.items()
         ]
+        folder = str(self.arguments.program.with_name("python"))
+        package = f"import sys; sys.path.append({folder!r}); import h5crunch._script"
+        for command in (self.command("imports", self.input, self.folder), [sys.executable, "-c", package]):
+            trials.append(subprocess.Popen(command))
         # The disk takes the input meanwhile, which would otherwise delay the first side's output.
         with self.input.open() as file:
             os.fsync(file.fileno())
         if any([trial.wait() for trial in trials]):  # noqa: C419
-            sys.exit(f"{self.recipe}: a peer has failed")
+            sys.exit(f"{self.recipe}: a trial has failed")
 
     def seconds(self, side: str) -> float:
         if side != "python" or self.arguments.size <= self.arguments.python_size:
@@ -190,6 +194,10 @@ def main() -> None:
     recipes, sides = arguments.recipes.split(","), arguments.sides.split(",")
     if unknown := set(recipes) - set(RECIPES) | set(sides) - set(SIDES):
         parser.error(f"there is no {', '.join(unknown)}")
+    # Some installations have no byte code, and each process would then compile its libraries.
+    byte_code = tempfile.TemporaryDirectory(dir=arguments.folder)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", byte_code.name)
     times: dict[str, dict[str, float]] = {}
     for recipe in recipes:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:

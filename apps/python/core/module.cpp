@@ -227,6 +227,13 @@ void define_recording(nb::class_<OpenSession>& type) {
             return object_of(unlocked([&] { return self->assign(items[0], items[1], items[2]); }));
           },
           "array"_a, "key"_a.none(), "value"_a.none())
+      .def("continued",
+           [](const OpenSession& self, nb::handle rounds, Index count, nb::handle sources) {
+             const std::array items{self.item(rounds), self.item(sources)};
+             return object_of(unlocked([&] { return self->continued(items[0], count, items[1]); }));
+           })
+      .def_prop_ro("questions",
+                   [](const OpenSession& self) { return unlocked([&] { return self->questions(); }); })
       .def("set_line", [](const OpenSession& self, int line) { self->set_line(line); })
       .def("has", [](const OpenSession& self, const std::string& path) { return self->has(path); })
       .def("functions", [](const OpenSession& self) {

@@ -26,6 +26,7 @@ _SAMPLED = 64
 #: How many of those of `rounds_of` are running.
 open_loops = 0
 _is_trusting = False
+_has_changed = False
 #: By an array's address and layout: the array, which keeps that address taken, its sample and its copy.
 _known: dict[tuple[Any, ...], tuple[NDArray[Any], bytes, Value]] = {}
 
@@ -38,8 +39,19 @@ def distrust() -> None:
         _known.clear()
 
 
+def note_change() -> None:
+    """To a list or a dict. That leaves the copies good, but the next round may differ from this one."""
+    global _has_changed
+    _has_changed = True
+
+
+def has_changed_nothing() -> bool:
+    return _is_trusting and not _has_changed
+
+
 def _next_round(item: Any) -> Any:
-    global _is_trusting
+    global _is_trusting, _has_changed
+    _has_changed = False
     _is_trusting = threading.active_count() == 1
     return item
 

@@ -70,6 +70,13 @@ class Session:
         """`array[key]`"""
     def assign(self, array: Value, key: Any, value: Any) -> Value:
         """What `array` would be after `array[key] = value`."""
+    def continued(self, rounds: list[Value], count: int, sources: list[Value]) -> Value:
+        """The results of so many rounds of a loop that begins with these, along a new first axis. Each round
+        must take its parts of the `sources` one step further on, and within them. Raises Unsupported unless
+        the rounds are alike, and all parts of those sources are."""
+    @property
+    def questions(self) -> int:
+        """How many different values have been computed on request."""
     def set_line(self, line: int) -> None:
         """The line of the script, for the names of later calls in messages. Zero for none."""
 

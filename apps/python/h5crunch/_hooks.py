@@ -10,7 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from . import _adoption, _calls, _copies, _engine, _host, _indexing, _making, _operands, _rewrite, _ufuncs
+from . import (
+    _adoption,
+    _calls,
+    _copies,
+    _engine,
+    _host,
+    _indexing,
+    _making,
+    _memory,
+    _operands,
+    _rewrite,
+    _skipping,
+    _ufuncs,
+)
 from ._array import Array
 from ._core import InputError, Unsupported
 from ._operands import has_lazy
@@ -23,7 +36,7 @@ _LIBRARIES = frozenset(
 
 #: These write to no plain array, and call nothing that might.
 _HARMLESS = frozenset(map(id, [abs, enumerate, float, int, len, range, zip]))
-_HARMLESS_METHODS = frozenset(["append", "astype", "conj", "copy", "flatten", "ravel", "reshape"])
+_HARMLESS_METHODS = frozenset(["astype", "conj", "copy", "flatten", "ravel", "reshape"])
 _NUMBERS = frozenset([bool, int, float, complex, np.float64, np.int64])
 _CONTAINERS = frozenset([Array, list, tuple, dict, range])
 
@@ -37,7 +50,12 @@ def callee(function: Any) -> Any:
         owner = function.__self__
         if function is isinstance:
             return _is_instance
-        if type(owner) is Array or (type(owner) is list and function.__name__ == "append"):
+        if function is len and _memory.watcher:
+            return _length
+        if type(owner) is list and function.__name__ == "append":
+            _copies.note_change()
+            return function
+        if type(owner) is Array:
             return function
         is_free = owner is None or type(owner) is ModuleType or isinstance(owner, type)
         module = function.__module__ if is_free else type(owner).__module__
@@ -61,6 +79,13 @@ def _call_compiled(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not has_lazy((args, kwargs)):
         return function(*args, **kwargs)
     return _host.call(function.__name__, function, args, kwargs, "Numba compiles it")
+
+
+def _length(thing: Any) -> int:
+    """A list may be one that the loop appends to."""
+    if type(thing) is list:
+        _copies.note_change()
+    return len(thing)
 
 
 def _is_instance(thing: Any, kinds: Any) -> bool:
@@ -220,7 +245,9 @@ def held(thing: Any) -> Any:
     kind = type(thing)
     if kind is np.ndarray:
         return _Plain(thing)
-    if kind not in _CONTAINERS and kind not in _NUMBERS:
+    if kind is list or kind is dict:
+        _copies.note_change()
+    elif kind not in _CONTAINERS and kind not in _NUMBERS:
         _copies.distrust()
     return _Joiner(thing) if kind in _JOINERS else thing
 
@@ -307,6 +334,13 @@ _TAME = _CONTAINERS | {np.ndarray, type(iter([0])), type(iter(())), type(iter(ra
 def rounds(items: Any) -> Any:
     """What a `for` goes through."""
     return _copies.rounds_of(items) if _is_tame(items) else changed(items)
+
+
+def regular(items: Any, kind: str) -> Any:
+    """The same for a loop that `_regular_loops` has rewritten."""
+    loop = _skipping.Loop(sys.modules[__name__])
+    watched = _skipping.watched(loop, items, kind)
+    return map(lambda item: (loop, item), rounds(items) if watched is None else _copies.rounds_of(watched))  # noqa: C417
 
 
 # The top-level names, which decide the results.

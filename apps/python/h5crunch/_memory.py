@@ -18,6 +18,8 @@ from ._layout import C_ORDER, UNKNOWN, Order, Shadow
 
 #: A write to a part reads the whole and replaces it. Threads that write different parts must take turns.
 turn = threading.RLock()
+#: If it is set, it is told of each memory that is used, and whether that is a write.
+watcher: "Callable[[Memory, bool], None] | None" = None
 
 
 class Memory:
@@ -37,6 +39,8 @@ class Memory:
         return self
 
     def read(self) -> Value:
+        if watcher:
+            watcher(self, False)
         if self.is_in_doubt:
             raise ValueError(
                 "in NumPy this array may share its memory with one that has been written to since, and "
@@ -45,6 +49,8 @@ class Memory:
         return self.value
 
     def write(self, value: Value) -> None:
+        if watcher:
+            watcher(self, True)
         self.value = value
         self.version += 1
         for rival in self.rivals or ():

@@ -18,7 +18,7 @@ from collections.abc import Iterator, Set
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _engine, _lifetimes
+from . import _engine, _lifetimes, _regular_loops
 
 #: The name of `_hooks` in a rewritten module.
 HOOKS = "__h5crunch__"
@@ -46,6 +46,10 @@ _CATCHING_FAILED_MATRICES = {"LinAlgError", "ValueError", "Exception", "BaseExce
 def _hook(name: str, first: ast.expr, *others: ast.expr) -> ast.expr:
     function = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
     return ast.copy_location(ast.Call(function, [first, *others], []), first)
+
+
+def _is_hooked(node: ast.AST) -> bool:
+    return hasattr(node, _regular_loops.HOOKED)
 
 
 def _last_name(node: ast.AST) -> str:
@@ -84,14 +88,15 @@ def _ending(name: str, after: ast.stmt, is_top_level: bool) -> ast.stmt:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, watched: Set[str], spared: set[str] | None) -> None:
+    def __init__(self, watched: Set[str], tree: ast.Module) -> None:
         #: The top-level names whose reads and assignments are reported.
         self.watched = watched
         #: Those of them that the function or class at hand has no variable for.
         self.assignable = watched
         self.guarded: list[range] = []
         #: The variables that must outlive their last use, or None for all.
-        self.spared = spared
+        self.spared = _lifetimes.words_in_texts(tree)
+        self.shared = _regular_loops.shared_names(tree)
         #: By the statements after which they come.
         self.endings: dict[ast.AST, list[ast.stmt]] = {}
 
@@ -132,6 +137,9 @@ class _Rewriter(ast.NodeTransformer):
         self.assignable = (outer - own) | (self.watched & declared)
         self.generic_visit(node)
         self.assignable = outer
+        if any(isinstance(part, (ast.Global, ast.Nonlocal)) for part in ast.walk(node)):
+            change = ast.Expr(_hook("changed", ast.copy_location(ast.Constant(None), node.body[0])))
+            node.body.insert(ast.get_docstring(node) is not None, ast.copy_location(change, node.body[0]))
         return node
 
     visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
@@ -146,21 +154,27 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: Any) -> Any:
         # Any code may run between the rounds of a loop that yields.
         pauses = any(isinstance(part, (ast.Yield, ast.YieldFrom, ast.Await)) for part in ast.walk(node))
+        if self.spared is not None:
+            _regular_loops.rewrite_statement(node, HOOKS, self.shared)
         self.generic_visit(node)
-        node.iter = _hook("changed" if pauses else "rounds", node.iter)
+        if not _is_hooked(node.iter):
+            node.iter = _hook("changed" if pauses else "rounds", node.iter)
         return node
 
     def visit_ListComp(self, node: Any) -> Any:
+        if self.spared is not None and isinstance(node, ast.ListComp):
+            _regular_loops.rewrite_comprehension(node, HOOKS, self.shared)
         self.generic_visit(node)
         for loop in node.generators:
-            loop.iter = _hook("changed" if loop.is_async else "rounds", loop.iter)
+            if not _is_hooked(loop.iter):
+                loop.iter = _hook("changed" if loop.is_async else "rounds", loop.iter)
         return node
 
     visit_SetComp = visit_DictComp = visit_ListComp
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
-        if isinstance(node.ctx, ast.Store):
+        if not isinstance(node.ctx, ast.Load):
             node.value = _hook("changed", node.value)
         return node
 
@@ -171,6 +185,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
+        if _is_hooked(node):
+            return node
         if _last_name(node.func) in _WRITING or any(
             keyword.arg in ("out", "output") for keyword in node.keywords
         ):
@@ -187,7 +203,9 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         needs_hook = isinstance(node.ctx, ast.Store) or not _is_surely_basic(node.slice)
         self.generic_visit(node)
-        if needs_hook and not isinstance(node.ctx, ast.Del):
+        if isinstance(node.ctx, ast.Del):
+            node.value = _hook("changed", node.value)
+        elif needs_hook and not _is_hooked(node):
             node.value = _hook("held", node.value)
         return node
 
@@ -233,7 +251,7 @@ def compiled(
     tree: ast.Module, path: str, watched: Set[str] = frozenset(), saved: Set[str] | None = None
 ) -> CodeType:
     """Only the script itself has `saved` names. Others may import any variable of a module."""
-    rewriter = _Rewriter(watched, _lifetimes.words_in_texts(tree))
+    rewriter = _Rewriter(watched, tree)
     if saved is not None:
         rewriter.plan_endings(tree, saved)
     tree = ast.fix_missing_locations(rewriter.visit(tree))

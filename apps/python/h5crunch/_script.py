@@ -120,7 +120,7 @@ def _results(names: dict[str, Any], saved: Sequence[str]) -> dict[str, Value]:
         if name not in names:
             raise InputError(f"--save names {name}, but the script has no such name at its top level")
         item = names[name]
-        if isinstance(item, np.ma.MaskedArray):
+        if "numpy.ma" in sys.modules and isinstance(item, np.ma.MaskedArray):
             raise InputError(f"{name} is a masked array, and its mask would be lost; save {name}.filled(...)")
         try:
             # One of xarray's holds ours as its data.

@@ -33,6 +33,8 @@ def import_core() -> Any:
 def main() -> NoReturn:
     # Python has put this folder first, whose `scipy` would hide the real one.
     sys.path[0] = os.path.dirname(os.path.dirname(__file__))
+    # OpenBLAS's idle threads would spin for a tenth of a second, on the cores that start the card and read.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     words = sys.argv[1:]
     core = import_core()
     loading = threading.Thread(target=core.load_early, args=[words])

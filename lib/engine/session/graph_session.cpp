@@ -275,6 +275,18 @@ Item GraphSession::assign(const Item& array, const Item& key, const Item& value)
   });
 }
 
+Item GraphSession::continued(const Item& rounds, Index count, const Item& sources) {
+  return recording([&] {
+    for (const Item& source : sources.items) require_even_parts(source_for(source).array);
+    return item_for(graph().loops().continued(object_for(rounds).items, count));
+  });
+}
+
+Index GraphSession::questions() {
+  const Turn turn;
+  return graph_ ? graph_->loops().forgotten() : 0;
+}
+
 std::vector<std::shared_ptr<Stored>> GraphSession::elements_of(const std::vector<Handle>& values) {
   std::vector<graph::ValueId> ids;
   for (const Handle& value : values) ids.push_back(own(value).computed());

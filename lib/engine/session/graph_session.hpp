@@ -34,6 +34,8 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] Item operate(const std::string& symbol, const Item& a, const Item& b) override;
   [[nodiscard]] Item subscript(const Item& array, const Item& key) override;
   [[nodiscard]] Item assign(const Item& array, const Item& key, const Item& value) override;
+  [[nodiscard]] Item continued(const Item& rounds, Index count, const Item& sources) override;
+  [[nodiscard]] Index questions() override;
   void set_line(int line) override { line_ = line; }
   void set_watch(Watch watch) override { watch_ = std::move(watch); }
 

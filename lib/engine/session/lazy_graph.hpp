@@ -50,6 +50,7 @@ class LazyGraph final : public language::Answerer {
   /// Makes a call, and notes it in case it is a round of a loop.
   [[nodiscard]] language::Object recorded(Loops::Call call);
 
+  [[nodiscard]] const Loops& loops() const { return loops_; }
   [[nodiscard]] RunningTotals& totals() { return totals_; }
 
   void hold(graph::ValueId value);

@@ -7,6 +7,7 @@
 
 #include "crunch/arrays/reduce_plan.hpp"
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/asking.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/hyperslabs.hpp"
 #include "engine/language/reductions.hpp"
@@ -124,7 +125,8 @@ Array gathered_views(Array first, const Rounds& rounds) {
   return language::subscripted(first, Object::tuple(key));
 }
 
-Array views_of_one_value(const Array& first, const Rounds& rounds) {
+/// If the `count` is more than the `rounds`, they go on as they began.
+Array views_of_one_value(const Array& first, Rounds rounds, Index count) {
   const auto distance = [](const Array& from, const Array& to) {
     Shape steps = to.view.origin;
     std::ranges::transform(steps, from.view.origin, steps.begin(), std::minus());
@@ -133,9 +135,13 @@ Array views_of_one_value(const Array& first, const Rounds& rounds) {
   const Shape usual = distance(rounds[0], rounds[1]);
   const auto is_unusual = [&](const Array& from, const Array& to) { return distance(from, to) != usual; };
   const bool is_even = std::ranges::adjacent_find(rounds, is_unusual) == rounds.end();
-  const std::optional<Array> view =
-      is_even ? evenly_spaced_views(first, std::ssize(rounds), usual) : std::nullopt;
-  return view ? *view : gathered_views(first, rounds);
+  require_pattern(is_even || count == std::ssize(rounds));
+  if (const auto view = is_even ? evenly_spaced_views(first, count, usual) : std::nullopt) return *view;
+  while (std::ssize(rounds) < count) {
+    Shape& origin = rounds.emplace_back(Array(rounds.back())).view.origin;
+    std::ranges::transform(origin, usual, origin.begin(), std::plus());
+  }
+  return gathered_views(first, rounds);
 }
 
 std::string_view without_line(std::string_view name) { return name.substr(0, name.find(" on line ")); }
@@ -173,8 +179,9 @@ std::optional<Array> for_all_rounds(const graph::Call& call, const Array& batch)
 /// Its functions throw InputError where the rounds don't fit the pattern.
 class Loops::Batcher {
  public:
-  Batcher(const Loops& loops, language::Builder& builder)
-      : loops_(loops), builder_(builder), line_(builder.line) {}
+  /// It may be shown only the first of the `count` rounds.
+  Batcher(const Loops& loops, language::Builder& builder, Index count)
+      : loops_(loops), builder_(builder), count_(count), line_(builder.line) {}
   Batcher(const Batcher&) = delete;
   Batcher& operator=(const Batcher&) = delete;
   ~Batcher() { builder_.line = line_; }
@@ -194,7 +201,7 @@ class Loops::Batcher {
     require_pattern(first.size() > 0);
     if (is_one_value) {
       require_pattern(loops_.can_be_computed_(first.base));
-      return views_of_one_value(first, rounds);
+      return views_of_one_value(first, rounds, count_);
     }
     const Array seen = seen_in_each_round(batch_of(values, depth), first.view);
     Array result = first;
@@ -245,7 +252,7 @@ class Loops::Batcher {
     require_pattern(std::ranges::any_of(arguments, &std::optional<Array>::has_value));
 
     builder_.line = first.call->line;
-    const Shape wanted = with_first(std::ssize(values), first.view.shape);
+    const Shape wanted = with_first(count_, first.view.shape);
     const Object results = batched_call(builder_, *first.call, arguments, wanted);
     const Object& result = first.item < results.items.size() ? results.items[first.item] : results;
     require_pattern(result.is_array() && result.array.type == type && result.array.shape() == wanted);
@@ -283,7 +290,7 @@ class Loops::Batcher {
     }
     require_pattern(std::ranges::count(differs, true) > 0);
     if (const std::optional<Array> at_once = for_all_rounds(first, batches[0])) return *at_once;
-    ops::NodePointer repeated = make_repeated(first.node, std::ssize(values), differs);
+    ops::NodePointer repeated = make_repeated(first.node, count_, differs);
     require_pattern(repeated != nullptr);
     // The name has its line already.
     builder_.line = 0;
@@ -315,6 +322,7 @@ class Loops::Batcher {
   /// precision.
   [[nodiscard]] Array numbers_of(const std::vector<const Call*>& calls, std::size_t number) {
     const Call& first = *calls[0];
+    require_pattern(std::ssize(calls) == count_);
     require_pattern(first.function == nullptr && first.symbol != "[]" && first.symbol != "**");
     const language::Number& model = first.arguments[number].second.number;
     std::vector<Object> numbers;
@@ -329,6 +337,7 @@ class Loops::Batcher {
 
   const Loops& loops_;
   language::Builder& builder_;
+  Index count_;
   int line_;
   std::map<std::vector<graph::ValueId>, std::optional<Array>> batches_;
 };
@@ -352,16 +361,47 @@ void Loops::note(const std::shared_ptr<const Call>& call, const Object& result) 
 std::optional<Loops::Batch> Loops::batch_among(const Rounds& rounds) const {
   constexpr Index fewest_rounds = 8;
   for (const auto& [before, after] : {std::pair(0, 0), {0, 1}, {1, 0}, {1, 1}}) {
-    if (std::ssize(rounds) - before - after < fewest_rounds) continue;
+    const Index count = std::ssize(rounds) - before - after;
+    if (count < fewest_rounds) continue;
     try {
       return Batch{
-          Batcher(*this, *rounds[0].builder).stacked({rounds.begin() + before, rounds.end() - after}),
+          Batcher(*this, *rounds[0].builder, count).stacked({rounds.begin() + before, rounds.end() - after}),
           before};
     } catch (const InputError&) {
       continue;
     }
   }
   return std::nullopt;
+}
+
+Array Loops::continued(const std::vector<Object>& first, Index count) const {
+  language::Builder& builder = *first.at(0).array.builder;
+  Rounds rounds;
+  for (const Object& round : first) rounds.push_back(round.array);
+  const Array all = Batcher(*this, builder, count).stacked(rounds);
+  Array result = language::stacked(builder, first, 0);
+  Axes axes = builder.axes_of(result);
+  axes[0] = unnamed_axes({count})[0];
+  // Each window would have coordinates of its own.
+  require_pattern(std::ranges::none_of(builder.axes_of(rounds[0]), [](const Axis& axis) {
+    return axis.is_rearranged && (axis.type || axis.origins);
+  }));
+  std::tie(result.base, result.view, result.is_conjugated) = std::tie(all.base, all.view, all.is_conjugated);
+  const auto has_name = [](const Axis& axis) { return axis.is_named() || axis.merged; };
+  if (std::ranges::any_of(axes, has_name) || std::ranges::any_of(builder.axes_of(all), has_name)) {
+    result.base =
+        builder.named_call(ops::make_view(builder.graph().value(all.base), all.view), {all.base}, axes);
+    result.view = ops::View::of_all(all.shape());
+  }
+  return result;
+}
+
+void require_even_parts(const Array& source) {
+  // A view of an array with assigned parts is made of the patches that it reaches. Integers at hand may
+  // become slices.
+  const language::Builder& builder = *source.builder;
+  const bool is_looked_at = language::is_at_hand(source) || builder.listed_integers.contains(source.base);
+  require_pattern(!builder.patchwork.holds(source.base) && (source.type.is_floating() || !is_looked_at));
 }
 
 std::optional<Array> Loops::joined(const Rounds& parts, int axis) const {

@@ -43,6 +43,7 @@ class Loops {
 
   /// For a value that the script has asked for, and that a batch would compute again.
   void forget(graph::ValueId value) { forgotten_.insert(value); }
+  [[nodiscard]] Index forgotten() const { return std::ssize(forgotten_); }
 
   /// The rounds from the `first` on, along a new first axis, as bare numbers.
   struct Batch {
@@ -58,6 +59,10 @@ class Loops {
   [[nodiscard]] std::optional<language::Array> joined(const std::vector<language::Array>& parts,
                                                       int axis) const;
 
+  /// The results of so many rounds, of which these are the `first`, along a new first axis. Their views go on
+  /// at equal distances. Throws InputError unless they are the rounds of such a loop.
+  [[nodiscard]] language::Array continued(const std::vector<language::Object>& first, Index count) const;
+
  private:
   class Batcher;
 
@@ -65,5 +70,8 @@ class Loops {
   std::unordered_map<graph::ValueId, Source> sources_;
   std::unordered_set<graph::ValueId> forgotten_;
 };
+
+/// Throws InputError if the calls that take a part of `source` may depend on which part it is.
+void require_even_parts(const language::Array& source);
 
 }  // namespace crunch::session

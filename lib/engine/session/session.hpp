@@ -107,6 +107,8 @@ class Session {
   [[nodiscard]] virtual Item operate(const std::string& symbol, const Item& a, const Item& b) = 0;
   [[nodiscard]] virtual Item subscript(const Item& array, const Item& key) = 0;
   [[nodiscard]] virtual Item assign(const Item& array, const Item& key, const Item& value) = 0;
+  [[nodiscard]] virtual Item continued(const Item& rounds, Index count, const Item& sources) = 0;
+  [[nodiscard]] virtual Index questions() = 0;
   virtual void set_line(int line) = 0;
   /// For the values that those calls compute because a shape depends on them.
   virtual void set_watch(Watch watch) = 0;
