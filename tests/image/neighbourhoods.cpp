@@ -174,6 +174,18 @@ TEST_CASE("a separable filter takes both axes in one box") {
       .check<f32>(in_single, random);
 }
 
+TEST_CASE("a GPU walks down strips of a picture, with any short lines of weights") {
+  Random random(6);
+  for (const Index most : {2, 9, 9, 10, 17, 17, 18, 33}) {
+    const Shape shape{random.between(1, 2), random.log_between(2, 80), random.log_between(32, 400)};
+    Shape sides{most, random.between(2, most)};
+    if (random.coin()) std::swap(sides[0], sides[1]);
+    const std::vector lines{with_weights(random, {1, sides[0], 1}), with_weights(random, {1, 1, sides[1]})};
+    const Neighbourhoods job = with_footprints(random, shape, Statistic::weighted_sum, lines);
+    CHECK(job.check<f32>(in_single, random).starts_with("sums down strips"));
+  }
+}
+
 TEST_CASE("sums of floats keep subnormal values, infinities and NaN") {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   std::vector<float> x(300, std::numeric_limits<float>::denorm_min());
@@ -205,6 +217,21 @@ TEST_CASE("long lines take several passes") {
         .check<f64>(in_double, random);
     with_footprints(random, {60, 40}, statistic, {{{random.between(33, 200), 1}}})
         .check<f64>(in_double, random);
+  }
+}
+
+TEST_CASE("a large footprint has its ranks, along any axis and with gaps") {
+  Random random(7);
+  Footprint ring{{9, 21}, std::vector<double>(189, 1)};
+  std::fill_n(ring.weights.begin() + 90, 5, 0);
+  const std::vector<Machine> own{this_machine()};
+  for (const auto& [shape, footprint] : {std::pair{Shape{5000}, Footprint{Shape{65}}},
+                                         {Shape{90, 37}, Footprint{{40, 1}}},
+                                         {Shape{70, 3}, Footprint{{101, 1}}},
+                                         {Shape{20, 50}, ring}}) {
+    const Neighbourhoods job = with_footprints(random, shape, Statistic::rank, {footprint});
+    CHECK(job.check<f32>(in_single, random, own).starts_with(on_gpu ? "bisection" : "sliding ranks"));
+    job.check<std::int64_t>({.exact = Exact::i64}, random, own);
   }
 }
 

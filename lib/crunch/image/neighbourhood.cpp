@@ -77,12 +77,15 @@ void NeighbourhoodFilter::operator()(const ExecutionSpace& space, const ArrayPar
   if constexpr (!on_gpu) {
     if (plan_.machine.is_cpu) return detail::launch_cpu_tiles(space, plan_, work);
   }
+  if (plan_.method == detail::TileMethod::strip_sums)
+    return detail::linked(detail::launch_strips)(space, plan_, work);
   detail::linked(detail::launch_gpu_tiles)(space, plan_, work);
 }
 
 std::string NeighbourhoodFilter::describe() const {
-  constexpr std::array names{"sums",        "sums in runs", "extremes",     "network of 9", "network of 32",
-                             "median of 9", "median of 25", "median of 49", "bisection"};
+  constexpr std::array names{"sums",         "sums in runs",  "sums down strips", "extremes",
+                             "network of 9", "network of 32", "median of 9",      "median of 25",
+                             "median of 49", "bisection",     "sliding ranks"};
   Shape tile;
   for (const detail::PlanAxis& axis : plan_.axes) tile.push_back(axis.tile);
   const std::string name = names[static_cast<int>(plan_.method)];

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "crunch/image/cpu/sliding_ranks.hpp"
 #include "crunch/image/detail/methods.hpp"
 #include "crunch/team/cpu/pack_bytes.hpp"
 #include "crunch/team/launch.hpp"
@@ -62,7 +63,12 @@ struct CachedTiles {
     RowPlace* const rows = scratch[work.slots.rows];
     for (int row = 0; row < work.grid.rows; ++row) rows[row] = box.row(row);
     load(box, rows, scratch[work.slots.columns], words);
-    for (int pass = 0; pass < work.pass_count; ++pass) run(work.passes[pass], words);
+    if constexpr (std::is_same_v<Method, SlidingRanks<Word>>) {
+      Method::compute(work.passes[0], work.terms, words, work.grid.rows * work.grid.pitch.value(),
+                      scratch[work.slots.work]);
+    } else {
+      for (int pass = 0; pass < work.pass_count; ++pass) run(work.passes[pass], words);
+    }
     store(box, rows, words + work.result);
   }
 
@@ -117,6 +123,9 @@ void launch_cpu_tiles(const ExecutionSpace& space, const TilePlan& plan, const T
     launch_teams("crunch::image::in_cache", space, {work.grid.teams, 1, plan.scratch_bytes},
                  CachedTiles<Method>{work, typename Method::Coding(plan)});
   };
+  if (plan.method == TileMethod::sliding_ranks)
+    return plan.type.bytes() == 4 ? launch(SlidingRanks<std::int32_t>{})
+                                  : launch(SlidingRanks<std::int64_t>{});
   if (plan.type.bytes() == 4) return with_method<f32, std::int32_t>(plan.method, launch);
   with_method<f64, std::int64_t>(plan.method, launch);
 }

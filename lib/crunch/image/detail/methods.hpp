@@ -229,7 +229,7 @@ void with_plain_method(TileMethod method, const Body& body) {
   if (method == TileMethod::bisection) body(Bisection<Key>{});
 }
 
-/// The same for every method but the sums in runs.
+/// The same for every method that a CPU and a GPU share.
 template <class R, class Key, class Body>
 void with_method(TileMethod method, const Body& body) {
   using enum TileMethod;

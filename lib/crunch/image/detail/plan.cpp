@@ -6,6 +6,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/image/detail/stages.hpp"
+#include "crunch/image/detail/strips.hpp"
 
 namespace crunch::detail {
 namespace {
@@ -69,10 +70,16 @@ std::array<Index, 3> buffer_words(const TilePlan& plan, const Stages& stages) {
   return words;
 }
 
+Index work_bytes(const TilePlan& plan, const Stages& stages) {
+  if (stages.method != TileMethod::sliding_ranks) return 0;
+  return plan.rows() * plan.pitch() / box_offset(plan, stages.list[0].step) *
+         sliding_bytes(plan.type.bytes());
+}
+
 Index tile_scratch_bytes(const TilePlan& plan, const Stages& stages) {
   const std::array<Index, 3> words = buffer_words(plan, stages);
   return (words[0] + words[1] + words[2]) * plan.type.bytes() + plan.rows() * Index{sizeof(RowPlace)} +
-         plan.pitch() * Index{sizeof(int)} + Index{2} * Scratch::alignment;
+         plan.pitch() * Index{sizeof(int)} + work_bytes(plan, stages) + Index{3} * Scratch::alignment;
 }
 
 Index tile_outputs(const TilePlan& plan) {
@@ -128,6 +135,43 @@ bool choose_tile(const Stages& stages, TilePlan& plan) {
   return true;
 }
 
+/// Whether the stages are whole short lines, first down the columns and then along rows that keep a warp
+/// busy.
+bool suits_strips(const Stages& stages, const TilePlan& plan) {
+  if (stages.method != TileMethod::run_sums || stages.list.size() != 2 || plan.axes.size() < 2) return false;
+  const auto is_line = [](const Stage& stage, const PlanAxis& axis, Index step) {
+    return stage.step == step && std::ssize(stage.terms) == axis.window && axis.window <= max_strip_terms &&
+           stage.reach == (axis.window - 1) * step;
+  };
+  const PlanAxis& columns = plan.axes.back();
+  return plan.channels == 1 && columns.outputs >= warp_lanes &&
+         is_line(stages.list[0], plan.axes.rbegin()[1], columns.window) &&
+         is_line(stages.list[1], columns, 1) && plan.rows() == plan.axes.rbegin()[1].window;
+}
+
+/// The width that leaves the fewest lanes of a multiprocessor idle. Strips are long, unless there would be
+/// too few to fill a GPU.
+void choose_strip(TilePlan& plan) {
+  PlanAxis& columns = plan.axes.back();
+  PlanAxis& rows = plan.axes.rbegin()[1];
+  const Index terms = std::max(rows.window, columns.window);
+  const Index resident_lanes = 65536 / strip_registers(terms) / 128 * 128;
+  double best = 0;
+  for (Index lanes = 2 * Index{warp_lanes}; lanes <= strip_lanes(terms); lanes += warp_lanes) {
+    const Index width = (lanes - columns.window + 1) / strip_run * strip_run;
+    const Index resident_teams = resident_lanes / lanes;
+    const double rate =
+        static_cast<double>(resident_teams) / static_cast<double>(ceil_div(columns.outputs, width));
+    if (rate <= best) continue;
+    best = rate;
+    columns.tile = std::min(width, columns.outputs);
+  }
+  constexpr Index wanted_teams = 2048;
+  Index all_rows = ceil_div(columns.outputs, columns.tile);
+  for (std::size_t i = 0; i + 1 < plan.axes.size(); ++i) all_rows *= plan.axes[i].outputs;
+  rows.tile = even_part(rows.outputs, std::clamp<Index>(all_rows / wanted_teams, 32, 384));
+}
+
 void add_passes(const Stages& stages, const NeighbourhoodOptions& options, TilePlan& plan) {
   const std::array<Index, 3> words = buffer_words(plan, stages);
   const std::array<Index, 3> starts{0, words[0], words[0] + words[1]};
@@ -154,10 +198,11 @@ void add_passes(const Stages& stages, const NeighbourhoodOptions& options, TileP
       if (t >= singles) term.second = static_cast<int>(from + box_offset(plan, term.second));
     }
   }
-  if (plan.is_direct) return;
+  if (plan.is_direct || plan.method == TileMethod::strip_sums) return;
   ScratchLayout layout;
   plan.slots = {layout.add<std::byte>((starts[2] + words[2]) * plan.type.bytes()),
-                layout.add<RowPlace>(plan.rows()), layout.add<int>(plan.pitch())};
+                layout.add<RowPlace>(plan.rows()), layout.add<int>(plan.pitch()),
+                layout.add<std::byte>(work_bytes(plan, stages))};
   plan.scratch_bytes = layout.bytes();
 }
 
@@ -168,7 +213,12 @@ TilePlan plan_tiles(Type type, const Shape& input, const Shape& output, const Ne
   TilePlan plan{type, machine, options.fill, options.statistic == Statistic::maximum};
   merge_axes(input, output, options, plan);
   Stages stages = stages_for(type, options, machine, false);
-  plan.is_direct = !choose_tile(stages, plan);
+  if (suits_strips(stages, plan)) {
+    stages.method = TileMethod::strip_sums;
+    choose_strip(plan);
+  } else {
+    plan.is_direct = !choose_tile(stages, plan);
+  }
   if (plan.is_direct) {
     stages = stages_for(type, options, machine, true);
     plan.axes.back().tile = std::min(plan.axes.back().outputs, Index{ceil_div(pass_grain, plan.channels)});

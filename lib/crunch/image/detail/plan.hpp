@@ -24,6 +24,7 @@ namespace crunch::detail {
 enum class TileMethod {
   sums,
   run_sums,
+  strip_sums,
   extremes,
   network_9,
   network_32,
@@ -31,7 +32,11 @@ enum class TileMethod {
   median_5x5,
   median_7x7,
   bisection,
+  sliding_ranks,
 };
+
+/// The work space of sliding ranks for each word of a line: two entries of a sort, and a bit.
+constexpr Index sliding_bytes(Index word_bytes) { return 4 * word_bytes + 1; }
 
 /// The outputs, one step apart, that a lane computes together so that they share their reads. Zero for a
 /// method that computes each by itself.
@@ -49,8 +54,8 @@ inline constexpr int max_tile_axes = 9;
 
 struct alignas(16) Term {
   int offset;
-  /// In a pair, the offset of the other element. In sums in runs, the terms from here on that are one step
-  /// apart.
+  /// In a pair, the offset of the other element. In sums in runs and sliding ranks, the terms from here on
+  /// that are one step apart.
   int second;
   double weight;
 };
@@ -96,6 +101,7 @@ struct TileSlots {
   Slot<std::byte> words;
   Slot<RowPlace> rows;
   Slot<int> columns;
+  Slot<std::byte> work;
 };
 
 struct TilePlan {

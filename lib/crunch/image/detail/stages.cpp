@@ -128,7 +128,13 @@ Stages extreme_stages(const NeighbourhoodOptions& options, bool is_direct) {
   return {TileMethod::extremes, list};
 }
 
-Stages rank_stages(Type type, const NeighbourhoodOptions& options, bool is_direct) {
+/// Bisection takes a time in proportion to the terms, their bits and their share of a vector.
+bool slides_faster(const Stage& runs, Type type) {
+  const Index rows = std::ranges::count(runs.terms, 1, &Term::second);
+  return std::ssize(runs.terms) * (type.bytes() == 8 ? 4 : 1) > 24 + 8 * rows;
+}
+
+Stages rank_stages(Type type, const NeighbourhoodOptions& options, const Machine& machine, bool is_direct) {
   using enum TileMethod;
   const Footprint& footprint = options.footprints[0];
   Stage stage = plain_stage(footprint, options);
@@ -143,14 +149,16 @@ Stages rank_stages(Type type, const NeighbourhoodOptions& options, bool is_direc
     stage.step = stage.terms[side].offset;
     return {method, {stage}};
   }
-  return {size <= 9 ? network_9 : size <= 32 ? network_32 : bisection, {stage}};
+  if (size <= 32) return {size <= 9 ? network_9 : network_32, {stage}};
+  stage = in_runs(stage, footprint);
+  return {machine.is_cpu && slides_faster(stage, type) ? sliding_ranks : bisection, {stage}};
 }
 
 }  // namespace
 
 Stages stages_for(Type type, const NeighbourhoodOptions& options, const Machine& machine, bool is_direct) {
   if (options.is_sum()) return sum_stages(type, options, machine, is_direct);
-  return options.statistic == Statistic::rank ? rank_stages(type, options, is_direct)
+  return options.statistic == Statistic::rank ? rank_stages(type, options, machine, is_direct)
                                               : extreme_stages(options, is_direct);
 }
 

@@ -137,5 +137,6 @@ void launch_direct(const ExecutionSpace& space, const TilePlan& plan, const Tile
 void launch_cpu_tiles(const ExecutionSpace& space, const TilePlan& plan, const TileWork& work);
 CRUNCH_GPU_CODE void launch_gpu_tiles(const ExecutionSpace& space, const TilePlan& plan,
                                       const TileWork& work);
+CRUNCH_GPU_CODE void launch_strips(const ExecutionSpace& space, const TilePlan& plan, const TileWork& work);
 
 }  // namespace crunch::detail
