@@ -45,17 +45,21 @@ def test_every_transform_has_scipys_norms(kind, dtype):
 
 @pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "f8"])
 def test_the_error_is_no_larger_than_scipys(dtype):
-    """Against long double: in single for each type and length, and in double for their root mean square."""
+    """Against long double: in double, a period with a large prime counts only in the root mean square."""
     x = noise((24, 1024), dtype)
-    calls = list(itertools.product(["dct", "dst"], [1, 2, 3, 4], [40, 243, 262, 1000, 1024]))
+    calls = list(itertools.product(["dct", "dst"], [1, 2, 3, 4], [40, 122, 243, 262, 1001, 1024]))
     text = "\n".join(f"c{i:03} = {name}(x, {kind}, {n})" for i, (name, kind, n) in enumerate(calls))
     run(command_for(text, {"x": x}) + " -o out.h5")
-    ratios = []
+    ratios, promised = [], []
     for (name, kind, n), ours in zip(calls, results().values(), strict=True):
         exact = getattr(scipy.fft, name)(x.astype(np.longdouble), kind, n)
         theirs = getattr(scipy.fft, name)(x, kind, n)
         ratios.append(float(np.linalg.norm(ours - exact) / np.linalg.norm(theirs - exact)))
-    assert (max(ratios) if dtype == "f4" else np.mean(np.square(ratios))) <= 1, ratios
+        period = n if kind > 1 else n + 1 if name == "dst" else n - 1
+        if dtype == "f4" or scipy.fft.next_fast_len(period) == period:
+            promised.append(ratios[-1])
+    assert max(promised) <= 1, ratios
+    assert np.mean(np.square(ratios)) <= 1, ratios
 
 
 @pytest.mark.parametrize(

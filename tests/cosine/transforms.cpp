@@ -80,11 +80,16 @@ void check_cosines(std::initializer_list<Index> lengths) {
 }
 
 TEST_CASE("a cosine transform in one kernel is right along any axis") {
-  check_cosines({1, 2, 3, 4, 6, 8, 15, 32, 34, 40, 64, 74, 81, 128, 256, 360, 512, 1024, 2048, 4096});
+  check_cosines(
+      {1, 2, 3, 4, 6, 8, 15, 32, 34, 40, 64, 74, 77, 81, 127, 128, 169, 256, 360, 17 * 35, 1024, 4096});
+}
+
+TEST_CASE("a long line is transposed if its neighbours don't fit a team") {
+  check_cosines({8192, 8640, 32 * 625});
 }
 
 TEST_CASE("a cosine transform with a large prime or many points goes through memory") {
-  check_cosines({131, 262, 8200, 32768});
+  check_cosines({131, 262, 17 * 19, 33'000});
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 crunch_add_kernels(crunch_cosine
-  SOURCES cosine.cpp detail/in_memory.cpp
-  CPU cpu/ends.cpp cpu/packs.cpp
+  SOURCES cosine.cpp detail/by_columns.cpp detail/column_plan.cpp detail/in_memory.cpp
+  CPU cpu/columns.cpp cpu/ends.cpp cpu/packs.cpp
   GPU gpu/launch.cpp
-  LIBRARIES crunch_fft)
+  LIBRARIES crunch_arrays crunch_fft)

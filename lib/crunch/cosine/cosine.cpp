@@ -8,42 +8,37 @@
 namespace crunch {
 namespace {
 
-/// Whether the points of a line fit a team, beside the scratch of their transform.
-bool fits_one_kernel(int points, int real_bytes, const Machine& machine) {
+/// Whether the points of a pack of lines fit a CPU's team, beside the scratch of their transform.
+bool fits_packs(int points, const Machine& machine) {
   constexpr int most_points = 1 << 14;
-  if (points > most_points) return false;
-  const int point_bytes = 2 * (machine.is_cpu ? pack_bytes : real_bytes);
-  return has_mixed_plan({mixed_radices(points), point_bytes, Walk::along, (points + 4) * point_bytes},
-                        machine.is_cpu ? machine : machine.with_large_scratch());
+  constexpr int point_bytes = 2 * pack_bytes;
+  return points <= most_points &&
+         has_mixed_plan({mixed_radices(points), point_bytes, Walk::along, (points + 4) * point_bytes},
+                        machine);
 }
 
 template <class R>
-class CosineInOneKernel final : public detail::CosineMethod<R> {
+class CosineInPacks final : public detail::CosineMethod<R> {
  public:
-  CosineInOneKernel(const CosineOptions& options, const Machine& machine)
-      : makhoul_(options), radices_(mixed_radices(makhoul_.points())), machine_(machine) {}
+  CosineInPacks(const CosineOptions& options, const Machine& machine)
+      : makhoul_(options), machine_(machine) {}
 
   [[nodiscard]] Index bytes(LineCounts /*most*/) const override {
     // The twiddles are fewer than twice the points, but for the roots of a large prime.
+    const Index sum = mixed_radices(makhoul_.points()).sum();
     return makhoul_.pairs() * Index{sizeof(detail::MirrorWeights<R>)} +
-           (2 * makhoul_.points() + radices_.sum() * radices_.sum() / 2) * Index{sizeof(Complex<R>)};
+           (2 * makhoul_.points() + sum * sum / 2) * Index{sizeof(Complex<R>)};
   }
 
-  void reserve(const ExecutionSpace& space, LineCounts /*most*/) override {
-    if (launch_) return;
-    std::vector<detail::MirrorWeights<R>> weights(makhoul_.pairs());
-    const auto root = [&](Index k) { return unit_root(k, Index{4} * makhoul_.length()); };
-    for (int k = 0; k < makhoul_.pairs(); ++k) weights[k] = makhoul_.template weights<R>(k, root);
-    weights_ = upload(space, "crunch::cosine::weights", weights);
+  void reserve([[maybe_unused]] const ExecutionSpace& space, LineCounts /*most*/) override {
     if constexpr (!on_gpu) {
-      if (machine_.is_cpu) launch_ = detail::make_cpu_cosine<R>(space, radices_, machine_);
+      if (!launch_) launch_ = detail::make_cpu_packs<R>(space, makhoul_, machine_);
     }
-    if (!launch_) launch_ = detail::linked(detail::make_gpu_cosine<R>)(space, radices_, machine_);
   }
 
   void run(const ExecutionSpace& space, const detail::CosineLines<R>& lines) const override {
     require_reserved(static_cast<bool>(launch_));
-    launch_(space, lines, weights_.data());
+    launch_(space, lines);
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -52,24 +47,28 @@ class CosineInOneKernel final : public detail::CosineMethod<R> {
 
  private:
   detail::Makhoul makhoul_;
-  Radices radices_;
   Machine machine_;
-  Buffer<detail::MirrorWeights<R>> weights_;
   detail::CosineLaunch<R> launch_;
 };
+
+template <class R>
+std::unique_ptr<detail::CosineMethod<R>> cosine_method(const CosineOptions& options, const Machine& machine) {
+  if (const auto factors = detail::column_factors(options, sizeof(R), machine))
+    return detail::make_cosine_by_columns<R>(options, *factors, machine);
+  if (machine.is_cpu && fits_packs(detail::Makhoul(options).points(), machine))
+    return std::make_unique<CosineInPacks<R>>(options, machine);
+  return detail::make_cosine_in_memory<R>(options, machine);
+}
 
 }  // namespace
 
 template <class R>
 CosineTransform<R>::CosineTransform(const CosineOptions& options, const Machine& machine)
     : options_(options) {
-  if (options.length < 1 || options.length > max_fft_length)
+  // An even length has half as many complex points, and serves the type 4 of half that length.
+  if (options.length < 1 || options.length > max_fft_length * (options.length % 2 == 0 ? 2 : 1))
     throw InputError("a cosine or sine transform has from 1 to 2^27 points");
-  if (fits_one_kernel(detail::Makhoul(options).points(), sizeof(R), machine)) {
-    method_ = std::make_unique<CosineInOneKernel<R>>(options, machine);
-  } else {
-    method_ = detail::make_cosine_in_memory<R>(options, machine);
-  }
+  method_ = cosine_method<R>(options, machine);
 }
 
 template <class R>

@@ -198,21 +198,26 @@ struct CosinePacks {
 }  // namespace
 
 template <class R>
-CosineLaunch<R> make_cpu_cosine(const ExecutionSpace& tables_space, const Radices& radices,
-                                const Machine& machine) {
+CosineLaunch<R> make_cpu_packs(const ExecutionSpace& tables_space, const Makhoul& makhoul,
+                               const Machine& machine) {
+  std::vector<MirrorWeights<R>> table(makhoul.pairs());
+  const auto root = [&](Index k) { return unit_root(k, Index{4} * makhoul.length()); };
+  for (int k = 0; k < makhoul.pairs(); ++k) table[k] = makhoul.weights<R>(k, root);
+  const Buffer<MirrorWeights<R>> weights = upload(tables_space, "crunch::cosine::weights", table);
+  const Radices radices = mixed_radices(makhoul.points());
   const MixedTables<R> tables(tables_space, radices);
   const MixedShape shape = mixed_shape({radices, sizeof(PackPoint<R>)}, machine);
-  return [=](const ExecutionSpace& space, const CosineLines<R>& lines, const MirrorWeights<R>* weights) {
+  return [=](const ExecutionSpace& space, const CosineLines<R>& lines) {
     ScratchLayout layout;
     layout.add<std::byte>(shape.scratch_bytes);
-    const CosinePacks<R> kernel{lines, tables.plan(shape), weights,
+    const CosinePacks<R> kernel{lines, tables.plan(shape), weights.data(),
                                 layout.add<PackPoint<R>>(lines.makhoul.points())};
     launch_teams("crunch::cosine::packs", space,
                  {workers_for<Mapping::direct>(kernel.tiles()), 1, layout.bytes()}, kernel);
   };
 }
 
-template CosineLaunch<float> make_cpu_cosine(const ExecutionSpace&, const Radices&, const Machine&);
-template CosineLaunch<double> make_cpu_cosine(const ExecutionSpace&, const Radices&, const Machine&);
+template CosineLaunch<float> make_cpu_packs(const ExecutionSpace&, const Makhoul&, const Machine&);
+template CosineLaunch<double> make_cpu_packs(const ExecutionSpace&, const Makhoul&, const Machine&);
 
 }  // namespace crunch::detail

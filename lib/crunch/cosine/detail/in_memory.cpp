@@ -73,28 +73,52 @@ struct CosineEndKernel : CosineEnd<R> {
     const auto first_line = static_cast<int>(first % inner);
     const Index start = outer * inner * lines.makhoul.length();
     Complex<R>* const own = this->points + outer * inner * lines.makhoul.points();
+    const auto count = static_cast<int>(end - first);
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      for_each_index(lane, static_cast<int>(end - first), [&](int i) CRUNCH_INLINED {
+      if (this->moves_samples()) {
+        return move_samples(lane, count, [&](int i) CRUNCH_INLINED {
+          const auto [index, line] = lines.inner.divide(first_line + i);
+          return sample_place(first_index + index, start + line, own + line);
+        });
+      }
+      for_each_index(lane, count, [&](int i) CRUNCH_INLINED {
         const auto [index, line] = lines.inner.divide(first_line + i);
-        if (this->moves_samples()) {
-          move_sample(first_index + index, start + line, own + line);
-        } else {
-          move_pair(first_index + index, start + line + lines.first_bin(), own + line);
-        }
+        move_pair(first_index + index, start + line + lines.first_bin(), own + line);
       });
     });
   }
 
-  CRUNCH_INLINE void move_sample(int j, Index start, Complex<R>* line) const {
+  struct SamplePlace {
+    Index offset;
+    R* real;
+    R sign;
+  };
+
+  CRUNCH_INLINE SamplePlace sample_place(int j, Index start, Complex<R>* line) const {
     const Index inner = lines.inner.value();
     const int place = lines.makhoul.place(j);
-    R* const real = &line[place / 2 * inner].re + place % 2;
-    const R sign = lines.makhoul.is_sine() && j % 2 == 1 ? -1 : 1;
-    if (this->is_before) {
-      real[0] = sign * lines.in[start + j * inner];
-      if (!lines.makhoul.is_paired()) real[1] = 0;
-    } else {
-      lines.out[start + j * inner] = sign * *real;
+    return {start + j * inner, &line[(place >> 1) * inner].re + (place & 1),
+            lines.makhoul.is_sine() && (j & 1) != 0 ? R{-1} : R{1}};
+  }
+
+  /// A GPU's lane reads several samples before it writes any, to have them in flight together.
+  template <class PlaceOf>
+  CRUNCH_INLINE void move_samples(const Worker& lane, int count, const PlaceOf& place_of) const {
+    constexpr int depth = on_gpu ? 8 : 1;
+    for (int first = lane.rank; first < count; first += depth * lane.count) {
+      SamplePlace places[depth];
+      R samples[depth];
+      CRUNCH_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        places[i] = place_of(std::min(first + i * lane.count, count - 1));
+        samples[i] = places[i].sign * (this->is_before ? lines.in[places[i].offset] : *places[i].real);
+      }
+      CRUNCH_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        if (first + i * lane.count >= count) break;
+        *(this->is_before ? places[i].real : lines.out + places[i].offset) = samples[i];
+        if (this->is_before && !lines.makhoul.is_paired()) places[i].real[1] = 0;
+      }
     }
   }
 
@@ -150,11 +174,11 @@ class CosineInMemory final : public CosineMethod<R> {
   [[nodiscard]] std::string describe() const override { return "cosine by " + fft_.describe(); }
 
  private:
-  /// The shape of the points of as many lines as stay in the cache from one kernel to the next.
+  /// The shape of the points of as many lines as are taken at once. A CPU keeps them in its cache.
   [[nodiscard]] Shape piece_of(LineCounts lines) const {
-    const Index cached_bytes = machine_.is_cpu ? Index{machine_.threads} << 18 : Index{16} << 20;
+    const Index piece_bytes = machine_.is_cpu ? Index{machine_.threads} << 18 : gpu_work_bytes;
     const Index bytes = std::max<Index>(lines.inner, 1) * makhoul_.points() * Index{sizeof(Complex<R>)};
-    return {std::min(lines.outer, ceil_div(cached_bytes, bytes)), makhoul_.points(), lines.inner};
+    return {std::min(lines.outer, ceil_div(piece_bytes, bytes)), makhoul_.points(), lines.inner};
   }
 
   [[nodiscard]] Launch launch_of(Index teams) const {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "crunch/cosine/cosine.hpp"
+#include "crunch/cosine/detail/column_plan.hpp"
 #include "crunch/cosine/detail/makhoul.hpp"
 #include "crunch/fft/detail/plans/mixed_plan.hpp"
 #include "crunch/team/gpu/linked.hpp"
@@ -45,22 +46,33 @@ class CosineMethod {
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 
+/// A GPU takes so many bytes of lines through work space at a time. With fewer, the gaps between kernels
+/// show.
+inline constexpr Index gpu_work_bytes = Index{64} << 20;
+
+template <class R>
+[[nodiscard]] std::unique_ptr<CosineMethod<R>> make_cosine_by_columns(const CosineOptions& options,
+                                                                      const ColumnFactors& factors,
+                                                                      const Machine& machine);
+
 /// For any length: the points go through work space in global memory, and an Fft transforms them.
 template <class R>
 [[nodiscard]] std::unique_ptr<CosineMethod<R>> make_cosine_in_memory(const CosineOptions& options,
                                                                      const Machine& machine);
 
-/// Queues the one kernel that takes a line from its samples to its result, and owns the twiddles. It is given
-/// the weights of each pair.
+/// Queues the one kernel that takes a line from its samples to its result, and owns its tables.
 template <class R>
-using CosineLaunch = std::function<void(const ExecutionSpace& space, const CosineLines<R>& lines,
-                                        const MirrorWeights<R>* weights)>;
+using CosineLaunch = std::function<void(const ExecutionSpace& space, const CosineLines<R>& lines)>;
 
 template <class R>
-[[nodiscard]] CosineLaunch<R> make_cpu_cosine(const ExecutionSpace& space, const Radices& radices,
-                                              const Machine& machine);
+[[nodiscard]] CosineLaunch<R> make_cpu_packs(const ExecutionSpace& space, const Makhoul& makhoul,
+                                             const Machine& machine);
 template <class R>
-CRUNCH_GPU_CODE CosineLaunch<R> make_gpu_cosine(const ExecutionSpace& space, const Radices& radices,
-                                                const Machine& machine);
+[[nodiscard]] CosineLaunch<R> make_cpu_columns(const ExecutionSpace& space, const CosineOptions& options,
+                                               const ColumnFactors& factors, const Machine& machine);
+template <class R>
+CRUNCH_GPU_CODE CosineLaunch<R> make_gpu_columns(const ExecutionSpace& space, const CosineOptions& options,
+                                                 const ColumnFactors& factors, const ColumnTeam& team,
+                                                 LaneOrder order);
 
 }  // namespace crunch::detail

@@ -1,80 +1,124 @@
 #pragma once
 
-// A GPU's team copies its lines to scratch as points, transforms them there, and writes them back. Which end
-// has the samples and which the values of y is a run-time choice, so both directions share the passes.
+// A GPU's team takes its lines through the passes of detail/column_plan.hpp.
 
-#include "crunch/cosine/gpu/samples.hpp"
-#include "crunch/cosine/gpu/values.hpp"
-#include "crunch/fft/detail/team/fixed.hpp"
-#include "crunch/fft/detail/team/mixed.hpp"
+#include "crunch/cosine/detail/methods.hpp"
+#include "crunch/cosine/gpu/first_pass.hpp"
+#include "crunch/cosine/gpu/join_pass.hpp"
+#include "crunch/team/detail/instructions/async_copy.hpp"
+#include "crunch/team/detail/instructions/read_ahead.hpp"
 
 namespace crunch::detail {
 
-template <class R, class Plan>
+template <class R, bool Transposed>
 struct CosineInScratch {
-  static constexpr int max_lanes = max_team_lanes;
-  static constexpr int registers = mixed_registers(sizeof(Complex<R>));
+  static constexpr int max_lanes = column_lanes(sizeof(R));
+  static constexpr int registers = 16 * sizeof(R);
   static constexpr bool large_scratch = true;
 
   CosineLines<R> lines;
-  Plan plan;
-  const MirrorWeights<R>* weights;
-  /// A team may hold more lines than the plan transforms at once, to cover whole sectors across them.
-  int team_lines;
-  CosineLayout layout;
-  Slot<Complex<R>> points;
-
-  [[nodiscard]] CRUNCH_INLINE Tiling<int> tiles() const { return {.end = lines.count, .size = team_lines}; }
+  ColumnPlan<R> plan;
+  ReadAhead ahead;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    load(lanes, own_lines(lanes, scratch), scratch);
+    ahead.request(lanes);
+    if (plan.access == LineAccess::staged) stage_in(lanes, scratch);
+    outer_pass<!Transposed>(lanes.opaque(), scratch);
     lanes.barrier();
-    const TeamLines<R> own = own_lines(lanes, scratch);
     CRUNCH_ROLLED
-    for (int first = 0; first < own.count; first += plan.lines)
-      transform(lanes.opaque(), own.points(first), std::min(+plan.lines, own.count - first), scratch);
-    // A mixed plan closes its last phase itself.
-    if constexpr (!std::is_same_v<Plan, MixedPlan<R>>) lanes.barrier();
-    store(lanes.opaque(), own_lines(lanes, scratch), scratch);
+    for (int i = 1; i < plan.pass_count; ++i) {
+      lanes.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {
+        inner_pass(lane, plan.passes[Transposed ? plan.pass_count - i : i], scratch[Slot<Complex<R>>{}]);
+      });
+    }
+    outer_pass<Transposed>(lanes.opaque(), scratch);
+    if (plan.access == LineAccess::staged) stage_out(lanes, scratch);
+  }
+
+  template <bool MovesSamples>
+  CRUNCH_INLINE void outer_pass(const Lanes& lanes, Scratch scratch) const {
+    const TeamLines<R> own = own_lines(lanes, scratch);
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      if constexpr (MovesSamples) {
+        FirstPass<R, Transposed>{own}(lane);
+      } else {
+        join_pass<R, Transposed>(lane, own);
+      }
+    });
+  }
+
+  CRUNCH_INLINE void stage_in(const Lanes& lanes, Scratch scratch) const {
+    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+      for_each_staged(lane, lanes, scratch, lines.in,
+                      [](R* staged, const R* x) CRUNCH_INLINED { copy_async(staged, x); });
+      await_copies();
+    });
+  }
+
+  CRUNCH_INLINE void stage_out(const Lanes& lanes, Scratch scratch) const {
+    lanes.barrier();
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      for_each_staged(lane, lanes, scratch, lines.out,
+                      [](const R* staged, R* y) CRUNCH_INLINED { *y = *staged; });
+    });
   }
 
   /// Each step finds them anew, so that nothing of one step stays in registers during the next.
   [[nodiscard]] CRUNCH_INLINE TeamLines<R> own_lines(const Lanes& lanes, Scratch scratch) const {
-    const int first = opaque(lanes.team().rank) * team_lines;
-    return {lines, layout, first, std::min(+team_lines, lines.count - first), scratch[points]};
+    const int first = opaque(lanes.team().rank) * plan.lines;
+    const int count = std::min(+plan.lines, lines.count - first);
+    Complex<R>* const points = scratch[Slot<Complex<R>>{}];
+    R* const staged = reinterpret_cast<R*>(scratch[plan.staged]);
+    if (plan.access == LineAccess::staged)
+      return {plan, staged, staged, 0, count, lines.inner, plan.staged_pitch(), points};
+    return {plan, lines.in, lines.out, first, count, lines.inner, plan.length.value(), points};
   }
 
-  CRUNCH_INLINE void load(const Lanes& lanes, const TeamLines<R>& own, Scratch scratch) const {
-    if (!lines.makhoul.is_transposed()) {
-      lanes.each([&](const Worker& lane) CRUNCH_INLINED { load_samples(lane, own); });
-    } else if (layout.stages_values) {
-      load_staged_values(lanes, own, weights, scratch[Slot<R>{}]);
-    } else {
-      lanes.each([&](const Worker& lane) CRUNCH_INLINED { load_values(lane, own, weights); });
+  /// Calls `body(staged, element)` for the lane's elements of the team's lines in `array`. A lane
+  /// takes the same sample of several lines.
+  template <class Element, class Body>
+  CRUNCH_INLINE void for_each_staged(const Worker& lane, const Lanes& lanes, Scratch scratch, Element* array,
+                                     const Body& body) const {
+    const int first = lanes.team().rank * plan.lines;
+    const int count = std::min(+plan.lines, lines.count - first);
+    const int step = plan.length.divide(lane.count).quotient;
+    const auto [own, j] = plan.length.divide(lane.rank);
+    if (own == step) return;
+    R* staged = reinterpret_cast<R*>(scratch[plan.staged]) + own * plan.staged_pitch() + j;
+    array += Index{first} * plan.length.value() + lane.rank;
+    CRUNCH_UNROLL_BY(4)
+    for (int line = own; line < count; line += step) {
+      body(staged, array);
+      staged += step * plan.staged_pitch();
+      advance(array, step * plan.length.value());
     }
   }
 
-  CRUNCH_INLINE void transform(const Lanes& lanes, Complex<R>* held, int count, Scratch scratch) const {
-    const auto from = [&](int line) CRUNCH_INLINED {
-      return [own = held + line * layout.pitch](int i) CRUNCH_INLINED { return own[i]; };
-    };
-    const auto to = [&](int line) CRUNCH_INLINED {
-      return [own = held + line * layout.pitch](int k, const Complex<R>& bin)
-                 CRUNCH_INLINED { own[k] = bin; };
-    };
-    team_fft(lanes, plan, count, from, to, scratch);
-  }
-
-  CRUNCH_INLINE void store(const Lanes& lanes, const TeamLines<R>& own, Scratch scratch) const {
-    if (lines.makhoul.is_transposed()) {
-      lanes.each([&](const Worker& lane) CRUNCH_INLINED { store_samples(lane, own); });
-    } else if (layout.stages_values) {
-      store_staged_values(lanes, own, weights, scratch[Slot<R>{}]);
-    } else {
-      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-        bins_to_values(lane, own, weights, ValuesInMemory<R, R>{own, lines.out});
+  /// A block has fallen apart into groups of radix * span rows. Neighbouring lanes take the same butterfly of
+  /// neighbouring blocks.
+  CRUNCH_INLINE void inner_pass(const Worker& lane, const ColumnPass& pass, Complex<R>* points) const {
+    with_constant<2, max_butterfly + 1>(pass.radix, [&]<int Radix>(Constant<Radix>) CRUNCH_INLINED {
+      for_each_index(lane, pass.team_butterflies, [&](int index) CRUNCH_INLINED {
+        const int step = opaque(pass.step.value());
+        const int span = opaque(pass.span);
+        const Division block = plan.by_blocks.divide(index);
+        const Division group = pass.step.divide(block.quotient);
+        Complex<R>* const place =
+            points + block.remainder * plan.pitch + group.quotient * Radix * step + group.remainder;
+        Complex<R> legs[Radix];
+        const auto twiddle_legs = [&]() CRUNCH_INLINED {
+          const int row = plan.complex_columns.divide(group.remainder).quotient;
+          apply_twiddles(legs, plan.pass_twiddles + pass.twiddles + row, span);
+        };
+        CRUNCH_UNROLL
+        for (int leg = 0; leg < Radix; ++leg) legs[leg] = place[leg * step];
+        if (Transposed && span > 1) twiddle_legs();
+        butterfly<R, Radix>(legs);
+        if (!Transposed && span > 1) twiddle_legs();
+        CRUNCH_UNROLL
+        for (int leg = 0; leg < Radix; ++leg) place[leg * step] = legs[leg];
       });
-    }
+    });
   }
 };
 

@@ -1,63 +1,72 @@
 #pragma once
 
-#include "crunch/cosine/detail/methods.hpp"
-#include "crunch/team/detail/instructions/async_copy.hpp"
+#include "crunch/cosine/detail/column_plan.hpp"
+#include "crunch/team/detail/instructions/read_only.hpp"
+#include "crunch/team/lanes.hpp"
 
 namespace crunch::detail {
 
-/// How the lanes of a team cover its lines. Neighbouring lanes take what is neighbouring in memory.
-struct LaneGrid {
-  /// The lanes along a line, and the lines that they take at once. For samples the first is even, so a lane
-  /// has only even ones or only odd ones.
-  int along;
-  int across;
-  /// The one of these two that neighbouring lanes step through.
-  Divisor nearest;
-  Walk walk;
+/// Moves `address` on. The compiler would otherwise add up the index, and then spend two more instructions on
+/// each address.
+template <class T>
+CRUNCH_INLINE void advance(T*& address, Index step) {
+  address += step;
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+#endif
+}
 
-  struct Place {
-    int line;
-    int index;
-  };
-
-  [[nodiscard]] CRUNCH_INLINE Place operator()(const Worker& lane) const {
-    const Division place = nearest.divide(lane.rank);
-    return walk == Walk::along ? Place{place.quotient, place.remainder}
-                               : Place{place.remainder, place.quotient};
-  }
-};
+/// As `twiddle`, but it loads each power. Multiplying some of them out would be less accurate than SciPy.
+template <class R, int Radix>
+CRUNCH_INLINE void apply_twiddles(Complex<R> (&legs)[Radix], const Complex<R>* table, int pitch) {
+  CRUNCH_UNROLL
+  for (int leg = 1; leg < Radix; ++leg) legs[leg] = legs[leg] * read_only(table + (leg - 1) * pitch);
+}
 
 template <class R>
-using Quad = Packet<R, 4>;
-
-/// How all teams of a launch move their lines. None of it changes a bit.
-struct CosineLayout {
-  LaneGrid samples;
-  LaneGrid pairs;
-  /// Whether the lines of a team are one aligned run of quads, and the quads in a line.
-  bool has_quads;
-  Divisor quads;
-  /// Whether the values of y go through the scratch of the transform, to be moved as quads too.
-  bool stages_values;
-  /// From the points of one line to those of the next.
-  int pitch;
-
-  /// From one line of staged values to the next. An odd number keeps short lines in different banks.
-  [[nodiscard]] CRUNCH_INLINE int staged_quads() const { return quads.value() | 1; }
+struct ColumnPlan : ColumnShape {
+  const Complex<R>* pass_twiddles;
+  const Complex<R>* join_twiddles;
+  const JoinRows* join_rows;
+  R first_scale;
+  bool is_sine;
+  /// Whether each even sample and the next are an aligned pair.
+  bool has_pairs;
 };
 
-/// The lines of one team.
+/// The lines of one team, in global memory or staged, and their points in scratch.
 template <class R>
 struct TeamLines {
-  const CosineLines<R>& lines;
-  const CosineLayout& layout;
+  const ColumnPlan<R>& plan;
+  const R* in;
+  R* out;
   int first;
   int count;
+  /// The lines that lie side by side, and the reals from each to the next that doesn't lie beside it.
+  Divisor inner;
+  int pitch;
   Complex<R>* held;
 
-  [[nodiscard]] CRUNCH_INLINE Index start(int line) const { return lines.start(first + line); }
-  [[nodiscard]] CRUNCH_INLINE Complex<R>* points(int line) const { return held + line * layout.pitch; }
-  [[nodiscard]] CRUNCH_INLINE int quad_count() const { return count * layout.quads.value(); }
+  [[nodiscard]] CRUNCH_INLINE Index start(int line) const {
+    const Division place = inner.divide(first + line);
+    return Index{place.quotient * inner.value()} * pitch + place.remainder;
+  }
+
+  [[nodiscard]] CRUNCH_INLINE Complex<R>* points(int line) const { return held + line * plan.line_step; }
+
+  /// Calls `body(line, item)` for the team's `index`-th item, in the order of memory. Each line has `items`.
+  template <class Body>
+  CRUNCH_INLINE void locate(int index, const Divisor& items, const Body& body) const {
+    const bool is_along = plan.access == LineAccess::along;
+    const Division split = (is_along ? items : plan.by_lines).divide(index);
+    const int line = is_along ? split.quotient : split.remainder;
+    if (line < count) body(line, is_along ? split.remainder : split.quotient);
+  }
+
+  template <class Body>
+  CRUNCH_INLINE void for_each_item(const Worker& lane, const Divisor& items, const Body& body) const {
+    for_each_index(lane, plan.lines * items.value(), [&](int i) CRUNCH_INLINED { locate(i, items, body); });
+  }
 };
 
 }  // namespace crunch::detail

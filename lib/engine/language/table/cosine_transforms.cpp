@@ -1,10 +1,7 @@
-// The types 2 and 3 have a kernel. The types 1 and 4 are Fourier transforms of a rearranged line.
-
-#include <fmt/core.h>
+// The types 2 and 3 have a kernel. The types 1 and 4 are transforms of the line and its mirror image.
 
 #include <numbers>
 
-#include "crunch/fft/detail/tables/unit_root.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
@@ -21,6 +18,7 @@ struct RealTransform {
   /// The result is divided by this power of the root of the period.
   int halves;
   bool is_orthogonal;
+  bool ends_in_single = false;
 
   [[nodiscard]] double scale(Index n) const {
     const auto period = static_cast<long double>(2 * (type > 1 ? n : is_sine ? n + 1 : n - 1));
@@ -38,17 +36,31 @@ Array row_along(const Array& x, int axis, const std::string& settings,
                     x.rank());
 }
 
-/// The real spectrum of the line and its mirror image.
+/// The real or the imaginary `part` of the bins up to the middle one, of a real line of even length.
+///
+/// Each is the mean of a bin of the complex transform and of its mirror. Their rounding errors differ, which
+/// makes up for the accuracy that `rfft` loses when it takes its bins apart.
+Array half_spectrum(const Array& line, int axis, Function part, const RealTransform& transform) {
+  Builder& builder = *line.builder;
+  if (transform.ends_in_single) return apply(part, {called(builder, "rfft", {line, Object(), axis}).array});
+  const Index half = line.extent(axis) / 2;
+  const Array bins =
+      apply(part, {called(builder, "fft", {converted(line, dtype::complex128), Object(), axis}).array});
+  const Array mirrors =
+      concatenated(builder, {sliced(bins, axis, {0, 1}), sliced(bins, axis, {2 * half - 1, half, -1})}, axis);
+  return sliced(bins, axis, {0, half + 1}) * 0.5 + mirrors * (part == Function::real ? 0.5 : -0.5);
+}
+
+/// The spectrum of the line and its mirror image.
 Array of_type_1(Array x, int axis, const RealTransform& transform) {
-  Builder& builder = *x.builder;
   const Index n = x.extent(axis);
-  const auto spectrum = [&](const Array& line, const Array& mirrored) {
-    return called(builder, "rfft", {concatenated(builder, {line, mirrored}, axis), Object(), axis}).array;
+  const auto spectrum = [&](const Array& line, const Array& mirrored, Function part) {
+    return half_spectrum(concatenated(*x.builder, {line, mirrored}, axis), axis, part, transform);
   };
   const double scale = transform.scale(n);
   if (transform.is_sine) {
-    const Array bins = spectrum(padded(x, axis, 1, 1), sliced(x, axis, {n - 1, n, -1}) * -1);
-    return apply(Function::imag, {sliced(bins, axis, {1, n})}) * -scale;
+    const Array bins = spectrum(padded(x, axis, 1, 1), sliced(x, axis, {n - 1, n, -1}) * -1, Function::imag);
+    return sliced(bins, axis, {1, n}) * -scale;
   }
   if (n < 2) throw InputError("a cosine transform of type 1 needs at least 2 points");
   const auto ends = [&](double end, double other) {
@@ -56,35 +68,23 @@ Array of_type_1(Array x, int axis, const RealTransform& transform) {
                      [=](Index i) { return i == 0 || i == n - 1 ? end : other; });
   };
   if (transform.is_orthogonal) x = x * ends(std::numbers::sqrt2, 1);
-  const Array y = apply(Function::real, {spectrum(x, sliced(x, axis, {n - 2, n - 2, -1}))});
+  const Array y = spectrum(x, sliced(x, axis, {n - 2, n - 2, -1}), Function::real);
   return transform.is_orthogonal ? y * ends(scale / std::numbers::sqrt2, scale) : y * scale;
 }
 
-/// With u = x0 x2 x4 ... -x5 -x3 -x1, y[k] is the real part of
-///
-///     2 exp(-i pi (2 k + 1) / (4 n)) fft(u[j] exp(-i pi j / n))[k].
-///
-/// The sine transform has u without its signs, and y in reverse.
-Array of_type_4(const Array& x, int axis, const RealTransform& transform) {
+Array of_type_2_or_3(const Array& x, int axis, const CosineOptions& options) {
   Builder& builder = *x.builder;
+  return builder.call(options.is_sine ? "dst" : "dct",
+                      ops::make_cosine_transform(builder.value_of(x), axis, options), {x})[0];
+}
+
+/// The odd frequencies of type 2, of the line and its mirror image. For a cosine that image is negated.
+Array of_type_4(const Array& x, int axis, const RealTransform& transform) {
   const Index n = x.extent(axis);
-  const auto turns = [&](Index step, Index first, double scale, double late_sign) {
-    const std::string settings =
-        fmt::format("turns {} {} {} {}", step, first, ops::exact_text(scale), late_sign);
-    const auto part = [&](const char* name, long double ExactRoot::* member) {
-      return row_along(x, axis, settings + name, [=](Index i) {
-        return static_cast<double>(unit_root(step * i + first, 8 * n).*member * scale *
-                                   (2 * i < n ? 1 : late_sign));
-      });
-    };
-    return apply(Function::make_complex, {part("re", &ExactRoot::re), part("im", &ExactRoot::im)});
-  };
-  const Array u = concatenated(
-      builder, {sliced(x, axis, {0, (n + 1) / 2, 2}), sliced(x, axis, {n / 2 * 2 - 1, n / 2, -2})}, axis);
-  const Array bins =
-      called(builder, "fft", {u * turns(4, 0, 1, transform.is_sine ? 1 : -1), Object(), axis}).array;
-  const Array y = apply(Function::real, {bins * turns(2, 1, 2 * transform.scale(n), 1)});
-  return transform.is_sine ? sliced(y, axis, {n - 1, n, -1}) : y;
+  const Array mirrored = sliced(x, axis, {n - 1, n, -1});
+  const Array both = concatenated(*x.builder, {x, transform.is_sine ? mirrored : mirrored * -1}, axis);
+  const Array y = of_type_2_or_3(both, axis, {2 * n, false, transform.is_sine, transform.scale(n) / 2});
+  return sliced(y, axis, {transform.is_sine ? 0 : 1, n, 2});
 }
 
 Array real_transformed(const Array& x, int axis, const RealTransform& transform) {
@@ -94,9 +94,8 @@ Array real_transformed(const Array& x, int axis, const RealTransform& transform)
     const double first_scale = transform.is_orthogonal ? std::numbers::sqrt2 / 2
                                : transform.type == 3   ? 0.5
                                                        : 1;
-    const CosineOptions options{n, transform.type == 3, transform.is_sine, transform.scale(n), first_scale};
-    return builder.call(transform.is_sine ? "dst" : "dct",
-                        ops::make_cosine_transform(builder.value_of(x), axis, options), {x})[0];
+    return of_type_2_or_3(x, axis,
+                          {n, transform.type == 3, transform.is_sine, transform.scale(n), first_scale});
   }
   // The steps would give the axis the coordinates of a Fourier transform.
   Axes axes = builder.axes_of(x);
@@ -109,9 +108,9 @@ Array real_transformed(const Array& x, int axis, const RealTransform& transform)
 }
 
 /// Whether single precision would be less accurate than in SciPy. It is with the further steps of the types 1
-/// and 4, and with Bluestein's method for a large prime.
+/// and 4, and with a large prime, whether that is summed directly or by Bluestein's method.
 bool loses_digits(const RealTransform& transform, Index length) {
-  constexpr Index largest_factor = 127;
+  constexpr Index largest_factor = 31;
   for (Index factor = 2; factor <= largest_factor; ++factor) {
     while (length % factor == 0) length /= factor;
   }
@@ -142,8 +141,9 @@ RealTransform transform_given(const Given& given, const TransformFamily& family)
 
 Object cosine_transformed(const Given& given, const TransformFamily& family, const Object& sizes,
                           const Object& listed) {
-  const RealTransform transform = transform_given(given, family);
+  RealTransform transform = transform_given(given, family);
   Array x = as_floating(given.array("x"));
+  transform.ends_in_single = !x.type.is_double;
   Shape lengths = sizes.is_none() ? Shape{} : sizes.integers();
   Shape named =
       listed.is_none() ? all_axes(sizes.is_none() ? x.rank() : std::ssize(lengths)) : listed.integers();
