@@ -213,6 +213,7 @@ STREAMED = [
     "y = x.copy(); y[p // 2] = x; z = x.copy(); z[t, t % 6] = 9; u = x.T.copy(); u[:, t] = x[t[::-1]].T",
     "clock = arange(200000) * 0.5 + x[:, 0] * 0; at = searchsorted(clock, t * 0.3); "
     "between = interp(t * 0.3, clock, x[:, 1])",
+    "long = x[stack([p, p[::-1]])]; at = searchsorted(arange(200000) + x[:, 0] * 0, stack([p, p]) - 0.5)",
     "y = cumsum(x, 0, dtype=float64)[t[::40]]; z = lfilter([1, 2, 1], 1, x, axis=0)[t[:, None] + arange(4)]",
 ]
 

@@ -91,16 +91,20 @@ std::vector<Array> unravelled(const Array& places, const Shape& shape) {
   return coordinates;
 }
 
-Array unflattened(const Array& flat, const Shape& shape) {
+Array unflattened(const Array& flat, const Shape& extents, int axis) {
   // A reshape yields whole rows, so a few very long ones are stacked instead.
   constexpr Index most_rows = 1024;
-  const Index row = shape.empty() || shape[0] == 0 ? 0 : flat.size() / shape[0];
-  if (shape.size() < 2 || shape[0] > most_rows || row * flat.type.bytes() <= flat.builder->room / 4)
+  Shape shape = flat.shape();
+  shape.insert(shape.erase(shape.begin() + axis), extents.begin(), extents.end());
+  if (extents.size() < 2 || extents[0] > most_rows || flat.size() == 0 ||
+      element_count({shape.begin() + axis + 1, shape.end()}) * flat.type.bytes() <= flat.builder->room / 4)
     return reshaped(flat, shape);
+  const Index row = flat.extent(axis) / extents[0];
   std::vector<Object> rows;
-  for (Index i = 0; i < shape[0]; ++i)
-    rows.emplace_back(unflattened(sliced(flat, 0, {i * row, row}), {shape.begin() + 1, shape.end()}));
-  return stacked(*flat.builder, rows, 0);
+  for (Index i = 0; i < extents[0]; ++i)
+    rows.emplace_back(
+        unflattened(sliced(flat, axis, {i * row, row}), {extents.begin() + 1, extents.end()}, axis));
+  return stacked(*flat.builder, rows, axis);
 }
 
 }  // namespace crunch::language

@@ -21,7 +21,8 @@ namespace crunch::language {
 /// The coordinates of flat `places` in an array of this `shape`, within which they all lie.
 [[nodiscard]] std::vector<Array> unravelled(const Array& places, const Shape& shape);
 
-/// `reshaped`, for a flat array whose rows may be longer than the memory.
-[[nodiscard]] Array unflattened(const Array& flat, const Shape& shape);
+/// `flat` with these `extents` in place of one `axis`. Unlike those of a reshape, its rows may be longer than
+/// the memory.
+[[nodiscard]] Array unflattened(const Array& flat, const Shape& extents, int axis = 0);
 
 }  // namespace crunch::language

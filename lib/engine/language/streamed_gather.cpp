@@ -85,16 +85,15 @@ class StreamedGather {
 
   [[nodiscard]] Array of(const Array& indices) const {
     const Array places = checked_places(indices, element_count(indexed_) - window() + 1);
+    Shape extents = indices.shape();
     std::optional<Array> result;
-    if (places.rank() > 1) result = of_rows(reshaped(places, {-1, places.extent(-1)}));
-    if (!result) result = of_rows(reshaped(places, {-1}));
-    Shape shape(source_.shape().begin(), source_.shape().begin() + settings_.axis);
-    shape.insert(shape.end(), indices.shape().begin(), indices.shape().end());
-    if (settings_.window) shape.push_back(window());
-    shape.insert(shape.end(), source_.shape().begin() + settings_.axis + settings_.axes,
-                 source_.shape().end());
-    return (result->rank() == 1 ? unflattened(*result, shape) : reshaped(*result, shape))
-        .in_units(source_.units);
+    if (places.rank() > 1) result = of_rows(reshaped(places, {-1, extents.back()}));
+    if (result) {
+      extents.pop_back();
+    } else {
+      result = of_rows(reshaped(places, {-1}));
+    }
+    return unflattened(result.value(), extents, settings_.axis).in_units(source_.units);
   }
 
  private:

@@ -208,7 +208,7 @@ Array Picking::source_with_rows(const Array& flat, const Array& given) const {
                    ops::make_scatter(builder.value_of(source_), builder.value_of(flat),
                                      builder.value_of(values), axis_, static_cast<int>(picked_.size())),
                    {source_, flat, values})[0];
-  // If its slabs can't have whole rows, each of them would go through all places for a few elements.
+  // The smallest slab of a scatter has all values of one outer place, and one place of the first picked axis.
   const Index row = element_count({shape.begin() + axis_ + 1, shape.end()});
   const Index least_held = element_count(picked_shape()) / source_.extent(axis_);
   if ((count + least_held) * row * source_.type.bytes() <= builder.room) return scattered;

@@ -1,6 +1,7 @@
 #include "engine/references/indexing.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace crunch::reference {
 namespace {
@@ -23,12 +24,14 @@ Deviation against_integer(const ItemArray& actual, Index exact) {
   return deviation;
 }
 
-Deviation against_elements(const ItemArray& result, const Values& exact) {
-  const Values actual = all_elements(result);
-  if (actual.size() != exact.size()) return {.scale = 1, .squared_error = 1, .values = 1};
-  Deviation deviation{.scale = 1};
-  for (std::size_t i = 0; i < exact.size(); ++i) deviation.add(actual[i], exact[i]);
-  return deviation;
+/// A few flat places at equal distances, from the first to the last.
+std::vector<Index> spread_places(const ItemArray& array) {
+  constexpr Index most = 32;
+  const Index size = element_count(array.shape);
+  const Index count = std::min(size, most);
+  std::vector<Index> places;
+  for (Index i = 0; i < count; ++i) places.push_back((size - 1) * i / std::max<Index>(count - 1, 1));
+  return places;
 }
 
 /// NaN comes last. The second part of a large integer is what its first lacks.
@@ -61,16 +64,28 @@ Deviation check_last_writer(const ItemArray& places, Index place, const ItemArra
   return against_integer(writer, last);
 }
 
-Deviation check_scatter(const graph::Sample& item, Index first) {
-  Values exact = all_elements(item.inputs[0]);
-  const Values values = all_elements(item.inputs[2]);
-  std::size_t number = 0;
-  for_each_element(item.inputs[1], [&](c128 value) {
-    const auto place = static_cast<Index>(graph::integer_in(value)) - first;
-    if (place >= 0 && place < std::ssize(exact)) exact[place] = values[number % values.size()];
+Deviation check_scatter(const graph::Sample& item, Index first, Index held) {
+  const ItemArray& result = item.results[0];
+  const Index row = element_count(result.shape) / held;
+  const std::vector<Index> checked = spread_places(result);
+  // For the row of each checked element: the number of the last place that names it, if any does.
+  std::map<Index, std::optional<Index>> writers;
+  for (const Index flat : checked) writers[first + flat / row] = std::nullopt;
+  Index number = 0;
+  for_each_element(item.inputs[1], [&](c128 place) {
+    const auto found = writers.find(static_cast<Index>(graph::integer_in(place)));
+    if (found != writers.end()) found->second = number;
     ++number;
   });
-  return against_elements(item.results[0], exact);
+  const ItemArray& values = item.inputs[2];
+  Deviation deviation{.scale = 1};
+  for (const Index flat : checked) {
+    const std::optional<Index> writer = writers[first + flat / row];
+    deviation.add(flat_element(result, flat),
+                  writer ? flat_element(values, (*writer * row + flat % row) % element_count(values.shape))
+                         : flat_element(item.inputs[0], flat));
+  }
+  return deviation;
 }
 
 Deviation check_search(const ItemArray& sorted, const ItemArray& key, bool is_right, const ItemArray& place) {
@@ -88,13 +103,9 @@ Deviation check_search(const ItemArray& sorted, const ItemArray& key, bool is_ri
 
 Deviation check_gather(const ItemArray& source, const ItemArray& indices, GatheredAxis axis,
                        const ItemArray& result) {
-  constexpr Index most_checked = 32;
-  const Index size = element_count(result.shape);
-  const Index checked = std::min(size, most_checked);
   const Index each = axis.window * axis.row;
   Deviation deviation{.scale = 1};
-  for (Index i = 0; i < checked; ++i) {
-    const Index flat = (size - 1) * i / std::max<Index>(checked - 1, 1);
+  for (const Index flat : spread_places(result)) {
     const Index start = (flat_integer(indices, flat / each) + axis.length) % axis.length;
     deviation.add(flat_element(result, flat),
                   flat_element(source, (start - axis.first) * axis.row + flat % each));
@@ -121,7 +132,11 @@ Deviation check_hits(const MaskRun& mask, const ItemArray* source, const ItemArr
       exact.push_back(source != nullptr ? elements[place] : graph::value_of_integer(mask.origin + place));
     }
   }
-  return against_elements(result, exact);
+  const Values actual = all_elements(result);
+  if (actual.size() != exact.size()) return {.scale = 1, .squared_error = 1, .values = 1};
+  Deviation deviation{.scale = 1};
+  for (std::size_t i = 0; i < exact.size(); ++i) deviation.add(actual[i], exact[i]);
+  return deviation;
 }
 
 }  // namespace crunch::reference

@@ -12,9 +12,9 @@ namespace crunch::reference {
 /// `writer` is the position plus one of the last of `places` that is `place`, or else zero.
 [[nodiscard]] Deviation check_last_writer(const ItemArray& places, Index place, const ItemArray& writer);
 
-/// The operands of the `item` are a run of a source from the place `first` on, the places that are assigned
-/// to, and a value for each of those or one for all.
-[[nodiscard]] Deviation check_scatter(const graph::Sample& item, Index first);
+/// The operands of the `item` are the `held` rows of a source from the place `first` on, the places that are
+/// assigned to, and a value for each of those or one for all.
+[[nodiscard]] Deviation check_scatter(const graph::Sample& item, Index first, Index held);
 
 /// `place` is where the one `key` goes in the row `sorted`. A row that doesn't rise has no right answer.
 [[nodiscard]] Deviation check_search(const ItemArray& sorted, const ItemArray& key, bool is_right,

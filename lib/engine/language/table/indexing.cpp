@@ -137,7 +137,8 @@ Object interp(const Given& given) {
       if (value.is_none()) return std::nullopt;
       return values.is_complex() ? asked_number(value).value.*member : Object(asked_number(value)).real();
     };
-    return interpolated(x, places, apply(function, {values}), {end(given["left"]), end(given["right"])});
+    return interpolated(x, places, values.is_complex() ? apply(function, {values}) : values,
+                        {end(given["left"]), end(given["right"])});
   };
   const Array real = part(Function::real, &c128::re);
   return values.is_complex() ? apply(Function::make_complex, {real, part(Function::imag, &c128::im)}) : real;

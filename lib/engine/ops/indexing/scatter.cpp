@@ -9,21 +9,17 @@
 namespace crunch::ops {
 namespace {
 
-/// Slabs cut the first of the indexed axes, and have the others whole. So the places that they hold are one
-/// run.
+/// Slabs cut the axes up to the first indexed one, and have all later ones whole. So the places that they
+/// hold are one run, and each has its whole row.
 class ScatterNode final : public graph::Node {
  public:
   ScatterNode(const Value& source, const Value& places, const Value& values, int axis, int axes)
       : axis_(axis), axes_(axes) {
     if (element_count(places.shape) > max_writers)
       throw InputError("an assignment takes fewer than 2^32 indices");
-    graph::Binding array = graph::along_first_axes(source.shape, 0, source.type);
-    graph::Binding assigned = graph::along_first_axes(values.shape, 0, source.type);
-    for (int own = 0; own < std::ssize(source.shape); own += own == axis ? axes : 1) {
-      array.ties[own].axis = grid_.summed_axis();
-      if (own != axis) assigned.ties[grid_.summed_axis()] = array.ties[own];
-      grid_.batch.push_back(source.shape[own]);
-    }
+    grid_.batch.assign(source.shape.begin(), source.shape.begin() + axis + 1);
+    const graph::Binding array = graph::along_first_axes(source.shape, axis + 1, source.type);
+    const graph::Binding assigned = graph::along_first_axes(values.shape, axis, source.type);
     grid_.operands = {array, graph::along_first_axes(places.shape, 0, dtype::int64), assigned};
     grid_.results = {array};
   }
@@ -50,7 +46,8 @@ class ScatterNode final : public graph::Node {
   }
 
   [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
-    return reference::check_scatter(item, flat_start(grid_.operands[0], item.item, axis_, axes_));
+    return reference::check_scatter(item, flat_start(grid_.operands[0], item.item, axis_, axes_),
+                                    places_among(item.inputs[0].shape));
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
