@@ -258,7 +258,25 @@ TEST_CASE_TEMPLATE("svd holds for awkward matrices, tall or wide", T, f32, f64, 
   Random random(2);
   for (const Shape& shape :
        {Shape{19, 1, 1}, {19, 3, 3}, {19, 2, 7}, {9, 13, 13}, {kinds, 150, 5}, {kinds, 21, 60}})
-    check_decomposition<T>(random, false, shape, "in scratch");
+    check_decomposition<T>(random, false, shape, on_gpu && shape[1] + shape[2] > 80 ? "" : "in scratch");
+}
+
+TEST_CASE_TEMPLATE("tensor cores decompose a tall or wide matrix of any rank", T, f32, f64, c64, c128) {
+  Random random(10);
+  Machine machine = on_gpu ? this_machine() : h100;
+  const char* const method = has_fast_tensor_cores(machine) ? "Jacobi" : "";
+  for (const Shape& shape : {Shape{kinds, 300, 2}, {kinds, 9, 70}, {kinds, 45, 19}, {kinds, 64, 32}}) {
+    machine.lane_order = shape[1] % 2 == 0 ? LaneOrder::forward : LaneOrder::reverse;
+    check_decomposition<T>(random, false, shape, method, {machine});
+  }
+
+  // Its rounding errors have rank one too, and so have theirs.
+  const HostMatrix ones{60, 7, std::vector(420, c128{1, 0})};
+  Matrices<T> a({1, 60, 7}, {}, &random);
+  a.set(0, ones);
+  Spectra<T> found(random, 1, 60, 7);
+  found.compute(false, machine, a, 0, 1);
+  check_item(false, ones, found.values.item(0), found.left.item(0), found.right.item(0), epsilon<T>);
 }
 
 TEST_CASE_TEMPLATE("matrices beyond scratch are decomposed in memory", T, f32, c128) {

@@ -9,13 +9,12 @@
 
 namespace crunch {
 
-namespace {
-
 template <class T>
-std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> svd_method(SvdOptions options,
-                                                                                 const Machine& machine) {
+typename Svd<T>::Method Svd<T>::method_for(SvdOptions options, const Machine& machine) {
   if (options.rows < options.columns) std::swap(options.rows, options.columns);
   const auto [rows, n, has_vectors, is_for_vendor] = options;
+  if (const auto by_gram = eigen::GramSvdPlan::of(rows, n, has_vectors, machine))
+    return eigen::SvdByGram<T>(*by_gram, machine);
   const EigenPlan plan = plan_svd(rows, n, has_vectors, eigen::type_of<T>, machine.with_large_scratch());
   const bool is_too_large = plan.method == EigenPlan::Method::lapack;
   // While a matrix fits scratch, the further kernels cost more than the shorter rotations save.
@@ -27,11 +26,9 @@ std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> svd_method
   return eigen::Runner<T>(plan, machine);
 }
 
-}  // namespace
-
 template <class T>
 Svd<T>::Svd(const SvdOptions& options, const Machine& machine)
-    : options_(options), method_(svd_method<T>(options, machine)) {}
+    : options_(options), method_(method_for(options, machine)) {}
 
 template <class T>
 Index Svd<T>::bytes(Index items) const {
@@ -46,6 +43,7 @@ void Svd<T>::reserve(const ExecutionSpace& space, Index items) {
 template <class T>
 std::string Svd<T>::describe() const {
   if (const auto* runner = std::get_if<eigen::Runner<T>>(&method_)) return runner->plan().describe();
+  if (const auto* by_gram = std::get_if<eigen::SvdByGram<T>>(&method_)) return by_gram->describe();
   const auto* by_qr = std::get_if<eigen::SvdByQr<T>>(&method_);
   return by_qr != nullptr ? by_qr->describe() : vendor::solver_name;
 }
@@ -55,7 +53,9 @@ void Svd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, 
                         const Strided<Outcome>& outcomes) const {
   const ProfilingRegion region("crunch::Svd");
   check_operands(a, factors, outcomes);
-  if (std::holds_alternative<eigen::Runner<T>>(method_)) return run_teams(space, a, factors, outcomes);
+  if (std::holds_alternative<eigen::Runner<T>>(method_) ||
+      std::holds_alternative<eigen::SvdByGram<T>>(method_))
+    return run_teams(space, a, factors, outcomes);
   const bool is_wide = options_.rows < options_.columns;
   const Strided<const T> tall = is_wide ? a.transposed() : a;
   eigen::Destination<T> to{.values = factors.values, .units = factors.units, .outcomes = outcomes};
@@ -67,10 +67,9 @@ void Svd<T>::operator()(const ExecutionSpace& space, const Strided<const T>& a, 
 template <class T>
 void Svd<T>::run_teams(const ExecutionSpace& space, const Strided<const T>& a, const SvdFactors<T>& factors,
                        const Strided<Outcome>& outcomes) const {
-  const auto& runner = std::get<eigen::Runner<T>>(method_);
   const bool is_wide = options_.rows < options_.columns;
   const bool has_units = factors.units.data != nullptr;
-  if (runner.plan().n == 0) {
+  if (std::min(options_.rows, options_.columns) == 0) {
     if (has_units) eigen::launch_fill(space, factors.units, Real<T>{1});
     return eigen::launch_fill(space, outcomes, Outcome::done);
   }
@@ -87,9 +86,11 @@ void Svd<T>::run_teams(const ExecutionSpace& space, const Strided<const T>& a, c
                                .units = factors.units.data,
                                .kept = {0, static_cast<int>(factors.values.shape.back())},
                                .ruled = is_wide ? RuledSide::right : RuledSide::left};
-  runner.run(space, task, outcomes.shape,
-             {a.strides, factors.values.strides, left.strides, right.strides, outcomes.strides,
-              has_units ? factors.units.strides : unused});
+  const std::array strides{a.strides,     factors.values.strides, left.strides,
+                           right.strides, outcomes.strides,       has_units ? factors.units.strides : unused};
+  if (const auto* by_gram = std::get_if<eigen::SvdByGram<T>>(&method_))
+    return by_gram->run(space, task, outcomes.shape, strides);
+  std::get<eigen::Runner<T>>(method_).run(space, task, outcomes.shape, strides);
 }
 
 template <class T>

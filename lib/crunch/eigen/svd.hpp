@@ -4,6 +4,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/eigen/detail/by_gram.hpp"
 #include "crunch/eigen/detail/in_stages.hpp"
 #include "crunch/eigen/detail/runner.hpp"
 #include "crunch/team/views.hpp"
@@ -55,6 +56,10 @@ class Svd {
   [[nodiscard]] std::string describe() const;
 
  private:
+  using Method = std::variant<eigen::Runner<T>, eigen::SvdByGram<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>>;
+
+  [[nodiscard]] static Method method_for(SvdOptions options, const Machine& machine);
+
   void check_operands(const Strided<const T>& a, const SvdFactors<T>& factors,
                       const Strided<Outcome>& outcomes) const;
 
@@ -62,7 +67,7 @@ class Svd {
                  const Strided<Outcome>& outcomes) const;
 
   SvdOptions options_;
-  std::variant<eigen::Runner<T>, eigen::SvdByQr<T>, eigen::ByVendor<T>> method_;
+  Method method_;
 };
 
 }  // namespace crunch
