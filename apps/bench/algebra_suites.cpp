@@ -134,8 +134,15 @@ std::vector<Suite> decomposition_suites() {
           {"eigh-cpu", both, orders("eigh", 3, 16, 1)},
           {"svd-small", both, orders("svd", 3, 32, 1)},
           {"svd-large", both, orders("svd", 33, 64, 5)},
-          {"svd-tall", both, tall("svd", {64, 256, 1024})},
-          {"qr-few", both,
+          {"svd-tall", all, tall("svd", {64, 256, 1024})},
+          {"svd-drawn", all,
+           [](Builder& b) {
+             b.repeat([&](int) {
+               const Index n = b.uniform(3, 32);
+               b.decompositions("svd", b.log_uniform(64, 1024), n);
+             });
+           }},
+          {"qr-few", all,
            [](Builder& b) {
              b.repeat([&](int) {
                const Index n = b.log_uniform(3, 256);

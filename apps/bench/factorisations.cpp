@@ -1,7 +1,7 @@
 #include "crunch/solve/cholesky.hpp"
 #include "crunch/solve/detail/arithmetic.hpp"
 #include "crunch/solve/solve.hpp"
-#include "crunch/tall/row_tree.hpp"
+#include "crunch/tall/reduced_qr.hpp"
 #include "crunch/vendor/dense.hpp"
 #include "measure.hpp"
 
@@ -105,12 +105,9 @@ class Factorisation {
     const Array q(type_, a_.shape());
     const Array ours(type_, {batch_, n_, n_});
     const Array theirs(type_, ours.shape());
-    RowTree<T> plan(rows_, n_);
+    ReducedQr<T> plan({rows_, n_});
     Result result{plan.describe(), seconds_once([&] { plan.reserve(space_, batch_); })};
-    result.seconds = seconds_of([&] {
-      plan.factor(space_, a_.as<const T>(), ours.as<T>(), outcomes());
-      plan.expand(space_, {}, q.as<T>());
-    });
+    result.seconds = seconds_of([&] { plan(space_, a_.as<const T>(), q.as<T>(), ours.as<T>(), outcomes()); });
     make_diagonal_positive(space_, q.as<T>(), ours.as<T>());
     result.copy_seconds = copy_seconds(2 * a_.bytes() + ours.bytes());
     // The peer is given the matrices by columns.

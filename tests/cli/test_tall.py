@@ -69,7 +69,10 @@ def test_a_library_factors_many_columns_to_the_same_signs(shape):
 
 
 @pytest.mark.parametrize("layout", ["", "--column-major"])
-@pytest.mark.parametrize("shape", [pytest.param((30_000, 12), marks=gpu), (12, 30_000), (50, 12)])
+@pytest.mark.parametrize(
+    "shape",
+    [pytest.param((30_000, 12), marks=gpu), pytest.param((9001, 40), marks=gpu), (12, 30_000), (50, 12)],
+)
 def test_the_commands_factor_a_matrix_of_low_rank(shape, layout):
     a = of_rank(5, shape, "c8")
     save("in.h5", a.T if layout else a)
@@ -90,7 +93,7 @@ def test_the_commands_factor_a_matrix_of_low_rank(shape, layout):
     assert_orthonormal(u)
     assert_orthonormal(vh.T)
     assert_product([u, np.diag(s), vh], a)
-    pivots = u[(abs(u) >= 0.99 * abs(u).max(0)).argmax(0), range(12)]
+    pivots = u[(abs(u) >= 0.99 * abs(u).max(0)).argmax(0), range(len(s))]
     assert (pivots.real > 0).all()
     assert (pivots.imag == 0).all()
     assert_same_bits(compute(f"svd in.h5 {layout} --largest 3"), s[:3])
@@ -159,9 +162,22 @@ def test_a_matrix_larger_than_memory_has_the_same_bits_however_it_is_cut(command
             assert_same_bits(load(name=name), load("whole.h5", name))
 
 
+@gpu
+def test_many_columns_stream_too():
+    """A GPU keeps the Q of each block of such a matrix. Here one block has a lower rank."""
+    a = noise((300_001, 36), "f8")
+    a[5000:12_000, 7] = 0
+    assert_agrees("q, r = qr(a)", {"a": a}, "--verify")
+    whole = {name: load(name=name) for name in "qr"}
+    assert_agrees("q, r = qr(a)", {"a": a}, f"--memory {a.nbytes // 10}")
+    for name, factor in whole.items():
+        assert_same_bits(load(name=name), factor)
+
+
+@pytest.mark.parametrize("shape", [(3, 20_000, 8), (3, 4500, 33)])
 @pytest.mark.parametrize("command", ["qr in.h5", "svd in.h5"])
-def test_shards_divide_a_batch_of_long_matrices(command):
-    save("in.h5", noise((3, 20_000, 8), "f4"))
+def test_shards_divide_a_batch_of_long_matrices(command, shape):
+    save("in.h5", noise(shape, "f4"))
     run(f"{command} -o whole.h5")
     for i in range(2):
         run(f"{command} --shard {i}/2 -o part{i}.h5")
@@ -169,7 +185,7 @@ def test_shards_divide_a_batch_of_long_matrices(command):
     run("diff out.h5 whole.h5")
 
 
-@pytest.mark.parametrize("shape", [(40_000, 4), (4, 40_000)])
+@pytest.mark.parametrize("shape", [(40_000, 4), (4, 40_000), (5000, 33)])
 def test_the_factors_of_a_long_matrix_keep_its_axes(shape):
     xarray.Dataset({"a": (("row", "column"), noise(shape, "f4"))}).to_netcdf("in.nc")
     for command, left, right in [("qr", "result", "result_r"), ("svd", "result_u", "result_vh")]:

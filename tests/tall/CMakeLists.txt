@@ -1,1 +1,1 @@
-crunch_add_kernel_tests(tall SOURCES row_tree.cpp vendor_product.cpp LIBRARIES crunch_tall)
+crunch_add_kernel_tests(tall SOURCES reduced_qr.cpp vendor_product.cpp LIBRARIES crunch_tall)

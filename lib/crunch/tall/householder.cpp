@@ -60,11 +60,13 @@ void run_sweep(const ExecutionSpace& space, const Level& level, Task task, const
   const Shape shape = batch_shape(q.taus.shape, 1);
   Shape tall_strides = batch_shape(rows.matrices.strides, 2);
   tall_strides.push_back(0);
+  Shape spared_strides = q.spared.strides;
+  spared_strides.resize(shape.size());
   BatchAxes<Sweep<T>::operand_count> axes(
       shape, {tall_strides, top.data != nullptr ? top.strides : Shape(shape.size()), q.vectors.strides,
-              q.taus.strides, coordinate_strides(shape.size(), std::ssize(shape) - 1)});
+              q.taus.strides, spared_strides, coordinate_strides(shape.size(), std::ssize(shape) - 1)});
   constexpr Index most_blocks = 1 << 24;
-  for (const auto& batch : axes.from({0, 0, 0, 0, blocks.block_of(rows.first)}).batches(most_blocks)) {
+  for (const auto& batch : axes.from({0, 0, 0, 0, 0, blocks.block_of(rows.first)}).batches(most_blocks)) {
     const Sweep<T> sweep{.task = task,
                          .blocks = blocks,
                          .columns = static_cast<int>(columns),
@@ -74,6 +76,7 @@ void run_sweep(const ExecutionSpace& space, const Level& level, Task task, const
                          .end_row = rows.first + rows.matrices.shape.end()[-2],
                          .vectors = q.vectors.data,
                          .taus = q.taus.data,
+                         .spared = q.spared.data,
                          .batch = batch};
     if (blocks.is_for_vendor) {
       sweep_by_vendor(space, level.slots, sweep);

@@ -7,6 +7,10 @@
 
 namespace crunch {
 
+/// If it has data, it has a byte for each matrix. A GPU's own kernels then leave those alone whose byte isn't
+/// zero.
+using Spared = Strided<const std::uint8_t>;
+
 /// Q = H(0) H(1) ... H(n - 1) of each block, where H(j) = I - τ v vᴴ, as in LAPACK. Each v is zero before its
 /// element j, and that is one.
 template <class T>
@@ -15,6 +19,8 @@ struct Reflectors {
   Strided<T> vectors;
   /// `[batch..., block, n]`
   Strided<T> taus;
+  /// `[batch...]`
+  Spared spared{};
 };
 
 /// Some of the rows of a batch of tall matrices.

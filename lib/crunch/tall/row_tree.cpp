@@ -31,10 +31,10 @@ struct FollowDiagonal {
 }  // namespace
 
 template <class T>
-Reflectors<T> RowTree<T>::Level::reflectors(const Shape& batch) const {
+Reflectors<T> RowTree<T>::Level::reflectors(const Shape& batch, const Spared& spared) const {
   const RowBlocks& blocks = householder.blocks();
   return {items_in(vectors, batch, {blocks.count(), blocks.columns, blocks.pitch()}),
-          items_in(taus, batch, {blocks.count(), blocks.columns})};
+          items_in(taus, batch, {blocks.count(), blocks.columns}), spared};
 }
 
 template <class T>
@@ -84,12 +84,12 @@ void RowTree<T>::reserve(const ExecutionSpace& space, Index items) {
 
 template <class T>
 void RowTree<T>::factor(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& r,
-                        const Strided<Outcome>& outcomes) const {
+                        const Strided<Outcome>& outcomes, const Spared& spared) const {
   const Shape batch = batch_shape(a.shape, 2);
   for (std::size_t k = 0; k < levels_.size(); ++k) {
     const Level& level = levels_[k];
     level.householder.factor(space, {k == 0 ? a : levels_[k - 1].stacked_tops(batch).as_const()},
-                             level.reflectors(batch),
+                             level.reflectors(batch, spared),
                              k + 1 == levels_.size() ? as_only_block(r) : level.tops_by_block(batch));
   }
   const Level& root = levels_.back();
@@ -97,13 +97,13 @@ void RowTree<T>::factor(const ExecutionSpace& space, const Strided<const T>& a, 
 }
 
 template <class T>
-void RowTree<T>::expand(const ExecutionSpace& space, const Strided<const T>& c,
-                        const Strided<T>& product) const {
+void RowTree<T>::expand(const ExecutionSpace& space, const Strided<const T>& c, const Strided<T>& product,
+                        const Spared& spared) const {
   const Shape batch = batch_shape(product.shape, 2);
   for (std::size_t k = levels_.size(); k-- > 0;) {
     const Level& level = levels_[k];
     level.householder.expand(
-        space, level.reflectors(batch),
+        space, level.reflectors(batch, spared),
         k + 1 == levels_.size() ? as_only_block(c) : level.tops_by_block(batch).as_const(),
         {k == 0 ? product : levels_[k - 1].stacked_tops(batch)});
   }

@@ -19,11 +19,12 @@ class RowTree {
 
   /// With `outcomes`, a matrix that isn't finite fails.
   void factor(const ExecutionSpace& space, const Strided<const T>& a, const Strided<T>& r,
-              const Strided<Outcome>& outcomes = {}) const;
+              const Strided<Outcome>& outcomes = {}, const Spared& spared = {}) const;
 
   /// Queues `product = Q c` for the matrices that were factored last. `c` is square, or without data the
   /// identity.
-  void expand(const ExecutionSpace& space, const Strided<const T>& c, const Strided<T>& product) const;
+  void expand(const ExecutionSpace& space, const Strided<const T>& c, const Strided<T>& product,
+              const Spared& spared = {}) const;
 
   [[nodiscard]] std::string describe() const { return levels_.front().householder.describe(); }
 
@@ -35,7 +36,7 @@ class RowTree {
     /// The triangles on the way up, and the rows of Q on the way down. The root has none.
     Buffer<T> tops{};
 
-    [[nodiscard]] Reflectors<T> reflectors(const Shape& batch) const;
+    [[nodiscard]] Reflectors<T> reflectors(const Shape& batch, const Spared& spared = {}) const;
     [[nodiscard]] Strided<T> tops_by_block(const Shape& batch) const;
     [[nodiscard]] Strided<T> stacked_tops(const Shape& batch) const;
   };

@@ -29,12 +29,12 @@ Array columns_of(const Array& a, Index first, Index end) {
 }
 
 QrFactors streamed_qr(const Array& a, Signs signs) {
-  const RowFactors factors("qr", a, true);
-  if (signs == Signs::as_lapack) return {factors.times(), factors.r()};
+  const ThinFactors factors = thin_factors(a, true);
+  if (signs == Signs::as_lapack) return {factors.times({}), factors.r};
   const Array is_negative =
-      apply(Function::less, {apply(Function::real, {diagonal(factors.r(), 0, -2, -1)}), 0});
+      apply(Function::less, {apply(Function::real, {diagonal(factors.r, 0, -2, -1)}), 0});
   const auto turned = [&](const Array& rows) { return where(expanded(is_negative, -1), 0 - rows, rows); };
-  return {factors.times(turned(unit_matrix(a, a.extent(-1)))), turned(factors.r())};
+  return {factors.times(turned(unit_matrix(a, a.extent(-1)))), turned(factors.r)};
 }
 
 }  // namespace

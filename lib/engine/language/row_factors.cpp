@@ -3,6 +3,9 @@
 #include <ranges>
 
 #include "engine/language/array_manipulation.hpp"
+#include "engine/language/matrix_product.hpp"
+#include "engine/language/orthogonal_factors.hpp"
+#include "engine/ops/algebra/qr.hpp"
 
 namespace crunch::language {
 namespace {
@@ -18,6 +21,18 @@ Array tops_by_block(const Array& stacked, Index n) {
   Shape shape(stacked.shape().begin(), stacked.shape().end() - 2);
   shape.insert(shape.end(), {-1, n, stacked.extent(-1)});
   return reshaped(stacked, shape);
+}
+
+/// Q and R of matrices that are taken whole.
+std::vector<Array> whole_factors(const Array& a, const ops::QrSettings& settings) {
+  Builder& builder = *a.builder;
+  return builder.call("qr", ops::make_qr(builder.value_of(a), settings, builder.messages), {a});
+}
+
+/// It has no units, and only its batch axes keep their names.
+Array plain_rows(const Array& matrices, Index first, Index count) {
+  const Array rows = sliced(matrices, matrices.rank() - 2, {first, count});
+  return with_matrix_axes(rows, rows, {}, {}).in_units("");
 }
 
 }  // namespace
@@ -74,6 +89,36 @@ Array RowFactors::adjoint_times(Array b) const {
 Array RowFactors::vectors() const {
   const Level& root = levels_.back();
   return below_root(swapped_axes(sliced(root.vectors, root.vectors.rank() - 1, {0, root.rows}), -1, -2));
+}
+
+// This tree is that of crunch/tall/row_blocks.hpp, but a level keeps the Q of its blocks as matrices. Its
+// head also takes the few rows that are left over from equal blocks.
+ThinFactors thin_factors(const Array& a, bool can_fail) {
+  constexpr Index most_block_rows = 2048;
+  const Index rows = a.extent(-2);
+  const Index n = a.extent(-1);
+  if (!ops::prefers_explicit_q(n)) {
+    const RowFactors tree("qr", a, can_fail);
+    return {tree.r(), [tree](const std::optional<Array>& c) { return tree.times(c); }};
+  }
+  if (rows <= 2 * most_block_rows) {
+    const std::vector<Array> root = whole_factors(a, {.can_fail = can_fail});
+    return {root[1], [q = root[0]](const std::optional<Array>& c) {
+              return c ? product(plain_rows(q, 0, q.extent(-2)), plain_rows(*c, 0, c->extent(-2))) : q;
+            }};
+  }
+  const Index count = ceil_div(rows - n, most_block_rows);
+  const Index height = (rows - n) / count;
+  const Index head = rows - count * height;
+  const std::vector<Array> blocks = whole_factors(tops_by_block(plain_rows(a, head, count * height), height),
+                                                  {.is_positive = true, .can_fail = false});
+  const ThinFactors above =
+      thin_factors(concatenated(*a.builder, {plain_rows(a, 0, head), stacked_tops(blocks[1])}, -2), can_fail);
+  return {above.r, [=](const std::optional<Array>& c) {
+            const Array top = above.times(c);
+            const Array body = product(blocks[0], tops_by_block(plain_rows(top, head, count * n), n));
+            return concatenated(*a.builder, {plain_rows(top, 0, head), stacked_tops(body)}, -2);
+          }};
 }
 
 }  // namespace crunch::language

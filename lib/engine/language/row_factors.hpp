@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/language/graph_builder.hpp"
 #include "engine/ops/algebra/reflectors.hpp"
 
@@ -46,5 +48,15 @@ class RowFactors {
   std::vector<Level> levels_;
   Array r_;
 };
+
+/// `A = Q R`, for callers that will multiply by Q and need no reflectors.
+struct ThinFactors {
+  Array r;
+  /// `Q c`, or Q itself.
+  std::function<Array(const std::optional<Array>& c)> times;
+};
+
+/// Its arguments and its signs are those of `RowFactors`.
+[[nodiscard]] ThinFactors thin_factors(const Array& a, bool can_fail = false);
 
 }  // namespace crunch::language

@@ -46,9 +46,10 @@ std::vector<Array> singular_factors(const char* name, const Array& a, bool has_v
     return builder.call(name, ops::make_svd(builder.value_of(a), {has_vectors, largest}, builder.messages),
                         {a});
   const bool is_wide = a.extent(-2) < a.extent(-1);
-  const RowFactors tree("qr", is_wide ? transpose_of(a) : a);
+  const Array tall = is_wide ? transpose_of(a) : a;
+  const ThinFactors tree = has_vectors ? thin_factors(tall) : ThinFactors{RowFactors("qr", tall).r(), {}};
   const std::vector<Array> small =
-      singular_factors(name, is_wide ? transpose_of(tree.r()) : tree.r(), has_vectors, largest);
+      singular_factors(name, is_wide ? transpose_of(tree.r) : tree.r, has_vectors, largest);
   if (!has_vectors) return small;
   Array u = is_wide ? small[1] : tree.times(small[1]);
   Array vh = is_wide ? transpose_of(tree.times(transpose_of(small[2]))) : small[2];

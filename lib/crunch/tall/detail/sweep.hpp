@@ -43,7 +43,15 @@ struct Block {
 
 template <class T>
 struct Sweep {
-  enum Operand { tall_matrix, top_matrix, reflector_vectors, reflector_taus, block_number, operand_count };
+  enum Operand {
+    tall_matrix,
+    top_matrix,
+    reflector_vectors,
+    reflector_taus,
+    spared_matrix,
+    block_number,
+    operand_count
+  };
 
   Task task;
   RowBlocks blocks;
@@ -56,20 +64,27 @@ struct Sweep {
   Index end_row;
   T* vectors;
   T* taus;
+  /// Null, or a byte for each matrix. Unless that is zero, its blocks have no rows to read or write.
+  const std::uint8_t* spared;
   Batch<operand_count> batch;
 
   [[nodiscard]] CRUNCH_INLINE int reflectors() const { return static_cast<int>(blocks.columns); }
   [[nodiscard]] CRUNCH_INLINE int pitch() const { return static_cast<int>(blocks.pitch()); }
   [[nodiscard]] CRUNCH_INLINE bool starts_as_identity() const { return top.data == nullptr; }
 
+  [[nodiscard]] CRUNCH_INLINE bool spares(const Offsets<operand_count>& at) const {
+    return spared != nullptr && spared[at[spared_matrix]] != 0;
+  }
+
   [[nodiscard]] CRUNCH_INLINE Block<T> block(int item) const {
     const Offsets<operand_count> at = batch(item);
     const Index origin = blocks.first_row(at[block_number]);
     const Index begin = std::max(origin, first_row);
-    const Index end = std::min(blocks.first_row(at[block_number] + 1), end_row);
+    const bool is_spared = spares(at);
+    const Index end = is_spared ? begin : std::min(blocks.first_row(at[block_number] + 1), end_row);
     return {{tall.data + at[tall_matrix] + (begin - first_row) * tall.row_stride, tall.row_stride,
              tall.column_stride, static_cast<int>(begin - origin), static_cast<int>(end - origin)},
-            {top.data + at[top_matrix], top.row_stride, top.column_stride, 0, reflectors()},
+            {top.data + at[top_matrix], top.row_stride, top.column_stride, 0, is_spared ? 0 : reflectors()},
             vectors + at[reflector_vectors],
             taus + at[reflector_taus],
             at[block_number] == 0 && !blocks.is_root()};

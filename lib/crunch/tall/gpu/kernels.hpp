@@ -58,6 +58,17 @@ class PanelKernel {
              {lane.rank - set * lanes, lanes, crew_ == warp_lanes}}};
   }
 
+  /// Whether that team has nothing to do.
+  [[nodiscard]] CRUNCH_INLINE bool spares_all(int number) const {
+    if (sweep_.spared == nullptr) return false;
+    const int items = sets_ * warp_lanes / crew_;
+    CRUNCH_ROLLED
+    for (int item = number * items; item < std::min((number + 1) * items, sweep_.batch.count); ++item) {
+      if (!sweep_.spares(sweep_.batch(item))) return false;
+    }
+    return true;
+  }
+
   Sweep<T> sweep_;
   int crew_;
   /// Of a panel.
@@ -88,6 +99,7 @@ struct FactorPanels : PanelKernel<T, Width> {
     const Sweep<T>& sweep = this->sweep_;
     const int panel_width = this->warps_ * Width;
     const int number = lanes.team().rank / teams_per_block();
+    if (this->spares_all(number)) return;
     const int later = lanes.team().rank % teams_per_block();
     const int begin = std::max(stage, 0) * panel_width;
     const int end =
@@ -145,6 +157,7 @@ struct ReflectPanels : PanelKernel<T, Width> {
     const Sweep<T>& sweep = this->sweep_;
     const bool projects = sweep.task == Task::project;
     const int team = lanes.team().rank;
+    if (this->spares_all(team / this->panels_)) return;
     typename Base::Columns::Registers registers;
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       const auto seat = this->seat_of(lane, team / this->panels_, scratch);

@@ -1,6 +1,7 @@
 #include "engine/ops/algebra/qr.hpp"
 
-#include "crunch/tall/row_tree.hpp"
+#include "crunch/tall/reduced_qr.hpp"
+#include "crunch/team/detail/instructions/tensor_cores.hpp"
 #include "engine/ops/launcher_kernel.hpp"
 
 namespace crunch::ops {
@@ -15,22 +16,22 @@ class QrNode final : public graph::Node {
         q_(result_items(a_.batch(), {a_.extent(0), a_.extent(1)}, settings.column_major)),
         r_(result_items(a_.batch(), {a_.extent(1), a_.extent(1)}, settings.column_major)) {
     require_width(a_, a_.extent(1));
-    grid_ = fallible_grid({a_}, {q_, r_}, type_);
+    grid_ = (settings.can_fail ? fallible_grid : item_grid)({a_}, {q_, r_}, type_);
   }
 
-  [[nodiscard]] std::string settings() const override { return to_string({a_.axes[0], is_positive_}); }
+  [[nodiscard]] std::string settings() const override {
+    return to_string({a_.axes[0], is_positive_, grid_.outcomes.has_value()});
+  }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<RowTree>(*this, type_, OnlyWork<ByItems>{}, a_.extent(0), a_.extent(1));
+    return kernel_of<ReducedQr>(*this, type_, OnlyWork<ByItems>{},
+                                ReducedQrOptions{a_.extent(0), a_.extent(1), is_positive_});
   }
 
   template <class T>
-  void launch(const RowTree<T>& tree, const ExecutionSpace& space, const graph::Slab& slab) const {
-    const Strided<T> q = q_.view<T>(slab.results[0], slab.region);
-    const Strided<T> r = r_.view<T>(slab.results[1], slab.region);
-    tree.factor(space, a_.view<const T>(slab.operands[0], slab.region), r, slab.outcomes);
-    tree.expand(space, {}, q);
-    if (is_positive_) make_diagonal_positive(space, q, r);
+  void launch(const ReducedQr<T>& qr, const ExecutionSpace& space, const graph::Slab& slab) const {
+    qr(space, a_.view<const T>(slab.operands[0], slab.region), q_.view<T>(slab.results[0], slab.region),
+       r_.view<T>(slab.results[1], slab.region), grid_.outcomes ? slab.outcomes : Strided<Outcome>{});
   }
 
   void name_axes(const std::vector<Axes>& operands, std::vector<Axes>& results) const override {
@@ -61,6 +62,10 @@ class QrNode final : public graph::Node {
 
 NodePointer make_qr(const Value& a, const QrSettings& settings, Messages& messages) {
   return std::make_unique<QrNode>(a, settings, messages);
+}
+
+bool prefers_explicit_q(Index columns) {
+  return on_gpu && builds_for_tensor_cores && columns > 32 && columns <= RowBlocks::most_own_columns;
 }
 
 }  // namespace crunch::ops
