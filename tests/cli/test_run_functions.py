@@ -1,13 +1,14 @@
 """Functions that scripts often have beside their main steps give Python's results without a host call."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from program import load, noise, run
 from scipy import special
 
-from scripts import command_for, compare
+from scripts import assert_like, command_for, compare, in_python
 
 HEAD = """
 import numpy as np
@@ -87,6 +88,37 @@ def test_the_error_functions_keep_their_digits_near_zero_and_in_the_tail(dtype):
     for name, exact in [("y", special.erf(x)), ("z", special.erfc(x))]:
         # The rounding of x * x shows in the tail, as it does in SciPy.
         assert (abs(load(name=name) - exact) <= (6 + x * x) * np.finfo(dtype).eps * abs(exact)).all()
+
+
+def test_scipy_gets_only_what_it_needs_of_a_large_operand():
+    text = """
+        import numpy as np
+        from scipy import signal, stats
+        flat = np.rint(4 * x.ravel())
+        flat[[0, 1, -1]], flat[500:504], flat[900] = 20, 15, np.nan
+        peaks = signal.find_peaks(flat, 11)[0]
+        apart, found = signal.find_peaks(flat, height=2.5 * flat[1000:].std(), distance=80.5)
+        heights, none = found["peak_heights"], signal.find_peaks(flat, 99, distance=3)[0]
+        t, p = stats.ttest_ind(x[:900], x[900:], equal_var=False)
+    """
+    calls = compare(text, "peaks apart heights none t p", "--memory 2M", x=noise((3000, 100), "f8"))
+    assert calls == ["scipy.signal.find_peaks", "scipy.stats.ttest_ind_from_stats"]
+
+
+def test_scipy_is_imported_only_when_a_call_needs_it():
+    Path("beside.py").write_text("import sys\ndef has(name):\n    return name in sys.modules\n")
+    text = """
+        import scipy.ndimage as ndi
+        from beside import has
+        from scipy import fft, linalg, signal
+        from scipy.stats import zscore as z
+        y = z(ndi.sobel(signal.welch(fft.dct(x).copy(), nperseg=4)[1]))
+        assert has("scipy.linalg") and not any(map(has, ["scipy.ndimage", "scipy.signal", "scipy.stats"]))
+        y = y + fft.fftfreq(3) + linalg.norm(x) + list(map(linalg.det, [x[:2, :2]]))[0]
+    """
+    x = noise((5, 8), "f8")
+    run(command_for(text, {"x": x}) + " --save y")
+    assert_like(load(name="y"), in_python(re.sub("assert.*|from beside.*", "", text), {"x": x})["y"])
 
 
 def test_they_stream_an_input_that_is_larger_than_the_memory():

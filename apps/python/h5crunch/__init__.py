@@ -12,6 +12,7 @@ import numpy as _numpy
 from ._array import Array  # isort: skip
 from . import (  # noqa: F401
     _bins,
+    _condensing,
     _departures,
     _in_parts,
     _interpolating,

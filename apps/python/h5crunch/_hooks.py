@@ -17,6 +17,7 @@ from . import (
     _engine,
     _host,
     _indexing,
+    _late_imports,
     _making,
     _memory,
     _operands,
@@ -59,6 +60,8 @@ def callee(function: Any) -> Any:
             return function
         is_free = owner is None or type(owner) is ModuleType or isinstance(owner, type)
         module = function.__module__ if is_free else type(owner).__module__
+    elif kind is _late_imports.Late:
+        return function.__call__
     elif function is map or function is functools.partial:
         _copies.distrust()
         return lambda first, /, *args, **kwargs: function(callee(first), *args, **kwargs)
@@ -73,6 +76,10 @@ def callee(function: Any) -> Any:
     if id(function) not in _HARMLESS and _rewrite.HOOKS not in getattr(function, "__globals__", ()):
         _copies.distrust()
     return function
+
+
+def late(path: str) -> Any:
+    return _late_imports.Late(path, callee)
 
 
 def _call_compiled(function: Any, /, *args: Any, **kwargs: Any) -> Any:

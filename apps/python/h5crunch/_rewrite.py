@@ -18,7 +18,7 @@ from collections.abc import Iterator, Set
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _engine, _lifetimes, _regular_loops
+from . import _engine, _late_imports, _lifetimes, _regular_loops
 
 #: The name of `_hooks` in a rewritten module.
 HOOKS = "__h5crunch__"
@@ -254,6 +254,8 @@ def compiled(
     rewriter = _Rewriter(watched, tree)
     if saved is not None:
         rewriter.plan_endings(tree, saved)
+    if saved is not None and rewriter.spared is not None:
+        _late_imports.put_off(tree, HOOKS)
     tree = ast.fix_missing_locations(rewriter.visit(tree))
     if rewriter.guarded:
         _engine.guarded_lines[path] = rewriter.guarded
