@@ -37,7 +37,7 @@ crunch_unite(-Og crunch_job crunch_writing crunch_publishing crunch_ranks)
 # The linker takes each template from the first object that has it, so these decide how fast all strings are.
 crunch_unite(-Og h5crunch_back_end crunch_backends)
 crunch_unite(-O0 h5crunch-bench crunch-stream-tests crunch-job-tests)
-crunch_unite(-O1 crunch_calls crunch_ops crunch-kernel-tests)
+crunch_unite(-O1 crunch_fft_text crunch_calls crunch_ops crunch-kernel-tests)
 crunch_unite(as_configured crunch_bench_cases)
 if(CRUNCH_LIGHT_BENCH AND TARGET h5crunch-bench)
   crunch_optimise(crunch_bench_cases -O0)

@@ -1,7 +1,7 @@
 # Run by `cmake --install`. Installs the headers that docs/library.md shows, and the private ones that they include.
 set(pending
   crunch.hpp
-  arrays/any_array.hpp arrays/chain.hpp arrays/compilation.hpp arrays/copy.hpp arrays/elementwise.hpp
+  arrays/any_array.hpp arrays/chain.hpp arrays/copy.hpp arrays/elementwise.hpp
   arrays/functions.hpp arrays/literal.hpp arrays/reduce.hpp arrays/reduce_plan.hpp
   blas/gemv.hpp blas/gram.hpp blas/matmul.hpp blas/team_gemv.hpp blas/team_gram.hpp blas/team_matmul.hpp
   calls/factorisations.hpp calls/products.hpp calls/signals.hpp calls/transforms.hpp
@@ -16,8 +16,9 @@ set(pending
   solve/team_cholesky.hpp solve/team_in_registers.hpp solve/team_lu.hpp solve/team_panels.hpp solve/team_qr.hpp
   spectral/csd.hpp spectral/options.hpp spectral/psd.hpp spectral/spectrogram.hpp spectral/stft.hpp
   tall/row_tree.hpp
-  team/atomic.hpp team/buffer.hpp team/crews.hpp team/faults.hpp team/lanes.hpp team/launch.hpp team/lockstep.hpp
-  team/machine.hpp team/scratch.hpp team/space.hpp team/threads.hpp team/tiles.hpp team/views.hpp team/warp_crews.hpp)
+  team/atomic.hpp team/buffer.hpp team/compilation.hpp team/crews.hpp team/faults.hpp team/lanes.hpp team/launch.hpp
+  team/lockstep.hpp team/machine.hpp team/scratch.hpp team/space.hpp team/threads.hpp team/tiles.hpp team/views.hpp
+  team/warp_crews.hpp)
 
 set(installed "")
 while(pending)

@@ -2,9 +2,9 @@
 #include <iostream>
 
 #include "base/sys/parse.hpp"
-#include "crunch/arrays/compilation.hpp"
 #include "crunch/core/error.hpp"
 #include "crunch/core/host_threads.hpp"
+#include "crunch/team/compilation.hpp"
 #include "report.hpp"
 #include "suites.hpp"
 
@@ -62,7 +62,7 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->excludes(operation);
   app.add_option("--seed", arguments.suite.seed, "Of the random suites")->capture_default_str();
   app.add_flag("--interpret", arguments.interprets,
-               "On a GPU, time chains as they run until they are compiled");
+               "On a GPU, time chains and transforms as they run until they are compiled");
   app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")
       ->capture_default_str();
   app.add_option("--bytes", arguments.bytes, "Size of a suite's first inputs")->capture_default_str();

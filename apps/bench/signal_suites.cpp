@@ -16,6 +16,16 @@ std::vector<Suite> transform_suites() {
       {"fft-primes", both,
        [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(67, 4093, is_prime)}); }); }},
       {"fft-random", both, [](Builder& b) { b.repeat([&](int) { b.transform({b.uniform(2, 4096)}); }); }},
+      {"fft-every", both,
+       [](Builder& b) {
+         for (Index n = 2; n <= 4096; ++n) b.transform({n});
+       }},
+      {"fft-every-smooth-long", both,
+       [](Builder& b) {
+         for (Index n = 4097; n <= 16384; ++n) {
+           if (is_smooth(n)) b.transform({n});
+         }
+       }},
       {"fft-two-primes", both,
        [](Builder& b) {
          for (const Index n : {17 * 17, 17 * 19, 19 * 23, 17 * 31, 23 * 29, 31 * 31}) b.transform({n});

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "crunch/arrays/compilation.hpp"
 #include "crunch/arrays/reduce.hpp"
+#include "crunch/team/compilation.hpp"
 #include "drawn_chain.hpp"
 
 namespace crunch::test {

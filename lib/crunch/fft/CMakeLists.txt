@@ -17,12 +17,23 @@ configure_file(gpu/lengths.hpp.in ${PROJECT_BINARY_DIR}/lib/crunch/fft/gpu/lengt
 crunch_in_parts(fixed gpu/fixed.cpp 2)
 crunch_in_parts(mixed gpu/mixed.cpp 3)
 crunch_add_kernels(crunch_fft HOST_WORKS
-  SOURCES fft.cpp options.cpp
+  SOURCES fft.cpp options.cpp compiled/launcher.cpp
           detail/axis.cpp detail/convolution.cpp detail/four_step.cpp detail/lines.cpp detail/long_bluestein.cpp
           detail/reading_ahead.cpp detail/plans/mixed_plan.cpp detail/plans/plan.cpp detail/plans/plane_plan.cpp
           detail/plans/steps.cpp detail/tables/chirp.cpp detail/tables/tables.cpp
   CPU cpu/long_line_plan.cpp cpu/long_lines.cpp cpu/many_lines.cpp cpu/passes.cpp cpu/short_lines.cpp
   GPU gpu/convolution.cpp gpu/bluestein.cpp ${fixed} ${mixed} gpu/plane.cpp
   LIBRARIES crunch_team)
+
+# What writes the kernels of single lengths. It doesn't link Kokkos, and so stays clear of nvcc. A build for a CPU
+# has it only in the tests.
+add_library(crunch_fft_text OBJECT EXCLUDE_FROM_ALL
+  compiled/convolution_text.cpp compiled/kernel_text.cpp compiled/layout.cpp compiled/passes.cpp compiled/ptx.cpp
+  compiled/schedule.cpp compiled/team_writer.cpp compiled/transform_text.cpp)
+target_link_libraries(crunch_fft_text PRIVATE crunch_core)
+if(Kokkos_ENABLE_CUDA)
+  target_sources(crunch_fft PRIVATE $<TARGET_OBJECTS:crunch_fft_text>)
+endif()
+
 # Without these, the loop that takes magnitudes isn't vectorised. They change no result.
 crunch_tune("-fno-math-errno;-fno-trapping-math" cpu/long_lines.cpp cpu/many_lines.cpp)

@@ -1,5 +1,5 @@
 add_library(crunch_team STATIC
-  buffer.cpp crews.cpp faults.cpp launch.cpp machine.cpp threads.cpp
+  buffer.cpp compilation.cpp crews.cpp faults.cpp launch.cpp machine.cpp threads.cpp
   detail/instructions/read_ahead.cpp detail/profiling.cpp)
 target_link_libraries(crunch_team PUBLIC crunch_core crunch_kokkos)
 
@@ -8,7 +8,7 @@ if(NOT Kokkos_ENABLE_CUDA)
   return()
 endif()
 
-target_sources(crunch_team PRIVATE gpu/launch.cpp)
+target_sources(crunch_team PRIVATE gpu/driver_kernel.cpp gpu/launch.cpp)
 # Kernels use std::array and std::min. Multiply-adds are spelled out, so that no two kernels can round
 # the same formula differently.
 target_compile_options(crunch_team PUBLIC --expt-relaxed-constexpr --fmad=false)

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "crunch/arrays/compilation.hpp"
 #include "crunch/arrays/detail/map.hpp"
 #include "crunch/arrays/detail/reducers.hpp"
 
 struct CUstream_st;
 
 namespace crunch::detail::arrays {
-
-[[nodiscard]] Compilation compilation();
 
 /// A function that queues the compiled kernel of `map` on a stream of that device. It is empty while there is
 /// no such kernel, and then the call may begin to compile one.

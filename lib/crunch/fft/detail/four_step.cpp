@@ -5,6 +5,8 @@
 // So transform the columns, multiply by the twiddles w^(c r), and transform the rows into a transposed result
 // (Bailey, "FFTs in external or hierarchical memory", 1990).
 
+#include "crunch/fft/compiled/launcher.hpp"
+#include "crunch/fft/compiled/schedule.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
 #include "crunch/fft/gpu/plane.hpp"
@@ -32,17 +34,25 @@ template <class R>
 class FourStepTransform final : public LineTransform<R> {
  public:
   FourStepTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
-      : rows_(plan.parts[0].length),
+      : plan_(plan),
+        rows_(plan.parts[0].length),
         columns_(plan.parts[1].length),
         down_(make_line_transform<R>(space, plan.parts[0], machine)),
         along_(make_line_transform<R>(space, plan.parts[1], machine)),
         fine_(root_products<R>(space, plan.length, rows_, digit, 1)),
         coarse_(root_products<R>(space, plan.length, ceil_div(columns_, digit), rows_, digit)),
         both_(make_plane_transform<R>(space, {plan.parts[0], plan.parts[1], Walk::across}, machine,
-                                      twiddles())) {}
+                                      twiddles())) {
+    if constexpr (on_gpu) {
+      if (compiled::may_be_compiled(plan))
+        fine_by_column_ = root_products<R>(space, plan.length, digit, rows_, 1);
+    }
+  }
 
   /// Without `work`, the input is an outer transform's work space, and is overwritten.
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const override {
+    const compiled::Tables tables{.fine = fine_by_column_.data(), .coarse = coarse_.data()};
+    if (compiled::try_run(space, plan_, lines, tables, work)) return;
     const Planes<R> middle = work != nullptr
                                  ? dense_like(work, with_last(lines.in.shape, length()), lines.in.strides)
                                  : writable(lines.in);
@@ -55,6 +65,7 @@ class FourStepTransform final : public LineTransform<R> {
 
  private:
   static constexpr Index digit = StepTwiddles<R>::fine_columns;
+  static_assert(digit == compiled::Tables::fine_columns);
 
   static Planes<R> writable(const Planes<const R>& array) {
     return {const_cast<R*>(array.re), const_cast<R*>(array.im), array.shape, array.strides};
@@ -95,6 +106,7 @@ class FourStepTransform final : public LineTransform<R> {
     return pass;
   }
 
+  FftPlan plan_;
   Index rows_;
   Index columns_;
   LineTransformPointer<R> down_;
@@ -103,6 +115,8 @@ class FourStepTransform final : public LineTransform<R> {
   Buffer<Complex<R>> coarse_;
   /// Null unless the line fits scratch.
   std::unique_ptr<const PlaneTransform<R>> both_;
+  /// `fine_` transposed, for a compiled kernel.
+  Buffer<Complex<R>> fine_by_column_;
 };
 
 }  // namespace

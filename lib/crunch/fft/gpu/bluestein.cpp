@@ -1,4 +1,5 @@
 #include "crunch/fft/detail/team/bluestein.hpp"
+#include "crunch/fft/compiled/launcher.hpp"
 #include "crunch/fft/detail/kernels.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/gpu/lengths.hpp"
@@ -9,12 +10,15 @@ namespace {
 template <class R, int H>
 class BluesteinTransform final : public LineTransform<R> {
  public:
-  BluesteinTransform(const ExecutionSpace& space, Index length, const Machine& machine)
-      : machine_(machine), tables_(space, length, machine) {}
+  BluesteinTransform(const ExecutionSpace& space, const FftPlan& plan, const Machine& machine)
+      : plan_(plan), machine_(machine), tables_(space, plan.length, machine) {}
 
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* /*work*/) const override {
     using Values = MappedValues<Complex<R>>;
-    const Index length = tables_.plan().tables.length;
+    const auto [length, chirp, shift, filters] = tables_.plan().tables;
+    if (compiled::try_run(space, plan_, lines,
+                          compiled::Tables{.chirp = chirp, .shift = shift, .filters = filters}))
+      return;
     if (is_interleaved(lines)) {
       launch(space, lines, Interleaved<R>(lines));
     } else if (Values::takes(lines, length)) {
@@ -33,6 +37,7 @@ class BluesteinTransform final : public LineTransform<R> {
                                                        complex_work(access, lines));
   }
 
+  FftPlan plan_;
   Machine machine_;
   BluesteinTables<R, H> tables_;
 };
@@ -46,8 +51,7 @@ LineTransformPointer<R> make_bluestein(const ExecutionSpace& space, const FftPla
   for_each_constant<0, bluestein_lengths.size()>([&]<int I>(Constant<I>) {
     if constexpr (bluestein_lengths[I] <= max_fixed_length(sizeof(R))) {
       if (plan.parts[0].length == bluestein_lengths[I]) {
-        transform =
-            std::make_unique<BluesteinTransform<R, bluestein_lengths[I]>>(space, plan.length, machine);
+        transform = std::make_unique<BluesteinTransform<R, bluestein_lengths[I]>>(space, plan, machine);
       }
     }
   });

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 
+#include "crunch/fft/compiled/limits.hpp"
 #include "crunch/fft/detail/convolution.hpp"
 #include "crunch/fft/detail/plans/mixed_plan.hpp"
 #include "crunch/fft/detail/plans/plane_plan.hpp"
@@ -92,8 +93,9 @@ class Planner {
     }
     const Radices radices = mixed_radices(n);
     if (!has_mixed_plan({radices, point_bytes_}, machine_)) return {};
-    // A shared prime in the first pass reads global memory several times.
-    double cost = 1 + 0.06 * radices.count + (radices[0] > max_held_prime ? 0.4 : 0);
+    // A shared prime in the first pass reads global memory several times. A compiled kernel shares fewer.
+    const int most_held = machine_.is_cpu ? max_held_prime : detail::compiled::max_held_radix(point_bytes_);
+    double cost = 1 + 0.06 * radices.count + (radices[0] > most_held ? 0.4 : 0);
     for (const int radix : radices) {
       if (radix > max_held_prime) {
         cost += is_double() ? (radix - max_butterfly) / 30.0 : radix / 80.0;
