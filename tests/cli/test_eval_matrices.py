@@ -6,7 +6,7 @@ import scipy.linalg
 from program import TYPES, assert_same_bits, load, noise, norm, refused, run, transposed, wide
 from programs import assert_agrees, command_for, refusal, results
 
-from scripts import compare
+from scripts import compare, package
 
 
 def evaluated(text, options="--verify", **inputs):
@@ -224,3 +224,17 @@ def test_scripts_stream_them_with_the_types_of_numpy_and_scipy():
     k = np.int16([[4, 1, 0], [2, 5, 1], [0, 3, 6]])
     saved = "d wide_d logarithm e p rank c x y w real turned caught"
     assert set(compare(text, saved, k=k, **inputs)) <= {"numpy.sort"}
+
+
+def test_systems_without_unknowns_or_without_right_hand_sides_have_empty_solutions():
+    h5crunch = package()
+    solve, a = h5crunch.linalg.solve, positive((2, 260, 260), np.complex64, 1)
+    for matrices, sides in [(a[:, :0, :0], a[:, :0, :2]), (a[0], a[:, :, :0])]:
+        # Memory that a failed system has left behind must not count as the outcome.
+        with pytest.raises(np.linalg.LinAlgError):
+            np.asarray(solve(h5crunch.asarray(a[0] * 0), h5crunch.asarray(a[..., :1])))
+        assert np.asarray(solve(h5crunch.asarray(matrices), h5crunch.asarray(sides))).shape == sides.shape
+
+
+def test_scipys_qr_takes_short_integers_in_single_precision():
+    compare("import scipy.linalg; q, r = scipy.linalg.qr(k)", "q r", k=np.int16([[4, 1], [2, 5], [0, 3]]))

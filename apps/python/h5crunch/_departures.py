@@ -42,7 +42,7 @@ def _of_samples(path: str, x: Any, *args: Any, **kwargs: Any) -> Any:
 
 for _name in ("numpy.linalg.inv", "numpy.linalg.solve"):
     rule(_name)(functools.partial(_passing_nan, _name))
-for _name in ("cholesky", "inv", "svd", "svdvals"):
+for _name in ("cholesky", "inv", "qr", "svd", "svdvals"):
     rule(f"scipy.linalg.{_name}")(functools.partial(_in_lapacks_type, f"scipy.linalg.{_name}"))
 for _name in ("welch", "periodogram", "spectrogram", "stft"):
     rule(f"scipy.signal.{_name}")(functools.partial(_of_samples, f"scipy.signal.{_name}"))

@@ -164,6 +164,8 @@ Solve<T>::Solve(const SolveOptions& options, const Machine& machine)
 
 template <class T>
 Index Solve<T>::stored_factors(Index items, Index matrices) const {
+  // Empty matrices have strides of zero, whether they are shared or not.
+  if (options_.n == 0) return 0;
   // A matrix that is sure to be examined would be factored twice.
   const bool is_trusted = options_.n <= most_trusted_order<Real<T>>;
   return fused_.in_scratch && is_trusted && matrices >= items ? 0 : matrices;
