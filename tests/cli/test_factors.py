@@ -213,12 +213,14 @@ def test_a_shared_matrix_gives_the_bits_of_its_copies(n, assume):
     assert_same_bits(shared, copied)
 
 
-@pytest.mark.parametrize("dtype", [pytest.param("c8", marks=gpu), "f8"])
-def test_a_ridge_makes_a_covariance_of_low_rank_usable(dtype):
-    samples = noise((5, 3, 12), dtype)
+@pytest.mark.parametrize(
+    ("dtype", "n"), [pytest.param("c8", 12, marks=gpu), ("f8", 12), pytest.param("f8", 150, marks=gpu)]
+)
+def test_a_ridge_makes_a_covariance_of_low_rank_usable(dtype, n):
+    samples = noise((5, 3, n), dtype)
     a = save("in.h5", adjoint(samples) @ samples, "a")
-    b = save("in.h5", noise((5, 12, 2), dtype), "b")
-    loaded = hermitian(a) + 0.01 * np.trace(a, 0, 1, 2).real[:, None, None] / 12 * np.eye(12)
+    b = save("in.h5", noise((5, n, 2), dtype), "b")
+    loaded = hermitian(a) + 0.01 * np.trace(a, 0, 1, 2).real[:, None, None] / n * np.eye(n)
     run("cholesky in.h5:/a -o failed.h5", 1)
     factor = wide(compute("cholesky in.h5:/a --ridge 0.01 --verify"))
     assert np.all(norm(factor @ adjoint(factor) - loaded) <= 8 * eps(a) * norm(loaded))

@@ -1,6 +1,7 @@
 // Cholesky factors and solutions, by each method that a size or a machine selects.
 
 #include "crunch/solve/cholesky.hpp"
+#include "crunch/team/detail/instructions/tensor_cores.hpp"
 #include "solve/samples.hpp"
 
 namespace crunch::test {
@@ -10,7 +11,8 @@ template <class T>
 void check_cholesky(Random& random, Index items, Index n, const std::vector<Machine>& all = machines()) {
   INFO("cholesky of order ", n);
   const Matrices<T> a = square_batch<T>(random, items, n, Assume::positive);
-  std::vector<c128> first_factor;
+  // Tensor cores round otherwise than all the other methods.
+  std::array<std::vector<c128>, 2> first_factors;
   for (const Machine& machine : all) {
     Matrices<T> l({items, n, n}, Storage<T>::draw(random), nullptr);
     const Outcomes outcomes(items);
@@ -18,6 +20,7 @@ void check_cholesky(Random& random, Index items, Index n, const std::vector<Mach
     cholesky.reserve(default_space(), items);
     cholesky(default_space(), a.view().as_const(), l.view(), outcomes.view());
     l.download();
+    auto& first_factor = first_factors[cholesky.describe().ends_with("tensor cores in double") ? 1 : 0];
     if (first_factor.empty()) first_factor = l.item(0).values;
     CHECK(same_bits(l.item(0).values, first_factor));
     for (Index item = 0; item < items; ++item) {
@@ -104,10 +107,13 @@ TEST_CASE_TEMPLATE("a CPU factors a pack of matrices at once" * doctest::skip(on
 
 TEST_CASE("the largest matrices for scratch are factored there, and the next larger ones in panels") {
   Random random(5);
+  for (const Machine& machine : on_gpu ? machines() : std::vector<Machine>{t4, h100}) {
+    check_both_sides(
+        edge_of_scratch([&](Index n) { return Cholesky<c128>({.n = n}, machine).describe(); }),
+        has_fast_tensor_cores(machine) ? "crunch::cholesky::tensor_cores" : "crunch::cholesky::in_panels",
+        [&](Index n) { check_cholesky<c128>(random, 2, n, {machine}); });
+  }
   for (const Machine& machine : gpus()) {
-    check_both_sides(edge_of_scratch([&](Index n) { return Cholesky<c128>({.n = n}, machine).describe(); }),
-                     "crunch::cholesky::in_panels",
-                     [&](Index n) { check_cholesky<c128>(random, 2, n, {machine}); });
     for (const Assume assume : {Assume::general, Assume::positive}) {
       check_both_sides(
           edge_of_scratch([&](Index n) { return Solve<c128>({n, 1, assume}, machine).describe(); }),
@@ -117,13 +123,28 @@ TEST_CASE("the largest matrices for scratch are factored there, and the next lar
   }
 }
 
+TEST_CASE_TEMPLATE("tensor cores take Cholesky factors with a whole or a ragged last panel", T, f32, f64, c64,
+                   c128) {
+  Random random(12);
+  Machine reversed = h100;
+  reversed.lane_order = LaneOrder::reverse;
+  const auto cards = on_gpu ? machines() : std::vector<Machine>{h100, reversed};
+  for (const Index n : {128, 145}) {
+    CHECK(launches_kernel("crunch::cholesky::tensor_cores", [&] {
+            check_cholesky<T>(random, 2, n, cards);
+          }) == has_fast_tensor_cores(cards[0]));
+  }
+}
+
 TEST_CASE_TEMPLATE("a matrix has the same bits in scratch, in panels and in memory alone", T, f32, f64, c64,
                    c128) {
   Random random(9);
   constexpr Index n = sizeof(T) == 16 ? 63 : 83;
   const auto with_rows = [&](Index rows) {
     const Index bytes = 2048 + rows * n * Index{sizeof(T)};
-    return Machine{.scratch_bytes = std::min(bytes, Machine{}.scratch_bytes), .large_scratch_bytes = bytes};
+    return Machine{.scratch_bytes = std::min(bytes, Machine{}.scratch_bytes),
+                   .large_scratch_bytes = bytes,
+                   .multiprocessor_scratch_bytes = bytes};
   };
   const std::vector<Machine> all{with_rows(n + 3), with_rows(22), with_rows(10)};
   const auto is_in = [&](int machine, const char* place) {

@@ -71,15 +71,13 @@ Cholesky<T>::Cholesky(const CholeskyOptions& options, const Machine& machine)
     : ridge_(options.ridge),
       machine_(machine),
       plan_(plan_factor(options.n, Assume::positive, 0, sizeof(T), machine.with_large_scratch())),
-      in_registers_(plan_registers(options.n, Assume::positive, 0, sizeof(T), machine)) {
-  // Its products are long, and more teams hide their barriers better than more lanes do.
-  constexpr int most_lanes_for_c64 = 128;
-  if (std::is_same_v<T, c64> && plan_.in_panels)
-    plan_.crews.size = Divisor(std::min(plan_.crews.size.value(), most_lanes_for_c64));
-}
+      in_registers_(plan_registers(options.n, Assume::positive, 0, sizeof(T), machine)),
+      on_tensor_cores_(plan_tensor_cores(options.n, sizeof(T), machine)) {}
 
 template <class T>
 Index Cholesky<T>::bytes(Index items) const {
+  // Doubtful matrices are examined in the same space, and need less.
+  if (on_tensor_cores_) return items * on_tensor_cores_->work_elements() * Index{sizeof(T)};
   return plan_.in_scratch ? 0 : items * plan_.n * std::max(plan_.n, growth_vectors) * Index{sizeof(T)};
 }
 
@@ -102,7 +100,8 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
     if (plan_.in_cpu_packs) return detail::cpu_cholesky(space, ridge_, a, l, outcomes);
   }
   const Point<2> size{plan_.n, plan_.n};
-  const int lanes = (in_registers_ ? in_registers_->crews : plan_.crews).size.value();
+  const int lanes = on_tensor_cores_ ? on_tensor_cores_->lanes
+                                     : (in_registers_ ? in_registers_->crews : plan_.crews).size.value();
   const BatchAxes<operand_count> axes(shape, {a.strides, l.strides, outcomes.strides, dense_strides(shape)});
   for (const Batch<operand_count>& batch : axes.batches()) {
     const CholeskyWork<T> all{plan_,
@@ -121,13 +120,12 @@ void Cholesky<T>::operator()(const ExecutionSpace& space, const Strided<const T>
     };
     if (in_registers_) {
       detail::linked(launch_in_registers<T>)(space, machine_, *in_registers_, all);
+    } else if (on_tensor_cores_) {
+      detail::linked(launch_on_tensor_cores<T>)(space, machine_, *on_tensor_cores_, all);
     } else if (plan_.in_scratch) {
       detail::with_scratch_limits<T>(plan_, [&]<class Limits>(Limits) {
         launch("crunch::cholesky", CholeskyKernel<T, Limits>{{}, all});
       });
-    } else if (plan_.in_panels && has_fast_tensor_cores(machine_)) {
-      // They would change the bits of single precision, and gain least for real numbers.
-      launch("crunch::cholesky::in_panels", CholeskyInPanels<T, std::is_same_v<T, c128>>{{}, all});
     } else if (plan_.in_panels) {
       launch("crunch::cholesky::in_panels", CholeskyInPanels<T>{{}, all});
     } else {

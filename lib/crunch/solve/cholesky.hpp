@@ -2,6 +2,7 @@
 
 #include "crunch/core/outcome.hpp"
 #include "crunch/core/strided.hpp"
+#include "crunch/solve/detail/cholesky_tensor_plan.hpp"
 #include "crunch/solve/detail/register_plan.hpp"
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/views.hpp"
@@ -37,6 +38,7 @@ class Cholesky {
   }
 
   [[nodiscard]] std::string describe() const {
+    if (on_tensor_cores_) return "Cholesky in memory, by panels, tensor cores in double";
     return in_registers_ ? in_registers_->describe() : plan_.describe();
   }
 
@@ -44,8 +46,9 @@ class Cholesky {
   double ridge_;
   Machine machine_;
   FactorPlan plan_;
-  /// It takes the place of `plan_`.
+  /// Either of these takes the place of `plan_`.
   std::optional<RegisterPlan> in_registers_;
+  std::optional<detail::cholesky_kernels::TensorPlan> on_tensor_cores_;
   Buffer<T> work_;
 };
 

@@ -12,7 +12,6 @@
 // and `team_lu`, in the same order.
 
 #include "crunch/core/packet.hpp"
-#include "crunch/solve/detail/tensor_update.hpp"
 #include "crunch/solve/factor_plan.hpp"
 #include "crunch/solve/team_cholesky.hpp"
 #include "crunch/solve/team_lu.hpp"
@@ -99,7 +98,8 @@ class Panel {
 
   CRUNCH_INLINE void subtract_earlier_panels(const Worker& lane) const {
     for_each_from(lane, first_, [&](int i) CRUNCH_INLINED {
-      add_ridge(i);
+      if (item_.ridge != 0 && origin(i) >= first_ && origin(i) < end_)
+        rows_(i, origin(i)) = rows_(i, origin(i)) + shift();
       if (first_ == 0) return;
       with_row(i, [&](T(&row)[width]) CRUNCH_INLINED {
         subtract(row, &item_.factors(i, 0), [](const T& l, const T& u, const T& sum) CRUNCH_INLINED {
@@ -107,20 +107,6 @@ class Panel {
         });
       });
     });
-  }
-
-  /// The same as a phase of its own, for a Cholesky factor in c128.
-  CRUNCH_INLINE void subtract_on_tensor_cores(const Lanes& lanes) const {
-    static_assert(positive && width == detail::TensorUpdate::side);
-    if (item_.ridge != 0) {
-      lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-        for_each_from(lane, first_, [&](int i) CRUNCH_INLINED { add_ridge(i); });
-      });
-    }
-    if (first_ == 0) return;
-    for_each_warp(lanes,
-                  detail::TensorUpdate{item_.factors, first_, n_, before_, {&rows_(0, first_), rows_.pitch}});
-    lanes.barrier();
   }
 
   /// Column `j` of a Cholesky factor, within the panel's own rows. The spare cell of row `j` gets its
@@ -253,11 +239,6 @@ class Panel {
   }
 
  private:
-  CRUNCH_INLINE void add_ridge(int i) const {
-    if (item_.ridge != 0 && origin(i) >= first_ && origin(i) < end_)
-      rows_(i, origin(i)) = rows_(i, origin(i)) + shift();
-  }
-
   CRUNCH_INLINE void take_pivot(int i) const {
     const Real<T> origin = add_above_pivot(rows_, positive ? i : first_, i, real_part(diagonal_[i]));
     diagonal_[i] = rows_(i, i);
@@ -337,9 +318,8 @@ class Panel {
 
 /// Factors one matrix of order `n`, with any number of lanes. They call `finished(panel, lane)` for each
 /// panel of L. Returns a Panel that knows all the pivots and origins. `scratch` holds `panel_elements(n,
-/// sizeof(T))`. `OnTensorCores` changes no bit. It is for a Cholesky factor in c128, by whole warps of a
-/// machine that `has_fast_tensor_cores`.
-template <Assume How, bool OnTensorCores = false, class T, class Finished>
+/// sizeof(T))`.
+template <Assume How, class T, class Finished>
 CRUNCH_INLINE Panel<T, How> team_factor_in_panels(const Lanes& lanes, int n, const PanelItem<T>& item,
                                                   T* scratch, const Finished& finished) {
   const Panel<T, How> whole(item, n, 0, scratch);
@@ -350,11 +330,7 @@ CRUNCH_INLINE Panel<T, How> team_factor_in_panels(const Lanes& lanes, int n, con
     const Panel<T, How> panel(item, n, first, scratch);
     const auto phase = [&](const auto& step) CRUNCH_INLINED { lanes.opaque().phase(step); };
     phase([&](const Worker& lane) CRUNCH_INLINED { panel.load(lane); });
-    if constexpr (OnTensorCores) {
-      panel.subtract_on_tensor_cores(lanes.opaque());
-    } else {
-      phase([&](const Worker& lane) CRUNCH_INLINED { panel.subtract_earlier_panels(lane); });
-    }
+    phase([&](const Worker& lane) CRUNCH_INLINED { panel.subtract_earlier_panels(lane); });
     if constexpr (How == Assume::positive) {
       CRUNCH_ROLLED
       for (int j = first; j < panel.end(); ++j)

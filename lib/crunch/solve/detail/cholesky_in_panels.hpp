@@ -6,7 +6,7 @@
 
 namespace crunch::detail::cholesky_kernels {
 
-template <class T, bool OnTensorCores = false>
+template <class T>
 struct CholeskyInPanels : PanelLimits<T> {
   CholeskyWork<T> all;
 
@@ -29,8 +29,7 @@ struct CholeskyInPanels : PanelLimits<T> {
         result.set({i, i}, scalar_cast<T>(std::sqrt(real_part(panel(i, i)))));
       });
     };
-    const Own whole =
-        team_factor_in_panels<Assume::positive, OnTensorCores>(lanes, n, item, scratch[Slot<T>{}], write);
+    const Own whole = team_factor_in_panels<Assume::positive>(lanes, n, item, scratch[Slot<T>{}], write);
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
       if (lane.rank == 0) all.outcomes[at[outcome]] = whole.judge();
       if (whole.judge() != Outcome::failed) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "crunch/solve/detail/cholesky_tensor_plan.hpp"
 #include "crunch/solve/detail/factors.hpp"
 #include "crunch/solve/detail/register_plan.hpp"
 #include "crunch/team/detail/batch.hpp"
@@ -35,5 +36,9 @@ struct CholeskyWork {
 template <class T>
 CRUNCH_GPU_CODE void launch_in_registers(const ExecutionSpace& space, const Machine& machine,
                                          const RegisterPlan& plan, const CholeskyWork<T>& all);
+
+template <class T>
+CRUNCH_GPU_CODE void launch_on_tensor_cores(const ExecutionSpace& space, const Machine& machine,
+                                            const TensorPlan& plan, const CholeskyWork<T>& all);
 
 }  // namespace crunch::detail::cholesky_kernels

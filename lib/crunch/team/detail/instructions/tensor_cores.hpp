@@ -42,6 +42,15 @@ class Warp {
       body(FragmentPlace{lane >> 2, lane & 3});
   }
 
+  /// The same, and waits for them all.
+  template <class Body>
+  CRUNCH_INLINE void phase(const Body& body) const {
+    each(body);
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#endif
+  }
+
   int rank;
   int count;
 
