@@ -70,8 +70,8 @@ struct GramProblem {
 /// Random scalars, strides, conjugation and triangle. With beta zero, C is NaN.
 template <class T>
 void check_gram(Random& random, Index items, Index rows, Index columns,
-                const std::vector<Machine>& all = machines()) {
-  const auto conjugate = static_cast<Conjugate>(random.between(0, 2));
+                const std::vector<Machine>& all = machines(), std::optional<Conjugate> given = {}) {
+  const auto conjugate = given.value_or(static_cast<Conjugate>(random.between(0, 2)));
   const auto scalar = [&] {
     return conjugate == Conjugate::none ? draw_scalar<T>(random) : draw_scalar<Real<T>>(random);
   };
@@ -109,6 +109,13 @@ TEST_CASE_TEMPLATE("gram is right for every narrow width, with tensor cores and 
   for (Index n = 1; n <= 32; ++n) {
     check_gram<T>(random, 2, random.log_between(65, 1200), n);
     check_gram<T>(random, 2, random.between(65, 200), n, {t4});
+  }
+}
+
+TEST_CASE("gram is right in Gauss's way, whichever factor is conjugated") {
+  Random random(15);
+  for (const Conjugate conjugate : {Conjugate::none, Conjugate::first, Conjugate::second}) {
+    for (const Index n : {19, 30}) check_gram<c64>(random, 2, 150, n, machines(), conjugate);
   }
 }
 
