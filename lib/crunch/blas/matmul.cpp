@@ -10,7 +10,7 @@ namespace {
 /// It takes the place of the other plans.
 template <class T>
 auto tensor_plan_for(const MatmulPlan& plan, const Machine& machine) {
-  return detail::matmul::plan_tensor_cores(plan.options, sizeof(Real<T>), is_complex<T>, machine);
+  return detail::matmul::plan_tensor_cores(plan.options, is_complex<T>, machine);
 }
 
 }  // namespace

@@ -8,54 +8,57 @@
 namespace crunch::detail::matmul {
 namespace {
 
-template <class T, bool IsWide>
+template <class T>
 struct TensorKernel {
-  static constexpr int max_lanes = TensorPlan::max_lanes;
+  static constexpr int max_lanes = TensorPlan::lanes;
   static constexpr bool large_scratch = true;
-  static constexpr int registers = IsWide ? 255 : sizeof(T) == 16 ? 168 : 128;
+  static constexpr int registers = sizeof(T) == 16 ? 168 : 128;
+  static constexpr int chunk = TensorPlan::chunk;
+  static constexpr int down = TensorPlan::blocks_down;
+  static constexpr int across = TensorPlan::blocks_across(is_complex<T>);
+  using Rows = StagedFactor<T, 2 * down>;
+  using Columns = StagedFactor<T, across>;
+  static constexpr int stage_elements = Rows::elements + Columns::elements;
 
   TensorPlan plan;
   MatmulOptions options;
   const T* a;
   const T* b;
   T* out;
-  StagedFactor<T> rows;
-  StagedFactor<T> columns;
+  Rows rows;
+  Columns columns;
   std::array<Index, 2> out_strides;
   /// Whether a lane can store its two neighbouring elements at once.
   bool stores_pairs;
   Batch<operand_count> tiles;
-
-  [[nodiscard]] CRUNCH_INLINE int stage_elements() const { return rows.elements() + columns.elements(); }
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const Offsets<operand_count> at = tiles(lanes.team().rank);
     const Point<2> size{static_cast<int>(std::min<Index>(plan.tile[0], options.rows - at[first_row])),
                         static_cast<int>(std::min<Index>(plan.tile[1], options.columns - at[first_column]))};
     const auto inner = static_cast<int>(options.inner);
-    const auto stage = [&](int turn)
-                           CRUNCH_INLINED { return scratch[Slot<T>{}] + (turn & 1) * stage_elements(); };
-    Private<typename StagedFactor<T>::Cursor[2], max_lanes> cursors;
+    T* const stages = scratch[Slot<T>{}];
+    Private<typename Rows::Cursor, max_lanes> in_a;
+    Private<typename Columns::Cursor, max_lanes> in_b;
+    const auto fetch = [&](const Worker& lane, int terms, int stage) CRUNCH_INLINED {
+      rows.fetch(in_a[lane], terms, stages + stage);
+      columns.fetch(in_b[lane], terms, stages + stage + Rows::elements);
+    };
     lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      cursors[lane][0] = rows.cursor(lane, a + at[left]);
-      cursors[lane][1] = columns.cursor(lane, b + at[right]);
+      in_a[lane] = rows.cursor(lane, a + at[left], size[0]);
+      in_b[lane] = columns.cursor(lane, b + at[right], size[1]);
+      fetch(lane, inner, 0);
     });
     WarpPrivate<Share, max_lanes> shares;
     for_each_warp(lanes, [&](const Warp& warp) CRUNCH_INLINED { take_share(warp, size, shares[warp]); });
     CRUNCH_ROLLED
-    for (int turn = -1, first = -plan.chunk; first < inner; ++turn, first += plan.chunk) {
-      if (turn >= 0) lanes.phase([](const Worker& /*lane*/) { await_copies(); });
-      const int next = first + plan.chunk;
-      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-        if (next >= inner) return;
-        const int terms = std::min(plan.chunk, inner - next);
-        rows.fetch(lane, cursors[lane][0], size[0], terms, stage(turn + 1));
-        columns.fetch(lane, cursors[lane][1], size[1], terms, stage(turn + 1) + rows.elements());
-      });
-      if (turn < 0) continue;
-      for_each_warp(lanes, [&](const Warp& warp) CRUNCH_INLINED {
-        multiply(warp, stage(turn), std::min(plan.chunk, inner - first), shares[warp]);
-      });
+    for (int terms = inner, stage = 0; terms > 0; terms -= chunk, stage = stage_elements - stage) {
+      lanes.phase([](const Worker& /*lane*/) { await_copies(); });
+      if (terms > chunk)
+        lanes.each([&](const Worker& lane)
+                       CRUNCH_INLINED { fetch(lane, terms - chunk, stage_elements - stage); });
+      for_each_warp(lanes, [&](const Warp& warp)
+                               CRUNCH_INLINED { multiply(warp, stages + stage, terms, shares[warp]); });
     }
     for_each_warp(lanes.opaque(), [&](const Warp& warp) CRUNCH_INLINED {
       store(warp, size, shares[warp].sums, out + at[result]);
@@ -63,8 +66,6 @@ struct TensorKernel {
   }
 
  private:
-  static constexpr int down = TensorPlan::blocks_down;
-  static constexpr int across = TensorPlan::blocks_across(is_complex<T>, IsWide);
   using Sums = TensorProduct<T>[down][across];
 
   /// A warp's part of the tile.
@@ -77,11 +78,11 @@ struct TensorKernel {
   };
 
   /// The first row of a warp's block `i` down, and the first column of its block `j` across.
-  [[nodiscard]] CRUNCH_INLINE int top_of(const Warp& warp, int i) const {
-    return 16 * (plan.warps_across.divide(warp.rank).quotient + i * plan.warps_down);
+  [[nodiscard]] CRUNCH_INLINE static int top_of(const Warp& warp, int i) {
+    return 16 * ((warp.rank >> 1) + 2 * i);
   }
-  [[nodiscard]] CRUNCH_INLINE int side_of(const Warp& warp, int j) const {
-    return 8 * (plan.warps_across.divide(warp.rank).remainder + j * plan.warps_across.value());
+  [[nodiscard]] CRUNCH_INLINE static int side_of(const Warp& warp, int j) {
+    return 8 * ((warp.rank & 1) + 2 * j);
   }
 
   CRUNCH_INLINE void take_share(const Warp& warp, const Point<2>& size, Share& share) const {
@@ -94,44 +95,49 @@ struct TensorKernel {
     }
     share.form = opaque(width == 0 ? -1 : (height - 1) * across + width - 1);
     warp.each([&](FragmentPlace place) CRUNCH_INLINED {
-      share.places[place][0] = opaque(rows.place(top_of(warp, 0) + place.line, place.term));
+      share.places[place][0] =
+          opaque((warp.rank >> 1) * Rows::square_elements + rows.place(place.line, place.term));
       share.places[place][1] =
-          opaque(rows.elements() + columns.place(side_of(warp, 0) + place.line, place.term));
+          opaque(Rows::elements + columns.place(side_of(warp, 0) + place.line, place.term));
     });
   }
 
-  /// The loop over the terms is compiled for each form of a share, so it has no branch.
+  /// A whole chunk is compiled for each form of a share, so it has no branch.
   CRUNCH_INLINE void multiply(const Warp& warp, const T* staged, int terms, Share& share) const {
     if (share.form < 0) return;
     with_constant<0, down * across>(share.form, [&]<int Form>(Constant<Form>) CRUNCH_INLINED {
-      multiply_blocks<Form / across + 1, Form % across + 1>(warp, staged, terms, share);
+      constexpr int height = Form / across + 1;
+      constexpr int width = Form % across + 1;
+      if (terms > chunk - 4) {
+        CRUNCH_UNROLL
+        for (int k = 0; k < chunk; k += 4) add_terms<height, width>(warp, staged, k, share);
+      } else {
+        CRUNCH_ROLLED
+        for (int k = 0; k < terms; k += 4) add_terms<height, width>(warp, staged, k, share);
+      }
     });
   }
 
+  /// Adds the four terms from `k` on.
   template <int Height, int Width>
-  CRUNCH_INLINE void multiply_blocks(const Warp& warp, const T* staged, int terms, Share& share) const {
-    Sums& sums = share.sums;
-    CRUNCH_UNROLL_BY(2)
-    for (int k = 0; k < terms; k += 4) {
-      TensorFactor<T> from_a[2 * Height];
-      TensorFactor<T> from_b[Width];
-      warp.each([&](FragmentPlace place) CRUNCH_INLINED {
-        CRUNCH_UNROLL
-        for (int i = 0; i < 2 * Height; ++i) {
-          const int further = rows.place(i / 2 * 16 * plan.warps_down + i % 2 * 8, k);
-          from_a[i].set(place, rows.value(staged[share.places[place][0] + further]));
-        }
-        CRUNCH_UNROLL
-        for (int j = 0; j < Width; ++j) {
-          const int further = columns.place(j * 8 * plan.warps_across.value(), k);
-          from_b[j].set(place, columns.value(staged[share.places[place][1] + further]));
-        }
-      });
+  CRUNCH_INLINE void add_terms(const Warp& warp, const T* staged, int k, Share& share) const {
+    TensorFactor<T> from_a[2 * Height];
+    TensorFactor<T> from_b[Width];
+    warp.each([&](FragmentPlace place) CRUNCH_INLINED {
       CRUNCH_UNROLL
-      for (int block = 0; block < Height * Width; ++block) {
-        const int i = block / Width;
-        sums[i][block % Width].add(warp, from_a[2 * i], from_a[2 * i + 1], from_b[block % Width]);
+      for (int i = 0; i < 2 * Height; ++i) {
+        const T* const first = staged + share.places[place][0] + rows.place(i % 2 * 8, k);
+        from_a[i].set(place, rows.value(first[i / 2 * 2 * Rows::square_elements]));
       }
+      const T* const first = staged + share.places[place][1] + columns.place(0, k);
+      CRUNCH_UNROLL
+      for (int j = 0; j < Width; ++j)
+        from_b[j].set(place, columns.value(first[j * Columns::square_elements]));
+    });
+    CRUNCH_UNROLL
+    for (int block = 0; block < Height * Width; ++block) {
+      const int i = block / Width;
+      share.sums[i][block % Width].add(warp, from_a[2 * i], from_a[2 * i + 1], from_b[block % Width]);
     }
   }
 
@@ -159,41 +165,31 @@ struct TensorKernel {
   }
 };
 
-template <bool IsWide, class T>
-void launch_tensor_kernel(const ExecutionSpace& space, const TensorPlan& plan, const MatmulOptions& options,
-                          const Strided<const T>& a, const Strided<const T>& b, const Strided<T>& out,
-                          LaneOrder lane_order) {
-  const auto is_even = [](Index number) { return number % 2 == 0; };
-  const bool stores_pairs = out.strides.back() == 1 && is_even(options.columns) &&
-                            std::all_of(out.strides.begin(), out.strides.end() - 1, is_even) &&
-                            reinterpret_cast<std::uintptr_t>(out.data) % alignof(Packet<T, 2>) == 0;
-  for (const Batch<operand_count>& tiles : tile_axes(plan.tile, a, b, out).batches()) {
-    const TensorKernel<T, IsWide> kernel{plan,
-                                         options,
-                                         a.data,
-                                         b.data,
-                                         out.data,
-                                         {a, plan.tile[0], plan, options.conjugate_a},
-                                         {b.transposed(), plan.tile[1], plan, options.conjugate_b},
-                                         {out.strides.end()[-2], out.strides.back()},
-                                         stores_pairs,
-                                         tiles};
-    const int bytes = (plan.chunk < options.inner ? 2 : 1) * kernel.stage_elements() * int{sizeof(T)};
-    launch_teams("crunch::matmul::tensor_cores", space, {tiles.count, plan.lanes(), bytes, lane_order},
-                 kernel);
-  }
-}
-
 }  // namespace
 
 template <class T>
 void launch_on_tensor_cores(const ExecutionSpace& space, const TensorPlan& plan, const MatmulOptions& options,
                             const Strided<const T>& a, const Strided<const T>& b, const Strided<T>& out,
                             LaneOrder lane_order) {
-  if constexpr (sizeof(T) == 16) {
-    if (plan.is_wide) return launch_tensor_kernel<true>(space, plan, options, a, b, out, lane_order);
+  const auto is_even = [](Index number) { return number % 2 == 0; };
+  const bool stores_pairs = out.strides.back() == 1 && is_even(options.columns) &&
+                            std::all_of(out.strides.begin(), out.strides.end() - 1, is_even) &&
+                            reinterpret_cast<std::uintptr_t>(out.data) % alignof(Packet<T, 2>) == 0;
+  for (const Batch<operand_count>& tiles : tile_axes(plan.tile, a, b, out).batches()) {
+    const TensorKernel<T> kernel{plan,
+                                 options,
+                                 a.data,
+                                 b.data,
+                                 out.data,
+                                 {a, options.conjugate_a},
+                                 {b.transposed(), options.conjugate_b},
+                                 {out.strides.end()[-2], out.strides.back()},
+                                 stores_pairs,
+                                 tiles};
+    const int bytes = 2 * TensorKernel<T>::stage_elements * int{sizeof(T)};
+    launch_teams("crunch::matmul::tensor_cores", space, {tiles.count, TensorPlan::lanes, bytes, lane_order},
+                 kernel);
   }
-  launch_tensor_kernel<false>(space, plan, options, a, b, out, lane_order);
 }
 
 #define CRUNCH_FOR_TYPE(T)                                                                                  \
