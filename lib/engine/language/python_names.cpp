@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
+
+#include "base/sys/parse.hpp"
 
 namespace crunch::language {
 namespace {
@@ -128,8 +131,14 @@ const std::string similar_names =
     "root seed sem shgo shift sici sindg slice sparray spsolve stats stdtr str svds tandg tau tilbert "
     "tmax tmean tmin trim1 tsem tstd tvar type vars vode wald xlogy zipf zmap zoom ";
 
+/// `list` is one of those above. Each call of a script asks, so the words are kept in a table.
 bool is_listed(const std::string& list, const std::string& name) {
-  return (" " + list).find(" " + name + " ") != std::string::npos;
+  thread_local std::map<const std::string*, std::unordered_set<std::string_view>> tables;
+  const auto [table, is_new] = tables.try_emplace(&list);
+  if (is_new) {
+    for (const std::string_view word : split(list, ' ')) table->second.insert(word);
+  }
+  return !name.empty() && table->second.contains(name);
 }
 
 }  // namespace
