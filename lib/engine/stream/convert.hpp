@@ -7,6 +7,7 @@
 #include "base/layout/region.hpp"
 #include "base/layout/unpacking.hpp"
 #include "base/progress/census.hpp"
+#include "crunch/core/outcome.hpp"
 #include "engine/stream/device.hpp"
 
 // What the device does to a slab before and after the kernel of an operation.
@@ -48,6 +49,9 @@ void paste_part(const Queue& queue, Type type, std::byte* in, const Shape& shape
 void split_parts(const Queue& queue, Type type, const std::byte* in, Index count, std::byte* out);
 
 [[nodiscard]] Census take_census(const Queue& queue, Type type, const std::byte* data, Index count);
+
+/// Waits for the queue, and says whether each of the `outcomes` on the device is `done`.
+[[nodiscard]] bool are_all_done(const Queue& queue, const Outcome* outcomes, Index count);
 
 /// Queues a copy of the scattered `words` into the dense array `out`.
 void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out);

@@ -120,7 +120,7 @@ void RangeSampler::begin_pass(const graph::Pass& pass) {
 }
 
 void RangeSampler::before_overwriting(const Device& device, const void* buffer) {
-  if (wanted_buffers_.contains(buffer)) gather(device);
+  if (std::ranges::find(wanted_buffers_, buffer) != wanted_buffers_.end()) gather(device);
 }
 
 void RangeSampler::see(const Device& /*device*/, const graph::Step& step, const graph::Slab& slab) {
@@ -148,7 +148,6 @@ void RangeSampler::see(const Device& /*device*/, const graph::Step& step, const 
       visit.shifts |= shift << 2 * taken++;
       for (Index word = 0; word < words_of(type); ++word)
         wanted_.push_back(reinterpret_cast<const std::uint32_t*>(element - shift) + word);
-      wanted_buffers_.insert(array.data);
     };
     for (std::size_t i = 0; visit.has_operands && i < watch.operands; ++i)
       want(slab.operands[i], grid.operands[i].type);
@@ -156,6 +155,9 @@ void RangeSampler::see(const Device& /*device*/, const graph::Step& step, const 
     visit.call = call;
     visits_.push_back(visit);
   }
+  if (places.visits.empty()) return;
+  for (std::size_t i = 0; i < watch.operands; ++i) wanted_buffers_.push_back(slab.operands[i].data);
+  wanted_buffers_.push_back(slab.results[0].data);
 }
 
 void RangeSampler::gather(const Device& device) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "engine/graph/fused_calls.hpp"
 #include "engine/stream/range_rule.hpp"
@@ -84,7 +83,7 @@ class RangeSampler final : public StepObserver {
   /// The addresses of the words that are yet to be gathered, and the buffers that they lie in. One launch
   /// serves all steps until one of those is overwritten.
   std::vector<const std::uint32_t*> wanted_;
-  std::set<const void*> wanted_buffers_;
+  std::vector<const void*> wanted_buffers_;
   /// On the device: the words that the steps of the slab under way have gathered.
   std::uint32_t* gathered_ = nullptr;
   Index gathered_count_ = 0;

@@ -9,6 +9,7 @@
 #include "crunch/team/buffer.hpp"
 #include "crunch/team/launch.hpp"
 #include "engine/graph/queue.hpp"
+#include "engine/stream/device/backend.hpp"
 
 namespace crunch::stream {
 namespace {
@@ -29,17 +30,33 @@ struct IndexKernel {
   Index count;
   Index* totals;
 
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
     const Index first = lanes.team().rank * tile_size;
     const Index end = std::min(first + tile_size, count);
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end); });
+    if constexpr (std::is_void_v<Result>) {
+      lanes.each([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end, nullptr); });
+    } else {
+      // A team adds up its own first. If each lane added to the totals, an array of zeros would take a
+      // hundred times as long.
+      constexpr int kinds = std::tuple_size_v<Result>;
+      int* const of_team = scratch[Slot<int>{}];
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
+        for_each_index(lane, kinds, [&](int kind) CRUNCH_INLINED { of_team[kind] = 0; });
+      });
+      lanes.phase([&](const Worker& lane) CRUNCH_INLINED { run(body, first + lane.rank, end, of_team); });
+      lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+        for_each_index(lane, kinds, [&](int kind) CRUNCH_INLINED {
+          if (of_team[kind] > 0) atomic_add(totals + kind, of_team[kind]);
+        });
+      });
+    }
   }
 
   /// No store can change a copy of the body, so a CPU may vectorise the loop. A copy of a large one would lie
   /// on a GPU's stack, for which the driver then reserves hundreds of megabytes.
   using Local = std::conditional_t<(sizeof(Body) > 512), const Body&, const Body>;
 
-  CRUNCH_INLINE void run(Local local, Index first, Index end) const {
+  CRUNCH_INLINE void run(Local local, Index first, Index end, [[maybe_unused]] int* of_team) const {
     if constexpr (std::is_void_v<Result>) {
       for (Index i = first; i < end; i += max_lanes) local(i);
     } else {
@@ -52,7 +69,7 @@ struct IndexKernel {
       }
       CRUNCH_UNROLL
       for (int kind = 0; kind < kinds; ++kind) {
-        if (sums[kind] > 0) atomic_add(totals + kind, sums[kind]);
+        if (sums[kind] > 0) atomic_add(of_team + kind, sums[kind]);
       }
     }
   }
@@ -62,7 +79,8 @@ template <class Body>
 void launch_indices(const char* label, const Queue& queue, Index count, const Body& body,
                     Index* totals = nullptr) {
   using Kernel = IndexKernel<Body>;
-  launch_teams(label, queue.space, {ceil_div(count, Kernel::tile_size), Kernel::max_lanes},
+  const int scratch_bytes = totals == nullptr ? 0 : Scratch::alignment;
+  launch_teams(label, queue.space, {ceil_div(count, Kernel::tile_size), Kernel::max_lanes, scratch_bytes},
                Kernel{body, count, totals});
 }
 
@@ -195,9 +213,19 @@ struct Classify {
   }
 };
 
+struct FlagTrouble {
+  const Outcome* outcomes;
+  int* flag;
+
+  CRUNCH_INLINE void operator()(Index i) const {
+    if (outcomes[i] != Outcome::done) *flag = 1;
+  }
+};
+
 /// The addresses travel as the kernel's argument, so that nothing has to be uploaded and waited for.
 struct GatherWords {
-  static constexpr Index most = 256;
+  /// With the rest, they must fit the 4096 bytes of a kernel's arguments.
+  static constexpr Index most = 448;
 
   const std::uint32_t* words[most];
   std::uint32_t* out;
@@ -280,6 +308,17 @@ Census take_census(const Queue& queue, Type type, const std::byte* data, Index c
     return count_indices("crunch::census", queue, count, Classify<T>{reinterpret_cast<const Real<T>*>(data)});
   });
   return {non_finite, zero, below_normal - zero};
+}
+
+bool are_all_done(const Queue& queue, const Outcome* outcomes, Index count) {
+  if (!on_gpu) return std::count(outcomes, outcomes + count, Outcome::done) == count;
+  // The kernel writes it across the bus, so no copy has to follow. It lasts until the process ends.
+  static int* const flag =
+      static_cast<int*>(Kokkos::kokkos_malloc<backend::PinnedSpace>("crunch::stream::trouble", sizeof(int)));
+  *flag = 0;
+  launch_indices("crunch::flag_trouble", queue, count, FlagTrouble{outcomes, flag});
+  wait_for(queue.space);
+  return *flag == 0;
 }
 
 void gather_words(const Queue& queue, std::span<const std::uint32_t* const> words, std::uint32_t* out) {

@@ -1,5 +1,6 @@
 #include "engine/stream/device.hpp"
 
+#include <atomic>
 #include <future>
 #include <mutex>
 
@@ -35,7 +36,7 @@ struct Queues {
   std::mutex downloading;
 };
 
-bool owns_process = false;
+std::atomic<bool> owns_process = false;
 
 void end_kokkos() {
   if (Kokkos::is_initialized() && backend::may_free()) Kokkos::finalize();
