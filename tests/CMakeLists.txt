@@ -41,14 +41,14 @@ add_subdirectory(calls)
 add_executable(crunch-stream-tests
   base/parse_test.cpp base/region_test.cpp graph/operations_test.cpp graph/tie_test.cpp files/address_test.cpp
   files/codecs_test.cpp files/hyperslabs_test.cpp files/journal_test.cpp stream/main.cpp stream/pipeline_test.cpp
-  stream/plan_test.cpp base/resources_test.cpp)
+  stream/plan_test.cpp base/resources_test.cpp base/parallel_write_test.cpp)
 target_link_libraries(crunch-stream-tests PRIVATE crunch_job crunch_language doctest::doctest)
 set_source_files_properties(stream/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME stream COMMAND crunch-stream-tests)
 
 # It watches its whole process, so it has one of its own.
-add_executable(crunch-job-tests job/host_copy_test.cpp job/many_jobs_test.cpp stream/main.cpp)
-target_link_libraries(crunch-job-tests PRIVATE crunch_job crunch_language doctest::doctest)
+add_executable(crunch-job-tests job/direct_calls_test.cpp job/host_copy_test.cpp job/many_jobs_test.cpp stream/main.cpp)
+target_link_libraries(crunch-job-tests PRIVATE crunch_session doctest::doctest)
 add_test(NAME job COMMAND crunch-job-tests)
 
 # The tests in cli/ drive the program. They look for these libraries beside it.

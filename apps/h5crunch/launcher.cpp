@@ -27,6 +27,9 @@ bool needs_device(const Words& words) {
 
 const backends::Entry& back_end_for(const Words& words, int argc, char** argv) {
   constexpr auto symbols = backends::Symbols::shared;
+  // Before 1.10.7, HDF5 reads this at each opening, and start_library says why it is needed. The environment
+  // can be changed safely only while there is no other thread.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   if (!needs_device(words)) return backends::load_for_host(symbols);
   // CUDA makes eight connections to the card unless it is told otherwise, and each takes time.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);

@@ -53,8 +53,6 @@ void own_process() {
   lapack::end_threads();
   sys::stop_on_signals();
   stream::Device::own_process();
-  // Before 1.10.7, HDF5 reads this at each opening. start_library says why it is needed.
-  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   // For a virtual dataset that it reads itself, HDF5 keeps all sources open.
   rlimit open_files{};
   getrlimit(RLIMIT_NOFILE, &open_files);
@@ -74,6 +72,11 @@ int run_in_python(int argc, char** argv, const session::RunScript& run_script) {
   return run_as_process(argc, argv, {}, run_script);
 }
 
+void prepare_for_python() {
+  stream::Device::own_process();
+  stream::Device::start_early();
+}
+
 [[noreturn]] void run_and_exit(int argc, char** argv, const sys::Stopwatch& clock) {
   // Everything is on the disk. Taking a GPU's context apart piece by piece would only cost time.
   std::_Exit(run_as_process(argc, argv, clock, {}));
@@ -86,6 +89,7 @@ const crunch::backends::Entry* h5crunch_entry() {
   static constexpr crunch::backends::Entry entry{.version = CRUNCH_VERSION,
                                                  .main = crunch::app::run_and_exit,
                                                  .main_in_python = crunch::app::run_in_python,
+                                                 .prepare_for_python = crunch::app::prepare_for_python,
                                                  .open_session = crunch::app::open_session};
   return &entry;
 }

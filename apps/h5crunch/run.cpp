@@ -106,8 +106,6 @@ class ScriptRun {
 sys::ExitCode run_script_job(const Arguments& arguments, const ranks::World& world,
                              const session::RunScript& run_script) {
   if (!run_script) throw InputError("the help of run is h5crunch run --help");
-  // Python imports the script's modules meanwhile.
-  if (!arguments.has("--explain")) stream::Device::start_early();
   std::optional<ScriptRun> run;
   world.together([&] { run.emplace(arguments, world); });
   run->agree_on_memory(world);

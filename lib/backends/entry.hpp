@@ -15,6 +15,8 @@ struct Entry {
   void (*main)(int argc, char** argv, const sys::Stopwatch& clock);
   /// The same for `run`, within the Python that executes the script. It returns the exit code.
   int (*main_in_python)(int argc, char** argv, const session::RunScript& run_script);
+  /// Ahead of that, and on any thread: has the GPU start while Python is importing.
+  void (*prepare_for_python)();
   /// `options` are words of the command line.
   std::shared_ptr<session::Session> (*open_session)(const session::Words& options);
 };

@@ -89,6 +89,26 @@ session::Buffer buffer_of(nb::handle array) {
   return buffer;
 }
 
+bool works_on_default_stream(nb::handle array, int device_type, int device_number) {
+  // The start of DLPack's table of C functions, in its version 1.
+  struct Exchange {
+    std::uint32_t major_version;
+    std::uint32_t minor_version;
+    const void* earlier_version;
+    void (*conversions[4])();
+    int (*current_work_stream)(std::int32_t device_type, std::int32_t device_number, void** stream);
+  };
+  constexpr const char* capsule_name = "dlpack_exchange_api";
+  const nb::object capsule = nb::getattr(array.type(), "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), capsule_name) == 0) return false;
+  const auto* const exchange =
+      static_cast<const Exchange*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
+  if (exchange->major_version != 1) return false;
+  void* stream = nullptr;
+  if (exchange->current_work_stream(device_type, device_number, &stream) != 0) throw nb::python_error();
+  return stream == nullptr;
+}
+
 session::Buffer buffer_of_ndarray(nb::handle array) {
   const Type type = type_of(array.attr("dtype"));
   bool is_plain = nb::cast<bool>(array.attr("dtype").attr("isnative"));

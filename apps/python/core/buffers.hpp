@@ -18,7 +18,10 @@ namespace nb = nanobind;
 /// The elements of an ndarray or a DLPack capsule, where they lie. The buffer keeps them alive.
 [[nodiscard]] session::Buffer buffer_of(nb::handle array);
 
-/// The same for an ndarray, which is copied first if DLPack can't describe it.
+/// Whether the library of `array` says that it now queues its work on the device's default stream. Few do.
+[[nodiscard]] bool works_on_default_stream(nb::handle array, int device_type, int device_number);
+
+/// As `buffer_of`, for an ndarray, which is copied first if DLPack can't describe it.
 [[nodiscard]] session::Buffer buffer_of_ndarray(nb::handle array);
 
 [[nodiscard]] nb::object ndarray_of(const session::Buffer& buffer);

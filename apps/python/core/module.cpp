@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "backends/load.hpp"
@@ -21,7 +22,11 @@ using session::Words;
 /// The class `Session`.
 struct OpenSession {
   std::shared_ptr<session::Session> session;
+  mutable std::optional<int> known_card{};
 
+  [[nodiscard]] std::optional<int> card() const {
+    return known_card ? known_card : known_card = unlocked([&] { return session->card(); });
+  }
   session::Session* operator->() const { return session.get(); }
   [[nodiscard]] session::Item item(nb::handle object) const { return item_of(object, *session); }
 };
@@ -69,20 +74,26 @@ HeldValue from_dlpack(const OpenSession& self, nb::handle array) {
     return {unlocked([&] { return self->copy_from_host(buffer); })};
   }
   if ((type != nb::device::cuda::value && type != nb::device::cuda_managed::value) ||
-      unlocked([&] { return self->card(); }) != nb::cast<int>(device[1]))
+      self.card() != nb::cast<int>(device[1]))
     throw nb::buffer_error("the array is on another device than h5crunch uses; copy it to the host");
-  const session::Buffer buffer =
-      buffer_of(array.attr("__dlpack__")("stream"_a = unlocked([&] { return self->stream(); })));
-  return {unlocked([&] { return self->borrow_from_device(buffer); })};
+  // PyTorch takes ten times as long to have our stream wait as we do.
+  const bool follows = works_on_default_stream(array, type, nb::cast<int>(device[1]));
+  const session::ForeignStream stream =
+      follows ? session::no_stream : unlocked([&] { return self->stream(); });
+  const session::Buffer buffer = buffer_of(array.attr("__dlpack__")("stream"_a = stream));
+  return {unlocked([&] {
+    if (follows) self->follow_default_stream();
+    return self->borrow_from_device(buffer);
+  })};
 }
 
 nb::object to_dlpack(const OpenSession& self, const HeldValue& value, nb::handle stream) {
-  constexpr session::ForeignStream default_stream = 1;
+  using session::default_stream;
   auto number = stream.is_none() ? default_stream : nb::cast<session::ForeignStream>(stream);
   if (number == 0) number = default_stream;
   const session::Buffer buffer =
       interruptibly([&](const std::stop_token& stop) { return self->lend(value.handle, number, stop); });
-  return capsule_of(buffer, unlocked([&] { return self->card(); }));
+  return capsule_of(buffer, self.card());
 }
 
 nb::list compute(const OpenSession& self, const std::vector<HeldValue>& values) {
@@ -172,9 +183,19 @@ void define_errors(nb::module_& module) {
   nb::register_exception_translator(translate, module.inc_ref().ptr());
 }
 
+/// Each call asks for it several times, so it takes no detour through a list.
+nb::object shape_of(const HeldValue& value) {
+  const Shape& shape = value.handle->shape();
+  nb::object extents = nb::steal(PyTuple_New(std::ssize(shape)));
+  if (!extents.is_valid()) throw nb::python_error();
+  for (Index axis = 0; axis < std::ssize(shape); ++axis)
+    PyTuple_SetItem(extents.ptr(), axis, nb::int_(shape[axis]).release().ptr());
+  return extents;
+}
+
 void define_value(nb::module_& module) {
   nb::class_<HeldValue>(module, "Value", nb::is_final())
-      .def_prop_ro("shape", [](const HeldValue& self) { return nb::tuple(nb::cast(self.handle->shape())); })
+      .def_prop_ro("shape", shape_of)
       .def_prop_ro("dtype",
                    [](const HeldValue& self) {
                      return self.handle->is_half() ? "float16" : name_of(self.handle->type());
@@ -281,7 +302,7 @@ void define_session(nb::module_& module) {
           "options"_a = nb::tuple())
       .def_prop_ro("memory", [](const OpenSession& self) { return self->memory(); })
       .def_prop_ro("device", [](const OpenSession& self) {
-        const std::optional<int> card = unlocked([&] { return self->card(); });
+        const std::optional<int> card = self.card();
         return nb::make_tuple(card ? nb::device::cuda::value : nb::device::cpu::value, card.value_or(0));
       });
   define_recording(type);
@@ -303,7 +324,10 @@ void define_command(nb::module_& module) {
   module.def("load_early", [](nb::handle argv) {
     const Words words = words_of(argv);
     try {
-      unlocked([&] { std::ignore = back_end_for(words); });
+      unlocked([&] {
+        const backends::Entry& entry = back_end_for(words);
+        if (std::ranges::count(words, "--explain") == 0) entry.prepare_for_python();
+      });
       return true;
     } catch (const std::exception&) {
       return false;

@@ -115,7 +115,10 @@ class Script:
         """The names of --save."""
 
 def load_early(argv: Sequence[str]) -> bool:
-    """Loads the back end that `main` will need, without the GIL. If that fails, `main` will say why."""
+    """Loads the back end that `main` will need, and has it start the GPU.
+
+    It releases the GIL. If it fails, `main` will say why.
+    """
 
 def main(argv: Sequence[str], run: Callable[[Script], Mapping[str, Value] | int]) -> int:
     """Is the program h5crunch for the words `argv`, which begin with "run", and returns its exit code.

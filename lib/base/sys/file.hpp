@@ -52,6 +52,7 @@ class File {
   ~File();
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] FileStatus status() const;
 
   /// A file that ends too early is an InputError.

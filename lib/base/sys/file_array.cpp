@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/sys/parallel_write.hpp"
 #include "base/sys/strided_copy.hpp"
 
 namespace crunch::sys {
@@ -76,7 +77,8 @@ void FileArray::write(const Region& region, const std::byte* in) const {
   }
 }
 
-void FileArray::write(const Region& region, const std::byte* in, const Region& owned) const {
+void FileArray::write(const Region& region, const std::byte* in, const Region& owned,
+                      ThreadPool* pool) const {
   if (region.size() == 0) return;
   Shape tile = transfer_tile(region.count, strides_, cheap_gap_to_rewrite);
   // A step along one axis passes over all places of the later axes, so those must be ours.
@@ -96,8 +98,12 @@ void FileArray::write(const Region& region, const std::byte* in, const Region& o
       file_->read(range.offset, joined.data(), range.bytes);
       strided_copy(in, byte_strides(runs.count, element_bytes_), joined.data(), strides_, runs.count,
                    element_bytes_);
+      file_->write(range.offset, joined.data(), range.bytes);
+    } else if (pool != nullptr) {
+      write_in_parallel(*file_, range.offset, in, bytes, *pool);
+    } else {
+      file_->write(range.offset, in, bytes);
     }
-    file_->write(range.offset, range.bytes > bytes ? joined.data() : in, range.bytes);
     in += bytes;
   }
 }

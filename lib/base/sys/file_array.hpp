@@ -5,6 +5,8 @@
 
 namespace crunch::sys {
 
+class ThreadPool;
+
 struct ByteRange {
   Index offset = 0;
   Index bytes = 0;
@@ -22,8 +24,9 @@ class FileArray {
   void write(const Region& region, const std::byte* in) const;
 
   /// The same, for a caller that alone writes `owned`. Short runs are then joined: what lies between them is
-  /// read, and written back as it was.
-  void write(const Region& region, const std::byte* in, const Region& owned) const;
+  /// read, and written back as it was. Long runs may be shared among the threads of a `pool`.
+  void write(const Region& region, const std::byte* in, const Region& owned,
+             ThreadPool* pool = nullptr) const;
 
   /// The bytes that are worth writing back once `region` is written. None if its runs are short, since
   /// later regions then write to the same pages.

@@ -38,8 +38,10 @@ class Runner::FileSink final : public stream::Sink {
     const auto [pass, binding] = schedule_.write_of(value);
     const Region held = schedule_.held(value);
     if (map_.is_in_annex(value)) bytes_spilled_ += region.size() * binding.type.bytes();
+    // On a CPU the other threads have kernels to run.
+    sys::ThreadPool* const helpers = stream::Device::is_gpu() ? &runner_.pool_ : nullptr;
     map_.elements(file_, value, plane)
-        .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held));
+        .write(region.within(held), elements, binding.part(schedule_.shares[pass]).within(held), helpers);
   }
 
   void write_outcomes(graph::CallId call, const Region& region, std::span<const Outcome> outcomes) override {
@@ -109,11 +111,12 @@ Runner::Runner(const Schedule& schedule, const Inputs& inputs, const JobOptions&
       inputs_(inputs),
       options_(options),
       world_(world),
+      pool_(pool),
       map_(map),
       device_(pool),
       range_sampler_(schedule.graph) {
   if (options.verify) capture_.emplace(schedule, inputs, chunk_spill_path(options, world.rank()) + "verify");
-  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass, pool);
+  for (std::size_t pass = 0; pass < schedule.passes.size(); ++pass) plan(pass);
   if (schedule.passes.size() > 1) start_keeper();
 }
 
@@ -166,7 +169,7 @@ Shape Runner::share_sums(std::size_t pass) {
   return shapes.empty() ? Shape{} : borders;
 }
 
-void Runner::plan(std::size_t pass, sys::ThreadPool& pool) {
+void Runner::plan(std::size_t pass) {
   std::vector<stream::Parts> reads;
   for (const graph::ValueId value : schedule_.passes[pass].reads) reads.push_back(sources_of(value));
   const Shape borders = share_sums(pass);
@@ -178,7 +181,7 @@ void Runner::plan(std::size_t pass, sys::ThreadPool& pool) {
                                    borders,        observers};
     rounds_.push_back({pass, region, bytes_in, all_bytes_in(),
                        std::make_unique<stream::Flow>(schedule_.graph, schedule_.passes[pass], reads, device_,
-                                                      pool, flow)});
+                                                      pool_, flow)});
     return *rounds_.back().flow;
   };
   const Region& all = schedule_.regions[pass];

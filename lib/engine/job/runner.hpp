@@ -72,7 +72,7 @@ class Runner {
   };
 
   [[nodiscard]] Shape share_sums(std::size_t pass);
-  void plan(std::size_t pass, sys::ThreadPool& pool);
+  void plan(std::size_t pass);
   [[nodiscard]] Index all_bytes_in() const {
     return rounds_.empty() ? 0 : rounds_.back().bytes_before + rounds_.back().bytes_in;
   }
@@ -88,6 +88,7 @@ class Runner {
   const Inputs& inputs_;
   const JobOptions& options_;
   const ranks::World& world_;
+  sys::ThreadPool& pool_;
   PartialMap& map_;
   stream::Device device_;
   std::map<graph::ValueId, KeptSource> kept_;

@@ -8,6 +8,9 @@
 namespace crunch::session {
 namespace {
 
+/// That of an allocation.
+constexpr Index alignment = 256;
+
 void copy_densely(const Buffer& from, const Region& region, std::byte* to) {
   const Index width = from.type.bytes();
   Shape strides = from.strides;
@@ -68,11 +71,14 @@ Buffer without_broadcast(Buffer array) {
   return array;
 }
 
+bool suits_kernels(const Buffer& array) {
+  return is_dense(array) && reinterpret_cast<std::uintptr_t>(array.data.get()) % alignment == 0;
+}
+
 Underlying underlying(const Buffer& array) {
-  constexpr Index alignment = 256;
   const auto address = static_cast<Index>(reinterpret_cast<std::intptr_t>(array.data.get()));
   const Index width = array.type.bytes();
-  if (element_count(array.shape) == 0 || (is_dense(array) && address % alignment == 0))
+  if (element_count(array.shape) == 0 || suits_kernels(array))
     return {array.data, array.shape, ops::View::of_all(array.shape)};
   if (address % width != 0) throw InputError("the array's elements are not aligned");
   Index first = 0;

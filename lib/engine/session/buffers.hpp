@@ -19,7 +19,10 @@ void copy_into(Stored& stored, const Buffer& array);
 /// `array` with a length of 1 along each axis that it repeats along.
 [[nodiscard]] Buffer without_broadcast(Buffer array);
 
-/// An array as a view of one that kernels can take: that is dense, and begins where an allocation would.
+/// Whether it is dense, and begins where an allocation would.
+[[nodiscard]] bool suits_kernels(const Buffer& array);
+
+/// An array as a view of one that suits kernels.
 struct Underlying {
   std::shared_ptr<std::byte> memory;
   Shape shape;

@@ -7,6 +7,8 @@
 #include "engine/language/alignment.hpp"
 #include "engine/language/modules.hpp"
 #include "engine/ops/indexing/indices.hpp"
+#include "engine/session/buffers.hpp"
+#include "engine/session/direct_array.hpp"
 #include "engine/session/items.hpp"
 #include "engine/session/turn.hpp"
 
@@ -156,19 +158,29 @@ class GraphSession::HeldArray final : public Value {
 };
 
 GraphSession::GraphSession(SessionOptions options)
-    : options_(std::move(options)), store_(options_.job.memory, options_.job.threads, options_.file_prefix) {}
+    : options_(std::move(options)),
+      store_(options_.job.memory, options_.job.threads, options_.file_prefix),
+      direct_plans_(
+          [this] {
+            const std::shared_ptr<LazyGraph> graph = new_graph();
+            return std::shared_ptr<language::Builder>(graph, &graph->builder());
+          },
+          store_.working_memory()) {}
+
+std::unique_ptr<LazyGraph> GraphSession::new_graph() {
+  auto graph = std::make_unique<LazyGraph>(store_, options_.job, options_.is_double);
+  graph->watch = watch_;
+  language::Builder& builder = graph->builder();
+  builder.layout = options_.layout;
+  builder.is_by_position = options_.job.inputs.read.by_position;
+  builder.wraps_integers = true;
+  builder.spreads_nan_as_scipy = true;
+  builder.widens_integers_to_double = options_.job.inputs.is_double.value_or(false);
+  return graph;
+}
 
 LazyGraph& GraphSession::graph() {
-  if (!graph_) {
-    graph_ = std::make_unique<LazyGraph>(store_, options_.job, options_.is_double);
-    graph_->watch = watch_;
-    language::Builder& builder = graph_->builder();
-    builder.layout = options_.layout;
-    builder.is_by_position = options_.job.inputs.read.by_position;
-    builder.wraps_integers = true;
-    builder.spreads_nan_as_scipy = true;
-    builder.widens_integers_to_double = options_.job.inputs.is_double.value_or(false);
-  }
+  if (!graph_) graph_ = new_graph();
   graph_->builder().line = line_;
   return *graph_;
 }
@@ -178,7 +190,8 @@ Handle GraphSession::handle_for(const language::Object& object) {
 }
 
 GraphSession::HeldArray& GraphSession::own(const Handle& handle) {
-  auto* const array = dynamic_cast<HeldArray*>(handle.get());
+  auto* const direct = dynamic_cast<DirectArray*>(handle.get());
+  auto* const array = dynamic_cast<HeldArray*>((direct != nullptr ? direct->in_graph() : handle).get());
   if (array == nullptr || !array->belongs_to(*this))
     throw Error(Error::Cause::input, "this array belongs to another session");
   return *array;
@@ -214,6 +227,10 @@ ForeignStream GraphSession::stream() {
   return computing({}, [&] { return stream::stream_of(store_.shared_device().device().queue()); });
 }
 
+void GraphSession::follow_default_stream() {
+  computing({}, [&] { stream::run_after_stream(store_.shared_device().device().queue(), default_stream); });
+}
+
 Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files, bool has_precision) {
   Handle input = handle_for(graph().add_dataset(files, files->streamed().size() - 1));
   if (!has_precision && is_stored_as_half(files->streamed().back())) own(input).mark_as_half();
@@ -225,7 +242,10 @@ Handle GraphSession::copy_from_host(const Buffer& array) {
 }
 
 Handle GraphSession::borrow_from_device(const Buffer& array) {
-  return recording([&] { return handle_for(graph().add_borrowed(array)); });
+  return recording([&] {
+    return suits_kernels(array) ? DirectArray::borrowing(shared_from_this(), array)
+                                : handle_for(graph().add_borrowed(array));
+  });
 }
 
 language::Object GraphSession::recorded(Loops::Call call,
@@ -245,15 +265,27 @@ language::Object GraphSession::recorded(Loops::Call call,
   return graph().recorded(std::move(call));
 }
 
+Item GraphSession::call_in_graph(const std::string& path, const DirectPlans::Arguments& arguments) {
+  const language::Definition& function = language::function_at(path);
+  const bool is_half =
+      !arguments.empty() && arguments[0].second.array && arguments[0].second.array->is_half();
+  const bool stays_half = is_half && only_moves(function.name());
+  const bool takes_half = stays_half || (is_half && function.name() == "astype");
+  const language::Object result = recorded({.function = &function}, arguments, takes_half);
+  return stays_half ? view_of(arguments[0].second, result) : item_for(result);
+}
+
+Item GraphSession::call_in_graph(const std::string& path, const DirectPlans::Arguments& arguments, int line) {
+  const int now = line_.exchange(line);
+  Item results = call_in_graph(path, arguments);
+  graph().builder().line = line_ = now;
+  return results;
+}
+
 Item GraphSession::call(const std::string& path, const std::vector<std::pair<std::string, Item>>& arguments) {
   return recording([&] {
-    const language::Definition& function = language::function_at(path);
-    const bool is_half =
-        !arguments.empty() && arguments[0].second.array && arguments[0].second.array->is_half();
-    const bool stays_half = is_half && only_moves(function.name());
-    const bool takes_half = stays_half || (is_half && function.name() == "astype");
-    const language::Object result = recorded({.function = &function}, arguments, takes_half);
-    return stays_half ? view_of(arguments[0].second, result) : item_for(result);
+    std::optional<Item> results = DirectArray::results_of(*this, path, arguments);
+    return results ? std::move(*results) : call_in_graph(path, arguments);
   });
 }
 
@@ -310,26 +342,35 @@ std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values
   });
 }
 
+std::shared_ptr<std::byte> GraphSession::elements_to_lend(const Handle& value) {
+  if (auto* const direct = dynamic_cast<DirectArray*>(value.get());
+      direct != nullptr && direct->belongs_to(*this)) {
+    if (std::shared_ptr<std::byte> elements = direct->elements_to_lend()) return elements;
+  }
+  require_no_half(*value);
+  std::shared_ptr<Stored> stored = elements_of({value})[0];
+  HeldArray& array = own(value);
+  const graph::ValueId id = array.computed();
+  // The receiver may write to it. If nothing else needs the value, it becomes the receiver's without a
+  // copy, and the array is from then on one that we have borrowed.
+  if (!stored->is_borrowed()) {
+    if (stored->place() == Place::device && graph().wants(id) == 1 && graph().builder().graph().origin(id)) {
+      language::Array input = graph().turn_into_input(id).in_units(array.object().array.units);
+      input.arrangement = array.object().array.arrangement;
+      array.refer_to(input);
+    } else {
+      stored = stored->copied_to(Place::device);
+    }
+  }
+  return stored->memory();
+}
+
 Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
   return computing(stop, [&] {
-    require_no_half(*value);
-    std::shared_ptr<Stored> stored = elements_of({value})[0];
-    HeldArray& array = own(value);
-    const graph::ValueId id = array.computed();
-    // The receiver may write to it. If nothing else needs the value, it becomes the receiver's without a
-    // copy, and the array is from then on one that we have borrowed.
-    if (!stored->is_borrowed()) {
-      if (stored->place() == Place::device && graph().wants(id) == 1 &&
-          graph().builder().graph().origin(id)) {
-        language::Array input = graph().turn_into_input(id).in_units(array.object().array.units);
-        input.arrangement = array.object().array.arrangement;
-        array.refer_to(input);
-      } else {
-        stored = stored->copied_to(Place::device);
-      }
-    }
-    if (stream != -1) stream::run_after_queue(stream, store_.shared_device().device().queue());
-    return buffer_for(stored->value(), lent_to(stream, stored->memory()));
+    std::shared_ptr<std::byte> elements = elements_to_lend(value);
+    if (stream != no_stream) stream::run_after_queue(stream, store_.shared_device().device().queue());
+    return Buffer{lent_to(stream, std::move(elements)), value->type(), value->shape(),
+                  dense_strides(value->shape())};
   });
 }
 

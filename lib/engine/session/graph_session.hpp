@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/session/direct_plans.hpp"
 #include "engine/session/lazy_graph.hpp"
 
 namespace crunch::session {
@@ -25,6 +26,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] Index memory() const override { return options_.job.memory; }
   [[nodiscard]] std::optional<int> card() override;
   [[nodiscard]] ForeignStream stream() override;
+  void follow_default_stream() override;
 
   [[nodiscard]] Handle copy_from_host(const Buffer& array) override;
   [[nodiscard]] Handle borrow_from_device(const Buffer& array) override;
@@ -63,8 +65,15 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
 
  private:
   class HeldArray;
+  friend class DirectArray;
 
+  [[nodiscard]] std::unique_ptr<LazyGraph> new_graph();
   [[nodiscard]] LazyGraph& graph();
+  [[nodiscard]] Item call_in_graph(const std::string& path, const DirectPlans::Arguments& arguments);
+  /// The same, for a call that was made earlier, on this `line`.
+  [[nodiscard]] Item call_in_graph(const std::string& path, const DirectPlans::Arguments& arguments,
+                                   int line);
+  [[nodiscard]] std::shared_ptr<std::byte> elements_to_lend(const Handle& value);
   [[nodiscard]] Handle handle_for(const language::Object& object);
   [[nodiscard]] Item view_of(const Item& source, const language::Object& view);
   /// With `takes_half`, the first argument may be an array of float16.
@@ -78,6 +87,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   Store store_;
   /// It begins anew whenever no array of it is left.
   std::unique_ptr<LazyGraph> graph_;
+  DirectPlans direct_plans_;
   std::atomic<int> line_ = 0;
   Watch watch_;
   std::vector<std::string> host_calls_;

@@ -297,7 +297,7 @@ void LazyGraph::compute(std::vector<graph::Output> outputs) {
 
 std::vector<std::shared_ptr<Stored>> LazyGraph::run(const Part& part) {
   std::vector<Origin*> origins;
-  std::vector<std::shared_ptr<Stored>> on_device;
+  std::vector<std::shared_ptr<std::byte>> on_device;
   for (const graph::ValueId input : part.graph.inputs()) {
     Origin* const origin = origins.emplace_back(&source_of(part.originals[input]).origin);
     if (origin->stored) origin->stored->touch();
@@ -306,10 +306,11 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::run(const Part& part) {
     const std::shared_ptr<Stored>& stored = origin->stored;
     if (stored && stored->place() == Place::host && store_.make_room(Place::device, stored->bytes()))
       stored->move_to(Place::device);
-    if (stored && stored->place() == Place::device) on_device.push_back(stored);
+    if (stored && stored->place() == Place::device) on_device.push_back(stored->memory());
   }
   if (on_device.size() == origins.size()) {
-    if (auto computed = compute_at_once(part.graph, on_device, store_)) return std::move(*computed);
+    const std::optional<WholeCalls> calls = WholeCalls::of(part.graph, store_.working_memory());
+    if (auto computed = calls ? calls->run(on_device, store_) : std::nullopt) return std::move(*computed);
   }
   store_.shared_device().forget_kernels_over(Store::allowance);
   std::vector<std::shared_ptr<Stored>> computed = compute_in_slabs(part.graph, origins, store_, options_);

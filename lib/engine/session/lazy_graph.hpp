@@ -42,6 +42,7 @@ class LazyGraph final : public language::Answerer {
   [[nodiscard]] language::Array add_input(const std::shared_ptr<job::Inputs>& files, std::size_t number);
   [[nodiscard]] language::Array add_copy(const Buffer& on_host);
   [[nodiscard]] language::Array add_borrowed(const Buffer& on_device);
+  [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
 
   /// `array` after `array[key] = value`.
   [[nodiscard]] language::Array assigned(const language::Array& array, const language::Object& key,
@@ -97,7 +98,6 @@ class LazyGraph final : public language::Answerer {
   [[nodiscard]] const graph::Graph& graph() const { return builder_.graph(); }
   [[nodiscard]] Source& source_of(graph::ValueId value);
   [[nodiscard]] const Stored& elements_for_host(Source& source);
-  [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
   [[nodiscard]] graph::Value join_files(graph::ValueId stack, int axis);
   /// The elements of a real row that is a copy of an array on the host. Nothing for any other value.
   [[nodiscard]] std::optional<LazyWindow> copied_row(graph::ValueId value) const;

@@ -71,8 +71,10 @@ struct Buffer {
   Shape strides;
 };
 
-/// A CUDA stream as DLPack numbers them: 1 is the default stream, and -1 asks for no waiting.
+/// A CUDA stream as DLPack numbers them. `no_stream` asks for no waiting.
 using ForeignStream = std::intptr_t;
+inline constexpr ForeignStream default_stream = 1;
+inline constexpr ForeignStream no_stream = -1;
 
 /// Runs a step that may take long, and hands it the token that stops it.
 using Watch = std::function<void(const std::function<void(std::stop_token)>&)>;
@@ -96,6 +98,8 @@ class Session {
   [[nodiscard]] virtual std::optional<int> card() = 0;
   /// The stream of the kernels, for which the owner of a borrowed array must make it ready.
   [[nodiscard]] virtual ForeignStream stream() = 0;
+  /// Makes ready for that stream all that the default stream has now.
+  virtual void follow_default_stream() = 0;
 
   [[nodiscard]] virtual Handle open(const std::string& address, const Words& options) = 0;
   [[nodiscard]] virtual Handle copy_from_host(const Buffer& array) = 0;

@@ -1,7 +1,5 @@
 #include "engine/session/shared_device.hpp"
 
-#include "engine/stream/steps.hpp"
-
 namespace crunch::session {
 namespace {
 
@@ -23,9 +21,8 @@ void SharedDevice::close() {
   if (last) last->device_.wait_for_kernels();
 }
 
-const graph::Kernel* SharedDevice::kernel_for(const graph::Call& call, Index room) {
+const graph::Kernel* SharedDevice::kernel_for(const graph::Call& call, const std::string& work, Index room) {
   constexpr std::size_t most_kernels = 1024;
-  std::string work = stream::work_of(call);
   if (const auto found = kernels_.find(work); found != kernels_.end()) return found->second.kernel.get();
   const Region all = call.node->grid().region();
   Planned planned{call.node, call.node->plan()};
@@ -34,7 +31,7 @@ const graph::Kernel* SharedDevice::kernel_for(const graph::Call& call, Index roo
   forget_kernels_over(kernels_.size() < most_kernels ? room - bytes : 0);
   planned.kernel->reserve(device_.queue(), all);
   kernel_bytes_ += bytes;
-  return kernels_.emplace(std::move(work), std::move(planned)).first->second.kernel.get();
+  return kernels_.emplace(work, std::move(planned)).first->second.kernel.get();
 }
 
 void SharedDevice::forget_kernels_over(Index bytes) {

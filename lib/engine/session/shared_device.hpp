@@ -28,7 +28,8 @@ class SharedDevice {
 
   /// A kernel that is ready for all of `call` in one slab. Null if its work space would exceed `room`, which
   /// is also the most that all such kernels hold together. It is valid until the next one is asked for.
-  [[nodiscard]] const graph::Kernel* kernel_for(const graph::Call& call, Index room);
+  /// `work` is the call's `stream::work_of`.
+  [[nodiscard]] const graph::Kernel* kernel_for(const graph::Call& call, const std::string& work, Index room);
   /// Frees those kernels, if they hold more than `bytes` together.
   void forget_kernels_over(Index bytes);
 

@@ -1,0 +1,82 @@
+// A write to tmpfs holds the file's lock while it takes pages and fills them, so further threads gain nothing
+// by writing. Faults in a mapping take pages side by side. A file on a disk is left to plain writes, since
+// the disk is what they wait for.
+
+#include "base/sys/parallel_write.hpp"
+
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace crunch::sys {
+namespace {
+
+constexpr Index piece_bytes = 2 << 20;
+/// More only wait for each other within the system.
+constexpr int most_writers = 6;
+
+bool is_in_memory(const File& file) {
+  struct statfs system{};
+  return fstatfs(file.descriptor(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+/// A range of a file that begins with a piece.
+class MappedPieces {
+ public:
+  MappedPieces(const File& file, Index first, Index end)
+      : first_(first),
+        bytes_(end - first),
+        mapping_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), first)) {}
+  MappedPieces(const MappedPieces&) = delete;
+  MappedPieces& operator=(const MappedPieces&) = delete;
+  ~MappedPieces() {
+    if (mapping_ != MAP_FAILED) munmap(mapping_, bytes_);
+  }
+
+  /// Fills one piece or a part of it, and says whether that went well.
+  [[nodiscard]] bool fill(Index offset, const std::byte* data, Index bytes) const {
+    if (mapping_ == MAP_FAILED) return false;
+    std::byte* const place = static_cast<std::byte*>(mapping_) + (offset - first_);
+    const iovec to{place, static_cast<std::size_t>(bytes)};
+    const iovec from{const_cast<std::byte*>(data), static_cast<std::size_t>(bytes)};
+    // The system makes the copy, since it returns an error where a store of ours would raise SIGBUS, as on a
+    // full disk.
+    const bool is_filled = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == bytes;
+    // Mapped pages count as the process's memory. The file keeps them.
+    madvise(place - offset % piece_bytes, offset % piece_bytes + bytes, MADV_DONTNEED);
+    return is_filled;
+  }
+
+ private:
+  Index first_;
+  Index bytes_;
+  void* mapping_;
+};
+
+}  // namespace
+
+void write_in_parallel(const File& file, Index offset, const std::byte* data, Index bytes, ThreadPool& pool) {
+  // With fewer threads, the page faults cost more than sharing the work gains.
+  constexpr int fewest_threads = 4;
+  if (bytes < 2 * piece_bytes || pool.threads() < fewest_threads || !is_in_memory(file))
+    return file.write(offset, data, bytes);
+  const Index end = offset + bytes;
+  std::atomic<Index> next = offset - offset % piece_bytes;
+  const MappedPieces pieces(file, next, end);
+  pool.for_each(std::min<Index>(most_writers, bytes / piece_bytes), [&](Index /*writer*/) {
+    for (Index piece = 0; (piece = next.fetch_add(piece_bytes)) < end;) {
+      const Index first = std::max(piece, offset);
+      const Index count = std::min(piece + piece_bytes, end) - first;
+      // A plain write either succeeds after all, or says what is wrong.
+      if (!pieces.fill(first, data + (first - offset), count))
+        file.write(first, data + (first - offset), count);
+    }
+  });
+}
+
+}  // namespace crunch::sys
