@@ -105,9 +105,8 @@ def by_rule(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         raise Unsupported("h5crunch lacks one of these arguments") from None
 
 
-def recorded(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """The table's function. Raises Unsupported."""
-    require_quiet_arithmetic()
+def _without_output(kwargs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The keywords that the table takes, and the array that the result goes into."""
     keywords = {name: item for name, item in kwargs.items() if name not in _HINTS and item is not np._NoValue}  # type: ignore[attr-defined]
     is_into_output = isinstance(keywords.get("output"), (Array, np.ndarray))
     out = keywords.pop("output" if is_into_output else "out", None)
@@ -115,12 +114,20 @@ def recorded(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         keywords["output"] = out.dtype
     if keywords.get("dtype") is not None:
         keywords["dtype"] = np.dtype(keywords["dtype"])
-        if path in _CONVERT_FIRST and args and type(args[0]) is Array and args[0].dtype == _engine.HALF:
-            args = (args[0].astype(keywords["dtype"]), *args[1:])
+    return keywords, out
+
+
+def recorded(path: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """The table's function. Raises Unsupported."""
+    require_quiet_arithmetic()
+    keywords, out = _without_output(kwargs) if kwargs else (kwargs, None)
+    is_summing = keywords.get("dtype") is not None and path in _CONVERT_FIRST
+    if is_summing and args and type(args[0]) is Array and args[0].dtype == _engine.HALF:
+        args = (args[0].astype(keywords["dtype"]), *args[1:])
     value = _engine.at_callers_line().call(
         path,
-        [_operands.lowered(item) for item in args],
-        {name: _operands.lowered(item) for name, item in keywords.items()},
+        list(map(_operands.lowered, args)),
+        {name: _operands.lowered(item) for name, item in keywords.items()} if keywords else None,
     )
     if path.startswith(_MAY_FAIL):
         _engine.fail_now_if_guarded(value)

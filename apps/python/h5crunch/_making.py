@@ -62,8 +62,12 @@ def asarray(
     that depend on it are still to be computed.
     """
     _engine.require_device(device)
-    if type(a) is not Array:
-        if copy is False and not _operands.is_foreign(a):
+    if _operands.is_foreign(a):
+        a, copy = _array.new(_engine.session().from_dlpack(a)), None
+        if dtype is None and order is None:
+            return a
+    elif type(a) is not Array:
+        if copy is False:
             raise ValueError("only an array on the device can become a lazy array without a copy")
         plain_order = _layout.order_of(a) if isinstance(a, np.ndarray) else C_ORDER
         a, copy = _array.new(_assembled(a, dtype), plain_order), None

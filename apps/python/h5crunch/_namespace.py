@@ -1,5 +1,6 @@
 """Gives the package's modules the functions of NumPy and SciPy, for lazy arrays."""
 
+import functools
 import importlib
 from collections.abc import Callable
 from types import ModuleType
@@ -15,6 +16,7 @@ _DESIGNS = frozenset(
 )
 
 
+@functools.cache
 def _is_the_engines(path: str) -> bool:
     return _engine.session().has(path) and path not in _DESIGNS
 
@@ -31,6 +33,8 @@ def _table_entry(path: str) -> str | None:
 
 
 def _lazy(item: Any) -> Any:
+    if type(item) is _array.Array:
+        return item
     if isinstance(item, tuple) and not hasattr(item, "_fields"):
         return tuple(map(_lazy, item))
     if not isinstance(item, (np.ndarray, np.generic)) or not _engine.has_type(item.dtype):
@@ -41,8 +45,10 @@ def _lazy(item: Any) -> Any:
 
 def _function(path: str, real: Any) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
-        _engine.require_device(kwargs.pop("device", None))
-        args = tuple(_making.asarray(item) if _operands.is_foreign(item) else item for item in args)
+        if "device" in kwargs:
+            _engine.require_device(kwargs.pop("device"))
+        if any(map(_operands.is_foreign, args)):
+            args = tuple(_making.asarray(item) if _operands.is_foreign(item) else item for item in args)
         if isinstance(real, np.ufunc):
             return _lazy(_ufuncs.call(real, "__call__", args, kwargs))
         if path.startswith("numpy."):

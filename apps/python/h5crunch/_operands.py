@@ -12,6 +12,7 @@ from ._core import Unsupported
 from ._layout import C_ORDER, Order, Shape
 
 _AS_THEY_ARE = frozenset([bool, int, float, complex, str, type(None), type(...)])
+_NOT_FOREIGN = (Array, np.ndarray, type)
 _WORTH_A_LOOK = frozenset([Array, tuple, list, deque, dict, slice])
 
 
@@ -57,7 +58,7 @@ def lazy_among(item: Any) -> list[Array]:
 
 def is_foreign(item: Any) -> bool:
     """Whether it is an array of another library, such as CuPy."""
-    return hasattr(item, "__dlpack__") and not isinstance(item, (Array, np.ndarray, type))
+    return type(item) is not Array and hasattr(item, "__dlpack__") and not isinstance(item, _NOT_FOREIGN)
 
 
 def lowered(item: Any) -> Any:
