@@ -3,6 +3,7 @@
 
     calls     recording one call, and computing a tiny graph
     dlpack    functions of a PyTorch or CuPy array, as a part of their kernel's speed in h5crunch-bench
+    resident  phase retrieval of CuPy's arrays, beside JAX's jit
     eval      `run` beside `eval` of the same steps, and the time of the script's imports
     phase     phase retrieval, beside the same steps in CuPy or NumPy, in slabs
     channels  a polyphase channeliser that drops interference, likewise
@@ -24,7 +25,8 @@ from typing import Any
 
 import h5py
 import numpy as np
-from file_jobs.inputs import write_contiguous
+from file_jobs.inputs import write_contiguous, write_diffraction
+from file_jobs.races import RETRIEVAL
 
 SIDE, CHANNELS, TAPS, BLOCK = 256, 1024, 4, 128
 SPECTRUM = "import numpy as np\npower = np.mean(abs(np.fft.fft(x)) ** 2, axis=0)\n"
@@ -194,6 +196,34 @@ class Bench:
                 line += f"   {library.__name__} {kernel / seconds:.2f}, each awaited {kernel / alone:.2f}"
             print(line, flush=True)
 
+    def resident(self) -> None:
+        import cupy
+        import h5crunch
+
+        write_diffraction(self.input, 512)
+        with h5py.File(self.input) as file:
+            inputs = {name: cupy.asarray(file[name][()]) for name in file}
+        functions = {name: getattr(np, name) for name in ("exp", "angle", "where", "stack")}
+        functions |= {"fft2": np.fft.fft2, "ifft2": np.fft.ifft2, "norm": np.linalg.norm}
+        program = compile(RETRIEVAL, "retrieval", "exec")
+
+        def times() -> tuple[float, float]:
+            start = time.perf_counter()
+            names = functions | {name: h5crunch.asarray(array) for name, array in inputs.items()}
+            exec(program, names)
+            recorded = time.perf_counter()
+            # The errors need all but the last steps of the image.
+            for name in ("error", "image"):
+                cupy.from_dlpack(names[name])
+            cupy.cuda.Device().synchronize()
+            return recorded - start, time.perf_counter() - recorded
+
+        # The chains are compiled during the first rounds.
+        recording, computing = np.median([times() for _ in range(10)][5:], axis=0)
+        script = Path(__file__).with_name("peer_retrieval.py")
+        jax = float(subprocess.check_output([sys.executable, script, self.input, "-o", self.output]))
+        print(f"resident  recording {recording:.4f} s   computing {computing:.4f} s   JAX's jit {jax:.4f} s")
+
     def eval(self) -> None:
         write_contiguous(self.input, "x", (self.size // (8 * 4096), 4096), np.complex64)
         script = self.script(SPECTRUM)
@@ -241,13 +271,13 @@ def main() -> None:
     parser.add_argument(
         "--program", type=Path, default=Path(__file__).resolve().parents[1] / "build/h5crunch"
     )
-    parser.add_argument("--jobs", default="calls,eval,phase,channels", help="dlpack needs a GPU")
+    parser.add_argument("--jobs", default="calls,eval,phase,channels", help="dlpack and resident need a GPU")
     parser.add_argument("--size", type=float, default=4, help="of the inputs, in GiB")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", help="for the files")
     arguments = parser.parse_args()
     for job in arguments.jobs.split(","):
-        if job not in ("calls", "dlpack", "eval", "phase", "channels"):
+        if job not in ("calls", "dlpack", "resident", "eval", "phase", "channels"):
             parser.error(f"there is no job {job}")
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
             getattr(Bench(arguments, Path(folder)), job)()

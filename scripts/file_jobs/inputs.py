@@ -23,6 +23,17 @@ def noise(shape: tuple[int, ...], dtype: Any) -> Any:
     return samples.round().astype(part).view(dtype).reshape(shape)
 
 
+def write_diffraction(path: Path, frames: int) -> None:
+    """The inputs of phase retrieval."""
+    random = np.random.default_rng(0)
+    shape = (frames, 256, 256)
+    support = np.pad(np.ones((100, 100), bool), 78)
+    with h5py.File(path, "w") as file:
+        file["support"] = support
+        file["mag"] = abs(np.fft.fft2(random.random(shape, np.float32) * support)).astype(np.float32)
+        file["phase"] = random.random(shape, np.float32) * np.float32(2 * np.pi)
+
+
 def write_contiguous(path: Path, name: str, shape: tuple[int, ...], dtype: Any) -> None:
     rows = max(1, min(shape[0], (16 << 20) // (int(np.prod(shape[1:])) * np.dtype(dtype).itemsize)))
     block = noise((rows, *shape[1:]), dtype)

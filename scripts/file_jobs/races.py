@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from .bench import Bench
-from .inputs import LENGTH, noise, write_contiguous, write_input, write_matrix
+from .inputs import LENGTH, noise, write_contiguous, write_diffraction, write_input, write_matrix
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 STENCIL_STEP = "x = (x[1:-1, 1:-1] + x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:]) / 5\n"
@@ -82,13 +82,7 @@ def race_program(bench: Bench, job: str) -> None:
 
 def retrieval(bench: Bench) -> None:
     """Twenty rounds of phase retrieval of 512 frames for each GiB of the size."""
-    random = np.random.default_rng(0)
-    shape = (max(1, bench.size >> 21), 256, 256)
-    support = np.pad(np.ones((100, 100), bool), 78)
-    with h5py.File(bench.input, "w") as file:
-        file["support"] = support
-        file["mag"] = abs(np.fft.fft2(random.random(shape, np.float32) * support)).astype(np.float32)
-        file["phase"] = random.random(shape, np.float32) * np.float32(2 * np.pi)
+    write_diffraction(bench.input, max(1, bench.size >> 21))
     inputs = [f"{name}={bench.input}:/{name}" for name in ("mag", "phase", "support")]
     seconds, printed = bench.time(bench.command("eval", RETRIEVAL, *inputs), bench.ours)
     report = json.loads(printed)
