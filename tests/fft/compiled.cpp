@@ -46,16 +46,17 @@ struct CompiledCase {
     const ExecutionSpace& space = default_space();
     compiled::Tables tables;
     std::optional<Chirp<R>> chirp;
-    std::array<Buffer<Complex<R>>, 2> steps;
+    std::array<Buffer<Complex<R>>, 3> steps;
     if (plan.method == FftMethod::bluestein) {
       const ChirpTables<R> own = chirp.emplace(space, plan.length, plan.parts[0].length, machine).tables();
       tables = compiled::Tables{.chirp = own.chirp, .shift = own.shift, .filters = own.filters};
     } else if (plan.method == FftMethod::four_step) {
       const int fine = compiled::Tables::fine_columns;
-      steps = {root_products<R>(space, plan.length, fine, plan.parts[0].length, 1),
-               root_products<R>(space, plan.length, ceil_div(plan.parts[1].length, fine),
-                                plan.parts[0].length, fine)};
-      tables = compiled::Tables{.fine = steps[0].data(), .coarse = steps[1].data()};
+      const Index bins = plan.parts[0].length;
+      steps = {root_products<R>(space, plan.length, bins, fine, 1),
+               root_products<R>(space, plan.length, ceil_div(plan.parts[1].length, fine), bins, fine),
+               root_products<R>(space, plan.length, fine, bins, 1)};
+      tables = compiled::Tables{steps[0].data(), steps[1].data(), steps[2].data()};
     }
     Values work(values.size());
     for (const compiled::Schedule& schedule : schedules) {
@@ -117,7 +118,7 @@ TEST_CASE("a compiled transform has the bits of the general one") {
   Random random(21);
   // Copies at both ends, fused passes, held and shared primes, Bluestein's method, and four steps in one
   // kernel or two.
-  for (const Index length : {6, 29, 625, 323, 134, 1340, 251, 1279, 8960, 15125}) {
+  for (const Index length : {6, 29, 625, 323, 134, 1340, 251, 1279, 9856, 15125}) {
     CHECK_MESSAGE(check_compiled<float>(length, random), length);
     CHECK_MESSAGE(check_compiled<double>(length, random), length);
   }

@@ -6,9 +6,10 @@ namespace crunch::detail::compiled {
 struct Tables {
   static constexpr int fine_columns = 8;
 
-  /// Of a four-step transform: its StepTwiddles, with the bins last in both tables.
+  /// Of a four-step transform: its StepTwiddles, and the fine ones transposed.
   const void* fine = nullptr;
   const void* coarse = nullptr;
+  const void* fine_by_column = nullptr;
   /// Of Bluestein's method: its ChirpTables.
   const void* chirp = nullptr;
   const void* shift = nullptr;

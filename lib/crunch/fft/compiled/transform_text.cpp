@@ -50,11 +50,15 @@ class TransformWriter : public TeamWriter {
 
   /// What the store of the first part and the load of the second one do.
   Value turn(const Pass& pass, const Value& value, const Digits<Integer>& at) {
-    const auto entry = [&](std::size_t offset, const Integer& row) {
-      return (table(offset) + (row * (pass.done * pass.radix) + at.bin)).load();
-    };
-    const Value twiddle = entry(offsetof(Tables, fine), at.point % Tables::fine_columns) *
-                          entry(offsetof(Tables, coarse), at.point / Tables::fine_columns);
+    const int bins = pass.done * pass.radix;
+    const Integer column = at.point % Tables::fine_columns;
+    // Either way, neighbouring lanes read neighbouring entries.
+    const Pointer fine = schedule_.part == Part::columns
+                             ? table(offsetof(Tables, fine)) + (at.bin * Tables::fine_columns + column)
+                             : table(offsetof(Tables, fine_by_column)) + (column * bins + at.bin);
+    const Pointer coarse =
+        table(offsetof(Tables, coarse)) + (at.point / Tables::fine_columns * bins + at.bin);
+    const Value twiddle = fine.load() * coarse.load();
     return enter(enter(value) * enter(twiddle));
   }
 

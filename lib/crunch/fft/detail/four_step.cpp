@@ -51,7 +51,7 @@ class FourStepTransform final : public LineTransform<R> {
 
   /// Without `work`, the input is an outer transform's work space, and is overwritten.
   void run(const ExecutionSpace& space, const Lines<R>& lines, Complex<R>* work) const override {
-    const compiled::Tables tables{.fine = fine_by_column_.data(), .coarse = coarse_.data()};
+    const compiled::Tables tables{fine_.data(), coarse_.data(), fine_by_column_.data()};
     if (compiled::try_run(space, plan_, lines, tables, work)) return;
     const Planes<R> middle = work != nullptr
                                  ? dense_like(work, with_last(lines.in.shape, length()), lines.in.strides)
