@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "crunch/fft/compiled/limits.hpp"
@@ -58,37 +59,55 @@ class Scheduler {
     return all;
   }
 
-  /// The logarithm of the time, but for a constant. The weights are a least-squares fit to an H200, over
-  /// random schedules of a few hundred lengths.
+  /// The logarithm of the time, but for a constant. The weights are rounded from a least-squares fit to an
+  /// H200, over random schedules of a few hundred lengths.
   [[nodiscard]] double cost(const Schedule& schedule) const {
     const Stages& stages = schedule.stages;
-    const double team_bytes = schedule.lines * schedule.length * point_bytes_;
-    // What scratch leaves is the cache, which holds the twiddles.
-    const double scratch_share = schedule.teams * schedule.copies * team_bytes /
-                                 static_cast<double>(machine_.multiprocessor_scratch_bytes);
-    double cost =
-        0.27 / schedule.teams + 0.11 * std::pow(scratch_share, 4) +
-        0.018 * ceil_div(items(schedule, stages.front()), schedule.lanes * stages.front().together) +
-        0.08 * sector_share(stages.front(), schedule.walks_across(0) ? schedule.lines : stages.front().left) +
-        0.19 * sector_share(stages.back(), part_ != Part::whole ? schedule.lines : stages.back().done);
-    if (part_ != Part::whole)
-      cost += 0.3 * (static_cast<double>(schedule.matrix_teams() * schedule.lines) / matrix_lines_ - 1);
-    int largest = 0;
-    for (const Stage& stage : stages) {
-      const int count = items(schedule, stage);
-      const int rounds = ceil_div(count, schedule.lanes);
-      const double idle_in_warps = static_cast<double>(round_up(count, warp_lanes)) / count - 1;
-      const double work = instructions(stage) * schedule.copies;
-      cost += 0.03 + (stage.radix > 1 ? 0.004 * rounds : 0) + 0.003 * work * idle_in_warps;
-      // A team waits for its busiest lane, and only the other teams hide that.
-      cost += 0.48 * work * rounds / count * schedule.lines * schedule.length / (team_bytes / sizeof(c64)) /
-              schedule.teams;
-      largest = std::max(largest, stage.bin_pairs > 0 ? 0 : stage.radix);
-    }
-    return cost + 0.0002 * largest * point_bytes_;
+    const double late_stages = std::max(0.0, static_cast<double>(stages.size()) - 2.5);
+    double cost = cost_of_teams(schedule) + cost_of_memory(schedule) + 0.028 * late_stages * late_stages;
+    for (const Stage& stage : stages) cost += cost_of_stage(schedule, stage);
+    return cost;
   }
 
  private:
+  /// Other teams hide a team's barriers, and what they leave of scratch is the cache that holds the twiddles.
+  [[nodiscard]] double cost_of_teams(const Schedule& schedule) const {
+    const double scratch_share = static_cast<double>(schedule.teams * unpadded_bytes(schedule)) /
+                                 static_cast<double>(machine_.multiprocessor_scratch_bytes);
+    const double per_warp = schedule.stages.back().bin_pairs > 0 ? 0.02 : 0.0044;
+    return (schedule.teams == 1 ? 0.1 : 0) + per_warp * schedule.lanes / warp_lanes +
+           schedule.copies * (0.08 / schedule.teams + 0.09 * std::pow(scratch_share, 4));
+  }
+
+  [[nodiscard]] double cost_of_memory(const Schedule& schedule) const {
+    const Stage& first = schedule.stages.front();
+    const Stage& last = schedule.stages.back();
+    const double waits = 0.024 * ceil_div(items(schedule, first), schedule.lanes * first.together) +
+                         (first.together > 1 && first.radix > 1 ? 0.044 : 0);
+    if (part_ == Part::whole)
+      return waits + 0.08 * sector_share(first, first.left) + 0.15 * sector_share(last, last.done);
+    // Two teams write to each sector that the edge of their lines cuts.
+    const bool cuts_sectors = std::gcd(schedule.lines, matrix_lines_) * point_bytes_ % sector_bytes != 0;
+    const double missing_lines =
+        static_cast<double>(schedule.matrix_teams() * schedule.lines) / matrix_lines_ - 1;
+    return waits + (cuts_sectors ? 0.9 : 0.1) * sector_bytes / (schedule.lines * point_bytes_) +
+           0.3 * missing_lines;
+  }
+
+  [[nodiscard]] double cost_of_stage(const Schedule& schedule, const Stage& stage) const {
+    const int count = items(schedule, stage);
+    const int rounds = ceil_div(count, schedule.lanes);
+    const double per_point = instructions(stage) * schedule.copies;
+    const double per_item = per_point * schedule.lines * schedule.length / count;
+    const double idle_in_warps = static_cast<double>(round_up(count, warp_lanes)) / count - 1;
+    // A team waits for its busiest lane.
+    const double busiest =
+        6.2 * rounds * per_item / (schedule.teams * schedule.lines * schedule.length * point_bytes_);
+    const double later_rounds = stage.radix > 1 ? (rounds - 1) * (0.0025 + 2e-5 * per_item) : 0;
+    return busiest + later_rounds + 0.002 * per_point * idle_in_warps +
+           (is_fused(stage) && stage.left > 1 ? 0.04 : 0.01);
+  }
+
   /// None if a butterfly fits neither a lane nor the last stage.
   [[nodiscard]] std::vector<Stages> with_shared_prime(Stages stages) const {
     const auto is_held = [&](const Stage& stage) { return stage.radix <= max_held_radix(point_bytes_); };
@@ -131,6 +150,8 @@ class Scheduler {
     constexpr int most_team_bytes = 48 << 10;
     constexpr int most_lanes = 768;
     const int line_bytes = length() * point_bytes_;
+    int registers = 0;
+    for (const Stage& stage : stages) registers = std::max(registers, registers_for(stage));
     for (int lines = ceil_div(least_team_bytes, line_bytes);
          lines == 1 || lines * line_bytes <= most_team_bytes; lines += 1 + lines / 24) {
       Schedule schedule{part_, matrix_lines_, length(), point_bytes_, is_convolution_ ? 2 : 1, stages, lines};
@@ -143,8 +164,12 @@ class Scheduler {
         if (lanes < 2 * warp_lanes || lanes > most_lanes) continue;
         schedule.lanes = lanes;
         load_together(schedule);
-        schedule.teams = resident_teams(schedule);
-        if (schedule.teams > 0) all.push_back(schedule);
+        schedule.teams = resident_teams(schedule, registers);
+        if (schedule.teams == 0) continue;
+        all.push_back(schedule);
+        // The tables of a convolution may gain more from the cache than from the last teams.
+        schedule.teams = resident_teams(schedule, registers * 3 / 2 + 4);
+        if (is_convolution_ && schedule.teams > 0) all.push_back(schedule);
       }
     }
   }
@@ -162,21 +187,22 @@ class Scheduler {
     if (last.radix == 1) last.together = in_even_trips(last, 4);
   }
 
-  [[nodiscard]] int resident_teams(const Schedule& schedule) const {
+  /// Those with which the compiler spills nothing, and can load ahead.
+  [[nodiscard]] int registers_for(const Stage& stage) const {
+    const int words = held_points(stage) * point_bytes_ / 4;
+    if (is_convolution_) return words * 5 / 4 + 88;
+    if (stage.bin_pairs > 0) return words * 3 / 2 + 48;
+    const bool holds_twiddles =
+        is_fused(stage) || (point_bytes_ == sizeof(c128) && stage.radix <= max_butterfly);
+    return words * (holds_twiddles ? 6 : 5) / 4 + 24;
+  }
+
+  [[nodiscard]] int resident_teams(const Schedule& schedule, int registers) const {
     constexpr int register_step = 8;
-    int registers = 0;
-    for (const Stage& stage : schedule.stages) {
-      const int words = held_points(stage) * point_bytes_ / 4;
-      const bool holds_more = stage.bin_pairs > 0 || std::ranges::count(stage.passes, 1, &Pass::radix) + 1 <
-                                                         std::ssize(stage.passes);
-      registers = std::max(registers, words * (holds_more ? 6 : 5) / 4 + (is_convolution_       ? 88
-                                                                          : stage.bin_pairs > 0 ? 48
-                                                                                                : 24));
-    }
     // Each quarter of a multiprocessor has its own registers.
     const int warps = 4 * (512 / std::clamp(registers / register_step * register_step, 40, 256));
-    const Index team_bytes = Index{schedule.copies} * schedule.lines * length() * point_bytes_;
-    const Index by_scratch = machine_.multiprocessor_scratch_bytes / (team_bytes + reserved_team_bytes);
+    const Index by_scratch =
+        machine_.multiprocessor_scratch_bytes / (unpadded_bytes(schedule) + reserved_team_bytes);
     // The smallest cards hold 16 teams and 1024 lanes.
     const int most_warps = machine_.multiprocessor_scratch_bytes > 64 << 10 ? 48 : 32;
     return static_cast<int>(
@@ -191,11 +217,16 @@ class Scheduler {
   [[nodiscard]] double sector_share(const Stage& stage, int run) const {
     if (stage.radix == 1 || stage.bin_pairs > 0) return 0;
     const int bytes = run * point_bytes_;
-    return (bytes % sector_bytes == 0 &&
-                    (part_ == Part::whole || matrix_lines_ * point_bytes_ % sector_bytes == 0)
-                ? 0.4
-                : 1.0) *
-           sector_bytes / bytes;
+    return (bytes % sector_bytes == 0 ? 0.4 : 1.0) * sector_bytes / bytes;
+  }
+
+  static bool is_fused(const Stage& stage) {
+    return std::ranges::any_of(stage.passes,
+                               [&](const Pass& pass) { return pass.radix > 1 && pass.radix < stage.radix; });
+  }
+
+  static Index unpadded_bytes(const Schedule& schedule) {
+    return Index{schedule.copies} * schedule.lines * schedule.length * schedule.point_bytes;
   }
 
   static int held_points(const Stage& stage) {

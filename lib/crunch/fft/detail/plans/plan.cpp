@@ -61,9 +61,10 @@ class Planner {
   }
 
   /// A plan serves every layout. Along a strided axis, two passes beat one whose team has too few lines to
-  /// fill a sector.
+  /// fill most of a sector.
   [[nodiscard]] Index longest_mixed() const {
-    return std::max<Index>(longest_in_team(), machine_.is_cpu ? 0 : machine_.scratch_bytes / sector_bytes);
+    const int run_bytes = round_up(sector_bytes * 3 / 4, point_bytes_);
+    return std::max<Index>(longest_in_team(), machine_.is_cpu ? 0 : machine_.scratch_bytes / run_bytes);
   }
 
   [[nodiscard]] static Priced fixed(int length, int real_bytes) {
