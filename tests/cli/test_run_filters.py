@@ -51,6 +51,16 @@ def test_a_nan_spoils_the_rest_of_its_line(options):
     saved(results, with_gaps(), **options)
 
 
+def test_it_does_so_in_the_rounds_of_a_loop():
+    def results(s, x):
+        return {
+            "plain": np.stack([s.sosfiltfilt(SOS, row) for row in x]),
+            "started": np.stack([s.lfilter(B, A, row, zi=row[:3])[0][-99:] for row in x]),
+        }
+
+    saved(results, np.tile(with_gaps(length=9000), (2, 1)))
+
+
 @pytest.mark.parametrize("seed", seeds(2, on_gpu=1))
 def test_it_does_so_whichever_outputs_are_asked_for(seed):
     rng, length = np.random.default_rng(seed), 100_000

@@ -62,8 +62,8 @@ struct Interpolation {
       const Index low = std::min(std::max<Index>(highs[k], 1), last) - 1;
       memcpy(xs[k], places + low, sizeof xs[k]);
       memcpy(ys[k], values + low, sizeof ys[k]);
-      // This keeps the loop from being vectorised. A vector's gather takes several times as long.
-      asm volatile("");
+      // The processor doesn't foresee that the next row is read at the same places.
+      if constexpr (!on_gpu) __builtin_prefetch(values + low + points);
     }
     for (int k = 0; k < count; ++k) {
       const double key = own_keys[k];

@@ -2,6 +2,8 @@
 
 #include <typeinfo>
 
+#include "engine/ops/scans/nan_searches.hpp"
+
 namespace crunch::session {
 namespace {
 
@@ -139,7 +141,7 @@ ops::NodePointer make_repeated(std::shared_ptr<const graph::Node> node, Index ro
   const auto depends_on_values = [](const graph::Binding& array) {
     return std::ranges::any_of(array.ties, &graph::Tie::runs);
   };
-  if (inner.region().size() == 0 || inner.is_irregular() ||
+  if (inner.region().size() == 0 || inner.is_irregular() || ops::watches_for_nan(*node) ||
       std::ranges::any_of(inner.operands, depends_on_values))
     return nullptr;
   auto repeated = std::make_unique<RepeatedNode>(std::move(node), rounds, std::move(differs));

@@ -8,7 +8,8 @@ namespace crunch::session {
 /// and so has each operand that `differs` between them. Its kernel is planned once, and launched for each
 /// round.
 ///
-/// Null if the node's slabs depend on values, or if one item would be large. An item has its whole sum.
+/// Null if the node's slabs depend on values, if it watches for a NaN, or if one item would be large. An item
+/// has its whole sum.
 [[nodiscard]] ops::NodePointer make_repeated(std::shared_ptr<const graph::Node> node, Index rounds,
                                              std::vector<bool> differs);
 

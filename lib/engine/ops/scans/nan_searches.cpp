@@ -14,11 +14,9 @@
 namespace crunch::ops {
 namespace {
 
-/// Null unless the call is a filter that watches, and has no search yet.
+/// Null unless the call is a filter that watches.
 const RecursiveSettings* watching_filter(const graph::Call& call) {
-  const RecursiveSettings* const settings = recursive_settings_of(*call.node);
-  const bool watches = settings != nullptr && settings->nan_reach != NanReach::memory && !settings->searched;
-  return watches ? settings : nullptr;
+  return watches_for_nan(*call.node) ? recursive_settings_of(*call.node) : nullptr;
 }
 
 /// Whether a value is only integers, converted and scaled, as the counts of most recordings are.
@@ -101,6 +99,11 @@ void add_search(graph::Graph& graph, graph::Call& call, const NanSearch& search)
 }
 
 }  // namespace
+
+bool watches_for_nan(const graph::Node& node) {
+  const RecursiveSettings* const settings = recursive_settings_of(node);
+  return settings != nullptr && settings->nan_reach != NanReach::memory && !settings->searched;
+}
 
 std::optional<graph::Graph> searching_unwatched_samples(const graph::Graph& graph) {
   if (std::ranges::none_of(graph.calls(), watching_filter)) return std::nullopt;
