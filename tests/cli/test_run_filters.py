@@ -1,9 +1,11 @@
-"""In a script, filters treat NaNs and the ends of integers as SciPy does."""
+"""In a script, filters treat NaNs, the ends of integers and other corners as SciPy does."""
 
 import importlib
 
 import numpy as np
 import pytest
+import scipy.fft
+import scipy.ndimage
 from program import HAS_MPI, assert_same_bits, load, noise, run, save, seeds
 from scipy import signal
 
@@ -97,6 +99,23 @@ def test_integers_wrap_in_the_extension_of_a_zero_phase_filter_as_in_scipy():
         return {"a": s.sosfiltfilt(SOS, x), "b": s.filtfilt(taps, 1, x.T, 0), "c": s.decimate(x, 2)}
 
     saved(results, np.random.default_rng(0).integers(0, 256, (3, 5000), np.uint8))
+
+
+def test_where_numpy_and_scipy_depart_from_their_own_rules_their_answer_counts():
+    def results(ndimage, fft, x):
+        return {
+            "holes": ndimage.median_filter(x[0], footprint=np.array([1, 0, 0, 1, 1], bool)),
+            "cosines": fft.dct(x * 1j, norm="ortho", orthogonalize=False),
+            "quantiles": np.nanquantile(x, [[0.1, 0.3, 0.5]], axis=1),
+        }
+
+    x = noise((4, 13), "f8")
+    ours = results(
+        *(importlib.import_module(f"h5crunch.scipy.{name}") for name in ("ndimage", "fft")),
+        h5crunch.asarray(x),
+    )
+    for name, exact in results(scipy.ndimage, scipy.fft, x).items():
+        assert_like(ours[name], exact, name)
 
 
 def test_a_shard_that_meets_one_says_what_to_do():

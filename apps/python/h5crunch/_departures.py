@@ -111,6 +111,23 @@ for _name in ("fft", "ifft", "rfft", "irfft"):
         rule(f"scipy.fft.{_name}{_suffix}")(_renaming_x(f"scipy.fft.{_name}{_suffix}"))
 
 
+def _nan_quantiles(path: str, a: Any, q: Any, *args: Any, **kwargs: Any) -> Any:
+    if np.ndim(q) > 1:
+        raise Unsupported("NumPy may put the later axes of q last")
+    return recorded(path, (a, q, *args), kwargs)
+
+
+for _name in ("numpy.nanquantile", "numpy.nanpercentile"):
+    rule(_name)(functools.partial(_nan_quantiles, _name))
+
+
+@rule("scipy.ndimage.median_filter")
+def _median_filter(input: Any, size: Any = None, footprint: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if np.ndim(input) == 1 and footprint is not None and not np.all(footprint):
+        raise Unsupported("some versions of SciPy ignore the holes in the footprint of a single axis")
+    return recorded("scipy.ndimage.median_filter", (input, size, footprint, *args), kwargs)
+
+
 def _cosine(path: str, x: Any, *args: Any, orthogonalize: Any = None, **kwargs: Any) -> Any:
     if orthogonalize is not None and np.iscomplexobj(x):
         raise Unsupported("SciPy ignores orthogonalize for complex numbers")
