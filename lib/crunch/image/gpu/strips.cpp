@@ -68,6 +68,8 @@ struct StripSums {
     lanes.each([&](const Worker& lane) CRUNCH_INLINED { load(columns[lane], 0, scratch); });
     CRUNCH_ROLLED
     for (int row = 0; row < work.grid.rows; row += strip_run) {
+      // A part of the picture may end long before the strip.
+      if (row >= down.count && scratch[layout.targets][row] < 0) break;
       lanes.each([&](const Worker& lane) CRUNCH_INLINED { sum_down(lane, columns[lane], row, scratch); });
       if (row + strip_run < down.count) continue;
       lanes.barrier();
