@@ -72,7 +72,7 @@ void check_cosines(std::initializer_list<Index> lengths) {
   for (const Index length : lengths) {
     for (int turn = 0; turn < 4; ++turn) {
       const CosineOptions options{length, turn % 2 == 1, random.coin(), 0.75, 0.5};
-      const Index many = random.between(2, std::max<Index>(3, std::min<Index>(70, 9000 / length)));
+      const Index many = random.log_between(2, std::max<Index>(3, std::min<Index>(70, 9000 / length)));
       const LineCounts lines = turn < 2 ? LineCounts{many, 1} : LineCounts{2, many};
       random.coin() ? check_cosine<f32>(options, lines, random) : check_cosine<f64>(options, lines, random);
     }

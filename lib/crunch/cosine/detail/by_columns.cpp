@@ -14,29 +14,23 @@ class CosineByColumns final : public CosineMethod<R> {
       : options_(options), factors_(factors), machine_(machine) {}
 
   [[nodiscard]] Index bytes(LineCounts most) const override {
-    return (most.inner > 1 && !machine_.is_cpu ? 2 : 1) * column_table_bytes(factors_, sizeof(R)) +
+    return column_table_bytes(factors_, sizeof(R)) +
            transposed_lines(most) * options_.length * Index{sizeof(R)};
   }
 
   void reserve(const ExecutionSpace& space, LineCounts most) override {
     if constexpr (!on_gpu) {
-      if (machine_.is_cpu && !contiguous_)
-        contiguous_ = strided_ = make_cpu_columns<R>(space, options_, factors_, machine_);
+      if (machine_.is_cpu && !launch_) launch_ = make_cpu_columns<R>(space, options_, factors_, machine_);
     }
-    const auto make = [&](bool is_strided) {
-      return linked(make_gpu_columns<R>)(space, options_, factors_, team(is_strided), machine_.lane_order);
-    };
-    if (!contiguous_) contiguous_ = make(false);
-    if (!strided_ && most.inner > 1) strided_ = make(true);
+    if (!launch_) launch_ = linked(make_gpu_columns<R>)(space, options_, factors_, machine_);
     if (transposed_lines(most) > 0)
       rows_ = allocate<R>(space, "crunch::cosine::rows", transposed_lines(most) * options_.length);
   }
 
   void run(const ExecutionSpace& space, const CosineLines<R>& lines) const override {
-    const CosineLaunch<R>& launch = lines.inner.value() > 1 ? strided_ : contiguous_;
-    require_reserved(static_cast<bool>(launch));
+    require_reserved(static_cast<bool>(launch_));
     if (lines.inner.value() > 1 && rows_.size() > 0) return run_transposed(space, lines);
-    launch(space, lines);
+    launch_(space, lines);
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -45,14 +39,10 @@ class CosineByColumns final : public CosineMethod<R> {
   }
 
  private:
-  [[nodiscard]] ColumnTeam team(bool is_strided) const {
-    return column_team(factors_, options_.is_transposed, sizeof(R), is_strided, machine_);
-  }
-
   /// If a GPU's team holds too few lines side by side to fill a sector, so many are transposed at a time.
   [[nodiscard]] Index transposed_lines(LineCounts most) const {
-    if (machine_.is_cpu) return 0;
-    const Index held = team(true).lines;
+    if (machine_.is_cpu || most.inner <= 1) return 0;
+    const Index held = column_team(factors_, options_.is_transposed, sizeof(R), most.inner, machine_).lines;
     if (held >= most.inner || held * Index{sizeof(R)} >= sector_bytes) return 0;
     return std::min(most.outer * most.inner, gpu_work_bytes / (options_.length * Index{sizeof(R)}));
   }
@@ -71,8 +61,8 @@ class CosineByColumns final : public CosineMethod<R> {
         const Index start = outer * strides[0] + inner;
         const AnyArray rows{rows_.data(), type, shape, dense_strides(shape)};
         copy_array(space, {const_cast<R*>(lines.in) + start, type, shape, strides}, rows, machine_);
-        contiguous_(space, {lines.makhoul, rows_.data(), rows_.data(), static_cast<int>(shape[0] * shape[1]),
-                            Divisor()});
+        launch_(space, {lines.makhoul, rows_.data(), rows_.data(), static_cast<int>(shape[0] * shape[1]),
+                        Divisor()});
         copy_array(space, rows, {lines.out + start, type, shape, strides}, machine_);
       }
     }
@@ -81,8 +71,7 @@ class CosineByColumns final : public CosineMethod<R> {
   CosineOptions options_;
   ColumnFactors factors_;
   Machine machine_;
-  CosineLaunch<R> contiguous_;
-  CosineLaunch<R> strided_;
+  CosineLaunch<R> launch_;
   Buffer<R> rows_;
 };
 

@@ -8,9 +8,6 @@
 namespace crunch::detail {
 namespace {
 
-/// Lines that would be written in shorter runs are staged.
-constexpr int least_direct_run = 6;
-
 int prime_roots(int radix) {
   return radix > max_butterfly ? radix / 2 * lanes_per_butterfly(radix) * prime_pairs : 0;
 }
@@ -22,17 +19,31 @@ int butterfly_cost(int radix, int leg_cost) {
   return 40 + radix * leg_cost;
 }
 
-/// The reals in a run that neighbouring lanes write along a line. Memory is slow to take parts of sectors.
-int written_run(const ColumnFactors& factors, bool is_transposed) {
-  return is_transposed ? factors.length() / factors.radices[0] : ceil_div(factors.height(), 2);
-}
+/// The reals in the runs that neighbouring lanes read and write along a line. Memory is slow to give parts of
+/// sectors, and slower to take them.
+struct Runs {
+  int read;
+  int written;
 
-/// In instructions. The price of short runs is fitted to an H200, and staging the lines sets a limit to it.
+  Runs(const ColumnFactors& factors, bool is_transposed) {
+    const int samples = factors.length() / factors.radices[0];
+    const int values = ceil_div(factors.height(), 2);
+    read = is_transposed ? values : samples;
+    // With an odd width, each store has every other sample.
+    written = is_transposed ? samples / (1 + factors.width % 2) : values;
+  }
+
+  [[nodiscard]] bool need_staging() const { return read < 4 || written < 6; }
+};
+
+/// In instructions. The prices of short runs and of staging are fitted to an H200.
 int line_cost(const ColumnFactors& factors, bool is_transposed) {
   const int points = factors.complex_columns() * factors.height();
   int cost = factors.joins() * butterfly_cost(factors.width, 20);
   for (const int radix : factors.radices) cost += points / radix * butterfly_cost(radix, 14);
-  return cost + factors.length() * 160 / std::max(written_run(factors, is_transposed), least_direct_run);
+  const Runs runs(factors, is_transposed);
+  const int n = factors.length();
+  return cost + (runs.need_staging() ? 30 * n : 160 * n / runs.written + 30 * n / runs.read);
 }
 
 /// The radices of a height, with a large prime in front. None if it has two, or one too large to sum
@@ -86,23 +97,38 @@ std::optional<ColumnFactors> column_factors(const CosineOptions& options, int re
   return best;
 }
 
-ColumnTeam column_team(const ColumnFactors& factors, bool is_transposed, int real_bytes, bool is_strided,
+ColumnTeam column_team(const ColumnFactors& factors, bool is_transposed, int real_bytes, Index inner,
                        const Machine& machine) {
   constexpr int least_lanes = 128;
   const int length = factors.length();
-  const bool is_staged = written_run(factors, is_transposed) < least_direct_run && length <= least_lanes;
-  ColumnTeam team{is_strided ? LineAccess::across : is_staged ? LineAccess::staged : LineAccess::along};
-  // Lines side by side should fill two sectors, or four if they are short.
-  const int least_lines = is_strided ? (length <= 400 ? 4 : 2) * sector_bytes / real_bytes : 1;
-  team.lines = power_within((team.access == LineAccess::along && length > 300 ? 6000 : 4000) / length,
-                            least_lines, 512);
+  ColumnTeam team;
   const auto bytes = [&] { return column_shape(factors, real_bytes, team).scratch_bytes; };
-  while (bytes() > machine.large_scratch_bytes) team.lines /= 2;
-  // A lane takes two or three butterflies in a pass, but a team that has a multiprocessor to itself fills it.
+  // So few lines side by side are all in one team, which then moves one run of memory.
+  if (inner * real_bytes < sector_bytes) {
+    team.side_by_side = static_cast<int>(inner);
+    team.lines =
+        team.side_by_side * power_within((length > 300 ? 6000 : 4000) / length / team.side_by_side, 1, 512);
+  }
+  if (inner == 1 && length <= least_lanes && Runs(factors, is_transposed).need_staging()) {
+    team.access = LineAccess::staged;
+    while (bytes() > machine.large_scratch_bytes) team.lines /= 2;
+    team.side_by_side = team.lines;
+  } else if (team.side_by_side != inner || bytes() > machine.large_scratch_bytes) {
+    // They should fill two sectors, or four if they are short.
+    team = {LineAccess::across,
+            power_within(4000 / length, (length <= 400 ? 4 : 2) * sector_bytes / real_bytes, 512)};
+    while (bytes() > machine.large_scratch_bytes) team.lines /= 2;
+    team.side_by_side = team.lines;
+  }
+  // A lane takes two or three butterflies in a pass. But one or two large teams fill a multiprocessor, since
+  // a third would leave too little cache for the twiddles.
   const int most_lanes = column_lanes(real_bytes);
-  team.lanes = 2 * bytes() > machine.multiprocessor_scratch_bytes
-                   ? most_lanes
-                   : power_within(team.lines * length / (is_strided ? 24 : 34), least_lanes, most_lanes);
+  const Index teams = machine.multiprocessor_scratch_bytes / bytes();
+  team.lanes = power_within(team.lines * length / (team.access == LineAccess::across ? 24 : 34),
+                            teams <= 1   ? most_lanes
+                            : teams <= 3 ? most_lanes / 2
+                                         : least_lanes,
+                            most_lanes);
   return team;
 }
 
@@ -121,7 +147,7 @@ ColumnShape column_shape(const ColumnFactors& factors, int real_bytes, const Col
   shape.length = Divisor(factors.length());
   shape.complex_columns = Divisor(columns);
   shape.joins = Divisor(factors.joins());
-  shape.by_lines = Divisor(team.lines);
+  shape.neighbours = Divisor(team.side_by_side);
   shape.by_blocks = Divisor(team.lines * blocks);
   shape.pitch = shape.passes[0].step.value() | 1;
   shape.line_step = shape.pitch * (team.access == LineAccess::along ? blocks : 1);
@@ -134,17 +160,19 @@ ColumnShape column_shape(const ColumnFactors& factors, int real_bytes, const Col
   return shape;
 }
 
-std::vector<JoinRows> join_rows(const ColumnFactors& factors, const ColumnShape& shape) {
+std::vector<JoinRows> join_rows(const ColumnFactors& factors) {
   // Each pass sorts the rows by one digit of q, the lowest first.
   const auto place_of = [&](int q) {
-    int place = 0;
-    for (int pass = 0; pass < shape.pass_count; q /= factors.radices[pass++])
-      place += q % factors.radices[pass] * (pass == 0 ? shape.leg_step : shape.passes[pass].step.value());
-    return place;
+    int row = 0;
+    for (int pass = 1, digits = q / factors.radices[0]; pass < factors.radices.count;
+         digits /= factors.radices[pass++])
+      row += digits % factors.radices[pass] * factors.span(pass);
+    return JoinRows::Place{static_cast<std::uint16_t>(q % factors.radices[0]),
+                           static_cast<std::uint16_t>(row * factors.complex_columns())};
   };
   std::vector<JoinRows> rows(factors.joins());
   for (int q = 0; q < std::ssize(rows); ++q)
-    rows[q] = {place_of(q), place_of((shape.height - q) % shape.height)};
+    rows[q] = {place_of(q), place_of((factors.height() - q) % factors.height())};
   return rows;
 }
 

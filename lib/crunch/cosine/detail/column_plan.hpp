@@ -49,7 +49,7 @@ struct ColumnFactors {
 
 /// How a team reaches its lines.
 enum class LineAccess {
-  /// Neighbouring lanes take neighbouring samples of a line.
+  /// Neighbouring lanes take neighbouring samples of a line, or of a few interleaved lines.
   along,
   /// They take the same sample of lines that lie side by side.
   across,
@@ -64,6 +64,8 @@ struct ColumnTeam {
   LineAccess access = LineAccess::along;
   int lines = 1;
   int lanes = warp_lanes;
+  /// So many neighbouring lanes take the same item of neighbouring lines. It divides the lines.
+  int side_by_side = 1;
 };
 
 struct ColumnPass {
@@ -89,7 +91,7 @@ struct ColumnShape : ColumnTeam {
   Divisor length{};
   Divisor complex_columns{};
   Divisor joins{};
-  Divisor by_lines{};
+  Divisor neighbours{};
   Divisor by_blocks{};
   int pitch = 0;
   /// Block k of line t begins at the point `t * line_step + k * leg_step`.
@@ -102,10 +104,16 @@ struct ColumnShape : ColumnTeam {
   [[nodiscard]] CRUNCH_INLINE int staged_pitch() const { return length.value() | 1; }
 };
 
-/// Where the passes leave the rows q and h - q, in points from the start of a line.
+/// Where the passes leave the rows q and h - q.
 struct alignas(8) JoinRows {
-  int own;
-  int mirror;
+  struct Place {
+    std::uint16_t block;
+    /// No GPU's scratch holds 2^16 points.
+    std::uint16_t point;
+  };
+
+  Place own;
+  Place mirror;
 };
 
 /// The cheapest, unless the length has large primes or its line fits no team. A CPU takes only long lines, in
@@ -114,11 +122,11 @@ struct alignas(8) JoinRows {
                                                           const Machine& machine);
 
 [[nodiscard]] ColumnTeam column_team(const ColumnFactors& factors, bool is_transposed, int real_bytes,
-                                     bool is_strided, const Machine& machine);
+                                     Index inner, const Machine& machine);
 
 [[nodiscard]] ColumnShape column_shape(const ColumnFactors& factors, int real_bytes, const ColumnTeam& team);
 
-[[nodiscard]] std::vector<JoinRows> join_rows(const ColumnFactors& factors, const ColumnShape& shape);
+[[nodiscard]] std::vector<JoinRows> join_rows(const ColumnFactors& factors);
 
 /// The factor of each C[e][q] in the join, with q running fastest. It includes the scale, and not the 2,
 /// which comes from taking the columns apart.

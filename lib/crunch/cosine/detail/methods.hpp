@@ -72,7 +72,6 @@ template <class R>
                                                const ColumnFactors& factors, const Machine& machine);
 template <class R>
 CRUNCH_GPU_CODE CosineLaunch<R> make_gpu_columns(const ExecutionSpace& space, const CosineOptions& options,
-                                                 const ColumnFactors& factors, const ColumnTeam& team,
-                                                 LaneOrder order);
+                                                 const ColumnFactors& factors, const Machine& machine);
 
 }  // namespace crunch::detail

@@ -17,10 +17,10 @@ struct Join {
   int q;
   const ColumnPlan<R>& plan = own.plan;
   JoinRows rows = read_only(plan.join_rows + q);
-  Point* own_row = own.points(line) + rows.own;
-  Point* mirror_row = own.points(line) + rows.mirror;
+  Point* own_row = own.points(line) + rows.own.block * plan.leg_step + rows.own.point;
+  Point* mirror_row = own.points(line) + rows.mirror.block * plan.leg_step + rows.mirror.point;
   /// If the row is its own mirror, the real parts of the legs are all its values of y.
-  bool is_lone = rows.own == rows.mirror;
+  bool is_lone = own_row == mirror_row;
 
   CRUNCH_INLINE void to_values() const {
     JoinLegs<R, Width> join;

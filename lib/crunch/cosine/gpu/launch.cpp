@@ -11,7 +11,7 @@ bool has_aligned_pairs(const CosineLines<R>& lines, const ColumnShape& shape) {
   const auto is_aligned = [](const R* data) {
     return reinterpret_cast<std::uintptr_t>(data) % alignof(Packet<R, 2>) == 0;
   };
-  return shape.access == LineAccess::along && shape.width % 2 == 0 &&
+  return shape.access == LineAccess::along && shape.side_by_side == 1 && shape.width % 2 == 0 &&
          is_aligned(lines.makhoul.is_transposed() ? lines.out : lines.in);
 }
 
@@ -33,12 +33,14 @@ void launch_columns(const ExecutionSpace& space, const CosineLines<R>& lines, co
 
 template <class R>
 CosineLaunch<R> make_gpu_columns(const ExecutionSpace& tables_space, const CosineOptions& options,
-                                 const ColumnFactors& factors, const ColumnTeam& team, LaneOrder order) {
-  const ColumnShape shape = column_shape(factors, sizeof(R), team);
+                                 const ColumnFactors& factors, const Machine& machine) {
   const auto passes = upload(tables_space, "crunch::cosine::twiddles", mixed_table<R>(factors.radices));
   const auto joins = upload(tables_space, "crunch::cosine::joins", join_twiddles<R>(factors, options.scale));
-  const auto rows = upload(tables_space, "crunch::cosine::rows", join_rows(factors, shape));
+  const auto rows = upload(tables_space, "crunch::cosine::rows", join_rows(factors));
   return [=](const ExecutionSpace& space, const CosineLines<R>& lines) {
+    const ColumnTeam team =
+        column_team(factors, options.is_transposed, sizeof(R), lines.inner.value(), machine);
+    const ColumnShape shape = column_shape(factors, sizeof(R), team);
     const ColumnPlan<R> plan{shape,
                              passes.data(),
                              joins.data(),
@@ -46,13 +48,13 @@ CosineLaunch<R> make_gpu_columns(const ExecutionSpace& tables_space, const Cosin
                              static_cast<R>(options.first_scale),
                              options.is_sine,
                              has_aligned_pairs(lines, shape)};
-    launch_columns(space, lines, plan, order);
+    launch_columns(space, lines, plan, machine.lane_order);
   };
 }
 
 template CosineLaunch<float> make_gpu_columns<float>(const ExecutionSpace&, const CosineOptions&,
-                                                     const ColumnFactors&, const ColumnTeam&, LaneOrder);
+                                                     const ColumnFactors&, const Machine&);
 template CosineLaunch<double> make_gpu_columns<double>(const ExecutionSpace&, const CosineOptions&,
-                                                       const ColumnFactors&, const ColumnTeam&, LaneOrder);
+                                                       const ColumnFactors&, const Machine&);
 
 }  // namespace crunch::detail

@@ -57,10 +57,10 @@ struct TeamLines {
   /// Calls `body(line, item)` for the team's `index`-th item, in the order of memory. Each line has `items`.
   template <class Body>
   CRUNCH_INLINE void locate(int index, const Divisor& items, const Body& body) const {
-    const bool is_along = plan.access == LineAccess::along;
-    const Division split = (is_along ? items : plan.by_lines).divide(index);
-    const int line = is_along ? split.quotient : split.remainder;
-    if (line < count) body(line, is_along ? split.remainder : split.quotient);
+    const Division neighbour = plan.neighbours.divide(index);
+    const auto [group, item] = items.divide(neighbour.quotient);
+    const int line = group * plan.side_by_side + neighbour.remainder;
+    if (line < count) body(line, +item);
   }
 
   template <class Body>
