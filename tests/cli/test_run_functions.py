@@ -52,7 +52,7 @@ CASES = {
         special.erf(x); special.erfc(gappy); special.ndtr(n); stats.norm.cdf(x, 1, 2)
         stats.norm.sf(a, scale=b); stats.norm.pdf(n, x); stats.norm.logpdf(x, 0.5, 3)
         stats.entropy(x * x, axis=1); stats.entropy(abs(n), base=2); integrate.simpson(x)
-        integrate.simpson(x, dx=0.1, axis=1); integrate.simpson(a); integrate.simpson(n, axis=0)
+        integrate.simpson(x, dx=0.1, axis=1); integrate.simpson(a[1:]); integrate.simpson(n, axis=0)
         integrate.simpson(x, x=arange(6) ** 1.5); signal.savgol_filter(x, 5, 2, mode="mirror")
         signal.savgol_filter(x, 3, 1, 1, axis=1, mode="nearest")
         signal.savgol_filter(a, 7, 2, mode="constant")

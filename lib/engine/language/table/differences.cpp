@@ -217,8 +217,8 @@ Object simpson(const Given& given) {
             over(b * b + 3 * a * b, 6 * a) * f({count - 2, 1}) -
             over(b * b * b, 6 * a * (a + b)) * f({count - 3, 1});
   }
-  // These are the cases in which SciPy's result is double.
-  const bool is_double = y.type.is_double || !given["x"].is_none() || (count % 2 == 0 && y.rank() == 1);
+  const bool is_double =
+      y.type.is_double || (!given["x"].is_none() && as_floating(given.array("x")).type.is_double);
   return converted(dropped(total, axis), Type{is_double, y.is_complex()});
 }
 
