@@ -16,7 +16,8 @@ namespace {
 
 using stream::Device;
 
-/// Runs one call. `memory` has the elements of its operands, and room for its results.
+/// Runs one call, and waits if it has outcomes. `memory` has the elements of its operands, and room for its
+/// results.
 void run_whole(const Device& device, const graph::Call& call, const graph::Kernel& kernel,
                const std::vector<std::shared_ptr<std::byte>>& memory) {
   const graph::Grid& grid = call.node->grid();
@@ -136,6 +137,7 @@ std::optional<std::vector<std::shared_ptr<Stored>>> WholeCalls::run(
       const graph::Kernel* const kernel = shared.kernel_for(call, works_[number], store.working_memory() / 4);
       if (kernel == nullptr) return std::nullopt;
       run_whole(shared.device(), call, *kernel, memory);
+      if (call.node->grid().outcomes) shared.note_idle();
     }
     // The kernels run in order, so a later one may have the room that a queued one still reads.
     for (const auto* values : {&call.operands, &call.results}) {

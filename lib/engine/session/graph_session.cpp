@@ -64,7 +64,7 @@ std::shared_ptr<std::byte> lent_to(ForeignStream stream, std::shared_ptr<std::by
   std::byte* const data = memory.get();
   return {data, [stream, memory = std::move(memory)](std::byte* /*data*/) mutable {
             between_turns([stream, memory = std::move(memory)] {
-              if (const SharedDevice* const shared = SharedDevice::running())
+              if (SharedDevice* const shared = SharedDevice::running())
                 stream::run_after_stream(shared->device().queue(), stream);
             });
           }};
@@ -368,7 +368,7 @@ std::shared_ptr<std::byte> GraphSession::elements_to_lend(const Handle& value) {
 Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
   return computing(stop, [&] {
     std::shared_ptr<std::byte> elements = elements_to_lend(value);
-    if (stream != no_stream) stream::run_after_queue(stream, store_.shared_device().device().queue());
+    if (stream != no_stream) store_.shared_device().run_before(stream);
     return Buffer{lent_to(stream, std::move(elements)), value->type(), value->shape(),
                   dense_strides(value->shape())};
   });

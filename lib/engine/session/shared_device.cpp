@@ -41,8 +41,12 @@ void SharedDevice::forget_kernels_over(Index bytes) {
   kernel_bytes_ = 0;
 }
 
+void SharedDevice::run_before(std::intptr_t stream) const {
+  if (!is_idle_) stream::run_after_queue(stream, device_.queue());
+}
+
 void SharedDevice::drop_after_kernels(std::shared_ptr<std::byte> borrowed) {
-  leaving_.push_back({stream::Milestone(device_.queue()), std::move(borrowed)});
+  if (!is_idle_) leaving_.push_back({stream::Milestone(device_.queue()), std::move(borrowed)});
   drop_what_is_due();
 }
 

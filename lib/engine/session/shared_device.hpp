@@ -23,7 +23,11 @@ class SharedDevice {
 
   explicit SharedDevice(int threads) : pool_(threads), device_(pool_) {}
 
-  [[nodiscard]] const stream::Device& device() const { return device_; }
+  /// The caller may queue work on it, until the end of its turn.
+  [[nodiscard]] const stream::Device& device() {
+    is_idle_ = false;
+    return device_;
+  }
   [[nodiscard]] sys::ThreadPool& pool() { return pool_; }
 
   /// A kernel that is ready for all of `call` in one slab. Null if its work space would exceed `room`, which
@@ -32,6 +36,11 @@ class SharedDevice {
   [[nodiscard]] const graph::Kernel* kernel_for(const graph::Call& call, const std::string& work, Index room);
   /// Frees those kernels, if they hold more than `bytes` together.
   void forget_kernels_over(Index bytes);
+
+  /// Says that the host has waited for all kernels. Until the next call of `device`, nothing needs an event.
+  void note_idle() { is_idle_ = true; }
+  /// What another library's `stream` is given from now on runs after the kernels that are queued now.
+  void run_before(std::intptr_t stream) const;
 
   /// Drops `borrowed` memory once the kernels that are queued now have run.
   void drop_after_kernels(std::shared_ptr<std::byte> borrowed);
@@ -53,6 +62,7 @@ class SharedDevice {
   std::unordered_map<std::string, Planned> kernels_;
   Index kernel_bytes_ = 0;
   std::deque<Leaving> leaving_;
+  bool is_idle_ = false;
 };
 
 }  // namespace crunch::session
