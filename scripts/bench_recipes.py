@@ -18,11 +18,13 @@ import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +58,7 @@ class Race:
         self.text = self.script.read_text()
         self.given = re.findall(r" (\w+)=\w+\.h5:", self.text)
         self.saved = re.findall(r"--save (\S+)", self.text)[0]
-        self.input = self.write_input("in.h5", arguments.size)
+        self.input = folder / "in.h5"
         self.expected: Path | None = None
 
     def write_input(self, name: str, size: float) -> Path:
@@ -97,16 +99,22 @@ class Race:
             ]
         return [sys.executable, ROOT / "scripts/peer_recipes.py", self.recipe, side, source, output]
 
-    def fill_caches(self, sides: list[str]) -> None:
-        outputs = {side: self.folder / f"{side}.h5" for side in sides if side in ("cupy", "jax")}
-        trials = [
-            subprocess.Popen([*self.command(side, self.input, output), "--trial"])
-            for side, output in outputs.items()
-        ]
+    def prepare(self, sides: list[str]) -> None:
+        """Writes the input, and fills the caches of kernels and of byte code. All races do so at once."""
+        self.folder.mkdir()
+        self.write_input(self.input.name, self.arguments.size)
         folder = str(self.arguments.program.with_name("python"))
-        package = f"import sys; sys.path.append({folder!r}); import h5crunch._script"
-        for command in (self.command("imports", self.input, self.folder), [sys.executable, "-c", package]):
-            trials.append(subprocess.Popen(command))
+        commands = [
+            [sys.executable, "-c", f"import sys; sys.path.append({folder!r}); import h5crunch._script"],
+            self.command("imports", self.input, self.folder),
+            *(
+                [*self.command(side, self.input, self.folder / f"{side}.h5"), "--trial"]
+                for side in sides
+                if side in ("cupy", "jax")
+            ),
+        ]
+        sharing_the_card = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        trials = [subprocess.Popen(command, env=sharing_the_card) for command in commands]
         # The disk takes the input meanwhile, which would otherwise delay the first side's output.
         with self.input.open() as file:
             os.fsync(file.fileno())
@@ -157,6 +165,24 @@ class Race:
         output.unlink()
 
 
+def run_races(races: list[Race], sides: list[str], folder: str) -> dict[str, dict[str, float]]:
+    # Some installations have no byte code, and each process would then compile its libraries.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", folder)
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{folder}/jax"
+    with ThreadPoolExecutor(len(races)) as pool:
+        list(pool.map(lambda race: race.prepare(sides), races))
+    times = {}
+    # The one with a large output comes when the other inputs are gone.
+    for race in sorted(races, key=lambda race: race.recipe == "deconvolution"):
+        print(f"{race.recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
+        own = times[race.recipe] = {side: race.seconds(side) for side in sides}
+        print("  " + "   ".join(f"{side} {spent:.2f} s" for side, spent in own.items()), flush=True)
+        shutil.rmtree(race.folder)
+    return times
+
+
 def summarise(times: dict[str, dict[str, float]]) -> None:
     """Each line is the time of the fastest of some sides, over that of another."""
     for slower, faster in [
@@ -189,28 +215,15 @@ def main() -> None:
         "--python-size", type=float, default=0.25, help="the most that plain Python gets, in GiB"
     )
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--folder", help="for the files")
+    parser.add_argument("--folder", help="for the files, which take up to six times --size")
     arguments = parser.parse_args()
     recipes, sides = arguments.recipes.split(","), arguments.sides.split(",")
     if unknown := set(recipes) - set(RECIPES) | set(sides) - set(SIDES):
         parser.error(f"there is no {', '.join(unknown)}")
-    # Some installations have no byte code, and each process would then compile its libraries.
-    byte_code = tempfile.TemporaryDirectory(dir=arguments.folder)
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.setdefault("PYTHONPYCACHEPREFIX", byte_code.name)
-    times: dict[str, dict[str, float]] = {}
-    for recipe in recipes:
-        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-            os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-            os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
-            race = Race(recipe, arguments, Path(folder))
-            print(f"{recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
-            race.fill_caches(sides)
-            times[recipe] = {side: race.seconds(side) for side in sides}
-            print(
-                "  " + "   ".join(f"{side} {spent:.2f} s" for side, spent in times[recipe].items()),
-                flush=True,
-            )
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        times = run_races(
+            [Race(recipe, arguments, Path(folder) / recipe) for recipe in recipes], sides, folder
+        )
     if "python" in sides and arguments.size > arguments.python_size:
         print(f"The times of python are scaled up from {arguments.python_size} GiB.")
     summarise(times)
