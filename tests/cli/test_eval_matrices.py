@@ -6,7 +6,7 @@ import scipy.linalg
 from program import TYPES, assert_same_bits, load, noise, norm, refused, run, transposed, wide
 from programs import assert_agrees, command_for, refusal, results
 
-from scripts import compare, package
+from scripts import assert_like, compare, package
 
 
 def evaluated(text, options="--verify", **inputs):
@@ -238,3 +238,16 @@ def test_systems_without_unknowns_or_without_right_hand_sides_have_empty_solutio
 
 def test_scipys_qr_takes_short_integers_in_single_precision():
     compare("import scipy.linalg; q, r = scipy.linalg.qr(k)", "q r", k=np.int16([[4, 1], [2, 5], [0, 3]]))
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((3, 8), "f8"), ((8, 3), "f4")])
+def test_a_least_squares_problem_never_gets_the_factors_of_another_of_its_shape(shape, dtype):
+    a, b = noise((12, *shape), dtype, 1), noise((12, shape[0]), dtype, 2)
+    expected = np.stack([np.linalg.lstsq(*system)[0] for system in zip(a, b, strict=True)])
+    in_one_pass = evaluated("x = lstsq(a, b)[0] + lstsq(c, b)[0]", "", a=a[0], b=b[0], c=a[1])["x"]
+    assert_like(in_one_pass, expected[0] + np.linalg.lstsq(a[1], b[0])[0])
+    h5crunch = package()
+    for matrix, side, x in zip(a[:2], b, expected, strict=False):
+        assert_like(np.asarray(h5crunch.linalg.lstsq(h5crunch.asarray(matrix), side)[0]), x)
+    loop = "import numpy as np; x = np.stack([np.linalg.lstsq(a[i], b[i])[0] for i in range(len(a))])"
+    compare(loop, "x", a=a, b=b)

@@ -37,6 +37,9 @@ struct Slab {
   std::vector<Array> results{};
   /// Only for a grid that has outcomes.
   Strided<Outcome> outcomes{};
+  /// One kernel may serve several calls. Slabs with the same `call` are cut from the same arrays, so what the
+  /// kernel has found from a part of one still holds. Null promises nothing.
+  const void* call = nullptr;
 };
 
 /// A node's plan on the device. It is made from the whole shapes, never from a slab's: that is what gives an

@@ -95,6 +95,7 @@ class RepeatedNode final : public graph::Node {
     void run(const Queue& queue, const graph::Slab& slab) const override {
       graph::Slab round = slab;
       round.region = node_.of_inner(slab.region);
+      round.call = nullptr;
       // Each array that has the rounds, and the bytes of one round.
       std::vector<std::pair<graph::Array*, Index>> moving;
       const auto take_first_round = [&](graph::Array& array, const graph::Binding& binding) {

@@ -102,7 +102,7 @@ std::vector<SlabOutcomes> Steps::run(const Device& device, const Region& slab,
                                      const StepObservers& observers) const {
   std::vector<SlabOutcomes> troubled;
   for (const auto& [step, node, kernel] : steps_) {
-    graph::Slab own{step->place.part(slab)};
+    graph::Slab own{.region = step->place.part(slab), .call = step};
     if (own.region.size() == 0 || (!step->is_summing && !pass_.grid.finishes(slab))) continue;
     for (const int i : step->operands) own.operands.push_back({arrays_[i], pass_.arrays[i].part(slab).count});
     for (const int i : step->results) own.results.push_back({arrays_[i], pass_.arrays[i].part(slab).count});

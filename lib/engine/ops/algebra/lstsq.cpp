@@ -31,7 +31,7 @@ class LstsqKernel final : public graph::Kernel {
 
   void reserve(const Queue& queue, const Region& largest) override {
     lstsq_.reserve(queue.space, graph::items_in(largest), matrices_in(a_, largest));
-    factored_.reset();
+    factored_ = {};
   }
 
   void run(const Queue& queue, const graph::Slab& slab) const override {
@@ -39,9 +39,9 @@ class LstsqKernel final : public graph::Kernel {
     const auto b = as_matrices(systems_.b.view<const T>(slab.operands[1], slab.region), systems_.b);
     const LstsqResults<T> results{as_matrices(systems_.x.view<T>(slab.results[0], slab.region), systems_.x),
                                   systems_.ranks.view<double>(slab.results[1], slab.region), slab.outcomes};
-    const Region part = a_.part(slab.region);
-    std::exchange(factored_, part) == part ? lstsq_.again(queue.space, a, b, results)
-                                           : lstsq_(queue.space, a, b, results);
+    const std::pair part(slab.call, a_.part(slab.region));
+    const bool is_factored = std::exchange(factored_, part) == part && slab.call != nullptr;
+    is_factored ? lstsq_.again(queue.space, a, b, results) : lstsq_(queue.space, a, b, results);
     // The launcher writes the ranks as doubles. Each becomes an integer in its place.
     convert_array(queue.space, any_array(slab.results[1], dtype::float64),
                   any_array(slab.results[1], dtype::int64));
@@ -53,8 +53,8 @@ class LstsqKernel final : public graph::Kernel {
   const Systems& systems_;
   const graph::Binding& a_;
   Lstsq<T> lstsq_;
-  /// The part of A that the last slab had.
-  mutable std::optional<Region> factored_;
+  /// The call of the last slab, and its part of A.
+  mutable std::pair<const void*, Region> factored_;
 };
 
 class LstsqNode final : public graph::Node {
