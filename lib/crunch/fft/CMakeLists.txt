@@ -28,8 +28,8 @@ crunch_add_kernels(crunch_fft HOST_WORKS
 # What writes the kernels of single lengths. It doesn't link Kokkos, and so stays clear of nvcc. A build for a CPU
 # has it only in the tests.
 add_library(crunch_fft_text OBJECT EXCLUDE_FROM_ALL
-  compiled/convolution_text.cpp compiled/kernel_text.cpp compiled/layout.cpp compiled/passes.cpp compiled/ptx.cpp
-  compiled/schedule.cpp compiled/team_writer.cpp compiled/transform_text.cpp)
+  compiled/convolution_text.cpp compiled/cost.cpp compiled/kernel_text.cpp compiled/layout.cpp compiled/passes.cpp
+  compiled/ptx.cpp compiled/schedule.cpp compiled/team_writer.cpp compiled/transform_text.cpp)
 target_link_libraries(crunch_fft_text PRIVATE crunch_core)
 if(Kokkos_ENABLE_CUDA)
   target_sources(crunch_fft PRIVATE $<TARGET_OBJECTS:crunch_fft_text>)

@@ -2,6 +2,8 @@
 // of those digits, modulo the number of banks. So each residue is tried in turn, and the conflicts are
 // counted.
 
+#include <limits>
+
 #include "crunch/fft/compiled/schedule.hpp"
 
 namespace crunch::detail::compiled {
@@ -30,7 +32,7 @@ double conflicts(const Schedule& schedule, int number) {
 }
 
 /// Pads the extent of each stage's digit to its residue, if it has one. Returns the cost of that layout.
-double pad_to(Schedule& schedule, const std::vector<int>& residues) {
+double pad_to(Schedule& schedule, const Machine& machine, const std::vector<int>& residues) {
   const int banks = banks_of(schedule);
   const auto count = static_cast<int>(schedule.stages.size());
   int stride = 1;
@@ -40,7 +42,9 @@ double pad_to(Schedule& schedule, const std::vector<int>& residues) {
     if (residues[number] >= 0) stride += (residues[number] + banks - stride % banks) % banks;
   }
   schedule.line_pitch = stride;
-  double cost = 3.0 * stride / schedule.length;
+  const Index spare_bytes = spare_scratch_bytes(schedule, machine);
+  if (spare_bytes < 0) return std::numeric_limits<double>::infinity();
+  double cost = 3.0 * stride / schedule.length + (spare_bytes < cache_step_bytes ? 0.7 : 0);
   for (int number = 0; number < count; ++number) {
     const bool reads_and_writes = schedule.copies > 1 || (number > 0 && number + 1 < count);
     cost += (reads_and_writes ? 2 : 1) * conflicts(schedule, number);
@@ -51,24 +55,22 @@ double pad_to(Schedule& schedule, const std::vector<int>& residues) {
 }  // namespace
 
 void lay_out_scratch(Schedule& schedule, const Machine& machine) {
-  const Index room = machine.multiprocessor_scratch_bytes / schedule.teams - reserved_team_bytes;
   std::vector<int> best(schedule.stages.size(), -1);
-  double least = pad_to(schedule, best);
+  double least = pad_to(schedule, machine, best);
   for (std::vector<int> before; before != best;) {
     before = best;
     for (std::size_t number = 0; number < best.size(); ++number) {
       std::vector<int> residues = best;
       for (int& residue = residues[number] = -1; residue < banks_of(schedule); ++residue) {
         if (schedule.stages[number].radix == 1) break;
-        if (const double cost = pad_to(schedule, residues);
-            cost < least && schedule.scratch_bytes() <= room) {
+        if (const double cost = pad_to(schedule, machine, residues); cost < least) {
           least = cost;
           best = residues;
         }
       }
     }
   }
-  pad_to(schedule, best);
+  pad_to(schedule, machine, best);
 }
 
 }  // namespace crunch::detail::compiled

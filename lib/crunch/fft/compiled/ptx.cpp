@@ -48,8 +48,6 @@ Integer integer_result(const std::string& instruction, const Integer& a, const I
           std::min(most, unbounded)};
 }
 
-Index bound_of(const Integer& a) { return a.most + a.constant; }
-
 }  // namespace
 
 Number operator+(const Number& a, const Number& b) { return writer_of(a, b).arithmetic("add.rn", {a, b}); }
@@ -80,13 +78,13 @@ Integer operator*(const Integer& a, const Integer& b) {
 Integer operator/(const Integer& a, int divisor) {
   const int whole = a.constant / divisor;
   const Integer rest = plus(a, -whole * divisor);
-  const Index most = bound_of(rest) / divisor;
+  const Index most = rest.bound() / divisor;
   if (divisor == 1) return a;
   if (most == 0) return whole;
   if (const auto bits = static_cast<unsigned>(divisor); std::has_single_bit(bits)) {
     return plus(integer_result("shr.u32", rest, std::countr_zero(bits), most), whole);
   }
-  if (bound_of(rest) * divisor >> 32 > 0) return plus(integer_result("div.u32", rest, divisor, most), whole);
+  if (rest.bound() * divisor >> 32 > 0) return plus(integer_result("div.u32", rest, divisor, most), whole);
   return plus(integer_result("mul.hi.u32", rest, static_cast<int>(ceil_div(Index{1} << 32, divisor)), most),
               whole);
 }
@@ -94,14 +92,14 @@ Integer operator/(const Integer& a, int divisor) {
 Integer operator%(const Integer& a, int divisor) {
   const Integer rest = plus(a, -(a.constant / divisor) * divisor);
   if (divisor == 1) return 0;
-  if (bound_of(rest) < divisor) return rest;
+  if (rest.bound() < divisor) return rest;
   return integer_result("sub.s32", rest, rest / divisor * divisor, divisor - 1);
 }
 
 Integer min(const Integer& a, const Integer& b) {
-  if (bound_of(a) <= b.constant) return a;
+  if (a.bound() <= b.constant) return a;
   if (a.is_constant() && b.is_constant()) return b;
-  return integer_result("min.s32", a, b, std::min(bound_of(a), bound_of(b)));
+  return integer_result("min.s32", a, b, std::min(a.bound(), b.bound()));
 }
 
 Value Pointer::load() const { return ptx->load(*this, 1)[0]; }
@@ -172,8 +170,8 @@ void Ptx::assign(const Value& variable, const Value& value) {
 }
 
 void Ptx::if_less(const Integer& a, const Integer& b, const std::function<void()>& body) {
-  if (bound_of(a) < b.constant) return body();
-  if (a.constant >= bound_of(b)) return;
+  if (a.bound() < b.constant) return body();
+  if (a.constant >= b.bound()) return;
   const std::string end = "L" + to_string(labels_++);
   const int skips = computed(Kind::predicate, "setp.ge.s32", {name(a), name(b)});
   emit("@" + name(Kind::predicate, skips) + " bra", {end});

@@ -41,6 +41,7 @@ struct Integer {
   Integer(Ptx* ptx, int held_in, Index most) : ptx(ptx), held_in(held_in), most(most) {}
 
   [[nodiscard]] bool is_constant() const { return ptx == nullptr; }
+  [[nodiscard]] Index bound() const { return most + constant; }
 
   Ptx* ptx = nullptr;
   int held_in = -1;

@@ -25,6 +25,12 @@ struct Stage {
   /// bins.
   int bin_pairs = 0;
 
+  [[nodiscard]] bool is_fused() const {
+    return std::ranges::any_of(passes,
+                               [&](const Pass& pass) { return pass.radix > 1 && pass.radix < radix; });
+  }
+  /// In a lane's registers, for one item.
+  [[nodiscard]] int held_points() const { return bin_pairs > 0 ? 2 * together * bin_pairs : radix; }
   [[nodiscard]] int lanes_per_butterfly() const {
     return bin_pairs > 0 ? ceil_div(radix / 2 + 1, bin_pairs) : 1;
   }
@@ -57,7 +63,10 @@ struct Schedule {
   int lanes = warp_lanes;
   /// Those that a multiprocessor should hold.
   int teams = 1;
-  int line_pitch = 0;
+  int line_pitch = length;
+  /// Whether a team reads ahead only once its own lines are in, for teams that are still to start. Few large
+  /// teams would otherwise all load at once, and leave the memory idle while they compute.
+  bool reads_ahead_late = false;
 
   [[nodiscard]] int scratch_bytes() const { return copies * lines * line_pitch * point_bytes; }
   [[nodiscard]] int matrix_teams() const { return ceil_div(matrix_lines, lines); }
@@ -66,6 +75,19 @@ struct Schedule {
     return part == Part::whole ? ceil_div(count, lines) : count * matrix_teams();
   }
   [[nodiscard]] int butterflies(const Stage& stage) const { return lines * length / stage.radix; }
+  /// The pieces of work that lanes take.
+  [[nodiscard]] int items(const Stage& stage) const {
+    return stage.bin_pairs > 0 ? ceil_div(butterflies(stage), stage.together) * stage.lanes_per_butterfly()
+                               : butterflies(stage);
+  }
+  [[nodiscard]] int rounds(const Stage& stage) const { return ceil_div(items(stage), lanes); }
+
+  /// How much a sector counts in the `run` of points that neighbouring lanes read or write. It is nothing if
+  /// they only copy, and less if the runs are aligned.
+  [[nodiscard]] double sector_share(const Stage& stage, int run) const {
+    if (stage.radix == 1 || stage.bin_pairs > 0) return 0;
+    return (run * point_bytes % sector_bytes == 0 ? 0.4 : 1.0) * sector_bytes / (run * point_bytes);
+  }
 
   /// Whether neighbouring lanes take neighbouring lines in that stage, since those lie side by side in
   /// memory.
@@ -100,6 +122,21 @@ struct Schedule {
 
 /// What a multiprocessor keeps of its scratch for each team.
 inline constexpr int reserved_team_bytes = 1024;
+/// It rounds the rest up to this.
+inline constexpr int scratch_unit_bytes = 128;
+
+/// A multiprocessor's cache gets the scratch that its teams leave, in steps of this.
+inline constexpr Index cache_step_bytes = 32 << 10;
+
+/// What the teams leave. It is negative if they don't fit.
+[[nodiscard]] inline Index spare_scratch_bytes(const Schedule& schedule, const Machine& machine) {
+  return machine.multiprocessor_scratch_bytes -
+         Index{schedule.teams} *
+             (round_up(schedule.scratch_bytes(), scratch_unit_bytes) + reserved_team_bytes);
+}
+
+/// The logarithm of the expected time, but for a constant.
+[[nodiscard]] double cost_of(const Schedule& schedule, const Machine& machine);
 
 /// Sets the strides and the pitch of the lines, with the padding that spares most bank conflicts and leaves
 /// room for all the teams.

@@ -26,7 +26,7 @@ TeamWriter::TeamWriter(const Schedule& schedule, int architecture)
       out_(own_lines(offsetof(DenseLines, out), out_line_step_)),
       sign_(real_argument(offsetof(Arguments, sign))),
       scale_(real_argument(offsetof(Arguments, scale))) {
-  if (architecture_ == hopper) read_ahead();
+  if (!schedule.reads_ahead_late) read_ahead();
 }
 
 std::string TeamWriter::text() const {
@@ -46,15 +46,21 @@ void TeamWriter::for_each_item(int number, const std::function<Legs(const Work&)
                                const std::function<void(const Work&, const Legs&)>& finish) {
   const Stage& stage = schedule_.stages[number];
   const int count = schedule_.butterflies(stage);
+  // An item past the end repeats the last one, unless another lane may be writing that.
+  const bool is_in_place = number > 0 && number < last_stage();
   for_each_round(count, stage.together, [&](const Integer& first) {
-    std::vector<std::pair<Work, Legs>> held;
+    std::vector<std::pair<Work, std::optional<Legs>>> held;
     for (int i = 0; i < stage.together; ++i) {
-      const Work item = schedule_.item(number, min(first + i * schedule_.lanes, count - 1));
-      held.emplace_back(item, load(item));
+      const Integer index = first + i * schedule_.lanes;
+      const Work item = schedule_.item(number, min(index, count - 1));
+      const bool waits = is_in_place && i > 0 && index.bound() >= count;
+      held.emplace_back(item, waits ? std::nullopt : std::optional(load(item)));
     }
-    finish(held[0].first, held[0].second);
-    for (int i = 1; i < stage.together; ++i) {
-      ptx_.if_less(first + i * schedule_.lanes, count, [&] { finish(held[i].first, held[i].second); });
+    for (int i = 0; i < stage.together; ++i) {
+      const auto rest = [&] {
+        finish(held[i].first, held[i].second ? *held[i].second : load(held[i].first));
+      };
+      i == 0 ? rest() : ptx_.if_less(first + i * schedule_.lanes, count, rest);
     }
   });
 }
@@ -114,6 +120,7 @@ Pointer TeamWriter::own_lines(std::size_t offset, const Integer& line_step) {
 
 /// Whichever way their lines lie, the teams ask for successive pieces of the input.
 void TeamWriter::read_ahead() {
+  if (architecture_ != hopper) return;
   ptx_.if_less(ptx_.lane(schedule_.lanes), 1, [&] {
     ptx_.if_less(ptx_.team(), ptx_.integer_argument(offsetof(Arguments, reading_teams)), [&] {
       ptx_.read_ahead(

@@ -43,6 +43,8 @@ class TeamWriter {
   [[nodiscard]] Value enter(const Value& point) const { return {point.re, point.im * sign_}; }
   [[nodiscard]] Value leave(const Value& bin) const { return {bin.re * scale_, bin.im * (scale_ * sign_)}; }
 
+  void read_ahead();
+
   [[nodiscard]] int last_stage() const { return static_cast<int>(schedule_.stages.size()) - 1; }
 
   const Schedule& schedule_;
@@ -56,7 +58,6 @@ class TeamWriter {
   /// Where the team's lines begin, in the array at that `offset` in DenseLines, if they are `line_step`
   /// apart.
   [[nodiscard]] Pointer own_lines(std::size_t offset, const Integer& line_step);
-  void read_ahead();
 
   int architecture_;
   /// For a part of a four-step transform, it counts within one matrix.

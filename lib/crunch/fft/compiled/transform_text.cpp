@@ -10,6 +10,7 @@ class TransformWriter : public TeamWriter {
   void write() {
     for (int number = 0; number <= last_stage(); ++number) {
       if (number > 0) ptx_.barrier();
+      if (number == 1 && schedule_.reads_ahead_late) read_ahead();
       schedule_.stages[number].bin_pairs > 0 ? shared_prime(number) : whole_butterflies(number);
     }
   }
