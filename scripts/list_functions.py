@@ -23,8 +23,8 @@ HEAD = """\
 
 These functions of NumPy and SciPy stream, in a [program](programs.md) and in a [script](python.md),
 with the parameters that they take. They are also methods and operators, where NumPy has those. In a script,
-any other function or parameter is a [host call](python.md#host-calls). [departures.md](departures.md) lists where
-they differ from NumPy's and SciPy's.
+any other function or parameter is a [host call](python.md#host-calls).
+[departures.md](departures.md) lists where they differ from NumPy and SciPy.
 
 The page is made from the table that `h5crunch eval --functions` prints:
 
