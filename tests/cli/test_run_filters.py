@@ -53,6 +53,18 @@ def test_a_nan_spoils_the_rest_of_its_line(options):
     saved(results, with_gaps(), **options)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_it_does_so_in_the_running_sums_of_uniform_filter(dtype):
+    def results(s, x):
+        ndimage = scipy.ndimage if s is signal else importlib.import_module("h5crunch.scipy.ndimage")
+        return {
+            "lines": ndimage.uniform_filter1d(x, 5),
+            "planes": ndimage.uniform_filter(x[2:3].reshape(50, -1), (3, 4), mode="wrap"),
+        }
+
+    saved(results, with_gaps(dtype, 10_000), verify=True)
+
+
 def test_it_does_so_in_the_rounds_of_a_loop():
     def results(s, x):
         return {

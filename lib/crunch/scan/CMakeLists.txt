@@ -3,5 +3,5 @@ crunch_add_kernels(crunch_scan
   CPU cpu/cumsum.cpp cpu/strands.cpp
   GPU gpu/cumsum.cpp gpu/strands.cpp
   LIBRARIES crunch_team)
-# This vectorises the loops over neighbouring lines.
-crunch_tune(-O3 cpu/cumsum.cpp)
+# This vectorises the loops over neighbouring lines, and the look for a NaN.
+crunch_tune(-O3 cpu/cumsum.cpp nan_spread.cpp)

@@ -49,7 +49,39 @@ struct SpreadInSegment {
   }
 };
 
+template <class R>
+struct NoteNotFinite {
+  static constexpr int max_lanes = on_gpu ? 256 : 1;
+  static constexpr int registers = 40;
+  static constexpr int team_values = on_gpu ? 4096 : 32768;
+
+  const R* values;
+  Index count;
+  Fault* fault;
+
+  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
+    const Index first = Index{lanes.team().rank} * team_values;
+    const auto own = static_cast<int>(std::min<Index>(count - first, +team_values));
+    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
+      int found = 0;
+      CRUNCH_UNROLL_BY(8)
+      for (int i = lane.rank; i < own; i += max_lanes) found |= !std::isfinite(values[first + i]);
+      if (found != 0) fault->note(0);
+    });
+  }
+};
+
 }  // namespace
+
+void note_not_finite(const ExecutionSpace& space, Type type, const void* values, Index count, Fault* fault) {
+  const auto launch = [&]<class R>(R /*zero*/) {
+    using Kernel = NoteNotFinite<R>;
+    launch_teams("crunch::note_not_finite", space,
+                 {ceil_div(count, Index{Kernel::team_values}), Kernel::max_lanes},
+                 Kernel{static_cast<const R*>(values), count, fault});
+  };
+  type.is_double ? launch(f64{}) : launch(f32{});
+}
 
 void spread_nans(const ExecutionSpace& space, const NanSpread& spread) {
   if (spread.y.count == 0) return;

@@ -39,4 +39,7 @@ struct NanSpread {
 /// Queues the step. It looks at one output of each segment, and at more only in lines that are spoilt.
 void spread_nans(const ExecutionSpace& space, const NanSpread& spread);
 
+/// Queues a look at `count` real `values`, and notes in `fault` if any is not finite.
+void note_not_finite(const ExecutionSpace& space, Type type, const void* values, Index count, Fault* fault);
+
 }  // namespace crunch

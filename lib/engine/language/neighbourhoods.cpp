@@ -28,7 +28,7 @@ bool gather_numbers(const Object& object, KnownArray& known) {
 }
 
 /// An axis that wraps is needed whole. A long one gets its other end attached instead, and can then be cut.
-Array neighbourhood_call(const Array& x, const Shape& outputs, NeighbourhoodOptions options) {
+Array neighbourhood_call(const Array& x, const Shape& outputs, NeighbourhoodOptions options, bool watches) {
   constexpr Index most_whole = 1 << 16;
   Builder& builder = *x.builder;
   const Shape window = options.window();
@@ -49,8 +49,11 @@ Array neighbourhood_call(const Array& x, const Shape& outputs, NeighbourhoodOpti
                              sliced(extended, axis, {0, window[axis] - 1 - before})},
                             axis);
   }
-  const Array result = builder.call(
-      "neighbourhood", ops::make_neighbourhood(builder.value_of(extended), outputs, options), {extended})[0];
+  const Array result =
+      builder.call("neighbourhood",
+                   ops::make_neighbourhood(builder.value_of(extended), outputs, options,
+                                           watches ? std::optional(builder.line) : std::nullopt),
+                   {extended})[0];
   return extended.shape() == x.shape() ? result : builder.with_axes(result, builder.axes_of(x));
 }
 
@@ -153,7 +156,9 @@ Array real_filtered(Array x, const Filtering& filtering) {
     const Type type = kernel_type(x.type, filtering.type, options);
     options.truncates = averages_counts(x.type, filtering.type, options);
     options.fill = has_constant_edge(options) ? fill_in(options.is_sum() ? type : x.type, options) : 0;
-    x = neighbourhood_call(converted(x, type), filtering.outputs.value_or(x.shape()), options);
+    const bool watches =
+        x.builder->spreads_nan_as_scipy && options.statistic == Statistic::mean && x.type.is_floating();
+    x = neighbourhood_call(converted(x, type), filtering.outputs.value_or(x.shape()), options, watches);
     x = options.truncates ? converted(x, filtering.type) : stored_as(x, filtering.type);
   }
   return stored_as(x, filtering.type);

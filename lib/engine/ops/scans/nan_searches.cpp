@@ -10,11 +10,12 @@
 #include "engine/ops/arrays/reduction.hpp"
 #include "engine/ops/arrays/shapes.hpp"
 #include "engine/ops/scans/scans.hpp"
+#include "engine/ops/signals/neighbourhood.hpp"
 
 namespace crunch::ops {
 namespace {
 
-/// Null unless the call is a filter that watches.
+/// Null unless the call is a recursive filter that watches.
 const RecursiveSettings* watching_filter(const graph::Call& call) {
   return watches_for_nan(*call.node) ? recursive_settings_of(*call.node) : nullptr;
 }
@@ -98,9 +99,26 @@ void add_search(graph::Graph& graph, graph::Call& call, const NanSearch& search)
   call.node = make_recursive_filter(graph.value(call.operands[0]), settings);
 }
 
+/// Replaces the `call` of a mean over boxes by one that doesn't watch, and spreads its NaNs along its axes.
+void add_spreading(graph::Graph& graph, graph::Call& call, const NeighbourhoodOptions& options) {
+  const Shape shape = call.node->grid().results[0].shape;
+  call.node = make_neighbourhood(graph.value(call.operands[0]), shape, options);
+  const Recurrence identity{Recurrence::Rule::sections, {{1, 0}, {}, {}, {1, 0}, {}, {}}};
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (!options.filters(axis)) continue;
+    call.operands = graph.add_call(call.node, call.operands, call.name);
+    const Value means = graph.value(call.operands[0]);
+    const RecursiveSettings settings{
+        .axis = axis, .options = {identity, means.type, shape[axis]}, .nan_reach = NanReach::later_outputs};
+    call.node = make_recursive_filter(means, settings);
+    if (watches_for_nan(*call.node)) add_search(graph, call, of_all(settings));
+  }
+}
+
 }  // namespace
 
 bool watches_for_nan(const graph::Node& node) {
+  if (watching_neighbourhood(node) != nullptr) return true;
   const RecursiveSettings* const settings = recursive_settings_of(node);
   return settings != nullptr && settings->nan_reach != NanReach::memory && !settings->searched;
 }
@@ -120,6 +138,8 @@ graph::Graph searching_all_samples(const graph::Graph& graph) {
   return graph::rewritten(graph, [&](graph::CallId /*id*/, graph::Call& call, graph::Graph& copy) {
     if (const RecursiveSettings* const filter = watching_filter(call))
       add_search(copy, call, of_all(*filter));
+    if (const NeighbourhoodOptions* const box = watching_neighbourhood(*call.node))
+      add_spreading(copy, call, *box);
   });
 }
 

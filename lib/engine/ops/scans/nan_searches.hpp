@@ -6,6 +6,9 @@
 //
 // So the filter only watches the samples that it meets, and throws if it is about to forget a NaN. The graph
 // is then computed again, with that search. Outputs that stay finite have the same bits either way.
+//
+// SciPy's `uniform_filter` is a running sum, which never loses a NaN either. Ours watches in the same way,
+// and is then followed by a recursive filter that changes nothing else.
 
 #include <exception>
 
@@ -16,8 +19,8 @@ namespace crunch::ops {
 /// Whether the node is a filter that watches. The functions below must find it as a call of its own.
 [[nodiscard]] bool watches_for_nan(const graph::Node& node);
 
-/// With a search of the samples that a watching filter would never meet, as it doesn't the first ones for
-/// `sosfilt(sos, x)[-1000:]`. Nothing if there are none.
+/// With a search of the samples that a watching recursive filter would never meet, as it doesn't the first
+/// ones for `sosfilt(sos, x)[-1000:]`. Nothing if there are none.
 [[nodiscard]] std::optional<graph::Graph> searching_unwatched_samples(const graph::Graph& graph);
 
 /// With a search of all samples. No filter watches then.

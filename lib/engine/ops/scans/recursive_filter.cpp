@@ -1,7 +1,5 @@
 #include "crunch/scan/recursive_filter.hpp"
 
-#include <fmt/core.h>
-
 #include "crunch/scan/nan_spread.hpp"
 #include "engine/ops/indexing/watched_kernel.hpp"
 #include "engine/ops/scans/along_lines.hpp"
@@ -95,8 +93,7 @@ class RecursiveNode final : public AlongLines {
 
     void run(const Queue& queue, const graph::Slab& slab) const override {
       node_.launch(filter_, queue.space, slab, watch_.fault());
-      if (node_.watches() && watch_.noted(queue.space))
-        throw InputError(fmt::format("line {}: {}", node_.settings_.line, unforeseen_nan_message));
+      if (node_.watches() && watch_.noted(queue.space)) throw unforeseen_nan(node_.settings_.line);
     }
 
     [[nodiscard]] std::string describe() const override { return filter_.describe(); }

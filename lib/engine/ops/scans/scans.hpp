@@ -28,8 +28,12 @@ struct NanSearch {
 
 /// The end of what a watching filter throws. A user sees it only from a shard, which can't start again alone.
 inline constexpr std::string_view unforeseen_nan_message =
-    "a recursive filter has met a NaN or an infinity. In SciPy that spoils the rest of its line, which other "
+    "a filter has met a NaN or an infinity. In SciPy that spoils the rest of its line, which other "
     "shards can't know. Replace it first, as by np.nan_to_num, or run without --shard";
+
+[[nodiscard]] inline InputError unforeseen_nan(int line) {
+  return InputError("line " + std::to_string(line) + ": " + std::string(unforeseen_nan_message));
+}
 
 struct RecursiveSettings {
   int axis = 0;

@@ -1,7 +1,9 @@
 #include "engine/ops/signals/neighbourhood.hpp"
 
 #include "crunch/image/neighbourhood.hpp"
-#include "engine/ops/launcher_kernel.hpp"
+#include "crunch/scan/nan_spread.hpp"
+#include "engine/ops/indexing/watched_kernel.hpp"
+#include "engine/ops/scans/scans.hpp"
 #include "engine/references/signals/direct_neighbourhood.hpp"
 
 namespace crunch::ops {
@@ -10,8 +12,9 @@ namespace {
 /// Each output is an item of the grid, and is tied to the elements under its footprint.
 class NeighbourhoodNode final : public graph::Node {
  public:
-  NeighbourhoodNode(const Value& x, const Shape& outputs, NeighbourhoodOptions options)
-      : options_(std::move(options)) {
+  NeighbourhoodNode(const Value& x, const Shape& outputs, NeighbourhoodOptions options,
+                    std::optional<int> watched_line)
+      : options_(std::move(options)), watched_line_(watched_line) {
     grid_.operands = {graph::along_first_axes(require_dense(x).shape, 0, x.type)};
     grid_.results = {graph::along_first_axes(outputs, 0, x.type)};
     const Shape window = options_.window();
@@ -32,7 +35,8 @@ class NeighbourhoodNode final : public graph::Node {
   }
 
   [[nodiscard]] std::string settings() const override {
-    Shape choices{static_cast<Index>(options_.statistic), options_.rank, options_.truncates};
+    Shape choices{static_cast<Index>(options_.statistic), options_.rank, options_.truncates,
+                  watched_line_.has_value()};
     for (const Edge edge : options_.edges) choices.push_back(static_cast<Index>(edge));
     std::string text = to_string(choices) + to_string(options_.before) + exact_text(options_.fill);
     for (const auto& [shape, weights] : options_.footprints) {
@@ -43,15 +47,11 @@ class NeighbourhoodNode final : public graph::Node {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    const auto no_extents = [](const Region& /*largest*/) { return std::tuple<>{}; };
-    return std::make_unique<LauncherKernel<NeighbourhoodFilter, NeighbourhoodNode, decltype(no_extents)>>(
-        *this, no_extents, grid_.results[0].type, grid_.operands[0].shape, grid_.results[0].shape, options_);
+    return std::make_unique<Kernel>(*this);
   }
 
-  void launch(const NeighbourhoodFilter& filter, const ExecutionSpace& space, const graph::Slab& slab) const {
-    const Region in = grid_.operands[0].part(slab.region);
-    const Region out = grid_.results[0].part(slab.region);
-    filter(space, {slab.operands[0].data, in.start, in.count}, {slab.results[0].data, out.start, out.count});
+  [[nodiscard]] const NeighbourhoodOptions* if_watching() const {
+    return watched_line_ ? &options_ : nullptr;
   }
 
   [[nodiscard]] reference::Deviation verify(const graph::Sample& item) const override {
@@ -72,13 +72,53 @@ class NeighbourhoodNode final : public graph::Node {
   }
 
  private:
+  class Kernel final : public graph::Kernel {
+   public:
+    explicit Kernel(const NeighbourhoodNode& node)
+        : node_(node),
+          filter_(node.grid_.results[0].type, node.grid_.operands[0].shape, node.grid_.results[0].shape,
+                  node.options_) {}
+
+    [[nodiscard]] Index bytes(const Region& /*largest*/) const override { return filter_.bytes(); }
+
+    void reserve(const Queue& queue, const Region& /*largest*/) override {
+      filter_.reserve(queue.space);
+      if (node_.watched_line_) watch_.reserve(queue.space);
+    }
+
+    void run(const Queue& queue, const graph::Slab& slab) const override {
+      const graph::Binding& result = node_.grid_.results[0];
+      const Region in = node_.grid_.operands[0].part(slab.region);
+      const Region out = result.part(slab.region);
+      filter_(queue.space, {slab.operands[0].data, in.start, in.count},
+              {slab.results[0].data, out.start, out.count});
+      if (!node_.watched_line_) return;
+      note_not_finite(queue.space, result.type, slab.results[0].data, out.size(), watch_.fault());
+      if (watch_.noted(queue.space)) throw unforeseen_nan(*node_.watched_line_);
+    }
+
+    [[nodiscard]] std::string describe() const override { return filter_.describe(); }
+
+   private:
+    const NeighbourhoodNode& node_;
+    NeighbourhoodFilter filter_;
+    FaultWatch watch_;
+  };
+
   NeighbourhoodOptions options_;
+  std::optional<int> watched_line_;
 };
 
 }  // namespace
 
-NodePointer make_neighbourhood(const Value& x, const Shape& outputs, const NeighbourhoodOptions& options) {
-  return std::make_unique<NeighbourhoodNode>(x, outputs, options);
+NodePointer make_neighbourhood(const Value& x, const Shape& outputs, const NeighbourhoodOptions& options,
+                               std::optional<int> watched_line) {
+  return std::make_unique<NeighbourhoodNode>(x, outputs, options, watched_line);
+}
+
+const NeighbourhoodOptions* watching_neighbourhood(const graph::Node& node) {
+  const auto* const filter = dynamic_cast<const NeighbourhoodNode*>(&node);
+  return filter != nullptr ? filter->if_watching() : nullptr;
 }
 
 }  // namespace crunch::ops
