@@ -115,7 +115,8 @@ TEST_CASE_TEMPLATE("gram is right for every narrow width, with tensor cores and 
 TEST_CASE("gram is right in Gauss's way, whichever factor is conjugated") {
   Random random(15);
   for (const Conjugate conjugate : {Conjugate::none, Conjugate::first, Conjugate::second}) {
-    for (const Index n : {19, 30}) check_gram<c64>(random, 2, 150, n, machines(), conjugate);
+    for (const Index n : {11, 19, 30})
+      check_gram<c64>(random, 2, n == 19 ? 1250 : 150, n, machines(), conjugate);
   }
 }
 

@@ -71,10 +71,12 @@ template <class T>
 int narrow_warps(const GramOptions& options, const Machine& machine) {
   // With less for each, adding up their sums would take longer than computing them.
   constexpr Index warp_bytes = 16 << 10;
+  constexpr Index warp_rows = 300;
   if (sizeof(Real<T>) == 8 || options.columns > most_narrow_columns || !has_fast_tensor_cores(machine))
     return 0;
-  const Index bytes = std::min(options.rows, options.block_rows) * options.columns * Index{sizeof(T)};
-  return bytes >= 4 * warp_bytes ? 4 : bytes >= 2 * warp_bytes ? 2 : 1;
+  const Index rows = std::min(options.rows, options.block_rows);
+  const Index most = std::min(rows * options.columns * Index{sizeof(T)} / warp_bytes, rows / warp_rows);
+  return most >= 4 ? 4 : most >= 2 ? 2 : 1;
 }
 
 template <class T>

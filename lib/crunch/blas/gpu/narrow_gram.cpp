@@ -61,9 +61,6 @@ struct NarrowKernel {
   }
 
  private:
-  /// How many of its turns ahead a warp asks the cache for rows.
-  static constexpr int ahead = 2;
-
   /// A lane's way down its column of each block.
   struct Cursor {
     const Element* next[side];
@@ -93,14 +90,13 @@ struct NarrowKernel {
         cursors[place].rows_left[side == 2 ? block : 0] = rows - row;
       }
     });
-    for (int round = 1; round < ahead; ++round) ask_for_rows(warp, at, first + round * round_rows, rows);
-    CRUNCH_ROLLED
-    for (int done = 0; first + done < rows; done += round_rows) {
-      Fragment<Element[side]> loaded[depth];
+    Fragment<Element[side]> loaded[depth];
+    // Starts the loads of a bundle of steps, for the turn that begins `done` rows after the warp's first.
+    const auto load = [&](int done, int bundle) CRUNCH_INLINED {
       warp.each([&](FragmentPlace place) CRUNCH_INLINED {
         Cursor& cursor = cursors[place];
         CRUNCH_UNROLL
-        for (int d = 0; d < depth; ++d) {
+        for (int d = bundle; d < bundle + Sums::bundle; ++d) {
           CRUNCH_UNROLL
           for (int block = 0; block < side; ++block) {
             const bool exists = done + d * step_rows < cursor.rows_left[side == 2 ? block : 0];
@@ -109,9 +105,20 @@ struct NarrowKernel {
           }
         }
       });
-      ask_for_rows(warp, at, first + done + ahead * round_rows, rows);
+    };
+    CRUNCH_UNROLL
+    for (int bundle = 0; bundle < depth; bundle += Sums::bundle) load(0, bundle);
+    for (int round = 1; round < Sums::ahead; ++round)
+      ask_for_rows(warp, at, first + round * round_rows, rows);
+    CRUNCH_ROLLED
+    for (int done = 0; first + done < rows; done += round_rows) {
+      ask_for_rows(warp, at, first + done + Sums::ahead * round_rows, rows);
       CRUNCH_UNROLL
-      for (int d = 0; d < depth; ++d) sums.add(warp, loaded[d]);
+      for (int bundle = 0; bundle < depth; bundle += Sums::bundle) {
+        CRUNCH_UNROLL
+        for (int d = bundle; d < bundle + Sums::bundle; ++d) sums.add(warp, loaded[d]);
+        load(done + round_rows, bundle);
+      }
     }
   }
 
@@ -160,7 +167,7 @@ struct NarrowKernel {
 
   /// For an element of the lower triangle.
   [[nodiscard]] CRUNCH_INLINE Wide<T> unfolded(const double* totals, int i, int j) const {
-    return Sums::template element<T>(totals, i, j, fold_count(), width.value(), operands.conjugate);
+    return Sums::element(totals, i, j, fold_count(), width.value(), operands.conjugate);
   }
 };
 
@@ -185,19 +192,20 @@ void launch_sums(const ExecutionSpace& space, const Machine& machine, int warps,
 template <class T>
 void launch_narrow(const ExecutionSpace& space, const Machine& machine, int warps,
                    const Operands<T>& operands, const BatchAxes<operand_count>& axes) {
+  const auto launch = [&]<class Sums>(std::type_identity<Sums>) {
+    launch_sums<Sums>(space, machine, warps, operands, axes);
+  };
   const int blocks = ceil_div(operands.columns, 8);
-  if constexpr (is_complex<T>) {
-    if (blocks > 2) {
-      return with_constant<3, 5>(blocks, [&]<int Side>(Constant<Side>) {
-        if (operands.conjugate == Conjugate::none)
-          return launch_sums<GaussSums<Side, false>>(space, machine, warps, operands, axes);
-        launch_sums<GaussSums<Side, true>>(space, machine, warps, operands, axes);
-      });
+  if (blocks == 1) return launch(std::type_identity<RealSums<T, 2>>{});
+  with_constant<2, most_narrow_columns / 8 + 1>(blocks, [&]<int Side>(Constant<Side>) {
+    if constexpr (!is_complex<T>) {
+      launch(std::type_identity<RealSums<T, Side>>{});
+    } else if (operands.conjugate == Conjugate::none) {
+      launch(std::type_identity<GaussSums<Side, false>>{});
+    } else {
+      launch(std::type_identity<GaussSums<Side, true>>{});
     }
-  }
-  with_constant<2, 5>(
-      std::max(is_complex<T> ? ceil_div(operands.columns, 4) : blocks, 2),
-      [&]<int Side>(Constant<Side>) { launch_sums<RealSums<Side>>(space, machine, warps, operands, axes); });
+  });
 }
 
 template void launch_narrow(const ExecutionSpace&, const Machine&, int, const Operands<f32>&,

@@ -75,14 +75,17 @@ class TriangleSums {
 };
 
 /// For real rows. A complex matrix may be taken for a real one twice as wide.
-template <int Side>
+template <class T, int Side>
 class RealSums {
  public:
   using Element = f32;
   static constexpr int side = Side;
-  static constexpr int registers = Side == 2 ? 64 : Side == 3 ? 80 : 128;
-  /// The steps of four rows that a warp loads before it multiplies any.
-  static constexpr int depth = Side == 3 ? 6 : 8;
+  static constexpr int registers = is_complex<T> ? 64 : Side < 4 ? 80 : 102;
+  /// The steps of four rows that a warp has on their way from memory, and those that it asks for at once.
+  static constexpr int depth = Side == 2 ? 8 : 4;
+  static constexpr int bundle = is_complex<T> ? 8 : Side == 2 ? 4 : 1;
+  /// How many of its turns ahead it asks the cache for rows.
+  static constexpr int ahead = Side == 2 && !is_complex<T> ? 1 : 2;
   /// A lower triangle, which is packed by rows.
   static constexpr int scratch_elements = triangle_size(8 * Side);
 
@@ -102,7 +105,6 @@ class RealSums {
   }
 
   /// Element (i, j) of the lower triangle, from those `totals`. A folded row holds `folds` rows of `reals`.
-  template <class T>
   [[nodiscard]] CRUNCH_INLINE static Wide<T> element(const double* totals, int i, int j, int folds, int reals,
                                                      Conjugate conjugate) {
     constexpr int parts = is_complex<T> ? 2 : 1;
@@ -135,8 +137,10 @@ class GaussSums {
  public:
   using Element = c64;
   static constexpr int side = Side;
-  static constexpr int registers = Side == 3 ? 128 : 168;
-  static constexpr int depth = Side == 3 ? 4 : 3;
+  static constexpr int registers = Side == 2 ? 102 : Side == 3 ? 128 : 168;
+  static constexpr int depth = Side == 2 ? 8 : Side == 3 ? 4 : 2;
+  static constexpr int bundle = Side == 2 ? 2 : 1;
+  static constexpr int ahead = Side - 1;
   static constexpr int pitch = 8 * Side + 1;
   /// M by rows, and then the lower triangle of the other product.
   static constexpr int scratch_elements = 8 * Side * pitch + triangle_size(8 * Side);
@@ -182,7 +186,6 @@ class GaussSums {
                                   CRUNCH_INLINED { body(8 * Side * pitch + triangle_size(i) + j, sum); });
   }
 
-  template <class T>
   [[nodiscard]] CRUNCH_INLINE static c128 element(const double* totals, int i, int j, int /*folds*/,
                                                   int /*reals*/, Conjugate conjugate) {
     const double product = totals[8 * Side * pitch + triangle_size(i) + j];
