@@ -53,7 +53,7 @@ def test_a_nan_spoils_the_rest_of_its_line(options):
     saved(results, with_gaps(), **options)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "c16"])
 def test_it_does_so_in_the_running_sums_of_uniform_filter(dtype):
     def results(s, x):
         ndimage = scipy.ndimage if s is signal else importlib.import_module("h5crunch.scipy.ndimage")
