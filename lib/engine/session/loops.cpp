@@ -265,6 +265,7 @@ class Loops::Batcher {
       require_pattern(builder_.graph().origin(value).has_value());
       return builder_.graph().calls()[builder_.graph().origin(value).value()];
     };
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the list of calls moves as it grows.
     const graph::Call first = call_of(values[0]);
     const auto result = std::ranges::find(first.results, values[0]) - first.results.begin();
     const bool is_view = ops::view_of(*first.node) != nullptr;
