@@ -56,6 +56,7 @@ TEST_CASE_TEMPLATE("a part of a library's product has the bits of the whole", T,
   Random random(3);
   check_tiles<T>(random, {70, 200, 150, true, false});
   check_tiles<T>(random, {33, 97, 65, false, true});
+  check_tiles<T>(random, {40, 50, 140});
   check_tiles<T>(random, {5, 8300, 3});
 }
 
