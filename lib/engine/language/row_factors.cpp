@@ -35,6 +35,32 @@ Array plain_rows(const Array& matrices, Index first, Index count) {
   return with_matrix_axes(rows, rows, {}, {}).in_units("");
 }
 
+// This tree is that of crunch/tall/row_blocks.hpp, but a level keeps the Q of its blocks as matrices. Its
+// head also takes the few rows that are left over from equal blocks.
+ThinFactors explicit_factors(const Array& a, bool can_fail) {
+  constexpr Index most_block_rows = 2048;
+  const Index rows = a.extent(-2);
+  const Index n = a.extent(-1);
+  if (rows <= 2 * most_block_rows) {
+    const std::vector<Array> root = whole_factors(a, {.can_fail = can_fail});
+    return {root[1], [q = root[0]](const std::optional<Array>& c) {
+              return c ? product(plain_rows(q, 0, q.extent(-2)), *c) : q;
+            }};
+  }
+  const Index count = ceil_div(rows - n, most_block_rows);
+  const Index height = (rows - n) / count;
+  const Index head = rows - count * height;
+  const std::vector<Array> blocks = whole_factors(tops_by_block(plain_rows(a, head, count * height), height),
+                                                  {.is_positive = true, .can_fail = false});
+  const ThinFactors above = explicit_factors(
+      concatenated(*a.builder, {plain_rows(a, 0, head), stacked_tops(blocks[1])}, -2), can_fail);
+  return {above.r, [=](const std::optional<Array>& c) {
+            const Array top = above.times(c);
+            const Array body = product(blocks[0], tops_by_block(plain_rows(top, head, count * n), n));
+            return concatenated(*a.builder, {plain_rows(top, 0, head), stacked_tops(body)}, -2);
+          }};
+}
+
 }  // namespace
 
 bool is_long(Index rows, Index columns) {
@@ -91,33 +117,20 @@ Array RowFactors::vectors() const {
   return below_root(swapped_axes(sliced(root.vectors, root.vectors.rank() - 1, {0, root.rows}), -1, -2));
 }
 
-// This tree is that of crunch/tall/row_blocks.hpp, but a level keeps the Q of its blocks as matrices. Its
-// head also takes the few rows that are left over from equal blocks.
 ThinFactors thin_factors(const Array& a, bool can_fail) {
-  constexpr Index most_block_rows = 2048;
-  const Index rows = a.extent(-2);
   const Index n = a.extent(-1);
   if (!ops::prefers_explicit_q(n)) {
     const RowFactors tree("qr", a, can_fail);
     return {tree.r(), [tree](const std::optional<Array>& c) { return tree.times(c); }};
   }
-  if (rows <= 2 * most_block_rows) {
-    const std::vector<Array> root = whole_factors(a, {.can_fail = can_fail});
-    return {root[1], [q = root[0]](const std::optional<Array>& c) {
-              return c ? product(plain_rows(q, 0, q.extent(-2)), plain_rows(*c, 0, c->extent(-2))) : q;
-            }};
-  }
-  const Index count = ceil_div(rows - n, most_block_rows);
-  const Index height = (rows - n) / count;
-  const Index head = rows - count * height;
-  const std::vector<Array> blocks = whole_factors(tops_by_block(plain_rows(a, head, count * height), height),
-                                                  {.is_positive = true, .can_fail = false});
-  const ThinFactors above =
-      thin_factors(concatenated(*a.builder, {plain_rows(a, 0, head), stacked_tops(blocks[1])}, -2), can_fail);
-  return {above.r, [=](const std::optional<Array>& c) {
-            const Array top = above.times(c);
-            const Array body = product(blocks[0], tops_by_block(plain_rows(top, head, count * n), n));
-            return concatenated(*a.builder, {plain_rows(top, 0, head), stacked_tops(body)}, -2);
+  const ThinFactors tree = explicit_factors(a, can_fail);
+  // A product's kernel follows from its shape. So `c` is made square, and a column has the same bits among
+  // few.
+  return {tree.r, [=](const std::optional<Array>& c) {
+            if (!c) return tree.times(c);
+            const int last = c->rank() - 1;
+            const Array square = padded(plain_rows(*c, 0, n), last, 0, n - c->extent(-1));
+            return sliced(tree.times(square), last, {0, c->extent(-1)});
           }};
 }
 
