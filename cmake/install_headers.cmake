@@ -15,7 +15,7 @@ set(pending
   solve/cholesky.hpp solve/factor_plan.hpp solve/qr.hpp solve/solve.hpp solve/team_blocked_cholesky.hpp
   solve/team_cholesky.hpp solve/team_in_registers.hpp solve/team_lu.hpp solve/team_panels.hpp solve/team_qr.hpp
   spectral/csd.hpp spectral/options.hpp spectral/psd.hpp spectral/spectrogram.hpp spectral/stft.hpp
-  tall/row_tree.hpp
+  tall/reduced_qr.hpp tall/row_tree.hpp
   team/atomic.hpp team/buffer.hpp team/compilation.hpp team/crews.hpp team/faults.hpp team/lanes.hpp team/launch.hpp
   team/lockstep.hpp team/machine.hpp team/scratch.hpp team/space.hpp team/threads.hpp team/tiles.hpp team/views.hpp
   team/warp_crews.hpp)

@@ -11,7 +11,7 @@ namespace {
 template <class T>
 bool tries_cholesky_qr(Index rows, Index columns, const Machine& machine) {
   constexpr Index most_rows = 8192;
-  constexpr Index scratch_bytes = 140 << 10;
+  constexpr Index scratch_bytes = 144 << 10;
   // Reflectors take a few microseconds for each column and level, so a few of them are faster. Large batches
   // of short matrices favour them too.
   const Index least_columns = rows > RowBlocks::gpu_height ? 9

@@ -8,7 +8,7 @@ namespace crunch::eigen {
 std::optional<GramSvdPlan> GramSvdPlan::of(Index rows, Index columns, bool has_vectors,
                                            const Machine& machine) {
   constexpr Index most_rows = 4096;
-  constexpr Index least_elements = 256;
+  constexpr Index least_elements = 192;
   constexpr Index scratch_bytes = 80 << 10;
   if (!has_fast_tensor_cores(machine) || machine.large_scratch_bytes < scratch_bytes || columns < 2 ||
       columns > most_columns || rows < 2 * columns || rows > most_rows || rows * columns < least_elements)
@@ -16,8 +16,10 @@ std::optional<GramSvdPlan> GramSvdPlan::of(Index rows, Index columns, bool has_v
   GramSvdPlan plan{static_cast<int>(rows), static_cast<int>(columns), has_vectors};
   const int squares = plan.pairs() * plan.pairs();
   const int for_rotations = squares <= warp_lanes ? squares : squares + warp_lanes;
-  const int for_rows = std::min(plan.rows * plan.columns / 32, int{most_lanes});
-  plan.lanes = round_up(std::max(for_rotations, for_rows), warp_lanes);
+  const int for_rows = plan.rows * plan.columns / 32;
+  plan.lanes = std::min(round_up(std::max(for_rotations, for_rows), warp_lanes), int{most_lanes});
+  plan.across = Divisor(plan.columns);
+  plan.down = Divisor(plan.lanes / plan.columns);
   return plan;
 }
 

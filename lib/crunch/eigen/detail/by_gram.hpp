@@ -29,13 +29,16 @@ struct SvdTask;
 
 struct GramSvdPlan {
   static constexpr int most_columns = 32;
-  /// A lane for each 2 by 2 elements of G, and a warp that makes the rotations.
-  static constexpr int most_lanes = most_columns * most_columns / 4 + warp_lanes;
+  /// A lane for each 2 by 2 elements of G. A further warp for the rotations would leave too few registers.
+  static constexpr int most_lanes = most_columns * most_columns / 4;
 
   int rows = 0;
   int columns = 0;
   bool has_vectors = true;
   int lanes = 0;
+  /// The columns, and the lanes that share one.
+  Divisor across{};
+  Divisor down{};
 
   /// For a matrix with no more columns than rows, if this method suits it.
   [[nodiscard]] static std::optional<GramSvdPlan> of(Index rows, Index columns, bool has_vectors,

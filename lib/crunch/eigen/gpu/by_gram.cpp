@@ -4,12 +4,11 @@
 #include "crunch/eigen/gpu/svd_rounds.hpp"
 
 namespace crunch::eigen {
-namespace {
 
 template <class T>
 struct GramSvdKernel {
   static constexpr int max_lanes = GramSvdPlan::most_lanes;
-  static constexpr int registers = 112;
+  static constexpr int registers = is_complex<T> ? 128 : 80;
   static constexpr bool large_scratch = true;
 
   GramSvdPlan plan;
@@ -21,7 +20,7 @@ struct GramSvdKernel {
     const int item = lanes.team().rank;
     using Rows = Packet<T>;
     const TallMatrix<T> b{reinterpret_cast<Rows*>(work + Index{item} * plan.padded_rows() * plan.columns),
-                          plan.padded_rows() / Rows::size, plan.columns};
+                          plan.padded_rows() / Rows::size, plan.columns, plan.across, plan.down};
     const SvdScratch<Wide<T>> room(scratch, plan);
     const SvdOperands<T> operands(lanes, plan, b, room);
     const Real<T> unit = operands.load(task, batch(item));
@@ -29,8 +28,6 @@ struct GramSvdKernel {
     operands.store(task, batch(opaque(item)), unit, is_good);
   }
 };
-
-}  // namespace
 
 template <class T>
 void decompose_by_gram(const ExecutionSpace& space, const GramSvdPlan& plan, const SvdTask<T>& task,

@@ -47,6 +47,8 @@ class SvdOperands {
       atomic_max(room_.peak(), peak);
     });
     const R unit = vendor::unit_of_peak<R>(*room_.peak());
+    // Ordinary numbers need no scaling, even for the sweeps in single precision.
+    if (unit > R{0x1p-12} && unit < R{0x1p12}) return 1;
     const R factor = 1 / unit;
     b_.for_each_share(lanes_, true, [&](const Share& share) CRUNCH_INLINED {
       b_.for_each(share, [&](int i, Rows rows) CRUNCH_INLINED {
@@ -130,7 +132,7 @@ class SvdOperands {
     each_column([&](int k) CRUNCH_INLINED {
       CarefulSum sum;
       CRUNCH_ROLLED
-      for (int i = 0; i < lanes_.count() / b_.columns; ++i) sum.add(room_.sums()[i * b_.columns + k]);
+      for (int i = 0; i < b_.down.value(); ++i) sum.add(room_.sums()[i * b_.columns + k]);
       room_.notes(k).square = sum.total;
     });
   }

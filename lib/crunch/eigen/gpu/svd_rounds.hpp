@@ -28,7 +28,7 @@ class Rounds {
     for (int round = 0; round < most_rounds; ++round) {
       b_.gram(lanes_, room_.g());
       const bool is_diagonal = diagonalise(round == 0 && b_.columns > 10);
-      const bool is_inflated = poll_.any(lanes_, [&](const Worker& lane) CRUNCH_INLINED {
+      const bool is_inflated = poll_.any(lanes_.opaque(), [&](const Worker& lane) CRUNCH_INLINED {
         return lane.rank < b_.columns && judge(lane.rank);
       });
       if constexpr (is_double) restore_unitarity(room_.g());
@@ -47,22 +47,22 @@ class Rounds {
   static constexpr bool is_double = std::is_same_v<T, W>;
 
   template <class From, class To>
-  CRUNCH_INLINE void copy(const Square<From>& from, const Square<To>& to) const {
-    to.assign(lanes_, [&](int i, int j) CRUNCH_INLINED { return scalar_cast<To>(from(i, j)); });
+  CRUNCH_INLINE void copy(const From& from, const To& to) const {
+    using Element = std::remove_pointer_t<decltype(to.data)>;
+    assign_square(lanes_, to, [&](int i, int j) CRUNCH_INLINED { return scalar_cast<Element>(from(i, j)); });
   }
 
-  template <class Element>
-  CRUNCH_INLINE void set_to_identity(const Square<Element>& to) const {
-    to.assign(lanes_,
-              [](int i, int j) CRUNCH_INLINED { return scalar_cast<Element>(Real<Element>(i == j)); });
+  template <class To>
+  CRUNCH_INLINE void set_to_identity(const To& to) const {
+    copy([](int i, int j) CRUNCH_INLINED { return i == j ? 1.0F : 0.0F; }, to);
   }
 
   [[nodiscard]] CRUNCH_INLINE bool diagonalise(bool begins_narrow) {
-    lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
+    lanes_.opaque().each([&](const Worker& lane) CRUNCH_INLINED {
       if (lane.rank < b_.columns) room_.notes(lane.rank).square = real_part(room_.g()(lane.rank, lane.rank));
     });
     begins_narrow ? begin_in_single() : set_to_identity(room_.j());
-    const Jacobi<W> jacobi(room_.g(), room_.j(), is_double ? 0x1p-52 : 0x1p-26, room_.rotations());
+    const Jacobi<W, Square> jacobi(room_.g(), room_.j(), is_double ? 0x1p-52 : 0x1p-26, room_.rotations());
     const bool has_converged = jacobi.diagonalise(lanes_, poll_);
     lanes_.barrier();
     return has_converged;
@@ -71,11 +71,12 @@ class Rounds {
   /// Sweeps in single precision move half the bytes, and leave one or two to those in double.
   CRUNCH_INLINE void begin_in_single() {
     const int side = room_.g().side;
-    const Square<Narrow> g{reinterpret_cast<Narrow*>(room_.spare().data), side};
-    const Square<Narrow> j{g.data + Square<Narrow>::elements(side), side};
+    const SplitSquare<Narrow> g{reinterpret_cast<Narrow*>(room_.spare().data), side};
+    const SplitSquare<Narrow> j{g.data + side * side, side};
     copy(room_.g(), g);
     set_to_identity(j);
-    const Jacobi<Narrow> jacobi(g, j, 0x1p-18F, reinterpret_cast<PlaneRotation<Narrow>*>(room_.rotations()));
+    const Jacobi<Narrow, SplitSquare> jacobi(g, j, 0x1p-18F,
+                                             reinterpret_cast<PlaneRotation<Narrow>*>(room_.rotations()));
     static_cast<void>(jacobi.diagonalise(lanes_, poll_));
     copy(j, room_.j());
     CRUNCH_ROLLED

@@ -64,14 +64,14 @@ struct alignas(std::min<int>(2 * sizeof(T), 16)) PlaneRotation {
 };
 
 /// The team has a lane for each cell.
-template <class T>
+template <class T, template <class> class Matrix>
 class Jacobi {
  public:
   using R = Real<T>;
 
   /// An element is neglected up to `tolerance` times the geometric mean of its two on the diagonal.
   /// `rotations` is room in scratch for one of each pair.
-  CRUNCH_INLINE Jacobi(const Square<T>& g, const Square<T>& j, R tolerance, PlaneRotation<T>* rotations)
+  CRUNCH_INLINE Jacobi(const Matrix<T>& g, const Matrix<T>& j, R tolerance, PlaneRotation<T>* rotations)
       : g_(g), j_(j), pairs_(g.side / 2), tolerance_(tolerance), rotations_(rotations) {}
 
   /// Leaves the eigenvalues on the diagonal of `g`, and multiplies `j` by the vectors. Returns whether it
@@ -113,11 +113,12 @@ class Jacobi {
   /// The last lanes own the cells, so that the first are free to make the rotations.
   [[nodiscard]] CRUNCH_INLINE Seat seat_of(const Worker& lane) const {
     const int number = lane.count - 1 - lane.rank;
-    Seat seat{{0, number}, {number / pairs_, number % pairs_}, {}, {}};
-    Cell& cell = seat.of_g;
-    CRUNCH_ROLLED
-    while (cell.across >= pairs_ && cell.down < pairs_) cell.across -= pairs_ - ++cell.down;
-    if (cell.down == pairs_) cell.down = -1;
+    Seat seat{{}, {number / pairs_, number % pairs_}, {}, {}};
+    // The triangle is folded into half the lanes: those below the diagonal take the cells of the late rows.
+    Cell& cell = seat.of_g = seat.of_j;
+    const bool is_below = cell.across < cell.down;
+    if (is_below) cell = Cell{pairs_ - cell.down, pairs_ - cell.down + cell.across};
+    if (2 * seat.of_j.down + (is_below ? 1 : 0) > pairs_) cell.down = -1;
     if (seat.of_j.down >= pairs_) seat.of_j.down = -1;
     const auto rank = [&](int i) CRUNCH_INLINED { return i < pairs_ ? 2 * i : 2 * (i - pairs_) + 1; };
     CRUNCH_UNROLL
@@ -136,16 +137,17 @@ class Jacobi {
   }
 
   [[nodiscard]] CRUNCH_INLINE bool has_large(Cell cell) const {
+    if (cell.down < 0) return false;
     bool found = false;
-    CRUNCH_ROLLED
-    for (int e = 0; e < 4 && cell.down >= 0; ++e) {
-      if (cell.down < cell.across || e == 1)
-        found |= is_large(cell.down + e / 2 * pairs_, cell.across + e % 2 * pairs_);
+    CRUNCH_UNROLL
+    for (int e = 0; e < 4; ++e) {
+      const bool counts = cell.down < cell.across || e == 1;
+      found |= is_large(cell.down + e / 2 * pairs_, cell.across + e % 2 * pairs_) && counts;
     }
     return found;
   }
 
-  CRUNCH_INLINE void load(const Square<T>& from, Cell cell, T (&x)[4]) const {
+  CRUNCH_INLINE void load(const Matrix<T>& from, Cell cell, T (&x)[4]) const {
     CRUNCH_UNROLL
     for (int e = 0; e < 4; ++e) x[e] = from(cell.down + e / 2 * pairs_, cell.across + e % 2 * pairs_);
   }
@@ -196,8 +198,8 @@ class Jacobi {
     }
   }
 
-  Square<T> g_;
-  Square<T> j_;
+  Matrix<T> g_;
+  Matrix<T> j_;
   int pairs_;
   R tolerance_;
   PlaneRotation<T>* rotations_;

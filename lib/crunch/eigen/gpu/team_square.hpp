@@ -19,18 +19,32 @@ struct Square {
   [[nodiscard]] CRUNCH_INLINE W at_or_zero(int i, int j) const {
     return max(i, j) < side ? (*this)(i, j) : W{};
   }
-
-  /// Sets each element to `value(i, j)`, and waits.
-  template <class Value>
-  CRUNCH_INLINE void assign(const Lanes& lanes, const Value& value) const {
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      const int j = lane.rank % warp_lanes;
-      CRUNCH_ROLLED
-      for (int i = lane.rank / warp_lanes; i < side && j < side; i += lane.count / warp_lanes)
-        (*this)(i, j) = value(i, j);
-    });
-  }
 };
+
+/// The same with the right half of the columns after the left one. The lanes of `Jacobi` then meet in no
+/// bank.
+template <class T>
+struct SplitSquare {
+  T* data;
+  int side;
+
+  [[nodiscard]] CRUNCH_INLINE int place(int i, int j) const {
+    const int half = side / 2;
+    return i * half + (j < half ? j : j - half + side * half);
+  }
+  CRUNCH_INLINE T& operator()(int i, int j) const { return data[place(i, j)]; }
+};
+
+/// Sets each element to `value(i, j)`, and waits.
+template <class Matrix, class Value>
+CRUNCH_INLINE void assign_square(const Lanes& lanes, const Matrix& to, const Value& value) {
+  lanes.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {
+    const int j = lane.rank % warp_lanes;
+    CRUNCH_ROLLED
+    for (int i = lane.rank / warp_lanes; i < to.side && j < to.side; i += lane.count / warp_lanes)
+      to(i, j) = value(i, j);
+  });
+}
 
 /// `factor * left * right + shift * I`, perhaps with the adjoint of `left`.
 struct SquareProduct {
@@ -42,7 +56,7 @@ struct SquareProduct {
   template <class W>
   CRUNCH_INLINE void operator()(const Lanes& lanes, const Square<W>& left, const Square<W>& right,
                                 const Square<W>& to) const {
-    for_each_warp(lanes, [&](const Warp& warp) CRUNCH_INLINED {
+    for_each_warp(lanes.opaque(), [&](const Warp& warp) CRUNCH_INLINED {
       CRUNCH_ROLLED
       for (int tile = warp.rank; tile < 8; tile += warp.count) {
         if (max(tile / 4 * 16, tile % 4 * 8) < to.side)

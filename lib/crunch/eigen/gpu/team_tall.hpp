@@ -4,6 +4,7 @@
 // with rows of zeros, so a lane moves whole packets and checks no row. The order of a sum's terms is free,
 // and so is that of a product's rows. So one packet serves as a lane's part of several fragments.
 
+#include "crunch/core/divisor.hpp"
 #include "crunch/core/packet.hpp"
 #include "crunch/eigen/gpu/team_square.hpp"
 
@@ -20,6 +21,9 @@ class TallMatrix {
   /// Of a column, a multiple of 8.
   int packets;
   int columns;
+  /// The columns again, and the lanes of the team that share one.
+  const Divisor& across;
+  const Divisor& down;
 
   CRUNCH_INLINE Rows& operator()(int i, int j) const { return data[j * packets + i]; }
 
@@ -33,15 +37,13 @@ class TallMatrix {
   };
 
   /// Calls `body(share)` for the lanes that have one, and waits for all. Neighbours lie along a row, or
-  /// `down`.
+  /// `along_column`.
   template <class Body>
-  CRUNCH_INLINE void for_each_share(const Lanes& lanes, bool down, const Body& body) const {
-    const int step = lanes.count() / columns;
+  CRUNCH_INLINE void for_each_share(const Lanes& lanes, bool along_column, const Body& body) const {
     lanes.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {
-      const int divisor = down ? step : columns;
-      const int slow = lane.rank / divisor;
-      const int fast = lane.rank - slow * divisor;
-      if (lane.rank < step * columns) body(Share{down ? slow : fast, down ? fast : slow, step});
+      const auto [slow, fast] = along_column ? down.divide(lane.rank) : across.divide(lane.rank);
+      if (lane.rank < down.value() * columns)
+        body(Share{along_column ? slow : fast, along_column ? fast : slow, down.value()});
     });
   }
 
@@ -72,18 +74,21 @@ class TallMatrix {
   /// Writes the Gram matrix. A warp sums one square of 16 over some of the rows.
   CRUNCH_INLINE void gram(const Lanes& lanes, const Square<W>& g) const {
     const int squares = columns > 16 ? 3 : 1;
-    const int shares = lanes.count() / warp_lanes / squares;
+    const int shares = columns > 16 ? lanes.count() / (3 * warp_lanes) : lanes.count() / warp_lanes;
     WarpPrivate<Fragment<W[8]>, max_team_lanes> totals;
     const auto top_of = [&](const Warp& warp) CRUNCH_INLINED { return warp.rank < 2 * shares ? 0 : 16; };
     const auto begin_of = [&](const Warp& warp) CRUNCH_INLINED { return warp.rank < shares ? 0 : 16; };
-    for_each_warp(lanes, [&](const Warp& warp) CRUNCH_INLINED {
+    const auto share_of = [&](const Warp& warp) CRUNCH_INLINED {
+      return warp.rank - (top_of(warp) + begin_of(warp)) / 16 * shares;
+    };
+    for_each_warp(lanes.opaque(), [&](const Warp& warp) CRUNCH_INLINED {
       if (warp.rank < shares * squares)
-        sum_square(warp, top_of(warp), begin_of(warp), {0, warp.rank % shares, shares}, totals[warp]);
+        sum_square(warp, top_of(warp), begin_of(warp), {0, share_of(warp), shares}, totals[warp]);
     });
     CRUNCH_ROLLED
     for (int turn = 0; turn < shares; ++turn) {
-      for_each_warp(lanes, [&](const Warp& warp) CRUNCH_INLINED {
-        if (warp.rank >= shares * squares || warp.rank % shares != turn) return;
+      for_each_warp(lanes.opaque(), [&](const Warp& warp) CRUNCH_INLINED {
+        if (warp.rank >= shares * squares || share_of(warp) != turn) return;
         warp.each([&](FragmentPlace place) CRUNCH_INLINED {
           CRUNCH_UNROLL
           for (int e = 0; e < 8; ++e) {
@@ -101,38 +106,46 @@ class TallMatrix {
     }
   }
 
-  /// Multiplies it by `right` in place, and waits. A warp takes 8 packets of each column at a time.
+  /// Multiplies it by `right` in place, and waits. A warp takes 8 runs of each column at a time.
   CRUNCH_INLINE void multiply(const Lanes& lanes, const Square<W>& right) const {
     for_each_warp(lanes.opaque(), [&](const Warp& warp) CRUNCH_INLINED {
       CRUNCH_ROLLED
-      for (int first = 8 * warp.rank; first < packets; first += 8 * warp.count)
+      for (int first = 8 * warp.rank; first < packets * (packet / Run::size); first += 8 * warp.count)
         multiply_rows(warp, first, right);
     });
     lanes.barrier();
   }
 
  private:
+  /// The rows that a lane multiplies at once.
+  using Run = Packet<T, is_complex<T> ? 1 : 2>;
+
   /// A column beyond the last repeats it.
   [[nodiscard]] CRUNCH_INLINE Rows nearest(int i, int j) const { return (*this)(i, min(j, columns - 1)); }
 
-  /// The share counts runs of 8 packets. Each is summed alone, or the errors of equal terms would add up.
+  /// The share counts runs of 8 packets. In double each is summed alone, or the errors of equal terms would
+  /// add up.
   CRUNCH_INLINE void sum_square(const Warp& warp, int top, int begin, const Share& share,
                                 Fragment<W[8]>& totals) const {
-    warp.each([&](FragmentPlace place) CRUNCH_INLINED {
-      CRUNCH_UNROLL
-      for (W& total : totals[place]) total = W{};
-    });
-    CRUNCH_ROLLED
-    for (int first = 8 * share.first; first < packets; first += 8 * share.step) {
-      TensorProduct<W> sums[2];
-      CRUNCH_UNROLL
-      for (int half = 0; half < 2; ++half) add_terms(warp, first + 4 * half, top, begin, sums);
+    constexpr bool is_double = std::is_same_v<T, W>;
+    TensorProduct<W> sums[2];
+    const auto each_total = [&](const auto& body) CRUNCH_INLINED {
       warp.each([&](FragmentPlace place) CRUNCH_INLINED {
         CRUNCH_UNROLL
-        for (int e = 0; e < 8; ++e)
-          totals[place][e] = totals[place][e] + sums[e / 4](place, e / 2 % 2, e % 2);
+        for (int e = 0; e < 8; ++e) body(totals[place][e], sums[e / 4](place, e / 2 % 2, e % 2));
       });
+    };
+    each_total([](W& total, const W& /*sum*/) CRUNCH_INLINED { total = W{}; });
+    CRUNCH_ROLLED
+    for (int first = 8 * share.first; first < packets; first += 8 * share.step) {
+      CRUNCH_UNROLL
+      for (int half = 0; half < 2; ++half) add_terms(warp, first + 4 * half, top, begin, sums);
+      if constexpr (is_double) {
+        each_total([](W& total, const W& sum) CRUNCH_INLINED { total = total + sum; });
+        sums[0] = sums[1] = TensorProduct<W>{};
+      }
     }
+    if constexpr (!is_double) each_total([](W& total, const W& sum) CRUNCH_INLINED { total = sum; });
   }
 
   CRUNCH_INLINE void add_terms(const Warp& warp, int first, int top, int begin,
@@ -158,45 +171,48 @@ class TallMatrix {
     }
   }
 
-  /// It computes the transpose, whose lines are the new columns.
+  /// It computes the transpose, whose lines are the new columns. `first` counts runs.
   CRUNCH_INLINE void multiply_rows(const Warp& warp, int first, const Square<W>& right) const {
-    TensorProduct<W> sums[2][packet];
-    CRUNCH_UNROLL_BY(2)
-    for (int k = 0; k < columns; k += 4) {
-      Fragment<Rows> loaded;
-      warp.each([&](FragmentPlace place)
-                    CRUNCH_INLINED { loaded[place] = nearest(first + place.line, k + place.term); });
-      CRUNCH_UNROLL
-      for (int half = 0; half < 2; ++half) {
-        if (16 * half < columns) add_columns(warp, loaded, right, k, 16 * half, sums[half]);
-      }
-    }
+    constexpr int steps = 8;
+    const auto run = [&](int i, int j)
+                         CRUNCH_INLINED { return reinterpret_cast<Run*>(column(j)) + first + i; };
+    Fragment<Run[steps]> loaded;
     warp.each([&](FragmentPlace place) CRUNCH_INLINED {
       CRUNCH_UNROLL
-      for (int part = 0; part < 8; ++part) {
-        const int j = part / 2 * 8 + place.line;
-        if (j >= columns) break;
-        Rows rows;
+      for (int k = 0; k < steps; ++k)
+        loaded[place][k] = 4 * k + place.term < columns ? *run(place.line, 4 * k + place.term) : Run{};
+    });
+    CRUNCH_ROLLED
+    for (int begin = 0; begin < columns; begin += 16) {
+      TensorProduct<W> sums[Run::size];
+      CRUNCH_UNROLL
+      for (int k = 0; k < steps; ++k) {
+        if (4 * k >= columns) break;
+        TensorFactor<W> parts[3];
+        warp.each([&](FragmentPlace place) CRUNCH_INLINED {
+          // What lies beyond `right` meets zeros, or gives columns that aren't stored.
+          const int i = min(4 * k + place.term, columns - 1);
+          parts[0].set(place, right(i, min(begin + place.line, columns - 1)));
+          parts[1].set(place, right(i, min(begin + 8 + place.line, columns - 1)));
+        });
         CRUNCH_UNROLL
-        for (int e = 0; e < packet; ++e)
-          rows.values[e] = scalar_cast<T>(sums[part / 4][e](place, part / 2 % 2, part % 2));
-        (*this)(first + 2 * place.term + part % 2, j) = rows;
+        for (int e = 0; e < Run::size; ++e) {
+          warp.each([&](FragmentPlace place)
+                        CRUNCH_INLINED { parts[2].set(place, scalar_cast<W>(loaded[place][k].values[e])); });
+          sums[e].add(warp, parts[0], parts[1], parts[2]);
+        }
       }
-    });
-  }
-
-  CRUNCH_INLINE void add_columns(const Warp& warp, const Fragment<Rows>& loaded, const Square<W>& right,
-                                 int k, int begin, TensorProduct<W> (&sums)[packet]) const {
-    TensorFactor<W> parts[3];
-    warp.each([&](FragmentPlace place) CRUNCH_INLINED {
-      parts[0].set(place, right.at_or_zero(k + place.term, begin + place.line));
-      parts[1].set(place, right.at_or_zero(k + place.term, begin + 8 + place.line));
-    });
-    CRUNCH_UNROLL
-    for (int e = 0; e < packet; ++e) {
-      warp.each([&](FragmentPlace place)
-                    CRUNCH_INLINED { parts[2].set(place, scalar_cast<W>(loaded[place].values[e])); });
-      sums[e].add(warp, parts[0], parts[1], parts[2]);
+      warp.each([&](FragmentPlace place) CRUNCH_INLINED {
+        CRUNCH_UNROLL
+        for (int part = 0; part < 4; ++part) {
+          Run rows;
+          CRUNCH_UNROLL
+          for (int e = 0; e < Run::size; ++e)
+            rows.values[e] = scalar_cast<T>(sums[e](place, part / 2, part % 2));
+          if (const int j = begin + part / 2 * 8 + place.line; j < columns)
+            *run(2 * place.term + part % 2, j) = rows;
+        }
+      });
     }
   }
 };

@@ -1,37 +1,9 @@
-#include "crunch/tall/gpu/elimination.hpp"
+#include "crunch/tall/gpu/factor_gram.hpp"
 #include "crunch/tall/gpu/tile_product.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::tall {
 namespace {
-
-template <class T>
-inline constexpr bool is_double = std::is_same_v<T, Wide<T>>;
-
-/// An item, with the parts of its work space.
-template <class T>
-struct Arrays : GramQrItem<T> {
-  using W = Wide<T>;
-
-  double* signs;
-  W* inverse;
-  W* first_r;
-  W* parts;
-  W* second_r;
-  Plane<T> rough;
-
-  CRUNCH_INLINE Arrays(const GramQrBatch<T>& matrices, int place)
-      : GramQrItem<T>(matrices.item(place)),
-        signs(reinterpret_cast<double*>(this->work)),
-        inverse(this->work + matrices.plan.padded),
-        first_r(inverse + matrices.plan.square()),
-        parts(first_r + matrices.plan.square()),
-        second_r(parts + matrices.plan.parts * matrices.plan.square()),
-        rough{reinterpret_cast<T*>(second_r + matrices.plan.square()), matrices.plan.padded} {}
-
-  /// What the round factors.
-  [[nodiscard]] CRUNCH_INLINE Plane<T> source(bool is_second) const { return is_second ? rough : this->a; }
-};
 
 template <class T>
 struct TileKernel {
@@ -102,98 +74,6 @@ struct SumParts : TileKernel<T> {
       strands[1] += real_part(conj(stage(j, k + 1)) * stage(j, k + 1));
     }
     return strands[0] + strands[1];
-  }
-};
-
-/// A team factors G and gives the verdict. If that is the last round, it also finds the signs and stores R.
-template <class T>
-struct FactorGram {
-  using W = Wide<T>;
-  static constexpr int max_lanes = max_team_lanes;
-  static constexpr int registers = 128;
-  static constexpr bool large_scratch = true;
-
-  GramQrBatch<T> matrices;
-  bool is_second;
-  Divisor padded{matrices.plan.padded};
-
-  CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    const GramQrPlan& plan = matrices.plan;
-    const Arrays<T> item(matrices, lanes.team().rank);
-    if (is_second && *item.verdict != is_rough) return;
-    const Elimination<W> elimination(lanes, scratch, plan, item.parts);
-    W* const r = is_second ? item.second_r : item.first_r;
-    add_parts(lanes, item.parts);
-    Verdict verdict = verdict_on(elimination.factor(r, item.inverse, is_double<T> ? 0x1p900 : 0x1p240));
-    const bool is_last = verdict == after_one_round || verdict == after_two_rounds;
-    if (is_last && plan.has_lapack_signs) {
-      const Plane<T> a = item.source(is_second);
-      assign(
-          lanes, plan.padded,
-          [&](int i, int j) CRUNCH_INLINED { return std::max(i, j) < plan.columns ? a(i, j) : T{}; },
-          [&](int i, int j, const T& x)
-              CRUNCH_INLINED { item.parts[i * plan.padded + j] = scalar_cast<W>(x); });
-      if (!elimination.find_signs(r, plan.rows, item.signs)) verdict = refused;
-    }
-    if (is_last) {
-      const Plane<T> to = is_second ? Plane<T>{reinterpret_cast<T*>(r), plan.padded} : item.r;
-      assign(
-          lanes, plan.columns,
-          [&](int i, int j) CRUNCH_INLINED {
-            return i < plan.columns
-                       ? r[i * plan.padded + j] * (plan.has_lapack_signs ? item.signs[i] : 1) + W{}
-                       : W{};
-          },
-          [&](int i, int j, const W& x) CRUNCH_INLINED { to(i, j) = scalar_cast<T>(x); });
-    }
-    lanes.each([&](const Worker& lane) CRUNCH_INLINED {
-      if (lane.rank == 0) *item.verdict = verdict;
-    });
-  }
-
- private:
-  [[nodiscard]] CRUNCH_INLINE Verdict verdict_on(double inflation) const {
-    if (inflation <= (is_double<T> ? 1.5 : 0x1p22)) return is_second ? after_two_rounds : after_one_round;
-    return matrices.plan.may_repeat && !is_second && inflation <= 0x1p32 ? is_rough : refused;
-  }
-
-  /// Calls `put(i, j, value(i, j))` within a square of this `side`. A lane has four values on their way.
-  template <class Value, class Put>
-  CRUNCH_INLINE void assign(const Lanes& lanes, int side, const Value& value, const Put& put) const {
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      CRUNCH_ROLLED
-      for (int e = lane.rank; e < ceil_div(side, 4) * padded.value(); e += lane.count) {
-        const auto [band, j] = padded.divide(e);
-        if (j >= side) continue;
-        const decltype(value(0, 0)) values[]{value(4 * band, j), value(4 * band + 1, j),
-                                             value(4 * band + 2, j), value(4 * band + 3, j)};
-        CRUNCH_UNROLL
-        for (int k = 0; k < 4; ++k) {
-          if (4 * band + k < side) put(4 * band + k, j, values[k]);
-        }
-      }
-    });
-  }
-
-  /// Into the first part, with zeros below the panels on the diagonal.
-  CRUNCH_INLINE void add_parts(const Lanes& lanes, W* parts) const {
-    const GramQrPlan& plan = matrices.plan;
-    lanes.phase([&](const Worker& lane) CRUNCH_INLINED {
-      CRUNCH_ROLLED
-      for (int e = lane.rank; e < plan.square() / 4; e += lane.count) {
-        const auto [band, j] = padded.divide(e);
-        W* const first = parts + 4 * band * plan.padded + j;
-        const int count = 4 * band / plan.panel <= j / plan.panel ? plan.parts : 0;
-        W sums[4]{};
-        CRUNCH_UNROLL_BY(4)
-        for (int part = 0; part < count; ++part) {
-          CRUNCH_UNROLL
-          for (int k = 0; k < 4; ++k) sums[k] = sums[k] + first[part * plan.square() + k * plan.padded];
-        }
-        CRUNCH_UNROLL
-        for (int k = 0; k < 4; ++k) first[k * plan.padded] = sums[k];
-      }
-    });
   }
 };
 
@@ -287,7 +167,8 @@ void factor_by_gram(const ExecutionSpace& space, const Machine& machine, const G
   // Further lanes shorten one matrix's time, but crowd out other teams. They change no bit.
   constexpr Index lanes_of_card = 1 << 16;
   const auto wanted = static_cast<int>(std::min<Index>(padded * padded / 4, lanes_of_card / items));
-  const int lanes = std::clamp(wanted / warp_lanes * warp_lanes, Square::least_lanes(padded), max_team_lanes);
+  const int lanes = std::clamp(wanted / warp_lanes * warp_lanes, Square::least_lanes(padded),
+                               int{FactorGram<T>::max_lanes});
   const auto round = [&](bool is_second) {
     launch_tiles("crunch::gram_qr::sums", SumParts<T>{{matrices}, is_second});
     launch_teams("crunch::gram_qr::factor", space,

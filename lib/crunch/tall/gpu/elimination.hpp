@@ -53,7 +53,9 @@ class Elimination {
     });
     CRUNCH_ROLLED
     for (int top = 0; top < n_; top += panel) {
-      factor_panel(top, r, inverse);
+      factor_panel(top);
+      each_from(0, [&](const Worker& lane) CRUNCH_INLINED { store_panel(top, lane.rank, r, inverse); });
+      lanes_.barrier();
       update_below(top, right_, true);
     }
     double sum = 0;
@@ -80,8 +82,9 @@ class Elimination {
           fetch(x[lane], element);
           put(x[lane], to + lane.rank);
         };
-        stage(right_,
-              [&](int i) CRUNCH_INLINED { return r[std::min(top + i, n_ - 1) * padded_ + lane.rank]; });
+        stage(right_, [&](int i) CRUNCH_INLINED {
+          return r[std::min(top + i, n_ - 1) * padded_ + std::min(lane.rank, n_ - 1)];
+        });
         if (lane.rank >= top + panel)
           stage(left_, [&](int i) CRUNCH_INLINED { return conj(matrix_[lane.rank * padded_ + top + i]); });
         fetch(x[lane], [&](int i) CRUNCH_INLINED { return matrix_[(top + i) * padded_ + lane.rank]; });
@@ -97,9 +100,9 @@ class Elimination {
  private:
   using Columns = Private<W[panel]>;
 
-  /// It spreads a fragment over the banks.
+  /// It has room for the further lanes, and spreads a fragment over the banks.
   [[nodiscard]] CRUNCH_INLINE static constexpr int pitch_for(int padded) {
-    return padded + sector_bytes / sizeof(W);
+    return padded + panel + sector_bytes / sizeof(W);
   }
 
   template <class Body>
@@ -125,54 +128,46 @@ class Elimination {
   ///
   /// A step moves a lane's elements up by one, so that the loop need not be unrolled. The last then mean
   /// nothing.
-  CRUNCH_INLINE void factor_panel(int top, W* r, W* inverse) const {
+  CRUNCH_INLINE void factor_panel(int top) const {
     Columns x;
-    Private<double> squares;
     lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
-      squares[lane] = 0;
-      CRUNCH_UNROLL
-      for (int i = 0; i < panel; ++i) {
-        x[lane][i] = lane.rank < padded_ ? matrix_[(top + i) * padded_ + lane.rank]
-                                         : scalar_cast<W>(lane.rank - padded_ == i ? 1.0 : 0.0);
-      }
+      fetch(x[lane], [&](int i) CRUNCH_INLINED {
+        return lane.rank < padded_ ? matrix_[(top + i) * padded_ + lane.rank]
+                                   : scalar_cast<W>(lane.rank - padded_ == i ? 1.0 : 0.0);
+      });
     });
     CRUNCH_ROLLED
-    for (int i = top; i < std::min(top + panel, n_); ++i) {
-      W* const row = pivots_ + i % 2 * (panel + 1);
+    for (int i = top, row = 0; i < std::min(top + panel, n_); ++i, row += pitch_) {
       lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
-        if (lane.rank >= i && lane.rank < i + panel) row[lane.rank - i] = x[lane][0];
+        if (lane.rank < padded_ + panel) left_[row + lane.rank] = x[lane][0];
       });
       lanes_.each([&](const Worker& lane) CRUNCH_INLINED {
         if (lane.rank >= padded_ + panel) return;
-        const double scale = normal_inverse_root(real_part(row[0]));
-        const W finished = x[lane][0] * scale;
-        const W amount = finished * scale;
+        const W* const pivots = left_ + row + i;
+        const double scale = normal_inverse_root(real_part(pivots[0]));
+        const W amount = (right_[row + lane.rank] = x[lane][0] * scale) * scale;
         CRUNCH_UNROLL
-        for (int k = 1; k < panel; ++k) x[lane][k - 1] = mul_sub(conj(row[k]), amount, x[lane][k]);
-        squares[lane] += real_part(conj(finished) * finished);
-        store_finished(top, i, lane.rank, finished, r, inverse);
+        for (int k = 1; k < panel; ++k) x[lane][k - 1] = mul_sub(conj(pivots[k]), amount, x[lane][k]);
       });
     }
-    lanes_.phase([&](const Worker& lane) CRUNCH_INLINED {
-      const int j = column_of(top, lane.rank);
-      if (is_of_inverse(top, lane.rank) && j < top + panel) inflations_[j] += squares[lane] * squares_[j];
-    });
+    lanes_.barrier();
   }
 
-  [[nodiscard]] CRUNCH_INLINE bool is_of_inverse(int top, int rank) const {
-    return rank < top || rank >= padded_;
-  }
-  [[nodiscard]] CRUNCH_INLINE int column_of(int top, int rank) const {
-    return rank < padded_ ? rank : rank - padded_ + top;
-  }
-
-  CRUNCH_INLINE void store_finished(int top, int i, int rank, const W& x, W* r, W* inverse) const {
-    const int j = column_of(top, rank);
-    const int at = i * padded_ + j;
-    if (rank < padded_) r[at] = j > i ? x : scalar_cast<W>(j == i ? real_part(x) : 0);
-    if (!is_of_inverse(top, rank) && j < top + panel) return;
-    right_[(i - top) * pitch_ + j] = x;
-    inverse[at] = is_of_inverse(top, rank) ? conj(x) : W{};
+  /// From `right_`, where the inverse's part on the diagonal then takes the place of R's.
+  CRUNCH_INLINE void store_panel(int top, int j, W* r, W* inverse) const {
+    const bool is_on_diagonal = j >= top && j < top + panel;
+    double sum = 0;
+    CRUNCH_UNROLL_BY(4)
+    for (int i = top; i < std::min(top + panel, n_); ++i) {
+      W* const row = right_ + (i - top) * pitch_;
+      const W of_r = row[j];
+      const W of_inverse = j >= top + panel ? W{} : is_on_diagonal ? row[padded_ + j - top] : of_r;
+      if (is_on_diagonal) row[j] = of_inverse;
+      r[i * padded_ + j] = j > i ? of_r : scalar_cast<W>(j == i ? real_part(of_r) : 0);
+      inverse[i * padded_ + j] = conj(of_inverse);
+      sum += real_part(conj(of_inverse) * of_inverse);
+    }
+    inflations_[j] += sum * squares_[j];
   }
 
   /// Gauss and Jordan's steps, which divide the panel by its part on the diagonal. R's panel is in `right_`.
@@ -265,7 +260,7 @@ class Elimination {
   int padded_;
   int pitch_;
   W* matrix_;
-  /// In scratch: the two factors of an update, and the row or the column of this pivot and the next.
+  /// In scratch: the two factors of an update, and the column of this pivot and the next.
   W* right_;
   W* left_;
   W* pivots_;

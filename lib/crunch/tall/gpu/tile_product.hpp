@@ -44,16 +44,18 @@ class TileProduct {
     team.each([&](const Worker& lane) CRUNCH_INLINED { rows.fetch(lane, 0), columns.fetch(lane, 0); });
     CRUNCH_ROLLED
     for (int first = 0; first < terms; first += depth) {
-      team.phase([&](const Worker& lane) CRUNCH_INLINED {
+      team.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {
         rows.put(lane), columns.put(lane);
         if (first + depth < terms) rows.fetch(lane, first + depth), columns.fetch(lane, first + depth);
       });
       for_each_warp(team, [&](const Warp& warp) CRUNCH_INLINED {
         const int left_over = needed(top_of(warp), begin_of(warp)) - first;
-        CRUNCH_UNROLL
-        for (int k = 0; k < depth; k += 4) {
-          if (k % 16 == 0 && k >= left_over) break;
-          sums[warp].add(warp, rows, columns, k);
+        // Further unrolling of complex terms would spill the stage that is on its way.
+        constexpr int unrolled = is_complex<W> ? 4 : 16;
+        CRUNCH_ROLLED
+        for (int k = 0; k < std::min(left_over, int{depth}); k += unrolled) {
+          CRUNCH_UNROLL
+          for (int next = 0; next < unrolled; next += 4) sums[warp].add(warp, rows, columns, k + next);
         }
       });
       team.phase([&](const Worker& lane) CRUNCH_INLINED { spare(lane, columns); });
