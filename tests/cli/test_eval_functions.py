@@ -159,6 +159,7 @@ def test_every_listed_function_has_a_case():
     listed = re.findall(r"^  (\w+)\(", run("eval --functions").stdout, re.MULTILINE)
     assert len(listed) > 90
     subjects = ["bins", "eval_matrices", "image_filters", "indexing", "order", "recursive_filters"]
+    subjects.append("run_functions")
     own_files = [Path(__file__).with_name(f"test_{subject}.py").read_text() for subject in subjects]
     cases = "".join([*CASES.values(), *COMPOSED.values(), *own_files])
     untried = [name for name in listed if not re.search(rf"\b{name}\(", cases)]

@@ -49,12 +49,12 @@ CASES = {
         ndimage.sum(a, n.ravel(), [[2, 0]])
     """,
     "formulas": """
-        special.erf(x); special.erfc(gappy); special.ndtr(n); stats.norm.cdf(x, 1, 2)
-        stats.norm.sf(a, scale=b); stats.norm.pdf(n, x); stats.norm.logpdf(x, 0.5, 3)
-        stats.entropy(x * x, axis=1); stats.entropy(abs(n), base=2); integrate.simpson(x)
-        integrate.simpson(x, dx=0.1, axis=1); integrate.simpson(a[1:]); integrate.simpson(n, axis=0)
-        integrate.simpson(x, x=arange(6) ** 1.5); signal.savgol_filter(x, 5, 2, mode="mirror")
-        signal.savgol_filter(x, 3, 1, 1, axis=1, mode="nearest")
+        average(x, 1, arange(5)); average(a, weights=b * b); special.erf(x); special.erfc(gappy)
+        special.ndtr(n); stats.norm.cdf(x, 1, 2); stats.norm.sf(a, scale=b); stats.norm.pdf(n, x)
+        stats.norm.logpdf(x, 0.5, 3); stats.entropy(x * x, axis=1); stats.entropy(abs(n), base=2)
+        integrate.simpson(x); integrate.simpson(x, dx=0.1, axis=1); integrate.simpson(a[1:])
+        integrate.simpson(n, axis=0); integrate.simpson(x, x=arange(6) ** 1.5)
+        signal.savgol_filter(x, 5, 2, mode="mirror"); signal.savgol_filter(x, 3, 1, 1, axis=1, mode="nearest")
         signal.savgol_filter(a, 7, 2, mode="constant")
         interpolate.interp1d(arange(5), x, axis=1)([[0, 1.5], [4, 2.2]])
         interpolate.interp1d(sort(a), b)(0.1)
@@ -119,6 +119,12 @@ def test_scipy_is_imported_only_when_a_call_needs_it():
     x = noise((5, 8), "f8")
     run(command_for(text, {"x": x}) + " --save y")
     assert_like(load(name="y"), in_python(re.sub("assert.*|from beside.*", "", text), {"x": x})["y"])
+
+
+@pytest.mark.parametrize("weights", ["[1, -1, 0]", "np.ones((2, 3)) * [[0], [1]]", "x - x"])
+def test_weights_that_sum_to_zero_raise(weights):
+    text = f"import numpy as np\ny = np.average(x, 1, {weights})"
+    assert "ZeroDivisionError" in run(command_for(text, {"x": np.ones((2, 3))}), 2).stderr
 
 
 def test_they_stream_an_input_that_is_larger_than_the_memory():

@@ -239,6 +239,22 @@ def test_a_large_plain_array_is_seen_to_change_between_rounds():
     compare(text, "y", x=FRAMES)
 
 
+@pytest.mark.parametrize("ending", ["pass", "if i == 7: break"])
+def test_a_write_that_passes_no_hook_is_an_error(ending):
+    text = f"""
+        import operator, types, numpy as np
+        flat, y = np.arange(20_000.0), 0
+        write = types.MethodType(operator.methodcaller("put", 12_345, 7), flat)
+        camera = type("Camera", (), {{"__pos__": write}})()
+        for i, row in enumerate(x):
+            y = y + row[0, 0] * flat
+            if i == 5:
+                +camera
+            {ending}
+    """
+    assert "has changed a plain array within a loop" in run(command_for(text, {"x": FRAMES}), 2).stderr
+
+
 def test_a_failed_matrix_in_a_loop_is_named_by_its_own_line():
     text = "import numpy as np\nrows = [np.linalg.cholesky(a) for a in x]\ny = np.array(rows)"
     assert "9 in cholesky on line 2" in run(command_for(text, {"x": np.zeros((9, 2, 2))}), 2).stderr

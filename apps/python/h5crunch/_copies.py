@@ -6,8 +6,8 @@
 The engine keeps one copy of `dark`, but it would have to read both through to see that they are still equal.
 That takes longer than a GPU needs for the frame. So a copy stands for its array from one round to the next,
 until anything runs that might write to a plain array: the hooks call `distrust` for each such assignment or
-call. Only the operators and properties of other libraries pass no hook, and a sample of the elements watches
-for those.
+call. Only the operators and properties of other libraries pass no hook. So a copy that has stood for its
+array is compared with it in full when it is dropped, and the script fails if they differ.
 """
 
 import threading
@@ -27,8 +27,42 @@ _SAMPLED = 64
 open_loops = 0
 _is_trusting = False
 _has_changed = False
-#: By an array's address and layout: the array, which keeps that address taken, its sample and its copy.
-_known: dict[tuple[Any, ...], tuple[NDArray[Any], bytes, Value]] = {}
+#: By an array's address and layout.
+_known: dict[tuple[Any, ...], "_Copy"] = {}
+#: It stays, since Python ignores what is raised as a loop is left early.
+_has_missed_a_write = False
+
+
+class _Copy:
+    def __init__(self, array: NDArray[Any], value: Value) -> None:
+        #: It keeps its address taken.
+        self.array = array
+        self.value = value
+        self.sample = _sample_of(array)
+        #: What the array held when `value` was made. None while that hasn't stood for it.
+        self.elements: bytes | None = None
+
+    def drop(self) -> None:
+        global _has_missed_a_write
+        _has_missed_a_write |= self.elements is not None and self.elements != self.array.tobytes()
+
+
+def _sample_of(array: NDArray[Any]) -> bytes:
+    return array.flat[:: array.size // _SAMPLED | 1].tobytes()
+
+
+def require_no_missed_write() -> None:
+    if _has_missed_a_write:
+        raise ValueError(
+            "a property or an operator of another library has changed a plain array within a loop, where "
+            "h5crunch had taken it to stay the same; give the lazy arrays a .copy() of it in each round"
+        )
+
+
+def _drop_all() -> None:
+    while _known:
+        _known.popitem()[1].drop()
+    require_no_missed_write()
 
 
 def distrust() -> None:
@@ -36,7 +70,7 @@ def distrust() -> None:
     global _is_trusting
     if _is_trusting:
         _is_trusting = False
-        _known.clear()
+        _drop_all()
 
 
 def note_change() -> None:
@@ -79,9 +113,16 @@ def is_worth_keeping(array: NDArray[Any]) -> bool:
 def kept(array: NDArray[Any], copy: Any) -> Value:
     """What `copy(array)` gave in an earlier round, if that still holds."""
     key = (array.ctypes.data, array.shape, array.strides, array.dtype)
-    sample = array.flat[:: array.size // _SAMPLED | 1].tobytes()
-    if key not in _known or _known[key][1] != sample:
-        if len(_known) >= _MOST_COPIES:
-            _known.clear()
-        _known[key] = array, sample, copy(array)
-    return _known[key][2]
+    last = _known.get(key)
+    is_alike = last is not None and last.sample == _sample_of(array)
+    if last and is_alike and last.elements is not None:
+        return last.value
+    if last:
+        last.drop()
+        require_no_missed_write()
+    elif len(_known) >= _MOST_COPIES:
+        _drop_all()
+    new = _known[key] = _Copy(array, copy(array))
+    # Most arrays are temporary, and a buffer that is filled anew has another sample in each round.
+    new.elements = array.tobytes() if is_alike else None
+    return new.value

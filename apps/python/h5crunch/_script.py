@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _array, _engine, _hooks, _making, _rewrite
+from . import _array, _copies, _engine, _hooks, _making, _rewrite
 from ._array import Array
 from ._core import InputError, Script, Unsupported, Value
 
@@ -107,6 +107,7 @@ def _execute(script: Script) -> dict[str, Any]:
     except SystemExit as leaving:
         if leaving.code not in (None, 0):
             raise
+    _copies.require_no_missed_write()
     return vars(module)
 
 
