@@ -18,6 +18,8 @@ bool tries_cholesky_qr(Index rows, Index columns, const Machine& machine) {
                               : sizeof(T) == 4             ? 33
                               : sizeof(T) == 8             ? 25
                                                            : 17;
+  // In double, even a random matrix that is so short takes two rounds.
+  if (std::is_same_v<T, Wide<T>> && columns <= 32 && rows < 3 * columns) return false;
   return has_fast_tensor_cores(machine) && machine.large_scratch_bytes >= scratch_bytes &&
          rows <= most_rows && columns >= least_columns && columns <= RowBlocks::most_own_columns;
 }
