@@ -30,16 +30,19 @@ struct JoinGroup {
   [[nodiscard]] int mirror(int i) const { return is_lone() ? q(i) : height - q(i); }
 };
 
-template <class R>
-void transpose_points(PackPoint<R> (&points)[Pack<R>::width]) {
-  for (Pack<R> PackPoint<R>::* part : {&PackPoint<R>::re, &PackPoint<R>::im}) {
+/// Transposes the square of packs `from(i)` into `to(i)`. It writes the first one last.
+template <class R, class From, class To>
+CRUNCH_INLINE void transpose_points(const From& from, const To& to) {
+  const auto transpose_part = [&](Pack<R> PackPoint<R>::* part) CRUNCH_INLINED {
     Pack<R> square[Pack<R>::width];
     CRUNCH_UNROLL
-    for (int i = 0; i < Pack<R>::width; ++i) square[i] = points[i].*part;
+    for (int i = 0; i < Pack<R>::width; ++i) square[i] = from(i).*part;
     transpose(square);
     CRUNCH_UNROLL
-    for (int i = 0; i < Pack<R>::width; ++i) points[i].*part = square[i];
-  }
+    for (int i = Pack<R>::width - 1; i >= 0; --i) to(i).*part = square[i];
+  };
+  transpose_part(&PackPoint<R>::re);
+  transpose_part(&PackPoint<R>::im);
 }
 
 /// The transform of one contiguous line.
@@ -52,21 +55,24 @@ struct LineByColumns {
   CosineOptions options;
   int height;
   MixedPlan<R> plan;
-  /// For each group, a pack for each column.
-  const Complex<R>* twiddles;
+  /// For each group and column, a pack of real parts and one of imaginary parts.
+  const R* twiddles;
   Slot<PackPoint<R>> points;
 
-  void operator()(const Lanes& lanes, Scratch scratch, const R* in, R* out, Lookahead ahead) const {
+  /// Each half of the work asks for one of the lines that are needed next, so memory is busy throughout.
+  void operator()(const Lanes& lanes, Scratch scratch, const R* in, R* out, Lookahead::Walk next_in,
+                  Lookahead::Walk own_out) const {
     PackPoint<R>* const rows = scratch[points];
     const int groups = JoinGroup<R>::count(height);
+    Lookahead ahead(options.is_transposed ? next_in : own_out, {rows, 0, 0});
     if (options.is_transposed) {
-      for (int group = 0; group < groups; ++group) load_values({height, group}, in, rows);
+      for (int group = 0; group < groups; ++group) load_values({height, group}, in, rows, own_out);
       pack_fft(lanes, plan, rows, scratch, ahead);
       store_samples(rows, out);
     } else {
       load_samples(in, rows);
       pack_fft(lanes, plan, rows, scratch, ahead);
-      for (int group = 0; group < groups; ++group) store_values({height, group}, rows, out);
+      for (int group = 0; group < groups; ++group) store_values({height, group}, rows, out, next_in);
     }
   }
 
@@ -96,65 +102,73 @@ struct LineByColumns {
     }
   }
 
-  void store_values(JoinGroup<R> group, const PackPoint<R>* rows, R* y) const {
-    PackPoint<R> low[width];
-    PackPoint<R> high[width];
-    for (int i = 0; i < width; ++i) {
-      low[i] = rows[group.q(i)];
-      high[i] = rows[group.mirror(i)];
-    }
-    transpose_points(low);
-    transpose_points(high);
+  void store_values(JoinGroup<R> group, const PackPoint<R>* rows, R* y, Lookahead::Walk& ahead) const {
+    MirrorPair<Pack<R>> pairs[width];
+    transpose_points<R>([&](int i) CRUNCH_INLINED -> auto& { return rows[group.q(i)]; },
+                        [&](int c) CRUNCH_INLINED -> auto& { return pairs[c].low; });
+    transpose_points<R>([&](int i) CRUNCH_INLINED -> auto& { return rows[group.mirror(i)]; },
+                        [&](int c) CRUNCH_INLINED -> auto& { return pairs[c].high; });
     Join join;
-    join.from_rows([&](int c) CRUNCH_INLINED { return MirrorPair<Pack<R>>{low[c], high[c]}; },
-                   twiddles_of(group));
-    for (int leg = 0, k = group.q(0); leg < columns; ++leg, k += height) {
-      if (group.is_lone()) {
-        for (const int i : {1, 0}) y[place(k + group.q(i))] = join.legs[leg].re.values[i];
-      } else {
-        store_run(join.legs[leg].re, y + place(k), direction());
-        store_run(-join.legs[leg].im, y + place(options.length - k), -direction());
-      }
+    join.from_rows([&](int c) CRUNCH_INLINED { return pairs[c]; }, twiddles_of(group, ahead));
+    if (!group.is_lone()) {
+      return for_each_leg(group, y, [&](int leg, R* low, R* high, int up) CRUNCH_INLINED {
+        store_run(join.legs[leg].re, low, up);
+        store_run(-join.legs[leg].im, high, -up);
+      });
     }
-    if (group.is_lone()) y[place(0)] *= static_cast<R>(options.first_scale);
+    for (int leg = 0; leg < columns; ++leg) {
+      for (const int i : {1, 0}) y[place(leg * height + group.q(i))] = join.legs[leg].re.values[i];
+    }
+    y[place(0)] *= static_cast<R>(options.first_scale);
   }
 
-  void load_values(JoinGroup<R> group, const R* y, PackPoint<R>* rows) const {
+  void load_values(JoinGroup<R> group, const R* y, PackPoint<R>* rows, Lookahead::Walk& ahead) const {
     Join join;
-    for (int leg = 0, k = group.q(0); leg < columns; ++leg, k += height) {
-      if (group.is_lone()) {
+    if (group.is_lone()) {
+      for (int leg = 0, k = 0; leg < columns; ++leg, k += height) {
         join.legs[leg] = {Pack<R>(y[place(k + group.q(1))]), Pack<R>{}};
         join.legs[leg].re.values[0] = y[place(k)] * static_cast<R>(k == 0 ? options.first_scale : 1);
-      } else {
-        join.legs[leg] = {load_run(y + place(k), direction()),
-                          load_run(y + place(options.length - k), -direction())};
       }
+    } else {
+      for_each_leg(group, y, [&](int leg, const R* low, const R* high, int up) CRUNCH_INLINED {
+        join.legs[leg] = {load_run(low, up), load_run(high, -up)};
+      });
     }
-    PackPoint<R> low[width];
-    PackPoint<R> high[width];
+    MirrorPair<Pack<R>> pairs[width];
     join.to_rows(
-        group.is_lone(),
-        [&](int c, const MirrorPair<Pack<R>>& pair) CRUNCH_INLINED {
-          low[c] = pair.low;
-          high[c] = pair.high;
-        },
-        twiddles_of(group));
-    transpose_points(low);
-    transpose_points(high);
-    // In reverse, so that a lone group's first element has the last word on row 0.
-    for (int i = width - 1; i >= 0; --i) {
-      rows[group.mirror(i)] = high[i];
-      rows[group.q(i)] = low[i];
-    }
+        group.is_lone(), [&](int c, const MirrorPair<Pack<R>>& pair) CRUNCH_INLINED { pairs[c] = pair; },
+        twiddles_of(group, ahead));
+    // A lone row is its own mirror, and must be written last.
+    transpose_points<R>([&](int c) CRUNCH_INLINED -> auto& { return pairs[c].high; },
+                        [&](int i) CRUNCH_INLINED -> auto& { return rows[group.mirror(i)]; });
+    transpose_points<R>([&](int c) CRUNCH_INLINED -> auto& { return pairs[c].low; },
+                        [&](int i) CRUNCH_INLINED -> auto& { return rows[group.q(i)]; });
   }
 
-  [[nodiscard]] auto twiddles_of(JoinGroup<R> group) const {
-    const Complex<R>* const own = twiddles + Index{group.number} * columns * width;
-    return [own](int e) CRUNCH_INLINED { return load_pairs(&own[e * width].re); };
+  /// Calls `body(leg, low, high, up)` with the places of y[k] and y[n - k], and the direction in which k
+  /// grows.
+  template <class Element, class Body>
+  CRUNCH_INLINE void for_each_leg(JoinGroup<R> group, Element* y, const Body& body) const {
+    const auto walk = [&](int up) CRUNCH_INLINED {
+      Element* const low = y + place(group.q(0));
+      Element* const high = y + place(options.length - group.q(0));
+      const Index step = Index{up} * group.height;
+      for (int leg = 0; leg < columns; ++leg) body(leg, low + leg * step, high - leg * step, up);
+    };
+    options.is_sine ? walk(-1) : walk(1);
+  }
+
+  /// A line has two packs for each twiddle.
+  [[nodiscard]] CRUNCH_INLINE auto twiddles_of(JoinGroup<R> group, Lookahead::Walk& ahead) const {
+    const R* const own = twiddles + Index{group.number} * columns * 2 * width;
+    return [own, &ahead](int e) CRUNCH_INLINED {
+      ahead.advance();
+      ahead.advance();
+      return PackPoint<R>{Pack<R>::load(own + 2 * e * width), Pack<R>::load(own + (2 * e + 1) * width)};
+    };
   }
 
   [[nodiscard]] Index place(Index k) const { return options.is_sine ? options.length - 1 - k : k; }
-  [[nodiscard]] int direction() const { return options.is_sine ? -1 : 1; }
 };
 
 /// Lines that lie side by side are moved several at once, and wait in scratch for their turn.
@@ -179,16 +193,16 @@ struct CosineColumns {
     const int first = lanes.team().rank % teams_side_by_side() * together;
     const Index start = lanes.team().rank / teams_side_by_side() * inner * length + first;
     if (inner == 1) {
-      const Lookahead ahead({lines.in + start, length * Index{sizeof(R)}, pack_bytes},
-                            {lines.out + start, 0, pack_bytes});
-      return transform(lanes, scratch, lines.in + start, lines.out + start, ahead);
+      return transform(lanes, scratch, lines.in + start, lines.out + start,
+                       {lines.in + start, length * Index{sizeof(R)}, pack_bytes},
+                       {lines.out + start, 0, pack_bytes});
     }
     const int count = std::min(together, lines.inner.value() - first);
     R* const own = scratch[waiting];
     for (Index j = 0; j < length; j += width)
       transpose_block(lines.in + start + j * inner, inner, own + j, pitch(), width, count);
     for (int line = 0; line < count; ++line)
-      transform(lanes, scratch, own + line * pitch(), own + line * pitch(), {});
+      transform(lanes, scratch, own + line * pitch(), own + line * pitch(), {own, 0, 0}, {own, 0, 0});
     for (Index j = 0; j < length; j += width)
       transpose_block(own + j, pitch(), lines.out + start + j * inner, inner, count, width);
   }
@@ -207,13 +221,16 @@ struct CosineColumns {
 };
 
 template <class R>
-std::vector<Complex<R>> twiddles_by_group(const ColumnFactors& factors, double scale) {
+std::vector<R> twiddles_by_group(const ColumnFactors& factors, double scale) {
   const std::vector<Complex<R>> by_column = join_twiddles<R>(factors, scale);
   const int height = factors.height();
-  std::vector<Complex<R>> table;
+  std::vector<R> table;
   for (JoinGroup<R> group{height, 0}; group.number < JoinGroup<R>::count(height); ++group.number) {
     for (int e = 0; e < factors.width; ++e) {
-      for (int i = 0; i < Pack<R>::width; ++i) table.push_back(by_column[e * factors.joins() + group.q(i)]);
+      for (const R Complex<R>::* part : {&Complex<R>::re, &Complex<R>::im}) {
+        for (int i = 0; i < Pack<R>::width; ++i)
+          table.push_back(by_column[e * factors.joins() + group.q(i)].*part);
+      }
     }
   }
   return table;
