@@ -55,6 +55,7 @@ Integer operator*(const Integer& a, const Integer& b);
 /// These two need an `a` that isn't negative.
 Integer operator/(const Integer& a, int divisor);
 Integer operator%(const Integer& a, int divisor);
+
 Integer min(const Integer& a, const Integer& b);
 
 /// The address of a Value.
@@ -94,8 +95,8 @@ class Ptx {
   /// `pointer + a * b`, where the product may outgrow an Integer.
   [[nodiscard]] Pointer advanced(const Pointer& pointer, const Integer& a, const Integer& b);
 
-  /// A table that the module holds. `key` stands for `values()`, which is called only the first time.
   using TableKey = std::vector<Index>;
+  /// A table that the module holds. `key` stands for `values()`, which is called only the first time.
   [[nodiscard]] Pointer table(const TableKey& key,
                               const std::function<std::vector<Complex<long double>>()>& values);
   [[nodiscard]] Value constant(const Complex<long double>& value);

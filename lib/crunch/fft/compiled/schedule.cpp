@@ -56,7 +56,8 @@ std::vector<Schedule> with_copies(const Schedule& schedule) {
     Stages& stages = all.emplace_back(schedule).stages;
     stages.insert(stages.begin(), Stage{.left = schedule.length});
   }
-  if (const Stage& last = schedule.stages.back(); schedule.sector_share(last, last.done) > 0.15) {
+  if (const Stage& last = schedule.stages.back();
+      last.done <= warp_lanes / 2 && schedule.sector_share(last, last.done) > 0.15) {
     for (const Schedule& direct : std::vector(all))
       all.emplace_back(direct).stages.push_back(Stage{.done = schedule.length});
   }
