@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import load, noise, run
+from program import load, noise, report, run
 from scipy import special
 
 from scripts import assert_like, command_for, compare, in_python
@@ -125,6 +125,21 @@ def test_scipy_is_imported_only_when_a_call_needs_it():
 def test_weights_that_sum_to_zero_raise(weights):
     text = f"import numpy as np\ny = np.average(x, 1, {weights})"
     assert "ZeroDivisionError" in run(command_for(text, {"x": np.ones((2, 3))}), 2).stderr
+
+
+def test_the_events_of_a_long_filtered_recording_take_one_reading_of_it():
+    text = """
+        import numpy as np
+        from scipy import signal
+        y = signal.sosfiltfilt(signal.butter(2, 0.04, output="sos").astype("f4"), x, axis=0)
+        is_high = signal.sosfiltfilt(signal.butter(2, 0.04, output="sos"), y * y, axis=0) > 100
+        starts = is_high[1:] & ~is_high[:-1]
+        times = np.nonzero(starts)[0]
+    """
+    x = np.zeros((270_000, 64), "i1")
+    x[9000:9100, 3] = 50
+    assert report(command_for(text, {"x": x}))["bytes_in"] < 1.5 * x.nbytes
+    assert len(load(name="times")) == 1
 
 
 def test_they_stream_an_input_that_is_larger_than_the_memory():

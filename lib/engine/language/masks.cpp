@@ -66,8 +66,11 @@ Array call_for_hits(ops::HitUse use, const Array& mask, const std::vector<Array>
 Index hit_count(const Array& mask) { return ranks_of_segments(mask).back(); }
 
 Array flat_hits(const Array& mask) {
-  // If the mask is kept from the counting, nothing else is read again.
+  // If the mask is kept from the counting, nothing else is read again. A large one is computed ahead of that,
+  // since one pass for both may need too large a slab, and two would each compute all that is behind it.
+  constexpr Index large = 1 << 24;
   expect_use_of(mask);
+  if (mask.size() >= large && mask.size() <= mask.builder->room && !is_at_hand(mask)) keep_now(mask);
   return call_for_hits(ops::HitUse::list, mask, {});
 }
 
