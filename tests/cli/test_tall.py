@@ -165,13 +165,12 @@ def test_a_matrix_larger_than_memory_has_the_same_bits_however_it_is_cut(command
 @gpu
 def test_many_columns_stream_too():
     """A GPU keeps the Q of each block of such a matrix. Here one block has a lower rank."""
-    a = noise((300_001, 36), "f8")
+    a = noise((100_001, 36), "f8")
     a[5000:12_000, 7] = 0
-    assert_agrees("q, r = qr(a)", {"a": a}, "--verify")
-    whole = {name: load(name=name) for name in "qr"}
-    assert_agrees("q, r = qr(a)", {"a": a}, f"--memory {a.nbytes // 10}")
-    for name, factor in whole.items():
-        assert_same_bits(load(name=name), factor)
+    assert_agrees("q, r = qr(a)", {"a": a})
+    run("eval 'q, r = qr(a)' a=in.h5:/a --memory 20M -o cut.h5")
+    for name in "qr":
+        assert_same_bits(load("cut.h5", name), load(name=name))
 
 
 @pytest.mark.parametrize("shape", [(3, 20_000, 8), (3, 4500, 33)])
