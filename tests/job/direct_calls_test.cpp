@@ -46,9 +46,7 @@ class DeviceLibrary {
     for (float& value : values) value = size * std::uniform_real_distribution<float>(-1, 1)(random_);
     const std::shared_ptr<std::byte> data(std::shared_ptr<void>(),
                                           reinterpret_cast<std::byte*>(values.data()));
-    const session::Buffer lent =
-        lend(session_->copy_from_host({data, {}, shape, crunch::dense_strides(shape)}));
-    return aligned(lent);
+    return lend(session_->copy_from_host({data, {}, shape, crunch::dense_strides(shape)}));
   }
 
   Item borrow(const session::Buffer& array) {
@@ -72,16 +70,6 @@ class DeviceLibrary {
  private:
   static Index size_of(const session::Buffer& array) {
     return crunch::element_count(array.shape) * array.type.bytes();
-  }
-
-  /// A CPU's buffers are less strictly aligned than a GPU's.
-  static session::Buffer aligned(session::Buffer array) {
-    if (crunch::stream::Device::is_gpu()) return array;
-    constexpr std::align_val_t alignment{256};
-    auto* const copy = static_cast<std::byte*>(operator new(size_of(array), alignment));
-    std::copy_n(array.data.get(), size_of(array), copy);
-    array.data = {copy, [](std::byte* data) { operator delete(data, alignment); }};
-    return array;
   }
 
   std::shared_ptr<session::GraphSession> session_;

@@ -8,8 +8,9 @@
 namespace crunch::session {
 namespace {
 
-/// That of an allocation.
-constexpr Index alignment = 256;
+/// What Kokkos promises of an allocation, and so all that kernels may count on. A result that we have lent
+/// has no more than 128, even on a GPU, since it follows Kokkos's header.
+constexpr Index alignment = 64;
 
 void copy_densely(const Buffer& from, const Region& region, std::byte* to) {
   const Index width = from.type.bytes();
