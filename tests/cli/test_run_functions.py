@@ -121,6 +121,31 @@ def test_scipy_is_imported_only_when_a_call_needs_it():
     assert_like(load(name="y"), in_python(re.sub("assert.*|from beside.*", "", text), {"x": x})["y"])
 
 
+@pytest.mark.parametrize("precision", ["", "--precision single"])
+def test_sections_are_designed_without_scipy_and_the_rest_by_it(precision):
+    Path("beside.py").write_text("import sys\ndef has(name):\n    return name in sys.modules\n")
+    text = f"""
+        import numpy as np
+        from beside import has
+        from scipy import signal
+        signal.butter(4, [150, 250], "bandpass", fs=1250, output="sos")[:] = 0
+        a = signal.butter(4, [150, 250], "bandpass", fs=1250, output="sos")
+        b = signal.cheby1(5, 1, Wn=(0.1, np.float64(0.3)), btype="stop", output="sos")
+        c, d = signal.iirnotch(50, 30, 500)
+        assert {bool(precision)} or not has("scipy.signal")
+        e = signal.butter(2, 10, analog=True, output="sos")
+        f = signal.butter(3, 0.2)[1]
+        try:
+            signal.butter(2, 1.5, output="sos")
+        except ValueError as error:
+            g = np.array([len(str(error)), a.flags.writeable, a.itemsize])
+    """
+    run(f"{command_for(text, {})} --save a,b,c,d,e,f,g {precision}")
+    exact = in_python(re.sub("assert.*|from beside.*", "", text), {})
+    for name in "abcdefg":
+        np.testing.assert_allclose(load(name=name), exact[name], rtol=1e-6 if precision else 1e-13)
+
+
 @pytest.mark.parametrize("weights", ["[1, -1, 0]", "np.ones((2, 3)) * [[0], [1]]", "x - x"])
 def test_weights_that_sum_to_zero_raise(weights):
     text = f"import numpy as np\ny = np.average(x, 1, {weights})"
