@@ -6,12 +6,11 @@
     python   the script itself, with its inputs loaded whole. Beyond --python-size, its time is scaled up
     cupy     peer_recipes.py, in slabs; likewise jax and numpy
     sum      h5crunch eval 'sum(x)' of the main input
-    imports  Python with the script's imports alone
 
 Each time is that of a whole process, with its imports, and the median of the repeats. A side is not repeated
-once it has taken three seconds. Inputs come from the page cache, and every side syncs its output. CuPy and
-JAX first fill their caches of kernels, on a few slabs and untimed. All results are compared with those of the
-first side.
+once it has taken three seconds. Inputs come from the page cache and have been read before, and every side
+syncs its output. CuPy and JAX first fill their caches of kernels, on a few slabs and untimed. All results are
+compared with those of the first side.
 """
 
 import argparse
@@ -33,19 +32,25 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 RECIPES = sorted(path.stem for path in (ROOT / "examples/scripts").glob("*.py"))
-SIDES = ["run", "cpu", "python", "cupy", "jax", "numpy", "sum", "imports"]
+SIDES = ["run", "cpu", "python", "cupy", "jax", "numpy", "sum"]
 #: These read their input once or twice, and write little.
 REDUCING = ["heat", "powder", "protein", "pulsar"]
+#: Plain Python takes ten times as long over these, and so gets a quarter of --python-size.
+SLOW = ["deconvolution", "ripples"]
 ENOUGH_SECONDS = 3
+#: It prints the seconds that grow with the input.
 IN_PYTHON = """
-import os, sys, h5py, hdf5plugin
-script, source, target, given, saved = sys.argv[1:]
+import os, sys, time, h5py, hdf5plugin
+script, imports, source, target, given, saved = sys.argv[1:]
+exec(imports)
+start = time.perf_counter()
 with h5py.File(source) as file:
     names = {name: file[name][()] for name in given.split(",")}
 exec(open(script).read(), names)
 with h5py.File(target, "w") as file:
     file.update({name: names[name] for name in saved.split(",")})
 os.fsync(os.open(target, os.O_RDONLY))
+print(time.perf_counter() - start)
 """
 
 
@@ -55,97 +60,83 @@ class Race:
     def __init__(self, recipe: str, arguments: argparse.Namespace, folder: Path) -> None:
         self.recipe, self.arguments, self.folder = recipe, arguments, folder
         self.script = ROOT / "examples/scripts" / f"{recipe}.py"
-        self.text = self.script.read_text()
-        self.given = re.findall(r" (\w+)=\w+\.h5:", self.text)
-        self.saved = re.findall(r"--save (\S+)", self.text)[0]
+        text = self.script.read_text()
+        self.given = re.findall(r" (\w+)=\w+\.h5:", text)
+        self.saved = re.findall(r"--save (\S+)", text)[0]
+        self.imports = "\n".join(re.findall(r"^(?:import|from) .*", text, re.MULTILINE))
         self.input = folder / "in.h5"
+        self.python_size = arguments.python_size / (4 if recipe in SLOW else 1)
+        self.python_input = folder / "smaller.h5" if self.python_size < arguments.size else self.input
         self.expected: Path | None = None
+        self.differences: list[str] = []
 
-    def write_input(self, name: str, size: float) -> Path:
+    def write_input(self, path: Path, size: float) -> None:
         maker = ROOT / "examples/recipe_data.py"
-        subprocess.run(
-            [sys.executable, maker, self.recipe, self.folder / name, f"--size={size * 1024}"], check=True
-        )
-        return self.folder / name
+        subprocess.run([sys.executable, maker, self.recipe, path, f"--size={size * 1024}"], check=True)
 
     def bytes_in(self, path: Path) -> int:
         with h5py.File(path) as file:
             return file[self.given[0]].nbytes
 
-    def command(self, side: str, source: Path, output: Path) -> list[Any]:
+    def command(self, side: str) -> list[Any]:
+        output = self.folder / f"{side}.h5"
         program, ending = self.arguments.program, ["-o", output, "--json", "--quiet"]
         if side in ("run", "cpu"):
-            given = [f"{name}={source}:/{name}" for name in self.given]
+            given = [f"{name}={self.input}:/{name}" for name in self.given]
             device = ["--device", "cpu"] * (side == "cpu")
             return [program, "run", self.script, *given, "--save", self.saved, *device, *ending]
         if side == "sum":
-            return [program, "eval", "sum(x)", f"x={source}:/{self.given[0]}", *ending]
-        if side == "imports":
-            return [
-                sys.executable,
-                "-c",
-                "\n".join(re.findall(r"^(?:import|from) .*", self.text, re.MULTILINE)),
-            ]
+            return [program, "eval", "sum(x)", f"x={self.input}:/{self.given[0]}", *ending]
         if side == "python":
-            return [
-                sys.executable,
-                "-c",
-                IN_PYTHON,
-                self.script,
-                source,
-                output,
-                ",".join(self.given),
-                self.saved,
-            ]
-        return [sys.executable, ROOT / "scripts/peer_recipes.py", self.recipe, side, source, output]
+            words = [self.script, self.imports, self.python_input, output, ",".join(self.given), self.saved]
+            return [sys.executable, "-c", IN_PYTHON, *words]
+        return [sys.executable, ROOT / "scripts/peer_recipes.py", self.recipe, side, self.input, output]
 
     def prepare(self, sides: list[str]) -> None:
-        """Writes the input, and fills the caches of kernels and of byte code. All races do so at once."""
+        """Writes the inputs, and fills the caches of kernels and of byte code. All races do so at once."""
         self.folder.mkdir()
-        self.write_input(self.input.name, self.arguments.size)
+        self.write_input(self.input, self.arguments.size)
         folder = str(self.arguments.program.with_name("python"))
         commands = [
             [sys.executable, "-c", f"import sys; sys.path.append({folder!r}); import h5crunch._script"],
-            self.command("imports", self.input, self.folder),
-            *(
-                [*self.command(side, self.input, self.folder / f"{side}.h5"), "--trial"]
-                for side in sides
-                if side in ("cupy", "jax")
-            ),
+            [sys.executable, "-c", f"import h5py, hdf5plugin\n{self.imports}"],
+            *([*self.command(side), "--trial"] for side in sides if side in ("cupy", "jax")),
         ]
         sharing_the_card = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         trials = [subprocess.Popen(command, env=sharing_the_card) for command in commands]
-        # The disk takes the input meanwhile, which would otherwise delay the first side's output.
-        with self.input.open() as file:
+        if "python" in sides and self.python_input != self.input:
+            self.write_input(self.python_input, self.python_size)
+        # The first side would otherwise wait for the disk, and for the system to mark the pages as in use.
+        with self.input.open("rb", buffering=0) as file:
             os.fsync(file.fileno())
+            while file.read(1 << 20):
+                pass
         if any([trial.wait() for trial in trials]):  # noqa: C419
             sys.exit(f"{self.recipe}: a trial has failed")
 
     def seconds(self, side: str) -> float:
-        if side != "python" or self.arguments.size <= self.arguments.python_size:
-            return self.timed(side, self.input)
-        smaller = self.write_input("smaller.h5", self.arguments.python_size)
-        # Imports take no longer for a larger input.
-        imports = self.timed("imports", smaller)
-        return imports + (self.timed(side, smaller) - imports) * self.bytes_in(self.input) / self.bytes_in(
-            smaller
-        )
-
-    def timed(self, side: str, source: Path) -> float:
         output = self.folder / f"{side}.h5"
-        times: list[float] = []
-        while len(times) < self.arguments.repeats and sum(times) < ENOUGH_SECONDS:
+        runs: list[tuple[float, bytes]] = []
+        while len(runs) < self.arguments.repeats and sum(spent for spent, _ in runs) < ENOUGH_SECONDS:
             output.unlink(missing_ok=True)
             start = time.perf_counter()
-            printed = subprocess.check_output(self.command(side, source, output))
-            times.append(time.perf_counter() - start)
+            printed = subprocess.check_output(self.command(side))
+            runs.append((time.perf_counter() - start, printed))
+        median = statistics.median(spent for spent, _ in runs)
+        note = ""
         if side in ("run", "cpu"):
             report = json.loads(printed)
             stages = "  ".join(f"{stage} {spent:.2f}" for stage, spent in report["seconds"].items())
-            print(f"  {side}: {stages}; passes {report['passes']}; host calls {report['host_calls']}")
-        if side not in ("sum", "imports") and source == self.input:
+            note = f"{stages}; passes {report['passes']}; host calls {report['host_calls']}"
+        if side == "python" and self.python_input != self.input:
+            more = self.bytes_in(self.input) / self.bytes_in(self.python_input) - 1
+            median += more * statistics.median(float(printed) for _, printed in runs)
+            note = f"scaled up from {self.python_size} GiB, apart from its start and its imports"
+        elif side != "sum":
             self.compare(output)
-        return statistics.median(times)
+        each = " ".join(f"{spent:.2f}" for spent, _ in runs)
+        print(f"  {side:6} {median:7.2f} s  ({each})  {note}", flush=True)
+        return median
 
     def compare(self, output: Path) -> None:
         if self.expected is None:
@@ -159,9 +150,8 @@ class Race:
                 if ours.shape != theirs.shape or not np.linalg.norm(ours - theirs) <= 1e-3 * np.linalg.norm(
                     ours
                 ):
-                    sys.exit(
-                        f"{self.recipe}: {name} of {output.stem} differs from that of {self.expected.stem}"
-                    )
+                    self.differences.append(f"{self.recipe}: {name} of {output.stem} differs")
+                    print(f"  {self.differences[-1]}")
         output.unlink()
 
 
@@ -177,8 +167,7 @@ def run_races(races: list[Race], sides: list[str], folder: str) -> dict[str, dic
     # The one with a large output comes when the other inputs are gone.
     for race in sorted(races, key=lambda race: race.recipe == "deconvolution"):
         print(f"{race.recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
-        own = times[race.recipe] = {side: race.seconds(side) for side in sides}
-        print("  " + "   ".join(f"{side} {spent:.2f} s" for side, spent in own.items()), flush=True)
+        times[race.recipe] = {side: race.seconds(side) for side in sides}
         shutil.rmtree(race.folder)
     return times
 
@@ -197,9 +186,9 @@ def summarise(times: dict[str, dict[str, float]]) -> None:
             if faster in own and own.keys() & slower and (faster != "sum" or recipe in REDUCING)
         }
         if ratios:
-            each = ", ".join(f"{recipe} {ratio:.1f}" for recipe, ratio in ratios.items())
+            each = ", ".join(f"{recipe} {ratio:.2f}" for recipe, ratio in ratios.items())
             print(
-                f"{' or '.join(slower)} / {faster}: {statistics.geometric_mean(ratios.values()):.1f} ({each})"
+                f"{' or '.join(slower)} / {faster}: {statistics.geometric_mean(ratios.values()):.2f} ({each})"
             )
 
 
@@ -209,10 +198,10 @@ def main() -> None:
     )
     parser.add_argument("--program", type=Path, default=ROOT / "build/h5crunch")
     parser.add_argument("--recipes", default=",".join(RECIPES))
-    parser.add_argument("--sides", default="run,cpu,python,cupy,jax,sum,imports")
+    parser.add_argument("--sides", default="run,sum,cupy,jax,cpu,python")
     parser.add_argument("--size", type=float, default=8, help="of each input, in GiB")
     parser.add_argument(
-        "--python-size", type=float, default=0.25, help="the most that plain Python gets, in GiB"
+        "--python-size", type=float, default=0.5, help="the most that plain Python gets, in GiB"
     )
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", help="for the files, which take up to six times --size")
@@ -221,12 +210,10 @@ def main() -> None:
     if unknown := set(recipes) - set(RECIPES) | set(sides) - set(SIDES):
         parser.error(f"there is no {', '.join(unknown)}")
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-        times = run_races(
-            [Race(recipe, arguments, Path(folder) / recipe) for recipe in recipes], sides, folder
-        )
-    if "python" in sides and arguments.size > arguments.python_size:
-        print(f"The times of python are scaled up from {arguments.python_size} GiB.")
-    summarise(times)
+        races = [Race(recipe, arguments, Path(folder) / recipe) for recipe in recipes]
+        summarise(run_races(races, sides, folder))
+    if differences := [line for race in races for line in race.differences]:
+        sys.exit("\n".join(differences))
 
 
 if __name__ == "__main__":
