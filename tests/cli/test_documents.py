@@ -15,8 +15,19 @@ from program import HAS_MPI, PROGRAM, ROOT, commands, help_of, load, noise, run,
 
 STAND_INS = {
     "array.h5:/pressure": ((9000, 4), "f4"),
+    "dark.h5:/x": ((3,), "u2"),
+    "directions.h5:/a": ((129, 2, 3), "c8"),
+    "eeg.h5:/x": ((2, 500), "f4"),
     "events.h5:/rows": ((30, 3), "f4"),
+    "flow.h5:/vorticity": ((9, 9), "f4"),
+    "frames.h5:/x": ((2, 3), "u2"),
+    "geometry.h5:/x": ((4, 4), "?"),
+    "mask.h5:/x": ((3,), "?"),
+    "mel.h5:/power": ((2, 20), "f4"),
+    "microphones.h5:/x": ((2, 1000), "f4"),
     "parts/1.h5:/x": ((2, 1500), "f4"),
+    "probe.h5:/samples": ((50, 4), "f4"),
+    "probe.nwb:/data": ((500, 2), "i2"),
     "radio.h5:/iq": ((5000, 1100), "i1"),
     "mouse.nwb:/acquisition/probe/data": ((50, 4), "f4"),
     "run.h5:/frames": ((9, 20, 3), "f4"),
@@ -24,10 +35,15 @@ STAND_INS = {
     "run.h5:/samples": ((2, 50, 4), "f4"),
     "run.h5:/signal": ((32, 16), "c8"),
     "run.h5:/snapshots": ((10, 4), "c8"),
+    "scan.h5:/frames": ((2, 4, 4), "f4"),
     "scan.h5:/kspace": ((2, 8, 6), "c8"),
     "steering.h5:/vectors": ((4,), "c8"),
     "weights.h5:/w": ((4, 3), "c8"),
 }
+
+
+def first_python_block(page):
+    return re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
 
 
 def write_stand_ins(script):
@@ -41,6 +57,7 @@ def write_stand_ins(script):
     readouts["data"][:] = [noise(8, "f4"), noise(12, "f4")]
     save("scan.h5", readouts, "dataset/data")
     Path("spikes.py").write_text("times = raw.argmin(axis=0)")
+    Path("mvdr.py").write_text(first_python_block("docs/programs.md"))
     Path("data").symlink_to(ROOT / "data")
     Path("examples").symlink_to(ROOT / "examples")
     Path("bin").mkdir()
@@ -80,7 +97,10 @@ def run_in_order(lines):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/commands.md", "docs/clusters.md", "docs/decompositions.md"]
+    "page",
+    ["README.md"]
+    + [f"docs/{name}.md" for name in ["commands", "clusters", "decompositions", "images", "order"]]
+    + [f"docs/{name}.md" for name in ["programs", "python", "recursive-filters", "types"]],
 )
 def test_the_commands_of_a_page_run(page):
     lines = re.findall(
@@ -88,7 +108,7 @@ def test_the_commands_of_a_page_run(page):
     )
     # A synopsis has words in capitals.
     examples = [line for line in lines if not re.search(r"\b[A-Z]{4,}\b", line)]
-    assert len(examples) >= 4
+    assert examples
     run_in_order(examples)
 
 
@@ -108,9 +128,7 @@ def test_the_worked_regression_script_passes():
 
 def test_the_first_script_of_the_readme_follows_the_sweep_in_the_sample():
     page = (ROOT / "README.md").read_text()
-    assert (
-        re.search(r"```python\n(.*?)```", page, re.DOTALL)[1] in (ROOT / "examples" / "pitch.py").read_text()
-    )
+    assert first_python_block("README.md") in (ROOT / "examples" / "pitch.py").read_text()
     write_stand_ins("")
     Path("build").symlink_to("bin")
     printed = shell(re.search(r"^    (build/h5crunch run .*)$", page, re.MULTILINE)[1])
@@ -141,6 +159,21 @@ def test_the_beamformer_of_a_page_peaks_where_the_source_is(page):
     power = 1 / np.sum(steering.conj() * weights, -1).real
     assert angles[power.argmax()] == 25
     assert power[angles == 25] > 100 * power[angles == -25]
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def prose(page):
+        return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
 
 
 def test_the_pages_name_every_option():

@@ -70,7 +70,7 @@ def array_of(dtype, random):
 
 
 def by_numpy(name, operands):
-    """With the departures that docs/programs.md lists."""
+    """With the departures that docs/departures.md lists."""
     if name in REDUCTIONS:
         return getattr(np, name)(operands[0], axis=1, keepdims=True)
     if name == "astype":
