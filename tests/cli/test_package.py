@@ -51,6 +51,11 @@ def test_arrays_come_and_go_by_dlpack():
     assert_like(h5crunch.from_dlpack(result[1]), v)
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_a_computed_array_has_numpys_usual_type_of_64_bits(dtype):
+    assert type(np.asarray(h5crunch.asarray(abs(X)).astype(dtype))[0, 0]) is dtype
+
+
 def test_shapes_types_and_repr_compute_nothing(nothing_computed):
     y = np.fft.fft(h5crunch.asarray(X))[1:, None]
     assert repr(y) == "h5crunch.Array(shape=(5, 1, 8), dtype=complex128)"

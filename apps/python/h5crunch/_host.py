@@ -26,7 +26,8 @@ def compute(*arrays: Any) -> tuple[Any, ...]:
     global questions
     questions += 1
     plain = _engine.session().compute([array._read() for array in lazy])
-    plain = [values.astype(a.dtype, copy=False) for a, values in zip(lazy, plain, strict=True)]
+    # The engine's 64-bit integers arrive as `longlong`, whose elements are no instances of `np.int64`.
+    plain = [values.astype(a.dtype, copy=False).view(a.dtype) for a, values in zip(lazy, plain, strict=True)]
     known = {id(a): values[()] if a._is_scalar else values for a, values in zip(lazy, plain, strict=True)}
     return _operands.replaced(arrays, lambda array: known[id(array)])
 
