@@ -86,7 +86,7 @@ class Keeper {
   struct Waiting {
     CallId target = 0;
     std::size_t horizon = first_horizon;
-    /// One that needs nothing more kept, from before its sources were settled.
+    /// Its draft from before its sources were settled, if that needed nothing more to be kept.
     std::optional<Draft> draft{};
   };
 

@@ -48,7 +48,7 @@ bool Keeper::serves(const stream::Resident& resident, const Use& read) const {
 
 bool Keeper::has_room_for(Index bytes) const {
   if (device_bytes_ + bytes > options_.room) return false;
-  // Another process may have taken some of the GPU since this one began. Asking takes time.
+  // Another process may have taken some of the GPU since this one began. Small sizes skip the slow query.
   constexpr Index worth_asking = 16 << 20;
   return bytes < worth_asking ||
          promised_bytes_ + bytes + options_.slab_bytes <= stream::Device::free_bytes();
@@ -75,7 +75,7 @@ void Keeper::let_go_before(std::size_t round) {
 
 Keeper::Kept* Keeper::find(graph::ValueId value, const Use& read) {
   for (auto [entry, end] = kept_.equal_range(value); entry != end; ++entry) {
-    // An original is nowhere else, so it must serve.
+    // A copy is used only if it suits the read. An original is in no file, so it is used in any case.
     if (entry->second.is_original || serves(entry->second.resident, read)) return &entry->second;
   }
   return nullptr;

@@ -11,7 +11,7 @@
 namespace crunch::session {
 namespace {
 
-/// Refuses a function that would so much as look whether it could read an operand.
+/// Refuses any function that asks about an operand's elements, since a plan must hold for all values.
 class NoAnswers final : public language::Answerer {
  public:
   [[nodiscard]] bool is_at_hand(graph::ValueId /*value*/) const override { throw language::ValuesNeeded(); }
@@ -78,7 +78,7 @@ std::vector<Part> parts_behind(language::Builder& builder, const std::vector<gra
 DirectPlan planned(language::Builder& builder, const std::string& path,
                    const DirectPlans::Arguments& arguments, const std::vector<Handle>& operands,
                    Index memory) {
-  // So an operand's value has its number.
+  // The operands enter first and in order, so operand i is the graph's value i.
   std::map<Handle, language::Object> inputs;
   for (const Handle& operand : operands)
     inputs[operand] = builder.input({"an array", operand->shape(), operand->type()});

@@ -112,7 +112,7 @@ class Computation final : public stream::Sink {
   void run_pass(std::size_t number) {
     const graph::Pass& pass = schedule_.passes[number];
     const Region all = pass.grid.region();
-    // The store counts the residents' bytes, but a Flow looks for none where it is told of no bytes.
+    // The store accounts for the residents. But a Flow ignores them if `bytes` is zero, so it gets 1.
     stream::Residency residency{.bytes = 1};
     residency.read.resize(pass.reads.size());
     residency.filled.resize(pass.reads.size());
@@ -139,7 +139,7 @@ class Computation final : public stream::Sink {
     }
   }
 
-  /// It speaks of an input only if it has found more gaps there than any computation before it.
+  /// Warns of an input's gaps only if this computation has found more of them than any before it.
   void tell_gaps() {
     Tally tally = job::at_full_length(tally_, schedule_);
     for (const graph::Pass& pass : schedule_.passes) {
@@ -156,7 +156,7 @@ class Computation final : public stream::Sink {
   Store& store_;
   job::Inputs inputs_;
   job::Schedule schedule_;
-  /// These go by the values of the schedule's graph.
+  /// The keys of these maps are values of the schedule's graph, not of the session's.
   std::map<graph::ValueId, Origin*> origins_;
   std::map<graph::ValueId, std::shared_ptr<Stored>> computed_;
   std::map<graph::ValueId, std::size_t> last_passes_;

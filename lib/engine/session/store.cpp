@@ -180,7 +180,7 @@ void Stored::move_to(Place place) {
   copy->leave();
   std::swap(memory_, copy->memory_);
   std::swap(file_offset_, copy->file_offset_);
-  // The copy takes the old room with it.
+  // After the swaps `copy` owns the old memory, and frees it when it is destroyed.
   copy->enter(place_);
   enter(place);
   last_use_ = last_use;

@@ -76,7 +76,7 @@ Turn::~Turn() {
 
 void between_turns(std::function<void()> chore) {
   if (is_forked) {
-    // Even to destroy it would free what the parent still uses.
+    // The chore is leaked, since even its destructor would free what the parent still uses.
     static auto* const abandoned = new std::vector<std::function<void()>>;
     return abandoned->push_back(std::move(chore));
   }
