@@ -101,7 +101,9 @@ def _places(held: Held | None) -> Iterator[tuple[NDArray[Any], Setter]]:
 
 
 def _runs_alone() -> bool:
-    """Another thread could write to the lazy array just before the plain one is put back."""
+    """Whether no other thread runs the script's code. Such a thread could write to the lazy array just
+    before the plain one is put back.
+    """
     if threading.current_thread() is not threading.main_thread():
         return False
     others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
@@ -129,12 +131,12 @@ def _windows_of(owner: NDArray[Any], held: Held) -> list[_Window]:
 
 
 def _dense(owner: NDArray[Any]) -> NDArray[Any]:
-    """With its axes in the order of its memory."""
+    """`owner`, transposed so that its axes are in the order in which they lie in memory."""
     return owner.transpose(_layout.order_of(owner) or range(owner.ndim))
 
 
 def _lazy_copy(dense: NDArray[Any]) -> Array:
-    """Zeros and their like take no memory, and a digest sees only one of them."""
+    """A lazy copy of `dense`. If all its elements are equal, only one of them is stored and hashed."""
     flat = dense.reshape(-1)
     block = 1 << 14
     first = flat[:1].tobytes() * block

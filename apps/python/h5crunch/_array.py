@@ -15,7 +15,7 @@ from ._memory import Memory, Place
 
 
 def _method(name: str) -> Callable[..., Any]:
-    """One that is NumPy's function of the same name."""
+    """Makes a method that calls NumPy's function of the same name."""
 
     def method(self: "Array", *args: Any, **kwargs: Any) -> Any:
         return _calls.dispatch(f"numpy.{name}", (self, *args), kwargs)

@@ -66,7 +66,7 @@ def _drop_all() -> None:
 
 
 def distrust() -> None:
-    """Holds until the next round begins."""
+    """Notes that a plain array may have been written. No copy is reused until the next round begins."""
     global _is_trusting
     if _is_trusting:
         _is_trusting = False
@@ -74,7 +74,7 @@ def distrust() -> None:
 
 
 def note_change() -> None:
-    """To a list or a dict. That leaves the copies good, but the next round may differ from this one."""
+    """Notes a change to a list or a dict. The copies stay good, but the next round may differ from this."""
     global _has_changed
     _has_changed = True
 

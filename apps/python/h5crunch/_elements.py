@@ -18,7 +18,7 @@ _MOST_BYTES = 1 << 23
 
 
 class Visits:
-    """To the elements of an array, since it was last written."""
+    """Counts how often a script has taken single elements of an array since it was last written."""
 
     def __init__(self, version: int) -> None:
         self.version = version

@@ -89,7 +89,7 @@ def _call_compiled(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _length(thing: Any) -> int:
-    """A list may be one that the loop appends to."""
+    """`len`. The loop may append to a list, so a round that takes its length may differ from the next."""
     if type(thing) is list:
         _copies.note_change()
     return len(thing)
@@ -100,7 +100,7 @@ def _is_instance(thing: Any, kinds: Any) -> bool:
 
 
 def _may_write(function: Any, args: Any, kwargs: dict[str, Any]) -> bool:
-    """For a library's function, with plain arguments."""
+    """Whether a library's function may write to a plain array when it gets these plain arguments."""
     owner = getattr(function, "__self__", None)
     if type(owner) is np.ndarray:
         return function.__name__ not in _HARMLESS_METHODS

@@ -40,7 +40,7 @@ def _plain(item: Any) -> Any:
 
 @functools.lru_cache(typed=True)
 def _design(path: str, /, *args: Any, **kwargs: Any) -> list[Any]:
-    """It is remembered, so that the later rounds of a loop ask the engine for no value."""
+    """The engine's design of a filter. It is cached, so that a loop's later rounds ask for no value."""
     made = _engine.call(path, *(list(item) if type(item) is tuple else item for item in args), **kwargs)
     values = made if type(made) is tuple else [made]
     if any(value.dtype != "float64" for value in values):

@@ -27,7 +27,7 @@ _ORIGIN = np.empty(0, "V0")
 
 @functools.lru_cache(maxsize=1024)
 def shadow_of(shape: Shape, order: Order = C_ORDER) -> Shadow:
-    """In an unknown order, the rows have gaps, so that no two axes can be merged."""
+    """The shadow of a new array. In an unknown order its rows have gaps, so no two axes can be merged."""
     strides, stride = [0] * len(shape), 1
     for axis in reversed(order or range(len(shape))):
         strides[axis] = stride

@@ -29,7 +29,7 @@ def _assembled(item: Any, dtype: DTypeLike | None) -> Value:
 
 
 def _order_for(array: Array, order: str | None) -> Order:
-    """That of a copy."""
+    """The order of axes that NumPy gives a copy of `array` with this `order` argument."""
     order = (order or "K").upper()
     if order == "A":
         order = "F" if _views.is_fortran(array) else "C"
@@ -90,7 +90,7 @@ rule("numpy.asarray", "numpy.asanyarray")(asarray)
 
 
 def to_save(item: Any) -> Value:
-    """float32 holds the numbers of float16."""
+    """The value to write for `item`. float16 is saved as float32, which holds all its numbers."""
     return asarray(item, np.float32 if getattr(item, "dtype", None) == _engine.HALF else None)._read()
 
 
@@ -201,5 +201,5 @@ rule("numpy.iinfo")(functools.partial(_limits, np.iinfo))
 
 
 def filled(shape: _layout.Shape, element: Any, order: Order = C_ORDER) -> Array:
-    """It takes no memory."""
+    """An array with `element` everywhere. It is a broadcast, and so takes no memory."""
     return _array.new(_engine.call("numpy.broadcast_to", _engine.from_host(element), shape), order)

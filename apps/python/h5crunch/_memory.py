@@ -70,7 +70,7 @@ class Memory:
 
 
 class LateMemory(Memory):
-    """One whose shape depends on values. They are computed only if the array is used."""
+    """The memory of an array whose shape depends on values. They are computed only if the array is used."""
 
     __slots__ = ("make",)
 

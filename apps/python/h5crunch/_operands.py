@@ -50,7 +50,7 @@ def replaced(item: Any, replace: Callable[[Array], Any]) -> Any:
 
 
 def lazy_among(item: Any) -> list[Array]:
-    """Each of them once."""
+    """The lazy arrays in `item` and in its tuples, lists and dicts, each of them once."""
     found: dict[int, Array] = {}
     replaced(item, lambda array: found.setdefault(id(array), array))
     return list(found.values())
@@ -82,7 +82,7 @@ def lowered(item: Any) -> Any:
 
 
 def layouts_of(items: Iterable[Any]) -> list[tuple[Shape, Order]]:
-    """Of the arrays among `items`."""
+    """The shape and the order of axes of each array among `items`."""
     layouts = []
     for item in items:
         if type(item) is Array:

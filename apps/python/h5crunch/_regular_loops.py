@@ -50,7 +50,7 @@ def _entries(key: ast.expr) -> list[ast.expr]:
 
 
 class _Body(ast.NodeTransformer):
-    """Rewrites a copy of it. Raises _Irregular."""
+    """Rewrites a copy of a loop's body. Raises _Irregular if the loop is not regular."""
 
     def __init__(self, target: ast.expr, items: ast.expr, body: list[Any], shared: Set[str]) -> None:
         self.kind = getattr(getattr(items, "func", None), "id", "")

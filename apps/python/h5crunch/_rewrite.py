@@ -79,7 +79,7 @@ def _assigned_names(target: ast.expr) -> Iterator[str]:
 
 
 def _ending(name: str, after: ast.stmt, is_top_level: bool) -> ast.stmt:
-    """The variable may have no value at all."""
+    """The statement that lets go of the variable `name`, which may never have been assigned."""
     text = f"try: {name} = {HOOKS}.finished({name}, {name * is_top_level!r})\nexcept NameError: pass"
     statement = ast.parse(text).body[0]
     for node in ast.walk(statement):
@@ -241,7 +241,7 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def bound_names(tree: ast.AST) -> set[str]:
-    """In any scope within `tree`."""
+    """The names that are assigned in any scope within `tree`."""
     return {
         node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
     }

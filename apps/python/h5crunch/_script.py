@@ -79,7 +79,7 @@ def _show_warnings_at_the_scripts_lines() -> None:
 
 
 def _execute(script: Script) -> dict[str, Any]:
-    """Returns its top-level names."""
+    """Runs the script, and returns its top-level names."""
     path = os.path.abspath(script.path)
     try:
         with open(path, "rb") as file:

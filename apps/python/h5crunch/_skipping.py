@@ -51,7 +51,7 @@ def _arrays_behind(items: Any) -> list[Array]:
 
 
 def _advanced(items: Any, count: int) -> Iterator[Any]:
-    """It makes none of the items that it passes over."""
+    """The iterator `items`, moved on by `count` without making the items that it passes over."""
     if type(items) is enumerate:
         parts: Any = items.__reduce__()[1]
         return enumerate(_advanced(parts[0], count), parts[1] + count)
@@ -106,7 +106,7 @@ class _Source:
 
 
 class Loop:
-    """One that is never watched runs as written."""
+    """The state of one run of a regular loop. A loop that is never watched runs as written."""
 
     def __init__(self, hooks: Any) -> None:
         self._hooks = hooks
@@ -195,7 +195,7 @@ class Loop:
         (self._written[-1] if is_write else self._read).add(memory)
 
     def _leave(self, site: int, container: Any, value: Any, is_regular: bool) -> None:
-        """The statement's own reads and writes are not watched."""
+        """Notes what a statement leaves in `container`. Its own reads and writes are not watched."""
         _memory.watcher = None
         self._is_watching &= is_regular
         if self._is_watching:
@@ -264,7 +264,7 @@ class Loop:
         (items.append if self._is_watching else self._hooks.callee(items.append))(value)
 
     def items(self, site: int, value: Any) -> list[Any]:
-        """Those of the watched rounds wait, since they may be replaced."""
+        """The items to give a comprehension now. Those of watched rounds wait, as they may be replaced."""
         self.append(site, self._waiting, value)
         if self._is_watching:
             self.resume()
