@@ -5,7 +5,7 @@
 
 h5crunch-bench draws the cases and times our side. NumPy then gets arrays of the same shapes and the same
 distribution. It is timed twice: as a script is written, and at its best, with every result written into an
-array that exists already. The last line of each group is the geometric mean of our speed over NumPy's.
+array that exists already. It prints lines of JSON for bench_summary.py.
 """
 
 import argparse
@@ -86,18 +86,11 @@ class Chain:
         self.spare += [values[max(self.calls)]] if reuses else []
 
 
-def compare(title: str, cases: list[tuple[dict[str, Any], str]]) -> None:
-    ratios = []
-    for case, text in cases:
-        chain = Chain(text, DTYPES[case["type"]])
-        plain = median_seconds(partial(chain.run, reuses=False)) / case["seconds"]
-        best = min(plain, median_seconds(partial(chain.run, reuses=True)) / case["seconds"])
-        ratios.append((plain, best))
-        print(f"{title}: {1e3 * case['seconds']:8.2f} ms {plain:6.2f} x NumPy {best:6.2f} x its best")
-    if len(ratios) > 1:
-        plain, best = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-        worst = min(ratio for _, ratio in ratios)
-        print(f"mean of {title}: {plain:.2f} x NumPy, {best:.2f} x its best, at worst {worst:.2f}")
+def compare(case: dict[str, Any], text: str) -> None:
+    chain = Chain(text, DTYPES[case["type"]])
+    plain = median_seconds(partial(chain.run, reuses=False))
+    best = min(plain, median_seconds(partial(chain.run, reuses=True)))
+    print(json.dumps(case | {"python_seconds": best, "plain_python_seconds": plain}), flush=True)
 
 
 def main() -> None:
@@ -122,17 +115,14 @@ def main() -> None:
         ]
         return [json.loads(line) for line in subprocess.check_output(command, text=True).splitlines()]
 
-    print("NumPy", np.__version__)
     np.seterr(all="ignore")
     for type_name in ("f32", "c64"):
-        compare(f"chains in {type_name}", [(case, case["plan"]) for case in measured("chains", type_name)])
+        for case in measured("chains", type_name):
+            compare(case, case["plan"])
     for type_name in ("f32", "f64"):
         for case in measured("elementwise-functions", type_name):
             if case["plan"] in ("exp", "log", "sin"):
-                compare(
-                    f"{case['plan']} in {type_name}",
-                    [(case, f"operand {tuple(case['shape'])}; {case['plan']} 0")],
-                )
+                compare(case, f"operand {tuple(case['shape'])}; {case['plan']} 0")
 
 
 if __name__ == "__main__":

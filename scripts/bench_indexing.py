@@ -5,10 +5,12 @@
 
 Both sides get the same random f32 in memory, and make a new result. Our time has the recording, the
 planning and the questions that a shape needs. The results are compared.
+It prints lines of JSON for bench_summary.py.
 """
 
 import argparse
 import importlib
+import json
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -103,7 +105,8 @@ def main() -> None:
     wait = peer.cuda.Device().synchronize if is_gpu else lambda: None
     for case in cases(1 << 26 if is_gpu else 1 << 24):
         ours, theirs = time_case(case, peer, wait)
-        print(f"{case.name:26}{ours * 1e3:9.2f} ms{theirs * 1e3:9.2f} ms{theirs / ours:7.2f}", flush=True)
+        line = {"suite": "indexing-calls", "type": "f32", "function": case.name}
+        print(json.dumps(line | {"seconds": ours, "python_seconds": theirs}), flush=True)
 
 
 if __name__ == "__main__":

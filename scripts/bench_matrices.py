@@ -5,17 +5,18 @@
     wide     the same with 33 to 256 columns
     large    eigh, svd, solve, cholesky, qr and the product of one square matrix
     few      qr of a small batch
+    products the product of square matrices of five fixed orders
 
 Sizes are drawn from the seed. Each time is the least of the repeats, with the results complete on the device.
+It prints lines of JSON for bench_summary.py.
 """
 
 import argparse
 import importlib
+import json
 import math
-import statistics
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ CALLS: dict[str, Call] = {
 }
 # The largest order of each, so that a case takes the peer at most about a second.
 LARGEST = {"eigh": 4096, "svd": 1536, "solve": 8192, "cholesky": 8192, "qr": 4096, "product": 8192}
+TYPE_NAMES = {"f4": "f32", "f8": "f64", "c8": "c64", "c16": "c128"}
 
 
 def cases(
@@ -48,6 +50,9 @@ def cases(
         for name, most in LARGEST.items():
             n = round(between(most / 4, most) * math.sqrt(scale))
             yield name, (n, n)
+    elif suite == "products":
+        for order in (2100, 2900, 4200, 5199, 6500):
+            yield "product", (round(order * math.sqrt(scale)),) * 2
     elif suite == "few":
         n = between(3, 256)
         yield "qr", (between(2, 64), between(n, 4096), n)
@@ -93,6 +98,8 @@ class Bench:
             if self.on_gpu:
                 self.peer.cuda.Device().synchronize()
             times.append(time.perf_counter() - start)
+            if len(times) > 1 and times[-1] > 0.1:
+                break
         return min(times[1:]), results
 
     def measure(self, name: str, operands: list[Any]) -> tuple[float, float, float]:
@@ -117,7 +124,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("program", type=Path)
-    parser.add_argument("suites", nargs="*", default=["narrow", "wide", "large", "few"])
+    parser.add_argument("suites", nargs="*", default=["narrow", "wide", "large", "few", "products"])
     parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
     parser.add_argument("--types", default="f4,f8,c8,c16")
     parser.add_argument("--draws", type=int, default=3)
@@ -128,19 +135,16 @@ def main() -> None:
     bench = Bench(arguments.program, arguments.device, arguments.repeats)
     rng = np.random.default_rng(arguments.seed)
     for suite in arguments.suites:
-        ratios = defaultdict(list)
-        for dtype in arguments.types.split(",") * arguments.draws:
+        for dtype in arguments.types.split(",") * (1 if suite == "products" else arguments.draws):
             for name, shape in cases(suite, rng, np.dtype(dtype).itemsize, arguments.scale):
                 try:
                     ours, theirs, error = bench.measure(name, bench.operands(name, shape, dtype))
                 except RuntimeError as refusal:
-                    print(f"{name:9}{dtype:4}{shape!s:18}{refusal!r}", flush=True)
+                    print(f"{name} of {shape} in {dtype}: {refusal!r}", file=sys.stderr)
                     continue
-                ratios[name].append(theirs / ours)
-                times = f"{ours * 1e3:9.3f} ms, peer {theirs * 1e3:9.3f} ms: {theirs / ours:5.2f}"
-                print(f"{name:9}{dtype:4}{shape!s:18}{times}, differing by {error:.0e}", flush=True)
-        for name, found in ratios.items():
-            print(f"{suite} {name}: mean {statistics.geometric_mean(found):.2f}, worst {min(found):.2f}")
+                case = {"suite": suite, "function": name, "type": TYPE_NAMES[dtype], "shape": shape}
+                times = {"seconds": ours, "python_seconds": theirs, "error": error}
+                print(json.dumps(case | times), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,10 @@
 #!/usr/bin/env python3
 """Times the fastest call of CuPy and PyTorch, or of NumPy, beside the suites of sorts, quantiles and bins."""
 
-import argparse
 import importlib
-import json
-import subprocess
-from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 
-from bench_signals import Calls, Peer
+from bench_signals import Calls, Peer, time_peers
 
 SUITES = ["sort", "sort-long", "argsort", "quantile", "histogram", "radial-sums", "many-bins"]
 
@@ -49,45 +44,10 @@ def torch_calls(xp: Any, function: str, array: Any, bins: int) -> Calls:
     return {"PyTorch": calls[function]}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to h5crunch-bench.")
-    parser.add_argument("--bench", type=Path, default=Path(__file__).parent.parent / "build/h5crunch-bench")
-    parser.add_argument("--suite", choices=SUITES, action="append")
-    parser.add_argument("--cpu", action="store_true", help="NumPy, against one thread of a CPU build")
-    arguments, others = parser.parse_known_args()
-    peer = Peer(not arguments.cpu)
-    for suite in arguments.suite or SUITES:
-        command = [
-            arguments.bench.resolve(),
-            "--suite",
-            suite,
-            "--json",
-            *others,
-            *["--threads", "1"] * arguments.cpu,
-        ]
-        of_copy, of_peer = [], []
-        for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
-            case = json.loads(line)
-            task = (
-                peer.arrays,
-                case["function"],
-                2 * peer.noise(case["shape"], case["type"]) - 1,
-                case["bins"],
-            )
-            calls = numpy_calls(*task) | ({} if arguments.cpu else torch_calls(*task))
-            ratios = {name: peer.seconds(call) / case["seconds"] for name, call in calls.items()}
-            of_copy.append(case["copy_seconds"] / case["seconds"])
-            of_peer.append(min(ratios.values()))
-            beside = ", ".join(f"{ratio:.2f} x {name}" for name, ratio in ratios.items())
-            print(
-                f"{case['type']} {case['shape']}: {of_copy[-1]:.3f} of copy, {beside}; {case['plan']}",
-                flush=True,
-            )
-        print(
-            f"mean of {suite}: {geometric_mean(of_copy):.3f} ({min(of_copy):.3f}) of copy, "
-            f"{geometric_mean(of_peer):.2f} ({min(of_peer):.2f}) x the best peer"
-        )
+def all_calls(peer: Peer, case: dict[str, Any]) -> Calls:
+    task = (peer.arrays, case["function"], 2 * peer.noise(case["shape"], case["type"]) - 1, case["bins"])
+    return numpy_calls(*task) | (torch_calls(*task) if peer.arrays.__name__ == "cupy" else {})
 
 
 if __name__ == "__main__":
-    main()
+    time_peers(__doc__, SUITES, all_calls)

@@ -1,14 +1,18 @@
 #!/usr/bin/env python3
-"""Times the fastest call of CuPy or SciPy beside a suite of kernels, on resident arrays of one shape."""
+"""Times the fastest call of CuPy or SciPy beside a suite of kernels, on resident arrays of one shape.
+
+It prints h5crunch-bench's lines of JSON with the peer's time added, for bench_summary.py.
+"""
 
 import argparse
 import importlib
 import json
 import subprocess
+import sys
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 
 SUITES = [
@@ -34,10 +38,21 @@ Calls = dict[str, Callable[[], Any]]
 class Peer:
     def __init__(self, on_gpu: bool) -> None:
         self.arrays = importlib.import_module("cupy" if on_gpu else "numpy")
-        self.signal = importlib.import_module("cupyx.scipy.signal" if on_gpu else "scipy.signal")
-        self.ndimage = importlib.import_module("cupyx.scipy.ndimage" if on_gpu else "scipy.ndimage")
-        self.fft = importlib.import_module("cupyx.scipy.fft" if on_gpu else "scipy.fft")
+        self.scipy = "cupyx.scipy" if on_gpu else "scipy"
         self.wait = self.arrays.cuda.Device().synchronize if on_gpu else lambda: None
+        self.slow_seconds = 0.02 if on_gpu else 0.1
+
+    @cached_property
+    def signal(self) -> Any:
+        return importlib.import_module(f"{self.scipy}.signal")
+
+    @cached_property
+    def ndimage(self) -> Any:
+        return importlib.import_module(f"{self.scipy}.ndimage")
+
+    @cached_property
+    def fft(self) -> Any:
+        return importlib.import_module(f"{self.scipy}.fft")
 
     def noise(self, shape: list[int], name: str) -> Any:
         real = {"f32": "f4", "c64": "f4"}.get(name, "f8")
@@ -95,7 +110,7 @@ class Peer:
     def seconds(self, call: Callable[[], Any]) -> float:
         """The best of three runs, or of two if they are slow. The first also compiles and plans."""
         times: list[float] = []
-        while len(times) < (2 if times and times[-1] > 0.2 else 3):
+        while len(times) < (2 if times and times[-1] > self.slow_seconds else 3):
             self.wait()
             start = time.perf_counter()
             call()
@@ -104,41 +119,38 @@ class Peer:
         return min(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to h5crunch-bench.")
+def time_peers(
+    description: str, suites: list[str], calls_of: Callable[[Peer, dict[str, Any]], Calls]
+) -> None:
+    parser = argparse.ArgumentParser(description=description, epilog="Other options go to h5crunch-bench.")
     parser.add_argument("--bench", type=Path, default=Path(__file__).parent.parent / "build/h5crunch-bench")
-    parser.add_argument("--suite", choices=SUITES, action="append", required=True)
-    parser.add_argument("--cpu", action="store_true", help="SciPy, against one thread of a CPU build")
+    parser.add_argument("--suite", choices=suites, action="append", help="without it, the cases are on stdin")
+    parser.add_argument("--cpu", action="store_true", help="against one thread of a CPU build")
+    parser.add_argument("--once", action="store_true", help="time nothing, and only let CuPy compile")
     arguments, others = parser.parse_known_args()
-    peer = Peer(not arguments.cpu)
-    for suite in arguments.suite:
+    if arguments.suite:
         command = [
             arguments.bench.resolve(),
-            "--suite",
-            suite,
             "--json",
+            "--threads",
+            "1",
+            "--suite",
+            *arguments.suite,
             *others,
-            *["--threads", "1"] * arguments.cpu,
         ]
-        ratios: dict[str, list[float]] = {}
-        for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
-            case = json.loads(line)
-            times = {name: peer.seconds(call) / case["seconds"] for name, call in peer.calls(case).items()}
-            ratios.setdefault(case["type"], []).append(min(times.values()))
-            sizes = {
-                key: case[key] for key in ["shape", "segment", "taps", "up", "down", "window"] if key in case
-            }
-            vendor = (
-                f", {case['peer_seconds'] / case['seconds']:.2f} x {case['peer']}" if case["peer"] else ""
-            )
-            print(
-                f"{case['type']} {sizes}: {case['copy_seconds'] / case['seconds']:.2f} of copy{vendor}, "
-                + ", ".join(f"{ratio:.1f} x {name}" for name, ratio in times.items()),
-                flush=True,
-            )
-        for name, values in ratios.items():
-            print(f"mean of {suite} in {name}: {geometric_mean(values):.1f}, at worst {min(values):.1f}")
+        lines = subprocess.check_output(command, text=True)
+    else:
+        lines = sys.stdin.read()
+    peer = Peer(not arguments.cpu)
+    for case in map(json.loads, lines.splitlines()):
+        calls = calls_of(peer, case)
+        if arguments.once:
+            for call in calls.values():
+                call()
+            continue
+        seconds, name = min((peer.seconds(call), name) for name, call in calls.items())
+        print(json.dumps(case | {"python": name, "python_seconds": seconds}), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    time_peers(__doc__, SUITES, Peer.calls)

@@ -47,6 +47,8 @@ struct Case {
   bool has_own_responses = false;
   bool has_peer = true;
   bool has_vkfft = true;
+  /// Whether a GPU runs the general kernels of chains and transforms, and compiles none.
+  bool is_interpreted = false;
   /// matmul: those of B, if it isn't square.
   Index columns = 0;
 };
@@ -75,7 +77,8 @@ struct Result {
 /// Holds Kokkos, and with it the device. On a CPU, our kernels, the peers and the copy all get the threads.
 class Device {
  public:
-  explicit Device(int threads);
+  /// A time is the median of so many `samples`. With 0 it is that of the first call.
+  Device(int threads, int samples);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();

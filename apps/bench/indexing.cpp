@@ -2,7 +2,6 @@
 // them.
 
 #include <numeric>
-#include <random>
 
 #include "crunch/indexing/gather.hpp"
 #include "crunch/indexing/hits.hpp"
@@ -12,13 +11,21 @@
 namespace crunch::bench {
 namespace {
 
-template <class T>
-Buffer<T> drawn_on_device(Index count, const std::function<T(std::uint64_t)>& of_random) {
-  std::mt19937_64 random(1);
-  std::vector<T> values(count);
-  for (T& value : values) value = of_random(random());
-  return upload(ExecutionSpace(), "bench::drawn", values);
-}
+struct DrawIndex {
+  Index* indices;
+  Index end;
+
+  KOKKOS_FUNCTION void operator()(Index i) const { indices[i] = static_cast<Index>(random_bits(i)) % end; }
+};
+
+struct DrawTruth {
+  std::uint8_t* truths;
+  Index in_a_thousand;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    truths[i] = static_cast<Index>(random_bits(i)) % 1000 < in_a_thousand ? 1 : 0;
+  }
+};
 
 /// The shape is (outer, length, inner), and `second` the window. The result is as large as the source.
 Result run_gather(const Case& job) {
@@ -29,8 +36,8 @@ Result run_gather(const Case& job) {
   const Array source(job.type, job.shape);
   const Array out(job.type, {shape.outer, shape.places, window, shape.inner});
   source.randomise();
-  const auto indices =
-      drawn_on_device<Index>(shape.places, [&](std::uint64_t bits) { return bits % starts; });
+  const Buffer<Index> indices("bench::indices", shape.places);
+  Kokkos::parallel_for("bench::draw_indices", Range(0, shape.places), DrawIndex{indices.data(), starts});
   const Buffer<Fault> fault("bench::fault", 1);
   const ExecutionSpace space;
   return {.plan = window > 1 ? "random windows of " + std::to_string(window) : "random places of axis 1",
@@ -42,8 +49,8 @@ Result run_gather(const Case& job) {
 /// `second` is the hits in a thousand. The time is that of counting them, and then of moving them.
 Result run_mask(const Case& job) {
   const Index size = job.shape[0];
-  const auto truths = drawn_on_device<std::uint8_t>(
-      size, [&](std::uint64_t bits) { return static_cast<Index>(bits % 1000) < job.second[0]; });
+  const Buffer<std::uint8_t> truths("bench::truths", size);
+  Kokkos::parallel_for("bench::draw_truths", Range(0, size), DrawTruth{truths.data(), job.second[0]});
   const MaskPart mask{truths.data(), {size}, Segments{size}.per_line()};
   const ExecutionSpace space;
   const Buffer<Index> counts("bench::counts", mask.count + 1);

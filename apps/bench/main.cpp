@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
+#include <random>
 
 #include "base/sys/parse.hpp"
 #include "crunch/core/error.hpp"
@@ -27,8 +29,10 @@ struct Arguments {
   std::string bytes = Device::is_gpu() ? "1G" : "32M";
   SuiteOptions suite;
   int threads = available_cores();
+  int samples = 5;
+  /// Which of how many.
+  std::pair<Index, Index> part{0, 1};
   bool json = false;
-  bool interprets = false;
 };
 
 template <class Enum>
@@ -56,15 +60,23 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--threads", arguments.threads, "Of a CPU, for us and for the peers alike")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--samples", arguments.samples, "Whose median counts; 0 runs each call only once")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  app.add_flag("!--no-peer", job.has_peer,
+               "For transforms and filters, whose peers may take minutes to plan");
 
   app.add_option("--suite", arguments.suites, "Named sets of cases")
       ->check(CLI::IsMember(suite_names()))
       ->excludes(operation);
   app.add_option("--seed", arguments.suite.seed, "Of the random suites")->capture_default_str();
-  app.add_flag("--interpret", arguments.interprets,
+  app.add_flag("--interpret", job.is_interpreted,
                "On a GPU, time chains and transforms as they run until they are compiled");
   app.add_option("--draws", arguments.suite.draws, "Cases in a random suite, for each type")
       ->capture_default_str();
+  app.add_option("--part", arguments.part,
+                 "K/N: only every Nth of the shuffled cases, from the Kth; K begins at 0")
+      ->delimiter('/');
   app.add_option("--bytes", arguments.bytes, "Size of a suite's first inputs")->capture_default_str();
 
   app.add_option("--axes,--axis", arguments.axes)->group("Transforms");
@@ -96,8 +108,6 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--taps", job.taps)->check(CLI::Range(1, 1 << 22))->group("filter");
   app.add_option("--up", job.up)->check(CLI::Range(1, 1 << 20))->group("filter");
   app.add_option("--down", job.down)->check(CLI::Range(1, 1 << 20))->group("filter");
-  app.add_flag("!--no-peer", job.has_peer, "FFTW takes minutes to plan a suite of long filters")
-      ->group("filter");
   app.add_option("--method", job.method, "The last three need a --length")
       ->check(CLI::IsMember({"automatic", "plain", "tiled", "registers", "cache", "memory"}))
       ->group("filter");
@@ -225,14 +235,21 @@ int run(Arguments arguments) {
     throw InputError("name an operation or a --suite; see --help");
   arguments.suite.bytes = parse_size(arguments.bytes);
   const std::vector<Case> listed = listed_cases(arguments, arguments.suite.types);
-  const Device device(arguments.threads);
-  set_compilation(arguments.interprets ? Compilation::never : Compilation::at_once);
+  const auto [part, parts] = arguments.part;
+  if (part < 0 || part >= parts) throw InputError("--part K/N needs a K from 0 to N - 1");
+  const Device device(arguments.threads, arguments.samples);
+  set_compilation(arguments.job.is_interpreted ? Compilation::never : Compilation::at_once);
   bool agreed = run(listed, arguments.job.operation, arguments.json);
+  Index number = 0;
   for (const std::string& suite : arguments.suites) {
-    std::vector<Case> cases = suite_cases(suite, arguments.suite);
-    for (Case& job : cases) {
+    std::vector<Case> all = suite_cases(suite, arguments.suite);
+    if (parts > 1) std::ranges::shuffle(all, std::mt19937_64(arguments.suite.seed));
+    std::vector<Case> cases;
+    for (Case& job : all) {
       job.has_peer = arguments.job.has_peer;
       job.has_vkfft = arguments.job.has_vkfft;
+      job.is_interpreted = arguments.job.is_interpreted;
+      if (number++ % parts == part) cases.push_back(job);
     }
     agreed = run(cases, suite, arguments.json) && agreed;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <map>
+#include <utility>
 
 #include "crunch/core/host_threads.hpp"
 #include "crunch/team/threads.hpp"
@@ -28,9 +30,7 @@ struct Randomise {
   R* values;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    auto bits = static_cast<std::uint64_t>(i + 1);
-    for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31)) * 0x9E3779B97F4A7C15U;
-    values[i] = static_cast<R>(static_cast<double>(bits >> 11) * 0x1p-52 - 1);
+    values[i] = static_cast<R>(static_cast<double>(random_bits(i)) * 0x1p-52 - 1);
   }
 };
 
@@ -65,6 +65,46 @@ void randomise_as(const Array& array) {
                        Randomise<R>{array.as<R>().data});
 }
 
+double time_copy(Index bytes) {
+  const Shape shape{ceil_div(bytes, 2 * Type{}.bytes())};
+  const Array from({}, shape);
+  const Array to({}, shape);
+  from.randomise();
+  if (!on_gpu) {
+    const Index part = ceil_div(from.bytes(), host_threads());
+    return seconds_of([&] {
+      for_each_on_host(ceil_div(from.bytes(), part), host_threads(), [&](Index i, int /*thread*/) {
+        std::memcpy(to.as<char>().data + i * part, from.as<char>().data + i * part,
+                    std::min(part, from.bytes() - i * part));
+      });
+    });
+  }
+  using Floats = Kokkos::View<float*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  return seconds_of([&] {
+    Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]),
+                      Floats(from.as<float>().data, shape[0]));
+  });
+}
+
+using Block = Kokkos::View<char*, MemorySpace>;
+
+/// The memory of all arrays. It is used again, since to allocate and free it takes as long as most cases do.
+std::vector<Block> blocks;
+int sample_count = 0;
+
+Block idle_block(Index bytes) {
+  const auto is_idle = [](const Block& block) { return block.use_count() == 1; };
+  const auto fits = [&](const Block& block) {
+    return is_idle(block) && std::cmp_greater_equal(block.size(), bytes);
+  };
+  std::ranges::sort(blocks, {}, [](const Block& block) { return block.size(); });
+  if (const auto found = std::ranges::find_if(blocks, fits); found != blocks.end()) return *found;
+  if (const auto small = std::ranges::find_if(blocks, is_idle); small != blocks.end()) blocks.erase(small);
+  // The next case of a suite is often a little larger.
+  return blocks.emplace_back(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bench::array"),
+                             bytes + bytes / 16);
+}
+
 }  // namespace
 
 struct Device::Threads {
@@ -74,7 +114,8 @@ struct Device::Threads {
   UseThreads use{pool};
 };
 
-Device::Device(int threads) : threads_(std::make_unique<Threads>(threads)) {
+Device::Device(int threads, int samples) : threads_(std::make_unique<Threads>(threads)) {
+  sample_count = samples;
   initialize_kokkos(threads);
   on_device_fault([](const char* message) {
     std::fprintf(stderr, "error: %s\n", message);
@@ -82,13 +123,17 @@ Device::Device(int threads) : threads_(std::make_unique<Threads>(threads)) {
   });
 }
 
-Device::~Device() { Kokkos::finalize(); }
+Device::~Device() {
+  blocks.clear();
+  Kokkos::finalize();
+}
+
 bool Device::is_gpu() { return on_gpu; }
 
 Array::Array(Type type, const Shape& shape)
     : type_(type),
       shape_(shape),
-      storage_(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bench::array"), bytes()) {
+      storage_(Kokkos::subview(idle_block(bytes()), std::pair<Index, Index>{0, bytes()})) {
   Kokkos::deep_copy(storage_, static_cast<char>(-1));
 }
 
@@ -116,43 +161,29 @@ double seconds_once(const std::function<void()>& run) {
 }
 
 double seconds_of(const std::function<void()>& run) {
-  constexpr double sample_seconds = 3e-3;
-  const auto median = [](std::vector<double> samples) {
-    std::ranges::sort(samples);
-    return samples[samples.size() / 2];
-  };
-  run();
+  constexpr double sample_seconds = 2e-3;
+  const double first = seconds_once(run);
+  if (sample_count == 0) return first;
   const double estimate = seconds_once(run);
-  if (estimate > (on_gpu ? 0.02 : 0.5)) return median({estimate, seconds_once(run), seconds_once(run)});
+  if (estimate > (on_gpu ? 0.02 : 0.1)) return std::min(first, estimate);
   const int calls = std::clamp(static_cast<int>(sample_seconds / estimate), 1, 100);
-  std::vector<double> samples(5);
-  for (double& sample : samples) {
-    sample = seconds_once([&] {
+  std::vector<double> samples;
+  if (calls == 1) samples.push_back(estimate);
+  while (std::ssize(samples) < sample_count) {
+    samples.push_back(seconds_once([&] {
       for (int call = 0; call < calls; ++call) run();
-    });
+    }));
   }
-  return median(samples) / calls;
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2] / calls;
 }
 
 double copy_seconds(Index bytes) {
-  const Shape shape{ceil_div(bytes, 2 * Type{}.bytes())};
-  const Array from({}, shape);
-  const Array to({}, shape);
-  from.randomise();
-  if (!on_gpu) {
-    const Index part = ceil_div(from.bytes(), host_threads());
-    return seconds_of([&] {
-      for_each_on_host(ceil_div(from.bytes(), part), host_threads(), [&](Index i, int /*thread*/) {
-        std::memcpy(to.as<char>().data + i * part, from.as<char>().data + i * part,
-                    std::min(part, from.bytes() - i * part));
-      });
-    });
-  }
-  using Floats = Kokkos::View<float*, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
-  return seconds_of([&] {
-    Kokkos::deep_copy(ExecutionSpace(), Floats(to.as<float>().data, shape[0]),
-                      Floats(from.as<float>().data, shape[0]));
-  });
+  static std::map<long, double> seconds_per_byte;
+  const auto size = static_cast<double>(bytes);
+  const auto [known, is_new] = seconds_per_byte.try_emplace(std::lround(64 * std::log2(size)));
+  if (is_new) known->second = time_copy(bytes) / size;
+  return known->second * size;
 }
 
 PeerResult fastest(const std::vector<PeerCall>& calls, const std::function<void()>& restore) {

@@ -9,6 +9,13 @@ namespace crunch::bench {
 
 using Range = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
 
+/// 53 of them, which are the same for each `i` in every run.
+KOKKOS_INLINE_FUNCTION std::uint64_t random_bits(Index i) {
+  auto bits = static_cast<std::uint64_t>(i + 1);
+  for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31)) * 0x9E3779B97F4A7C15U;
+  return bits >> 11;
+}
+
 /// An array on the device, of a type chosen at run time. It starts as NaN.
 class Array {
  public:
@@ -46,10 +53,12 @@ class Array {
 /// The wall time of one call, with the device idle before and after.
 [[nodiscard]] double seconds_once(const std::function<void()>& run);
 
-/// The median time of a call, after a warm-up, over several samples of calls queued back to back.
+/// The median time of a call, after a warm-up, over several samples of calls queued back to back. A
+/// slow call runs only twice, and the better time counts.
 [[nodiscard]] double seconds_of(const std::function<void()>& run);
 
-/// The time of a device copy that reads and writes `bytes` in all.
+/// The time of a device copy that reads and writes `bytes` in all. Sizes within about 1% of each other
+/// share one measured rate.
 [[nodiscard]] double copy_seconds(Index bytes);
 
 /// The name and time of the fastest call. `restore` runs before each, and its own time is taken off.

@@ -124,13 +124,14 @@ Result transform(const Case& job) {
     result.seconds = seconds_once(
         [&] { queue.finish(space, queue.submit(space, {offsets, values.data(), ours.data()})); });
   }
+  result.copy_seconds = copy_seconds(2 * values.bytes());
+  if (!job.has_peer) return result;
   // FFTW overwrites its arrays while it first plans.
   run_peer(on_gpu);
   move_rows(values, offsets, sorted, sorted_offsets, job.lengths, job.type.bytes());
   const double peer_seconds = seconds_once([&] { run_peer(true); });
   move_rows(ours, offsets, sorted, sorted_offsets, job.lengths, job.type.bytes());
   result.peer = {result.peer->name, peer_seconds, sorted.distance(theirs)};
-  result.copy_seconds = copy_seconds(2 * values.bytes());
   return result;
 }
 

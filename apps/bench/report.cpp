@@ -39,8 +39,9 @@ void print_json(const std::string& title, const Case& job, const Result& result)
     line.update(
         {{"second_peer", peer->name}, {"second_peer_seconds", peer->seconds}, {"second_error", peer->error}});
   }
-  if (job.operation == "order")
-    line.update({{"function", job.function}, {"bins", job.second.empty() ? 0 : job.second[0]}});
+  if (job.is_interpreted) line["interpreted"] = true;
+  if (!job.function.empty()) line["function"] = job.function;
+  if (job.operation == "order") line["bins"] = job.second.empty() ? 0 : job.second[0];
   if (job.columns > 0) line["columns"] = job.columns;
   if (result.kokkoskernels_seconds) line["kokkoskernels_seconds"] = *result.kokkoskernels_seconds;
   if (result.plain_seconds)
@@ -51,8 +52,7 @@ void print_json(const std::string& title, const Case& job, const Result& result)
   if (job.operation == "filter") line.update({{"taps", job.taps}, {"up", job.up}, {"down", job.down}});
   if (job.operation == "cumsum" || !job.sections.empty())
     line.update({{"axis", job.second[0]}, {"sections", job.sections}});
-  if (job.operation == "ndimage" || job.operation == "cosine")
-    line.update({{"function", job.function}, {"window", job.second}});
+  if (job.operation == "ndimage" || job.operation == "cosine") line["window"] = job.second;
   if (job.operation == "circular") line["own_responses"] = job.has_own_responses;
   if (job.operation == "median") line["axis"] = job.time_last ? -1 : -2;
   if (!job.fft.axes.empty()) line["axes"] = job.fft.axes;

@@ -26,6 +26,11 @@ std::vector<Suite> transform_suites() {
            if (is_smooth(n)) b.transform({n});
          }
        }},
+      // The slowest of the two suites above, which a part of them is likely to miss.
+      {"fft-hardest", both,
+       [](Builder& b) {
+         for (const Index n : {521, 1042, 3087, 5832, 10648, 10976}) b.transform({n});
+       }},
       {"fft-two-primes", both,
        [](Builder& b) {
          for (const Index n : {17 * 17, 17 * 19, 19 * 23, 17 * 31, 23 * 29, 31 * 31}) b.transform({n});

@@ -18,7 +18,7 @@ bool has_peer(const Case& job) {
   const bool real_input = options.transform == Transform::rfft;
   const auto gap =
       std::adjacent_find(options.axes.begin(), options.axes.end(), [](int a, int b) { return b != a + 1; });
-  return gap == options.axes.end() && options.axes.size() <= 3 && !has_options(options) &&
+  return job.has_peer && gap == options.axes.end() && options.axes.size() <= 3 && !has_options(options) &&
          job.type.is_complex != real_input;
 }
 
