@@ -57,6 +57,8 @@ class DeviceLibrary {
     return session_->call(path, arguments);
   }
 
+  Item product(const Item& a, const Item& b) { return session_->operate("@", a, b); }
+
   session::Buffer lend(const Handle& array) { return session_->lend(array, session::default_stream, {}); }
 
   /// As the graph computes them.
@@ -120,6 +122,18 @@ TEST_CASE("a call that comes again tells one operand that is given twice from tw
     CHECK(library.lent_bytes_of(difference(a, b)) != zeros);
     CHECK(library.lent_bytes_of(difference(b, a)) == library.bytes_of(difference(b, a)));
   }
+}
+
+TEST_CASE("the operator of a matrix product that comes again is planned as a call is") {
+  DeviceLibrary library;
+  const session::Buffer a = library.noise({5, 5});
+  const session::Buffer b = library.noise({5, 5});
+  const std::string of_graph = library.bytes_of(library.product(library.borrow(a), library.borrow(b)));
+  const Item again = library.product(library.borrow(a), library.borrow(b));
+  CHECK(is_direct(again));
+  CHECK(library.lent_bytes_of(again) == of_graph);
+  CHECK(library.bytes_of(library.product(library.borrow(a), library.borrow(b))) == of_graph);
+  CHECK(library.lent_bytes_of(library.product(library.borrow(b), library.borrow(a))) != of_graph);
 }
 
 TEST_CASE("a singular matrix is never lent, however often solve has been called") {

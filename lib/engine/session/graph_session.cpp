@@ -290,7 +290,13 @@ Item GraphSession::call(const std::string& path, const std::vector<std::pair<std
 }
 
 Item GraphSession::operate(const std::string& symbol, const Item& a, const Item& b) {
-  return recording([&] { return item_for(recorded({.symbol = symbol}, {{"", a}, {"", b}}, false)); });
+  return recording([&] {
+    const DirectPlans::Arguments operands{{"", a}, {"", b}};
+    // The other operators come in chains, which only the graph can fuse.
+    std::optional<Item> product =
+        symbol == "@" ? DirectArray::results_of(*this, "numpy.matmul", operands) : std::nullopt;
+    return product ? std::move(*product) : item_for(recorded({.symbol = symbol}, operands, false));
+  });
 }
 
 Item GraphSession::subscript(const Item& array, const Item& key) {
