@@ -59,6 +59,13 @@ def test_singular_matrices_are_no_failures_and_pivots_may_span_the_range():
     assert (found["s"].tolist(), found["e"].tolist(), found["w"].dtype) == ([0, 0, -1], [1, 1, 1], np.float64)
 
 
+def test_the_determinant_of_a_triangle_is_exact_where_numpys_or_scipys_is():
+    upper = np.triu(noise((2, 100, 100), "c16"))
+    found = evaluated("n = det(upper); s = scipy.linalg.det(lower)", upper=upper, lower=upper.mT.copy())
+    for name in "ns":
+        np.testing.assert_allclose(found[name], np.diagonal(upper, 0, 1, 2).prod(1), rtol=1e-12)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("dtype", TYPES)
 def test_exponentials_agree_with_scipy_at_any_norm(dtype):
@@ -213,6 +220,7 @@ def test_scripts_stream_them_with_the_types_of_numpy_and_scipy():
         rank, c = np.linalg.matrix_rank(a), np.linalg.cond(s, 1)
         x, y = sl.solve_triangular(k, k[0], lower=True), sl.solve_triangular(s, a[0], "T")
         w = sl.eigh(a[0], s[0], eigvals_only=True)
+        short = sl.solve(k.astype(np.int16), k.astype(np.float32))
         real, turned = np.sort(np.linalg.eigvals(s)), np.linalg.eig(a[..., :2, :2] * 0 + [[0, 1], [-1, 0]])[0]
         try:
             sl.eigh(a[0], -s[0])
@@ -222,7 +230,7 @@ def test_scripts_stream_them_with_the_types_of_numpy_and_scipy():
     """
     inputs = {"a": noise((5, 3, 3), np.float32), "s": positive((5, 3, 3), np.float32, 1)}
     k = np.int16([[4, 1, 0], [2, 5, 1], [0, 3, 6]])
-    saved = "d wide_d logarithm e p rank c x y w real turned caught"
+    saved = "d wide_d logarithm e p rank c x y w short real turned caught"
     assert set(compare(text, saved, k=k, **inputs)) <= {"numpy.sort"}
 
 

@@ -28,6 +28,15 @@ for _name in ("eigh", "eigvalsh", "solve_triangular"):
     rule(f"scipy.linalg.{_name}")(functools.partial(_of_two_matrices, f"scipy.linalg.{_name}"))
 
 
+@rule("scipy.linalg.solve")
+def _solve(a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
+    """Here SciPy takes short integers in single precision only beside an operand that has it."""
+    a, b = _making.asarray(a), _making.asarray(b)
+    if a.dtype.kind in "fc" or b.dtype.kind in "fc":
+        a, b = _for_lapack(a), _for_lapack(b)
+    return recorded("scipy.linalg.solve", (a, b, *args), kwargs)
+
+
 def _real_if_all_are(a: Any, values: Any, part: Any) -> Any:
     """For a real `a`, NumPy's type depends on the values. They are computed only if `part` is used."""
 

@@ -34,6 +34,14 @@ std::vector<Array> determinants(const Array& a, bool is_logarithmic) {
                       {a});
 }
 
+/// SciPy factors the transpose. That is exact for a lower triangle however ill-conditioned, as NumPy's way is
+/// for an upper one.
+Object scipy_determinant(const Given& given) {
+  const Array a = matrices_given(given, "a");
+  require_square(a, "det");
+  return determinants(in_double_precision(swapped_axes(a, -1, -2)), false)[0];
+}
+
 Object exponential(const Given& given) {
   const Array a = matrices_given(given, "A");
   require_square(a, "expm");
@@ -149,7 +157,7 @@ Chapter matrix_functions_chapter() {
       {{"det(a)", "The determinant",
         [](G given) { return determinants(matrices_given(given, "a"), false)[0]; }},
        {"scipy.linalg.det(a, overwrite_a=False, check_finite=True)", "The same, in double",
-        [](G given) { return determinants(in_double_precision(matrices_given(given, "a")), false)[0]; }},
+        scipy_determinant},
        {"slogdet(a)", "Its sign, and the logarithm of its magnitude",
         [](G given) {
           const std::vector<Array> parts = determinants(matrices_given(given, "a"), true);
