@@ -20,7 +20,7 @@ crunch_add_kernels(crunch_fft HOST_WORKS
   SOURCES fft.cpp options.cpp compiled/launcher.cpp
           detail/axis.cpp detail/convolution.cpp detail/four_step.cpp detail/lines.cpp detail/long_bluestein.cpp
           detail/reading_ahead.cpp detail/plans/mixed_plan.cpp detail/plans/plan.cpp detail/plans/plane_plan.cpp
-          detail/plans/steps.cpp detail/tables/chirp.cpp detail/tables/tables.cpp
+          detail/plans/steps.cpp detail/tables/chirp.cpp detail/tables/gain.cpp detail/tables/tables.cpp
   CPU cpu/long_line_plan.cpp cpu/long_lines.cpp cpu/many_lines.cpp cpu/passes.cpp cpu/short_lines.cpp
   GPU gpu/convolution.cpp gpu/bluestein.cpp ${fixed} ${mixed} gpu/plane.cpp
   LIBRARIES crunch_team)

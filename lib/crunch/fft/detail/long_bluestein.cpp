@@ -13,6 +13,7 @@
 #include "crunch/fft/detail/convolution.hpp"
 #include "crunch/fft/detail/methods.hpp"
 #include "crunch/fft/detail/pointwise.hpp"
+#include "crunch/fft/detail/tables/gain.hpp"
 #include "crunch/fft/detail/tables/host_tables.hpp"
 #include "crunch/fft/detail/team/butterfly.hpp"
 
@@ -94,9 +95,10 @@ template <class R, int K>
 struct SplitFilter : RowPass<R, K> {
   using Run = ColumnRun<R>;
 
+  R scale;
+
   CRUNCH_INLINE void operator()(const LinePoint& point) const {
     const int total = K * this->row_length;
-    const auto scale = static_cast<R>(1.0 / total);
     typename Run::Value legs[K];
     CRUNCH_UNROLL_BY(16)
     for (int leg = 0; leg < K; ++leg) {
@@ -151,9 +153,11 @@ class LongBluesteinTransform final : public LineTransform<R> {
     launch_elementwise("crunch::fft::fill_chirp", space,
                        BatchAxes<1>({static_cast<Index>(chirp_.size())}, {Shape{1}}),
                        FillLongChirp<R>{length_, roots.lookup(), chirp_.data()});
+    const long double gain = butterfly_gain<R>(plan);
+    const auto scale = static_cast<R>(1 / (gain * gain * gain * rows_ * row_length_));
     with_pass(filters_.data(), [&]<int K>(const RowPass<R, K>& pass) {
       launch_elementwise("crunch::fft::split_filter", space, columns_of({row_length_}, {0}, {1}),
-                         SplitFilter<R, K>{pass});
+                         SplitFilter<R, K>{pass, scale});
     });
     convolution_.transform(space, filters_.data(), 1);
     wait_for(space);

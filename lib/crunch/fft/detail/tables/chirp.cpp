@@ -1,6 +1,7 @@
 #include "crunch/fft/detail/tables/chirp.hpp"
 
 #include "crunch/fft/detail/methods.hpp"
+#include "crunch/fft/detail/tables/gain.hpp"
 #include "crunch/fft/detail/tables/host_tables.hpp"
 #include "crunch/fft/detail/tables/tables.hpp"
 #include "crunch/team/detail/elementwise.hpp"
@@ -12,6 +13,7 @@ template <class R>
 struct FillChirp {
   Index n;
   Index h;
+  double correction;
   Roots::Lookup chirp_root;
   Roots::Lookup shift_root;
   Complex<R>* chirp;
@@ -26,9 +28,17 @@ struct FillChirp {
     const Index j = at[0];
     chirp[j] = scalar_cast<Complex<R>>(chirp_at(j));
     shift[j] = scalar_cast<Complex<R>>(shift_root(j));
-    set_filters(filters, j, h, chirp_at(j), chirp_at(h - j), shift_root(j));
+    set_filters(filters, j, h, chirp_at(j) * correction, chirp_at(h - j) * correction, shift_root(j));
   }
 };
+
+/// It undoes the gain of three transforms, and the rounding of the scale in `set_filters`.
+template <class R>
+double filter_correction(Index h) {
+  const long double gain = butterfly_gain<R>(factorise(static_cast<int>(h)));
+  const long double rounded_scale = 1 / static_cast<double>(h);
+  return static_cast<double>(1 / (gain * gain * gain * rounded_scale * h));
+}
 
 template <class R>
 LineTransformPointer<R> available_transform(const ExecutionSpace& space, Index length, Machine machine) {
@@ -47,9 +57,10 @@ Chirp<R>::Chirp(const ExecutionSpace& space, Index length, Index padded_length,
       filters_(allocate<Complex<R>>(space, "crunch::fft::filters", 2 * padded_length)) {
   const Roots chirp_roots(space, 2 * length);
   const Roots shift_roots(space, 2 * padded_length);
-  launch_elementwise("crunch::fft::fill_chirp", space, BatchAxes<1>({padded_length}, {Shape{1}}),
-                     FillChirp<R>{length, padded_length, chirp_roots.lookup(), shift_roots.lookup(),
-                                  chirp_.data(), shift_.data(), filters_.data()});
+  launch_elementwise(
+      "crunch::fft::fill_chirp", space, BatchAxes<1>({padded_length}, {Shape{1}}),
+      FillChirp<R>{length, padded_length, filter_correction<R>(padded_length), chirp_roots.lookup(),
+                   shift_roots.lookup(), chirp_.data(), shift_.data(), filters_.data()});
   // Together, short filters share a CPU's SIMD pack. Long ones take turns with the work space.
   const Index lines = padded_length <= 8192 ? 2 : 1;
   const auto work = allocate<Complex<R>>(space, "crunch::fft::filter_work", lines * padded_length);
