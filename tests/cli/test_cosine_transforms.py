@@ -43,23 +43,38 @@ def test_every_transform_has_scipys_norms(kind, dtype):
     assert_all_agree(cases, {"x": noise((2, 7, 3, 12), dtype)})
 
 
-@pytest.mark.parametrize("dtype", [pytest.param("f4", marks=gpu), "f8"])
+@gpu
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_the_error_is_no_larger_than_scipys(dtype):
-    """Against long double: in double, a period with a large prime counts only in the root mean square."""
-    x = noise((24, 1024), dtype)
-    calls = list(itertools.product(["dct", "dst"], [1, 2, 3, 4], [40, 122, 243, 262, 1001, 1024]))
-    text = "\n".join(f"c{i:03} = {name}(x, {kind}, {n})" for i, (name, kind, n) in enumerate(calls))
+    """Against long double. The periods have small factors, primes that are summed, or larger primes."""
+    drawn = np.random.default_rng(0).integers(40, 3000, 4).tolist()
+    periods = [40, 243, 1001, 1024, 47, 122, 262, 37 * 41, 8 * 127, 1031, 7664, 18_794, *drawn]
+    x = noise((200, max(periods) + 1), dtype)
+    calls = []
+    for i, (period, kind) in enumerate(itertools.product(periods, [1, 2, 3, 4])):
+        name = ["dct", "dst"][(i + i // 4) % 2]
+        n = period if kind > 1 else period + 1 if name == "dct" else period - 1
+        calls.append((name, kind, n, 1 + 7000 // n))
+    text = "\n".join(
+        f"c{i:03} = {name}(x[:{rows}], {kind}, {n})" for i, (name, kind, n, rows) in enumerate(calls)
+    )
     run(command_for(text, {"x": x}) + " -o out.h5")
-    ratios, promised = [], []
-    for (name, kind, n), ours in zip(calls, results().values(), strict=True):
-        exact = getattr(scipy.fft, name)(x.astype(np.longdouble), kind, n)
-        theirs = getattr(scipy.fft, name)(x, kind, n)
-        ratios.append(float(np.linalg.norm(ours - exact) / np.linalg.norm(theirs - exact)))
-        period = n if kind > 1 else n + 1 if name == "dst" else n - 1
-        if dtype == "f4" or scipy.fft.next_fast_len(period) == period:
-            promised.append(ratios[-1])
-    assert max(promised) <= 1, ratios
-    assert np.mean(np.square(ratios)) <= 1, ratios
+    ratios = {}
+    for (name, kind, n, rows), ours in zip(calls, results().values(), strict=True):
+        exact = getattr(scipy.fft, name)(x[:rows].astype(np.longdouble), kind, n)
+        theirs = getattr(scipy.fft, name)(x[:rows], kind, n)
+        ratios[name, kind, n] = float(np.linalg.norm(ours - exact) / np.linalg.norm(theirs - exact))
+    assert {call: ratio for call, ratio in ratios.items() if not ratio <= 1} == {}
+
+
+@gpu
+def test_large_primes_in_double_pass_verification_along_any_axis():
+    cases = [
+        f"fft.dct(x, {kind}, {n + (kind == 1)}, axis={axis})"
+        for kind in (1, 2, 3, 4)
+        for n, axis in [(74, 0), (37 * 41, 1), (2 * 431, 1), (61, 2)]
+    ]
+    assert_all_agree(cases, {"x": noise((3, 5, 2), "f8")})
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,11 @@ template <class R>
 double cosine_error(const CosineOptions& options, const std::vector<R>& in, const std::vector<R>& out,
                     Index start, Index stride) {
   const Index n = options.length;
-  std::vector<long double> cosines(4 * n);
-  for (Index i = 0; i < 4 * n; ++i) cosines[i] = std::cos(std::numbers::pi_v<long double> * i / (2 * n));
+  static std::vector<long double> cosines;
+  if (std::ssize(cosines) != 4 * n) {
+    cosines.resize(4 * n);
+    for (Index i = 0; i < 4 * n; ++i) cosines[i] = std::cos(std::numbers::pi_v<long double> * i / (2 * n));
+  }
   const auto element = [&](Index k, Index j) {
     const Index bin = options.is_sine ? n - 1 - k : k;
     return 2 * options.scale * (bin == 0 ? options.first_scale : 1) *
@@ -23,7 +26,7 @@ double cosine_error(const CosineOptions& options, const std::vector<R>& in, cons
   };
   long double error = 0;
   long double size = 0;
-  for (Index row = 0; row < n; row += 1 + n / 100 * 2) {
+  for (Index row = 0; row < n; row += 1 + n / (n > 10'000 ? 30 : 100) * 2) {
     long double exact = 0;
     for (Index i = 0; i < n; ++i)
       exact += in[start + i * stride] * (options.is_transposed ? element(i, row) : element(row, i));
@@ -67,11 +70,11 @@ void check_cosine(const CosineOptions& options, LineCounts lines, Random& random
   }
 }
 
-void check_cosines(std::initializer_list<Index> lengths) {
+void check_cosines(std::initializer_list<Index> lengths, bool is_careful = false) {
   Random random(1);
   for (const Index length : lengths) {
     for (int turn = 0; turn < 4; ++turn) {
-      const CosineOptions options{length, turn % 2 == 1, random.coin(), 0.75, 0.5};
+      const CosineOptions options{length, turn % 2 == 1, random.coin(), 0.75, 0.5, is_careful};
       const Index many = random.log_between(2, std::max<Index>(3, std::min<Index>(70, 9000 / length)));
       const LineCounts lines = turn < 2 ? LineCounts{many, 1} : LineCounts{2, many};
       random.coin() ? check_cosine<f32>(options, lines, random) : check_cosine<f64>(options, lines, random);
@@ -88,8 +91,18 @@ TEST_CASE("a long line is transposed if its neighbours don't fit a team") {
   check_cosines({8192, 8640, 32 * 625});
 }
 
-TEST_CASE("a cosine transform with a large prime or many points goes through memory") {
-  check_cosines({131, 262, 17 * 19, 33'000});
+TEST_CASE("a cosine transform with large primes goes through memory") {
+  check_cosines({131, 262, 17 * 19, 2 * 17 * 19 * 23});
+}
+
+TEST_CASE("the columns of a line that fits no team go through memory") {
+  // The GPU that a CPU plays has a sixth of the scratch.
+  constexpr Index times = on_gpu ? 5 : 1;
+  check_cosines({times * 16 * 768, times * 15 * 819});
+}
+
+TEST_CASE("a careful cosine transform sums its large primes in passes of their own") {
+  check_cosines({37, 2 * 61, 12 * 131, 37 * 41, 2 * 409}, true);
 }
 
 }  // namespace

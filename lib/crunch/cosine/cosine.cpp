@@ -2,6 +2,7 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/cosine/detail/methods.hpp"
+#include "crunch/cosine/large_primes.hpp"
 #include "crunch/fft/options.hpp"
 #include "crunch/team/cpu/pack_bytes.hpp"
 
@@ -53,8 +54,12 @@ class CosineInPacks final : public detail::CosineMethod<R> {
 
 template <class R>
 std::unique_ptr<detail::CosineMethod<R>> cosine_method(const CosineOptions& options, const Machine& machine) {
+  if (options.is_careful && LargePrimes(options.length).any())
+    return detail::make_cosine_in_memory<R>(options, machine);
   if (const auto factors = detail::column_factors(options, sizeof(R), machine))
     return detail::make_cosine_by_columns<R>(options, *factors, machine);
+  if (const auto width = detail::long_column_width(options.length, sizeof(R), machine))
+    return detail::linked(detail::make_gpu_long_columns<R>)(options, *width, machine);
   if (machine.is_cpu && fits_packs(detail::Makhoul(options).points(), machine))
     return std::make_unique<CosineInPacks<R>>(options, machine);
   return detail::make_cosine_in_memory<R>(options, machine);

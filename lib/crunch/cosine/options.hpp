@@ -17,6 +17,9 @@ struct CosineOptions {
   bool is_sine = false;
   double scale = 1;
   double first_scale = 1;
+  /// Whether a length with a large prime takes the slower way that is as accurate as SciPy. A result that
+  /// will be rounded to a narrower type doesn't need it.
+  bool is_careful = true;
 };
 
 }  // namespace crunch

@@ -29,7 +29,8 @@ class CosineByColumns final : public CosineMethod<R> {
 
   void run(const ExecutionSpace& space, const CosineLines<R>& lines) const override {
     require_reserved(static_cast<bool>(launch_));
-    if (lines.inner.value() > 1 && rows_.size() > 0) return run_transposed(space, lines);
+    if (lines.inner.value() > 1 && rows_.size() > 0)
+      return run_transposed(space, lines, rows_, machine_, launch_);
     launch_(space, lines);
   }
 
@@ -47,27 +48,6 @@ class CosineByColumns final : public CosineMethod<R> {
     return std::min(most.outer * most.inner, gpu_work_bytes / (options_.length * Index{sizeof(R)}));
   }
 
-  void run_transposed(const ExecutionSpace& space, const CosineLines<R>& lines) const {
-    constexpr Type type{.is_double = sizeof(R) == 8};
-    const Index n = options_.length;
-    const Index room = static_cast<Index>(rows_.size()) / n;
-    const LineCounts all{lines.count / lines.inner.value(), lines.inner.value()};
-    const LineCounts step{std::max<Index>(1, room / all.inner), even_part(all.inner, room)};
-    for (Index outer = 0; outer < all.outer; outer += step.outer) {
-      for (Index inner = 0; inner < all.inner; inner += step.inner) {
-        const Shape shape{std::min(step.outer, all.outer - outer), std::min(step.inner, all.inner - inner),
-                          n};
-        const Shape strides{n * all.inner, 1, all.inner};
-        const Index start = outer * strides[0] + inner;
-        const AnyArray rows{rows_.data(), type, shape, dense_strides(shape)};
-        copy_array(space, {const_cast<R*>(lines.in) + start, type, shape, strides}, rows, machine_);
-        launch_(space, {lines.makhoul, rows_.data(), rows_.data(), static_cast<int>(shape[0] * shape[1]),
-                        Divisor()});
-        copy_array(space, rows, {lines.out + start, type, shape, strides}, machine_);
-      }
-    }
-  }
-
   CosineOptions options_;
   ColumnFactors factors_;
   Machine machine_;
@@ -76,6 +56,28 @@ class CosineByColumns final : public CosineMethod<R> {
 };
 
 }  // namespace
+
+template <class R>
+void run_transposed(const ExecutionSpace& space, const CosineLines<R>& lines, const Buffer<R>& work,
+                    const Machine& machine, const CosineLaunch<R>& launch) {
+  constexpr Type type{.is_double = sizeof(R) == 8};
+  const Index n = lines.makhoul.length();
+  const Index room = static_cast<Index>(work.size()) / n;
+  const LineCounts all{lines.count / lines.inner.value(), lines.inner.value()};
+  const LineCounts step{std::max<Index>(1, room / all.inner), even_part(all.inner, room)};
+  for (Index outer = 0; outer < all.outer; outer += step.outer) {
+    for (Index inner = 0; inner < all.inner; inner += step.inner) {
+      const Shape shape{std::min(step.outer, all.outer - outer), std::min(step.inner, all.inner - inner), n};
+      const Shape strides{n * all.inner, 1, all.inner};
+      const Index start = outer * strides[0] + inner;
+      const AnyArray rows{work.data(), type, shape, dense_strides(shape)};
+      copy_array(space, {const_cast<R*>(lines.in) + start, type, shape, strides}, rows, machine);
+      launch(space,
+             {lines.makhoul, work.data(), work.data(), static_cast<int>(shape[0] * shape[1]), Divisor()});
+      copy_array(space, rows, {lines.out + start, type, shape, strides}, machine);
+    }
+  }
+}
 
 template <class R>
 std::unique_ptr<CosineMethod<R>> make_cosine_by_columns(const CosineOptions& options,
@@ -88,5 +90,9 @@ template std::unique_ptr<CosineMethod<float>> make_cosine_by_columns(const Cosin
                                                                      const ColumnFactors&, const Machine&);
 template std::unique_ptr<CosineMethod<double>> make_cosine_by_columns(const CosineOptions&,
                                                                       const ColumnFactors&, const Machine&);
+template void run_transposed(const ExecutionSpace&, const CosineLines<float>&, const Buffer<float>&,
+                             const Machine&, const CosineLaunch<float>&);
+template void run_transposed(const ExecutionSpace&, const CosineLines<double>&, const Buffer<double>&,
+                             const Machine&, const CosineLaunch<double>&);
 
 }  // namespace crunch::detail

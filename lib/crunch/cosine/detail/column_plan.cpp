@@ -97,6 +97,14 @@ std::optional<ColumnFactors> column_factors(const CosineOptions& options, int re
   return best;
 }
 
+std::optional<int> long_column_width(Index length, int real_bytes, const Machine& machine) {
+  if (machine.is_cpu || 2 * length * real_bytes <= machine.large_scratch_bytes) return {};
+  for (int width = max_butterfly; width >= least_long_width; --width) {
+    if (length % width == 0 && length / width * 2 * real_bytes <= machine.large_scratch_bytes) return width;
+  }
+  return {};
+}
+
 ColumnTeam column_team(const ColumnFactors& factors, bool is_transposed, int real_bytes, Index inner,
                        const Machine& machine) {
   constexpr int least_lanes = 128;

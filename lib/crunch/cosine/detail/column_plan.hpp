@@ -121,6 +121,11 @@ struct alignas(8) JoinRows {
 [[nodiscard]] std::optional<ColumnFactors> column_factors(const CosineOptions& options, int real_bytes,
                                                           const Machine& machine);
 
+inline constexpr int least_long_width = 7;
+
+/// For a GPU's line that fits no team: the widest table, if each of its complex columns fits one.
+[[nodiscard]] std::optional<int> long_column_width(Index length, int real_bytes, const Machine& machine);
+
 [[nodiscard]] ColumnTeam column_team(const ColumnFactors& factors, bool is_transposed, int real_bytes,
                                      Index inner, const Machine& machine);
 

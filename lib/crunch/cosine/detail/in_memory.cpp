@@ -4,7 +4,8 @@
 
 #include "crunch/core/error.hpp"
 #include "crunch/cosine/detail/ends.hpp"
-#include "crunch/fft/fft.hpp"
+#include "crunch/cosine/large_primes.hpp"
+#include "crunch/cosine/summed_fft.hpp"
 #include "crunch/team/launch.hpp"
 
 namespace crunch::detail {
@@ -137,22 +138,33 @@ struct CosineEndKernel : CosineEnd<R> {
   }
 };
 
+/// With real points a value is the mean of two bins, whose errors differ. The type 2 needs that to make up
+/// for Bluestein's method.
+Makhoul makhoul_in_memory(const CosineOptions& options) {
+  const bool takes_means = options.is_careful && !options.is_transposed && options.length <= max_fft_length &&
+                           LargePrimes(options.length).has_larger;
+  return takes_means ? Makhoul(options).unpaired() : Makhoul(options);
+}
+
 template <class R>
 class CosineInMemory final : public CosineMethod<R> {
  public:
   CosineInMemory(const CosineOptions& options, const Machine& machine)
-      : makhoul_(options), machine_(machine), fft_({1, makhoul_.points(), 1}, {.axes = {1}}, machine) {}
+      : makhoul_(makhoul_in_memory(options)),
+        machine_(machine),
+        fft_(makhoul_.points(), options.is_careful ? LargePrimes(options.length).summed : Radices{},
+             machine) {}
 
   [[nodiscard]] Index bytes(LineCounts most) const override {
     const auto roots = static_cast<Index>(6 * std::sqrt(makhoul_.length())) + 2;
-    return fft_.bytes(piece_of(most)) + element_count(piece_of(most)) * Index{sizeof(Complex<R>)} +
+    return fft_.bytes(piece_of(most)) + point_count(piece_of(most)) * Index{sizeof(Complex<R>)} +
            makhoul_.pairs() * Index{sizeof(MirrorWeights<R>)} + roots * Index{sizeof(c128)};
   }
 
   void reserve(const ExecutionSpace& space, LineCounts most) override {
     piece_ = piece_of(most);
     fft_.reserve(space, piece_);
-    points_ = allocate<Complex<R>>(space, "crunch::cosine::points", element_count(piece_));
+    points_ = allocate<Complex<R>>(space, "crunch::cosine::points", point_count(piece_));
     if (roots_) return;
     roots_.emplace(space, Index{4} * makhoul_.length());
     weights_ =
@@ -163,10 +175,10 @@ class CosineInMemory final : public CosineMethod<R> {
 
   void run(const ExecutionSpace& space, const CosineLines<R>& lines) const override {
     const int inner = lines.inner.value();
-    require_reserved(roots_ && inner <= piece_[2]);
-    const auto piece_lines = static_cast<int>(piece_[0]) * inner;
+    require_reserved(roots_ && inner <= piece_.inner);
+    const auto piece_lines = static_cast<int>(piece_.outer) * inner;
     for (int first = 0; first < lines.count; first += piece_lines) {
-      run_piece(space, {lines.makhoul, lines.in + lines.start(first), lines.out + lines.start(first),
+      run_piece(space, {makhoul_, lines.in + lines.start(first), lines.out + lines.start(first),
                         std::min(piece_lines, lines.count - first), lines.inner});
     }
   }
@@ -174,11 +186,15 @@ class CosineInMemory final : public CosineMethod<R> {
   [[nodiscard]] std::string describe() const override { return "cosine by " + fft_.describe(); }
 
  private:
-  /// The shape of the points of as many lines as are taken at once. A CPU keeps them in its cache.
-  [[nodiscard]] Shape piece_of(LineCounts lines) const {
+  /// As many lines as are taken at once. A CPU keeps them in its cache.
+  [[nodiscard]] LineCounts piece_of(LineCounts lines) const {
     const Index piece_bytes = machine_.is_cpu ? Index{machine_.threads} << 18 : gpu_work_bytes;
     const Index bytes = std::max<Index>(lines.inner, 1) * makhoul_.points() * Index{sizeof(Complex<R>)};
-    return {std::min(lines.outer, ceil_div(piece_bytes, bytes)), makhoul_.points(), lines.inner};
+    return {std::min(lines.outer, ceil_div(piece_bytes, bytes)), lines.inner};
+  }
+
+  [[nodiscard]] Index point_count(LineCounts lines) const {
+    return lines.outer * makhoul_.points() * lines.inner;
   }
 
   [[nodiscard]] Launch launch_of(Index teams) const {
@@ -186,26 +202,25 @@ class CosineInMemory final : public CosineMethod<R> {
   }
 
   void run_piece(const ExecutionSpace& space, const CosineLines<R>& lines) const {
-    const Shape shape{lines.count / lines.inner.value(), makhoul_.points(), lines.inner.value()};
+    const LineCounts counts{lines.count / lines.inner.value(), lines.inner.value()};
     const auto launch = [&](bool is_before) {
       CosineEndKernel<R> kernel{{lines, points_.data(), {weights_.data(), makhoul_.pairs()}, is_before},
                                 {},
-                                machine_.is_cpu && shape[2] == 1 && makhoul_.is_paired()};
+                                machine_.is_cpu && counts.inner == 1 && makhoul_.is_paired()};
       kernel.teams = Divisor(static_cast<int>(ceil_div(kernel.places(), end_team_places)));
-      launch_teams("crunch::cosine::end", space, launch_of(shape[0] * kernel.teams.value()), kernel);
+      launch_teams("crunch::cosine::end", space, launch_of(counts.outer * kernel.teams.value()), kernel);
     };
-    const Planes<R> points = planes(dense(points_.data(), shape));
     launch(true);
-    fft_(space, points.as_const(), points);
+    fft_(space, points_.data(), points_.data(), counts);
     launch(false);
   }
 
   Makhoul makhoul_;
   Machine machine_;
-  Fft<R> fft_;
+  SummedFft<R> fft_;
   std::optional<Roots> roots_;
   Buffer<R> weights_;
-  Shape piece_;
+  LineCounts piece_;
   Buffer<Complex<R>> points_;
 };
 

@@ -41,10 +41,17 @@ struct alignas(alignof(R) < 16 ? 16 : alignof(R)) MirrorWeights {
 class Makhoul {
  public:
   explicit Makhoul(const CosineOptions& options)
-      : options_(options), length_(static_cast<int>(options.length)) {}
+      : options_(options), length_(static_cast<int>(options.length)), is_paired_(length_ % 2 == 0) {}
+
+  /// With real points, whatever the length. Only an odd length may be transposed.
+  [[nodiscard]] Makhoul unpaired() const {
+    Makhoul real = *this;
+    real.is_paired_ = false;
+    return real;
+  }
 
   [[nodiscard]] CRUNCH_INLINE int length() const { return length_; }
-  [[nodiscard]] CRUNCH_INLINE bool is_paired() const { return length_ % 2 == 0; }
+  [[nodiscard]] CRUNCH_INLINE bool is_paired() const { return is_paired_; }
   [[nodiscard]] CRUNCH_INLINE bool is_transposed() const { return options_.is_transposed; }
   [[nodiscard]] CRUNCH_INLINE bool is_sine() const { return options_.is_sine; }
   [[nodiscard]] CRUNCH_INLINE int points() const { return is_paired() ? length_ / 2 : length_; }
@@ -116,6 +123,7 @@ class Makhoul {
 
   CosineOptions options_;
   int length_;
+  bool is_paired_;
 };
 
 }  // namespace crunch::detail

@@ -55,6 +55,11 @@ template <class R>
                                                                       const ColumnFactors& factors,
                                                                       const Machine& machine);
 
+/// For a `long_column_width`.
+template <class R>
+CRUNCH_GPU_CODE std::unique_ptr<CosineMethod<R>> make_gpu_long_columns(const CosineOptions& options,
+                                                                       int width, const Machine& machine);
+
 /// For any length: the points go through work space in global memory, and an Fft transforms them.
 template <class R>
 [[nodiscard]] std::unique_ptr<CosineMethod<R>> make_cosine_in_memory(const CosineOptions& options,
@@ -63,6 +68,11 @@ template <class R>
 /// Queues the one kernel that takes a line from its samples to its result, and owns its tables.
 template <class R>
 using CosineLaunch = std::function<void(const ExecutionSpace& space, const CosineLines<R>& lines)>;
+
+/// Has `launch` transform strided lines as contiguous ones, as many at a time as `work` holds.
+template <class R>
+void run_transposed(const ExecutionSpace& space, const CosineLines<R>& lines, const Buffer<R>& work,
+                    const Machine& machine, const CosineLaunch<R>& launch);
 
 template <class R>
 [[nodiscard]] CosineLaunch<R> make_cpu_packs(const ExecutionSpace& space, const Makhoul& makhoul,

@@ -7,55 +7,63 @@
 
 namespace crunch::detail {
 
-/// One butterfly of the join.
+/// What the butterflies of a join share.
+template <class R>
+struct JoinPlan {
+  int height;
+  bool is_sine;
+  R first_scale;
+  const Complex<R>* twiddles;
+};
+
+/// One butterfly of the join. The values of a line `y` lie `stride` apart.
 template <class R, int Width>
 struct Join {
   using Point = Complex<R>;
 
-  const TeamLines<R>& own;
-  int line;
+  JoinPlan<R> plan;
   int q;
-  const ColumnPlan<R>& plan = own.plan;
-  JoinRows rows = read_only(plan.join_rows + q);
-  Point* own_row = own.points(line) + rows.own.block * plan.leg_step + rows.own.point;
-  Point* mirror_row = own.points(line) + rows.mirror.block * plan.leg_step + rows.mirror.point;
+  Point* own_row;
+  Point* mirror_row;
+  int column_step;
   /// If the row is its own mirror, the real parts of the legs are all its values of y.
   bool is_lone = own_row == mirror_row;
 
-  CRUNCH_INLINE void to_values() const {
+  CRUNCH_INLINE void to_values(R* y, int stride) const {
     JoinLegs<R, Width> join;
-    join.from_rows([&](int c) CRUNCH_INLINED { return MirrorPair<R>{own_row[c], mirror_row[c]}; },
-                   twiddles());
+    const auto rows = [&](int c) CRUNCH_INLINED {
+      return MirrorPair<R>{own_row[c * column_step], mirror_row[c * column_step]};
+    };
+    join.from_rows(rows, twiddles());
     if (q == 0) join.legs[0].re *= plan.first_scale;
-    for_each_leg(own.out, [&](int leg, R* low, R* high) CRUNCH_INLINED {
+    for_each_leg(y, stride, [&](int leg, R* low, R* high) CRUNCH_INLINED {
       *low = join.legs[leg].re;
       if (!is_lone) *high = -join.legs[leg].im;
     });
   }
 
-  CRUNCH_INLINE void from_values() const {
+  CRUNCH_INLINE void from_values(const R* y, int stride) const {
     JoinLegs<R, Width> join;
-    for_each_leg(own.in, [&](int leg, const R* low, const R* high)
-                             CRUNCH_INLINED { join.legs[leg] = {*low, is_lone ? 0 : *high}; });
+    for_each_leg(y, stride, [&](int leg, const R* low, const R* high) CRUNCH_INLINED {
+      join.legs[leg] = {*low, is_lone ? 0 : *high};
+    });
     if (q == 0) join.legs[0].re *= plan.first_scale;
     const auto put = [&](int c, const MirrorPair<R>& pair) CRUNCH_INLINED {
-      mirror_row[c] = pair.high;
-      own_row[c] = pair.low;
+      mirror_row[c * column_step] = pair.high;
+      own_row[c * column_step] = pair.low;
     };
     join.to_rows(is_lone, put, twiddles());
   }
 
   [[nodiscard]] CRUNCH_INLINE auto twiddles() const {
-    return [first = plan.join_twiddles + q, joins = opaque(plan.joins.value())](int e)
+    return [first = plan.twiddles + q, joins = opaque((plan.height >> 1) + 1)](int e)
                CRUNCH_INLINED { return read_only(first + e * joins); };
   }
 
   /// Calls `body(leg, low, high)` with the places of y[k] and y[n - k].
   template <class Element, class Body>
-  CRUNCH_INLINE void for_each_leg(Element* array, const Body& body) const {
-    const int n = plan.length.value();
-    const int stride = own.inner.value();
-    Element* const y = array + own.start(line);
+  CRUNCH_INLINE void for_each_leg(Element* y, int stride, const Body& body) const {
+    const int n = Width * plan.height;
     const Index step = Index{opaque(plan.is_sine ? -plan.height : plan.height)} * stride;
     Element* low = y + Index{plan.is_sine ? n - 1 - q : q} * stride;
     Element* high = y + Index{plan.is_sine ? q - 1 : n - q} * stride;
@@ -70,13 +78,22 @@ struct Join {
 
 template <class R, bool Transposed>
 CRUNCH_INLINE void join_pass(const Worker& lane, const TeamLines<R>& own) {
-  with_constant<1, max_butterfly + 1>(own.plan.width, [&]<int Width>(Constant<Width>) CRUNCH_INLINED {
-    own.for_each_item(lane, own.plan.joins, [&](int line, int q) CRUNCH_INLINED {
-      const Join<R, Width> join{own, line, q};
+  const ColumnPlan<R>& plan = own.plan;
+  with_constant<1, max_butterfly + 1>(plan.width, [&]<int Width>(Constant<Width>) CRUNCH_INLINED {
+    own.for_each_item(lane, plan.joins, [&](int line, int q) CRUNCH_INLINED {
+      const JoinRows rows = read_only(plan.join_rows + q);
+      const auto row_at = [&](JoinRows::Place place) CRUNCH_INLINED {
+        return own.points(line) + place.block * plan.leg_step + place.point;
+      };
+      const Join<R, Width> join{{plan.height, plan.is_sine, plan.first_scale, plan.join_twiddles},
+                                q,
+                                row_at(rows.own),
+                                row_at(rows.mirror),
+                                1};
       if constexpr (Transposed) {
-        join.from_values();
+        join.from_values(own.in + own.start(line), own.inner.value());
       } else {
-        join.to_values();
+        join.to_values(own.out + own.start(line), own.inner.value());
       }
     });
   });

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "crunch/cosine/large_primes.hpp"
 #include "engine/language/array_manipulation.hpp"
 #include "engine/language/elementwise.hpp"
 #include "engine/language/function_table.hpp"
@@ -44,8 +45,11 @@ Array half_spectrum(const Array& line, int axis, Function part, const RealTransf
   Builder& builder = *line.builder;
   if (transform.ends_in_single) return apply(part, {called(builder, "rfft", {line, Object(), axis}).array});
   const Index half = line.extent(axis) / 2;
-  const Array bins =
-      apply(part, {called(builder, "fft", {converted(line, dtype::complex128), Object(), axis}).array});
+  const Array points = converted(line, dtype::complex128);
+  const Array bins = apply(
+      part, {LargePrimes(2 * half).summed.count == 0
+                 ? called(builder, "fft", {points, Object(), axis}).array
+                 : builder.call("fft", ops::make_summed_fft(builder.value_of(points), axis), {points})[0]});
   const Array mirrors =
       concatenated(builder, {sliced(bins, axis, {0, 1}), sliced(bins, axis, {2 * half - 1, half, -1})}, axis);
   return sliced(bins, axis, {0, half + 1}) * 0.5 + mirrors * (part == Function::real ? 0.5 : -0.5);
@@ -83,7 +87,13 @@ Array of_type_4(const Array& x, int axis, const RealTransform& transform) {
   const Index n = x.extent(axis);
   const Array mirrored = sliced(x, axis, {n - 1, n, -1});
   const Array both = concatenated(*x.builder, {x, transform.is_sine ? mirrored : mirrored * -1}, axis);
-  const Array y = of_type_2_or_3(both, axis, {2 * n, false, transform.is_sine, transform.scale(n) / 2});
+  // Bluestein's method is accurate enough here, since half of its error falls on the even frequencies.
+  const bool is_careful = !transform.ends_in_single && LargePrimes(n).summed.count > 0;
+  const Array y = of_type_2_or_3(both, axis,
+                                 {.length = 2 * n,
+                                  .is_sine = transform.is_sine,
+                                  .scale = transform.scale(n) / 2,
+                                  .is_careful = is_careful});
   return sliced(y, axis, {transform.is_sine ? 0 : 1, n, 2});
 }
 
@@ -95,7 +105,8 @@ Array real_transformed(const Array& x, int axis, const RealTransform& transform)
                                : transform.type == 3   ? 0.5
                                                        : 1;
     return of_type_2_or_3(x, axis,
-                          {n, transform.type == 3, transform.is_sine, transform.scale(n), first_scale});
+                          {n, transform.type == 3, transform.is_sine, transform.scale(n), first_scale,
+                           !transform.ends_in_single});
   }
   // The steps would give the axis the coordinates of a Fourier transform.
   Axes axes = builder.axes_of(x);
@@ -110,11 +121,7 @@ Array real_transformed(const Array& x, int axis, const RealTransform& transform)
 /// Whether single precision would be less accurate than in SciPy. It is with the further steps of the types 1
 /// and 4, and with a large prime, whether that is summed directly or by Bluestein's method.
 bool loses_digits(const RealTransform& transform, Index length) {
-  constexpr Index largest_factor = 31;
-  for (Index factor = 2; factor <= largest_factor; ++factor) {
-    while (length % factor == 0) length /= factor;
-  }
-  return length > 1 || transform.type == 1 || transform.type == 4;
+  return LargePrimes(length).any() || transform.type == 1 || transform.type == 4;
 }
 
 struct TransformFamily {
