@@ -36,6 +36,21 @@ def test_merged_shards_have_the_bits_of_a_single_run(shape, command, count, how)
     run(f"{command} in.h5 --resume --verify -o out.h5")
 
 
+@pytest.mark.parametrize("rows", [20, 200_000])
+@pytest.mark.parametrize("how", ["", "--virtual"])
+def test_the_first_shard_solves_a_single_least_squares_problem(rows, how):
+    a, b = noise((rows, 4), "f8"), noise((rows, 2), "f8") ** 2
+    save("a.h5", a)
+    save("b.h5", b)
+    parts, reports = run_shards("lstsq a.h5 b.h5", 3)
+    assert [facts["bytes_in"] > 0 for facts in reports] == [True, False, False]
+    run(f"merge {' '.join(parts)} {how} -o merged.h5")
+    with h5py.File("merged.h5") as file:
+        assert file["result_rank"].shape == ()
+        assert file["result_rank"][()] == 4
+        assert_same_bits(file["result"][()], compute("lstsq a.h5 b.h5"))
+
+
 def test_a_shard_reads_only_its_share():
     save("in.h5", noise((8, 64)), chunks=(1, 64), compression="gzip")
     with h5py.File("in.h5", "a") as file:

@@ -32,7 +32,10 @@ std::vector<h5::ResultArray> result_arrays(const Schedule& schedule, const JobOp
     array.may_fail = schedule.has_outcomes() && schedule.program.empty();
     array.is_variable_length = value.is_variable_length;
     // With a single item there is no batch axis to be empty.
-    if (region.size() == 0 && element_count(array.shape) > 0) array.shape.at(0) = 0;
+    if (region.size() == 0 && element_count(array.shape) > 0) {
+      if (array.shape.empty()) array.shape.resize(1);
+      array.shape[0] = 0;
+    }
     if (value.offsets) {
       array.offsets =
           std::make_shared<const Shape>(some_offsets(*value.offsets, region.start[0], region.count[0]));

@@ -78,6 +78,17 @@ std::optional<ShardAxes> common_shard_axes(const graph::Graph& graph, const Inpu
   return common.of_calls[candidates[ranks::axis_to_share(extents, grain, shards)]];
 }
 
+/// A subcommand's result without axes, such as the rank from `lstsq`, shows that it has a single item.
+std::optional<ShardAxes> axes_of_single_item(const graph::Graph& graph) {
+  ShardAxes axes;
+  bool has_number = false;
+  for (const graph::Output& output : graph.outputs()) {
+    axes[graph.origin(output.value).value()] = graph::Cutting::in_first_shard;
+    has_number = has_number || graph.value(output.value).shape.empty();
+  }
+  return has_number ? std::optional(axes) : std::nullopt;
+}
+
 /// Those that run along the axis of the input with this `number` that is best to share.
 ItemAxes item_axes(const graph::Graph& graph, const Inputs& inputs, std::size_t number, Index shards) {
   const graph::ValueId input = graph.inputs()[number];
@@ -118,6 +129,8 @@ Sharding sharding_of(const Task& task, const Inputs& inputs, const JobOptions& o
   const ranks::Share shard = options.shard.value();
   graph::Graph fused = ops::fused(task.graph);
   if (auto axes = common_shard_axes(fused, inputs, shard.count)) return {std::move(fused), std::move(*axes)};
+  if (auto axes = axes_of_single_item(fused); axes && task.program.empty() && !task.script)
+    return {std::move(fused), std::move(*axes)};
   const std::optional<std::size_t> main = largest_input(task.graph);
   Sharding sharding =
       main && !task.recipe.empty() && !options.split
