@@ -3,43 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "base/sys/failure.hpp"
-#include "engine/language/alignment.hpp"
 #include "engine/language/modules.hpp"
-#include "engine/ops/indexing/indices.hpp"
-#include "engine/session/buffers.hpp"
 #include "engine/session/direct_array.hpp"
+#include "engine/session/guarded_steps.hpp"
+#include "engine/session/held_array.hpp"
 #include "engine/session/items.hpp"
-#include "engine/session/turn.hpp"
 
 namespace crunch::session {
 namespace {
-
-template <class Step>
-auto in_turn(Error::Cause cause, const Step& step) try {
-  const Turn turn;
-  return step();
-} catch (...) {
-  throw current_error(cause);
-}
-
-template <class Step>
-auto recording(const Step& step) {
-  return in_turn(Error::Cause::unsupported, step);
-}
-
-template <class Step>
-auto computing(const std::stop_token& stop, const Step& step) {
-  return in_turn(Error::Cause::input, [&] {
-    const sys::StopScope scope(stop);
-    return step();
-  });
-}
-
-void require_no_half(const Value& value) {
-  if (value.is_half())
-    throw InputError("h5crunch computes nothing in float16; convert the input with .astype(np.float32)");
-}
 
 bool is_stored_as_half(const job::Input& input) {
   const h5::Readable& array = input.datasets[0]->array();
@@ -59,103 +30,7 @@ Buffer buffer_for(const graph::Value& value, std::shared_ptr<std::byte> data) {
   return {std::move(data), value.type, value.shape, dense_strides(value.shape)};
 }
 
-/// The receiver's kernels may still be using `memory` when it lets go of it.
-std::shared_ptr<std::byte> lent_to(ForeignStream stream, std::shared_ptr<std::byte> memory) {
-  std::byte* const data = memory.get();
-  return {data, [stream, memory = std::move(memory)](std::byte* /*data*/) mutable {
-            between_turns([stream, memory = std::move(memory)] {
-              if (SharedDevice* const shared = SharedDevice::running())
-                stream::run_after_stream(shared->device().queue(), stream);
-            });
-          }};
-}
-
 }  // namespace
-
-Error current_error(Error::Cause cause) {
-  using enum Error::Cause;
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const language::Misaligned& error) {
-    return {misaligned, sys::current_failure().what()};
-  } catch (const ops::BadIndex& error) {
-    return {Error::Cause::index, error.what()};
-  } catch (const std::bad_alloc&) {
-    return {memory, sys::current_failure().what()};
-  } catch (...) {
-    const sys::Failure failure = sys::current_failure();
-    if (failure.code() == sys::ExitCode::bad_input) return {cause, failure.what()};
-    return {failure.code() == sys::ExitCode::stopped ? stopped : system, failure.what()};
-  }
-}
-
-class GraphSession::HeldArray final : public Value {
- public:
-  HeldArray(std::shared_ptr<GraphSession> session, const language::Object& object)
-      : session_(std::move(session)), shape_(object.array.shape()), type_(object.array.type) {
-    refer_to(object);
-  }
-  HeldArray(const HeldArray&) = delete;
-  HeldArray& operator=(const HeldArray&) = delete;
-
-  ~HeldArray() override {
-    between_turns([session = std::move(session_), held = std::move(held_)] {
-      for (const graph::ValueId value : held) session->graph_->release(value);
-      if (session->graph_->is_empty()) session->graph_.reset();
-    });
-  }
-
-  [[nodiscard]] const Shape& shape() const override { return shape_; }
-  [[nodiscard]] Type type() const override { return type_; }
-  [[nodiscard]] bool is_half() const override { return is_half_; }
-  void mark_as_half() { is_half_ = true; }
-
-  [[nodiscard]] std::string units() const override {
-    const Turn turn;
-    return object_.array.units;
-  }
-
-  [[nodiscard]] std::vector<std::string> axis_names() const override {
-    const Turn turn;
-    std::vector<std::string> names;
-    for (const Axis& axis : session_->graph().builder().axes_of(object_.array)) names.push_back(axis.name);
-    return names;
-  }
-
-  [[nodiscard]] bool belongs_to(const GraphSession& session) const { return session_.get() == &session; }
-  [[nodiscard]] const language::Object& object() const { return object_; }
-
-  void refer_to(const language::Object& object) {
-    LazyGraph& graph = session_->graph();
-    object_ = object;
-    graph.hold(object.array.base);
-    for (const graph::ValueId value : std::exchange(held_, {object.array.base})) graph.release(value);
-  }
-
-  /// The same, for any use but the next step of a running total.
-  [[nodiscard]] const language::Object& finished() {
-    if (const auto at_once = session_->graph().totals().ended(object_.array)) refer_to(*at_once);
-    return object_;
-  }
-
-  /// The value that has its elements. A view needs one of its own, which it holds from now on.
-  [[nodiscard]] graph::ValueId computed() {
-    LazyGraph& graph = session_->graph();
-    const graph::ValueId value = graph.builder().computed(graph.builder().array_of(finished()));
-    if (std::ranges::count(held_, value) == 0) graph.hold(held_.emplace_back(value));
-    return value;
-  }
-
- private:
-  std::shared_ptr<GraphSession> session_;
-  Shape shape_;
-  Type type_;
-  bool is_half_ = false;
-  language::Object object_;
-  std::vector<graph::ValueId> held_;
-};
 
 GraphSession::GraphSession(SessionOptions options)
     : options_(std::move(options)),
@@ -218,34 +93,20 @@ Item GraphSession::view_of(const Item& source, const language::Object& view) {
   return item;
 }
 
-std::optional<int> GraphSession::card() {
-  if (!stream::Device::is_gpu()) return std::nullopt;
-  return computing({}, [&] { return stream::card_of(store_.shared_device().device().queue()); });
-}
-
-ForeignStream GraphSession::stream() {
-  return computing({}, [&] { return stream::stream_of(store_.shared_device().device().queue()); });
-}
-
-void GraphSession::follow_default_stream() {
-  computing({}, [&] { stream::run_after_stream(store_.shared_device().device().queue(), default_stream); });
-}
-
 Handle GraphSession::last_input_of(const std::shared_ptr<job::Inputs>& files, bool has_precision) {
   Handle input = handle_for(graph().add_dataset(files, files->streamed().size() - 1));
   if (!has_precision && is_stored_as_half(files->streamed().back())) own(input).mark_as_half();
   return input;
 }
 
-Handle GraphSession::copy_from_host(const Buffer& array) {
-  return recording([&] { return handle_for(graph().add_copy(array)); });
+void GraphSession::let_go_of(const std::string& file) {
+  computing({}, [&] {
+    if (graph_) graph_->copy_datasets_of(file);
+  });
 }
 
-Handle GraphSession::borrow_from_device(const Buffer& array) {
-  return recording([&] {
-    return suits_kernels(array) ? DirectArray::borrowing(shared_from_this(), array)
-                                : handle_for(graph().add_borrowed(array));
-  });
+Handle GraphSession::copy_from_host(const Buffer& array) {
+  return recording([&] { return handle_for(graph().add_copy(array)); });
 }
 
 language::Object GraphSession::recorded(Loops::Call call,
@@ -345,38 +206,6 @@ std::vector<Buffer> GraphSession::copy_to_host(const std::vector<Handle>& values
     }
     if (SharedDevice* const shared = SharedDevice::running()) shared->drop_what_is_due();
     return copies;
-  });
-}
-
-std::shared_ptr<std::byte> GraphSession::elements_to_lend(const Handle& value) {
-  if (auto* const direct = dynamic_cast<DirectArray*>(value.get());
-      direct != nullptr && direct->belongs_to(*this)) {
-    if (std::shared_ptr<std::byte> elements = direct->elements_to_lend()) return elements;
-  }
-  require_no_half(*value);
-  std::shared_ptr<Stored> stored = elements_of({value})[0];
-  HeldArray& array = own(value);
-  const graph::ValueId id = array.computed();
-  // The receiver may write to it. If nothing else needs the value, it becomes the receiver's without a
-  // copy, and the array is from then on one that we have borrowed.
-  if (!stored->is_borrowed()) {
-    if (stored->place() == Place::device && graph().wants(id) == 1 && graph().builder().graph().origin(id)) {
-      language::Array input = graph().turn_into_input(id).in_units(array.object().array.units);
-      input.arrangement = array.object().array.arrangement;
-      array.refer_to(input);
-    } else {
-      stored = stored->copied_to(Place::device);
-    }
-  }
-  return stored->memory();
-}
-
-Buffer GraphSession::lend(const Handle& value, ForeignStream stream, std::stop_token stop) {
-  return computing(stop, [&] {
-    std::shared_ptr<std::byte> elements = elements_to_lend(value);
-    if (stream != no_stream) store_.shared_device().run_before(stream);
-    return Buffer{lent_to(stream, std::move(elements)), value->type(), value->shape(),
-                  dense_strides(value->shape())};
   });
 }
 

@@ -15,9 +15,6 @@ struct SessionOptions {
   std::string file_prefix;
 };
 
-/// The exception that is being handled, as a Session throws it. An InputError has `cause`.
-[[nodiscard]] Error current_error(Error::Cause cause);
-
 /// A Session, but for what needs the options of the command line. It must be owned by a shared pointer.
 class GraphSession : public Session, public std::enable_shared_from_this<GraphSession> {
  public:
@@ -28,6 +25,7 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] ForeignStream stream() override;
   void follow_default_stream() override;
 
+  void let_go_of(const std::string& file) override;
   [[nodiscard]] Handle copy_from_host(const Buffer& array) override;
   [[nodiscard]] Handle borrow_from_device(const Buffer& array) override;
 
@@ -59,6 +57,8 @@ class GraphSession : public Session, public std::enable_shared_from_this<GraphSe
   [[nodiscard]] language::Object object_for(const Item& item);
   /// The same, but it may be an array of float16.
   [[nodiscard]] language::Object source_for(const Item& item);
+
+  [[nodiscard]] const std::vector<std::string>& host_calls() const { return host_calls_; }
 
   /// What a job must do for `results`. It leaves the device to that job.
   [[nodiscard]] Remainder remainder(const Results& results, const job::JobOptions& job);

@@ -44,6 +44,9 @@ class LazyGraph final : public language::Answerer {
   [[nodiscard]] language::Array add_borrowed(const Buffer& on_device);
   [[nodiscard]] language::Array add_stored(std::shared_ptr<Stored> stored);
 
+  /// Puts copies in place of the datasets of a `file` that is about to change.
+  void copy_datasets_of(const std::string& file);
+
   /// `array` after `array[key] = value`.
   [[nodiscard]] language::Array assigned(const language::Array& array, const language::Object& key,
                                          const language::Object& value);

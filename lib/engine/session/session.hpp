@@ -102,6 +102,7 @@ class Session {
   virtual void follow_default_stream() = 0;
 
   [[nodiscard]] virtual Handle open(const std::string& address, const Words& options) = 0;
+  virtual void let_go_of(const std::string& file) = 0;
   [[nodiscard]] virtual Handle copy_from_host(const Buffer& array) = 0;
   [[nodiscard]] virtual Handle borrow_from_device(const Buffer& array) = 0;
 
@@ -137,6 +138,8 @@ struct Script {
   std::string path;
   std::vector<std::pair<std::string, Item>> given{};
   Words saved{};
+  /// False if the script is run only for what it prints and writes itself.
+  bool has_results = true;
 };
 
 /// What became of a script. If it failed, the user has been told why.
