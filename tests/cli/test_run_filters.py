@@ -65,6 +65,23 @@ def test_it_does_so_in_the_running_sums_of_uniform_filter(dtype):
     saved(results, with_gaps(dtype, 10_000), verify=True)
 
 
+@pytest.mark.parametrize("seed", seeds(1, on_gpu=1))
+def test_it_does_so_whichever_means_are_asked_for(seed):
+    rng, lazy_ndimage = np.random.default_rng(seed), importlib.import_module("h5crunch.scipy.ndimage")
+    for _ in range(40):
+        x = noise((9, 12, 14), "f8")
+        x[tuple(rng.integers(4, size=3))] = np.nan
+        size, mode = rng.integers(1, 6, 3), rng.choice(["reflect", "mirror", "nearest", "constant", "wrap"])
+        options = {
+            "size": size.tolist(),
+            "mode": str(mode),
+            "origin": rng.integers(-(size // 2), (size + 1) // 2).tolist(),
+        }
+        key = tuple(slice(rng.choice([0, 0, 1, 2, 6]), None, rng.choice([1, 1, 1, 4])) for _ in range(3))
+        h5crunch.save("out.h5", lazy_ndimage.uniform_filter(h5crunch.asarray(x), **options)[key], force=True)
+        assert_like(load(), scipy.ndimage.uniform_filter(x, **options)[key], f"{options} {key}")
+
+
 def test_it_does_so_in_the_rounds_of_a_loop():
     def results(s, x):
         return {

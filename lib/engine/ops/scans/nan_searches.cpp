@@ -1,6 +1,7 @@
 #include "engine/ops/scans/nan_searches.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "crunch/arrays/chain.hpp"
 #include "engine/graph/computed_regions.hpp"
@@ -67,6 +68,27 @@ std::optional<NanSearch> of_unwatched(const RecursiveSettings& filter, const Reg
   return search;
 }
 
+/// Whether the boxes that are surely computed cover every element that comes before a needed output.
+bool sees_all_earlier(const graph::Grid& grid, const NeighbourhoodOptions& box, const Region& needed,
+                      const graph::ComputedRegion& computed) {
+  if (needed.size() == 0) return true;
+  if (computed.box.size() == 0) return false;
+  const Shape window = box.window();
+  for (Index axis = 0; axis < std::ssize(window); ++axis) {
+    const int along = grid.results[0].ties[axis].axis;
+    if (along == graph::untied) continue;
+    const Index first = computed.box.start[along];
+    if (first + computed.box.count[along] < needed.start[along] + needed.count[along] ||
+        computed.gaps[along] >= window[axis])
+      return false;
+    // The boxes before the first one also have what comes back from the edge.
+    const Index before = box.before[axis];
+    const bool covers_edge = first <= before && first + window[axis] > 2 * before && std::isfinite(box.fill);
+    if (box.filters(axis) ? first > 0 && !covers_edge : first > needed.start[along]) return false;
+  }
+  return true;
+}
+
 /// Gives the filter's `call` the results of a search as its last operand.
 void add_search(graph::Graph& graph, graph::Call& call, const NanSearch& search) {
   RecursiveSettings settings = *recursive_settings_of(*call.node);
@@ -124,10 +146,17 @@ bool watches_for_nan(const graph::Node& node) {
 }
 
 std::optional<graph::Graph> searching_unwatched_samples(const graph::Graph& graph) {
-  if (std::ranges::none_of(graph.calls(), watching_filter)) return std::nullopt;
+  const auto watches = [](const graph::Call& call) { return watches_for_nan(*call.node); };
+  if (std::ranges::none_of(graph.calls(), watches)) return std::nullopt;
   const std::vector<Region> needed = graph::needed_regions(graph);
   const std::vector<graph::ComputedRegion> computed = graph::computed_regions(graph);
   return graph::rewritten(graph, [&](graph::CallId id, graph::Call& call, graph::Graph& copy) {
+    if (const NeighbourhoodOptions* const box = watching_neighbourhood(*call.node)) {
+      const bool is_finite = std::isfinite(box->fill) && comes_from_integers(copy, call.operands[0]);
+      if (!is_finite && !sees_all_earlier(call.node->grid(), *box, needed[id], computed[id]))
+        add_spreading(copy, call, *box);
+      return;
+    }
     const RecursiveSettings* const filter = watching_filter(call);
     if (filter == nullptr || (!filter->has_initial && comes_from_integers(copy, call.operands[0]))) return;
     if (const auto search = of_unwatched(*filter, needed[id], computed[id])) add_search(copy, call, *search);

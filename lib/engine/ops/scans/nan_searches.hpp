@@ -19,7 +19,7 @@ namespace crunch::ops {
 /// Whether the node is a filter that watches. The functions below must find it as a call of its own.
 [[nodiscard]] bool watches_for_nan(const graph::Node& node);
 
-/// With a search of the samples that a watching recursive filter would never meet, as it doesn't the first
+/// With a search of the samples that a watching filter would never meet, as it doesn't the first
 /// ones for `sosfilt(sos, x)[-1000:]`. Nothing if there are none.
 [[nodiscard]] std::optional<graph::Graph> searching_unwatched_samples(const graph::Graph& graph);
 
