@@ -87,6 +87,8 @@ struct Command {
   std::function<sys::ExitCode(const Arguments&, const ranks::World&)> run;
   /// Whether the ranks of an MPI job share its work.
   bool is_shared = false;
+  /// Whether the words after "--" are left as they are, under that name in its Arguments.
+  bool passes_words_on = false;
 };
 
 /// Throws InputError for a wrong command line. Returns nothing once it has answered --help, --version

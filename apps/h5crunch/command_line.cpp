@@ -128,6 +128,12 @@ std::optional<Arguments> parse_command_line(const std::vector<Command>& commands
                      "; h5crunch --help lists them");
   }
 
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (chosen != commands.end() && chosen->passes_words_on && dashes != argv + argc) {
+    arguments.values["--"].assign(dashes + 1, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
+
   CLI::App parser(about_program, "h5crunch");
   // The launcher answers it in full.
   parser.set_version_flag("--version", "h5crunch " CRUNCH_VERSION,

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "engine/session/turn.hpp"
+#include "engine/session/guarded_steps.hpp"
 #include "files/hdf5/handle.hpp"
 #include "job_options.hpp"
 #include "json.hpp"

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "engine/session/turn.hpp"
 #include "job_options.hpp"
@@ -16,21 +15,24 @@ namespace {
 class ScriptRun {
  public:
   ScriptRun(Arguments arguments, const ranks::World& world) : arguments_(std::move(arguments)) {
-    require_output(arguments_);
+    for (const char* option : {"--save", "--json", "--verify", "--shard", "--resume", "--append"}) {
+      if (arguments_.has(option)) require_output(arguments_);
+    }
+    for (const std::string& word : arguments_.values["WORD"]) {
+      if (!binding_of(word).number) require_output(arguments_);
+    }
     path_ = arguments_.text("SCRIPT");
     if (path_ == "-") throw InputError("the script must be a file");
     // The text, and not the path, says whether a finished result is this command's.
     arguments_.values["SCRIPT"] = {read_program(path_)};
     options_ = job_of(with_some_output(arguments_), world);
-    if (!arguments_.has("--explain") && !options_.resume) output::require_vacant(options_.output);
+    if (arguments_.has("--output") && !arguments_.has("--explain") && !options_.resume)
+      output::require_vacant(options_.output);
   }
 
   /// Leaves what the script's results still need.
   void execute(const session::RunScript& run_script) {
-    const std::string prefix = arguments_.has("--output")
-                                   ? output::partial_path(options_.output.address.file) + "-"
-                                   : (std::filesystem::temp_directory_path() / "h5crunch-").string();
-    session_ = std::make_shared<PythonSession>(arguments_, options_, prefix);
+    session_ = std::make_shared<PythonSession>(arguments_, options_, spill_prefix(arguments_, options_));
     session::Script given = script();
     const sys::Stopwatch clock;
     const session::Ending ending = run_script(std::move(given));
@@ -39,6 +41,7 @@ class ScriptRun {
       throw sys::Failure(code, code == sys::ExitCode::stopped ? "stopped by a signal; --resume goes on"
                                                               : path_ + " failed, so nothing was written");
     }
+    if (!has_job()) return;
     if (ending.results.empty())
       throw InputError(path_ + " leaves no array to write; name its results with --save");
     const session::Turn turn;
@@ -51,6 +54,17 @@ class ScriptRun {
     std::erase(left_.files, files_);
     left_.files.insert(left_.files.begin(), files_);
     results_ = ending.results;
+  }
+
+  /// Without one, the script is run for what it prints and writes itself.
+  [[nodiscard]] bool has_job() const { return arguments_.has("--output") || arguments_.has("--explain"); }
+
+  /// The line that stands for a job's summary.
+  [[nodiscard]] std::string summary() const {
+    std::string line = fmt::format("run: {} in {:.2f} s", path_, arguments_.clock.seconds());
+    const std::vector<std::string>& calls = session_->host_calls();
+    for (std::size_t i = 0; i < calls.size(); ++i) line += (i == 0 ? "; on the host: " : ", ") + calls[i];
+    return line;
   }
 
   [[nodiscard]] std::string explanation() const {
@@ -71,7 +85,7 @@ class ScriptRun {
   [[nodiscard]] session::Script script() {
     const session::Turn turn;
     files_ = std::make_shared<job::Inputs>(options_.inputs);
-    session::Script script{session_, path_, {}, saved_names(arguments_)};
+    session::Script script{session_, path_, {}, saved_names(arguments_), has_job()};
     for (const std::string& word : arguments_.values["WORD"]) {
       const auto [name, address, number] = binding_of(word);
       if (std::ranges::count(script.given, name, [](const auto& given) { return given.first; }) > 0)
@@ -110,6 +124,10 @@ sys::ExitCode run_script_job(const Arguments& arguments, const ranks::World& wor
   world.together([&] { run.emplace(arguments, world); });
   run->agree_on_memory(world);
   world.together([&] { run->execute(run_script); });
+  if (!run->has_job()) {
+    if (world.is_leader() && !arguments.has("--quiet")) sys::tell(run->summary());
+    return sys::ExitCode::done;
+  }
   run->agree_on_memory(world);
   const session::Turn turn;
   if (arguments.has("--explain")) {
@@ -125,7 +143,7 @@ sys::ExitCode run_script_job(const Arguments& arguments, const ranks::World& wor
 Command run_command(const session::RunScript& run_script) {
   const Options own{
       {"SCRIPT", "FILE", "The Python script"},
-      {"WORD", "[...]", "Each NAME=ADDRESS or NAME=NUMBER"},
+      {"WORD", "[...]", "Each NAME=ADDRESS or NAME=NUMBER. Words after -- are the script's own"},
       {"--save", "A,B,...", "Write these names, in place of the arrays that the script leaves unread"},
       {"--explain", "", "Print the shapes, types and passes, and compute only what the script asks for"}};
   Command command{"run",
@@ -135,6 +153,7 @@ Command run_command(const session::RunScript& run_script) {
                   [run_script](const Arguments& arguments, const ranks::World& world) {
                     return run_script_job(arguments, world, run_script);
                   },
+                  true,
                   true};
   for (Option& option : command.options) option.is_required = false;
   return command;

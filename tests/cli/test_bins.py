@@ -127,6 +127,13 @@ def test_add_at_is_numpys(dtype):
     assert scripts.compare(text, "a b c d e", "--verify", **inputs) == []
 
 
+@pytest.mark.parametrize(("start", "host_calls"), [(5, []), (2**62 + 1, ["numpy.add.at"])])
+def test_add_at_of_uint64_and_signed_integers_rounds_as_numpys(start, host_calls):
+    text = "import numpy as np\nnp.add.at(a, k, 300)\nnp.add.at(b, k, (k + 1).astype(a.dtype))"
+    inputs = {"a": np.array([start, 9], "u8"), "b": np.array([1, -2]), "k": np.array([0, 0, 1])}
+    assert scripts.compare(text, "a b", **inputs) == host_calls
+
+
 def test_add_at_changes_its_argument_in_a_program():
     text = "a = zeros(9); np.add.at(a, k, w); add.at(a, [0, 0, -1], 0.5); b = 2 * a"
     assert_agrees(text, {"k": numbers(100, 9), "w": noise(100, "f8")})

@@ -171,6 +171,17 @@ def test_a_place_out_of_range_that_is_no_subscript_is_a_value_error():
         np.asarray(np.ravel_multi_index((places, places), (2, 9)))
 
 
+def test_the_largest_uint64_are_negative_places_and_an_empty_index_leaves_the_others_unchecked():
+    text = """
+        import numpy as np
+        plain = np.array([2**64 - 1, 1], np.uint64)
+        ends = x[plain] + x[far]
+        x[plain] = 7
+        none = x[:, :0][far[:0], [0]] + x[[], np.array([99])]
+    """
+    assert compare(text, "ends x none", x=noise((5, 2), "f8"), far=np.array([2**64 - 2, 0], "u8")) == []
+
+
 def test_what_is_no_subscript_is_refused():
     assert "integers, and not float32" in refusal("x[x[0, 0]]", SMALL)
     assert "doesn't suit axes of the shape (6,)" in refusal("x[x[0, 0] > 0]", SMALL)

@@ -152,6 +152,24 @@ def test_weights_that_sum_to_zero_raise(weights):
     assert "ZeroDivisionError" in run(command_for(text, {"x": np.ones((2, 3))}), 2).stderr
 
 
+def test_lazy_weights_do_so_in_any_round_of_a_loop():
+    text = "import numpy as np\ny = np.array([np.average(row, weights=row) for row in x])"
+    x = np.arange(1.0, 301).reshape(100, 3)
+    assert compare(text, "y", x=x) == []
+    x[70] = [1, -1, 0]
+    assert "ZeroDivisionError: line 2" in run(command_for(text, {"x": x}) + " --force", 2).stderr
+    text = """
+        import numpy as np
+        y = np.zeros(len(x))
+        for i, row in enumerate(x):
+            try:
+                y[i] = np.average(row, weights=row)
+            except ZeroDivisionError:
+                y[i] = -1
+    """
+    compare(text, "y", x=x[68:73])
+
+
 def test_the_events_of_a_long_filtered_recording_take_one_reading_of_it():
     text = """
         import numpy as np

@@ -271,6 +271,8 @@ void define_computing(nb::class_<OpenSession>& type) {
            [](const OpenSession& self, const std::vector<HeldValue>& values) {
              interruptibly([&](const std::stop_token& stop) { self->keep(handles_of(values), stop); });
            })
+      .def("let_go_of",
+           [](const OpenSession& self, const std::string& file) { unlocked([&] { self->let_go_of(file); }); })
       .def("to_dlpack", to_dlpack, "value"_a, "stream"_a = nb::none())
       .def(
           "save",
@@ -315,6 +317,7 @@ void define_command(nb::module_& module) {
       .def_prop_ro("session", [](const Script& self) { return OpenSession{self.session}; })
       .def_prop_ro("path", [](const Script& self) { return text_of(self.path); })
       .def_ro("saved", &Script::saved)
+      .def_ro("has_results", &Script::has_results)
       .def_prop_ro("given", [](const Script& self) {
         nb::dict given;
         for (const auto& [name, item] : self.given) given[name.c_str()] = object_of(item);

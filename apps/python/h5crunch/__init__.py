@@ -12,6 +12,7 @@ import numpy as _numpy
 from ._array import Array  # isort: skip
 from . import (  # noqa: F401
     _bins,
+    _compositions,
     _condensing,
     _departures,
     _in_parts,
@@ -21,6 +22,7 @@ from . import (  # noqa: F401
     _reinterpreting,
     _standard,
     _view_functions,
+    _writers,
     fft,
     linalg,
     scipy,

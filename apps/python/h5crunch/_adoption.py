@@ -173,14 +173,14 @@ def _put_back(owner: NDArray[Any], window: _Window) -> None:
         setter(array)
 
 
-def adopt(held: Held) -> None:
-    """Makes `held.array` lazy, if that can be done."""
+def adopt(held: Held, whole: Array | None = None) -> None:
+    """Makes `held.array` lazy, if that can be done. The caller may have a lazy copy of its `whole` memory."""
     owner = _owner_of(held.array)
     if type(owner) is not np.ndarray or not owner.flags.owndata or not owner.size or id(owner) in _refused:
         return
     if not _engine.has_type(owner.dtype) or not _runs_alone():
         return
-    windows, whole = _windows_of(owner, held), _lazy_copy(_dense(owner))
+    windows, whole = _windows_of(owner, held), _lazy_copy(_dense(owner)) if whole is None else whole
     survivor = weakref.ref(owner)
     del owner
     views = [_lazy_view(whole, window, windows) for window in windows]

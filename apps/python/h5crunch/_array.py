@@ -148,6 +148,9 @@ class Array:
         return self.shape[0]
 
     def __repr__(self) -> str:
+        # A script that prints a list or a tuple of arrays wants to see their values.
+        if _engine.is_running_script and not _engine.is_explaining:
+            return _host.text_of(self, repr)
         value = self._place.value
         names = f", axes={value.dims}" if any(value.dims) else ""
         units = f", units={value.units!r}" if value.units else ""
@@ -182,6 +185,10 @@ class Array:
     @property
     def flat(self) -> "_views.Flat":
         return _views.Flat(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[:] = value
 
     def __getitem__(self, key: Any) -> "Array":
         return _indexing.get(self, key)
@@ -256,7 +263,10 @@ class Array:
     ravel, squeeze, swapaxes, diagonal = map(_method, ["ravel", "squeeze", "swapaxes", "diagonal"])
     argsort, argpartition, searchsorted = map(_method, ["argsort", "argpartition", "searchsorted"])
     nonzero, take, put, choose = map(_method, ["nonzero", "take", "put", "choose"])
-    partition, byteswap, tobytes, tofile = map(_host_method, ["partition", "byteswap", "tobytes", "tofile"])
+    partition, byteswap, tobytes = map(_host_method, ["partition", "byteswap", "tobytes"])
+
+    def tofile(self, *args: Any, **kwargs: Any) -> None:
+        _calls.dispatch("numpy.ndarray.tofile", (self, *args), kwargs, np.ndarray.tofile)
 
     def setflags(self, write: bool | None = None) -> None:
         if write is not None:
@@ -330,7 +340,7 @@ class Array:
         return bool((self == value).any())
 
     def __str__(self) -> str:
-        return repr(self) if _engine.is_explaining else _host.text_of(self)
+        return repr(self) if _engine.is_explaining else _host.text_of(self, str)
 
     def __format__(self, spec: str) -> str:
         if _engine.is_explaining or (self.shape and not spec):

@@ -13,6 +13,7 @@ from . import _array, _engine, _host, _layout, _operands
 from ._array import Array
 from ._core import Unsupported, Value
 from ._layout import C_ORDER, UNKNOWN, Order
+from ._memory import HostMemory
 
 #: What stands in for a function that the table alone doesn't give its meaning in Python. A rule has the
 #: function's parameters, and may raise Unsupported.
@@ -76,6 +77,10 @@ def require_quiet_arithmetic() -> None:
 
 def dispatch(path: str, args: Sequence[Any], kwargs: dict[str, Any], function: Any = None) -> Any:
     """`function` is the one at `path`, if the caller has it at hand."""
+    if HostMemory.is_in_use and _operands.has_lazy((args, kwargs)):
+        args, kwargs = _operands.on_host((args, kwargs))
+        if not _operands.has_lazy((args, kwargs)):
+            return (function or function_at(path))(*args, **kwargs)
     try:
         return by_rule(path, args, kwargs)
     except Unsupported as refusal:
@@ -154,7 +159,9 @@ def _order_of_result(path: str, operands: Sequence[Any], value: Any) -> Order:
 
 @functools.cache
 def _tuple_with(fields: tuple[str, ...]) -> Any:
-    return namedtuple("Result", fields)
+    kind = namedtuple("Result", fields)  # type: ignore[misc]
+    _operands.look_into(kind)
+    return kind
 
 
 def _raised(path: str, value: Any, order: Order) -> Any:

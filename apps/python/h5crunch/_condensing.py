@@ -1,11 +1,12 @@
-"""Host calls whose operands don't fit the memory, but of which SciPy needs only a small part or a summary."""
+"""Host calls whose operands don't fit the memory, but which need only a part or a summary at a time."""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
-from . import _calls, _host, _making
+from . import _calls, _engine, _host, _making
 from ._array import Array
 from ._calls import rule
 from ._core import Unsupported
@@ -13,7 +14,7 @@ from ._core import Unsupported
 
 def _require_large(*arrays: Array) -> None:
     if _host.fits([sum(array.nbytes for array in arrays)], 1):
-        raise Unsupported("SciPy can take it whole")
+        raise Unsupported("the host can take it whole")
 
 
 def _on_host(path: str, *args: Any, **kwargs: Any) -> Any:
@@ -56,3 +57,26 @@ def _ttest_ind(
         for part in (x.mean(axis), x.std(axis, ddof=1), x.size if axis is None else x.shape[axis])
     ]
     return _on_host("scipy.stats.ttest_ind_from_stats", *summaries, equal_var, alternative)
+
+
+def _extremes_at(ufunc: np.ufunc, /, a: Any, indices: Any, b: Any) -> None:
+    """NumPy gets the indices and their values piece by piece."""
+    *key, values = rows = [
+        _making.asarray(one) for one in (*(indices if type(indices) is tuple else [indices]), b)
+    ]
+    _require_large(*rows)
+    if (
+        len(key) != a.ndim
+        or any(row.ndim != 1 or row.shape != values.shape for row in rows)
+        or bool in [one.dtype for one in key]
+    ):
+        raise Unsupported("it streams only with a row of indices for each axis, and a row of values")
+    step = _engine.session().memory // 2 // sum(row.itemsize for row in rows)
+    rows = [row.copy() for row in rows]
+    for start in range(0, len(values), step):
+        *places, part = (row[start : start + step] for row in rows)
+        _host.call(f"numpy.{ufunc.__name__}.at", ufunc.at, (a, tuple(places), part), {})
+
+
+for _ufunc in (np.maximum, np.minimum, np.fmax, np.fmin):
+    rule(f"numpy.{_ufunc.__name__}.at")(functools.partial(_extremes_at, _ufunc))

@@ -55,6 +55,8 @@ class Session:
 
     def open(self, address: str, options: Sequence[str] = ()) -> Value:
         """`options` are those of the command that concern inputs, such as ["--concat", "time"]."""
+    def let_go_of(self, file: str) -> None:
+        """Copies the datasets that were opened in this file, so that it may change."""
     def from_host(self, array: NDArray[Any]) -> Value:
         """Copies an array of any size, order and strides. Raises Unsupported for a type that we lack."""
     def from_dlpack(self, array: Any) -> Value:
@@ -113,6 +115,9 @@ class Script:
     @property
     def saved(self) -> list[str]:
         """The names of --save."""
+    @property
+    def has_results(self) -> bool:
+        """False if the script is run only for what it prints and writes itself."""
 
 def load_early(argv: Sequence[str]) -> bool:
     """Loads the back end that `main` will need, and has it start the GPU.

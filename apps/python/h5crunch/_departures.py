@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _calls, _copies, _engine, _making, _operands
+from . import _calls, _engine, _host, _making, _operands
 from ._array import Array
 from ._calls import recorded, rule
 from ._convolving import with_nan
@@ -85,14 +85,24 @@ def _interp(x: Any, xp: Any, fp: Any, *args: Any, **kwargs: Any) -> Any:
 
 @rule("numpy.average")
 def _average(a: Any, axis: Any = None, weights: Any = None, returned: bool = False, **kwargs: Any) -> Any:
-    """Where the weights sum to zero, the table gives NaN. To ask about lazy ones would slow a loop down."""
+    """Where the weights sum to zero, the table gives NaN."""
     means, totals = recorded("numpy.average", (a, axis, weights, True), kwargs)
     is_lazy = _operands.has_lazy((weights,))
-    if weights is not None and (not is_lazy or (_engine.is_running_script and not _copies.open_loops)):
+    if weights is not None and (not is_lazy or _engine.is_running_script):
         own_axis = axis if np.shape(weights) == np.shape(a) else None
-        if ((totals if is_lazy else np.sum(weights, own_axis, totals.dtype)) == 0).any():
-            raise ZeroDivisionError("Weights sum to zero, can't be normalized")
+        is_zero = (totals if is_lazy else np.sum(weights, own_axis, totals.dtype)) == 0
+        _host.raise_if(is_zero.any(), ZeroDivisionError("Weights sum to zero, can't be normalized"))
     return (means, totals) if returned else means
+
+
+def _truth(path: str, /, *args: Any, **kwargs: Any) -> Any:
+    """NumPy gives Python's own `bool`."""
+    truth = recorded(path, args, kwargs)
+    return bool(truth) if _engine.is_running_script and not _engine.is_explaining else truth
+
+
+for _name in ("numpy.allclose", "numpy.array_equal"):
+    rule(_name)(functools.partial(_truth, _name))
 
 
 @rule("numpy.roll")

@@ -20,9 +20,11 @@ HALF = DTYPES["float16"] = np.dtype(np.float16)
 _session: Session | None = None
 #: Whether `h5crunch run` started this process.
 is_running_script = False
+#: Its words, without those that are the script's own.
+command_line: list[str] = []
 #: With `--explain`, a script that prints an array gets its repr.
 is_explaining = False
-#: By file, the lines within a `try` that would catch a LinAlgError or another ValueError.
+#: By file, the lines within a `try` that would catch a LinAlgError or another error of a computation.
 guarded_lines: dict[str, list[range]] = {}
 
 
@@ -65,14 +67,19 @@ def at_callers_line() -> Session:
     return current
 
 
-def fail_now_if_guarded(result: Any) -> None:
-    """A call fails only when it is computed. If the script is ready to catch that, it is computed now."""
+def is_guarded() -> bool:
+    """Whether the script is ready to catch the failure of the call at hand."""
     frame: FrameType | None = sys._getframe() if guarded_lines else None
     while frame and not any(
         frame.f_lineno in lines for lines in guarded_lines.get(frame.f_code.co_filename, ())
     ):
         frame = frame.f_back
-    if frame:
+    return frame is not None
+
+
+def fail_now_if_guarded(result: Any) -> None:
+    """A call fails only when it is computed. If the script is ready to catch that, it is computed now."""
+    if is_guarded():
         items = result.values() if type(result) is dict else result if type(result) is tuple else [result]
         session().keep([item for item in items if type(item) is Value])
 

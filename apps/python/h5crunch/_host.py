@@ -14,6 +14,25 @@ from ._layout import UNKNOWN
 
 #: How often values have been asked for.
 questions = 0
+#: By the script's line, the lazy truths of which each would have made a call raise, and with what.
+_late_checks: dict[int, tuple[Exception, list[Any]]] = {}
+
+
+def raise_if(truth: Any, error: Exception) -> None:
+    """In a loop it waits for the next question or the script's end, so that all rounds share one pass."""
+    if type(truth) is Array and _copies.open_loops and not _engine.is_guarded():
+        _copies.note_change()
+        _late_checks.setdefault(_engine.callers_frame().f_lineno, (error, []))[1].append(truth)
+    elif truth:
+        raise error
+
+
+def make_late_checks() -> None:
+    checks = list(_late_checks.items())
+    _late_checks.clear()
+    for line, (error, truths) in checks:
+        if not _engine.is_explaining and np.stack(truths).any():
+            raise type(error)(f"line {line}: {error}")
 
 
 def compute(*arrays: Any) -> tuple[Any, ...]:
@@ -23,6 +42,7 @@ def compute(*arrays: Any) -> tuple[Any, ...]:
     lazy = _operands.lazy_among(arrays)
     if not lazy:
         return arrays
+    make_late_checks()
     global questions
     questions += 1
     plain = _engine.session().compute([array._read() for array in lazy])
@@ -72,17 +92,17 @@ def exported(array: Array, dtype: DTypeLike | None, *, is_copy: bool) -> NDArray
     return plain
 
 
-def text_of(array: Array) -> str:
+def text_of(array: Array, show: Callable[[Any], str]) -> str:
     """What NumPy prints. Of a large array that is only the edges, and only they are computed."""
     options = np.get_printoptions()
     if array.size <= options["threshold"]:
-        return str(computed(array))
-    edge = options["edgeitems"]
+        return show(computed(array))
+    edge, shape = options["edgeitems"], array.shape
     for axis, length in enumerate(array.shape):
         if length > 2 * edge + 1:
             array = array[(slice(None),) * axis + (np.r_[: edge + 1, length - edge : length],)]
     with np.printoptions(threshold=0):
-        return str(computed(array))
+        return show(computed(array)).replace(f"shape={array.shape}", f"shape={shape}")
 
 
 def _digest(array: NDArray[Any]) -> bytes:

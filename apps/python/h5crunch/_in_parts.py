@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _hooks, _host, _making
+from . import _callees, _host, _making
 from ._array import Array
 from ._calls import rule
 from ._core import Unsupported
@@ -66,7 +66,7 @@ def _piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kwargs: Any) 
         if not callable(piece):
             result[mask] = piece
         elif (part := x[mask]).size > 0:
-            result[mask] = _hooks.callee(piece)(part, *args, **kwargs)
+            result[mask] = _callees.callee(piece)(part, *args, **kwargs)
     return result
 
 
@@ -79,7 +79,9 @@ def _apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: An
     axis = np.lib.array_utils.normalize_axis_index(axis, arr.ndim)
     lines = arr.transpose(*range(axis), *range(axis + 1, arr.ndim), axis)
     others = lines.shape[:-1]
-    results = [_hooks.callee(func1d)(line, *args, **kwargs) for line in lines.reshape(math.prod(others), -1)]
+    results = [
+        _callees.callee(func1d)(line, *args, **kwargs) for line in lines.reshape(math.prod(others), -1)
+    ]
     first = _making.asarray(results[0])
     joined = _making.asarray(results, first.dtype).reshape(others + first.shape)
     return joined.transpose(*range(axis), *range(len(others), joined.ndim), *range(axis, len(others)))

@@ -13,7 +13,7 @@ from ._array import Array
 from ._calls import rule
 from ._core import Unsupported, Value
 from ._layout import C_ORDER, UNKNOWN
-from ._memory import Step, View, turn
+from ._memory import HostMemory, Step, View, turn
 
 Key = tuple[Any, ...]
 
@@ -30,7 +30,8 @@ def _entry(item: Any) -> Any:
     if kind is Array:
         return item if item.shape else _entry(_host.computed(item))
     if isinstance(item, np.ndarray):
-        return item
+        # NumPy takes the largest of these for negative ones.
+        return item.astype(np.intp) if item.dtype == np.uint64 and item.ndim else item
     if not isinstance(item, (bool, np.bool_)) and hasattr(item, "__index__"):
         return operator.index(item)
     if _operands.has_lazy((item,)):
@@ -69,6 +70,8 @@ def _subscript(array: Array, key: Key) -> Array:
 
 
 def get(array: Array, key: Any) -> Array:
+    if HostMemory.is_in_use and not _operands.has_lazy(plain := _operands.on_host((array, key))):
+        return operator.getitem(*plain)
     key = _normalised(key)
     if not any(map(_is_array, key)):
         if _engine.is_running_script and len(key) == array.ndim and all(type(entry) is int for entry in key):
@@ -88,6 +91,10 @@ def get(array: Array, key: Any) -> Array:
 
 def put(array: Array, key: Any, value: Any) -> None:
     array._require_writeable()
+    if HostMemory.is_in_use and type(plain := _operands.on_host(array)) is np.ndarray:
+        key, value = _host.computed(_operands.on_host((key, value)))
+        plain[key] = value
+        return None
     key = _normalised(key)
     with turn:
         try:
@@ -132,6 +139,8 @@ def _assign(array: Array, key: Key, value: Any) -> None:
 
 def _require_within(key: Key, shape: _layout.Shape) -> None:
     """A plain index is known, so it raises where it is used. A lazy one raises when it is computed."""
+    if any(_is_array(entry) and entry.dtype != bool and not entry.size for entry in key):
+        return
     taken = [
         entry.ndim
         if _is_array(entry) and entry.dtype == bool

@@ -14,6 +14,8 @@ from ._calls import rule
 from ._core import Unsupported, Value
 from ._layout import C_ORDER, Order
 
+_SHORTEST_RUN = 64
+
 
 def _assembled(item: Any, dtype: DTypeLike | None) -> Value:
     if type(item) is Array:
@@ -21,10 +23,21 @@ def _assembled(item: Any, dtype: DTypeLike | None) -> Value:
     if _operands.is_foreign(item):
         return _engine.session().from_dlpack(item)
     if isinstance(item, (tuple, list, deque)) and _operands.has_lazy(item):
-        layers = [_assembled(part, dtype) for part in item]
+        # A loop that has moved to the host leaves a long run of plain items after the lazy ones.
+        parts = list(item)
+        count = len(parts)
+        while not _operands.has_lazy((parts[count - 1],)):
+            count -= 1
+        count = count if len(parts) - count >= _SHORTEST_RUN else len(parts)
+        layers = [_assembled(part, dtype) for part in parts[:count]]
         if dtype is not None:
             layers = [_engine.converted(layer, np.dtype(dtype)) for layer in layers]
-        return _engine.at_callers_line().call("numpy.stack", [layers])
+        stack = _engine.at_callers_line().call("numpy.stack", [layers])
+        return (
+            _engine.call("numpy.concatenate", [stack, _assembled(parts[count:], dtype)])
+            if parts[count:]
+            else stack
+        )
     return _engine.from_host(np.asarray(item, dtype))
 
 

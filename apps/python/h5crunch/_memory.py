@@ -5,6 +5,7 @@ its own value from its parent's. A write through a view makes a new value of eac
 memory. Other views notice by the memory's version, and take their values anew when they are next read.
 """
 
+import itertools
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,10 +21,12 @@ from ._layout import C_ORDER, UNKNOWN, Order, Shadow
 turn = threading.RLock()
 #: If it is set, it is told of each memory that is used, and whether that is a write.
 watcher: "Callable[[Memory, bool], None] | None" = None
+#: No memory gets there by counting its writes from another of these.
+_passing_versions = itertools.count(1 << 40, 1 << 40)
 
 
 class Memory:
-    __slots__ = ("__weakref__", "is_in_doubt", "order", "rivals", "value", "version")
+    __slots__ = ("__weakref__", "elements", "is_in_doubt", "order", "rivals", "value", "version")
     is_writeable = True
 
     def __init__(self, value: Value, order: Order = C_ORDER) -> None:
@@ -103,6 +106,50 @@ class Selection(Memory):
             return object.__getattribute__(self, name)
 
 
+class HostMemory(Memory):
+    """One whose elements have moved to an ndarray, of which the script may have plain views. Its `value` is
+    what it was before."""
+
+    __slots__ = ()
+    elements: Any
+    #: Whether there has ever been one.
+    is_in_use = False
+
+    @staticmethod
+    def become(memory: Any, elements: Any) -> None:
+        """The `elements` are dense, in the memory's order."""
+        memory.elements, memory.__class__, HostMemory.is_in_use = elements, HostMemory, True
+
+    def leave(self, value: Value) -> None:
+        del self.elements
+        memory: Any = self
+        memory.__class__, memory.value, memory.version = Memory, value, next(_passing_versions)
+
+    @property
+    def version(self) -> int:  # type: ignore[override]
+        """A plain view may have been written to at any time."""
+        return next(_passing_versions)
+
+    def read(self) -> Value:
+        return _engine.from_host(self.elements)
+
+    def write(self, value: Value) -> None:
+        self.elements[...] = _engine.session().compute([value])[0]
+
+    def seen_through(self, place: "Place") -> Any:
+        """The plain view that is `place`. None for one of another type, or whose place is unknown."""
+        if place is self:
+            return self.elements
+        if place.value.dtype != self.value.dtype or self.order is UNKNOWN or 0 in place.value.shape:
+            return None
+        shadow, size = place.shadow(), self.elements.itemsize
+        dense = self.elements.transpose(self.order) if self.order else self.elements
+        strides = [stride * size for stride in shadow.strides]
+        plain = np.ndarray(shadow.shape, dense.dtype, dense, _layout.offset_of(shadow) * size, strides)
+        plain.flags.writeable = place.is_writeable
+        return plain
+
+
 class Step(NamedTuple):
     """How a view comes from its parent."""
 
@@ -131,7 +178,8 @@ class View:
     )
 
     def __init__(self, parent: "Place", step: Step) -> None:
-        self.value: Value = step.forward(parent.read())
+        # Elements on the host are fetched when the view is read, which they must be in any case.
+        self.value: Value = step.forward(parent.value if type(parent.memory) is HostMemory else parent.read())
         self.parent = parent
         self.step = step
         self.memory: Memory = parent.memory

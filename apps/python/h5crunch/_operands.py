@@ -1,6 +1,6 @@
 """Finds the lazy arrays among a call's arguments, and puts the arguments into the engine's terms."""
 
-from collections import deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,15 +10,23 @@ from . import _copies, _engine, _layout
 from ._array import Array
 from ._core import Unsupported
 from ._layout import C_ORDER, Order, Shape
+from ._memory import HostMemory
 
 _AS_THEY_ARE = frozenset([bool, int, float, complex, str, type(None), type(...)])
 _NOT_FOREIGN = (Array, np.ndarray, type)
-_WORTH_A_LOOK = frozenset([Array, tuple, list, deque, dict, slice])
+_DICTS = (dict, defaultdict, OrderedDict)
+_WORTH_A_LOOK: set[type] = {Array, tuple, list, deque, slice, *_DICTS}
+
+
+def look_into(kind: type) -> None:
+    """From now on, if it is a named tuple."""
+    if kind.__bases__ == (tuple,):
+        _WORTH_A_LOOK.add(kind)
 
 
 def _parts(item: Any) -> Iterable[Any]:
     kind = type(item)
-    return item.values() if kind is dict else (item.start, item.stop, item.step) if kind is slice else item
+    return item.values() if kind in _DICTS else (item.start, item.stop, item.step) if kind is slice else item
 
 
 def has_lazy(items: Any, depth: int = 0) -> bool:
@@ -40,13 +48,9 @@ def replaced(item: Any, replace: Callable[[Array], Any]) -> Any:
     if kind not in _WORTH_A_LOOK or not has_lazy(_parts(item)):
         return item
     parts = [replaced(part, replace) for part in _parts(item)]
-    return (
-        dict(zip(item, parts, strict=True))
-        if kind is dict
-        else slice(*parts)
-        if kind is slice
-        else kind(parts)
-    )
+    if kind in _DICTS:
+        return item | dict(zip(item, parts, strict=True))
+    return slice(*parts) if kind is slice else getattr(kind, "_make", kind)(parts)
 
 
 def lazy_among(item: Any) -> list[Array]:
@@ -54,6 +58,17 @@ def lazy_among(item: Any) -> list[Array]:
     found: dict[int, Array] = {}
     replaced(item, lambda array: found.setdefault(id(array), array))
     return list(found.values())
+
+
+def _plain_form(array: Array) -> Any:
+    memory = array._place.memory
+    plain = memory.seen_through(array._place) if type(memory) is HostMemory else None
+    return array if plain is None else plain[()] if array._is_scalar else plain
+
+
+def on_host(item: Any) -> Any:
+    """`item`, with plain views in place of the lazy arrays whose elements a loop has moved to the host."""
+    return replaced(item, _plain_form) if HostMemory.is_in_use else item
 
 
 def is_foreign(item: Any) -> bool:

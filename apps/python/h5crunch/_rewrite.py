@@ -3,6 +3,7 @@
     f(x)        callee(f)(x)
     f(out=a)    writing(f)(out=argument(a))
     a[k]        held(a)[k]
+    a[1:]       sliced(a)[1:]
     a[k] += v   updated_item(a)[k] += v
     a.b += v    updated_attribute(a).b += v
     a += v      a = iadd(held(a), v)
@@ -18,7 +19,7 @@ from collections.abc import Iterator, Set
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _engine, _late_imports, _lifetimes, _regular_loops
+from . import _datasets, _engine, _late_imports, _lifetimes, _regular_loops
 
 #: The name of `_hooks` in a rewritten module.
 HOOKS = "__h5crunch__"
@@ -40,7 +41,15 @@ _IN_PLACE: dict[type, str] = {
 }
 #: NumPy's functions of these names write to their first argument.
 _WRITING = {"at", "copyto", "place", "put", "put_along_axis", "putmask"}
-_CATCHING_FAILED_MATRICES = {"LinAlgError", "ValueError", "Exception", "BaseException"}
+_CATCHING_FAILED_CALLS = {
+    "LinAlgError",
+    "ValueError",
+    "ZeroDivisionError",
+    "ArithmeticError",
+    "Exception",
+    "BaseException",
+}
+_FORKING = {"multiprocessing", "ProcessPoolExecutor", "fork"}
 
 
 def _hook(name: str, first: ast.expr, *others: ast.expr) -> ast.expr:
@@ -147,7 +156,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Try(self, node: Any) -> Any:
         for handler in node.handlers:
             parts = ast.walk(handler.type) if handler.type else [ast.Name("Exception")]
-            if set(map(_last_name, parts)) & _CATCHING_FAILED_MATRICES:
+            if set(map(_last_name, parts)) & _CATCHING_FAILED_CALLS:
                 self.guarded.append(range(node.lineno, node.body[-1].end_lineno + 1))
         return self.generic_visit(node)
 
@@ -205,8 +214,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Del):
             node.value = _hook("changed", node.value)
-        elif needs_hook and not _is_hooked(node):
-            node.value = _hook("held", node.value)
+        elif not _is_hooked(node):
+            node.value = _hook("held" if needs_hook else "sliced", node.value)
         return node
 
     def _reports(self, targets: list[ast.expr]) -> list[ast.stmt]:
@@ -247,10 +256,16 @@ def bound_names(tree: ast.AST) -> set[str]:
     }
 
 
+def _may_fork(tree: ast.AST) -> bool:
+    names = (getattr(node, field, None) for node in ast.walk(tree) for field in ("attr", "name", "module"))
+    return any(name.partition(".")[0] in _FORKING for name in names if name)
+
+
 def compiled(
     tree: ast.Module, path: str, watched: Set[str] = frozenset(), saved: Set[str] | None = None
 ) -> CodeType:
     """Only the script itself has `saved` names. Others may import any variable of a module."""
+    _datasets.may_fork |= _may_fork(tree)
     rewriter = _Rewriter(watched, tree)
     if saved is not None:
         rewriter.plan_endings(tree, saved)

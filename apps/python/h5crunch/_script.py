@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _array, _copies, _engine, _hooks, _making, _rewrite
+from . import _array, _copies, _engine, _hooks, _host, _making, _rewrite
 from ._array import Array
 from ._core import InputError, Script, Unsupported, Value
 
@@ -78,7 +78,7 @@ def _show_warnings_at_the_scripts_lines() -> None:
     warnings.showwarning = show_moved
 
 
-def _execute(script: Script) -> dict[str, Any]:
+def _execute(script: Script, arguments: list[str]) -> dict[str, Any]:
     """Runs the script, and returns its top-level names."""
     path = os.path.abspath(script.path)
     try:
@@ -100,7 +100,7 @@ def _execute(script: Script) -> dict[str, Any]:
     folder = os.path.dirname(os.path.realpath(path))
     sys.path.insert(0, folder)
     sys.meta_path.insert(sys.meta_path.index(importlib.machinery.PathFinder), _Finder(folder))
-    sys.argv = [script.path]
+    sys.argv = [script.path, *arguments]
     _show_warnings_at_the_scripts_lines()
     try:
         exec(code, vars(module))
@@ -108,6 +108,7 @@ def _execute(script: Script) -> dict[str, Any]:
         if leaving.code not in (None, 0):
             raise
     _copies.require_no_missed_write()
+    _host.make_late_checks()
     return vars(module)
 
 
@@ -135,14 +136,16 @@ def run(script: Script) -> dict[str, Value] | int:
     """The script's results by name, or the exit code if it has failed."""
     _engine.start(script.session)
     _engine.is_running_script = True
-    _engine.is_explaining = "--explain" in sys.argv
+    dashes = [*sys.argv, "--"].index("--")
+    _engine.command_line, arguments = sys.argv[:dashes], sys.argv[dashes + 1 :]
+    _engine.is_explaining = "--explain" in _engine.command_line
     names = None
     try:
         # The report must be alone on stdout.
-        with contextlib.redirect_stdout(sys.stderr if "--json" in sys.argv else sys.stdout):
-            names = _execute(script)
+        with contextlib.redirect_stdout(sys.stderr if "--json" in _engine.command_line else sys.stdout):
+            names = _execute(script, arguments)
         sys.stdout.flush()
-        return _results(names, script.saved)
+        return _results(names, script.saved) if script.has_results else {}
     except SystemExit as leaving:
         if isinstance(leaving.code, int):
             return leaving.code

@@ -142,6 +142,8 @@ class Loop:
                 items = _advanced(items, self._count - _WATCHED)
                 yield next(items)
                 self._has_jumped = False
+            self._sources, self._left, self._all, self._containers = [], defaultdict(list), {}, {}
+            self._read, self._written = set(), []
             yield from items
         finally:
             _memory.watcher = None

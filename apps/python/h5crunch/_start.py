@@ -36,8 +36,9 @@ def main() -> NoReturn:
     # OpenBLAS's idle threads would spin for a tenth of a second, on the cores that start the card and read.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     words = sys.argv[1:]
+    own = words[: words.index("--")] if "--" in words else words
     core = import_core()
-    loading = threading.Thread(target=core.load_early, args=[words])
+    loading = threading.Thread(target=core.load_early, args=[own])
     loading.start()
     try:
         from h5crunch import _script

@@ -10,6 +10,7 @@ from . import _array, _calls, _engine, _host, _layout, _making, _operands
 from ._array import Array
 from ._core import Unsupported, Value
 from ._layout import C_ORDER, UNKNOWN, Order
+from ._memory import HostMemory
 
 _SYMBOLS = {
     np.add: "+",
@@ -90,6 +91,10 @@ def call(ufunc: Any, method: str, inputs: Sequence[Any], kwargs: dict[str, Any])
 
 
 def apply(ufunc: np.ufunc, inputs: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    if HostMemory.is_in_use and _operands.has_lazy((inputs, kwargs)):
+        inputs, kwargs = _operands.on_host((inputs, kwargs))
+        if not _operands.has_lazy((inputs, kwargs)):
+            return ufunc(*inputs, **kwargs)
     try:
         return _recorded(ufunc, inputs, **kwargs)
     except Unsupported as refusal:

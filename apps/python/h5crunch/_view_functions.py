@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -124,9 +125,24 @@ def _diag(v: Any, k: int = 0) -> Array:
     return _array.new(_calls.recorded("numpy.diag", (v, k), {})._read())
 
 
+def _in_letters(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+    """The subscripts and operands of `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+    # NumPy sorts the axes of an implicit result in this order.
+    letters: dict[Any, str] = dict(enumerate(string.ascii_uppercase + string.ascii_lowercase))
+    letters[...] = "..."
+    pairs = len(arguments) // 2
+    try:
+        words = ["".join(letters[axis] for axis in axes) for axes in arguments[1::2] + arguments[2 * pairs :]]
+    except (KeyError, TypeError):
+        raise Unsupported("its axes must be numbers from 0 to 51") from None
+    return "->".join([",".join(words[:pairs]), *words[pairs:]]), arguments[: 2 * pairs : 2]
+
+
 @rule("numpy.einsum")
 def _einsum(subscripts: Any, /, *operands: Any, **kwargs: Any) -> Array:
-    if len(operands) == 1 and type(operands[0]) is Array and not kwargs and isinstance(subscripts, str):
+    if not isinstance(subscripts, str):
+        subscripts, operands = _in_letters((subscripts, *operands))
+    if len(operands) == 1 and type(operands[0]) is Array and not kwargs:
         step = Step(
             lambda value: _engine.call("numpy.einsum", subscripts, value),
             lambda shadow: np.einsum(subscripts, shadow),

@@ -107,11 +107,16 @@ const Array* Picking::only_mask() const {
 Array Picking::flat_indices() const {
   const Shape extents = picked_shape();
   auto extent = extents.begin();
+  // NumPy checks no index if another one is empty.
+  const bool picks_nothing =
+      std::ranges::any_of(picks_, [](const Pick& pick) { return !pick.is_mask() && pick.array.size() == 0; });
   std::optional<Array> flat;
   for (const Pick& pick : picks_) {
     const Index length = element_count({extent, extent + pick.axes});
     extent += pick.axes;
-    const Array places = pick.is_mask() ? flat_hits(pick.array) : checked_places(pick.array, length);
+    const Array places = pick.is_mask()  ? flat_hits(pick.array)
+                         : picks_nothing ? as_indices(pick.array)
+                                         : checked_places(pick.array, length);
     if (flat && !ops::broadcast(flat->shape(), places.shape())) {
       throw InputError(fmt::format("indices of the shapes {} and {} don't broadcast",
                                    to_string(flat->shape()), to_string(places.shape())));
