@@ -171,6 +171,7 @@ def test_other_libraries_get_values():
     assert compare(text, "a b c d", x=X) == [
         "h5py.File.create_dataset",
         "h5py.File.__setitem__",
+        "numpy.asarray",
         "json.dumps",
     ]
 
