@@ -126,7 +126,7 @@ def time_peers(
     parser.add_argument("--bench", type=Path, default=Path(__file__).parent.parent / "build/h5crunch-bench")
     parser.add_argument("--suite", choices=suites, action="append", help="without it, the cases are on stdin")
     parser.add_argument("--cpu", action="store_true", help="against one thread of a CPU build")
-    parser.add_argument("--once", action="store_true", help="time nothing, and only let CuPy compile")
+    parser.add_argument("--once", action="store_true", help="only let CuPy compile, on a short batch")
     arguments, others = parser.parse_known_args()
     if arguments.suite:
         command = [
@@ -143,11 +143,12 @@ def time_peers(
         lines = sys.stdin.read()
     peer = Peer(not arguments.cpu)
     for case in map(json.loads, lines.splitlines()):
-        calls = calls_of(peer, case)
         if arguments.once:
-            for call in calls.values():
+            batch, *item = case["shape"]
+            for call in calls_of(peer, case | {"shape": [batch // 16 + 2, *item]}).values():
                 call()
             continue
+        calls = calls_of(peer, case)
         seconds, name = min((peer.seconds(call), name) for name, call in calls.items())
         print(json.dumps(case | {"python": name, "python_seconds": seconds}), flush=True)
 

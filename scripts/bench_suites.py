@@ -194,12 +194,14 @@ class Runner:
 
     def suites(self, step: Suites) -> bool:
         command = [f"{self.build}/h5crunch-bench", "--json", "--no-vkfft", "--threads", "1"]
-        command += ["--suite", *step.names.split(), *step.options.split()]
+        command += ["--suite", *step.names.split()]
         part, parts = step.part
         if step.compiles:
             shares = [f"{part + parts * core}/{parts * CORES}" for core in range(CORES)]
-            self.rehearse([([*command, "--samples", "0", "--part", share], "") for share in shares])
-        return self.measure([*command, "--samples", "3", "--part", f"{part}/{parts}"])
+            # All processes must fit the card at once. A shorter batch has the same kernels.
+            options = [*step.options.replace("512M", "128M").split(), "--samples", "0"]
+            self.rehearse([([*command, *options, "--part", share], "") for share in shares])
+        return self.measure([*command, *step.options.split(), "--samples", "3", "--part", f"{part}/{parts}"])
 
     def peers(self, step: Peers) -> bool:
         command = [sys.executable, str(SCRIPTS / step.script), *["--cpu"] * (self.device == "cpu")]
