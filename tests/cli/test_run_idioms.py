@@ -96,10 +96,17 @@ SMALL_LOOPS = {
         for a, b in zip(x[:, 0], x.T[1]):
             level = level * 0.9 + (a if a > b else b)
             found.append(level)
-            if len(found) == 550:
+            if len(found) == 580:
                 break
         x[0] = level
-        y = np.array(found) * x[:550, 0]""",
+        y = np.array(found) * x[:580, 0]""",
+    "nested loops": """
+        i = 1
+        while i < 200:
+            for j in range(3):
+                x[i, j] = max(x[i, j], x[i - 1, j - 1] - 0.1)
+            i += 1
+        y = x.sum(0)""",
 }
 
 
@@ -110,5 +117,5 @@ def test_a_long_loop_over_a_few_numbers_runs_in_numpy(name):
 
 
 def test_a_long_loop_over_many_numbers_does_not():
-    text = "y = x[0]\nfor i in range(520):\n    y = y / 2 + x[i % 3]"
+    text = "y = x[0]\nfor i in range(530):\n    y = y / 2 + x[i % 3]"
     assert compare(text, "y", x=noise((3, 300), "f8")) == []

@@ -211,6 +211,9 @@ def rounds(items: Any) -> Any:
     return _copies.rounds_of(watched) if _is_tame(items) else changed(watched)
 
 
+looping, next_round = _small_loops.looping, _small_loops.next_round
+
+
 def regular(items: Any, kind: str) -> Any:
     """The same for a loop that `_regular_loops` has rewritten."""
     loop = _skipping.Loop(sys.modules[__name__])

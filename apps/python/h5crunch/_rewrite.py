@@ -9,6 +9,7 @@
     a += v      a = iadd(held(a), v)
     a.b = v     changed(a).b = v
     for i in a  for i in rounds(a)
+    while c     with looping(): while next_round(c)
 
 Each hook returns its argument unless that is NumPy's or SciPy's, so the modules themselves are never
 replaced, and it doesn't matter how a script imports them. Every node keeps its place, for tracebacks.
@@ -68,6 +69,11 @@ def _last_name(node: ast.AST) -> str:
 def _compiles(decorator: ast.expr) -> bool:
     """Whether it is one of Numba's, which would not understand a hook."""
     return _last_name(getattr(decorator, "func", decorator)) in ("jit", "njit", "vectorize", "guvectorize")
+
+
+def _pauses(loop: ast.AST) -> bool:
+    """Any code may run between the rounds of a loop that yields."""
+    return any(isinstance(part, (ast.Yield, ast.YieldFrom, ast.Await)) for part in ast.walk(loop))
 
 
 def _is_surely_basic(key: ast.expr) -> bool:
@@ -161,14 +167,20 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_For(self, node: Any) -> Any:
-        # Any code may run between the rounds of a loop that yields.
-        pauses = any(isinstance(part, (ast.Yield, ast.YieldFrom, ast.Await)) for part in ast.walk(node))
         if self.spared is not None:
             _regular_loops.rewrite_statement(node, HOOKS, self.shared)
         self.generic_visit(node)
         if not _is_hooked(node.iter):
-            node.iter = _hook("changed" if pauses else "rounds", node.iter)
+            node.iter = _hook("changed" if _pauses(node) else "rounds", node.iter)
         return node
+
+    def visit_While(self, node: ast.While) -> ast.stmt:
+        self.generic_visit(node)
+        if _pauses(node):
+            return node
+        node.test = _hook("next_round", node.test)
+        looping = ast.Call(ast.Attribute(ast.Name(HOOKS, ast.Load()), "looping", ast.Load()), [], [])
+        return ast.copy_location(ast.With([ast.withitem(looping)], [node]), node)
 
     def visit_ListComp(self, node: Any) -> Any:
         if self.spared is not None and isinstance(node, ast.ListComp):

@@ -3,31 +3,39 @@
     for z in measured:
         state = state + gain * (z - state)
 
-Each step would be a kernel for one number, which takes a hundred times as long as NumPy does. So one round
-of a long loop is watched. If all its steps are small and its arrays fit, their elements move to the host.
+Each step would be a kernel for one number, which takes a hundred times as long as NumPy does. So a few rounds
+are watched now and then. If all their steps are small and their arrays fit, the elements move to the host.
 They are still lazy arrays to the script, but a call on such arrays alone is NumPy's, and gives plain results.
-After the loop they move back.
+After the outermost loop they move back.
 """
 
 import gc
 import threading
 import weakref
-from collections.abc import Generator, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from . import _adoption, _array, _engine, _host, _layout, _memory
+from . import _adoption, _array, _engine, _host, _layout
 from ._array import Array
 from ._core import Value
 from ._memory import HostMemory, Memory, View
 
-_ROUNDS_BETWEEN = 256
+_ROUNDS_BETWEEN = 512
+_ROUNDS_WATCHED = 16
 _MOST_ELEMENTS = 256
+#: A round that asks for a value has to wait for its kernels too.
+_MOST_WHILE_ASKING = 8192
 _MOST_BYTES = 64 << 20
 _VIEWS = frozenset(f"numpy.{name}" for name in ["reshape", "squeeze", "swapaxes", "transpose"])
+
+#: How many loops are running, and their rounds since the outermost one began.
+_depth = _rounds = 0
+#: The large memories that are to move back when that one ends.
+_moved: list["weakref.ref[Memory]"] = []
 
 
 def _values_in(items: Iterable[Any]) -> Iterator[Value]:
@@ -39,13 +47,18 @@ def _values_in(items: Iterable[Any]) -> Iterator[Value]:
 
 
 class _Census:
-    """Stands for the session during one round."""
+    """Stands for the session during a few rounds."""
 
     def __init__(self, session: Any) -> None:
         self.session = session
         #: By their ids, the operands and results of all steps.
         self.values: dict[int, Value] = {}
-        self.is_small = True
+        #: The most elements of an operand or a result.
+        self.largest = 0
+        self.questions = _host.questions
+
+    def end(self) -> None:
+        _engine.start(self.session)
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(self.session, name)
@@ -56,8 +69,10 @@ class _Census:
             result = method(*args)
             # A large array may give or take a small part.
             work = {"subscript": (args[1], result), "assign": args[1:]}.get(name, (args, result))
-            is_view = name == "call" and args[0] in _VIEWS
-            self.is_small &= is_view or all(prod(value.shape) <= _MOST_ELEMENTS for value in _values_in(work))
+            if name != "call" or args[0] not in _VIEWS:
+                self.largest = max([self.largest, *(prod(value.shape) for value in _values_in(work))])
+            if self.largest > _MOST_WHILE_ASKING:
+                self.end()
             self.values |= {id(value): value for value in _values_in((args, result))}
             return result
 
@@ -104,37 +119,45 @@ def _move_back(memory: HostMemory) -> None:
         HostMemory.become(memory, held.array)
 
 
-def _watched_round(items: Iterator[Any]) -> Generator[Any, None, list["weakref.ref[Memory]"]]:
-    session = _engine.session()
-    if type(session) is _Census or threading.active_count() > 1:
-        return []
-    census: Any = _Census(session)
+def _decide(census: _Census) -> None:
+    census.end()
+    has_asked = _host.questions != census.questions
+    if census.values and census.largest <= (_MOST_WHILE_ASKING if has_asked else _MOST_ELEMENTS):
+        _moved.extend(_move_to_host(census.memories()))
+
+
+def next_round(item: Any = None) -> Any:
+    """Of any loop, so that the rounds of nested ones add up."""
+    global _rounds
+    _rounds += 1
+    if _rounds > _ROUNDS_WATCHED and _rounds % _ROUNDS_BETWEEN in (0, _ROUNDS_WATCHED):
+        session = _engine.session()
+        if isinstance(session, _Census):
+            _decide(session)
+        elif _rounds % _ROUNDS_BETWEEN == 0 and threading.active_count() == 1:
+            _engine.start(cast(Any, _Census(session)))
+    return item
+
+
+@contextmanager
+def looping() -> Iterator[None]:
+    global _depth, _rounds
+    _depth += 1
     try:
-        _engine.start(census)
-        yield from islice(items, 1)
+        yield
     finally:
-        _engine.start(session)
-    is_worthwhile = census.is_small and census.values and not _memory.watcher
-    return _move_to_host(census.memories()) if is_worthwhile else []
-
-
-def _rounds(items: Iterator[Any]) -> Iterator[Any]:
-    """It looks again now and then, since a rare branch may bring in another lazy array."""
-    ended: list[bool] = []
-    items = chain(items, iter(lambda: ended.append(True), None))
-    moved = []
-    yield from islice(items, _ROUNDS_BETWEEN)
-    while not ended:
-        moved += yield from _watched_round(items)
-        yield from islice(items, _ROUNDS_BETWEEN)
-    for reference in moved:
-        if type(memory := reference()) is HostMemory:
+        _depth -= 1
+        if _depth == 0:
+            _rounds = 0
+            if isinstance(session := _engine.session(), _Census):
+                session.end()
+    while _depth == 0 and _moved:
+        if type(memory := _moved.pop()()) is HostMemory:
             _move_back(memory)
 
 
-def watched(items: Any) -> Any:
-    """The same items."""
-    is_short = (
-        type(items) in (range, list, tuple) and not items[2 * _ROUNDS_BETWEEN : 2 * _ROUNDS_BETWEEN + 1]
-    )
-    return items if is_short else _rounds(iter(items))
+def watched(items: Any) -> Iterator[Any]:
+    with looping():
+        yield from map(next_round, items)
+        # A `zip` holds its last items, which may be plain views by now.
+        del items
