@@ -106,6 +106,9 @@ class LazyGraph final : public language::Answerer {
   [[nodiscard]] std::optional<LazyWindow> copied_row(graph::ValueId value) const;
 
   void clear_backlog();
+  /// A long recurrence takes far longer to cut into passes than to run call by call, which needs its inputs
+  /// in memory.
+  void read_small_datasets_for(const std::vector<graph::Output>& outputs);
   void compute(std::vector<graph::Output> outputs);
   [[nodiscard]] std::vector<std::shared_ptr<Stored>> run(const Part& part);
   /// Whether one item of a call, or a chunk, is so large that values must not take half of the memory.

@@ -25,6 +25,11 @@ std::vector<std::shared_ptr<Stored>> LazyGraph::elements_of(const std::vector<gr
     if ((found == sources_.end() || !found->second.origin.stored) && seen.insert(value).second)
       missing.push_back({value});
   }
+  read_small_datasets_for(missing);
+  std::erase_if(missing, [&](const graph::Output& output) {
+    const auto found = sources_.find(output.value);
+    return found != sources_.end() && found->second.origin.stored;
+  });
   if (!missing.empty()) compute(std::move(missing));
   std::vector<std::shared_ptr<Stored>> all;
   for (const graph::ValueId value : values) all.emplace_back(source_of(value).origin.stored)->touch();
@@ -63,6 +68,28 @@ void LazyGraph::clear_backlog() {
   const auto backlog =
       backlog_of(graph(), holds_, [&](graph::ValueId value) { return sources_.contains(value); });
   if (!backlog.empty()) compute(backlog);
+}
+
+void LazyGraph::read_small_datasets_for(const std::vector<graph::Output>& outputs) {
+  constexpr std::size_t many_calls = 256;
+  if (graph().calls().size() < many_calls) return;
+  const Part part = part_of(graph(), outputs, [&](graph::ValueId value) { return sources_.contains(value); });
+  if (part.graph.calls().size() < many_calls) return;
+  std::vector<graph::Output> datasets;
+  Index bytes = 0;
+  for (const graph::ValueId input : part.graph.inputs()) {
+    if (source_of(part.originals[input]).origin.stored) continue;
+    const graph::Value& value = part.graph.value(input);
+    datasets.push_back({part.originals[input]});
+    bytes += element_count(value.shape) * value.type.bytes();
+  }
+  if (datasets.empty() || bytes > Store::allowance) return;
+  try {
+    compute(std::move(datasets));
+  } catch (const InputError&) {
+    // What can't be read, such as an unwritten chunk, may lie in a part that the outputs don't need.
+    return;
+  }
 }
 
 void LazyGraph::compute(std::vector<graph::Output> outputs) {
