@@ -171,8 +171,10 @@ class Planner {
           !detail::fits_one_kernel({first.plan, rest.plan, Walk::across}, point_bytes_, machine_))
         continue;
       const int passes = first.plan.radices.count + rest.plan.radices.count;
+      // This only breaks ties. A last radix of 8 or 16 has scratch padded most, which leaves less cache.
+      const bool is_padded = rest.plan.method == FftMethod::mixed && rest.plan.radices.end()[-1] % 8 == 0;
       best = cheaper(best, {{FftMethod::four_step, length, {}, {first.plan, rest.plan}},
-                            0.5 + 0.2 * passes + 0.1 * (first.cost + rest.cost)});
+                            0.5 + 0.2 * passes + 0.1 * (first.cost + rest.cost) + (is_padded ? 1e-6 : 0)});
     }
     return best;
   }
