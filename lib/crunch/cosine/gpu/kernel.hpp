@@ -19,12 +19,16 @@ struct CosineInScratch {
   CosineLines<R> lines;
   ColumnPlan<R> plan;
   ReadAhead ahead;
+  /// Few large teams would all load at once, and leave the memory idle while they compute. So each asks for
+  /// later lines only once its own are in.
+  bool reads_ahead_late;
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch scratch) const {
-    ahead.request(lanes);
+    if (!reads_ahead_late) ahead.request(lanes);
     if (plan.access == LineAccess::staged) stage_in(lanes, scratch);
     outer_pass<!Transposed>(lanes.opaque(), scratch);
     lanes.barrier();
+    if (reads_ahead_late) ahead.request(lanes);
     CRUNCH_ROLLED
     for (int i = 1; i < plan.pass_count; ++i) {
       lanes.opaque().phase([&](const Worker& lane) CRUNCH_INLINED {

@@ -15,17 +15,30 @@ bool has_aligned_pairs(const CosineLines<R>& lines, const ColumnShape& shape) {
          is_aligned(lines.makhoul.is_transposed() ? lines.out : lines.in);
 }
 
+/// How much further than usual a team reads ahead if it does so late, and otherwise zero. It is fitted to an
+/// H100.
+Index late_lead_bytes(const ColumnShape& shape, int inner, const Machine& machine) {
+  constexpr int large_team_bytes = 32 << 10;
+  constexpr Index team_lead_bytes = 2 << 20;
+  if (inner > 1 || shape.lines > 1 || shape.scratch_bytes <= large_team_bytes) return 0;
+  return team_lead_bytes * std::min<Index>(machine.multiprocessor_scratch_bytes / shape.scratch_bytes, 3);
+}
+
 template <class R>
 void launch_columns(const ExecutionSpace& space, const CosineLines<R>& lines, const ColumnPlan<R>& plan,
-                    LaneOrder order) {
+                    const Machine& machine) {
   const Index line_bytes = plan.length.value() * Index{sizeof(R)};
-  const ReadAhead ahead(lines.in, lines.count * line_bytes, plan.lines * line_bytes,
+  const Index bytes = lines.count * line_bytes;
+  const Index lead = std::min(late_lead_bytes(plan, lines.inner.value(), machine), bytes);
+  const ReadAhead ahead(lines.in + lead / sizeof(R), bytes - lead, plan.lines * line_bytes,
                         lines.inner.value() * line_bytes);
-  const Launch launch{ceil_div(lines.count, plan.lines), plan.lanes, plan.scratch_bytes, order};
+  const Launch launch{ceil_div(lines.count, plan.lines), plan.lanes, plan.scratch_bytes, machine.lane_order};
   if (lines.makhoul.is_transposed()) {
-    launch_teams("crunch::cosine::transposed", space, launch, CosineInScratch<R, true>{lines, plan, ahead});
+    launch_teams("crunch::cosine::transposed", space, launch,
+                 CosineInScratch<R, true>{lines, plan, ahead, lead > 0});
   } else {
-    launch_teams("crunch::cosine::forward", space, launch, CosineInScratch<R, false>{lines, plan, ahead});
+    launch_teams("crunch::cosine::forward", space, launch,
+                 CosineInScratch<R, false>{lines, plan, ahead, lead > 0});
   }
 }
 
@@ -48,7 +61,7 @@ CosineLaunch<R> make_gpu_columns(const ExecutionSpace& tables_space, const Cosin
                              static_cast<R>(options.first_scale),
                              options.is_sine,
                              has_aligned_pairs(lines, shape)};
-    launch_columns(space, lines, plan, machine.lane_order);
+    launch_columns(space, lines, plan, machine);
   };
 }
 

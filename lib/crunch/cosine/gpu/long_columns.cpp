@@ -180,7 +180,8 @@ class CosineByLongColumns final : public CosineMethod<R> {
 
  private:
   [[nodiscard]] int piece_lines(LineCounts most) const {
-    const Index room = gpu_work_bytes / (options_.length * Index{sizeof(R)});
+    // With less, the ends of the kernels show.
+    const Index room = 4 * gpu_work_bytes / (options_.length * Index{sizeof(R)});
     return static_cast<int>(std::min(most.outer * most.inner, room));
   }
 
