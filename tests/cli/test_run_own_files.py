@@ -80,6 +80,20 @@ def test_what_was_read_outlives_a_change_of_its_file(change):
     assert_same_bits(load(), (X[:20] - X[20:]).max(0))
 
 
+def test_a_file_that_another_program_has_replaced_is_read_anew():
+    save("scan.h5", X[:16])
+    save("next.h5", X[16:32])
+    text = """
+        def top():
+            with h5py.File("scan.h5") as file:
+                return file["x"][:].max(0).tolist()
+        top(), top(), top(), os.system("mv next.h5 scan.h5")
+        result = np.array(top(), "f4")
+    """
+    run_alone(text, "-o out.h5")
+    assert_same_bits(load(), X[16:32].max(0))
+
+
 def test_forked_processes_read_with_h5py():
     save("scan.h5", X)
     text = """

@@ -134,7 +134,8 @@ def _call_h5py(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def _call_numpy(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Or SciPy. Their first operand may be an array that isn't one of theirs or ours."""
-    if args and type(args[0]) not in CONTAINERS:
+    # A method, such as `shuffle`, may write to it.
+    if args and type(args[0]) not in CONTAINERS and type(getattr(function, "__self__", sys)) is ModuleType:
         args = (args[0][:] if type(args[0]) is _views.Flat else _datasets.as_operand(args[0]), *args[1:])
     return _call(function, *args, **kwargs)
 

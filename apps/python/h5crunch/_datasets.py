@@ -30,8 +30,8 @@ may_fork = False
 #: Those that lazy arrays have come from.
 _files: set[str] = set()
 _is_auditing = False
-#: By address, the datasets that were read last. One is opened whole when a second part of it is read.
-_recent: dict[str, Value | None] = {}
+#: The datasets that were read last, by address and version. A second read opens the whole of one.
+_recent: dict[tuple[Any, ...], Value | None] = {}
 
 
 def is_dataset(thing: Any) -> bool:
@@ -76,14 +76,16 @@ def _opened(address: str, shape: _layout.Shape) -> Value:
     return _engine.call("numpy.array", value)
 
 
-def _part(address: str, shape: _layout.Shape, box: list[range]) -> Value:
-    if address not in _recent:
+def _part(path: str, dataset: Any, box: list[range]) -> Value:
+    address, status = f"{path}:{dataset.name}", os.stat(path)
+    version = (address, status.st_ino, status.st_size, status.st_mtime_ns)
+    if version not in _recent:
         if len(_recent) == _MOST_REMEMBERED:
             del _recent[next(iter(_recent))]
-        _recent[address] = None
+        _recent[version] = None
         slices = ",".join(f"{one.start}:{one.stop}:{one.step}" for one in box)
         return _opened(f"{address}[{slices}]", tuple(map(len, box)))
-    whole = _recent[address] = _recent[address] or _opened(address, shape)
+    whole = _recent[version] = _recent[version] or _opened(address, dataset.shape)
     return _engine.session().subscript(whole, tuple(slice(one.start, one.stop, one.step) for one in box))
 
 
@@ -97,7 +99,7 @@ def lazily_read(dataset: Any, key: Any) -> Array | None:
     ):
         return None
     try:
-        value = _part(f"{path}:{dataset.name}", dataset.shape, box)
+        value = _part(path, dataset, box)
     except (InputError, OSError):
         return None
     if _engine.DTYPES[value.dtype].kind != dataset.dtype.kind:
