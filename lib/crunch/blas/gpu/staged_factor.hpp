@@ -80,6 +80,8 @@ class StagedFactor {
 
  private:
   using Pair = Packet<T, sizeof(T) < 16 ? 2 : 1>;
+  /// Only c128 has arithmetic enough to hide the further requests, and then gains by the shorter way.
+  static constexpr bool bypasses_cache = sizeof(T) == 16;
   static_assert(2 * TensorPlan::lanes == side * side);
 
   [[nodiscard]] CRUNCH_INLINE bool copies_pairs() const { return Pair::size == 2 && copies_pairs_; }
@@ -90,8 +92,9 @@ class StagedFactor {
     const T* from = cursor.from;
     CRUNCH_UNROLL
     for (int square = 0; square < Squares; ++square, from += square_stride_) {
-      copy_or_pad_async(reinterpret_cast<Unit*>(staged + cursor.to + square * square_elements),
-                        reinterpret_cast<const Unit*>(from), square * side < lines_left);
+      copy_or_pad_async<bypasses_cache>(
+          reinterpret_cast<Unit*>(staged + cursor.to + square * square_elements),
+          reinterpret_cast<const Unit*>(from), square * side < lines_left);
     }
   }
 
