@@ -59,6 +59,14 @@ def test_singular_matrices_are_no_failures_and_pivots_may_span_the_range():
     assert (found["s"].tolist(), found["e"].tolist(), found["w"].dtype) == ([0, 0, -1], [1, 1, 1], np.float64)
 
 
+def test_a_matrix_with_an_infinity_has_no_finite_condition_number():
+    a = noise((3, 4, 4), "f8")
+    a[1, 2, 3] = np.inf
+    found = evaluated("c = stack([cond(a, -1), cond(a, -inf), cond(a, 1)])", a=a)["c"]
+    assert np.isfinite(found[:, ::2]).all()
+    assert np.isposinf(found[:, 1]).all()
+
+
 def test_the_determinant_of_a_triangle_is_exact_where_numpys_or_scipys_is():
     upper = np.triu(noise((2, 100, 100), "c16"))
     found = evaluated("n = det(upper); s = scipy.linalg.det(lower)", upper=upper, lower=upper.mT.copy())

@@ -95,7 +95,9 @@ Object matrix_rank(const Given& given) {
 /// scaled first, since singular values are accurate only beside the largest.
 Array inverse_or_nan(const Array& matrices) {
   Builder& builder = *matrices.builder;
-  const Array a = where(apply(Function::isfinite, {matrices}), matrices, 0);
+  const Object are_finite = apply(Function::isfinite, {matrices});
+  const Array is_finite = called(builder, "all", {are_finite, Object::of_shape({-2, -1})}).array;
+  const Array a = where(expanded(expanded(is_finite, -1), -1), matrices, 0);
   const Array row_scales = scale_towards_one(a, {{a.rank() - 1}});
   const Array column_scales = scale_towards_one(a * row_scales, {{a.rank() - 2}});
   const Array scaled = a * row_scales * column_scales;
