@@ -98,6 +98,14 @@ def test_the_command_multiplies_large_matrices_that_are_stored_transposed():
     assert norm(stored.T - a.conj() @ b.T) < 1e-7 * norm(a) * norm(b)
 
 
+def test_a_product_has_the_same_bits_whether_its_tiles_are_copied_or_not():
+    a, b = save("in.h5", noise((1100, 300), "f8"), "a"), save("in.h5", noise((300, 1028), "f8", 1), "b")
+    job = "eval 'a @ b' a=in.h5:/a b=in.h5:/b"
+    whole = compute(job)
+    assert norm(whole - a @ b) < 1e-15 * norm(a) * norm(b)
+    assert_same_bits(compute(f"{job} --memory 28M"), whole)
+
+
 def test_a_product_has_the_same_bits_in_little_memory():
     a, b = save("in.h5", noise((1100, 300)), "a"), save("in.h5", noise((1030, 300), seed=1), "b")
     job = "eval 'a @ b.conj().T' a=in.h5:/a b=in.h5:/b"
