@@ -89,8 +89,9 @@ class SvdNode final : public DecompositionNode {
   }
 
   [[nodiscard]] std::unique_ptr<graph::Kernel> plan() const override {
-    return kernel_of<Svd>(*this, type_, ByItems{},
-                          SvdOptions{a_.extent(0), a_.extent(1), has_vectors_, is_for_vendor()});
+    return kernel_of<Svd>(
+        *this, type_, ByItems{},
+        SvdOptions{a_.extent(0), a_.extent(1), has_vectors_, is_for_vendor() || is_slow_alone()});
   }
 
   template <class T>
@@ -119,6 +120,12 @@ class SvdNode final : public DecompositionNode {
   }
 
  private:
+  /// A matrix gets one team, which leaves the rest of a card idle unless there are others.
+  [[nodiscard]] bool is_slow_alone() const {
+    return has_vectors_ && element_count(grid_.batch) == 1 &&
+           std::min(a_.extent(0), a_.extent(1)) > (type_.is_double ? 128 : 160);
+  }
+
   Items u_;
   Items vh_;
 };
