@@ -48,21 +48,23 @@ def test_every_transform_has_scipys_norms(kind, dtype):
 def test_the_error_is_no_larger_than_scipys(dtype):
     """Against long double. The periods have small factors, primes that are summed, or larger primes."""
     drawn = np.random.default_rng(0).integers(40, 3000, 4).tolist()
-    periods = [40, 243, 1001, 1024, 47, 122, 262, 37 * 41, 8 * 127, 1031, 7664, 18_794, *drawn]
-    x = noise((200, max(periods) + 1), dtype)
+    periods = [40, 243, 1001, 1024, 65_536, 47, 122, 262, 37 * 41, 8 * 127, 1031, 7664, 18_794, *drawn]
+    x = noise(max(periods) + 1, dtype)
     calls = []
     for i, (period, kind) in enumerate(itertools.product(periods, [1, 2, 3, 4])):
         name = ["dct", "dst"][(i + i // 4) % 2]
         n = period if kind > 1 else period + 1 if name == "dct" else period - 1
         calls.append((name, kind, n, 1 + 7000 // n))
     text = "\n".join(
-        f"c{i:03} = {name}(x[:{rows}], {kind}, {n})" for i, (name, kind, n, rows) in enumerate(calls)
+        f"c{i:03} = {name}(x[:{rows * n}].reshape(-1, {n}), {kind})"
+        for i, (name, kind, n, rows) in enumerate(calls)
     )
     run(command_for(text, {"x": x}) + " -o out.h5")
     ratios = {}
     for (name, kind, n, rows), ours in zip(calls, results().values(), strict=True):
-        exact = getattr(scipy.fft, name)(x[:rows].astype(np.longdouble), kind, n)
-        theirs = getattr(scipy.fft, name)(x[:rows], kind, n)
+        lines = x[: rows * n].reshape(-1, n)
+        exact = getattr(scipy.fft, name)(lines.astype(np.longdouble), kind)
+        theirs = getattr(scipy.fft, name)(lines, kind)
         ratios[name, kind, n] = float(np.linalg.norm(ours - exact) / np.linalg.norm(theirs - exact))
     assert {call: ratio for call, ratio in ratios.items() if not ratio <= 1} == {}
 

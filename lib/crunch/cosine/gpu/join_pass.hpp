@@ -16,8 +16,8 @@ struct JoinPlan {
   const Complex<R>* twiddles;
 };
 
-/// One butterfly of the join. The values of a line `y` lie `stride` apart.
-template <class R, int Width>
+/// One butterfly of the join. It computes in `Wide`. The values of a line `y` lie `stride` apart.
+template <class R, int Width, class Wide = R>
 struct Join {
   using Point = Complex<R>;
 
@@ -30,34 +30,36 @@ struct Join {
   bool is_lone = own_row == mirror_row;
 
   CRUNCH_INLINE void to_values(R* y, int stride) const {
-    JoinLegs<R, Width> join;
+    JoinLegs<Wide, Width> join;
     const auto rows = [&](int c) CRUNCH_INLINED {
-      return MirrorPair<R>{own_row[c * column_step], mirror_row[c * column_step]};
+      return MirrorPair<Wide>{widened(own_row[c * column_step]), widened(mirror_row[c * column_step])};
     };
     join.from_rows(rows, twiddles());
     if (q == 0) join.legs[0].re *= plan.first_scale;
     for_each_leg(y, stride, [&](int leg, R* low, R* high) CRUNCH_INLINED {
-      *low = join.legs[leg].re;
-      if (!is_lone) *high = -join.legs[leg].im;
+      *low = static_cast<R>(join.legs[leg].re);
+      if (!is_lone) *high = static_cast<R>(-join.legs[leg].im);
     });
   }
 
   CRUNCH_INLINE void from_values(const R* y, int stride) const {
-    JoinLegs<R, Width> join;
+    JoinLegs<Wide, Width> join;
     for_each_leg(y, stride, [&](int leg, const R* low, const R* high) CRUNCH_INLINED {
-      join.legs[leg] = {*low, is_lone ? 0 : *high};
+      join.legs[leg] = widened({*low, is_lone ? 0 : *high});
     });
     if (q == 0) join.legs[0].re *= plan.first_scale;
-    const auto put = [&](int c, const MirrorPair<R>& pair) CRUNCH_INLINED {
-      mirror_row[c * column_step] = pair.high;
-      own_row[c * column_step] = pair.low;
+    const auto put = [&](int c, const MirrorPair<Wide>& pair) CRUNCH_INLINED {
+      mirror_row[c * column_step] = scalar_cast<Point>(pair.high);
+      own_row[c * column_step] = scalar_cast<Point>(pair.low);
     };
     join.to_rows(is_lone, put, twiddles());
   }
 
+  CRUNCH_INLINE static Complex<Wide> widened(const Point& point) { return scalar_cast<Complex<Wide>>(point); }
+
   [[nodiscard]] CRUNCH_INLINE auto twiddles() const {
     return [first = plan.twiddles + q, joins = opaque((plan.height >> 1) + 1)](int e)
-               CRUNCH_INLINED { return read_only(first + e * joins); };
+               CRUNCH_INLINED { return widened(read_only(first + e * joins)); };
   }
 
   /// Calls `body(leg, low, high)` with the places of y[k] and y[n - k].

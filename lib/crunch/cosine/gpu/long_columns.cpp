@@ -101,12 +101,13 @@ struct FoldSamples : LongColumns<R> {
   }
 };
 
-/// The offsets are the line and q.
+/// The offsets are the line and q. It computes in double, since the Fft multiplies out some of its twiddles,
+/// which leaves no accuracy to spare.
 template <class R, bool Transposed>
 struct JoinColumns : LongColumns<R> {
   using LongColumns<R>::height;
 
-  static constexpr int registers = 16 * sizeof(R);
+  static constexpr int registers = 128;
 
   const Complex<R>* twiddles;
   R first_scale;
@@ -118,11 +119,11 @@ struct JoinColumns : LongColumns<R> {
     const Index start = at[0] * this->length();
     with_constant<least_long_width, max_butterfly + 1>(
         this->width.value(), [&]<int Width>(Constant<Width>) CRUNCH_INLINED {
-          const Join<R, Width> join{{height, this->is_sine, first_scale, twiddles},
-                                    q,
-                                    table + q,
-                                    table + (q == 0 ? 0 : height - q),
-                                    opaque(height)};
+          const Join<R, Width, double> join{{height, this->is_sine, first_scale, twiddles},
+                                            q,
+                                            table + q,
+                                            table + (q == 0 ? 0 : height - q),
+                                            opaque(height)};
           if constexpr (Transposed) {
             join.from_values(this->in + start, 1);
           } else {
