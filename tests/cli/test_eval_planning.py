@@ -1,5 +1,7 @@
 """Long programs are planned at once, and neither read nor compute anything much more than once."""
 
+import re
+
 import h5py
 import numpy as np
 import pytest
@@ -210,3 +212,13 @@ def test_a_drawn_program_of_shifts_has_the_same_bits_in_any_memory(seed):
     run(f"{command_for(text, inputs)} -o whole.h5")
     for name, expected in results("whole.h5").items():
         assert_same_bits(results()[name], expected)
+
+
+@pytest.mark.parametrize("shape", [(100, 2000, 2000), (4096, 1024, 1024), (30000, 512, 512)])
+@pytest.mark.parametrize(("text", "readings"), [("sum(x)", 1), ("x.max()", 1), ("x.std()", 2)])
+def test_a_total_of_frames_takes_small_slabs_though_large_ones_would_fit(shape, text, readings):
+    with h5py.File("frames.h5", "w") as file:
+        file.create_dataset("x", shape, "u2", chunks=(1, *shape[1:]))
+    printed = run(f"eval '{text}' x=frames.h5:/x --explain --memory 60G").stdout
+    assert f"bytes read: {readings * 2 * np.prod(shape)}\n" in printed
+    assert re.search(r"memory: (\d+K|\d\d?M) for the smallest slab", printed)

@@ -38,6 +38,7 @@ Draft Drafter::draft(const std::vector<CallId>& calls, std::size_t horizon) cons
     best.needs.insert(unsummed.overused.begin(), unsummed.overused.end());
   }
   best.is_cut_short = unsummed.is_cut_short;
+  best.short_sums = std::move(unsummed.short_sums);
   best.pass = std::move(unsummed.pass);
   best.bytes = efficient_slab_bytes(best.pass);
   if (best.needs.empty()) cut_a_sum(best, targets, unsummed.whole_sums, tracing);

@@ -15,6 +15,8 @@ struct Draft {
   /// Each is a set of calls that, if an earlier pass kept their results, might let this one use smaller
   /// slabs.
   std::vector<Calls> remedies{};
+  /// Sums within one block. Keeping them is the last remedy.
+  Calls short_sums{};
   /// The calls whose results an earlier pass must keep before this one can run at all.
   Calls needs{};
   /// Whether it ends at the horizon, and so is only the last part of a pass.

@@ -189,6 +189,27 @@ class Keeper {
     settled_[last] = {std::move(own), level};
   }
 
+  [[nodiscard]] bool halves_slab(const Calls& kept, const Draft& now, std::size_t horizon) {
+    keep(kept);
+    const Index then = drafter_.draft(now.calls, horizon).bytes;
+    keep(kept, false);
+    return then <= now.bytes / 2;
+  }
+
+  /// The total of a stack of frames needs a whole block of them in each slab, unless the frames' own totals
+  /// are kept. Sums of one size are tried together, since a variance has two.
+  [[nodiscard]] Calls short_sums_to_keep(const Draft& now, std::size_t horizon) {
+    std::map<double, Calls> by_bytes;
+    for (const CallId sum : now.short_sums) {
+      if (std::ranges::count(now.calls, sum) == 0) by_bytes[result_bytes(graph_, {sum})].insert(sum);
+    }
+    for (const Calls& sums : by_bytes | std::views::values | std::views::take(most_remedies)) {
+      if (!is_small_beside(result_bytes(graph_, sums), read_bytes(now.pass))) break;
+      if (halves_slab(sums, now, horizon)) return sums;
+    }
+    return {};
+  }
+
   /// The calls whose results should be kept next. Empty once no more would help.
   [[nodiscard]] Calls to_keep(const Draft& now, std::size_t horizon) {
     if (!now.needs.empty() || drafter_.is_comfortable(now.bytes)) return now.needs;
@@ -200,12 +221,10 @@ class Keeper {
       if (drafter_.fits(now.bytes) && !is_small_beside(bytes, read_bytes(now.pass))) break;
       // Single sums can be many, and must not crowd out the obstacles of an axis.
       if (remedy->size() == 1 && ++tried > most_remedies) continue;
-      keep(*remedy);
-      const Index then = drafter_.draft(now.calls, horizon).bytes;
-      keep(*remedy, false);
-      if (then <= now.bytes / 2) return *remedy;
+      if (halves_slab(*remedy, now, horizon)) return *remedy;
     }
-    if (drafter_.fits(now.pass.slab_bytes(now.pass.grid.smallest_tile()))) return {};
+    if (drafter_.fits(now.pass.slab_bytes(now.pass.grid.smallest_tile())))
+      return short_sums_to_keep(now, horizon);
     if (!remedies.empty()) return smallest_of(remedies);
     Calls operands;
     for (const ValueId operand : graph_.calls()[now.calls[0]].operands) {

@@ -191,6 +191,8 @@ class Tracer {
         pass().grid.sum = {grid.sum.extent, std::lcm(pass().grid.sum.block, grid.sum.block)};
       } else if (is_long) {
         trace_.whole_sums.insert(call);
+      } else if (grid.sum.extent > 1) {
+        trace_.short_sums.insert(call);
       }
       for (std::size_t i = 0; i < grid.operands.size(); ++i) {
         use.operands.push_back(

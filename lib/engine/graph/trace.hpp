@@ -26,6 +26,8 @@ struct Trace {
   std::set<CallId> overused{};
   /// Calls that sum over several blocks, but whose summed axis this pass doesn't cut.
   std::set<CallId> whole_sums{};
+  /// Calls that sum within one block, and so can't be cut at all.
+  std::set<CallId> short_sums{};
   /// Whether it reads values only because they lie beyond the horizon.
   bool is_cut_short = false;
 };
