@@ -70,7 +70,7 @@ GPU: dict[str, list[Step]] = {
         Suites(f"{CHAINS} circular-smooth", "--bytes 512M --draws 12", compiles=True),
         Suites("circular-powers circular-own", f"--bytes 512M {ALL_TYPES}"),
         Suites(
-            f"{each('gather', 'rows windows elements')} mask searchsorted {SCANS} {COSINES} "
+            f"{each('gather', 'rows windows elements')} mask searchsorted {COSINES} "
             f"elementwise-broadcast {each('reduce', 'sum max argmax')} transpose",
             "--bytes 512M --draws 10",
         ),
@@ -106,7 +106,8 @@ GPU: dict[str, list[Step]] = {
             "--bytes 512M --draws 8",
             compiles=True,
         ),
-        Peers("bench_signals.py", f"{FRAMES} psd-powers {FILTERS}", "f32", compiles=True),
+        Suites(SCANS, "--bytes 512M"),
+        Peers("bench_signals.py", f"{FRAMES} psd-powers {FILTERS} cumsum sosfilt", "f32", compiles=True),
     ],
     "matrices": [
         Suites(
@@ -119,11 +120,11 @@ GPU: dict[str, list[Step]] = {
             f"{each('solve', 'medium beyond large')} qr-small qr-one "
             + each("solve_triangular expm", "small medium")
             + " det-medium",
-            "--bytes 512M --draws 4",
+            "--bytes 512M --draws 8",
         ),
         Suites(
             f"{each('eigh svd', 'small large')} lstsq-tall {each('qr', 'medium beyond large')}",
-            "--bytes 128M --draws 2",
+            "--bytes 128M --draws 8",
         ),
     ],
     "indexing": [Script("bench_indexing.py --gpu")],

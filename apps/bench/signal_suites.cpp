@@ -29,7 +29,9 @@ std::vector<Suite> transform_suites() {
       // The slowest of the two suites above, which a part of them is likely to miss.
       {"fft-hardest", both,
        [](Builder& b) {
-         for (const Index n : {521, 1042, 3087, 5832, 10648, 10976}) b.transform({n});
+         for (const Index n : {75, 2023, 2268, 2662, 3087, 4536, 5600, 5832, 6561, 8575, 10648, 10976})
+           b.transform({n});
+         for (const Index n : {521, 526, 541, 556, 563, 566, 569, 586, 617, 643}) b.transform({n});
        }},
       {"fft-two-primes", both,
        [](Builder& b) {
