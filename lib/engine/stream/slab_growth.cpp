@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/stream/device.hpp"
+
 namespace crunch::stream {
 namespace {
 
@@ -77,9 +79,10 @@ class Grower {
 
 SlabPlan without_waste(const SlabPlan& plan, const graph::Grid& grid, const Shape& extents,
                        const SlabLimits& limits, const SlabCost& cost) {
-  // The estimate is rough, so only a clear gain counts. The search takes about as long as some slabs'
-  // launches.
-  constexpr double clear_gain = 1.25;
+  // The estimate is rough, so only a clear gain counts. On a GPU it understates gains, since the transfers
+  // that it includes run beside the kernels.
+  const double clear_gain = Device::is_gpu() ? 1.1 : 1.25;
+  // The search takes about as long as some slabs' launches.
   constexpr double slabs_for_search = 20;
   if (plan.tile == extents || cost.seconds(plan.tile) < clear_gain * cost.seconds(extents) +
                                                             slabs_for_search * cost.launch_seconds()) {
