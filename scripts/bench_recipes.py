@@ -5,7 +5,7 @@
     cpu      the same with --device cpu
     python   the script itself, with its inputs loaded whole. Beyond --python-size, its time is scaled up
     cupy     peer_recipes.py, in slabs; likewise jax and numpy
-    sum      h5crunch eval 'sum(x)' of the main input
+    sum      h5crunch eval 'sum(x)' of the main input, for the scripts that only reduce it
 
 Each time is that of a whole process, with its imports, and the median of the repeats. A side is not repeated
 once it has taken three seconds. Inputs come from the page cache and have been read before, and every side
@@ -167,7 +167,8 @@ def run_races(races: list[Race], sides: list[str], folder: str) -> dict[str, dic
     # The one with a large output comes when the other inputs are gone.
     for race in sorted(races, key=lambda race: race.recipe == "deconvolution"):
         print(f"{race.recipe}, {race.bytes_in(race.input) / 2**30:.2f} GiB", flush=True)
-        times[race.recipe] = {side: race.seconds(side) for side in sides}
+        own = [side for side in sides if side != "sum" or race.recipe in REDUCING]
+        times[race.recipe] = {side: race.seconds(side) for side in own}
         shutil.rmtree(race.folder)
     return times
 
@@ -183,7 +184,7 @@ def summarise(times: dict[str, dict[str, float]]) -> None:
         ratios = {
             recipe: min(own[side] for side in slower if side in own) / own[faster]
             for recipe, own in times.items()
-            if faster in own and own.keys() & slower and (faster != "sum" or recipe in REDUCING)
+            if faster in own and own.keys() & slower
         }
         if ratios:
             each = ", ".join(f"{recipe} {ratio:.2f}" for recipe, ratio in ratios.items())
@@ -198,10 +199,10 @@ def main() -> None:
     )
     parser.add_argument("--program", type=Path, default=ROOT / "build/h5crunch")
     parser.add_argument("--recipes", default=",".join(RECIPES))
-    parser.add_argument("--sides", default="run,sum,cupy,jax,cpu,python")
+    parser.add_argument("--sides", default="run,sum,cupy,jax,python,cpu")
     parser.add_argument("--size", type=float, default=8, help="of each input, in GiB")
     parser.add_argument(
-        "--python-size", type=float, default=0.5, help="the most that plain Python gets, in GiB"
+        "--python-size", type=float, default=0.25, help="the most that plain Python gets, in GiB"
     )
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", help="for the files, which take up to six times --size")
