@@ -122,8 +122,9 @@ class SvdNode final : public DecompositionNode {
  private:
   /// A matrix gets one team, which leaves the rest of a card idle unless there are others.
   [[nodiscard]] bool is_slow_alone() const {
+    const Index break_even = type_.bytes() == 4 ? 224 : type_.bytes() == 8 ? 192 : 160;
     return has_vectors_ && element_count(grid_.batch) == 1 &&
-           std::min(a_.extent(0), a_.extent(1)) > (type_.is_double ? 128 : 160);
+           std::min(a_.extent(0), a_.extent(1)) > break_even;
   }
 
   Items u_;
