@@ -44,12 +44,14 @@ struct ClaimInOrder {
 
   CRUNCH_INLINE void operator()(const Lanes& lanes, Scratch /*unused*/) const {
     const Index share = ceil_div(all.held, Index{lanes.team().count});
-    const Index begin = std::min(lanes.team().rank * share, all.held);
-    const Index end = std::min(begin + share, all.held);
+    const Index begin = all.first + std::min(lanes.team().rank * share, all.held);
+    const Index end = std::min(begin + share, all.first + all.held);
     std::uint32_t elsewhere = 0;
     for (Index i = 0; i < count; ++i) {
-      const Index place = all.indices[i] - all.first;
-      *(place >= begin && place < end ? all.writers + place : &elsewhere) = static_cast<std::uint32_t>(i + 1);
+      const Index index = all.indices[i];
+      std::uint32_t* const writer =
+          index >= begin && index < end ? all.writers + (index - all.first) : &elsewhere;
+      *writer = static_cast<std::uint32_t>(i + 1);
     }
   }
 };

@@ -117,6 +117,7 @@ struct PackedStrands {
   }
 
   void scatter_one(const Strand<R>& strand, int first, const Row* tile, int column) const {
+    if (strand.y == nullptr) return;
     const Index stride = sweep.stride();
     R* to = strand.y + first * stride;
     if (strand.wanted.has_all(first, chunk)) {

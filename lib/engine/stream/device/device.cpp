@@ -49,7 +49,8 @@ Queues* start_kokkos(int threads) {
   std::atexit(end_kokkos);
   if (owns_process) on_device_fault(exit_after_fault);
   // They are never destroyed: at the exit, CUDA may have ended first.
-  return new Queues;
+  static auto* const queues = new Queues;
+  return queues;
 }
 
 /// The first call starts Kokkos. OpenMP must be started by the thread that will use it.
