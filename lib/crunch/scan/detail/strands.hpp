@@ -76,7 +76,8 @@ class Strand {
   Strand() = default;
 
   /// Neighbours in memory have neighbouring numbers. One past the last has no steps.
-  CRUNCH_INLINE Strand(const StrandSweep& sweep, Index number) {
+  CRUNCH_INLINE Strand(const StrandSweep& sweep, Index number)
+      : x(static_cast<const R*>(sweep.x.data)), y(static_cast<R*>(sweep.y.data)) {
     if (number >= sweep.strands()) return;
     const Index row = number / sweep.lines.inner;
     inner_ = number - row * sweep.lines.inner;
@@ -93,8 +94,8 @@ class Strand {
     all = steps_of(0, sweep.times(), -sweep.lead);
     stored = steps_of(sweep.edge, sweep.samples, -sweep.lead);
     wanted = steps_of(sweep.y.first, sweep.y.count, 0);
-    x = static_cast<const R*>(sweep.x.data) + offset(sweep, sweep.x.count, time - sweep.edge - sweep.x.first);
-    y = static_cast<R*>(sweep.y.data) + offset(sweep, sweep.y.count, time - sweep.y.first);
+    x += offset(sweep, sweep.x.count, time - sweep.edge - sweep.x.first);
+    if (y != nullptr) y += offset(sweep, sweep.y.count, time - sweep.y.first);
   }
 
   /// The sample of any of its steps, be it stored or in the edge.
