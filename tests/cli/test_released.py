@@ -2,8 +2,10 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import h5py
+import hdf5plugin  # noqa: F401
 import numpy as np
 import pytest
 import scipy.signal
@@ -11,7 +13,7 @@ import xarray
 from program import ROOT, assert_close, assert_same_bits, compute, help_of, load, report, run, wide
 
 RELEASED = ROOT / "tests" / "released"
-RELEASES = ["0.1", "0.2"]
+RELEASES = ["0.1", "0.2", "0.3"]
 
 
 def lines(release, name):
@@ -23,7 +25,7 @@ def output_of(command):
 
 
 def copy_files_of(release):
-    for path in (RELEASED / release).glob("*.h5"):
+    for path in [*(RELEASED / release).glob("*.h5"), *(RELEASED / release).glob("*.py")]:
         shutil.copy(path, path.name)
 
 
@@ -94,13 +96,14 @@ def test_an_old_result_opens_and_takes_an_append(release, path):
     assert {entry["path"] for entry in listed if entry["readable"]} == {
         name for name in before if not re.search(r"(_axis\d|_files|/file)$", name)
     }
-    assert {entry.get("report", {}).get("h5crunch_format") for entry in listed} - {None} == {1}
+    formats = {entry.get("report", {}).get("h5crunch_format") for entry in listed} - {None}
+    assert formats == {2 if any("for-merge" in name for name in before) else 1}
     run(f"psd in.h5:/signals --segment 8 -o {path}:/then --append")
     assert_close(load(path, "then"), scipy.signal.welch(wide(load("in.h5", "signals")), nperseg=8)[1])
     assert [entry for entry in report(f"info {path}")["datasets"] if "/then" not in entry["path"]] == listed
     after = datasets(path)
     for name, values in before.items():
-        for old, new in zip(values, after[name], strict=True):
+        for old, new in zip(np.atleast_1d(values), np.atleast_1d(after[name]), strict=True):
             assert_same_bits(np.asarray(new), np.asarray(old))
 
 
@@ -196,3 +199,62 @@ def test_an_old_file_of_several_datasets_is_known_as_ours_and_replaced(path):
     copy_files_of("0.2")
     run(f"fft in.h5:/signals -o {path}:/new --force")
     assert paths(path) == ["/new"]
+
+
+@pytest.mark.parametrize("options", ["", "--virtual"])
+def test_old_shards_of_totals_are_finished_without_their_input(options):
+    copy_files_of("0.3")
+    counts, field = load("in.h5", "counts"), load("in.h5", "field")
+    Path("in.h5").unlink()
+    run(f"merge totals1.h5 totals0.h5 {options} -o out.h5")
+    assert_close(load(name="average"), 0.5 * counts.mean(0))
+    np.testing.assert_allclose(load(name="spread"), counts.sum(1).std(), rtol=1e-6)
+    assert load(name="top") == counts.sum(1).argmax()
+    run(f"merge sums0.h5 sums1.h5 {options} -o sums.h5")
+    np.testing.assert_allclose(load("sums.h5", "each"), wide(field).sum(1), atol=1e-5)
+    np.testing.assert_allclose(load("sums.h5", "total"), wide(field).sum(), atol=1e-5)
+
+
+def test_old_shards_of_a_script_merge_with_their_types():
+    copy_files_of("0.3")
+    x, counts = load("in.h5", "field"), load("in.h5", "counts")
+    run("merge script0.h5 script1.h5 -o out.h5")
+    for name, expected in {"peak": x.argmax(1), "warm": x > 0, "wrapped": counts[:3] * 2}.items():
+        assert_same_bits(load(name=name), expected)
+        assert_same_bits(load("script.h5", name), expected)
+
+
+def test_old_integers_and_booleans_are_read_exactly():
+    copy_files_of("0.3")
+    x = load("in.h5", "counts")[:2, :8]
+    for name, expected in {
+        "small": x.astype("i1"),
+        "short": x.astype("u2") << 8,
+        "medium": -x.astype("i4"),
+        "large": x.astype("u8") << 56 | 1,
+        "odd": x % 2 == 1,
+    }.items():
+        assert_same_bits(compute(f"eval x x=types.h5:/{name}"), expected)
+
+
+def test_old_results_of_each_codec_are_inputs():
+    copy_files_of("0.3")
+    x, field = wide(load("in.h5", "signals")), wide(load("in.h5", "field"))
+    sections = scipy.signal.butter(2, 0.2, fs=1, output="sos")
+    assert_close(compute("eval x x=zstd.h5"), scipy.signal.sosfiltfilt(sections, x))
+    assert_close(compute("eval x x=lz4.h5"), scipy.signal.welch(field, fs=2, nperseg=8)[1])
+    assert_close(compute("irfft bitshuffle.h5"), x)
+
+
+def test_an_old_result_hands_on_its_units_and_auxiliary_coordinates():
+    copy_files_of("0.3")
+    run("eval 'x[1:]' x=auxiliary.h5 -o out.h5")
+    with xarray.open_dataset("out.h5", engine="netcdf4") as out:
+        assert (out["result"].units, out["result"]["height"].values.tolist()) == ("K", [20, 40])
+
+
+def test_old_shards_of_a_single_item_merge_with_its_single_number():
+    copy_files_of("0.3")
+    expected = np.linalg.lstsq(wide(load("in.h5", "field")[:, :2]), load("in.h5", "lat"))[0]
+    np.testing.assert_allclose(compute("merge single1.h5 single0.h5"), expected, rtol=1e-12)
+    assert load(name="result_rank") == 2
