@@ -73,7 +73,7 @@ class CachedColumns {
   [[nodiscard]] CRUNCH_INLINE static R total(Reals pack) {
     CRUNCH_UNROLL
     for (int half = Reals::width / 2; half > 0; half /= 2) {
-      Reals other;
+      Reals other = pack;
       CRUNCH_UNROLL
       for (int i = 0; i < Reals::width; ++i) other.values[i] = pack.values[i ^ half];
       pack = pack + other;
