@@ -82,7 +82,7 @@ GPU: dict[str, list[Step]] = {
         Suites("svd-tall svd-drawn qr-few eigh-medium eigh-beyond", "--bytes 128M --draws 8"),
     ],
     "large": [
-        Script("bench_matrices.py {}/h5crunch narrow wide few products --draws 2 --repeats 2"),
+        Script("bench_matrices.py {}/h5crunch narrow wide few products --draws 2 --repeats 5"),
         Script("bench_matrices.py {}/h5crunch large --draws 1 --repeats 2"),
     ],
     "order": [Suites(f"{ORDER} many-bins", "--bytes 512M"), Peers("bench_order.py", ORDER)],
