@@ -117,7 +117,7 @@ GPU: dict[str, list[Step]] = {
         ),
         Suites(each("matmul cholesky solve", "small"), f"--bytes 512M {ALL_TYPES}"),
         Suites(
-            f"{each('solve', 'medium beyond large')} qr-small qr-one "
+            f"{each('solve', 'medium beyond large')} qr-small "
             + each("solve_triangular expm", "small medium")
             + " det-medium",
             "--bytes 512M --draws 8",
@@ -126,6 +126,8 @@ GPU: dict[str, list[Step]] = {
             f"{each('eigh svd', 'small large')} lstsq-tall {each('qr', 'medium beyond large')}",
             "--bytes 128M --draws 8",
         ),
+        # cuSOLVER refuses the peer's matrix of 2^23 rows that 512 MiB would give.
+        Suites("qr-one", "--bytes 128M --draws 8"),
     ],
     "indexing": [Script("bench_indexing.py --gpu")],
     # Each round is a random draw of its own, so this part may be stopped at any time.
