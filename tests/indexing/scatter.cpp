@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "team/samples.hpp"
 
 namespace crunch::test {

@@ -70,15 +70,20 @@ class CachedColumns {
   [[nodiscard]] T* column(int c) const { return data_ + c * spacing_; }
   [[nodiscard]] static R* reals(T* elements) { return reinterpret_cast<R*>(elements); }
 
+  /// Each element of `pack` changes places with the one that is `Distance` away.
+  template <int Distance, int... I>
+  [[nodiscard]] CRUNCH_INLINE static Reals exchanged(Reals pack,
+                                                     std::integer_sequence<int, I...> /*unused*/) {
+    return Reals::of(__builtin_shufflevector(pack.values, pack.values, (I ^ Distance)...));
+  }
+
+  template <int Half = Reals::width / 2>
   [[nodiscard]] CRUNCH_INLINE static R total(Reals pack) {
-    CRUNCH_UNROLL
-    for (int half = Reals::width / 2; half > 0; half /= 2) {
-      Reals other = pack;
-      CRUNCH_UNROLL
-      for (int i = 0; i < Reals::width; ++i) other.values[i] = pack.values[i ^ half];
-      pack = pack + other;
+    if constexpr (Half == 0) {
+      return pack.values[0];
+    } else {
+      return total<Half / 2>(pack + exchanged<Half>(pack, std::make_integer_sequence<int, Reals::width>{}));
     }
-    return pack.values[0];
   }
 
   /// The complex numbers of `pack`, times i.
