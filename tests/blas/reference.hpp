@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include "crunch/core/strided.hpp"
 #include "team/samples.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include "scan/stretches.hpp"
 
 namespace crunch::test {
